@@ -1,0 +1,179 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: withdrawals.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: Withdrawal
+    listKind: WithdrawalList
+    plural: withdrawals
+    singular: withdrawal
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.resource.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.resource.namespace
+      name: Object-Namespace
+      type: string
+    - jsonPath: .spec.resource.name
+      name: Object-Name
+      type: string
+    - jsonPath: .spec.entries[*].cluster
+      name: Waiting-For
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Withdrawal names the copies of one object that members still have to remove. The hub writes it before a binding
+          stops wanting a copy, and deletes it when every member has confirmed.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec names the object and its copies.
+            properties:
+              entries:
+                description: Entries are the copies, oldest first.
+                items:
+                  description: WithdrawalEntry is one copy to remove.
+                  properties:
+                    bindingGeneration:
+                      description: BindingGeneration is that binding's generation
+                        when the entry was written.
+                      format: int64
+                      type: integer
+                    bindingUID:
+                      description: BindingUID is the binding that last wanted the
+                        copy. An automatic namespace has none.
+                      type: string
+                    cluster:
+                      description: Cluster that has the copy.
+                      type: string
+                    clusterUID:
+                      description: ClusterUID ties the entry to one joining of that
+                        cluster.
+                      type: string
+                    preserve:
+                      description: Preserve releases the copy instead of deleting
+                        it.
+                      type: boolean
+                    templateUID:
+                      description: TemplateUID is the object that the copy was made
+                        from. A copy of any other is left alone.
+                      type: string
+                  required:
+                  - cluster
+                  - clusterUID
+                  - templateUID
+                  type: object
+                type: array
+              lastPlacement:
+                description: LastPlacement lets a binding that was deleted while its
+                  template lives come back as it was.
+                properties:
+                  appliedPlacement:
+                    description: AppliedPlacement is its policy.karmada.io/applied-placement
+                      annotation.
+                    type: string
+                  clusters:
+                    description: Clusters is its spec.clusters.
+                    items:
+                      description: TargetCluster is one cluster's share.
+                      properties:
+                        completions:
+                          description: Completions is its share of a divided Job's
+                            completions. Members cannot change it, so it is set once.
+                          format: int32
+                          type: integer
+                        name:
+                          description: Name of the cluster.
+                          type: string
+                        replicas:
+                          description: Replicas that it runs. For a Job this is the
+                            parallelism.
+                          format: int32
+                          type: integer
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  retired:
+                    description: Retired is its spec.retired.
+                    properties:
+                      failed:
+                        description: Failed pods.
+                        format: int32
+                        type: integer
+                      succeeded:
+                        description: Succeeded pods.
+                        format: int32
+                        type: integer
+                    type: object
+                  templateUID:
+                    description: TemplateUID is the object that it placed.
+                    type: string
+                required:
+                - templateUID
+                type: object
+              resource:
+                description: Resource is the object. Its UID is in each entry, since
+                  a name can be used again.
+                properties:
+                  apiVersion:
+                    description: APIVersion of the object.
+                    type: string
+                  kind:
+                    description: Kind of the object.
+                    type: string
+                  name:
+                    description: Name of the object.
+                    type: string
+                  namespace:
+                    description: Namespace of the object, if it has one.
+                    type: string
+                  resourceVersion:
+                    description: ResourceVersion that the object had when its content
+                      last changed.
+                    type: string
+                  uid:
+                    description: UID of the object.
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                type: object
+            required:
+            - resource
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

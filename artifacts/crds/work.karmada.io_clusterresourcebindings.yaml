@@ -1,0 +1,1445 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: clusterresourcebindings.work.karmada.io
+spec:
+  group: work.karmada.io
+  names:
+    categories:
+    - karmada-io
+    kind: ClusterResourceBinding
+    listKind: ClusterResourceBindingList
+    plural: clusterresourcebindings
+    shortNames:
+    - crb
+    singular: clusterresourcebinding
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Scheduled")].status
+      name: Scheduled
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="FullyApplied")].status
+      name: FullyApplied
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: ClusterResourceBinding records where one cluster-scoped object
+          is placed, and how its copies are doing.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec holds the object, its policy's settings and the clusters
+              chosen.
+            properties:
+              clusters:
+                description: Clusters is the scheduler's result.
+                items:
+                  description: TargetCluster is one cluster's share.
+                  properties:
+                    completions:
+                      description: Completions is its share of a divided Job's completions.
+                        Members cannot change it, so it is set once.
+                      format: int32
+                      type: integer
+                    name:
+                      description: Name of the cluster.
+                      type: string
+                    replicas:
+                      description: Replicas that it runs. For a Job this is the parallelism.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                type: array
+              components:
+                description: Components replace replicas for a workload with several
+                  pod templates.
+                items:
+                  description: Component is one pod template of a workload that has
+                    several.
+                  properties:
+                    name:
+                      description: Name of the component.
+                      maxLength: 32
+                      type: string
+                    replicaRequirements:
+                      description: ReplicaRequirements is what each of them needs.
+                      properties:
+                        nodeClaim:
+                          description: NodeClaim limits the nodes that it can run
+                            on.
+                          properties:
+                            hardNodeAffinity:
+                              description: HardNodeAffinity is the pod's required
+                                node affinity.
+                              properties:
+                                nodeSelectorTerms:
+                                  description: Required. A list of node selector terms.
+                                    The terms are ORed.
+                                  items:
+                                    description: |-
+                                      A null or empty node selector term matches no objects. The requirements of
+                                      them are ANDed.
+                                      The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                                    properties:
+                                      matchExpressions:
+                                        description: A list of node selector requirements
+                                          by node's labels.
+                                        items:
+                                          description: |-
+                                            A node selector requirement is a selector that contains values, a key, and an operator
+                                            that relates the key and values.
+                                          properties:
+                                            key:
+                                              description: The label key that the
+                                                selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                Represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                An array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. If the operator is Gt or Lt, the values
+                                                array must have a single element, which will be interpreted as an integer.
+                                                This array is replaced during a strategic merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchFields:
+                                        description: A list of node selector requirements
+                                          by node's fields.
+                                        items:
+                                          description: |-
+                                            A node selector requirement is a selector that contains values, a key, and an operator
+                                            that relates the key and values.
+                                          properties:
+                                            key:
+                                              description: The label key that the
+                                                selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                Represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                An array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. If the operator is Gt or Lt, the values
+                                                array must have a single element, which will be interpreted as an integer.
+                                                This array is replaced during a strategic merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - nodeSelectorTerms
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            nodeSelector:
+                              additionalProperties:
+                                type: string
+                              description: NodeSelector is that of the pod.
+                              type: object
+                            tolerations:
+                              description: Tolerations are those of the pod.
+                              items:
+                                description: |-
+                                  The pod this Toleration is attached to tolerates any taint that matches
+                                  the triple <key,value,effect> using the matching operator <operator>.
+                                properties:
+                                  effect:
+                                    description: |-
+                                      Effect indicates the taint effect to match. Empty means match all taint effects.
+                                      When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                                    type: string
+                                  key:
+                                    description: |-
+                                      Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                                      If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      Operator represents a key's relationship to the value.
+                                      Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                                      Exists is equivalent to wildcard for value, so that a pod can
+                                      tolerate all taints of a particular category.
+                                      Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                                    type: string
+                                  tolerationSeconds:
+                                    description: |-
+                                      TolerationSeconds represents the period of time the toleration (which must be
+                                      of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                                      it is not set, which means tolerate the taint forever (do not evict). Zero and
+                                      negative values will be treated as 0 (evict immediately) by the system.
+                                    format: int64
+                                    type: integer
+                                  value:
+                                    description: |-
+                                      Value is the taint value the toleration matches to.
+                                      If the operator is Exists, the value should be empty, otherwise just a regular string.
+                                    type: string
+                                type: object
+                              type: array
+                          type: object
+                        priorityClassName:
+                          description: PriorityClassName is that of the pod.
+                          type: string
+                        resourceRequest:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: ResourceRequest is the total of its requests.
+                          type: object
+                      type: object
+                    replicas:
+                      description: Replicas of the component.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  - replicas
+                  type: object
+                type: array
+              conflictResolution:
+                default: Abort
+                description: ConflictResolution is copied from the policy.
+                enum:
+                - Abort
+                - Overwrite
+                type: string
+              failover:
+                description: Failover is copied from the policy.
+                properties:
+                  application:
+                    description: Application moves a workload off a cluster where
+                      it stays unhealthy.
+                    properties:
+                      decisionConditions:
+                        description: DecisionConditions say when to move.
+                        properties:
+                          tolerationSeconds:
+                            default: 300
+                            description: TolerationSeconds is how long it may stay
+                              unhealthy.
+                            format: int32
+                            type: integer
+                        type: object
+                      gracePeriodSeconds:
+                        description: GracePeriodSeconds bounds the wait for a healthy
+                          replacement.
+                        format: int32
+                        type: integer
+                      purgeMode:
+                        default: Gracefully
+                        description: PurgeMode says whether the old copy goes first
+                          (Directly), once its replacement is healthy (Gracefully),
+                          or Never.
+                        enum:
+                        - Directly
+                        - Gracefully
+                        - Never
+                        - Immediately
+                        - Graciously
+                        type: string
+                      statePreservation:
+                        description: StatePreservation carries values from the old
+                          copy's status to the new copy.
+                        properties:
+                          rules:
+                            description: Rules each carry one value.
+                            items:
+                              description: StatePreservationRule carries one value.
+                              properties:
+                                aliasLabelName:
+                                  description: AliasLabelName is the label on the
+                                    new copy.
+                                  type: string
+                                jsonPath:
+                                  description: JSONPath finds the value in the old
+                                    copy's status.
+                                  type: string
+                              required:
+                              - aliasLabelName
+                              - jsonPath
+                              type: object
+                            type: array
+                        required:
+                        - rules
+                        type: object
+                    required:
+                    - decisionConditions
+                    type: object
+                  cluster:
+                    description: Cluster says how a workload leaves a cluster with
+                      a NoExecute taint.
+                    properties:
+                      purgeMode:
+                        default: Gracefully
+                        description: PurgeMode says whether the old copy goes first
+                          (Directly) or once its replacement is healthy (Gracefully).
+                        enum:
+                        - Directly
+                        - Gracefully
+                        type: string
+                      statePreservation:
+                        description: StatePreservation carries values from the old
+                          copy's status to the new copy.
+                        properties:
+                          rules:
+                            description: Rules each carry one value.
+                            items:
+                              description: StatePreservationRule carries one value.
+                              properties:
+                                aliasLabelName:
+                                  description: AliasLabelName is the label on the
+                                    new copy.
+                                  type: string
+                                jsonPath:
+                                  description: JSONPath finds the value in the old
+                                    copy's status.
+                                  type: string
+                              required:
+                              - aliasLabelName
+                              - jsonPath
+                              type: object
+                            type: array
+                        required:
+                        - rules
+                        type: object
+                    type: object
+                type: object
+              gracefulEvictionTasks:
+                description: GracefulEvictionTasks are clusters that the workload
+                  is leaving.
+                items:
+                  description: GracefulEvictionTask is a cluster that a workload is
+                    leaving.
+                  properties:
+                    clustersBeforeFailover:
+                      description: ClustersBeforeFailover were the workload's clusters
+                        at that time.
+                      items:
+                        type: string
+                      type: array
+                    creationTimestamp:
+                      description: CreationTimestamp is when the eviction began.
+                      format: date-time
+                      type: string
+                    fromCluster:
+                      description: FromCluster is the cluster.
+                      type: string
+                    gracePeriodSeconds:
+                      description: GracePeriodSeconds bounds the wait for a healthy
+                        replacement.
+                      format: int32
+                      type: integer
+                    message:
+                      description: Message gives the details.
+                      maxLength: 1024
+                      type: string
+                    preservedLabelState:
+                      additionalProperties:
+                        type: string
+                      description: PreservedLabelState holds labels for the replacement.
+                      type: object
+                    producer:
+                      description: Producer is the controller that evicted.
+                      type: string
+                    purgeMode:
+                      description: PurgeMode says when its copy is deleted.
+                      enum:
+                      - Immediately
+                      - Directly
+                      - Graciously
+                      - Gracefully
+                      - Never
+                      type: string
+                    reason:
+                      description: Reason for the eviction, in one word.
+                      maxLength: 32
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    replicas:
+                      description: Replicas that it ran.
+                      format: int32
+                      type: integer
+                    suppressDeletion:
+                      description: SuppressDeletion keeps the copy while true.
+                      type: boolean
+                  required:
+                  - fromCluster
+                  - producer
+                  - reason
+                  type: object
+                type: array
+              placement:
+                description: Placement is copied from the policy.
+                properties:
+                  clusterAffinities:
+                    description: ClusterAffinities are alternatives to try in order.
+                      They exclude clusterAffinity.
+                    items:
+                      description: ClusterAffinityTerm is one named alternative.
+                      properties:
+                        affinityName:
+                          description: AffinityName is unique within the policy.
+                          maxLength: 32
+                          minLength: 1
+                          type: string
+                        clusterNames:
+                          description: ClusterNames selects clusters by name.
+                          items:
+                            type: string
+                          type: array
+                        exclude:
+                          description: Exclude names clusters that are never selected.
+                          items:
+                            type: string
+                          type: array
+                        fieldSelector:
+                          description: FieldSelector selects clusters by provider,
+                            region or zone.
+                          properties:
+                            matchExpressions:
+                              description: MatchExpressions must all hold. Keys are
+                                provider, region and zone; operators are In and NotIn.
+                              items:
+                                description: |-
+                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                  that relates the key and values.
+                                properties:
+                                  key:
+                                    description: The label key that the selector applies
+                                      to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      Represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      An array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                      array must have a single element, which will be interpreted as an integer.
+                                      This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                          type: object
+                        labelSelector:
+                          description: LabelSelector selects clusters by their labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        overflowAffinities:
+                          description: OverflowAffinities take, in order, the replicas
+                            that do not fit this term's clusters.
+                          items:
+                            description: OverflowAffinity is one named tier of extra
+                              clusters.
+                            properties:
+                              affinityName:
+                                description: AffinityName is unique within the term.
+                                maxLength: 32
+                                minLength: 1
+                                type: string
+                              clusterNames:
+                                description: ClusterNames selects clusters by name.
+                                items:
+                                  type: string
+                                type: array
+                              exclude:
+                                description: Exclude names clusters that are never
+                                  selected.
+                                items:
+                                  type: string
+                                type: array
+                              fieldSelector:
+                                description: FieldSelector selects clusters by provider,
+                                  region or zone.
+                                properties:
+                                  matchExpressions:
+                                    description: MatchExpressions must all hold. Keys
+                                      are provider, region and zone; operators are
+                                      In and NotIn.
+                                    items:
+                                      description: |-
+                                        A node selector requirement is a selector that contains values, a key, and an operator
+                                        that relates the key and values.
+                                      properties:
+                                        key:
+                                          description: The label key that the selector
+                                            applies to.
+                                          type: string
+                                        operator:
+                                          description: |-
+                                            Represents a key's relationship to a set of values.
+                                            Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                          type: string
+                                        values:
+                                          description: |-
+                                            An array of string values. If the operator is In or NotIn,
+                                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                            the values array must be empty. If the operator is Gt or Lt, the values
+                                            array must have a single element, which will be interpreted as an integer.
+                                            This array is replaced during a strategic merge patch.
+                                          items:
+                                            type: string
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                    type: array
+                                type: object
+                              labelSelector:
+                                description: LabelSelector selects clusters by their
+                                  labels.
+                                properties:
+                                  matchExpressions:
+                                    description: matchExpressions is a list of label
+                                      selector requirements. The requirements are
+                                      ANDed.
+                                    items:
+                                      description: |-
+                                        A label selector requirement is a selector that contains values, a key, and an operator that
+                                        relates the key and values.
+                                      properties:
+                                        key:
+                                          description: key is the label key that the
+                                            selector applies to.
+                                          type: string
+                                        operator:
+                                          description: |-
+                                            operator represents a key's relationship to a set of values.
+                                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                                          type: string
+                                        values:
+                                          description: |-
+                                            values is an array of string values. If the operator is In or NotIn,
+                                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                            the values array must be empty. This array is replaced during a strategic
+                                            merge patch.
+                                          items:
+                                            type: string
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  matchLabels:
+                                    additionalProperties:
+                                      type: string
+                                    description: |-
+                                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                    type: object
+                                type: object
+                                x-kubernetes-map-type: atomic
+                            required:
+                            - affinityName
+                            type: object
+                          type: array
+                      required:
+                      - affinityName
+                      type: object
+                    type: array
+                  clusterAffinity:
+                    description: ClusterAffinity limits the choice of clusters. Without
+                      it every cluster may be chosen.
+                    properties:
+                      clusterNames:
+                        description: ClusterNames selects clusters by name.
+                        items:
+                          type: string
+                        type: array
+                      exclude:
+                        description: Exclude names clusters that are never selected.
+                        items:
+                          type: string
+                        type: array
+                      fieldSelector:
+                        description: FieldSelector selects clusters by provider, region
+                          or zone.
+                        properties:
+                          matchExpressions:
+                            description: MatchExpressions must all hold. Keys are
+                              provider, region and zone; operators are In and NotIn.
+                            items:
+                              description: |-
+                                A node selector requirement is a selector that contains values, a key, and an operator
+                                that relates the key and values.
+                              properties:
+                                key:
+                                  description: The label key that the selector applies
+                                    to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    Represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                  type: string
+                                values:
+                                  description: |-
+                                    An array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. If the operator is Gt or Lt, the values
+                                    array must have a single element, which will be interpreted as an integer.
+                                    This array is replaced during a strategic merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                        type: object
+                      labelSelector:
+                        description: LabelSelector selects clusters by their labels.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                  clusterTolerations:
+                    description: ClusterTolerations allow clusters with matching taints.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
+                  replicaScheduling:
+                    description: ReplicaScheduling says how replicas are shared. Without
+                      it every cluster gets the full count.
+                    properties:
+                      replicaDivisionPreference:
+                        description: ReplicaDivisionPreference is Weighted (the default),
+                          or Aggregated to use as few clusters as can hold the replicas.
+                        enum:
+                        - Aggregated
+                        - Weighted
+                        type: string
+                      replicaSchedulingType:
+                        default: Divided
+                        description: ReplicaSchedulingType is Duplicated for the full
+                          count on each cluster, or Divided for that count in total.
+                        enum:
+                        - Duplicated
+                        - Divided
+                        type: string
+                      weightPreference:
+                        description: WeightPreference gives the weights. Without it
+                          all clusters weigh the same.
+                        properties:
+                          dynamicWeight:
+                            description: DynamicWeight weighs each cluster by how
+                              many replicas it has room for.
+                            enum:
+                            - AvailableReplicas
+                            type: string
+                          staticWeightList:
+                            description: StaticWeightList gives each cluster the largest
+                              weight that matches it. A cluster with none gets no
+                              replicas.
+                            items:
+                              description: StaticWeight is the weight of some clusters.
+                              properties:
+                                targetCluster:
+                                  description: TargetCluster selects the clusters.
+                                  properties:
+                                    clusterNames:
+                                      description: ClusterNames selects clusters by
+                                        name.
+                                      items:
+                                        type: string
+                                      type: array
+                                    exclude:
+                                      description: Exclude names clusters that are
+                                        never selected.
+                                      items:
+                                        type: string
+                                      type: array
+                                    fieldSelector:
+                                      description: FieldSelector selects clusters
+                                        by provider, region or zone.
+                                      properties:
+                                        matchExpressions:
+                                          description: MatchExpressions must all hold.
+                                            Keys are provider, region and zone; operators
+                                            are In and NotIn.
+                                          items:
+                                            description: |-
+                                              A node selector requirement is a selector that contains values, a key, and an operator
+                                              that relates the key and values.
+                                            properties:
+                                              key:
+                                                description: The label key that the
+                                                  selector applies to.
+                                                type: string
+                                              operator:
+                                                description: |-
+                                                  Represents a key's relationship to a set of values.
+                                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                                type: string
+                                              values:
+                                                description: |-
+                                                  An array of string values. If the operator is In or NotIn,
+                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                  the values array must be empty. If the operator is Gt or Lt, the values
+                                                  array must have a single element, which will be interpreted as an integer.
+                                                  This array is replaced during a strategic merge patch.
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                      type: object
+                                    labelSelector:
+                                      description: LabelSelector selects clusters
+                                        by their labels.
+                                      properties:
+                                        matchExpressions:
+                                          description: matchExpressions is a list
+                                            of label selector requirements. The requirements
+                                            are ANDed.
+                                          items:
+                                            description: |-
+                                              A label selector requirement is a selector that contains values, a key, and an operator that
+                                              relates the key and values.
+                                            properties:
+                                              key:
+                                                description: key is the label key
+                                                  that the selector applies to.
+                                                type: string
+                                              operator:
+                                                description: |-
+                                                  operator represents a key's relationship to a set of values.
+                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                type: string
+                                              values:
+                                                description: |-
+                                                  values is an array of string values. If the operator is In or NotIn,
+                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                  the values array must be empty. This array is replaced during a strategic
+                                                  merge patch.
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          description: |-
+                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                  type: object
+                                weight:
+                                  description: Weight is that of each of them.
+                                  format: int64
+                                  minimum: 1
+                                  type: integer
+                              required:
+                              - targetCluster
+                              - weight
+                              type: object
+                            type: array
+                        type: object
+                    type: object
+                  spreadConstraints:
+                    description: SpreadConstraints bound the number of clusters, regions,
+                      zones, providers or label values used.
+                    items:
+                      description: SpreadConstraint bounds the number of groups of
+                        clusters that a workload uses.
+                      properties:
+                        maxGroups:
+                          description: MaxGroups is the most groups to use. Without
+                            it there is no upper bound.
+                          type: integer
+                        minGroups:
+                          description: MinGroups is the fewest groups to use, 1 by
+                            default.
+                          type: integer
+                        spreadByField:
+                          description: SpreadByField groups clusters by a field. It
+                            is "cluster" when spreadByLabel is not set either.
+                          enum:
+                          - cluster
+                          - region
+                          - zone
+                          - provider
+                          type: string
+                        spreadByLabel:
+                          description: SpreadByLabel groups clusters by their value
+                            for this label.
+                          type: string
+                      type: object
+                    type: array
+                  workloadAffinity:
+                    description: WorkloadAffinity keeps groups of workloads together
+                      or apart.
+                    properties:
+                      affinity:
+                        description: Affinity puts the workloads of a group on the
+                          same clusters.
+                        properties:
+                          groupByLabelKey:
+                            description: GroupByLabelKey is the label whose value
+                              names a workload's group.
+                            type: string
+                        required:
+                        - groupByLabelKey
+                        type: object
+                      antiAffinity:
+                        description: AntiAffinity puts the workloads of a group on
+                          different clusters.
+                        properties:
+                          groupByLabelKey:
+                            description: GroupByLabelKey is the label whose value
+                              names a workload's group.
+                            type: string
+                        required:
+                        - groupByLabelKey
+                        type: object
+                    type: object
+                type: object
+              preserveResourcesOnDeletion:
+                description: PreserveResourcesOnDeletion is copied from the policy.
+                type: boolean
+              propagateDeps:
+                description: PropagateDeps is copied from the policy.
+                type: boolean
+              replicaRequirements:
+                description: ReplicaRequirements is what each replica needs.
+                properties:
+                  namespace:
+                    description: Namespace that the replicas run in.
+                    type: string
+                  nodeClaim:
+                    description: NodeClaim limits the nodes that it can run on.
+                    properties:
+                      hardNodeAffinity:
+                        description: HardNodeAffinity is the pod's required node affinity.
+                        properties:
+                          nodeSelectorTerms:
+                            description: Required. A list of node selector terms.
+                              The terms are ORed.
+                            items:
+                              description: |-
+                                A null or empty node selector term matches no objects. The requirements of
+                                them are ANDed.
+                                The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                              properties:
+                                matchExpressions:
+                                  description: A list of node selector requirements
+                                    by node's labels.
+                                  items:
+                                    description: |-
+                                      A node selector requirement is a selector that contains values, a key, and an operator
+                                      that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector
+                                          applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          Represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          An array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. If the operator is Gt or Lt, the values
+                                          array must have a single element, which will be interpreted as an integer.
+                                          This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchFields:
+                                  description: A list of node selector requirements
+                                    by node's fields.
+                                  items:
+                                    description: |-
+                                      A node selector requirement is a selector that contains values, a key, and an operator
+                                      that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector
+                                          applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          Represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          An array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. If the operator is Gt or Lt, the values
+                                          array must have a single element, which will be interpreted as an integer.
+                                          This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - nodeSelectorTerms
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        description: NodeSelector is that of the pod.
+                        type: object
+                      tolerations:
+                        description: Tolerations are those of the pod.
+                        items:
+                          description: |-
+                            The pod this Toleration is attached to tolerates any taint that matches
+                            the triple <key,value,effect> using the matching operator <operator>.
+                          properties:
+                            effect:
+                              description: |-
+                                Effect indicates the taint effect to match. Empty means match all taint effects.
+                                When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                              type: string
+                            key:
+                              description: |-
+                                Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                                If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                              type: string
+                            operator:
+                              description: |-
+                                Operator represents a key's relationship to the value.
+                                Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                                Exists is equivalent to wildcard for value, so that a pod can
+                                tolerate all taints of a particular category.
+                                Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                              type: string
+                            tolerationSeconds:
+                              description: |-
+                                TolerationSeconds represents the period of time the toleration (which must be
+                                of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                                it is not set, which means tolerate the taint forever (do not evict). Zero and
+                                negative values will be treated as 0 (evict immediately) by the system.
+                              format: int64
+                              type: integer
+                            value:
+                              description: |-
+                                Value is the taint value the toleration matches to.
+                                If the operator is Exists, the value should be empty, otherwise just a regular string.
+                              type: string
+                          type: object
+                        type: array
+                    type: object
+                  priorityClassName:
+                    description: PriorityClassName is that of the pod.
+                    type: string
+                  resourceRequest:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: ResourceRequest is the total of its requests.
+                    type: object
+                type: object
+              replicas:
+                description: Replicas is the number that the template asks for.
+                format: int32
+                type: integer
+              requiredBy:
+                description: RequiredBy lists the bindings whose objects depend on
+                  this one.
+                items:
+                  description: BindingSnapshot is the placement of a binding that
+                    depends on another.
+                  properties:
+                    clusters:
+                      description: Clusters of the binding.
+                      items:
+                        description: TargetCluster is one cluster's share.
+                        properties:
+                          completions:
+                            description: Completions is its share of a divided Job's
+                              completions. Members cannot change it, so it is set
+                              once.
+                            format: int32
+                            type: integer
+                          name:
+                            description: Name of the cluster.
+                            type: string
+                          replicas:
+                            description: Replicas that it runs. For a Job this is
+                              the parallelism.
+                            format: int32
+                            type: integer
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    name:
+                      description: Name of the binding.
+                      type: string
+                    namespace:
+                      description: Namespace of the binding.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              rescheduleTriggeredAt:
+                description: RescheduleTriggeredAt asks for a fresh division when
+                  it is later than status.lastScheduledTime.
+                format: date-time
+                type: string
+              resource:
+                description: 'Resource is the template: the object on the hub that
+                  members get copies of.'
+                properties:
+                  apiVersion:
+                    description: APIVersion of the object.
+                    type: string
+                  kind:
+                    description: Kind of the object.
+                    type: string
+                  name:
+                    description: Name of the object.
+                    type: string
+                  namespace:
+                    description: Namespace of the object, if it has one.
+                    type: string
+                  resourceVersion:
+                    description: ResourceVersion that the object had when its content
+                      last changed.
+                    type: string
+                  uid:
+                    description: UID of the object.
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                type: object
+              retired:
+                description: Retired counts a Job's pods on clusters that it has left.
+                properties:
+                  failed:
+                    description: Failed pods.
+                    format: int32
+                    type: integer
+                  succeeded:
+                    description: Succeeded pods.
+                    format: int32
+                    type: integer
+                type: object
+              schedulePriority:
+                description: SchedulePriority is the value of the policy's priority
+                  class.
+                properties:
+                  priority:
+                    default: 0
+                    description: Priority is higher for those that go first.
+                    format: int32
+                    type: integer
+                type: object
+              schedulerName:
+                description: SchedulerName is copied from the policy.
+                type: string
+              suspension:
+                description: Suspension stops scheduling, or changes from reaching
+                  members.
+                properties:
+                  dispatching:
+                    description: Dispatching suspends every cluster.
+                    type: boolean
+                  dispatchingOnClusters:
+                    description: DispatchingOnClusters suspends some clusters.
+                    properties:
+                      clusterNames:
+                        description: ClusterNames are the clusters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  scheduling:
+                    description: Scheduling keeps the clusters as they are. It is
+                      set on the binding itself and outlives policy edits.
+                    type: boolean
+                type: object
+              templateHash:
+                description: TemplateHash identifies the template content that was
+                  scheduled. Other content does not reach members.
+                type: string
+              workloadAffinityGroups:
+                description: WorkloadAffinityGroups are the groups that the workload
+                  belongs to.
+                properties:
+                  affinityGroup:
+                    description: AffinityGroup shares its clusters.
+                    type: string
+                  antiAffinityGroup:
+                    description: AntiAffinityGroup shares none.
+                    type: string
+                type: object
+            required:
+            - resource
+            type: object
+          status:
+            description: Status holds the scheduler's reasons and each cluster's report.
+            properties:
+              aggregatedStatus:
+                description: AggregatedStatus has one item for each cluster that should
+                  have a copy, sorted by name.
+                items:
+                  description: AggregatedStatusItem is one cluster's report on its
+                    copy.
+                  properties:
+                    applied:
+                      description: Applied is true when the copy is as the hub wants
+                        it.
+                      type: boolean
+                    appliedMessage:
+                      description: AppliedMessage says why it is not, in the member's
+                        own words where it refused.
+                      type: string
+                    clusterName:
+                      description: ClusterName names the cluster.
+                      type: string
+                    health:
+                      description: Health of the copy.
+                      enum:
+                      - Healthy
+                      - Unhealthy
+                      - Unknown
+                      type: string
+                    status:
+                      description: Status is the part of the copy's status that the
+                        hub needs.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - clusterName
+                  type: object
+                type: array
+              conditions:
+                description: Conditions are Scheduled, FullyApplied and Held.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              lastScheduledTime:
+                description: LastScheduledTime is when that generation was scheduled.
+                format: date-time
+                type: string
+              schedulerObservedGeneration:
+                description: SchedulerObservedGeneration is the last generation that
+                  was scheduled with success.
+                format: int64
+                type: integer
+              schedulerObservingAffinityName:
+                description: SchedulerObservingAffinityName is the term of clusterAffinities
+                  in use.
+                type: string
+              verdicts:
+                description: Verdicts say why each cluster was or was not chosen.
+                  Clusters with the same reason share an item.
+                items:
+                  description: Verdict says why some clusters were or were not chosen.
+                  properties:
+                    chosen:
+                      description: Chosen is true for clusters that get a copy.
+                      type: boolean
+                    clusters:
+                      description: Clusters that it applies to.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      description: Message gives the details.
+                      type: string
+                    rule:
+                      description: Rule that decided, in one word.
+                      type: string
+                  required:
+                  - chosen
+                  - clusters
+                  - message
+                  - rule
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,39 @@
+package object
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// Namespaces that the hub keeps for itself.
+const (
+	SystemNamespace  = "karmada-system"
+	ClusterNamespace = "karmada-cluster"
+)
+
+// ReservedNamespace reports whether a namespace, and everything in it, stays on the hub.
+func ReservedNamespace(name string) bool {
+	return name == SystemNamespace || name == ClusterNamespace ||
+		strings.HasPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix) || strings.HasPrefix(name, "kube-")
+}
+
+// ReservedKind reports whether objects of a kind stay on the hub.
+func ReservedKind(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case "cluster.karmada.io", "policy.karmada.io", "work.karmada.io", "config.karmada.io", "apps.karmada.io", "flotilla.dev":
+		return true
+	case "", "events.k8s.io":
+		return kind.Kind == "Event"
+	case "coordination.k8s.io":
+		return kind.Kind == "Lease"
+	}
+	return false
+}
+
+// Reserved reports whether the object stays on the hub whatever the policies say.
+func (k Key) Reserved() bool {
+	return ReservedKind(k.GroupKind()) || ReservedNamespace(k.Namespace) || k.IsNamespace() && ReservedNamespace(k.Name)
+}

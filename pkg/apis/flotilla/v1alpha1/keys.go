@@ -1,0 +1,35 @@
+package v1alpha1
+
+// Keys on a member's copy.
+const (
+	// HubLabel holds the id of the hub that placed the copy. A hub deletes only copies with its own id.
+	HubLabel = "flotilla.dev/hub"
+	// AppliedHashAnnotation identifies the manifest last applied.
+	AppliedHashAnnotation = "flotilla.dev/applied-hash"
+	// PreservedLabel is "true" on a copy that was released instead of deleted.
+	PreservedLabel = "flotilla.dev/preserved"
+)
+
+// Annotations on a Work.
+const (
+	// HeldAnnotation says why dispatching is suspended.
+	HeldAnnotation = "flotilla.dev/held"
+	// FinishedAnnotation is "true" when the copy has run to its end and must not be created again.
+	FinishedAnnotation = "flotilla.dev/finished"
+	// WithdrawalAnnotation identifies the entry behind a terminating Work. The agent quotes it in status.withdrawn.
+	WithdrawalAnnotation = "flotilla.dev/withdrawal"
+)
+
+// StatusCountsAnnotation, set to LeastAdvanced on a policy, gives a Duplicated workload the counts of its least
+// advanced member in place of the sums.
+const (
+	StatusCountsAnnotation = "flotilla.dev/status-counts"
+	LeastAdvanced          = "least-advanced"
+)
+
+const (
+	// PreserveAnnotation, when "true" on a Cluster that is being deleted, leaves all of its copies running.
+	PreserveAnnotation = "flotilla.dev/preserve-resources"
+	// NamespaceFinalizer keeps a deleted Namespace until a Withdrawal names its copies.
+	NamespaceFinalizer = "flotilla.dev/namespace-controller"
+)

@@ -1,0 +1,24 @@
+// Package apis registers every kind that a hub adds to Kubernetes.
+package apis
+
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// AddToScheme registers the kinds of every group below this package.
+func AddToScheme(scheme *runtime.Scheme) error {
+	builder := runtime.NewSchemeBuilder(
+		clusterv1alpha1.AddToScheme,
+		flotillav1alpha1.AddToScheme,
+		policyv1alpha1.AddToScheme,
+		workv1alpha1.AddToScheme,
+		workv1alpha2.AddToScheme,
+	)
+	return builder.AddToScheme(scheme)
+}

@@ -1,0 +1,39 @@
+package v1alpha1
+
+// Keys on a member's copy. IDLabel is on the Work too.
+const (
+	// ManagedLabel is "true" on every copy that a hub may update.
+	ManagedLabel                 = "karmada.io/managed"
+	IDLabel                      = "work.karmada.io/permanent-id"
+	NamespaceAnnotation          = "work.karmada.io/namespace"
+	NameAnnotation               = "work.karmada.io/name"
+	TemplateUIDAnnotation        = "resourcetemplate.karmada.io/uid"
+	TemplateGenerationAnnotation = "resourcetemplate.karmada.io/generation"
+	ManagedLabelsAnnotation      = "resourcetemplate.karmada.io/managed-labels"
+	ManagedAnnotationsAnnotation = "resourcetemplate.karmada.io/managed-annotations"
+)
+
+// ConflictResolutionAnnotation on a template beats its policy's conflictResolution. Works and copies carry the result.
+const (
+	ConflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
+	ConflictOverwrite            = "overwrite"
+	ConflictAbort                = "abort"
+)
+
+const (
+	// RetainReplicasLabel, when "true" on a Deployment, leaves its replica count to each member.
+	RetainReplicasLabel = "resourcetemplate.karmada.io/retain-replicas"
+	// Finalizer is shown on every Work.
+	Finalizer = "karmada.io/execution-controller"
+)
+
+// Conditions of a Work, each followed by its reasons.
+const (
+	ConditionApplied        = "Applied"
+	ReasonAppliedSuccessful = "AppliedSuccessful"
+	ReasonAppliedFailed     = "AppliedFailed"
+
+	ConditionDispatching     = "Dispatching"
+	ReasonDispatching        = "Dispatching"
+	ReasonSuspendDispatching = "SuspendDispatching"
+)

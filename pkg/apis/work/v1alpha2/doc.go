@@ -1,0 +1,21 @@
+// Package v1alpha2 holds bindings, which record where each object is placed.
+//
+// +kubebuilder:object:generate=true
+// +groupName=work.karmada.io
+package v1alpha2
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of this package's kinds.
+var GroupVersion = schema.GroupVersion{Group: "work.karmada.io", Version: "v1alpha2"}
+
+// AddToScheme registers this package's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &ResourceBinding{}, &ResourceBindingList{}, &ClusterResourceBinding{}, &ClusterResourceBindingList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
