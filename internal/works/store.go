@@ -1,0 +1,180 @@
+// Package works keeps the Works that the hub computes, in memory, for its agents and its API.
+//
+// A Work that the store holds or returns is shared and must never be changed: its manifest shares maps with the
+// template and with the Works of other clusters.
+package works
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+// Store holds every Work. It is safe for concurrent use.
+type Store struct {
+	opened   chan struct{}
+	open     func()
+	onReport func(key object.Key, before, after *workv1alpha1.Work)
+
+	// publishing is taken before mu. It lets Publish compare manifests without holding up readers and reports.
+	publishing sync.Mutex
+
+	mu          sync.RWMutex
+	version     uint64
+	namespaces  map[string]*shelf
+	placed      map[object.Key][]string // sorted execution namespaces
+	history     history
+	watchers    registry[*Watcher]
+	subscribers registry[*subscriber]
+}
+
+// shelf holds the Works of one execution namespace.
+type shelf struct {
+	works map[object.Key]*workv1alpha1.Work
+	names map[string]object.Key
+}
+
+// NewStore returns an empty Store that is not open yet.
+func NewStore() *Store {
+	opened := make(chan struct{})
+	return &Store{
+		opened:      opened,
+		open:        sync.OnceFunc(func() { close(opened) }),
+		onReport:    func(object.Key, *workv1alpha1.Work, *workv1alpha1.Work) {},
+		namespaces:  map[string]*shelf{},
+		placed:      map[object.Key][]string{},
+		history:     history{limit: historyLimit},
+		watchers:    registry[*Watcher]{},
+		subscribers: registry[*subscriber]{},
+	}
+}
+
+// Begin starts the resource versions of an epoch from NextEpoch. Call it before the first Publish.
+func (s *Store) Begin(epoch uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.version = epoch << counterBits
+}
+
+// Open declares that every input has been rendered, so that a Work which is absent is really not wanted.
+func (s *Store) Open() { s.open() }
+
+// Opened is closed by Open.
+func (s *Store) Opened() <-chan struct{} { return s.opened }
+
+// OnReport sets the function that is called, outside the store's locks, when the status of a Work has changed.
+// Set it once, before the store is used.
+func (s *Store) OnReport(reported func(key object.Key, before, after *workv1alpha1.Work)) {
+	s.onReport = reported
+}
+
+// ClusterOf returns the name of the cluster that a Work is for.
+func ClusterOf(work *workv1alpha1.Work) string {
+	return strings.TrimPrefix(work.Namespace, clusterv1alpha1.ExecutionNamespacePrefix)
+}
+
+// Of returns the Works of one object, sorted by cluster.
+func (s *Store) Of(key object.Key) []*workv1alpha1.Work {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	works := slices.Grow([]*workv1alpha1.Work(nil), len(s.placed[key]))
+	for _, namespace := range s.placed[key] {
+		works = append(works, s.find(namespace, key))
+	}
+	return works
+}
+
+// Get returns the Work that is served under a name and the object that it is for. The Work is nil if there is none.
+func (s *Store) Get(namespace, name string) (object.Key, *workv1alpha1.Work) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	key, held := s.holder(namespace, name)
+	if !held {
+		return object.Key{}, nil
+	}
+	return key, s.find(namespace, key)
+}
+
+// List returns the Works of an execution namespace, or of all for "", and the version that they are current at.
+// They are sorted by namespace and name.
+func (s *Store) List(namespace string) ([]*workv1alpha1.Work, uint64) {
+	var works []*workv1alpha1.Work
+	s.mu.RLock()
+	version := s.version
+	for name, shelf := range s.namespaces {
+		if namespace == "" || namespace == name {
+			for _, work := range shelf.works {
+				works = append(works, work)
+			}
+		}
+	}
+	s.mu.RUnlock()
+
+	slices.SortFunc(works, func(a, b *workv1alpha1.Work) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	return works, version
+}
+
+func (s *Store) find(namespace string, key object.Key) *workv1alpha1.Work {
+	if shelf := s.namespaces[namespace]; shelf != nil {
+		return shelf.works[key]
+	}
+	return nil
+}
+
+func (s *Store) holder(namespace, name string) (key object.Key, held bool) {
+	if shelf := s.namespaces[namespace]; shelf != nil {
+		key, held = shelf.names[name]
+	}
+	return key, held
+}
+
+// put gives a Work that nobody else has seen the next version, and stores it in place of before, which may be nil.
+func (s *Store) put(key object.Key, before, work *workv1alpha1.Work) {
+	s.version++
+	work.ResourceVersion = strconv.FormatUint(s.version, 10)
+	if s.namespaces[work.Namespace] == nil {
+		s.namespaces[work.Namespace] = &shelf{works: map[object.Key]*workv1alpha1.Work{}, names: map[string]object.Key{}}
+	}
+	shelf := s.namespaces[work.Namespace]
+	shelf.works[key] = work
+	if before == nil {
+		shelf.names[work.Name] = key
+		worksGauge.Inc()
+	}
+	s.announce(Change{Version: s.version, Before: before, After: work})
+}
+
+func (s *Store) remove(key object.Key, work *workv1alpha1.Work) {
+	s.version++
+	shelf := s.namespaces[work.Namespace]
+	delete(shelf.works, key)
+	delete(shelf.names, work.Name)
+	if len(shelf.works) == 0 {
+		delete(s.namespaces, work.Namespace)
+	}
+	worksGauge.Dec()
+	s.announce(Change{Version: s.version, Before: work})
+}
+
+// registry holds listeners by execution namespace.
+type registry[T comparable] map[string][]T
+
+func (r registry[T]) add(namespace string, listener T) {
+	r[namespace] = append(r[namespace], listener)
+}
+
+// remove leaves the old slice as it is, since somebody may be ranging over it.
+func (r registry[T]) remove(namespace string, listener T) {
+	r[namespace] = slices.DeleteFunc(slices.Clone(r[namespace]), func(other T) bool { return other == listener })
+	if len(r[namespace]) == 0 {
+		delete(r, namespace)
+	}
+}
