@@ -1,0 +1,104 @@
+package join
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// access is what a join made on the member to let the hub in.
+type access struct {
+	member             side
+	cluster, namespace string
+	// obstacle says why it cannot be removed, if it cannot.
+	obstacle string
+}
+
+// findAccess makes sure that config reaches this Cluster's member and no other. A member that does not answer is
+// no error, since one that is gone for good must be unjoined too.
+func findAccess(ctx context.Context, config *rest.Config, cluster *clusterv1alpha1.Cluster, namespace string, timeout time.Duration) (*access, error) {
+	a := &access{cluster: cluster.Name, namespace: namespace}
+	if a.namespace == "" {
+		a.namespace = object.ClusterNamespace
+		if ref := cluster.Spec.SecretRef; ref != nil {
+			a.namespace = ref.Namespace
+		}
+	}
+	if config == nil {
+		a.obstacle = "no --cluster-kubeconfig was given"
+		return a, nil
+	}
+	var err error
+	if a.member, err = connect("member", config); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	switch id, err := a.member.id(ctx); {
+	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
+		return nil, err
+	case err != nil:
+		a.obstacle = fmt.Sprintf("the member did not answer (%v)", err)
+	case id != cluster.Spec.ID:
+		return nil, fmt.Errorf("the member at %s is not cluster %q: its id is %q and the Cluster's is %q; correct --cluster-context, or leave out --cluster-kubeconfig",
+			config.Host, cluster.Name, id, cluster.Spec.ID)
+	}
+	return a, nil
+}
+
+// remove deletes the hub's accounts, and returns those that stay.
+func (a *access) remove(ctx context.Context) []Leftover {
+	left := []string{
+		"ClusterRoleBinding " + roleName(a.cluster),
+		"ClusterRole " + roleName(a.cluster),
+		"ServiceAccount " + a.namespace + "/" + accountName(a.cluster),
+		"ServiceAccount " + a.namespace + "/" + impersonatorAccount,
+	}
+	if a.obstacle != "" {
+		return []Leftover{{Why: "the hub's accounts, because " + a.obstacle, Objects: left}}
+	}
+	deleting := func(obj client.Object) func() error {
+		return func() error { return a.member.Delete(ctx, obj) }
+	}
+	for i, step := range []func() error{
+		deleting(newRoleBinding(a.namespace, a.cluster)),
+		deleting(newRole(a.cluster)),
+		deleting(newAccount(a.namespace, accountName(a.cluster))),
+		func() error { return a.removeShared(ctx) },
+	} {
+		if err := client.IgnoreNotFound(step()); err != nil {
+			return []Leftover{{Why: fmt.Sprintf("the hub's accounts, because deleting them failed (%v)", err), Objects: left[i:]}}
+		}
+	}
+	return nil
+}
+
+// removeShared deletes the impersonator unless another hub uses it, and then the namespace if a join made it.
+func (a *access) removeShared(ctx context.Context) error {
+	var accounts corev1.ServiceAccountList
+	if err := a.member.List(ctx, &accounts, client.InNamespace(a.namespace)); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(accounts.Items, func(account corev1.ServiceAccount) bool {
+		return madeByJoin(&account) && account.Name != impersonatorAccount && account.Name != accountName(a.cluster)
+	}) {
+		return nil
+	}
+	if err := a.member.Delete(ctx, newAccount(a.namespace, impersonatorAccount)); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	var namespace corev1.Namespace
+	if err := a.member.Get(ctx, client.ObjectKey{Name: a.namespace}, &namespace); err != nil || !madeByJoin(&namespace) {
+		return err
+	}
+	return a.member.Delete(ctx, &namespace)
+}
