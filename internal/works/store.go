@@ -74,6 +74,13 @@ func (s *Store) OnReport(reported func(key object.Key, before, after *workv1alph
 	s.onReport = reported
 }
 
+// Version returns the resource version of the latest change.
+func (s *Store) Version() uint64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.version
+}
+
 // ClusterOf returns the name of the cluster that a Work is for.
 func ClusterOf(work *workv1alpha1.Work) string {
 	return strings.TrimPrefix(work.Namespace, clusterv1alpha1.ExecutionNamespacePrefix)

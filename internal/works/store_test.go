@@ -40,8 +40,7 @@ func report(t *testing.T, s *Store, cluster string, key object.Key, uid types.UI
 
 func watchFromNow(t *testing.T, s *Store, namespace string) *Watcher {
 	t.Helper()
-	_, version := s.List(namespace)
-	w, err := s.Watch(namespace, version)
+	w, err := s.Watch(namespace, s.Version())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,137 @@
+package worksapi
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/works"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+// bookmarkInterval keeps the watch of a quiet cluster within the history that busy clusters fill.
+const bookmarkInterval = 15 * time.Second
+
+func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
+	if err := r.available(); err != nil {
+		return nil, err
+	}
+	asked, err := parseVersion(options.ResourceVersion)
+	if err != nil {
+		return nil, err
+	}
+	namespace := request.NamespaceValue(ctx)
+	s := &stream{options: options, version: asked, events: make(chan watch.Event, 64)}
+	var initial []*workv1alpha1.Work
+	switch {
+	case ptr.Deref(options.SendInitialEvents, asked == 0):
+		if initial, s.version = r.store.List(namespace); asked > s.version {
+			return nil, storage.NewTooLargeResourceVersionError(asked, s.version, 0)
+		}
+	case asked == 0:
+		s.version = r.store.Version()
+	}
+	watcher, err := r.store.Watch(namespace, s.version)
+
+	ctx, s.stop = context.WithCancel(ctx)
+	go func() {
+		defer close(s.events)
+		if err == nil {
+			defer watcher.Stop()
+			s.sendInitial(ctx, initial)
+			err = s.follow(ctx, watcher)
+		}
+		if err != nil {
+			// Clients look for a 410 in the stream, where Kubernetes' own kinds put it.
+			s.send(ctx, watch.Error, &expired(s.version).ErrStatus)
+		}
+	}()
+	return s, nil
+}
+
+// stream is one client's watch.
+type stream struct {
+	options *internalversion.ListOptions
+	version uint64 // every change up to it has been sent
+	events  chan watch.Event
+	stop    context.CancelFunc
+}
+
+func (s *stream) ResultChan() <-chan watch.Event { return s.events }
+func (s *stream) Stop()                          { s.stop() }
+
+func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work) {
+	for _, work := range initial {
+		if selects(s.options, work) {
+			s.send(ctx, watch.Added, sendable(work))
+		}
+	}
+	if ptr.Deref(s.options.SendInitialEvents, false) {
+		s.bookmark(ctx, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+	}
+}
+
+// follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.
+func (s *stream) follow(ctx context.Context, watcher *works.Watcher) error {
+	bookmarks := time.NewTicker(bookmarkInterval)
+	defer bookmarks.Stop()
+	for {
+		bookmarkDue := false
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-watcher.Ready():
+		case <-bookmarks.C:
+			bookmarkDue = true
+		}
+		changes, version, err := watcher.Take()
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			s.sendChange(ctx, change)
+		}
+		if s.version = version; bookmarkDue {
+			s.bookmark(ctx, nil)
+		}
+	}
+}
+
+// sendChange shows a Work that enters the selection as added, and one that leaves it as deleted.
+func (s *stream) sendChange(ctx context.Context, change works.Change) {
+	switch was, is := selects(s.options, change.Before), selects(s.options, change.After); {
+	case was && is:
+		s.send(ctx, watch.Modified, sendable(change.After))
+	case is:
+		s.send(ctx, watch.Added, sendable(change.After))
+	case was:
+		last := sendable(change.Before)
+		last.ResourceVersion = formatVersion(change.Version)
+		s.send(ctx, watch.Deleted, last)
+	}
+}
+
+func (s *stream) bookmark(ctx context.Context, annotations map[string]string) {
+	if s.options.AllowWatchBookmarks {
+		mark := metav1.ObjectMeta{ResourceVersion: formatVersion(s.version), Annotations: annotations}
+		s.send(ctx, watch.Bookmark, &workv1alpha1.Work{ObjectMeta: mark})
+	}
+}
+
+func (s *stream) send(ctx context.Context, event watch.EventType, obj runtime.Object) {
+	// A select alone could drop one event of an ending watch and deliver the next, which the client would resume from.
+	if ctx.Err() != nil {
+		return
+	}
+	select {
+	case s.events <- watch.Event{Type: event, Object: obj}:
+	case <-ctx.Done():
+	}
+}
