@@ -4,7 +4,6 @@ package join
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -184,13 +183,9 @@ func (j *joining) tryCredentials(ctx context.Context, secret *corev1.Secret) err
 	// A new account and its role take a moment to reach the API server's caches.
 	backoff := wait.Backoff{Duration: pollInterval, Steps: int(accessTimeout / pollInterval)}
 	notYet := func(err error) bool { return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) }
-	var last error
-	_ = retry.OnError(backoff, notYet, func() error {
-		// OnError drops an error that is a timeout, so it is kept here.
-		_, last = asHub.id(ctx)
-		return last
+	return retry.OnError(backoff, notYet, func() error {
+		return asHub.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &corev1.Namespace{})
 	})
-	return errors.Unwrap(last)
 }
 
 // store creates a Secret on the hub. One left by an earlier joining is replaced and not updated, since the garbage
@@ -218,18 +213,17 @@ func (j *joining) own(ctx context.Context, want *corev1.Secret) error {
 	raced := func(err error) bool {
 		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 	}
-	var last error
-	_ = retry.OnError(retry.DefaultRetry, raced, func() error {
+	err := retry.OnError(retry.DefaultRetry, raced, func() error {
 		secret := &corev1.Secret{ObjectMeta: systemMeta(want.Namespace, want.Name)}
-		_, last = controllerutil.CreateOrUpdate(ctx, j.hub, secret, func() error {
+		_, err := controllerutil.CreateOrUpdate(ctx, j.hub, secret, func() error {
 			secret.Data = want.Data
 			secret.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(j.cluster, clusterv1alpha1.GroupVersion.WithKind("Cluster"))}
 			return nil
 		})
-		return last
+		return err
 	})
-	if last != nil {
-		return fmt.Errorf("updating %s on the hub: %w", j.hub.describe(want), last)
+	if err != nil {
+		return fmt.Errorf("updating %s on the hub: %w", j.hub.describe(want), err)
 	}
 	return nil
 }

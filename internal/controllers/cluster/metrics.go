@@ -1,0 +1,30 @@
+package cluster
+
+import (
+	"sync"
+
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+var readyGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
+	Name:           "flotilla_cluster_ready",
+	Help:           "1 if the cluster's Ready condition is true, otherwise 0.",
+	StabilityLevel: metrics.ALPHA,
+}, []string{"cluster"})
+
+var registerMetrics = sync.OnceFunc(func() { legacyregistry.MustRegister(readyGauge) })
+
+func recordReadiness(cluster *clusterv1alpha1.Cluster) {
+	value := 0.0
+	if cluster.IsReady() {
+		value = 1
+	}
+	readyGauge.WithLabelValues(cluster.Name).Set(value)
+}
+
+func forgetReadiness(name string) {
+	readyGauge.Delete(map[string]string{"cluster": name})
+}

@@ -1,0 +1,226 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/member"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+const (
+	// settleTime gathers a burst of changes into one round.
+	settleTime = 100 * time.Millisecond
+	// After a change, the time between rounds starts at firstInterval and grows to the period. That catches a
+	// member's discovery trailing its CRDs, and a Secret created just after its Cluster.
+	firstInterval  = 400 * time.Millisecond
+	intervalGrowth = 3
+	hubTimeout     = 30 * time.Second
+)
+
+// monitor is one cluster's loop: it probes the member, writes the status, and runs the agent while it is Ready.
+type monitor struct {
+	hub      hub
+	opts     Options
+	runAgent func(context.Context, string, *rest.Config)
+	name     string
+	uid      types.UID
+	woken    chan struct{}
+
+	readiness  readiness
+	connection member.Connection
+	// member is nil while there is no usable connection, and fault then says why.
+	member *member.Client
+	fault  error
+	// watcher is nil, and the tasks too, unless the cluster is Ready.
+	watcher         *member.Watcher
+	watching, agent *task
+}
+
+func newMonitor(hub hub, opts Options, runAgent func(context.Context, string, *rest.Config), cluster *clusterv1alpha1.Cluster) *monitor {
+	return &monitor{
+		hub: hub, opts: opts, runAgent: runAgent, name: cluster.Name, uid: cluster.UID,
+		woken: make(chan struct{}, 1), readiness: storedReadiness(cluster),
+	}
+}
+
+// wake asks for a round soon.
+func (m *monitor) wake() {
+	select {
+	case m.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (m *monitor) run(ctx context.Context) {
+	defer m.stopTasks()
+	interval := firstInterval
+	for {
+		interval = min(interval, m.opts.StatusPeriod)
+		next := time.After(interval)
+		interval *= intervalGrowth
+		if err := m.round(ctx); err != nil && ctx.Err() == nil {
+			klog.FromContext(ctx).Error(err, "Failed to update the cluster's status")
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-next:
+		case <-m.woken:
+			time.Sleep(settleTime)
+			select {
+			case <-m.woken:
+			default:
+			}
+			interval = firstInterval
+		}
+	}
+}
+
+// round fails only over the hub. A member's failure is a result.
+func (m *monitor) round(ctx context.Context) error {
+	cluster := &clusterv1alpha1.Cluster{}
+	if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster); err != nil || cluster.UID != m.uid {
+		return client.IgnoreNotFound(err)
+	}
+	if err := m.connect(ctx, cluster); err != nil {
+		return err
+	}
+	result, apis := m.probe(ctx, len(cluster.Status.APIEnablements) > 0)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	before := m.readiness
+	m.readiness = before.after(result, m.opts)
+	if m.readiness.ready != before.ready || m.readiness.health.Reason != before.health.Reason {
+		klog.FromContext(ctx).Info("Cluster's readiness changed", "ready", m.readiness.ready, "reason", result.Reason, "message", result.Message)
+	}
+
+	seen := observation{ready: m.readiness.condition()}
+	if m.readiness.ready {
+		seen.apis = apis
+		if m.watcher != nil && result.OK() {
+			seen.summary = m.watcher.Summary(cluster.Spec.ResourceModels)
+		}
+	}
+	err := m.write(ctx, cluster, seen)
+	switch {
+	case !m.readiness.ready:
+		m.stopTasks()
+	case err == nil && m.member != nil && m.agent == nil:
+		return m.startTasks(ctx)
+	}
+	return err
+}
+
+// connect follows the Cluster's spec and Secret. It reads the Secret anew, so that the hub need cache none.
+func (m *monitor) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {
+	var connection member.Connection
+	fault := errors.New("spec.secretRef is not set")
+	if ref := cluster.Spec.SecretRef; ref != nil && ref.Namespace != "" && ref.Name != "" {
+		ctx, cancel := context.WithTimeout(ctx, hubTimeout)
+		defer cancel()
+		secret := &corev1.Secret{}
+		switch err := m.hub.live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret); {
+		case err == nil:
+			connection, fault = member.ConnectionOf(&cluster.Spec, secret)
+		case !apierrors.IsNotFound(err):
+			return fmt.Errorf("reading Secret %s/%s: %w", ref.Namespace, ref.Name, err)
+		case cluster.DeletionTimestamp != nil && m.member != nil:
+			// Foreground deletion takes the Secret first, and the member still has to be emptied.
+			return nil
+		default:
+			fault = fmt.Errorf("the Secret %s/%s does not exist", ref.Namespace, ref.Name)
+		}
+	}
+	if m.member != nil && connection.Equal(m.connection) {
+		return nil
+	}
+	m.stopTasks()
+	if first := m.member == nil && m.fault == nil; !first {
+		m.readiness = m.readiness.reconnected()
+	}
+	m.connection, m.member, m.fault = connection, nil, fault
+	if fault == nil {
+		m.member, m.fault = member.NewClient(connection)
+	}
+	return nil
+}
+
+// probe also returns a healthy member's APIs, if it can. A cluster does not turn Ready with none known.
+func (m *monitor) probe(ctx context.Context, apisKnown bool) (probe, *member.APIs) {
+	start := time.Now()
+	if m.member == nil {
+		health := member.Health{Reason: member.ReasonCollectionFailed, Message: "The hub cannot connect to the member: " + m.fault.Error()}
+		return probe{health, start, start}, nil
+	}
+	timeout := m.opts.requestTimeout()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	health := m.member.Probe(ctx)
+	// Time beyond the timeout is the hub's own pause, and no evidence against the member.
+	result := probe{health, start, start.Add(min(time.Since(start), timeout))}
+	if !health.OK() {
+		return result, nil
+	}
+	apis, err := m.member.Discover(ctx)
+	if err != nil {
+		klog.FromContext(ctx).V(2).Info("Failed to discover the member's APIs", "err", err)
+		if !apisKnown {
+			result.Health = member.Health{Reason: member.ReasonCollectionFailed, Message: "The member's APIs cannot be listed: " + member.Cause(err)}
+		}
+	}
+	return result, apis
+}
+
+// write stores an observation, unless that would change nothing.
+func (m *monitor) write(ctx context.Context, cached *clusterv1alpha1.Cluster, seen observation) error {
+	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
+	defer cancel()
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		stored := cached
+		cached = nil
+		if stored == nil {
+			stored = &clusterv1alpha1.Cluster{}
+			if err := m.hub.live.Get(ctx, client.ObjectKey{Name: m.name}, stored); err != nil || stored.UID != m.uid {
+				return err
+			}
+		}
+		updated := stored.DeepCopy()
+		seen.applyTo(&updated.Status, metav1.Now())
+		if equality.Semantic.DeepEqual(updated.Status, stored.Status) {
+			return nil
+		}
+		return m.hub.Status().Patch(ctx, updated, patchFrom(stored))
+	}))
+}
+
+func (m *monitor) startTasks(ctx context.Context) error {
+	watcher, err := m.member.NewWatcher(klog.FromContext(ctx), m.wake)
+	if err != nil {
+		return fmt.Errorf("watching the member: %w", err)
+	}
+	config := m.member.Config()
+	m.watcher = watcher
+	m.watching = startTask(ctx, func(ctx context.Context) { watcher.Run(ctx, m.wake) })
+	m.agent = startTask(ctx, func(ctx context.Context) { m.runAgent(ctx, m.name, config) })
+	return nil
+}
+
+func (m *monitor) stopTasks() {
+	m.agent.stop()
+	m.watching.stop()
+	m.watcher, m.watching, m.agent = nil, nil, nil
+}

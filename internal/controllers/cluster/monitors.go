@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// task is a goroutine that can be ended and waited for. A nil task is one that does not run.
+type task struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+func startTask(ctx context.Context, run func(context.Context)) *task {
+	ctx, cancel := context.WithCancel(ctx)
+	t := &task{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(t.done)
+		run(ctx)
+	}()
+	return t
+}
+
+func (t *task) stop() {
+	if t != nil {
+		t.cancel()
+		<-t.done
+	}
+}
+
+// monitors runs one monitor for each Push cluster. Calls about one cluster come one at a time.
+type monitors struct {
+	hub      hub
+	opts     Options
+	runAgent func(context.Context, string, *rest.Config)
+
+	mu      sync.Mutex
+	running map[string]*runningMonitor
+	closed  bool
+}
+
+type runningMonitor struct {
+	*task
+	wake       func()
+	uid        types.UID
+	generation int64
+}
+
+// Start holds up the manager's shutdown until every monitor and agent has returned.
+func (m *monitors) Start(ctx context.Context) error {
+	<-ctx.Done()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+	for _, running := range m.running {
+		running.cancel()
+	}
+	for _, running := range m.running {
+		running.stop()
+	}
+	return nil
+}
+
+// sync starts or stops the cluster's monitor, or tells it that the spec has changed.
+func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
+	push := cluster.Spec.SyncMode == clusterv1alpha1.Push
+	if running := m.get(cluster.Name); running != nil && running.uid == cluster.UID && push {
+		if running.generation != cluster.Generation {
+			running.generation = cluster.Generation
+			running.wake()
+		}
+		return
+	}
+	m.stop(cluster.Name)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed || !push {
+		return
+	}
+	// A monitor outlives the reconciliation that starts it.
+	ctx = klog.NewContext(context.WithoutCancel(ctx), klog.Background().WithValues("cluster", cluster.Name))
+	monitor := newMonitor(m.hub, m.opts, m.runAgent, cluster)
+	m.running[cluster.Name] = &runningMonitor{task: startTask(ctx, monitor.run), wake: monitor.wake, uid: cluster.UID, generation: cluster.Generation}
+}
+
+// stop returns once the cluster's monitor and agent have, so that a name never has two.
+func (m *monitors) stop(name string) {
+	running := m.get(name)
+	if running == nil {
+		return
+	}
+	running.stop()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.running, name)
+}
+
+func (m *monitors) get(name string) *runningMonitor {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.running[name]
+}

@@ -1,0 +1,112 @@
+package member
+
+import (
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+var (
+	crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	unfinished  = fields.AndSelectors(
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)))
+)
+
+// Watcher follows a member's nodes, pods and CRDs.
+type Watcher struct {
+	nodes, pods, crds informer
+}
+
+type informer struct {
+	store cache.Store
+	cache.Controller
+}
+
+// NewWatcher returns a Watcher that calls changed, which must not block, when a CRD changes.
+func (c *Client) NewWatcher(logger klog.Logger, changed func()) (*Watcher, error) {
+	config := c.Config()
+	config.ContentType = runtime.ContentTypeProtobuf
+	core, err := corev1client.NewForConfigAndClient(config, c.http)
+	if err != nil {
+		return nil, err
+	}
+	partial, err := metadata.NewForConfigAndClient(config, c.http)
+	if err != nil {
+		return nil, err
+	}
+	crds := partial.Resource(crdResource)
+	inform := func(source cache.ListerWatcher, kind runtime.Object, handler cache.ResourceEventHandlerFuncs) informer {
+		store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
+			Logger: &logger, ListerWatcher: source, ObjectType: kind, Handler: handler, Transform: reduce,
+		})
+		return informer{store, controller}
+	}
+	return &Watcher{
+		nodes: inform(cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, cache.ResourceEventHandlerFuncs{}),
+		pods:  inform(cache.NewListWatchFromClient(core.RESTClient(), "pods", "", unfinished), &corev1.Pod{}, cache.ResourceEventHandlerFuncs{}),
+		crds: inform(&cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+				return crds.List(ctx, opts)
+			},
+			WatchFuncWithContext: crds.Watch,
+		}, &metav1.PartialObjectMetadata{}, cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { changed() },
+			UpdateFunc: func(_, _ any) { changed() },
+			DeleteFunc: func(any) { changed() },
+		}),
+	}, nil
+}
+
+// reduce keeps the few numbers that a summary needs, since a hub holds every pod of the fleet.
+func reduce(obj any) (any, error) {
+	switch obj := obj.(type) {
+	case *corev1.Node:
+		return nodeOf(obj), nil
+	case *corev1.Pod:
+		return podOf(obj), nil
+	case *metav1.PartialObjectMetadata:
+		return &metav1.ObjectMeta{Name: obj.Name, ResourceVersion: obj.ResourceVersion}, nil
+	}
+	return obj, nil
+}
+
+// Run blocks until ctx ends. It calls synced when there first is a Summary.
+func (w *Watcher) Run(ctx context.Context, synced func()) {
+	var running sync.WaitGroup
+	for _, i := range []informer{w.nodes, w.pods, w.crds} {
+		running.Go(func() { i.RunWithContext(ctx) })
+	}
+	if cache.WaitForCacheSync(ctx.Done(), w.nodes.HasSynced, w.pods.HasSynced) {
+		synced()
+	}
+	running.Wait()
+}
+
+// Summary returns nil until every node and pod has been seen.
+func (w *Watcher) Summary(models []clusterv1alpha1.ResourceModel) *Summary {
+	if !w.nodes.HasSynced() || !w.pods.HasSynced() {
+		return nil
+	}
+	return summarize(list[*node](w.nodes.store), list[*pod](w.pods.store), models)
+}
+
+func list[T any](store cache.Store) []T {
+	items := store.List()
+	typed := make([]T, len(items))
+	for i, item := range items {
+		typed[i] = item.(T)
+	}
+	return typed
+}
