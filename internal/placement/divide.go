@@ -1,0 +1,113 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// divide shares the replicas out by weight. Unless it replans, it starts from the current shares and moves only
+// the difference.
+func (p *plan) divide() outcome {
+	candidates := where(where(where(p.allowed, p.eligible), p.reachable), p.drained)
+	if len(candidates) == 0 {
+		return noClusterFit
+	}
+	p.weigh(candidates)
+	candidates = where(candidates, func(c *candidate) bool {
+		// A weight that went away with a relabel or a join is no reason to move running replicas.
+		return c.current != nil && !p.Replan || hasWeight(c)
+	})
+	chosen, err := spread(candidates, p.bounds)
+	if err != nil {
+		return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
+	}
+	if p.Replicas == 0 {
+		return park(chosen)
+	}
+
+	replicas := int64(p.Replicas)
+	for _, c := range where(chosen, isCurrent) {
+		c.replicas = int64(max(c.current.Replicas, 0))
+	}
+	if p.Replan {
+		// Shrink first: after Duplicated, an unready cluster's old share would be all there is.
+		take(chosen, total(chosen)-replicas, none)
+		for _, c := range where(chosen, isReady) {
+			c.replicas = 0
+		}
+	}
+	if waiting := resize(chosen, replicas, p.bounds); waiting > 0 {
+		return p.fail(workv1alpha2.ReasonUnschedulable,
+			fmt.Sprintf("no chosen cluster is reachable to take %s", count(waiting, "more replica")))
+	}
+
+	for _, c := range chosen {
+		switch {
+		case c.replicas == 0:
+			c.refuse(RuleWeight, "eligible, but the replicas are placed elsewhere")
+		case !c.ready:
+			c.choose(RuleReadiness, "not ready, so it keeps its share and takes no more")
+		case c.weight == 0:
+			c.choose(RuleWeight, "has no weight any more, so it keeps its share and takes no more")
+		default:
+			c.choose(RuleWeight, "gets a share by its weight")
+		}
+	}
+	holders := where(chosen, holds)
+	message := fmt.Sprintf("%s divided over %s", count(replicas, "replica"), count(len(holders), "cluster"))
+	if !newTally(p.bounds, holders).enough() {
+		message += ", which is too few for minGroups"
+	}
+	return success(message)
+}
+
+// park places a workload of no replicas: where it is, or else on every chosen cluster.
+func park(chosen []*candidate) outcome {
+	placed := slices.ContainsFunc(chosen, isCurrent)
+	for _, c := range chosen {
+		if placed && c.current == nil {
+			c.refuse(RuleWeight, "eligible, but there are no replicas to place")
+		} else {
+			c.choose(RuleWeight, "has the workload with no replicas")
+		}
+	}
+	return success("there are no replicas to divide")
+}
+
+// resize brings the clusters' total to n, and returns how many replicas no cluster could take. The clusters that
+// minGroups needs get their first replica before any other is placed, and lose it last.
+func resize(chosen []*candidate, n int64, bounds []bound) int64 {
+	usable := where(chosen, func(c *candidate) bool { return holds(c) || takes(c) })
+	anchors := cover(bounds, where(usable, holds), usable)
+	if int64(len(anchors)) > n {
+		// There may be enough replicas after all, if some of them move.
+		if fewer := cover(bounds, usable); int64(len(fewer)) <= n {
+			anchors = fewer
+		}
+	}
+	suffice := int64(len(anchors)) <= n
+	anchored := make(map[*candidate]int64, len(anchors))
+	for _, c := range anchors {
+		anchored[c] = 1
+		if c.replicas == 0 && (suffice || total(chosen) < n) {
+			c.replicas = 1
+		}
+	}
+
+	excess := take(chosen, total(chosen)-n, func(c *candidate) int64 { return anchored[c] })
+	for _, c := range slices.Backward(anchors) {
+		if excess > 0 && holds(c) {
+			c.replicas, excess = 0, excess-1
+		}
+	}
+	return give(where(chosen, takes), n-total(chosen), unlimited)
+}
+
+func hasWeight(c *candidate) bool {
+	return c.weight > 0 || c.refuse(RuleWeight, "no entry of staticWeightList matches it")
+}
+
+func holds(c *candidate) bool { return c.replicas > 0 }
+func takes(c *candidate) bool { return c.ready && c.weight > 0 }

@@ -1,0 +1,231 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// placeJob picks the rules for a Job. Members cannot change completions, so one that has started keeps its shape.
+func (p *plan) placeJob() outcome {
+	job, held := p.Job, where(p.allowed, isCurrent)
+	for _, c := range held {
+		c.replicas, c.completions = int64(max(c.current.Replicas, 0)), c.current.Completions
+	}
+	shared := slices.ContainsFunc(held, func(c *candidate) bool { return c.completions != nil })
+	switch {
+	case job.Finished:
+		return p.stay(held, "the Job has finished")
+	case !shared && !p.divided():
+		return p.duplicate()
+	case job.Completions == nil && p.windingDown(held):
+		return p.stay(held, "a pod has succeeded, so this Job without completions starts no more")
+	case job.Completions == nil:
+		return p.divide()
+	case !shared && len(held) > 0:
+		for _, c := range held {
+			c.replicas = int64(p.Replicas)
+		}
+		return p.stay(held, "the Job started as Duplicated and stays so, since members cannot change completions")
+	}
+	result := p.shareCompletions(held)
+	if !p.divided() {
+		result.message += "; the Job started as Divided and stays so, since members cannot change completions"
+	}
+	return result
+}
+
+// stay adds no cluster.
+func (p *plan) stay(held []*candidate, why string) outcome {
+	for _, c := range p.allowed {
+		c.refuse(RuleJob, why)
+	}
+	for _, c := range held {
+		c.choose(RuleJob, why)
+	}
+	return success(why)
+}
+
+func (p *plan) windingDown(held []*candidate) bool {
+	return len(held) > 0 && p.Job.Retired.Succeeded > 0 ||
+		slices.ContainsFunc(held, func(c *candidate) bool { return p.Job.Progress[c.Name].Succeeded > 0 })
+}
+
+// shareCompletions keeps the shares that exist, and finds clusters for the completions that none of them covers.
+func (p *plan) shareCompletions(held []*candidate) outcome {
+	var kept []workv1alpha2.TargetCluster
+	for _, c := range held {
+		if p.Job.Indexed {
+			// The one kind of Job whose completions can be edited.
+			c.completions = ptr.To(*p.Job.Completions)
+		}
+		kept = append(kept, *c.current)
+	}
+	done := int64(p.retire(kept).Succeeded)
+	remainder := int64(*p.Job.Completions) - done
+	if p.Job.Indexed && remainder > 0 {
+		remainder = int64(*p.Job.Completions)
+	}
+	for _, c := range held {
+		remainder -= completionsOf(c)
+	}
+	started := len(held) > 0 || done > 0
+
+	candidates := where(p.allowed, func(c *candidate) bool { return c.current != nil || p.eligible(c) && p.reachable(c) })
+	p.weigh(candidates)
+	candidates = where(candidates, func(c *candidate) bool { return c.current != nil || hasWeight(c) })
+
+	var fresh []*candidate
+	var waiting string
+	if remainder > 0 || !started {
+		if len(candidates) == 0 {
+			return noClusterFit
+		}
+		takers, err := p.takers(where(candidates, p.drained), started)
+		if err != nil && !started {
+			return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
+		}
+		if fresh = p.newShares(takers, held, remainder); len(fresh) == 0 {
+			held, waiting = p.makeRoom(candidates, held)
+		}
+	}
+
+	shares := append(held, fresh...)
+	p.balance(shares, len(fresh) > 0)
+	if waiting == "" {
+		for _, c := range candidates {
+			if c.verdict.Rule != RuleJob {
+				c.refuse(RuleJob, "eligible, but the Job's completions are placed elsewhere")
+			}
+		}
+	}
+	for _, c := range shares {
+		c.choose(RuleJob, "has a share of the Job's completions")
+	}
+	if waiting != "" {
+		return outcome{workv1alpha2.ReasonUnschedulable, fmt.Sprintf("%s waiting: %s", count(remainder, "completion"), waiting)}
+	}
+	return success("completions divided over " + count(len(shares), "cluster"))
+}
+
+// takers returns the clusters that may get a new share.
+func (p *plan) takers(candidates []*candidate, started bool) ([]*candidate, error) {
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	chosen, err := spread(candidates, p.bounds)
+	held := where(candidates, isCurrent)
+	if started && (err != nil || len(where(chosen, isCurrent)) < len(held)) {
+		// Shares cannot move to meet a minGroups, and the Job must still complete. Only maxGroups binds.
+		bounds := slices.Clone(p.bounds)
+		for i := range bounds {
+			bounds[i].min = 0
+		}
+		chosen, err = spread(candidates, bounds)
+		chosen = fill(newTally(bounds, held), where(chosen, func(c *candidate) bool { return c.current == nil }))
+	}
+	return where(chosen, func(c *candidate) bool { return c.current == nil }), err
+}
+
+// newShares divides completions among the takers in proportion to the parallelism that each will have, and
+// returns those that got some.
+func (p *plan) newShares(takers, held []*candidate, completions int64) []*candidate {
+	if len(takers) == 0 {
+		return nil
+	}
+	parallelism := int64(p.Replicas) - total(where(held, p.running))
+	if p.Replicas == 0 {
+		parallelism = completions
+	}
+	if parallelism = max(min(parallelism, completions), 1); p.Job.Indexed {
+		parallelism = 1
+	}
+	// Groups that already have a share need no other.
+	open := newTally(p.bounds, held)
+	bounds := slices.Clone(p.bounds)
+	for i := range bounds {
+		bounds[i].min = open.missing(i)
+	}
+	resize(takers, parallelism, bounds)
+
+	fresh := where(takers, holds)
+	proportions := make([]*candidate, len(fresh))
+	for i, c := range fresh {
+		proportions[i] = &candidate{Cluster: c.Cluster, lot: c.lot, weight: uint64(c.replicas)}
+	}
+	give(proportions, completions, unlimited)
+	for i, c := range fresh {
+		c.completions = ptr.To(int32(proportions[i].replicas))
+	}
+	return fresh
+}
+
+// makeRoom is for completions that no cluster can take now. It gives up a finished share if that frees a cluster.
+// It returns the shares that stay, and what the completions wait for.
+func (p *plan) makeRoom(candidates, held []*candidate) ([]*candidate, string) {
+	const draining = "a cluster must first remove its earlier copy of the Job"
+	soon, _ := p.takers(candidates, true)
+	// Choosing overwrites verdicts.
+	where(candidates, p.drained)
+	if len(soon) > 0 {
+		return held, draining
+	}
+	succeeded := where(held, func(c *candidate) bool {
+		return !p.running(c) && int64(p.Job.Progress[c.Name].Succeeded) >= completionsOf(c)
+	})
+	useful := where(succeeded, func(c *candidate) bool {
+		rule, _ := p.barrier(c)
+		return rule == "" && takes(c) && p.eligible(c)
+	})
+	if len(useful) == 0 && len(candidates) > len(held) {
+		// A maxGroups keeps the other candidates out, and any share that goes counts against it no more.
+		useful = succeeded
+	}
+	if len(useful) == 0 {
+		return held, "every eligible cluster already has a share, which cannot grow; one must finish, or another cluster become eligible"
+	}
+	useful[0].refuse(RuleJob, "still removing an earlier copy of the Job")
+	return where(held, func(c *candidate) bool { return c != useful[0] }), draining
+}
+
+// balance moves parallelism among the shares. It leaves them alone when one merely finishes, unless another is
+// waiting for its turn.
+func (p *plan) balance(shares []*candidate, changed bool) {
+	var room int64
+	for _, c := range shares {
+		room += completionsOf(c)
+	}
+	parallelism := min(int64(p.Replicas), room)
+	running := where(shares, p.running)
+	finished := where(shares, func(c *candidate) bool { return !p.running(c) })
+	starved := total(finished) > 0 && len(where(running, holds)) < len(running)
+	if !changed && !p.Replan && !starved && total(shares) == parallelism {
+		return
+	}
+
+	for _, c := range shares {
+		if c.replicas = min(c.replicas, completionsOf(c)); !p.running(c) || p.Replan && c.ready && c.current != nil {
+			c.replicas = 0
+		}
+	}
+	take(running, take(running, total(running)-parallelism, one), none)
+	left := parallelism - total(running)
+	left = give(where(running, isReady), left, func(c *candidate) int64 { return min(completionsOf(c), 1) })
+	left = give(where(running, isReady), left, completionsOf)
+	left = give(where(running, isUnready), left, completionsOf)
+	// What no running share can use is parked, where it was if possible, so that the total shows a later change.
+	left = give(finished, left, func(c *candidate) int64 { return min(int64(c.current.Replicas), completionsOf(c)) })
+	give(finished, left, completionsOf)
+}
+
+// running reports whether the cluster's share is still to finish. A report about an earlier copy does not count.
+func (p *plan) running(c *candidate) bool {
+	return c.current == nil || !p.Job.Progress[c.Name].Finished
+}
+
+func completionsOf(c *candidate) int64 {
+	return int64(ptr.Deref(c.completions, 0))
+}

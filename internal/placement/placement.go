@@ -1,0 +1,177 @@
+// Package placement decides which clusters get an object, and how many replicas each of them runs.
+package placement
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// Request is one object to place.
+type Request struct {
+	// UID is the template's. It breaks ties.
+	UID              types.UID
+	APIVersion, Kind string
+	Placement        *policyv1alpha1.Placement
+	// Replan divides from scratch. Set it when the placement differs from the one last scheduled with success.
+	Replan bool
+	// Workload is set for a kind with a replica count. Other kinds are copied to every chosen cluster, with 0.
+	Workload bool
+	// Replicas is, for a Job, the smaller of parallelism and completions.
+	Replicas int32
+	// Current is the stored result.
+	Current []workv1alpha2.TargetCluster
+	// Job is nil unless the object is a batch Job.
+	Job *Job
+}
+
+// Job is what placement needs to know of a batch Job.
+type Job struct {
+	Completions *int32
+	Indexed     bool
+	// Finished is set once the template is Complete or Failed. No cluster is added after that.
+	Finished bool
+	// Progress is the last known, by cluster.
+	Progress map[string]Progress
+	// Retired holds the stored counts of clusters that left.
+	Retired workv1alpha2.PodCounts
+	// Draining are clusters that still have to remove an earlier copy, and get no new one until they have.
+	// A cluster that a decision drops must be in here by the next one, or its pods are counted twice.
+	Draining sets.Set[string]
+}
+
+// Progress is how far one cluster's copy of a Job has run.
+type Progress struct {
+	Succeeded, Failed int32
+	Finished          bool
+}
+
+// Decision is a placement with its reasons.
+type Decision struct {
+	// Clusters is what to store, on failure too. It is sorted by name.
+	Clusters []workv1alpha2.TargetCluster
+	// Retired is the request's, plus the progress of every cluster that this decision drops. An Indexed Job that
+	// moves starts again, so its successes are retired only if they are complete.
+	Retired workv1alpha2.PodCounts
+	// Reason and Message are those of the Scheduled condition.
+	Reason, Message string
+	// Verdicts has one item for each cluster of the fleet, sorted by name.
+	Verdicts []Verdict
+}
+
+// Scheduled reports whether the placement was met.
+func (d Decision) Scheduled() bool {
+	return d.Reason == workv1alpha2.ReasonSuccess
+}
+
+// Decide places an object. Deciding again on the result changes nothing, so it can run on every reconcile.
+// It modifies none of its arguments.
+func Decide(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
+	req.Current = sorted(req.Current)
+	// A result changes its own inputs: a dropped cluster loses its waivers, a finished share frees its cluster.
+	// Settling that here spares the caller a second write. Every further pass but the last drops a cluster.
+	var decision Decision
+	for range len(clusters) + 2 {
+		decision = newPlan(req, clusters).decide()
+		if slices.EqualFunc(req.Current, decision.Clusters, sameShare) {
+			break
+		}
+		req = req.after(decision)
+	}
+	return decision
+}
+
+// Keep is for an object that must not be scheduled now. It only drops clusters that are gone or being deleted,
+// and gives no reasons.
+func Keep(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
+	kept := slices.DeleteFunc(sorted(req.Current), func(target workv1alpha2.TargetCluster) bool {
+		return !slices.ContainsFunc(clusters, func(cluster *clusterv1alpha1.Cluster) bool {
+			return cluster.Name == target.Name && cluster.DeletionTimestamp == nil
+		})
+	})
+	if len(kept) == 0 {
+		kept = nil
+	}
+	return Decision{Clusters: kept, Retired: req.retire(kept)}
+}
+
+// Differs reports whether a Cluster changed in a way that a decision can see.
+func Differs(before, after *clusterv1alpha1.Cluster) bool {
+	return !maps.Equal(before.Labels, after.Labels) ||
+		(before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) ||
+		before.IsReady() != after.IsReady() ||
+		before.Spec.Provider != after.Spec.Provider ||
+		before.Spec.Region != after.Spec.Region ||
+		!slices.Equal(before.Spec.Zones, after.Spec.Zones) ||
+		!slices.EqualFunc(before.Spec.Taints, after.Spec.Taints, sameTaint) ||
+		!slices.EqualFunc(before.Status.APIEnablements, after.Status.APIEnablements, sameAPIs)
+}
+
+// after returns the request that follows once the decision is stored.
+func (r Request) after(decision Decision) Request {
+	if r.Job != nil {
+		job := *r.Job
+		job.Retired, job.Draining = decision.Retired, job.Draining.Clone()
+		for _, target := range r.dropped(decision.Clusters) {
+			job.Draining.Insert(target.Name)
+		}
+		r.Job = &job
+	}
+	r.Current, r.Replan = decision.Clusters, r.Replan && !decision.Scheduled()
+	return r
+}
+
+// retire returns the counts of all clusters that have left, once only the kept ones remain.
+func (r Request) retire(kept []workv1alpha2.TargetCluster) workv1alpha2.PodCounts {
+	if r.Job == nil {
+		return workv1alpha2.PodCounts{}
+	}
+	counts := r.Job.Retired
+	for _, target := range r.dropped(kept) {
+		progress := r.Job.Progress[target.Name]
+		counts.Failed += progress.Failed
+		if startsAgain := r.Job.Indexed && progress.Succeeded < ptr.Deref(target.Completions, 0); !startsAgain {
+			counts.Succeeded += progress.Succeeded
+		}
+	}
+	return counts
+}
+
+// dropped returns the current targets that are not among the kept ones, which must be sorted.
+func (r Request) dropped(kept []workv1alpha2.TargetCluster) []workv1alpha2.TargetCluster {
+	return where(r.Current, func(target workv1alpha2.TargetCluster) bool {
+		_, found := slices.BinarySearchFunc(kept, target, byName)
+		return !found
+	})
+}
+
+func sorted(targets []workv1alpha2.TargetCluster) []workv1alpha2.TargetCluster {
+	return slices.SortedFunc(slices.Values(targets), byName)
+}
+
+func byName(a, b workv1alpha2.TargetCluster) int {
+	return cmp.Compare(a.Name, b.Name)
+}
+
+func sameShare(a, b workv1alpha2.TargetCluster) bool {
+	return a.Name == b.Name && a.Replicas == b.Replicas && ptr.Equal(a.Completions, b.Completions)
+}
+
+// where returns the items that pass the test, in a new slice.
+func where[T any](items []T, test func(T) bool) []T {
+	var passed []T
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		}
+	}
+	return passed
+}

@@ -1,0 +1,203 @@
+package placement
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// candidate is one cluster, with what is being decided about it.
+type candidate struct {
+	*clusterv1alpha1.Cluster
+	ready bool
+	// current is its stored share, if it has one.
+	current *workv1alpha2.TargetCluster
+	weight  uint64
+	// lot breaks ties, differently for each template.
+	lot uint64
+
+	replicas    int64
+	completions *int32
+	verdict     Verdict
+}
+
+// refuse records why the cluster gets no copy. It returns false, for the use of filters.
+func (c *candidate) refuse(rule, message string) bool {
+	c.verdict = Verdict{Cluster: c.Name, Rule: rule, Message: message}
+	return false
+}
+
+func (c *candidate) choose(rule, message string) {
+	c.verdict = Verdict{Cluster: c.Name, Chosen: true, Rule: rule, Message: message}
+}
+
+func isCurrent(c *candidate) bool { return c.current != nil }
+func isReady(c *candidate) bool   { return c.ready }
+func isUnready(c *candidate) bool { return !c.ready }
+
+// plan is one pass of a decision.
+type plan struct {
+	Request
+	placement policyv1alpha1.Placement
+	bounds    []bound
+	weights   []weight
+	// fleet is sorted by name.
+	fleet []*candidate
+	// allowed are the clusters that may keep a copy.
+	allowed []*candidate
+}
+
+// weight is a parsed entry of staticWeightList.
+type weight struct {
+	affinity
+	value uint64
+}
+
+// outcome is the Scheduled condition. The clusters are in the candidates' verdicts.
+type outcome struct{ reason, message string }
+
+func success(message string) outcome { return outcome{workv1alpha2.ReasonSuccess, message} }
+
+var noClusterFit = outcome{reason: workv1alpha2.ReasonNoClusterFit}
+
+func newPlan(req Request, clusters []*clusterv1alpha1.Cluster) *plan {
+	p := &plan{Request: req, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
+	p.bounds = boundsOf(p.placement.SpreadConstraints)
+	candidates := make([]candidate, len(clusters))
+	p.fleet = make([]*candidate, len(clusters))
+	for i, cluster := range clusters {
+		c := &candidates[i]
+		c.Cluster, c.ready = cluster, cluster.IsReady()
+		if at, found := slices.BinarySearchFunc(req.Current, workv1alpha2.TargetCluster{Name: cluster.Name}, byName); found {
+			c.current = &req.Current[at]
+		}
+		p.fleet[i] = c
+	}
+	slices.SortFunc(p.fleet, func(a, b *candidate) int { return cmp.Compare(a.Name, b.Name) })
+	return p
+}
+
+func (p *plan) decide() Decision {
+	result := p.place()
+	decision := Decision{Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.fleet))}
+	for i, c := range p.fleet {
+		decision.Verdicts[i] = c.verdict
+		if c.verdict.Chosen {
+			share := workv1alpha2.TargetCluster{Name: c.Name, Replicas: int32(c.replicas), Completions: c.completions}
+			decision.Clusters = append(decision.Clusters, share)
+		}
+	}
+	if result == noClusterFit {
+		decision.Message = decision.noFit()
+	}
+	decision.Retired = p.retire(decision.Clusters)
+	return decision
+}
+
+func (p *plan) place() outcome {
+	selects, err := parseAffinity(p.placement.ClusterAffinity)
+	p.allowed = p.screen(selects)
+	if err != nil {
+		return p.fail(workv1alpha2.ReasonSchedulerError, fmt.Sprintf("clusterAffinity.labelSelector: %v", err))
+	}
+	if err := p.parseWeights(); err != nil {
+		return p.fail(workv1alpha2.ReasonSchedulerError, err.Error())
+	}
+	switch {
+	case p.Job != nil:
+		return p.placeJob()
+	case p.Workload && p.divided():
+		return p.divide()
+	}
+	return p.duplicate()
+}
+
+func (p *plan) divided() bool {
+	scheduling := p.placement.ReplicaScheduling
+	return scheduling != nil && scheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
+}
+
+// duplicate gives the whole object to every cluster that the spread constraints leave.
+func (p *plan) duplicate() outcome {
+	candidates := where(where(p.allowed, p.eligible), p.drained)
+	if len(candidates) == 0 {
+		return noClusterFit
+	}
+	// Weights only rank here, so that a ConfigMap prefers the same clusters as the Deployment beside it.
+	p.weigh(candidates)
+	chosen, err := spread(candidates, p.bounds)
+	if err != nil {
+		return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
+	}
+	for _, c := range chosen {
+		if p.Workload {
+			c.replicas = int64(p.Replicas)
+		}
+		c.choose(RuleCopy, "gets a full copy")
+	}
+	return success("copied to " + count(len(chosen), "cluster"))
+}
+
+// fail leaves every allowed cluster as it is.
+func (p *plan) fail(reason, message string) outcome {
+	for _, c := range p.allowed {
+		switch {
+		case c.current != nil:
+			c.replicas, c.completions = int64(c.current.Replicas), c.current.Completions
+			c.choose(RuleKept, "keeps its copy until scheduling succeeds")
+		case c.verdict.Rule == "" || c.verdict.Chosen:
+			c.refuse(RuleKept, "eligible, but gets no copy until scheduling succeeds")
+		}
+	}
+	return outcome{reason, message}
+}
+
+func (p *plan) parseWeights() error {
+	if !p.divided() || p.placement.ReplicaScheduling.WeightPreference == nil {
+		return nil
+	}
+	for i, entry := range p.placement.ReplicaScheduling.WeightPreference.StaticWeightList {
+		selects, err := parseAffinity(&entry.TargetCluster)
+		if err != nil {
+			return fmt.Errorf("staticWeightList[%d].targetCluster.labelSelector: %w", i, err)
+		}
+		p.weights = append(p.weights, weight{selects, uint64(max(entry.Weight, 0))})
+	}
+	return nil
+}
+
+// weigh gives each candidate the largest weight that matches it, or 1 to all if none matches any.
+func (p *plan) weigh(candidates []*candidate) {
+	matched := false
+	for _, c := range candidates {
+		c.weight = 0
+		for _, entry := range p.weights {
+			if entry.value > c.weight && entry.objection(c.Cluster) == "" {
+				c.weight, matched = entry.value, true
+			}
+		}
+	}
+	for _, c := range candidates {
+		if !matched {
+			c.weight = 1
+		}
+		// FNV would not do: names that differ in their last byte keep much the same order under every UID.
+		sum := sha256.Sum256([]byte(string(p.UID) + "/" + c.Name))
+		c.lot = binary.BigEndian.Uint64(sum[:])
+	}
+}
+
+func count[N int | int32 | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,81 @@
+package placement
+
+import (
+	"fmt"
+	"strings"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// The rules that a Verdict can name.
+const (
+	// RuleLifecycle turns down a cluster that is being deleted.
+	RuleLifecycle = "lifecycle"
+	// RuleAffinity turns down a cluster that clusterAffinity does not select.
+	RuleAffinity = "affinity"
+	// RuleTopology turns down a cluster without the field or label of a spread constraint.
+	RuleTopology = "topology"
+	// RuleTaint turns down a cluster with a taint that is not tolerated.
+	RuleTaint = "taint"
+	// RuleAPI turns down a cluster that does not serve the object's kind.
+	RuleAPI = "API"
+	// RuleReadiness keeps new replicas from a cluster that is not ready.
+	RuleReadiness = "readiness"
+	// RuleSpread turns down a cluster that does not fit the spread constraints.
+	RuleSpread = "spread"
+	// RuleWeight gives a cluster its share of the replicas, which may be none.
+	RuleWeight = "weight"
+	// RuleCopy gives a cluster the whole object.
+	RuleCopy = "copy"
+	// RuleJob covers what follows from a Job having started.
+	RuleJob = "job"
+	// RuleKept leaves a cluster as it is, or without a copy, because scheduling failed.
+	RuleKept = "kept"
+)
+
+// Verdict says why one cluster was or was not chosen.
+type Verdict struct {
+	Cluster string
+	Chosen  bool
+	Rule    string
+	// Message holds nothing that is particular to the cluster, so that verdicts group well.
+	Message string
+}
+
+// Grouped returns the verdicts as a binding stores them: one item for each reason, in the order of their first clusters.
+func (d Decision) Grouped() []workv1alpha2.Verdict {
+	var groups []workv1alpha2.Verdict
+	index := map[Verdict]int{}
+	for _, verdict := range d.Verdicts {
+		cluster := verdict.Cluster
+		verdict.Cluster = ""
+		at, seen := index[verdict]
+		if !seen {
+			at, index[verdict] = len(groups), len(groups)
+			groups = append(groups, workv1alpha2.Verdict{Chosen: verdict.Chosen, Rule: verdict.Rule, Message: verdict.Message})
+		}
+		groups[at].Clusters = append(groups[at].Clusters, cluster)
+	}
+	return groups
+}
+
+// noFit sums up verdicts that turn every cluster down.
+func (d Decision) noFit() string {
+	const most = 8
+	if len(d.Verdicts) == 0 {
+		return "0/0 clusters are available: none has joined"
+	}
+	var reasons []string
+	for i, group := range d.Grouped() {
+		if i == most {
+			reasons = append(reasons, "see status.verdicts for the rest")
+			break
+		}
+		who := group.Clusters[0]
+		if others := len(group.Clusters) - 1; others > 0 {
+			who += fmt.Sprintf(" and %d more", others)
+		}
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", group.Message, who))
+	}
+	return fmt.Sprintf("0/%d clusters are available: %s", len(d.Verdicts), strings.Join(reasons, "; "))
+}
