@@ -1,0 +1,152 @@
+package interpreter
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+// The Deployment controller's reasons, which clients match.
+const (
+	reasonAvailable   = "MinimumReplicasAvailable"
+	reasonUnavailable = "MinimumReplicasUnavailable"
+	reasonRollingOut  = "ReplicaSetUpdated"
+	reasonRolledOut   = "NewReplicaSetAvailable"
+	reasonTimedOut    = "ProgressDeadlineExceeded"
+)
+
+var deploymentRule = rule{
+	workload: replicatedWorkload,
+	strip: func(manifest fields) fields {
+		return manifest.
+			without("metadata", "annotations", "deployment.kubernetes.io/revision").
+			without("metadata", "annotations", "deployment.kubernetes.io/revision-history")
+	},
+	revise: reviseReplicas,
+	retain: func(desired, observed fields) fields {
+		if desired.text("metadata", "labels", workv1alpha1.RetainReplicasLabel) != "true" {
+			return desired
+		}
+		return desired.taking(observed, "spec", "replicas")
+	},
+	reflect: reflecting(func(item *deploymentItem, observed fields) bool {
+		item.stamp(observed)
+		item.Desired = specReplicas(observed)
+		item.Conditions = slices.DeleteFunc(item.Conditions, func(c condition) bool {
+			return !isTimeout(c) && c.Type != string(appsv1.DeploymentReplicaFailure)
+		})
+		return item.observed() && item.Updated >= item.Desired && item.Available >= item.Updated
+	}),
+	aggregate: aggregating(aggregateDeployment),
+}
+
+type deploymentItem struct {
+	generations   `json:",inline"`
+	replicaCounts `json:",inline"`
+
+	Unavailable int32 `json:"unavailableReplicas,omitempty"`
+	// Conditions are only those that tell of trouble.
+	Conditions []condition `json:"conditions,omitempty"`
+}
+
+func (d deploymentItem) rolledOut() bool { return deploymentDone(d.replicaCounts, d.Desired) }
+
+// deploymentDone is the test that kubectl rollout status makes.
+func deploymentDone(c replicaCounts, desired int32) bool {
+	return c.Updated >= desired && c.Replicas <= c.Updated && c.Available >= c.Updated
+}
+
+func isTimeout(c condition) bool {
+	return c.Type == string(appsv1.DeploymentProgressing) && c.Reason == reasonTimedOut
+}
+
+func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, reports []report[deploymentItem], fleet Fleet) {
+	desired := specReplicas(template)
+	progress := rolloutOf(template, reports, fleet, desired == 0)
+	members, total := counted(reports, fleet, progress.generation)
+	status.Replicas, status.UpdatedReplicas = total.Replicas, total.Updated
+	status.ReadyReplicas, status.AvailableReplicas = total.Ready, total.Available
+	status.UnavailableReplicas = 0
+	for _, member := range members {
+		status.UnavailableReplicas += member.item.Unavailable
+		if member.Unreachable {
+			status.UnavailableReplicas += member.item.Available
+		}
+	}
+	status.ObservedGeneration = progress.observedGeneration(status.ObservedGeneration, deploymentDone(total, desired))
+
+	var timedOut []string
+	for _, member := range reports {
+		if isCurrent(member, progress.generation) && slices.ContainsFunc(member.item.Conditions, isTimeout) {
+			timedOut = append(timedOut, member.Cluster)
+		}
+	}
+	set := func(kind appsv1.DeploymentConditionType, holds bool, reason, message string) {
+		setDeploymentCondition(status, appsv1.DeploymentCondition{Type: kind, Status: conditionStatus(holds), Reason: reason, Message: message}, fleet.now())
+	}
+	switch message := rolloutMessage(progress); {
+	case len(timedOut) > 0:
+		// kubectl heeds the deadline only at the current generation, and need not wait for the other members to fail.
+		status.ObservedGeneration = progress.generation
+		message = "The rollout exceeded its progress deadline on " + listed(timedOut) + "."
+		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
+		set(appsv1.DeploymentProgressing, false, reasonTimedOut, message)
+	case progress.done:
+		set(appsv1.DeploymentAvailable, true, reasonAvailable, message)
+		set(appsv1.DeploymentProgressing, true, reasonRolledOut, message)
+	default:
+		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
+		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)
+	}
+	if failure := replicaFailure(reports); failure != nil {
+		set(appsv1.DeploymentReplicaFailure, true, failure.Reason, failure.Message)
+	} else {
+		status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c appsv1.DeploymentCondition) bool {
+			return c.Type == appsv1.DeploymentReplicaFailure
+		})
+	}
+}
+
+func rolloutMessage(progress rollout) string {
+	switch {
+	case progress.done:
+		return "Every cluster has rolled out."
+	case len(progress.lagging) > 0:
+		return "Waiting for " + listed(progress.lagging) + "."
+	}
+	return "Not every replica has a cluster; the binding says why."
+}
+
+// replicaFailure names the members that cannot create or delete pods, and quotes the first.
+func replicaFailure(reports []report[deploymentItem]) *condition {
+	var first *condition
+	var clusters []string
+	for _, member := range reports {
+		if failure := holding(member.item.Conditions, appsv1.DeploymentReplicaFailure); failure != nil {
+			if clusters = append(clusters, member.Cluster); first == nil {
+				first = failure
+			}
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return &condition{Status: corev1.ConditionTrue, Reason: first.Reason, Message: "On " + listed(clusters) + ": " + first.Message}
+}
+
+func setDeploymentCondition(status *appsv1.DeploymentStatus, next appsv1.DeploymentCondition, now metav1.Time) {
+	next.LastUpdateTime, next.LastTransitionTime = now, now
+	i := slices.IndexFunc(status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == next.Type })
+	if i >= 0 && status.Conditions[i].Status == next.Status {
+		last := status.Conditions[i]
+		if last.Reason == next.Reason && last.Message == next.Message {
+			return
+		}
+		next.LastTransitionTime = last.LastTransitionTime
+	}
+	status.Conditions = replacing(status.Conditions, i, next)
+}

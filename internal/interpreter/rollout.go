@@ -1,0 +1,112 @@
+package interpreter
+
+import (
+	"cmp"
+	"slices"
+)
+
+// rolling is the status item of a kind that rolls out.
+type rolling interface {
+	about(generation int64) bool
+	// rolledOut reports whether the member has finished with the spec that it has seen.
+	rolledOut() bool
+}
+
+// rollout is how far the fleet is with the template's present generation.
+type rollout struct {
+	generation int64
+	// seen is true when every member's status is about that generation.
+	seen bool
+	// done is true when everything is placed and every member has rolled it out.
+	done bool
+	// lagging names the members that have not.
+	lagging []string
+}
+
+// rolloutOf judges the fleet. idle means that the template asks for no pods, and so needs no member.
+func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idle bool) rollout {
+	r := rollout{generation: template.generation(), seen: true}
+	for _, member := range reports {
+		current := isCurrent(member, r.generation)
+		r.seen = r.seen && current
+		switch {
+		case member.Unreachable:
+			r.lagging = append(r.lagging, member.Cluster+" (unreachable)")
+		case !current || !member.item.rolledOut():
+			r.lagging = append(r.lagging, member.Cluster)
+		}
+	}
+	r.done = len(r.lagging) == 0 && (fleet.placed() || idle && !fleet.Incomplete)
+	return r
+}
+
+// isCurrent reports whether a member's status is live, and about this generation of the template.
+func isCurrent[I rolling](member report[I], generation int64) bool {
+	return member.Applied && !member.Unreachable && member.Status != nil && member.item.about(generation)
+}
+
+// observedGeneration returns the template's. Clients trust the counts once it reaches the generation, so it stays
+// behind, or steps back, while the counts look like a finished rollout and are not.
+func (r rollout) observedGeneration(stored int64, looksDone bool) int64 {
+	if r.seen {
+		stored = r.generation
+	}
+	if looksDone && !r.done {
+		return max(0, min(stored, r.generation-1))
+	}
+	return stored
+}
+
+// replicaCounts are the counters that Deployments, StatefulSets and ReplicaSets share.
+type replicaCounts struct {
+	// Desired is the copy's spec.replicas.
+	Desired   int32 `json:"desiredReplicas,omitempty"`
+	Replicas  int32 `json:"replicas,omitempty"`
+	Updated   int32 `json:"updatedReplicas,omitempty"`
+	Ready     int32 `json:"readyReplicas,omitempty"`
+	Available int32 `json:"availableReplicas,omitempty"`
+}
+
+func (c replicaCounts) counts() replicaCounts { return c }
+
+type replicated interface {
+	rolling
+	counts() replicaCounts
+}
+
+func liveCounts[I replicated](member report[I]) replicaCounts {
+	counts := member.item.counts()
+	if member.Unreachable {
+		counts.Ready, counts.Available = 0, 0
+	}
+	return counts
+}
+
+// counted returns the members whose counts make up the template's, and their total.
+func counted[I replicated](reports []report[I], fleet Fleet, generation int64) ([]report[I], replicaCounts) {
+	if fleet.LeastAdvanced && len(reports) > 0 {
+		stage := func(member report[I]) int {
+			switch {
+			case !isCurrent(member, generation):
+				return 0
+			case !member.item.rolledOut():
+				return 1
+			}
+			return 2
+		}
+		reports = []report[I]{slices.MinFunc(reports, func(a, b report[I]) int {
+			x, y := liveCounts(a), liveCounts(b)
+			return cmp.Or(cmp.Compare(stage(a), stage(b)), cmp.Compare(x.Available, y.Available), cmp.Compare(x.Updated, y.Updated))
+		})}
+	}
+	var total replicaCounts
+	for _, member := range reports {
+		counts := liveCounts(member)
+		total.Desired += counts.Desired
+		total.Replicas += counts.Replicas
+		total.Updated += counts.Updated
+		total.Ready += counts.Ready
+		total.Available += counts.Available
+	}
+	return reports, total
+}
