@@ -1,0 +1,158 @@
+// Package apiserver builds Kubernetes' API server, with room for admission
+// plugins and an in-process API of our own.
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	genericapifilters "k8s.io/apiserver/pkg/endpoints/filters"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/util/notfoundhandler"
+	"k8s.io/client-go/rest"
+	aggregatorapiserver "k8s.io/kube-aggregator/pkg/apiserver"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	controlplaneapiserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
+
+	// These register metrics of the process, its clients and its queues.
+	_ "k8s.io/component-base/metrics/prometheus/clientgo"
+	_ "k8s.io/component-base/metrics/prometheus/workqueue"
+)
+
+// Config says where an API server listens and stores, and whom it trusts.
+type Config struct {
+	Profile
+
+	Listener net.Listener
+	// AdvertiseAddress is the address that discovery reports.
+	AdvertiseAddress net.IP
+	Etcd             storagebackend.TransportConfig
+	Files            Files
+	// Ready is one more check of /readyz.
+	Ready func() error
+}
+
+// Files are the paths of an API server's keys and settings.
+type Files struct {
+	CA string
+	// Serving holds a certificate and its key, and is read again when it changes.
+	Serving           string
+	ServiceAccountKey string
+	Authentication    string
+	Encryption        string
+}
+
+// Profile is how one kind of API server differs from another.
+type Profile struct {
+	// ServiceRange is the CIDR from which Services get their addresses.
+	ServiceRange string
+	// Namespaces always exist, as kube-system does.
+	Namespaces []string
+	// DisabledAdmission names the default admission plugins to leave out.
+	DisabledAdmission []string
+	// Admission, if set, runs after Kubernetes' plugins, for built-in and custom resources.
+	Admission admission.Interface
+	// Extension, if set, serves one more API.
+	Extension *Extension
+}
+
+// Extension is an API that is served ahead of custom resources, and may share a group with them.
+type Extension struct {
+	GroupVersion schema.GroupVersion
+	// New builds its server from a copy of base. It hands to delegate what it does not serve.
+	New func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error)
+}
+
+// Server is an API server that is ready to run. A process can have only one,
+// because Kubernetes keeps feature gates and metrics in globals.
+type Server struct {
+	run      func(context.Context) error
+	loopback *rest.Config
+}
+
+// New connects to etcd and builds the server.
+func New(ctx context.Context, c Config) (*Server, error) {
+	options, err := c.options(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := probeEtcd(ctx, options.Etcd.StorageConfig); err != nil {
+		return nil, err
+	}
+	config, err := app.NewConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
+	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
+		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
+		if c.Admission != nil {
+			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, c.Admission)
+		}
+	}
+
+	aggregator, err := chain(config, c.Extension)
+	if err != nil {
+		return nil, err
+	}
+	check := healthz.NamedCheck("flotilla", func(*http.Request) error { return c.Ready() })
+	if err := aggregator.GenericAPIServer.AddReadyzChecks(check); err != nil {
+		return nil, err
+	}
+	prepared, err := aggregator.PrepareRun()
+	if err != nil {
+		return nil, err
+	}
+	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig}, nil
+}
+
+// chain links the servers in the order in which a request tries them: the
+// aggregator, the built-in APIs, the extension, custom resources.
+func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAggregator, error) {
+	// The extension completes its own configuration, so it gets one that is not yet completed.
+	base := *config.KubeAPIs.ControlPlane.Generic
+	completed, err := config.Complete()
+	if err != nil {
+		return nil, err
+	}
+	notFound := notfoundhandler.New(base.Serializer, genericapifilters.NoMuxAndDiscoveryIncompleteKey)
+	custom, err := completed.ApiExtensions.New(genericapiserver.NewEmptyDelegateWithCustomHandler(notFound))
+	if err != nil {
+		return nil, err
+	}
+
+	delegate, order := custom.GenericAPIServer, discoveryOrder()
+	if extension != nil {
+		if delegate, err = extension.New(&base, delegate); err != nil {
+			return nil, fmt.Errorf("cannot serve %s: %w", extension.GroupVersion, err)
+		}
+		order[extension.GroupVersion] = customResourcePriority
+	}
+
+	kube, err := completed.KubeAPIs.New(delegate)
+	if err != nil {
+		return nil, err
+	}
+	crds := custom.Informers.Apiextensions().V1().CustomResourceDefinitions()
+	return controlplaneapiserver.CreateAggregatorServer(completed.Aggregator, kube.ControlPlane.GenericAPIServer, crds, true, order)
+}
+
+// Run serves until ctx ends, and then drains requests.
+func (s *Server) Run(ctx context.Context) error {
+	return s.run(ctx)
+}
+
+// Loopback returns a new, unthrottled configuration for a client with every permission.
+func (s *Server) Loopback() *rest.Config {
+	config := rest.CopyConfig(s.loopback)
+	config.QPS = -1
+	// The server's own choice, protobuf, would not do for custom resources.
+	config.ContentType = ""
+	return config
+}

@@ -1,0 +1,153 @@
+// Package controlplane runs a Kubernetes control plane in one process, from one
+// data folder: etcd, the API server and a choice of controllers. The hub and the
+// sandbox's members are both made from it.
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/internal/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/internal/controlplane/datadir"
+	"github.com/flotilla-federation/flotilla/internal/controlplane/etcd"
+)
+
+// Spec makes a control plane into a particular program.
+type Spec struct {
+	// Name names the context in the administrator's kubeconfig.
+	Name string
+	// API shapes the API server.
+	API apiserver.Profile
+	// CRDs, if set, holds definitions in YAML files. They are served before any controller starts.
+	CRDs fs.FS
+	// Controllers selects Kubernetes' controllers, as kube-controller-manager's --controllers does.
+	Controllers []string
+	// Uncollected are resources that the garbage collector must not watch.
+	Uncollected []schema.GroupResource
+	// Run is the program's own work. It must block until ctx ends, and the API
+	// server outlives it. An error ends the control plane.
+	Run func(ctx context.Context, loopback *rest.Config) error
+	// Ready is part of /readyz.
+	Ready func() error
+}
+
+// Run serves until ctx ends or a part fails. A process can call it only once.
+func Run(ctx context.Context, o Options, spec Spec) error {
+	err := run(ctx, o, spec)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func run(ctx context.Context, o Options, spec Spec) error {
+	// What an operator can get wrong comes first, so that it fails at once.
+	if err := o.validate(); err != nil {
+		return err
+	}
+	dir, err := datadir.Open(o.DataDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	listener, addresses, err := listen(o)
+	if err != nil {
+		return err
+	}
+	// The API server closes it first, if it gets to run.
+	defer func() { _ = listener.Close() }()
+	credentials, err := ensureCredentials(dir, spec.Name, addresses)
+	if err != nil {
+		return err
+	}
+
+	p := &plane{spec: spec, credentials: credentials}
+	if o.embedsEtcd() {
+		store, err := etcd.Start(ctx, dir.Path(etcdFolder), dir.Path(runFolder))
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		o.Etcd.ServerList, p.etcdStopped = []string{store.Endpoint()}, store.Stopped()
+	}
+	p.server, err = apiserver.New(ctx, apiserver.Config{
+		Profile: spec.API, Listener: listener, AdvertiseAddress: addresses.local,
+		Etcd: o.Etcd, Files: credentials.files, Ready: p.ready,
+	})
+	if err != nil {
+		return err
+	}
+	if p.client, err = kubernetes.NewForConfig(p.server.Loopback()); err != nil {
+		return err
+	}
+	return p.serve(ctx)
+}
+
+// plane is a control plane whose parts are built.
+type plane struct {
+	spec        Spec
+	credentials *credentials
+	server      *apiserver.Server
+	client      kubernetes.Interface
+	// etcdStopped is nil for an external etcd.
+	etcdStopped <-chan struct{}
+	// prepared is set once the definitions and cluster-info are in place.
+	prepared atomic.Bool
+}
+
+// serve runs the API server, and within its lifetime everything that uses it.
+func (p *plane) serve(ctx context.Context) error {
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer stopServing()
+		return p.server.Run(serving)
+	})
+	group.Go(func() error {
+		select {
+		case <-p.etcdStopped:
+			return errors.New("the embedded etcd stopped")
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	group.Go(func() error {
+		defer stopServing()
+		defer p.awaitHooks(serving)
+		return p.runClients(ctx)
+	})
+	return group.Wait()
+}
+
+func (p *plane) runClients(ctx context.Context) error {
+	if err := p.prepare(ctx); err != nil {
+		return err
+	}
+	p.prepared.Store(true)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.spec.Run(ctx, p.server.Loopback()) })
+	group.Go(func() error {
+		if err := runControllers(ctx, p.server.Loopback(), p.spec, p.credentials); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("cannot run Kubernetes' controllers: %w", err)
+		}
+		return nil
+	})
+	group.Go(func() error {
+		p.announce(ctx)
+		p.credentials.keepFresh(ctx)
+		klog.FromContext(ctx).Info("Shutting down")
+		return nil
+	})
+	return group.Wait()
+}

@@ -1,0 +1,153 @@
+// Package etcd runs a one-member etcd inside the process, reachable only
+// through a unix socket in a private folder.
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/internal/controlplane/datadir"
+)
+
+const (
+	socketName = "etcd.sock"
+	// maxSocketPath is the longest path of a unix socket on macOS. Linux allows 107 bytes.
+	maxSocketPath = 103
+	quotaBytes    = 8 << 30
+)
+
+// Server is a running etcd.
+type Server struct {
+	socket   string
+	logLevel zap.AtomicLevel
+	etcd     *embed.Etcd
+}
+
+// Start runs etcd on the data in dataDir, with its socket in runDir, and
+// returns when it serves. The caller must hold both folders.
+func Start(ctx context.Context, dataDir, runDir string) (*Server, error) {
+	socket, err := socketPath(runDir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{socket: socket, logLevel: zap.NewAtomicLevel()}
+	if datadir.Missing(dataDir) {
+		err = s.bootstrap(ctx, dataDir)
+	}
+	if err == nil {
+		err = s.start(ctx, dataDir)
+	}
+	if err != nil {
+		s.removeSocketFolder()
+		return nil, fmt.Errorf("cannot start etcd in %s: %w", dataDir, err)
+	}
+	return s, nil
+}
+
+// socketPath makes a private folder for the socket: runDir, or a temporary one
+// where the path would be too long.
+func socketPath(runDir string) (string, error) {
+	if socket := filepath.Join(runDir, socketName); len(socket) <= maxSocketPath {
+		return socket, os.MkdirAll(runDir, 0o700)
+	}
+	dir, err := os.MkdirTemp("/tmp", "flotilla-etcd-")
+	if err != nil {
+		return "", fmt.Errorf("%s is too long a path for etcd's socket, and %w", runDir, err)
+	}
+	return filepath.Join(dir, socketName), nil
+}
+
+// bootstrap creates the data beside its place and moves it there when whole. An
+// etcd that is killed before it has recorded its own membership never starts again.
+func (s *Server) bootstrap(ctx context.Context, dataDir string) error {
+	draft := dataDir + ".tmp"
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	if err := s.start(ctx, draft); err != nil {
+		return err
+	}
+	s.stop()
+	return datadir.Rename(draft, dataDir)
+}
+
+func (s *Server) start(ctx context.Context, dataDir string) (err error) {
+	s.logLevel.SetLevel(zapcore.ErrorLevel)
+	if klog.V(2).Enabled() {
+		s.logLevel.SetLevel(zapcore.InfoLevel)
+	}
+	if s.etcd, err = embed.StartEtcd(s.config(dataDir)); err != nil {
+		return err
+	}
+	select {
+	case <-s.etcd.Server.ReadyNotify():
+		err = os.Chmod(s.socket, 0o600)
+	case <-s.etcd.Server.StopNotify():
+		err = errors.New("it stopped while starting")
+	case <-ctx.Done():
+		err = ctx.Err()
+		// Close waits for a server that is neither ready nor stopped.
+		s.etcd.Server.HardStop()
+	}
+	if err != nil {
+		s.stop()
+	}
+	return err
+}
+
+func (s *Server) config(dataDir string) *embed.Config {
+	config := embed.NewConfig()
+	config.Name = "flotilla"
+	config.Dir = dataDir
+	config.QuotaBackendBytes = quotaBytes
+	config.EnableGRPCGateway = false
+	config.ListenClientUrls = []url.URL{{Scheme: "unix", Path: s.socket}}
+	config.AdvertiseClientUrls = config.ListenClientUrls
+
+	// A lone member needs a peer address as a name only, and can elect itself without delay.
+	config.ListenPeerUrls = nil
+	config.AdvertisePeerUrls = []url.URL{{Scheme: "unix", Host: "flotilla:0"}}
+	config.InitialCluster = config.InitialClusterFromName(config.Name)
+	config.TickMs, config.ElectionMs = 50, 250
+
+	encoder := zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig())
+	logger := zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), s.logLevel))
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger.Named("etcd"))
+	return config
+}
+
+// Endpoint is the address for clients.
+func (s *Server) Endpoint() string {
+	return (&url.URL{Scheme: "unix", Path: s.socket}).String()
+}
+
+// Stopped is closed when etcd no longer serves.
+func (s *Server) Stopped() <-chan struct{} {
+	return s.etcd.Server.StopNotify()
+}
+
+// Close stops etcd.
+func (s *Server) Close() {
+	s.stop()
+	s.removeSocketFolder()
+}
+
+func (s *Server) stop() {
+	// etcd reports the closing of its own listeners as errors.
+	s.logLevel.SetLevel(zapcore.PanicLevel)
+	s.etcd.Close()
+}
+
+func (s *Server) removeSocketFolder() {
+	// An empty folder that stays behind does no harm.
+	_ = os.Remove(filepath.Dir(s.socket))
+}

@@ -1,0 +1,88 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+)
+
+const (
+	pollInterval = 100 * time.Millisecond
+	// stepTimeout bounds one step of the start. It is generous because the API
+	// server first reads every stored object.
+	stepTimeout = 5 * time.Minute
+	// hooksTimeout bounds how long a shutdown waits for the API server to finish starting.
+	hooksTimeout = 30 * time.Second
+)
+
+// prepare does what must precede every controller. The garbage collector in
+// particular looks for new kinds only twice a minute.
+func (p *plane) prepare(ctx context.Context) error {
+	if p.spec.CRDs != nil {
+		if err := installCRDs(ctx, p.server.Loopback(), p.spec.CRDs); err != nil {
+			return err
+		}
+	}
+	if err := retry(ctx, "start the API server", p.healthy); err != nil {
+		return err
+	}
+	return retry(ctx, "publish cluster-info", func(ctx context.Context) error {
+		return publishClusterInfo(ctx, p.client, p.credentials.addresses.publicURL(), p.credentials.authority.CertPEM)
+	})
+}
+
+// awaitHooks lets the API server finish starting, because stopping it sooner
+// makes its post-start hooks crash the process.
+func (p *plane) awaitHooks(ctx context.Context) {
+	if p.prepared.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, hooksTimeout)
+	defer cancel()
+	// The shutdown goes ahead either way.
+	_ = retry(ctx, "start the API server", p.healthy)
+}
+
+func (p *plane) announce(ctx context.Context) {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		return p.ready() == nil && p.get(ctx, "/readyz") == nil, nil
+	})
+	if err == nil {
+		klog.FromContext(ctx).Info("Ready", "server", p.credentials.addresses.localURL(), "kubeconfig", p.credentials.dir.Path(AdminKubeconfig))
+	}
+}
+
+func (p *plane) ready() error {
+	if !p.prepared.Load() {
+		return errors.New("still starting")
+	}
+	return p.spec.Ready()
+}
+
+func (p *plane) healthy(ctx context.Context) error {
+	return p.get(ctx, "/healthz")
+}
+
+func (p *plane) get(ctx context.Context, path string) error {
+	return p.client.Discovery().RESTClient().Get().AbsPath(path).Do(ctx).Error()
+}
+
+// retry repeats a step of the start until it succeeds, and otherwise reports its last error.
+func retry(ctx context.Context, what string, step func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, stepTimeout, true, func(ctx context.Context) (bool, error) {
+		err := step(ctx)
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("cannot %s: %w", what, last)
+}
