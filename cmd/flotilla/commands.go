@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/flotilla-federation/flotilla/internal/controlplane"
+	"github.com/flotilla-federation/flotilla/internal/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/internal/federation"
+	"github.com/flotilla-federation/flotilla/internal/hub"
+	"github.com/flotilla-federation/flotilla/internal/sandbox"
+	"github.com/flotilla-federation/flotilla/internal/sandbox/member"
+)
+
+func newServeCommand() *cobra.Command {
+	var options hub.Options
+	command := &cobra.Command{
+		Use:   sandbox.HubCommand + " --data-dir DIR",
+		Short: "Run a hub",
+		Long: `Run a hub: etcd, the Kubernetes API server and every federation controller.
+
+The hub makes its own certificates and writes DIR/admin.kubeconfig. Its /readyz
+answers "ok" once the federation APIs can be used.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return hub.Run(command.Context(), options)
+		},
+	}
+	options.AddFlags(command.Flags())
+	return command
+}
+
+func newSandboxCommand() *cobra.Command {
+	var options sandbox.Options
+	hubFlags := pflag.NewFlagSet("hub", pflag.ContinueOnError)
+	new(federation.Options).AddFlags(hubFlags)
+	command := &cobra.Command{
+		Use:   "sandbox",
+		Short: "Run a hub and member clusters on this machine",
+		Long: `Run a hub and joined member clusters on loopback, until Ctrl-C.
+
+Each member is a real Kubernetes control plane whose nodes are simulated: pods
+start at once and run no containers. A line that starts with "ready" names the
+kubeconfig, which has a context for the hub and for each member.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.MemberArgs = givenFlags(command.InheritedFlags())
+			options.HubArgs = append(givenFlags(hubFlags), options.MemberArgs...)
+			return sandbox.Run(command.Context(), options, command.OutOrStdout())
+		},
+	}
+	options.AddFlags(command.Flags())
+	command.Flags().AddFlagSet(hubFlags)
+	return command
+}
+
+// givenFlags returns the arguments that repeat what the user set.
+func givenFlags(flags *pflag.FlagSet) []string {
+	var args []string
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			args = append(args, fmt.Sprintf("--%s=%s", flag.Name, flag.Value))
+		}
+	})
+	return args
+}
+
+func newMemberCommand() *cobra.Command {
+	var options controlplane.Options
+	var number int
+	command := &cobra.Command{
+		Use:    sandbox.MemberCommand,
+		Short:  "Run one member of a sandbox",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return member.Run(command.Context(), options, number)
+		},
+	}
+	options.AddFlags(command.Flags())
+	command.Flags().IntVar(&number, "number", 1, "The member's number, which gives its name and its address ranges.")
+	return command
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of Flotilla and of the Kubernetes in it",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			version := "(unknown)"
+			if build, ok := debug.ReadBuildInfo(); ok {
+				version = build.Main.Version
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "flotilla %s (Kubernetes %s, %s, %s/%s)\n",
+				version, apiserver.KubernetesVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}

@@ -1,0 +1,50 @@
+// Command flotilla runs a federation hub, alone or in a sandbox with simulated members.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+)
+
+// gcPercent trades memory for CPU: an API server allocates much and keeps little.
+const gcPercent = 400
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	// Ctrl-C during a shutdown ends the process at once.
+	context.AfterFunc(ctx, func() { signal.Reset(syscall.SIGINT) })
+
+	err := newRootCommand().ExecuteContext(ctx)
+	stop()
+	klog.Flush()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func newRootCommand() *cobra.Command {
+	var verbosity uint8
+	root := &cobra.Command{
+		Use:           "flotilla",
+		Short:         "A multi-cluster federation control plane in one binary",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			return setUpLogs(command.Context(), verbosity)
+		},
+	}
+	root.PersistentFlags().Uint8VarP(&verbosity, "v", "v", 0, "Log level. 0 logs Flotilla's own messages and all errors; 1 and up add Kubernetes' messages of that level.")
+	root.AddCommand(newServeCommand(), newSandboxCommand(), newMemberCommand(), newVersionCommand())
+	return root
+}

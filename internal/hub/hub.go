@@ -1,0 +1,77 @@
+// Package hub is the program `flotilla serve`: a control plane with the federation plugged in.
+package hub
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
+
+	"github.com/flotilla-federation/flotilla/artifacts/crds"
+	"github.com/flotilla-federation/flotilla/internal/controlplane"
+	"github.com/flotilla-federation/flotilla/internal/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/internal/federation"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/worksapi"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+// serviceRange only has to be large: members allocate their own addresses.
+const serviceRange = "10.96.0.0/12"
+
+// housekeeping are the controllers that a hub runs. Workloads run on members,
+// so their controllers would only make pods that nothing starts.
+var housekeeping = []string{
+	names.NamespaceController,
+	names.GarbageCollectorController,
+	names.ServiceAccountTokenController,
+	names.ClusterRoleAggregationController,
+	names.TTLAfterFinishedController,
+	names.CertificateSigningRequestSigningController,
+	names.CertificateSigningRequestCleanerController,
+	names.BootstrapSignerController,
+	names.TokenCleanerController,
+}
+
+// disabledAdmission are the plugins that depend on controllers that a hub lacks.
+// They would refuse templates, or add finalizers that nothing removes.
+var disabledAdmission = []string{"ServiceAccount", "StorageObjectInUseProtection", "PodGroupProtection", "ResourceQuota"}
+
+// Options configure a hub.
+type Options struct {
+	ControlPlane controlplane.Options
+	Federation   federation.Options
+}
+
+// AddFlags registers the options and sets their defaults.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	o.ControlPlane.AddFlags(flags)
+	o.Federation.AddFlags(flags)
+}
+
+// Run serves until ctx ends or a part of the hub fails.
+func Run(ctx context.Context, o Options) error {
+	fleet := federation.New(o.Federation)
+	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{
+		Name: "karmada-apiserver",
+		API: apiserver.Profile{
+			ServiceRange:      serviceRange,
+			Namespaces:        []string{object.SystemNamespace, object.ClusterNamespace},
+			DisabledAdmission: disabledAdmission,
+			Admission:         fleet.Admission(),
+			Extension: &apiserver.Extension{
+				GroupVersion: workv1alpha1.GroupVersion,
+				New: func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {
+					return worksapi.NewServer(fleet.Works(), base, delegate)
+				},
+			},
+		},
+		CRDs:        crds.Files,
+		Controllers: housekeeping,
+		Uncollected: []schema.GroupResource{{Group: workv1alpha1.GroupVersion.Group, Resource: "works"}},
+		Run:         fleet.Run,
+		Ready:       fleet.Ready,
+	})
+}
