@@ -3,6 +3,40 @@ export CGO_ENABLED := 0
 
 TOOLS := $(CURDIR)/bin/tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen
+GOLANGCI_LINT := $(TOOLS)/golangci-lint
+
+.PHONY: help
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: demo
+demo: ## Build, start a sandbox and spread a Deployment and a Job over it. Ctrl-C ends it.
+	@echo "Building. The first build compiles Kubernetes and takes several minutes."
+	@$(MAKE) --no-print-directory build
+	@exec hack/demo.sh
+
+.PHONY: build
+build: ## Build the programs into bin/.
+	go build -o bin/ ./cmd/...
+
+.PHONY: install
+install: ## Install the programs into GOBIN, by default ~/go/bin.
+	go install ./cmd/...
+
+.PHONY: test
+test: ## Run every test.
+	go test -timeout 30m ./...
+
+.PHONY: lint
+lint: $(GOLANGCI_LINT) ## Check formatting, and run go vet and golangci-lint.
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	$(GOLANGCI_LINT) run
+
+.PHONY: verify
+verify: ## Check that generated files are current and that go.mod is tidy.
+	hack/verify-generated.sh
+	go mod tidy -diff
 
 .PHONY: generate
 generate: $(CONTROLLER_GEN) ## Write deep copies and CRDs from the API types.
@@ -13,3 +47,6 @@ generate: $(CONTROLLER_GEN) ## Write deep copies and CRDs from the API types.
 
 $(CONTROLLER_GEN):
 	GOBIN=$(TOOLS) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+
+$(GOLANGCI_LINT):
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
