@@ -1,0 +1,91 @@
+package admission
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// recordRules admit what the hub writes for each workload.
+type recordRules struct{}
+
+// mutate drops managedFields, which make up a third of the cost of a write. The API server tracks no more managers
+// for an object that has none, until somebody applies to it.
+func (recordRules) mutate(obj, old *unstructured.Unstructured) {
+	if old == nil {
+		obj.SetManagedFields(nil)
+	}
+}
+
+func (recordRules) validate(context.Context, *unstructured.Unstructured, *unstructured.Unstructured) ([]string, field.ErrorList) {
+	return nil, nil
+}
+
+// bindingRules admit both kinds of binding. They run for every workload, so they read the few fields they need
+// in place. The schema has vouched for the types.
+type bindingRules struct{ recordRules }
+
+func (bindingRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+	spec, _ := obj.Object["spec"].(map[string]any)
+	var before map[string]any
+	if old != nil {
+		before, _ = old.Object["spec"].(map[string]any)
+	}
+	problems := validateResource(spec, before, obj.GetNamespace())
+	return idleInBinding(spec, before), append(problems, validateTargets(spec)...)
+}
+
+// validateResource keeps a binding from sending, or deleting, the copies of an object that its writer has no say over.
+func validateResource(spec, old map[string]any, namespace string) field.ErrorList {
+	var problems field.ErrorList
+	refuse := func(name, why string) {
+		problems = append(problems, field.Invalid(specPath.Child("resource", name), resourceField(spec, name), why))
+	}
+	if resourceField(spec, "namespace") != namespace {
+		refuse("namespace", "must be the binding's own namespace, and empty for a ClusterResourceBinding")
+	}
+	if old == nil {
+		return problems
+	}
+	groupOf := func(spec map[string]any) string {
+		return schema.FromAPIVersionAndKind(resourceField(spec, "apiVersion"), "").Group
+	}
+	if groupOf(spec) != groupOf(old) {
+		refuse("apiVersion", "its group cannot be changed")
+	}
+	for _, name := range []string{"kind", "name", "uid"} {
+		if was := resourceField(old, name); was != "" && resourceField(spec, name) != was {
+			refuse(name, "cannot be changed")
+		}
+	}
+	return problems
+}
+
+func resourceField(spec map[string]any, name string) string {
+	resource, _ := spec["resource"].(map[string]any)
+	value, _ := resource[name].(string)
+	return value
+}
+
+func validateTargets(spec map[string]any) field.ErrorList {
+	var problems field.ErrorList
+	targets, _ := spec["clusters"].([]any)
+	seen := make(sets.Set[string], len(targets))
+	for i, item := range targets {
+		target, _ := item.(map[string]any)
+		name, _ := target["name"].(string)
+		if seen.Has(name) {
+			problems = append(problems, field.Duplicate(specPath.Child("clusters").Index(i).Child("name"), name))
+		}
+		seen.Insert(name)
+		for _, counter := range []string{"replicas", "completions"} {
+			if count, _ := target[counter].(int64); count < 0 {
+				problems = append(problems, field.Invalid(specPath.Child("clusters").Index(i).Child(counter), count, "must not be negative"))
+			}
+		}
+	}
+	return problems
+}
