@@ -1,0 +1,111 @@
+package e2e
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+// activate creates a policy for ConfigMaps, and returns once the hub is known to act on it.
+func activate(policy *harness.Policy) {
+	GinkgoHelper()
+	probe := ns.ConfigMap("probe-"+rand.String(5), "")
+	obj := policy.AlsoFor(probe).Object()
+	create(obj, probe)
+	Eventually(on(hub, probe)).Should(HaveField("Annotations", ContainElement(obj.GetName())))
+}
+
+func beClaimedBy(policy string) types.GomegaMatcher {
+	return HaveField("Annotations", HaveKeyWithValue(policyv1alpha1.NameAnnotation, policy))
+}
+
+var _ = Describe("A template is claimed", func() {
+	var config *corev1.ConfigMap
+
+	BeforeEach(func() {
+		config = ns.ConfigMap("config", "1")
+		config.Labels = map[string]string{"track": "stable"}
+	})
+
+	It("by the policy of highest priority, and by any PropagationPolicy before a cluster-wide one", func() {
+		activate(harness.PolicyFor(config).ClusterWide().Priority(100).On(m1.Name))
+		activate(harness.PolicyFor(config).Named("a").Priority(1).On(m2.Name))
+		activate(harness.PolicyFor(config).Named("b").Priority(2).Labelled("track", "stable").On(m3.Name))
+		create(config)
+		Eventually(bindingOf(config)).Should(And(beFullyApplied(), beClaimedBy("b")))
+		Expect(now(copies(config))).To(Equal("-/-/x"))
+	})
+
+	It("among equals, by the most exact selector and then the first name", func() {
+		activate(harness.PolicyFor(config).Named("a").Labelled("track", "stable"))
+		activate(harness.PolicyFor(config).Named("c"))
+		activate(harness.PolicyFor(config).Named("b"))
+		create(config)
+		Eventually(on(hub, config)).Should(beClaimedBy("b"))
+	})
+
+	It("by a cluster-wide policy that is made later", func() {
+		create(config, harness.PolicyFor(config).ClusterWide().WholeKind().On(m2.Name).Object())
+		Eventually(copies(config)).Should(Equal("-/x/-"))
+		Expect(now(on(hub, config)).Labels).To(HaveKey(policyv1alpha1.ClusterIDLabel))
+	})
+
+	It("for good, even when a better policy appears", func() {
+		propagate(harness.PolicyFor(config).Named("first").On(m1.Name))
+		Eventually(copies(config)).Should(Equal("x/-/-"))
+		activate(harness.PolicyFor(config).Named("better").Priority(10).On(m2.Name))
+
+		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
+		Eventually(values(config)).Should(Equal("2/-/-"))
+		Expect(now(on(hub, config))).To(beClaimedBy("first"))
+	})
+
+	It("anew when it is relabelled", func() {
+		activate(harness.PolicyFor(config).Named("canary").Labelled("track", "canary").On(m2.Name))
+		propagate(harness.PolicyFor(config).Named("stable").Labelled("track", "stable").On(m1.Name))
+		Eventually(copies(config)).Should(Equal("x/-/-"))
+
+		setLabel(hub, config, "track", "canary")
+		Eventually(copies(config)).Should(Equal("-/x/-"))
+		Eventually(on(hub, config)).Should(beClaimedBy("canary"))
+	})
+
+	It("until its policy is deleted, which holds the copies as they are", func() {
+		policy := harness.PolicyFor(config)
+		propagate(policy)
+		Eventually(values(config)).Should(Equal("1/1/1"))
+
+		remove(policy.Object())
+		Eventually(copies(policy.Object(), hub)).Should(Equal("-"))
+		Eventually(on(hub, config)).Should(HaveField("Labels", Not(HaveKey(policyv1alpha1.IDLabel))))
+		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("policy"))))
+		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
+		Consistently(values(config)).Should(Equal("1/1/1"))
+
+		remove(config)
+		Eventually(copies(config)).Should(Equal("-/-/-"))
+	})
+
+	It("P12: by a policy that takes the place of a deleted one", func() {
+		web := ns.Deployment("web", 3)
+		old := harness.PolicyFor(web).Named("old").Divided()
+		propagate(old)
+		Eventually(replicas(web)).Should(Equal("1/1/1"))
+		before := now(uids(web))
+
+		remove(old.Object())
+		create(harness.PolicyFor(web).Named("new").Divided().Object())
+		setImage(web, "app:v2")
+		Eventually(images(web)).Should(Equal("app:v2/app:v2/app:v2"))
+		Eventually(on(hub, web)).Should(beClaimedBy("new"))
+		Eventually(bindingOf(web)).Should(And(beClaimedBy("new"), beFullyApplied()))
+		Expect(now(uids(web))).To(Equal(before))
+	})
+})

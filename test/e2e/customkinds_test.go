@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+var _ = Describe("A kind that appears while the hub runs", func() {
+	It("is propagated by an older policy, as soon as a member has its API", func() {
+		crd, widget := ns.WidgetCRD(), ns.Widget("first")
+		create(harness.PolicyFor(widget).WholeKind().Object(), crd)
+		widget.Object["size"] = "small"
+		Eventually(func() error { return hub.Create(ctx, widget) }).Should(Succeed())
+		Eventually(bindingOf(widget)).Should(And(fitNowhere(), haveVerdict(m1, false, HaveField("Message", ContainSubstring("Widget")))))
+
+		create(harness.PolicyFor(crd).On(m1.Name, m3.Name).Object())
+		sizes := across(widget, func(w *unstructured.Unstructured) any { return w.Object["size"] })
+		Eventually(sizes).Should(Equal("small/-/small"))
+		edit(hub, widget, func(w *unstructured.Unstructured) { w.Object["size"] = "large" })
+		Eventually(sizes).Should(Equal("large/-/large"))
+
+		By("reporting the whole status of a copy")
+		edit(m1, widget, func(w *unstructured.Unstructured) { w.Object["status"] = map[string]any{"mood": "fine"} })
+		Eventually(bindingOf(widget)).Should(haveReport(m1, HaveField("Status", HaveValue(HaveField("Raw", MatchJSON(`{"mood":"fine"}`))))))
+
+		By("going with its CRD")
+		remove(crd)
+		Eventually(copies(crd)).Should(Equal("-/-/-"))
+		Eventually(bindingsOf(widget)).Should(BeEmpty())
+		Eventually(withdrawals).Should(BeEmpty())
+	})
+})

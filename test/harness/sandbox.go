@@ -1,0 +1,122 @@
+package harness
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+)
+
+// hubFlags let the hub notice within seconds that a member has stopped or returned.
+var hubFlags = []string{"--cluster-status-update-frequency=1s", "--cluster-failure-threshold=3s", "--cluster-success-threshold=1s"}
+
+// Sandbox is a running `flotilla sandbox`.
+type Sandbox struct {
+	Hub *Server
+	// Members are member1, member2 and member3, which are joined.
+	Members []*Server
+	// Spare is member4, which is not.
+	Spare *Server
+
+	dir      string
+	flotilla Command
+	// restarted is the hub once the sandbox's own has been killed.
+	restarted *gexec.Session
+}
+
+// StartSandbox starts a sandbox that lasts until the running suite ends.
+func StartSandbox(programs Programs) *Sandbox {
+	ginkgo.GinkgoHelper()
+	s := &Sandbox{dir: TempDir(), flotilla: programs.Program("flotilla")}
+	session := s.flotilla.Start(append([]string{"sandbox", "--dir", s.dir, "--members=3", "--spare-members=1"}, hubFlags...)...)
+	gomega.Eventually(session, 2*Patience).Should(gbytes.Say(`(?m)^ready`))
+	ginkgo.DeferCleanup(func() {
+		if s.restarted != nil {
+			stop(s.restarted)
+		}
+	})
+
+	s.Hub = Connect(filepath.Join(s.dir, "kubeconfig"), HubContext)
+	member := func(name string) *Server { return Connect(filepath.Join(s.dir, name+".kubeconfig"), name) }
+	s.Members = []*Server{member("member1"), member("member2"), member("member3")}
+	s.Spare = member("member4")
+	return s
+}
+
+// DataDir is the hub's data folder.
+func (s *Sandbox) DataDir() string { return filepath.Join(s.dir, "hub") }
+
+// HubLog returns what the hub has logged since it last started.
+func (s *Sandbox) HubLog() string {
+	ginkgo.GinkgoHelper()
+	if s.restarted != nil {
+		return string(s.restarted.Err.Contents())
+	}
+	return s.read("hub.log")
+}
+
+// Signal sends a signal to a member's process.
+func (s *Sandbox) Signal(member *Server, signal syscall.Signal) {
+	ginkgo.GinkgoHelper()
+	gomega.Expect(syscall.Kill(s.pid(member.Name), signal)).To(gomega.Succeed())
+}
+
+// CrashHub kills the hub with SIGKILL, starts it again on the same data and port, and waits until it is ready.
+func (s *Sandbox) CrashHub(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	if s.restarted != nil {
+		s.restarted.Kill().Wait(Patience)
+	} else {
+		pid := s.pid("hub")
+		gomega.Expect(syscall.Kill(pid, syscall.SIGKILL)).To(gomega.Succeed())
+		gomega.Eventually(func() error { return syscall.Kill(pid, 0) }, Patience).Should(gomega.MatchError(syscall.ESRCH))
+	}
+
+	address, err := url.Parse(s.Hub.Config.Host)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	serve := s.flotilla.command(append([]string{"serve", "--data-dir", s.DataDir(), "--secure-port", address.Port()}, hubFlags...)...)
+	s.restarted, err = gexec.Start(serve, nil, nil)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	s.Hub.AwaitReady(ctx)
+}
+
+func (s *Sandbox) pid(name string) int {
+	ginkgo.GinkgoHelper()
+	pid, err := strconv.Atoi(strings.TrimSpace(s.read(name + ".pid")))
+	gomega.Expect(pid, err).To(gomega.BeNumerically(">", 1))
+	return pid
+}
+
+func (s *Sandbox) read(name string) string {
+	ginkgo.GinkgoHelper()
+	content, err := os.ReadFile(filepath.Join(s.dir, name))
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	return string(content)
+}
+
+// TakePort listens on a free loopback port until release is called or the running spec ends.
+func TakePort() (port string, release func()) {
+	ginkgo.GinkgoHelper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	release = func() { _ = listener.Close() }
+	ginkgo.DeferCleanup(release)
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), release
+}
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort() string {
+	ginkgo.GinkgoHelper()
+	port, release := TakePort()
+	release()
+	return port
+}
