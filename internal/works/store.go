@@ -68,6 +68,16 @@ func (s *Store) Open() { s.open() }
 // Opened is closed by Open.
 func (s *Store) Opened() <-chan struct{} { return s.opened }
 
+// IsOpen reports whether Open has been called.
+func (s *Store) IsOpen() bool {
+	select {
+	case <-s.opened:
+		return true
+	default:
+		return false
+	}
+}
+
 // OnReport sets the function that is called, outside the store's locks, when the status of a Work has changed.
 // Set it once, before the store is used.
 func (s *Store) OnReport(reported func(key object.Key, before, after *workv1alpha1.Work)) {

@@ -53,14 +53,12 @@ func (g getter) find(ctx context.Context, name string) (object.Key, *workv1alpha
 
 // available keeps a reader from taking a Work that is not rendered yet for one that is not wanted.
 func (g getter) available() error {
-	select {
-	case <-g.store.Opened():
+	if g.store.IsOpen() {
 		return nil
-	default:
-		err := apierrors.NewServiceUnavailable("the hub is still computing Works")
-		err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
-		return err
 	}
+	err := apierrors.NewServiceUnavailable("the hub is still computing Works")
+	err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
+	return err
 }
 
 // sendable returns a shallow copy, since encoding an object writes its kind.
