@@ -1,0 +1,147 @@
+// Package agent makes one member cluster match its Works, and reports on them. It knows the hub only as a Source,
+// so it runs the same inside the hub and inside the member.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+const (
+	workers    = 4
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// Source holds one cluster's Works.
+type Source interface {
+	// Get returns the Work for an object, or nil. Its manifest is an *unstructured.Unstructured. Neither may be changed.
+	Get(object.Key) *workv1alpha1.Work
+	// Keys returns the objects that have a Work.
+	Keys() []object.Key
+	// KeysIn returns those in one namespace.
+	KeysIn(namespace string) []object.Key
+	// Subscribe calls changed whenever a Work appears, changes or goes.
+	Subscribe(changed func(object.Key)) (cancel func())
+	// Report sets the status of the Work with that UID.
+	Report(ctx context.Context, key object.Key, uid types.UID, status workv1alpha1.WorkStatus) error
+}
+
+// Options configure an agent.
+type Options struct {
+	// Cluster is the member's name, for logs and metrics.
+	Cluster string
+	// HubID is the stamp on this hub's copies.
+	HubID string
+	// Member reaches the cluster.
+	Member *rest.Config
+	// Source must already hold every Work.
+	Source Source
+	// Defaulted reports whether these fields of the manifest hold only what the hub defaulted. A path is map keys,
+	// with "*" for every item of a list. If it is nil, no field is dropped for a member that does not know it.
+	Defaulted func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
+	// Unnamed, if set, is told once of a copy with this hub's stamp that no Work names.
+	Unnamed func(key object.Key)
+}
+
+// Without returns obj less the fields at a path such as Options.Defaulted is given. It does not change obj.
+func Without(obj *unstructured.Unstructured, path []string) *unstructured.Unstructured {
+	return manifest.Without(obj, path)
+}
+
+type agent struct {
+	Options
+	client  *member.Client
+	watches *member.Watches
+	queue   workqueue.TypedDelayingInterface[object.Key]
+	backoff workqueue.TypedRateLimiter[object.Key]
+	waiting *waitingRoom
+	unknown unknownFields
+	metrics clusterMetrics
+
+	mu       sync.Mutex
+	memories map[object.Key]*memory
+}
+
+// Run keeps the member in step with the Source until ctx ends. It fails only for unusable options.
+func Run(ctx context.Context, opts Options) error {
+	if opts.HubID == "" {
+		return errors.New("an agent needs its hub's id")
+	}
+	client, err := member.NewClient(opts.Member)
+	if err != nil {
+		return fmt.Errorf("making a client for cluster %s: %w", opts.Cluster, err)
+	}
+	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithValues("cluster", opts.Cluster))
+	a := &agent{
+		Options:  opts,
+		client:   client,
+		queue:    workqueue.NewTypedDelayingQueue[object.Key](),
+		backoff:  workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](firstRetry, lastRetry),
+		metrics:  metricsFor(opts.Cluster),
+		memories: map[object.Key]*memory{},
+	}
+	defer a.metrics.stop()
+	a.waiting = newWaitingRoom(client, a.queue.Add)
+	a.watches = &member.Watches{
+		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
+		Changed: a.copyChanged, KindChanged: a.enqueueKind,
+	}
+
+	defer opts.Source.Subscribe(a.queue.Add)()
+	for _, key := range opts.Source.Keys() {
+		a.queue.Add(key)
+	}
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() { a.work(ctx) })
+	}
+	running.Go(func() { a.waiting.run(ctx) })
+	running.Go(func() { a.findUnnamed(ctx) })
+	<-ctx.Done()
+	a.queue.ShutDown()
+	running.Wait()
+	return nil
+}
+
+func (a *agent) work(ctx context.Context) {
+	for {
+		key, stopped := a.queue.Get()
+		if stopped || ctx.Err() != nil {
+			return
+		}
+		a.sync(ctx, key)
+		a.queue.Done(key)
+	}
+}
+
+func (a *agent) copyChanged(key object.Key) {
+	a.queue.Add(key)
+	if key.IsNamespace() || key.GroupKind() == crdKind {
+		a.waiting.lookSoon()
+	}
+}
+
+func (a *agent) enqueueKind(kind schema.GroupKind) {
+	for _, key := range a.Source.Keys() {
+		if key.GroupKind() == kind {
+			a.queue.Add(key)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+// Package member is an agent's access to its cluster: which kinds it serves, requests with deadlines, and a watched
+// view of the copies that one hub has placed there.
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/object"
+)
+
+// RequestTimeout bounds every request but a watch.
+const RequestTimeout = 30 * time.Second
+
+// Client talks to one member.
+type Client struct {
+	*Kinds
+	objects  dynamic.Interface
+	metadata metadata.Interface
+}
+
+// NewClient returns a Client. It leaves flow control to the member.
+func NewClient(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
+	// The hub has already given the user the same warnings, and they can quote the object.
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	client := &Client{Kinds: &Kinds{client: discoverer}}
+	if client.objects, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if client.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+// List returns the metadata of the objects that match a label selector. An empty namespace means all.
+func (c *Client) List(ctx context.Context, resource Resource, namespace, selector string) ([]metav1.PartialObjectMetadata, error) {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
+	}
+	return list.Items, nil
+}
+
+// NamespaceActive reports whether objects can be created in a namespace.
+func (c *Client) NamespaceActive(ctx context.Context, name string) (bool, error) {
+	namespaces := Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")}
+	namespace, err := c.Object(namespaces, object.Key{Name: name}).Get(ctx)
+	return namespace != nil && namespace.GetDeletionTimestamp() == nil, err
+}
+
+// Object returns a handle on one object, which need not exist.
+func (c *Client) Object(resource Resource, key object.Key) Object {
+	return Object{kinds: c.Kinds, name: key.Name, client: c.objects.Resource(resource.GroupVersionResource).Namespace(key.Namespace)}
+}
+
+// Object makes requests about one object.
+type Object struct {
+	kinds  *Kinds
+	name   string
+	client dynamic.ResourceInterface
+}
+
+// Get reads the current version. It returns nil only if the member says that this object does not exist.
+func (o Object) Get(ctx context.Context) (*unstructured.Unstructured, error) {
+	obj, err := o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Get(ctx, o.name, metav1.GetOptions{})
+	})
+	if missing(err).Name == o.name {
+		return nil, nil
+	}
+	return obj, err
+}
+
+// Apply sends a server-side apply that takes conflicting fields from their managers.
+func (o Object) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Apply(ctx, o.name, obj, metav1.ApplyOptions{FieldManager: manifest.FieldManager, Force: true})
+	})
+}
+
+// Create creates the object.
+func (o Object) Create(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Create(ctx, obj, metav1.CreateOptions{FieldManager: manifest.FieldManager})
+	})
+}
+
+// Update replaces the object.
+func (o Object) Update(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Update(ctx, obj, metav1.UpdateOptions{FieldManager: manifest.FieldManager})
+	})
+}
+
+// Patch sends a merge patch.
+func (o Object) Patch(ctx context.Context, patch []byte) (*unstructured.Unstructured, error) {
+	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Patch(ctx, o.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manifest.FieldManager})
+	})
+}
+
+// Delete deletes the object if it still has that UID, and its dependents in the background.
+func (o Object) Delete(ctx context.Context, uid types.UID) error {
+	_, err := o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return nil, o.client.Delete(ctx, o.name, metav1.DeleteOptions{
+			Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
+	})
+	if missing(err).Name == o.name {
+		return nil
+	}
+	return err
+}
+
+func (o Object) do(ctx context.Context, request func(context.Context) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	obj, err := request(ctx)
+	if apierrors.IsNotFound(err) && missing(err).Name == "" {
+		o.kinds.Invalidate()
+	}
+	return obj, err
+}
+
+// LacksNamespace reports whether a write failed because its namespace is absent or being deleted.
+func LacksNamespace(err error) bool {
+	return missing(err).Kind == "namespaces" || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+// missing returns the object that a 404 names. One for a path that is not served names none.
+func missing(err error) metav1.StatusDetails {
+	var status *apierrors.StatusError
+	if !apierrors.IsNotFound(err) || !errors.As(err, &status) || status.ErrStatus.Details == nil ||
+		apierrors.IsUnexpectedServerError(err) {
+		return metav1.StatusDetails{}
+	}
+	return *status.ErrStatus.Details
+}

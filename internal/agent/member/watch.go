@@ -1,0 +1,157 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/object"
+)
+
+// ErrSyncing means that the first list of a kind has neither arrived nor failed yet.
+var ErrSyncing = errors.New("the member has not listed this kind yet")
+
+// Watches follows the objects that match a label selector, with one informer for each resource asked for.
+type Watches struct {
+	// Client is the member.
+	Client *Client
+	// Selector picks the objects.
+	Selector string
+	// Changed is called when an object changes.
+	Changed func(object.Key)
+	// KindChanged is called when a kind has been listed, or has stopped being served.
+	KindChanged func(schema.GroupKind)
+
+	mu      sync.Mutex
+	running map[Resource]*watch
+}
+
+type watch struct {
+	copies  Copies
+	synced  atomic.Bool
+	failure atomic.Pointer[error]
+}
+
+// Of returns the copies of a resource, or an error until they have been listed. It never blocks. The first call
+// starts a watch, which lasts until ctx ends or the member stops serving the resource.
+func (w *Watches) Of(ctx context.Context, resource Resource) (*Copies, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	running := w.running[resource]
+	if running == nil {
+		var err error
+		if running, err = w.start(ctx, resource); err != nil {
+			return nil, err
+		}
+		if w.running == nil {
+			w.running = map[Resource]*watch{}
+		}
+		w.running[resource] = running
+	}
+	if running.synced.Load() {
+		return &running.copies, nil
+	}
+	if failure := running.failure.Load(); failure != nil {
+		return nil, fmt.Errorf("watching %s: %w", resource.GroupResource(), *failure)
+	}
+	return nil, ErrSyncing
+}
+
+// Started returns the copies of every version of a kind that is being watched.
+func (w *Watches) Started(kind schema.GroupKind) map[Resource]*Copies {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	all := map[Resource]*Copies{}
+	for resource, running := range w.running {
+		if resource.GroupKind() == kind {
+			all[resource] = &running.copies
+		}
+	}
+	return all
+}
+
+func (w *Watches) start(ctx context.Context, resource Resource) (*watch, error) {
+	ctx, stop := context.WithCancel(ctx)
+	running := &watch{}
+	informer := dynamicinformer.NewFilteredDynamicInformer(w.Client.objects, resource.GroupVersionResource, metav1.NamespaceAll,
+		0, nil, func(options *metav1.ListOptions) { options.LabelSelector = w.Selector }).Informer()
+
+	deliver := func(item any, gone bool) {
+		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
+			item = tombstone.Obj
+		}
+		if obj, ok := item.(*unstructured.Unstructured); ok {
+			running.copies.delivered(obj, gone)
+			w.Changed(object.KeyOf(obj))
+		}
+	}
+	registration, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { deliver(item, false) },
+		UpdateFunc: func(_, item any) { deliver(item, false) },
+		DeleteFunc: func(item any) { deliver(item, true) },
+	})
+	err = errors.Join(err, informer.SetTransform(trim),
+		informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
+			if ctx.Err() != nil {
+				return
+			}
+			running.failure.Store(&err)
+			if !apierrors.IsNotFound(err) {
+				cache.DefaultWatchErrorHandler(ctx, reflector, err)
+				return
+			}
+			stop()
+			w.retire(resource, informer.GetStore().List())
+		}))
+	if err != nil {
+		stop()
+		return nil, err
+	}
+
+	go informer.RunWithContext(ctx)
+	go func() {
+		select {
+		case <-registration.HasSyncedChecker().Done():
+			running.synced.Store(true)
+			w.KindChanged(resource.GroupKind())
+		case <-ctx.Done():
+		}
+	}()
+	return running, nil
+}
+
+// retire forgets a resource that is no longer served, and the objects last seen in it.
+func (w *Watches) retire(resource Resource, items []any) {
+	w.Client.Invalidate()
+	w.mu.Lock()
+	retired := w.running[resource]
+	delete(w.running, resource)
+	w.mu.Unlock()
+	// One that never synced is left to its callers' back-off, in case discovery goes on listing it.
+	if !retired.synced.Load() {
+		return
+	}
+	w.KindChanged(resource.GroupKind())
+	for _, item := range items {
+		if obj, ok := item.(*unstructured.Unstructured); ok {
+			w.Changed(object.KeyOf(obj))
+		}
+	}
+}
+
+func trim(item any) (any, error) {
+	if obj, ok := item.(*unstructured.Unstructured); ok {
+		return manifest.Trim(obj), nil
+	}
+	return item, nil
+}

@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+)
+
+// createOnly is a resource version that no object has: it is the revision of an empty etcd. The API server ignores
+// the version of an apply that creates, and compares it otherwise. So an apply that carries this one creates the
+// object or conflicts, atomically, and can never take over what someone else has just made.
+const createOnly = "1"
+
+// write makes the copy match desired, on condition that the member still has what was observed.
+func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured) error {
+	conditional := manifest.WithPreconditions(desired, "", createOnly)
+	if d.observed != nil {
+		if err := d.takeOver(ctx, desired); err != nil {
+			return err
+		}
+		conditional = manifest.WithPreconditions(desired, d.observed.GetUID(), d.observed.GetResourceVersion())
+	}
+
+	result, err := d.remote.Apply(ctx, conditional)
+	// Unknown fields are settled first: a create or an update would drop them without a word.
+	if err != nil && manifest.HasDuplicateKeys(err) && len(manifest.UnknownFields(err)) == 0 {
+		if d.observed == nil {
+			result, err = d.remote.Create(ctx, desired)
+		} else {
+			result, err = d.remote.Update(ctx, manifest.Replacement(desired, d.observed))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if d.observed == nil || d.observed.GetResourceVersion() != result.GetResourceVersion() {
+		d.spendRepair()
+	}
+	d.saw(result)
+	return nil
+}
+
+func (d *delivery) takeOver(ctx context.Context, desired *unstructured.Unstructured) error {
+	patch, err := manifest.TakeOver(desired, d.observed)
+	if patch == nil {
+		return err
+	}
+	result, err := d.remote.Patch(ctx, patch)
+	if err == nil {
+		d.saw(result)
+	}
+	return err
+}
