@@ -78,7 +78,7 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 	}
 
 	known = copies.Get(key)
-	result := outcome{err: err, resource: resource, again: d.again, observed: reportable(rendered, d.observed, known.Undeleted)}
+	result := outcome{err: err, resource: resource, again: d.again, seen: d.observed, observed: reportable(rendered, d.observed, known.Undeleted)}
 	if err == nil && (mem.unwatched || !known.AheadSince.IsZero()) {
 		result.again = watchPatience
 	}

@@ -60,6 +60,8 @@ type outcome struct {
 	// observed is the copy to report on, if there is one.
 	observed *unstructured.Unstructured
 	resource member.Resource
+	// seen is the member's object, whoever's it is. An error may quote it.
+	seen *unstructured.Unstructured
 	// again, if set, is when to look again, in place of the back-off.
 	again time.Duration
 	// needs is what the member must gain before the Work can succeed.
@@ -98,7 +100,7 @@ func (a *agent) sync(ctx context.Context, key object.Key) {
 
 	var problem string
 	if result.err != nil {
-		problem = bounded(manifest.Redact(result.err.Error(), rendered, result.observed))
+		problem = bounded(manifest.Redact(result.err.Error(), rendered, result.seen))
 	}
 	failed := result.err != nil && result.again == 0
 	if !result.blind || a.backoff.NumRequeues(key) >= blindRetries {

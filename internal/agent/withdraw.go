@@ -58,7 +58,7 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 	}
 	if observed.GetDeletionTimestamp() == nil {
 		if err := remote.Delete(ctx, observed.GetUID()); err != nil {
-			return err
+			return redacted(err, observed)
 		}
 		a.metrics.deletes.Inc()
 		if observed, err = readCopy(); observed == nil {
@@ -79,10 +79,15 @@ func (a *agent) release(ctx context.Context, remote member.Object, observed *uns
 		return err
 	}
 	if _, err := remote.Patch(ctx, patch); err != nil {
-		return err
+		return redacted(err, observed)
 	}
 	a.metrics.releases.Inc()
 	return nil
+}
+
+// redacted hides a Secret's values, which a webhook may quote and a terminating Work's manifest does not have.
+func redacted(err error, observed *unstructured.Unstructured) error {
+	return errors.New(manifest.Redact(err.Error(), observed))
 }
 
 // holdsPreserved reports whether deleting a Namespace or a CRD would take preserved objects with it. It fails
