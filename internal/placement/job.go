@@ -108,6 +108,9 @@ func (p *plan) shareCompletions(held []*candidate) outcome {
 	if waiting != "" {
 		return outcome{workv1alpha2.ReasonUnschedulable, fmt.Sprintf("%s waiting: %s", count(remainder, "completion"), waiting)}
 	}
+	if len(shares) == 0 {
+		return success("every completion was made on clusters that the Job has left")
+	}
 	return success("completions divided over " + count(len(shares), "cluster"))
 }
 

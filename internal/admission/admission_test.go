@@ -1,0 +1,138 @@
+package admission
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/warning"
+)
+
+type warnings []string
+
+func (w *warnings) AddWarning(_, text string) { *w = append(*w, text) }
+
+func parse(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	obj := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte(text), &obj.Object); err != nil {
+		t.Fatalf("%v in %s", err, text)
+	}
+	return obj
+}
+
+// write takes obj through both phases, as a create if old is nil. The hub serves every kind but Missing.
+func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings, error) {
+	t.Helper()
+	operation := admission.Create
+	if old != nil {
+		operation = admission.Update
+	}
+	a := admission.NewAttributesRecord(obj, old, obj.GetObjectKind().GroupVersionKind(), "", "", schema.GroupVersionResource{}, subresource, operation, nil, false, nil)
+	p := New(func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" })
+	var said warnings
+	ctx := warning.WithWarningRecorder(t.Context(), &said)
+	if err := p.(admission.MutationInterface).Admit(ctx, a, nil); err != nil {
+		t.Fatal(err)
+	}
+	err := p.(admission.ValidationInterface).Validate(ctx, a, nil)
+	return said, err
+}
+
+func stored(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	obj := parse(t, text)
+	if _, err := write(t, obj, nil, ""); err != nil {
+		t.Fatal(err)
+	}
+	return obj
+}
+
+// expect checks the paths of the refused fields, which are separated by spaces.
+func expect(t *testing.T, err error, want string) {
+	t.Helper()
+	var paths []string
+	if status, refused := err.(apierrors.APIStatus); refused {
+		for _, cause := range status.Status().Details.Causes {
+			paths = append(paths, cause.Field)
+		}
+	}
+	if got := strings.Join(paths, " "); got != want || (err == nil) != (want == "") {
+		t.Errorf("refused %q, want %q: %v", got, want, err)
+	}
+}
+
+// expectWarnings checks that each warning holds its part of the text.
+func expectWarnings(t *testing.T, got warnings, want ...string) {
+	t.Helper()
+	if !cmp.Equal([]string(got), want, cmp.Comparer(func(a, b string) bool { return strings.Contains(a, b) || strings.Contains(b, a) })) {
+		t.Errorf("warned %q, want %q", got, want)
+	}
+}
+
+func TestConflictResolutionAnnotation(t *testing.T) {
+	const key = "work.karmada.io/conflict-resolution"
+	typed := func(value string) runtime.Object {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{key: value}}}
+	}
+	for _, test := range []struct {
+		obj, old runtime.Object
+		want     []string
+	}{
+		{obj: &corev1.ConfigMap{}},
+		{obj: typed("overwrite")},
+		{obj: typed("Overwrite"), want: []string{`"Overwrite" is neither`}},
+		{obj: typed("yes"), old: typed("abort"), want: []string{key}},
+		{obj: typed("yes"), old: typed("yes")},
+		{obj: parse(t, "{apiVersion: example.com/v1, kind: App, metadata: {annotations: {"+key+": x}}}"), want: []string{key}},
+	} {
+		said, err := write(t, test.obj, test.old, "")
+		expect(t, err, "")
+		expectWarnings(t, said, test.want...)
+	}
+}
+
+func TestBindings(t *testing.T) {
+	const web = "resource: {apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web, uid: a}"
+	binding := func(spec string) string {
+		return "{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: shop, name: b}, spec: {" + spec + "}}"
+	}
+	for spec, want := range map[string]string{
+		web + ", clusters: [{name: m1, replicas: 1}, {name: m2}]":                      "",
+		strings.Replace(web, "v1", "v2", 1):                                            "",
+		"resource: {apiVersion: v1, kind: Secret, namespace: bank, name: key, uid: b}": "spec.resource.namespace spec.resource.apiVersion spec.resource.kind spec.resource.name spec.resource.uid",
+		web + ", clusters: [{name: m1, replicas: -1}, {name: m1, completions: -1}]":    "spec.clusters[0].replicas spec.clusters[1].name spec.clusters[1].completions",
+	} {
+		_, err := write(t, parse(t, binding(spec)), stored(t, binding(web)), "")
+		expect(t, err, want)
+	}
+
+	clusterWide := parse(t, "{apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding, spec: {"+web+"}}")
+	_, err := write(t, clusterWide, nil, "")
+	expect(t, err, "spec.resource.namespace")
+	_, err = write(t, clusterWide, clusterWide, "status")
+	expect(t, err, "")
+
+	idle := parse(t, binding(web+", requiredBy: [{name: x}], gracefulEvictionTasks: [], rescheduleTriggeredAt: '2026-01-01T00:00:00Z'"))
+	said, _ := write(t, idle, stored(t, binding(web)), "")
+	expectWarnings(t, said, "spec.requiredBy", "spec.rescheduleTriggeredAt")
+	said, _ = write(t, idle, idle, "")
+	expectWarnings(t, said)
+}
+
+func TestRecordsAreCreatedWithoutManagedFields(t *testing.T) {
+	for _, kind := range []string{"apiVersion: flotilla.dev/v1alpha1, kind: Withdrawal", "apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding"} {
+		if obj := stored(t, "{"+kind+", metadata: {managedFields: [{manager: hub}]}}"); obj.GetManagedFields() != nil {
+			t.Errorf("%s keeps its managedFields", obj.GetKind())
+		}
+	}
+}
