@@ -20,10 +20,11 @@ const ownPackages = "github.com/flotilla-federation/flotilla/"
 // loggingPackages stand between the author of a log line and its writer.
 var loggingPackages = []string{"k8s.io/klog/", "github.com/go-logr/", "sigs.k8s.io/controller-runtime/pkg/log."}
 
-// falseAlarms are errors that Kubernetes logs at every healthy start.
+// falseAlarms are errors that Kubernetes logs during a healthy start.
 var falseAlarms = []string{
 	"The manifest file is empty, ignoring",
 	"Found stale data, removed previous endpoints on kubernetes service",
+	`"Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found"`,
 }
 
 // setUpLogs sends logs to standard error. Kubernetes has no level below its

@@ -95,8 +95,6 @@ func (s *Server) start(ctx context.Context, dataDir string) (err error) {
 		err = errors.New("it stopped while starting")
 	case <-ctx.Done():
 		err = ctx.Err()
-		// Close waits for a server that is neither ready nor stopped.
-		s.etcd.Server.HardStop()
 	}
 	if err != nil {
 		s.stop()
@@ -144,6 +142,12 @@ func (s *Server) Close() {
 func (s *Server) stop() {
 	// etcd reports the closing of its own listeners as errors.
 	s.logLevel.SetLevel(zapcore.PanicLevel)
+	select {
+	case <-s.etcd.Server.ReadyNotify():
+	default:
+		// Close would wait for a server that is neither ready nor stopped.
+		s.etcd.Server.HardStop()
+	}
 	s.etcd.Close()
 }
 
