@@ -15,11 +15,25 @@ const createOnly = "1"
 
 // write makes the copy match desired, on condition that the member still has what was observed.
 func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured) error {
+	if d.observed == nil {
+		return d.send(ctx, desired)
+	}
+	if _, err := d.takeOver(ctx, desired); err != nil {
+		return err
+	}
+	if err := d.send(ctx, desired); err != nil || !manifest.WasUntracked(d.observed) {
+		return err
+	}
+	// The fields of an object that had no managers can be taken over only once an apply has listed them.
+	if moved, err := d.takeOver(ctx, desired); !moved {
+		return err
+	}
+	return d.send(ctx, desired)
+}
+
+func (d *delivery) send(ctx context.Context, desired *unstructured.Unstructured) error {
 	conditional := manifest.WithPreconditions(desired, "", createOnly)
 	if d.observed != nil {
-		if err := d.takeOver(ctx, desired); err != nil {
-			return err
-		}
 		conditional = manifest.WithPreconditions(desired, d.observed.GetUID(), d.observed.GetResourceVersion())
 	}
 
@@ -42,14 +56,15 @@ func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured
 	return nil
 }
 
-func (d *delivery) takeOver(ctx context.Context, desired *unstructured.Unstructured) error {
+func (d *delivery) takeOver(ctx context.Context, desired *unstructured.Unstructured) (moved bool, err error) {
 	patch, err := manifest.TakeOver(desired, d.observed)
 	if patch == nil {
-		return err
+		return false, err
 	}
 	result, err := d.remote.Patch(ctx, patch)
-	if err == nil {
-		d.saw(result)
+	if err != nil {
+		return false, err
 	}
-	return err
+	d.saw(result)
+	return true, nil
 }

@@ -19,23 +19,26 @@ func Adopting(observed *unstructured.Unstructured) bool {
 	return !Managed(observed) || Hash(observed) == ""
 }
 
+// WasUntracked reports whether obj has fields from a time when it had no managers.
+func WasUntracked(obj *unstructured.Unstructured) bool {
+	entries, _ := metadataOf(obj)["managedFields"].([]any)
+	return slices.ContainsFunc(entries, func(entry any) bool {
+		fields, _ := entry.(map[string]any)
+		return fields["manager"] == untrackedManager
+	})
+}
+
 // Trim returns obj without its managed fields, unless TakeOver will need them although it is not being adopted.
 func Trim(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	entries, _ := metadataOf(obj)["managedFields"].([]any)
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
-		manager, _ := fields["manager"].(string)
-		operation, _ := fields["operation"].(string)
-		if leftOver(manager, metav1.ManagedFieldsOperationType(operation)) {
+		ownUpdate := fields["manager"] == FieldManager && fields["operation"] == string(metav1.ManagedFieldsOperationUpdate)
+		if ownUpdate || fields["manager"] == untrackedManager {
 			return obj
 		}
 	}
 	return Without(obj, []string{"metadata", "managedFields"})
-}
-
-// leftOver reports whether an entry holds fields that the agent is responsible for but has not applied.
-func leftOver(manager string, operation metav1.ManagedFieldsOperationType) bool {
-	return manager == untrackedManager || manager == FieldManager && operation == metav1.ManagedFieldsOperationUpdate
 }
 
 // TakeOver returns a merge patch that moves fields to the agent's Apply entry, so that the next apply removes
