@@ -73,6 +73,9 @@ func Join(ctx context.Context, hub, member *rest.Config, opts Options) error {
 	if ctx.Err() != nil {
 		err = fmt.Errorf("interrupted: %w", context.Cause(ctx))
 	}
+	if j.lostToTwin(ctx) {
+		return err
+	}
 	if undoErr := j.undo(ctx); undoErr != nil {
 		return fmt.Errorf("%w; %w", err, undoErr)
 	}
@@ -110,6 +113,15 @@ func (j *joining) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// lostToTwin reports whether the same join, run at the same time, has succeeded. It relies on what this one created.
+func (j *joining) lostToTwin(ctx context.Context) bool {
+	if j.cluster.UID != "" || ctx.Err() != nil {
+		return false
+	}
+	var winner clusterv1alpha1.Cluster
+	return j.hub.Get(ctx, client.ObjectKeyFromObject(j.cluster), &winner) == nil && winner.Spec.ID == j.cluster.Spec.ID
 }
 
 // prepareMember makes the member's accounts, and returns the Secrets in which the hub is to keep their tokens.
@@ -201,11 +213,12 @@ func (j *joining) store(ctx context.Context, secret *corev1.Secret) error {
 			return err
 		}
 		err := j.hub.Delete(ctx, stale, client.Preconditions{UID: &stale.UID, ResourceVersion: &stale.ResourceVersion})
-		if client.IgnoreNotFound(err) != nil {
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			return fmt.Errorf("replacing %s on the hub: %w", j.hub.describe(stale), err)
 		}
 	}
-	return j.create(ctx, j.hub, secret)
+	// Between two joins under one name, it is the creation of the Cluster that decides.
+	return client.IgnoreAlreadyExists(j.create(ctx, j.hub, secret))
 }
 
 // own ties a Secret's life to the Cluster's. It writes the data again, in case a join that lost the name replaced it.

@@ -76,10 +76,12 @@ func Unjoin(ctx context.Context, hub, member *rest.Config, opts UnjoinOptions) (
 		return nil, err
 	}
 
+	// The wait ends early enough for what follows it: a report, and perhaps some requests.
+	reserve := step / 5
 	if opts.Force || access.obstacle == "" {
-		deadline = deadline.Add(-step)
+		reserve = step
 	}
-	left, err := u.removeCluster(ctx, deadline)
+	left, err := u.removeCluster(ctx, deadline.Add(-reserve))
 	if err != nil {
 		return left, err
 	}

@@ -153,9 +153,10 @@ func (f memberFlags) config(preferred string) (*rest.Config, error) {
 	return config, nil
 }
 
-// interruptible ends its context on a first Ctrl-C, so that the command can clean up. A second ends the process.
+// interruptible ends its context on a first Ctrl-C, so that the command can clean up. A later one ends the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// Not at once: programs such as timeout deliver one interrupt twice, to the process and to its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx, stop
 }

@@ -24,7 +24,7 @@ type readiness struct {
 	// fellFromReady is set while a success has to last for the threshold. A member that was never Ready, or whose
 	// connection has been repaired, has nothing to make up for.
 	fellFromReady bool
-	// contradicted is the start of the first of the probes in a row that disagree with ready.
+	// contradicted is the time since which every probe has disagreed with ready.
 	contradicted time.Time
 }
 
@@ -49,7 +49,11 @@ func (r readiness) after(p probe, opts Options) readiness {
 		return readiness{ready: r.ready, health: p.Health, fellFromReady: r.fellFromReady}
 	}
 	if r.contradicted.IsZero() {
+		// The time that a probe spent waiting counts towards a failure, but not towards a recovery.
 		r.contradicted = p.start
+		if p.OK() {
+			r.contradicted = p.end
+		}
 	}
 	var threshold time.Duration
 	switch {

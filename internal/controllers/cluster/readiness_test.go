@@ -12,7 +12,8 @@ import (
 
 func TestReadiness(t *testing.T) {
 	opts := Options{StatusPeriod: 10 * time.Second, FailureThreshold: 30 * time.Second, SuccessThreshold: 20 * time.Second}
-	// A step is a probe that passes (+), is refused (-) or hangs until its timeout (h), or a change of connection (c).
+	// A step is a probe that passes (+), passes at the last moment (s), is refused (-) or times out (h).
+	// Step c changes the connection.
 	for _, tc := range []struct {
 		name        string
 		stored      metav1.ConditionStatus
@@ -25,6 +26,7 @@ func TestReadiness(t *testing.T) {
 		{"a recovery must last", "", "+----++-+++", "TTTTFFFFFFT"},
 		{"one hanging probe flips nothing", "", "+h+", "TTT"},
 		{"the time spent hanging counts", "", "+hh", "TTF"},
+		{"but not towards a recovery", metav1.ConditionFalse, "s+++", "FFFT"},
 		{"a restart keeps Ready", metav1.ConditionTrue, "----", "TTTF"},
 		{"a restart keeps unready", metav1.ConditionFalse, "+++", "FFT"},
 		{"Unknown gives way at once", metav1.ConditionUnknown, "+", "T"},
@@ -43,6 +45,8 @@ func TestReadiness(t *testing.T) {
 				switch step {
 				case '+':
 					p.Health = member.Healthy
+				case 's':
+					p.Health, p.end = member.Healthy, now.Add(opts.requestTimeout())
 				case 'h':
 					p.end = now.Add(opts.requestTimeout())
 				}
