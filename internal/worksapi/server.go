@@ -65,7 +65,7 @@ func NewServer(store *works.Store, base *genericapiserver.Config, delegate gener
 		Serializer:            codecs,
 		ParameterCodec:        runtime.NewParameterCodec(scheme),
 		Typer:                 scheme,
-		Creater:               scheme,
+		Creater:               scheme, //nolint:misspell // the library's spelling
 		Convertor:             scheme,
 		ConvertabilityChecker: scheme,
 		Defaulter:             scheme,

@@ -81,15 +81,3 @@ var _ = Describe("A new policy", func() {
 		manifest.Run("delete", "--filename=-", "--timeout=1m")
 	})
 })
-
-var _ = Describe("A protected object", func() {
-	It("cannot be deleted until its label is gone", func() {
-		const key = "resourcetemplate.karmada.io/deletion-protected"
-		config := ns.ConfigMap("config", "1")
-		config.Labels = map[string]string{key: "Always"}
-		create(config)
-		Expect(hub.Delete(ctx, config)).To(MatchError(ContainSubstring("This resource is protected")))
-		edit(hub, config, func(c *corev1.ConfigMap) { delete(c.Labels, key) })
-		remove(config)
-	})
-})

@@ -81,8 +81,8 @@ func images(obj *appsv1.Deployment, servers ...*harness.Server) func() (string, 
 	return across(obj, func(d *appsv1.Deployment) any { return d.Spec.Template.Spec.Containers[0].Image }, servers...)
 }
 
-func values(obj *corev1.ConfigMap, servers ...*harness.Server) func() (string, error) {
-	return across(obj, func(c *corev1.ConfigMap) any { return c.Data["value"] }, servers...)
+func values(obj *corev1.ConfigMap) func() (string, error) {
+	return across(obj, func(c *corev1.ConfigMap) any { return c.Data["value"] })
 }
 
 // bindingsIn returns the bindings of a namespace. For "" it returns the cluster-scoped ones, which have the same fields.
