@@ -10,7 +10,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/internal/controlplane/logs"
 )
 
 // gcPercent trades memory for CPU: an API server allocates much and keeps little.
@@ -34,6 +37,9 @@ func main() {
 }
 
 func newRootCommand() *cobra.Command {
+	// Cobra would offer the global flags that Kubernetes registers on import.
+	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
+
 	var verbosity uint8
 	root := &cobra.Command{
 		Use:           "flotilla",
@@ -41,7 +47,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			return setUpLogs(command.Context(), verbosity)
+			return logs.SetUp(command.Context(), verbosity)
 		},
 	}
 	root.PersistentFlags().Uint8VarP(&verbosity, "v", "v", 0, "Log level. 0 logs Flotilla's own messages and all errors; 1 and up add Kubernetes' messages of that level.")

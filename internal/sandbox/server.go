@@ -18,10 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controlplane/datadir"
 )
 
-const (
-	pollInterval = 200 * time.Millisecond
-	probeTimeout = 5 * time.Second
-)
+const pollInterval = 200 * time.Millisecond
 
 // server is the hub or a member.
 type server struct {
@@ -93,8 +90,6 @@ func (s *server) await(ctx context.Context, complaint string, check func(context
 			return false, fmt.Errorf("%s stopped: %w", s.name, s.failure())
 		default:
 		}
-		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		defer cancel()
 		last = check(ctx)
 		return last == nil, nil
 	})

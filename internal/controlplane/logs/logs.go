@@ -1,4 +1,5 @@
-package main
+// Package logs keeps the log of a program that embeds Kubernetes readable.
+package logs
 
 import (
 	"context"
@@ -27,9 +28,9 @@ var falseAlarms = []string{
 	`"Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found"`,
 }
 
-// setUpLogs sends logs to standard error. Kubernetes has no level below its
+// SetUp sends logs to standard error. Kubernetes has no level below its
 // hundreds of start-up lines, so verbosity 0 filters them. ctx ends at shutdown.
-func setUpLogs(ctx context.Context, verbosity uint8) error {
+func SetUp(ctx context.Context, verbosity uint8) error {
 	controllerlog.SetLogger(klog.Background())
 	settings := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(settings)
