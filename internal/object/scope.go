@@ -33,7 +33,9 @@ func ReservedKind(kind schema.GroupKind) bool {
 	return false
 }
 
-// Reserved reports whether the object stays on the hub whatever the policies say.
-func (k Key) Reserved() bool {
-	return ReservedKind(k.GroupKind()) || ReservedNamespace(k.Namespace) || k.IsNamespace() && ReservedNamespace(k.Name)
+// Reserved reports whether an object stays on the hub whatever the policies say. The system label covers members'
+// credentials in a namespace of the administrator's choosing.
+func Reserved(key Key, labels map[string]string) bool {
+	return ReservedKind(key.GroupKind()) || ReservedNamespace(key.Namespace) || key.IsNamespace() && ReservedNamespace(key.Name) ||
+		labels[clusterv1alpha1.SystemLabel] == "true"
 }

@@ -1,0 +1,108 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/placement"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// namedInMessage bounds a condition's message; aggregatedStatus has every cluster.
+const namedInMessage = 3
+
+// BindingStatus returns the binding's status. With no decision, the stored scheduling result stays.
+func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) workv1alpha2.BindingStatus {
+	status, generation := r.Binding.Status, r.Binding.Generation
+	status.Conditions = slices.Clone(status.Conditions)
+	status.AggregatedStatus = r.Items()
+	set := func(kind string, holds bool, reason, message string) {
+		condition := metav1.Condition{
+			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message,
+			ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now),
+		}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+
+	if decision != nil {
+		set(workv1alpha2.ConditionScheduled, decision.Scheduled(), decision.Reason, decision.Message)
+		status.Verdicts = decision.Grouped()
+		if decision.Scheduled() && status.SchedulerObservedGeneration != generation {
+			status.SchedulerObservedGeneration, status.LastScheduledTime = generation, new(metav1.NewTime(now))
+		}
+	}
+	if problem := unapplied(status.AggregatedStatus); problem != "" {
+		set(workv1alpha2.ConditionFullyApplied, false, workv1alpha2.ReasonFullyAppliedFailed, problem)
+	} else {
+		set(workv1alpha2.ConditionFullyApplied, true, workv1alpha2.ReasonFullyAppliedSuccess, "Every cluster has its copy.")
+	}
+	if reason := r.held(status.AggregatedStatus); reason != "" {
+		set(workv1alpha2.ConditionHeld, true, workv1alpha2.ConditionHeld, "Copies stay as they are: "+reason)
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionHeld)
+	}
+	return status
+}
+
+// Fleet returns what the template's status is worked out from, given the binding's.
+func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpreter.Fleet {
+	fleet := interpreter.Fleet{
+		Incomplete: binding.SelfScheduled(r.Binding) && meta.IsStatusConditionFalse(status.Conditions, workv1alpha2.ConditionScheduled),
+		Retired:    ptr.Deref(r.Binding.Spec.Retired, workv1alpha2.PodCounts{}),
+		LeastAdvanced: !binding.Divided(r.Binding) &&
+			r.Binding.Annotations[flotillav1alpha1.StatusCountsAnnotation] == flotillav1alpha1.LeastAdvanced,
+		Duplicated: !binding.Divided(r.Binding),
+		Now:        now,
+	}
+	for _, item := range status.AggregatedStatus {
+		fleet.Members = append(fleet.Members, interpreter.Member{
+			Cluster: item.ClusterName, Status: item.Status, Applied: item.Applied, Unreachable: !r.reachable(item.ClusterName),
+		})
+	}
+	return fleet
+}
+
+// unapplied says why the binding is not fully applied, or nothing.
+func unapplied(items []workv1alpha2.AggregatedStatusItem) string {
+	if len(items) == 0 {
+		return "No cluster has been chosen."
+	}
+	var refused, waiting []string
+	for _, item := range items {
+		switch {
+		case item.Applied:
+		case item.AppliedMessage != "":
+			refused = append(refused, item.ClusterName+": "+item.AppliedMessage)
+		default:
+			waiting = append(waiting, item.ClusterName+": waiting for its report")
+		}
+	}
+	problems := append(refused, waiting...)
+	if len(problems) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not applied on %d of %d clusters. %s", len(problems), len(items),
+		strings.Join(problems[:min(len(problems), namedInMessage)], "; "))
+}
+
+// held returns the reason of the first held Work, or nothing.
+func (r Reports) held(items []workv1alpha2.AggregatedStatusItem) string {
+	for _, item := range items {
+		if work := r.Works[item.ClusterName]; work != nil && work.Annotations[flotillav1alpha1.HeldAnnotation] != "" {
+			return work.Annotations[flotillav1alpha1.HeldAnnotation]
+		}
+	}
+	return ""
+}

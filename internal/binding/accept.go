@@ -1,0 +1,135 @@
+package binding
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/match"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// Content is a template, read once for everything that is decided about it.
+type Content struct {
+	Template *unstructured.Unstructured
+	// Manifest is the part that members get.
+	Manifest *unstructured.Unstructured
+	// Hash identifies Manifest.
+	Hash string
+	// Workload is nil for a kind without replicas.
+	Workload *interpreter.Workload
+}
+
+// Read returns the Content of a template.
+func Read(template *unstructured.Unstructured) (*Content, error) {
+	workload, err := interpreter.WorkloadOf(template)
+	if err != nil {
+		return nil, fmt.Errorf("reading the replicas: %w", err)
+	}
+	manifest, hash := interpreter.Strip(template), sha256.New()
+	if err := json.NewEncoder(hash).Encode(manifest.Object); err != nil {
+		return nil, fmt.Errorf("hashing the template: %w", err)
+	}
+	return &Content{Template: template, Manifest: manifest, Hash: hex.EncodeToString(hash.Sum(nil)[:16]), Workload: workload}, nil
+}
+
+// New returns the empty binding of a template, or the one that a Withdrawal remembers for it.
+func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlacement) *Binding {
+	key := object.KeyOf(template)
+	b := &Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.BindingName()}}
+	if last != nil && last.TemplateUID == template.GetUID() {
+		b.Spec.Clusters, b.Spec.Retired = last.Clusters, last.Retired
+		b.Annotations = merge(nil, map[string]string{policyv1alpha1.AppliedPlacementAnnotation: last.AppliedPlacement})
+	}
+	return b
+}
+
+// Remember returns what New needs to bring b back.
+func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
+	return &flotillav1alpha1.LastPlacement{
+		TemplateUID:      b.Spec.Resource.UID,
+		AppliedPlacement: b.Annotations[policyv1alpha1.AppliedPlacementAnnotation],
+		Clusters:         b.Spec.Clusters,
+		Retired:          b.Spec.Retired,
+	}
+}
+
+// Accept makes b stand for this content under this policy. It leaves the clusters to Schedule.
+func Accept(b *Binding, content *Content, policy *match.Policy) {
+	template, scope := content.Template, ScopeOf(b)
+	SetClaim(b, match.ClaimBy(policy))
+	b.Labels[scope.IDLabel] = string(DerivedID(template.GetUID()))
+	b.Annotations = merge(b.Annotations, map[string]string{
+		flotillav1alpha1.StatusCountsAnnotation: policy.Annotations[flotillav1alpha1.StatusCountsAnnotation],
+	})
+	if Orphaned(b) {
+		b.OwnerReferences = append(b.OwnerReferences, *metav1.NewControllerRef(template, template.GroupVersionKind()))
+	}
+	if !slices.Contains(b.Finalizers, scope.Finalizer) {
+		b.Finalizers = append(b.Finalizers, scope.Finalizer)
+	}
+
+	spec := &b.Spec
+	if spec.TemplateHash != content.Hash {
+		spec.TemplateHash = content.Hash
+		spec.Resource = workv1alpha2.ObjectReference{
+			APIVersion: template.GetAPIVersion(), Kind: template.GetKind(),
+			Namespace: template.GetNamespace(), Name: template.GetName(),
+			UID: template.GetUID(), ResourceVersion: template.GetResourceVersion(),
+		}
+	}
+	spec.Replicas, spec.ReplicaRequirements = 0, nil
+	if workload := content.Workload; workload != nil {
+		spec.Replicas, spec.ReplicaRequirements = workload.Replicas, workload.Requirements
+	}
+	spec.Placement = &policy.Spec.Placement
+	spec.PropagateDeps = policy.Spec.PropagateDeps
+	spec.SchedulerName = policy.Spec.SchedulerName
+	spec.Failover = policy.Spec.Failover
+	spec.ConflictResolution = policy.Spec.ConflictResolution
+	spec.PreserveResourcesOnDeletion = policy.Spec.PreserveResourcesOnDeletion
+	spec.Suspension = suspension(spec.Suspension, policy.Spec.Suspension)
+}
+
+// SetClaim writes a claim on b. The zero Claim removes it.
+func SetClaim(b *Binding, claim match.Claim) {
+	b.Labels = merge(b.Labels, claim.Labels())
+	b.Annotations = merge(b.Annotations, claim.Annotations())
+}
+
+// suspension takes the policy's settings and keeps the binding's own.
+func suspension(own *workv1alpha2.Suspension, policy *policyv1alpha1.Suspension) *workv1alpha2.Suspension {
+	var merged workv1alpha2.Suspension
+	if own != nil {
+		merged.Scheduling = own.Scheduling
+	}
+	if policy != nil {
+		merged.Suspension = *policy
+	}
+	if merged == (workv1alpha2.Suspension{}) {
+		return nil
+	}
+	return &merged
+}
+
+// merge applies changes to target. An empty value removes its key.
+func merge(target, changes map[string]string) map[string]string {
+	if target == nil {
+		target = map[string]string{}
+	}
+	for key, value := range changes {
+		if target[key] = value; value == "" {
+			delete(target, key)
+		}
+	}
+	return target
+}

@@ -1,0 +1,88 @@
+// Package binding works out what a binding should hold, and what it means.
+package binding
+
+import (
+	"github.com/google/uuid"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// Binding is either kind of binding. One with no namespace is a ClusterResourceBinding.
+type Binding = workv1alpha2.ResourceBinding
+
+// Scope holds all that differs between the two kinds of binding.
+type Scope struct {
+	Finalizer, IDLabel, NameAnnotation string
+}
+
+// ScopeOf returns the keys of b's kind.
+func ScopeOf(b *Binding) Scope {
+	if b.Namespace == "" {
+		return Scope{workv1alpha2.ClusterFinalizer, workv1alpha2.ClusterIDLabel, workv1alpha2.ClusterNameAnnotation}
+	}
+	return Scope{workv1alpha2.Finalizer, workv1alpha2.IDLabel, workv1alpha2.NameAnnotation}
+}
+
+// Key returns the key of the binding's template. The namespace is always the binding's own, so that a binding
+// reaches nothing outside it.
+func Key(b *Binding) object.Key {
+	key := object.KeyOfReference(b.Spec.Resource)
+	key.Namespace = b.Namespace
+	return key
+}
+
+// Wanted returns the clusters that should have a copy. It is the only definition of that set.
+func Wanted(b *Binding) sets.Set[string] {
+	wanted := sets.New[string]()
+	if b != nil {
+		for _, target := range b.Spec.Clusters {
+			wanted.Insert(target.Name)
+		}
+	}
+	return wanted
+}
+
+// Reported returns the clusters that the stored status has an item for.
+func Reported(b *Binding) sets.Set[string] {
+	reported := sets.New[string]()
+	for _, item := range b.Status.AggregatedStatus {
+		reported.Insert(item.ClusterName)
+	}
+	return reported
+}
+
+// Divided reports whether the clusters share the replicas, as against each running all of them.
+func Divided(b *Binding) bool {
+	placement := b.Spec.Placement
+	return placement != nil && placement.ReplicaScheduling != nil &&
+		placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
+}
+
+// SelfScheduled reports whether the hub is to choose the binding's clusters now.
+func SelfScheduled(b *Binding) bool {
+	if b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
+		return false
+	}
+	return b.Spec.SchedulerName == "" || b.Spec.SchedulerName == policyv1alpha1.DefaultScheduler
+}
+
+// Orphaned reports whether the garbage collector has cut the binding loose from its template.
+func Orphaned(b *Binding) bool {
+	return metav1.GetControllerOfNoCopy(b) == nil
+}
+
+// DerivedID returns a UUID that is the same whenever its parts are. Ids that reach members are derived, so that
+// neither a restart nor a recreated binding rewrites a copy.
+func DerivedID(parts ...types.UID) types.UID {
+	id := uuid.NameSpaceOID
+	for _, part := range parts {
+		id = uuid.NewSHA1(id, []byte(part))
+	}
+	return types.UID(id.String())
+}

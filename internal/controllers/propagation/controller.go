@@ -1,0 +1,170 @@
+// Package propagation carries each object along the flow: it claims, schedules, binds, renders and reports.
+//
+// One reconciler, keyed by the object, owns its claim, its binding's spec, its Withdrawal and its Works, so none of
+// them can race with another. A second one writes status, later and less often.
+package propagation
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/events"
+	"github.com/flotilla-federation/flotilla/internal/match"
+	"github.com/flotilla-federation/flotilla/internal/mirror"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/templates"
+	"github.com/flotilla-federation/flotilla/internal/works"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+)
+
+const (
+	// Workers mostly wait for etcd, so several share each fsync.
+	workers = 8
+	// A kind that cannot be listed in this time is held, so that it does not keep the others from members.
+	listTimeout = 30 * time.Second
+)
+
+// backlog is the priority of work that nobody is waiting for, so that new edits overtake it.
+var backlog = priorityqueue.AddOpts{Priority: new(-1)}
+
+// Config is what a Controller works with.
+type Config struct {
+	HubID string
+	// Client reads from the API server, not from Informers.
+	Client    client.Client
+	Informers ctrlcache.Informers
+	Dynamic   dynamic.Interface
+	Discovery *discovery.DiscoveryClient
+	Works     *works.Store
+	Recorder  *events.Recorder
+}
+
+// Controller propagates every object.
+type Controller struct {
+	Config
+
+	templates   *templates.Watcher
+	policies    *match.Index
+	bindings    *mirror.Mirror[*binding.Binding]
+	withdrawals *mirror.Mirror[*flotillav1alpha1.Withdrawal]
+	fleet       atomic.Pointer[fleet]
+	// orphaning holds the UIDs of templates seen being deleted without their dependents.
+	orphaning *cache.Expiring
+
+	specQueue, statusQueue priorityqueue.PriorityQueue[object.Key]
+
+	mu       sync.RWMutex
+	outcomes map[object.Key]*outcome
+	// passes holds the fleet that each running pass works from.
+	passes map[object.Key]*fleet
+	// unrendered are the objects that existed at the start and have no Works yet.
+	unrendered sets.Set[object.Key]
+}
+
+// New returns a Controller, which does nothing until it is started.
+func New(config Config) *Controller {
+	c := &Controller{
+		Config:      config,
+		policies:    match.NewIndex(),
+		bindings:    mirror.New[*binding.Binding](),
+		withdrawals: mirror.New[*flotillav1alpha1.Withdrawal](),
+		orphaning:   cache.NewExpiring(),
+		specQueue:   newQueue("spec"),
+		statusQueue: newQueue("status"),
+		outcomes:    map[object.Key]*outcome{},
+		passes:      map[object.Key]*fleet{},
+	}
+	c.templates = templates.NewWatcher(config.Dynamic, config.Discovery, c)
+	c.fleet.Store(&fleet{})
+	config.Works.OnReport(c.reported)
+	return c
+}
+
+// Start runs until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer c.specQueue.ShutDown()
+	defer c.statusQueue.ShutDown()
+
+	running.Go(func() { c.templates.Run(ctx) })
+	if err := c.watch(ctx); err != nil {
+		return err
+	}
+	if wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, listTimeout, true, func(context.Context) (bool, error) {
+		return c.templates.Settled(), nil
+	}) != nil && ctx.Err() == nil {
+		klog.InfoS("Some kinds cannot be listed; their copies stay as they are until they can")
+	}
+
+	known := append(c.placed(), c.withdrawals.Keys()...)
+	c.unrendered = sets.New(known...)
+	if len(known) == 0 {
+		c.Works.Open()
+	}
+	c.specQueue.AddWithOpts(backlog, known...)
+	for range workers {
+		running.Go(func() { work(ctx, "spec", c.specQueue, c.reconcile) })
+		running.Go(func() { work(ctx, "status", c.statusQueue, c.reconcileStatus) })
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// placed returns the objects that can have live Works.
+func (c *Controller) placed() []object.Key {
+	return append(c.bindings.Keys(), c.templates.Keys(namespaceKind.GroupKind())...)
+}
+
+func newQueue(name string) priorityqueue.PriorityQueue[object.Key] {
+	return priorityqueue.New(name, func(opts *priorityqueue.Opts[object.Key]) {
+		opts.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](5*time.Millisecond, 30*time.Second)
+	})
+}
+
+func work(ctx context.Context, name string, queue priorityqueue.PriorityQueue[object.Key], reconcile func(context.Context, object.Key) error) {
+	for {
+		key, shutdown := queue.Get()
+		if shutdown {
+			return
+		}
+		start, result := time.Now(), "success"
+		switch err := reconcile(ctx, key); {
+		case err == nil:
+			queue.Forget(key)
+		case raced(err), ctx.Err() != nil:
+			result = "conflict"
+			queue.AddRateLimited(key)
+		default:
+			result = "error"
+			klog.ErrorS(err, "Cannot propagate; will retry", "object", key, "reconciler", name)
+			queue.AddRateLimited(key)
+		}
+		reconciles.WithLabelValues(name, result).Observe(time.Since(start).Seconds())
+		queue.Done(key)
+	}
+}
+
+// raced reports whether a write only lost to another, whose event is on its way.
+func raced(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) ||
+		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}

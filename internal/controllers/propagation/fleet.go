@@ -1,0 +1,54 @@
+package propagation
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+)
+
+// fleet is the clusters at one moment. It never changes, so that a pass decides everything from the same view.
+type fleet struct {
+	byName withdrawal.Clusters
+	list   []*clusterv1alpha1.Cluster
+}
+
+func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
+	cluster, next := obj.(*clusterv1alpha1.Cluster), withdrawal.Clusters{}
+	maps.Copy(next, c.fleet.Load().byName)
+	before := next[cluster.Name]
+	if next[cluster.Name] = cluster; deleted {
+		delete(next, cluster.Name)
+	}
+	c.fleet.Store(&fleet{byName: next, list: slices.Collect(maps.Values(next))})
+
+	const preserve = flotillav1alpha1.PreserveAnnotation
+	if deleted || before == nil || placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve] {
+		c.specQueue.AddWithOpts(backlog, append(c.placed(), c.withdrawals.Keys()...)...)
+	}
+}
+
+// Drained reports whether a cluster that is being deleted has confirmed every removal, and can get no new copy.
+func (c *Controller) Drained(cluster *clusterv1alpha1.Cluster) bool {
+	c.mu.RLock()
+	views := append(slices.Collect(maps.Values(c.passes)), c.fleet.Load())
+	c.mu.RUnlock()
+	if !c.Works.IsOpen() || slices.ContainsFunc(views, func(view *fleet) bool {
+		seen := view.byName[cluster.Name]
+		return seen != nil && seen.DeletionTimestamp == nil
+	}) {
+		return false
+	}
+	works := c.Works.Cluster(cluster.Name)
+	for _, key := range works.Keys() {
+		if work := works.Get(key); work != nil && !confirmed(work) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,99 @@
+package propagation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/templates"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+)
+
+// retire ends a binding that was deleted or whose template was, after handing its copies to the Withdrawal.
+func (p *pass) retire(ctx context.Context) error {
+	if p.last != nil && (p.binding == nil || p.binding.UID != p.last.UID) {
+		// Someone removed its finalizer.
+		if err := p.handOver(ctx, p.last); err != nil {
+			return err
+		}
+		p.forget()
+	}
+	if p.binding == nil {
+		return nil
+	}
+	if over, err := p.over(ctx); err != nil || !over {
+		return err
+	}
+	if err := p.handOver(ctx, p.binding); err != nil {
+		return err
+	}
+	ending := p.binding.DeepCopy()
+	if controllerutil.RemoveFinalizer(ending, binding.ScopeOf(ending).Finalizer) {
+		if err := p.Client.Update(ctx, stored(ending)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("releasing the binding: %w", err)
+		}
+	}
+	if ending.DeletionTimestamp == nil {
+		if err := p.Client.Delete(ctx, stored(ending), client.Preconditions{UID: &ending.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting the binding: %w", err)
+		}
+	}
+	p.bindings.Delete(p.key, p.binding)
+	p.binding = nil
+	p.forget()
+	return nil
+}
+
+// over reports whether the binding must end. What is unknown ends nothing.
+func (p *pass) over(ctx context.Context) (bool, error) {
+	uid := p.binding.Spec.Resource.UID
+	switch {
+	case p.found.State == templates.Unknown:
+		return false, nil
+	case p.binding.DeletionTimestamp != nil:
+		return true, nil
+	case p.found.State == templates.Unserved:
+		return false, nil
+	case p.template != nil && p.template.GetUID() == uid:
+		return p.orphaned(p.binding), nil
+	}
+	exists, err := p.templates.Exists(ctx, p.key, uid)
+	return err == nil && !exists, err
+}
+
+// handOver writes the Withdrawal for every copy of a binding that is ending.
+func (p *pass) handOver(ctx context.Context, b *binding.Binding) error {
+	var last *flotillav1alpha1.LastPlacement
+	if p.found.State == templates.Unknown || p.policy != nil && p.template.GetUID() == b.Spec.Resource.UID {
+		last = binding.Remember(b)
+	}
+	return p.withdraw(ctx, b, p.named(b), p.orphaned(b), last)
+}
+
+// orphaned reports whether b's template was deleted with the request to leave its dependents.
+func (p *pass) orphaned(b *binding.Binding) bool {
+	if _, seen := p.orphaning.Get(b.Spec.Resource.UID); seen {
+		return true
+	}
+	if p.template != nil && p.template.GetUID() == b.Spec.Resource.UID {
+		return orphansDependents(p.template) || p.template.GetDeletionTimestamp() != nil && binding.Orphaned(b)
+	}
+	return binding.Orphaned(b)
+}
+
+// forget drops the previous pass's binding, whose copies the Withdrawal now names.
+func (p *pass) forget() {
+	p.last = nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.outcomes, p.key)
+}
+
+// released reports whether b only waits for someone else's finalizer.
+func released(b *binding.Binding) bool {
+	return b.DeletionTimestamp != nil && !slices.Contains(b.Finalizers, binding.ScopeOf(b).Finalizer)
+}

@@ -1,0 +1,95 @@
+package propagation
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+func (c *Controller) outcomeOf(key object.Key) *outcome {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.outcomes[key]
+}
+
+// enqueueStatus asks for a status write, as late as is likely to save another.
+func (c *Controller) enqueueStatus(key object.Key) {
+	if last := c.outcomeOf(key); last != nil {
+		c.statusQueue.AddAfter(key, c.reports(key, last.binding, c.fleet.Load()).Delay())
+	}
+}
+
+// reconcileStatus writes the status of a binding and of its template, where they have changed.
+func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error {
+	last, b := c.outcomeOf(key), c.bindings.Get(key)
+	if last == nil || b == nil || b.UID != last.binding.UID || b.Generation != last.binding.Generation {
+		// The Works are of another spec. Its pass will ask again, once a Withdrawal names any cluster that it lost.
+		return nil
+	}
+	now, reports := time.Now(), c.reports(key, b, c.fleet.Load())
+	status := reports.BindingStatus(last.decision, now)
+	template := c.templates.Get(key).ByAPIVersion[b.Spec.Resource.APIVersion]
+	if template != nil && template.GetUID() != b.Spec.Resource.UID {
+		template = nil
+	}
+	// The binding goes first: a Job's finished shares must be stored before the template counts them.
+	if err := c.writeBindingStatus(ctx, b, status, template); err != nil || template == nil {
+		return err
+	}
+	aggregated, changed, err := interpreter.Aggregate(template, reports.Fleet(status, now))
+	if err == nil && changed {
+		err = c.templates.UpdateStatus(ctx, template, aggregated)
+	}
+	if err != nil {
+		if !raced(err) {
+			c.Recorder.Warning(template, "AggregateStatusFailed", err.Error())
+		}
+		return fmt.Errorf("writing the object's status: %w", err)
+	}
+	return nil
+}
+
+func (c *Controller) writeBindingStatus(ctx context.Context, b *binding.Binding, status workv1alpha2.BindingStatus, template *unstructured.Unstructured) error {
+	if equality.Semantic.DeepEqual(b.Status, status) {
+		return nil
+	}
+	next := b.DeepCopy()
+	next.Status = *status.DeepCopy()
+	if err := c.Client.Status().Update(ctx, stored(next)); err != nil {
+		return fmt.Errorf("writing the binding's status: %w", err)
+	}
+	key := binding.Key(b)
+	c.bindings.Put(key, next)
+	if !binding.Wanted(b).IsSuperset(binding.Reported(b)) {
+		// A cluster that no longer shows an old result can take a new share of a Job.
+		c.specQueue.Add(key)
+	}
+	if template != nil {
+		c.announceStatus(b, next, template)
+	}
+	return nil
+}
+
+// announceStatus records the Events of a status that was written.
+func (c *Controller) announceStatus(before, after *binding.Binding, template *unstructured.Unstructured) {
+	const aggregated = "Gathered the clusters' reports."
+	c.Recorder.Routine(template, "AggregateStatusSucceed", aggregated)
+	c.Recorder.Routine(stored(after), "AggregateStatusSucceed", aggregated)
+
+	was := meta.FindStatusCondition(before.Status.Conditions, workv1alpha2.ConditionScheduled)
+	is := meta.FindStatusCondition(after.Status.Conditions, workv1alpha2.ConditionScheduled)
+	if is != nil && is.Status == metav1.ConditionFalse && (was == nil || was.Message != is.Message) {
+		c.Recorder.Warning(template, "ScheduleBindingFailed", is.Message)
+		c.Recorder.Warning(stored(after), "ScheduleBindingFailed", is.Message)
+	}
+}

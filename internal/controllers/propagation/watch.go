@@ -1,0 +1,180 @@
+package propagation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/match"
+	"github.com/flotilla-federation/flotilla/internal/mirror"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
+
+// watch starts every watch, and returns when their handlers have seen all that exists.
+func (c *Controller) watch(ctx context.Context) error {
+	c.templates.Want(namespaceKind)
+	var synced []cache.DoneChecker
+	for kind, handle := range map[client.Object]func(metav1.Object, bool){
+		&clusterv1alpha1.Cluster{}:                 c.clusterChanged,
+		&policyv1alpha1.PropagationPolicy{}:        c.policyChanged,
+		&policyv1alpha1.ClusterPropagationPolicy{}: c.policyChanged,
+		&workv1alpha2.ResourceBinding{}:            c.bindingChanged,
+		&workv1alpha2.ClusterResourceBinding{}:     c.bindingChanged,
+		&flotillav1alpha1.Withdrawal{}:             c.withdrawalChanged,
+	} {
+		informer, err := c.Informers.GetInformer(ctx, kind)
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		handler, err := informer.AddEventHandler(mirror.Handler(handle))
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		synced = append(synced, handler.HasSyncedChecker())
+	}
+	cache.WaitFor(ctx, "", synced...)
+	return ctx.Err()
+}
+
+func (c *Controller) policyChanged(obj metav1.Object, deleted bool) {
+	var policy *match.Policy
+	if !deleted && obj.GetDeletionTimestamp() == nil {
+		switch typed := obj.(type) {
+		case *policyv1alpha1.PropagationPolicy:
+			policy = typed
+		case *policyv1alpha1.ClusterPropagationPolicy:
+			policy = (*match.Policy)(typed)
+		}
+		for _, selector := range policy.Spec.ResourceSelectors {
+			c.templates.Want(match.KindOf(selector))
+		}
+	}
+	previous := c.policies.Set(types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}, policy)
+	c.enqueueSelected(previous)
+	c.enqueueSelected(policy)
+}
+
+// enqueueSelected enqueues the objects within the policy's reach.
+func (c *Controller) enqueueSelected(policy *match.Policy) {
+	if policy == nil {
+		return
+	}
+	for _, selector := range policy.Spec.ResourceSelectors {
+		scope := match.Scope(policy, selector)
+		if scope.Namespace != "" && scope.Name != "" {
+			c.specQueue.AddWithOpts(c.urgency(), scope)
+			continue
+		}
+		c.specQueue.AddWithOpts(c.urgency(), slices.DeleteFunc(c.keysOf(scope.GroupKind()), func(key object.Key) bool {
+			return scope.Namespace != "" && scope.Namespace != key.Namespace || scope.Name != "" && scope.Name != key.Name
+		})...)
+	}
+}
+
+func (c *Controller) bindingChanged(obj metav1.Object, deleted bool) {
+	b := unified(obj)
+	key := binding.Key(b)
+	if deleted || released(b) {
+		if c.bindings.Delete(key, b) {
+			c.specQueue.Add(key)
+		}
+		return
+	}
+	c.templates.Want(kindOf(b.Spec.Resource))
+	before, stored := c.bindings.Put(key, b)
+	switch {
+	case !stored:
+	case before == nil || before.Generation != b.Generation || !sameMetadata(before.ObjectMeta, b.ObjectMeta):
+		c.specQueue.AddWithOpts(c.urgency(), key)
+	default:
+		c.enqueueStatus(key)
+	}
+}
+
+func (c *Controller) withdrawalChanged(obj metav1.Object, deleted bool) {
+	w := obj.(*flotillav1alpha1.Withdrawal)
+	key := object.KeyOfReference(w.Spec.Resource)
+	if deleted {
+		c.withdrawals.Delete(key, w)
+	} else {
+		c.withdrawals.Put(key, w)
+	}
+	c.specQueue.AddWithOpts(c.urgency(), key)
+}
+
+// TemplateChanged implements templates.Listener.
+func (c *Controller) TemplateChanged(key object.Key, before, after *unstructured.Unstructured) {
+	if after != nil && orphansDependents(after) {
+		c.orphaning.Set(after.GetUID(), nil, time.Hour)
+	}
+	if before != nil && after != nil && reflect.DeepEqual(withoutStatus(before), withoutStatus(after)) {
+		c.enqueueStatus(key)
+		return
+	}
+	c.specQueue.AddWithOpts(c.urgency(), key)
+}
+
+// KindChanged implements templates.Listener.
+func (c *Controller) KindChanged(kind schema.GroupKind) {
+	c.specQueue.AddWithOpts(c.urgency(), c.keysOf(kind)...)
+	c.specQueue.AddWithOpts(backlog, c.withdrawals.Keys()...)
+}
+
+// KindsInUse implements templates.Listener.
+func (c *Controller) KindsInUse() sets.Set[schema.GroupVersionKind] {
+	kinds := c.policies.Kinds().Insert(namespaceKind)
+	for _, key := range c.bindings.Keys() {
+		if b := c.bindings.Get(key); b != nil {
+			kinds.Insert(kindOf(b.Spec.Resource))
+		}
+	}
+	return kinds
+}
+
+// keysOf returns the objects of a kind, with those that only a binding still names.
+func (c *Controller) keysOf(kind schema.GroupKind) []object.Key {
+	bound := slices.DeleteFunc(c.bindings.Keys(), func(key object.Key) bool { return key.GroupKind() != kind })
+	return append(bound, c.templates.Keys(kind)...)
+}
+
+func kindOf(ref workv1alpha2.ObjectReference) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
+}
+
+func orphansDependents(template *unstructured.Unstructured) bool {
+	return template.GetDeletionTimestamp() != nil && slices.Contains(template.GetFinalizers(), metav1.FinalizerOrphanDependents)
+}
+
+func sameMetadata(a, b metav1.ObjectMeta) bool {
+	a.ResourceVersion, b.ResourceVersion = "", ""
+	return reflect.DeepEqual(a, b)
+}
+
+func withoutStatus(template *unstructured.Unstructured) map[string]any {
+	content := maps.Clone(template.Object)
+	metadata, _ := content["metadata"].(map[string]any)
+	metadata = maps.Clone(metadata)
+	delete(metadata, "resourceVersion")
+	content["metadata"] = metadata
+	delete(content, "status")
+	return content
+}

@@ -1,0 +1,46 @@
+package federation
+
+import (
+	"context"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/agent"
+	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/internal/events"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/works"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// pushAgents runs agents inside the hub, straight on its store of Works.
+type pushAgents struct {
+	hubID      string
+	hub        client.Reader
+	works      *works.Store
+	controller *propagation.Controller
+	recorder   *events.Recorder
+}
+
+func (a pushAgents) run(ctx context.Context, name string, member *rest.Config) {
+	select {
+	case <-a.works.Opened():
+	case <-ctx.Done():
+		return
+	}
+	err := agent.Run(ctx, agent.Options{
+		Cluster: name, HubID: a.hubID, Member: member, Source: a.works.Cluster(name),
+		Defaulted: a.controller.Defaulted,
+		Unnamed: func(key object.Key) {
+			var cluster clusterv1alpha1.Cluster
+			if a.hub.Get(ctx, client.ObjectKey{Name: name}, &cluster) == nil {
+				a.recorder.Warning(&cluster, "UnnamedCopy", key.String()+" has this hub's stamp, but the hub does not know it. It is left as it is.")
+			}
+		},
+	})
+	if err != nil && ctx.Err() == nil {
+		klog.ErrorS(err, "The agent stopped", "cluster", name)
+	}
+}

@@ -1,0 +1,118 @@
+// Package match decides which policy an object belongs to.
+package match
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// Policy is either kind of propagation policy. One with no namespace is a ClusterPropagationPolicy.
+type Policy = policyv1alpha1.PropagationPolicy
+
+// Template is what matching needs to know of an object.
+type Template struct {
+	Key    object.Key
+	Labels map[string]string
+	// APIVersions are those in which the hub serves the object.
+	APIVersions []string
+	// Claim is the policy that holds it now, if any.
+	Claim Claim
+}
+
+// Match is a policy that selects an object.
+type Match struct {
+	Policy *Policy
+	// APIVersion is that of the best selector. Members get the object in this version.
+	APIVersion string
+
+	precision precision
+}
+
+type precision int
+
+const (
+	noMatch precision = iota
+	byKind
+	byLabels
+	byName
+)
+
+// Choose returns the policy that the object belongs to, or nil. A claim is sticky: its policy wins for as long as
+// it selects the object.
+func Choose(template Template, policies []*Policy) *Match {
+	matches := Rank(template, policies)
+	if len(matches) == 0 {
+		return nil
+	}
+	holder := slices.IndexFunc(matches, func(m Match) bool { return ClaimBy(m.Policy) == template.Claim })
+	return &matches[max(holder, 0)]
+}
+
+// Rank returns the policies that select the object, the strongest first.
+func Rank(template Template, policies []*Policy) []Match {
+	if _, hidden := template.Labels[policyv1alpha1.ClaimedByLabel]; hidden || object.Reserved(template.Key, template.Labels) {
+		return nil
+	}
+	var matches []Match
+	for _, policy := range policies {
+		if match := best(template, policy); match.precision != noMatch {
+			matches = append(matches, match)
+		}
+	}
+	slices.SortFunc(matches, func(a, b Match) int {
+		return cmp.Or(
+			// Matching policies are in the object's namespace or in none, so this puts namespaced ones first.
+			cmp.Compare(b.Policy.Namespace, a.Policy.Namespace),
+			cmp.Compare(ptr.Deref(b.Policy.Spec.Priority, 0), ptr.Deref(a.Policy.Spec.Priority, 0)),
+			cmp.Compare(b.precision, a.precision),
+			cmp.Compare(a.Policy.Name, b.Policy.Name),
+		)
+	})
+	return matches
+}
+
+// KindOf returns the kind that a selector names.
+func KindOf(selector policyv1alpha1.ResourceSelector) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
+}
+
+func best(template Template, policy *Policy) Match {
+	match := Match{Policy: policy}
+	if policy.Namespace != "" && policy.Namespace != template.Key.Namespace {
+		return match
+	}
+	for _, selector := range policy.Spec.ResourceSelectors {
+		if found := precisionOf(template, selector); found > match.precision {
+			match.precision, match.APIVersion = found, selector.APIVersion
+		}
+	}
+	return match
+}
+
+func precisionOf(template Template, selector policyv1alpha1.ResourceSelector) precision {
+	switch {
+	case selector.Kind != template.Key.Kind,
+		!slices.Contains(template.APIVersions, selector.APIVersion),
+		selector.Namespace != "" && selector.Namespace != template.Key.Namespace,
+		selector.Name != "" && selector.Name != template.Key.Name:
+		return noMatch
+	case selector.Name != "":
+		return byName
+	case selector.LabelSelector == nil:
+		return byKind
+	}
+	// Admission refuses an invalid selector. One that got past it selects nothing.
+	parsed, err := metav1.LabelSelectorAsSelector(selector.LabelSelector)
+	if err != nil || !parsed.Matches(labels.Set(template.Labels)) {
+		return noMatch
+	}
+	return byLabels
+}

@@ -1,0 +1,111 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+var workFinalizers = []string{workv1alpha1.Finalizer}
+
+// newWork returns a Work with no manifest yet.
+func (in Input) newWork(cluster *clusterv1alpha1.Cluster, template types.UID, created metav1.Time) *workv1alpha1.Work {
+	name := in.Key.WorkName()
+	if in.Binding != nil && in.Binding.Name != in.Key.BindingName() {
+		// Objects whose bindings' names collide have colliding Work names too.
+		name = in.Key.UniqueName()
+	}
+	uid := binding.DerivedID(template, cluster.UID)
+	return &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
+		Name: name, Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
+		CreationTimestamp: created, Finalizers: workFinalizers,
+		Labels: map[string]string{workv1alpha1.IDLabel: string(uid)}, Annotations: map[string]string{},
+	}}
+}
+
+// terminating returns the Work that asks an agent to carry out an entry.
+func (in Input) terminating(apiVersion string, entry withdrawal.Entry, since metav1.Time) *workv1alpha1.Work {
+	cluster := in.Clusters[entry.Cluster]
+	work := in.newWork(cluster, entry.TemplateUID, since)
+	work.DeletionTimestamp = &since
+	work.Annotations[flotillav1alpha1.WithdrawalAnnotation] = withdrawal.Token(entry)
+	// A member that leaves the fleet keeps its namespaces, which may hold things that the hub never placed.
+	leavesIt := cluster.DeletionTimestamp != nil &&
+		(in.Key.IsNamespace() || cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true")
+	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || leavesIt)
+	in.setIdentity(work, apiVersion, entry.TemplateUID)
+	return work
+}
+
+func hold(work *workv1alpha1.Work, reason string) {
+	work.Spec.SuspendDispatching = new(true)
+	work.Annotations[flotillav1alpha1.HeldAnnotation] = reason
+}
+
+// setIdentity gives a Work a manifest that only names the copy.
+func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template types.UID) {
+	manifest := &unstructured.Unstructured{}
+	manifest.SetAPIVersion(apiVersion)
+	manifest.SetKind(in.Key.Kind)
+	manifest.SetNamespace(in.Key.Namespace)
+	manifest.SetName(in.Key.Name)
+	manifest.SetAnnotations(map[string]string{workv1alpha1.TemplateUIDAnnotation: string(template)})
+	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+}
+
+// setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
+// All but the metadata stays shared with the template.
+func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured) {
+	template := in.Content.Template
+	manifest := &unstructured.Unstructured{Object: maps.Clone(shared.Object)}
+	delete(manifest.Object, "metadata")
+	manifest.SetNamespace(in.Key.Namespace)
+	manifest.SetName(in.Key.Name)
+
+	marks := labels.Merge(shared.GetLabels(), work.Labels)
+	marks[workv1alpha1.ManagedLabel] = "true"
+	marks[flotillav1alpha1.HubLabel] = in.HubID
+	delete(marks, flotillav1alpha1.PreservedLabel)
+	manifest.SetLabels(marks)
+
+	notes := labels.Merge(shared.GetAnnotations(), work.Annotations)
+	notes[workv1alpha1.NamespaceAnnotation] = work.Namespace
+	notes[workv1alpha1.NameAnnotation] = work.Name
+	notes[workv1alpha1.TemplateUIDAnnotation] = string(template.GetUID())
+	if generation := template.GetGeneration(); generation != 0 {
+		notes[workv1alpha1.TemplateGenerationAnnotation] = strconv.FormatInt(generation, 10)
+	}
+	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(marks)
+	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
+	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
+	manifest.SetAnnotations(notes)
+
+	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+}
+
+func keysOf(values map[string]string) string {
+	return strings.Join(slices.Sorted(maps.Keys(values)), ",")
+}
+
+// conflictResolution returns the template's own choice, or else the policy's.
+func conflictResolution(template *unstructured.Unstructured, policy policyv1alpha1.ConflictResolution) string {
+	own := template.GetAnnotations()[workv1alpha1.ConflictResolutionAnnotation]
+	if own == workv1alpha1.ConflictOverwrite || own != workv1alpha1.ConflictAbort && policy == policyv1alpha1.ConflictOverwrite {
+		return workv1alpha1.ConflictOverwrite
+	}
+	return workv1alpha1.ConflictAbort
+}
