@@ -5,6 +5,8 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -41,6 +43,8 @@ func decide(desired, observed *unstructured.Unstructured, known facts) step {
 		return leave
 	}
 	overwrite := manifest.Annotation(desired, workv1alpha1.ConflictResolutionAnnotation) == workv1alpha1.ConflictOverwrite
+	// A member that joins again still has the namespaces that it was left, and they have no policy to say Overwrite.
+	overwrite = overwrite || object.KeyOf(observed).IsNamespace() && manifest.Label(observed, flotillav1alpha1.PreservedLabel) == "true"
 	switch {
 	case !manifest.Managed(observed) && !overwrite:
 		return refuse

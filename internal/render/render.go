@@ -50,6 +50,15 @@ func Works(in Input) []*workv1alpha1.Work {
 			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
 		}
 	}
+	if in.Withdrawal != nil && in.Returning != "" {
+		for name := range withdrawal.Pending(in.Withdrawal.Spec.Entries, in.Returning) {
+			if works[name] == nil && in.Clusters[name] != nil {
+				works[name] = in.newWork(in.Clusters[name], in.Returning, in.Withdrawal.CreationTimestamp)
+				in.setIdentity(works[name], in.Withdrawal.Spec.Resource.APIVersion, in.Returning)
+				hold(works[name], "the binding was deleted, and is about to come back")
+			}
+		}
+	}
 	if in.Binding != nil {
 		for _, share := range in.Binding.Spec.Clusters {
 			if works[share.Name] == nil && in.Clusters[share.Name] != nil {

@@ -115,7 +115,7 @@ func TestWhatClustersAreTold(t *testing.T) {
 		"a lost binding deletes nothing":   {edit: func(in *Input) { in.Binding = nil }},
 		"a wanted copy is not withdrawn":   {edit: func(in *Input) { withdraw(in, "t1", "m1") }, m1: "apply", m2: "apply"},
 		"an earlier object's copy is":      {edit: func(in *Input) { withdraw(in, "t0", "m1") }, m1: "delete", m2: "apply"},
-		"a binding on its way back":        {edit: func(in *Input) { in.Binding, in.Returning = nil, "t1"; withdraw(in, "t1", "m1") }},
+		"a binding on its way back":        {edit: func(in *Input) { in.Binding, in.Returning = nil, "t1"; withdraw(in, "t1", "m1") }, m1: "hold"},
 		"a namespace":                      {automatic: true, edit: func(*Input) {}, m1: "apply", m2: "apply"},
 		"a namespace still being emptied":  {automatic: true, edit: func(in *Input) { in.Content.Template.SetDeletionTimestamp(&now) }, m1: "hold", m2: "hold"},
 		"a namespace on a leaving cluster": {automatic: true, edit: func(in *Input) { in.Clusters["m1"].DeletionTimestamp = &now }, m1: "release", m2: "apply"},
