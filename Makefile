@@ -42,7 +42,7 @@ verify: ## Check that generated files are current and that go.mod is tidy.
 generate: $(CONTROLLER_GEN) ## Write deep copies and CRDs from the API types.
 	$(CONTROLLER_GEN) object paths=./pkg/apis/...
 	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds \
-		paths='{./pkg/apis/cluster/...,./pkg/apis/policy/...,./pkg/apis/flotilla/...,./pkg/apis/work/v1alpha2}'
+		paths='{./pkg/apis/apps/...,./pkg/apis/cluster/...,./pkg/apis/config/...,./pkg/apis/policy/...,./pkg/apis/flotilla/...,./pkg/apis/work/v1alpha2}'
 	$(CONTROLLER_GEN) crd output:crd:dir=internal/worksapi paths=./pkg/apis/work/v1alpha1
 
 $(CONTROLLER_GEN):

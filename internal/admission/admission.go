@@ -13,9 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/quota"
+	appsv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/apps/v1alpha1"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -24,6 +28,14 @@ import (
 
 // Served reports whether the hub serves a kind. It only decides a warning.
 type Served func(context.Context, schema.GroupVersionKind) bool
+
+// Hub is what admission needs to know of the rest of the hub.
+type Hub struct {
+	Served Served
+	// Reader reads from the API server. It fails until the hub has started.
+	Reader func() (client.Reader, error)
+	Quotas *quota.Ledger
+}
 
 // rules admit one kind. On create, old is nil.
 type rules interface {
@@ -34,6 +46,7 @@ type rules interface {
 
 type plugin struct {
 	*admission.Handler
+	hub   Hub
 	kinds map[schema.GroupKind]rules
 }
 
@@ -43,10 +56,12 @@ var (
 )
 
 // New returns the mutating and validating plugin.
-func New(served Served) admission.Interface {
+func New(hub Hub) admission.Interface {
+	served := hub.Served
 	policy, work := policyv1alpha1.GroupVersion.Group, workv1alpha2.GroupVersion.Group
 	return &plugin{
-		Handler: admission.NewHandler(admission.Create, admission.Update),
+		Handler: admission.NewHandler(admission.Create, admission.Update, admission.Delete),
+		hub:     hub,
 		kinds: map[schema.GroupKind]rules{
 			{Group: policy, Kind: "PropagationPolicy"}:                       policyRules{served, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer},
 			{Group: policy, Kind: "ClusterPropagationPolicy"}:                policyRules{served, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer},
@@ -54,6 +69,14 @@ func New(served Served) admission.Interface {
 			{Group: work, Kind: "ResourceBinding"}:                           bindingRules{},
 			{Group: work, Kind: "ClusterResourceBinding"}:                    bindingRules{},
 			{Group: flotillav1alpha1.GroupVersion.Group, Kind: "Withdrawal"}: recordRules{},
+
+			{Group: policy, Kind: "OverridePolicy"}:         overrideRules{hub: hub},
+			{Group: policy, Kind: "ClusterOverridePolicy"}:  overrideRules{hub: hub},
+			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{hub: hub},
+			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{hub: hub},
+
+			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{hub: hub},
+			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: customizationRules{hub: hub},
 		},
 	}
 }
@@ -68,6 +91,9 @@ func (p *plugin) Admit(_ context.Context, a admission.Attributes, _ admission.Ob
 
 // Validate refuses what is invalid, and warns of what will not do as its author expects.
 func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	if a.GetOperation() == admission.Delete {
+		return protect(a)
+	}
 	kind, obj, old := p.rulesFor(a)
 	if kind == nil {
 		warnOfConflictResolution(ctx, a)
@@ -80,7 +106,7 @@ func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admissi
 	for _, text := range warnings {
 		warning.AddWarning(ctx, "", text)
 	}
-	return nil
+	return p.enforceQuota(ctx, a)
 }
 
 func (p *plugin) rulesFor(a admission.Attributes) (kind rules, obj, old *unstructured.Unstructured) {

@@ -38,7 +38,7 @@ func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings,
 		operation = admission.Update
 	}
 	a := admission.NewAttributesRecord(obj, old, obj.GetObjectKind().GroupVersionKind(), "", "", schema.GroupVersionResource{}, subresource, operation, nil, false, nil)
-	p := New(func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" })
+	p := New(Hub{Served: func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" }})
 	var said warnings
 	ctx := warning.WithWarningRecorder(t.Context(), &said)
 	if err := p.(admission.MutationInterface).Admit(ctx, a, nil); err != nil {

@@ -35,7 +35,7 @@ func (bindingRules) validate(_ context.Context, obj, old *unstructured.Unstructu
 		before, _ = old.Object["spec"].(map[string]any)
 	}
 	problems := validateResource(spec, before, obj.GetNamespace())
-	return idleInBinding(spec, before), append(problems, validateTargets(spec)...)
+	return nil, append(problems, validateTargets(spec)...)
 }
 
 // validateResource keeps a binding from sending, or deleting, the copies of an object that its writer has no say over.

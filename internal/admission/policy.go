@@ -51,8 +51,7 @@ func (r policyRules) validate(ctx context.Context, obj, old *unstructured.Unstru
 	}
 	// A stored spec that cannot be read has nothing to hold the new one to.
 	before, _ := specOf[policyv1alpha1.PropagationSpec](old)
-	problems = append(problems, validatePolicy(spec, before, obj.GetNamespace())...)
-	if problems = append(problems, refuseUnsupported(spec)...); len(problems) > 0 {
+	if problems = append(problems, validatePolicy(spec, before, obj.GetNamespace())...); len(problems) > 0 {
 		return nil, problems
 	}
 	served := func(kind schema.GroupVersionKind) bool { return r.served(ctx, kind) }

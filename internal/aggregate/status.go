@@ -38,7 +38,7 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 
 	if decision != nil {
 		set(workv1alpha2.ConditionScheduled, decision.Scheduled(), decision.Reason, decision.Message)
-		status.Verdicts = decision.Grouped()
+		status.Verdicts, status.SchedulerObservingAffinityName = decision.Grouped(), decision.AffinityName
 		if decision.Scheduled() && status.SchedulerObservedGeneration != generation {
 			status.SchedulerObservedGeneration, status.LastScheduledTime = generation, new(metav1.NewTime(now))
 		}
@@ -66,7 +66,12 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 		Duplicated: !binding.Divided(r.Binding),
 		Now:        now,
 	}
+	active := binding.Active(r.Binding)
 	for _, item := range status.AggregatedStatus {
+		if !active.Has(item.ClusterName) {
+			// Its replicas have been placed again elsewhere, and a Job's counts retired.
+			continue
+		}
 		fleet.Members = append(fleet.Members, interpreter.Member{
 			Cluster: item.ClusterName, Status: item.Status, Applied: item.Applied, Unreachable: !r.reachable(item.ClusterName),
 		})

@@ -1,46 +1,17 @@
 package binding
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
-
-// Content is a template, read once for everything that is decided about it.
-type Content struct {
-	Template *unstructured.Unstructured
-	// Manifest is the part that members get.
-	Manifest *unstructured.Unstructured
-	// Hash identifies Manifest.
-	Hash string
-	// Workload is nil for a kind without replicas.
-	Workload *interpreter.Workload
-}
-
-// Read returns the Content of a template.
-func Read(template *unstructured.Unstructured) (*Content, error) {
-	workload, err := interpreter.WorkloadOf(template)
-	if err != nil {
-		return nil, fmt.Errorf("reading the replicas: %w", err)
-	}
-	manifest, hash := interpreter.Strip(template), sha256.New()
-	if err := json.NewEncoder(hash).Encode(manifest.Object); err != nil {
-		return nil, fmt.Errorf("hashing the template: %w", err)
-	}
-	return &Content{Template: template, Manifest: manifest, Hash: hex.EncodeToString(hash.Sum(nil)[:16]), Workload: workload}, nil
-}
 
 // New returns the empty binding of a template, or the one that a Withdrawal remembers for it.
 func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlacement) *Binding {
@@ -63,14 +34,10 @@ func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
 	}
 }
 
-// Accept makes b stand for this content under this policy. It leaves the clusters to Schedule.
-func Accept(b *Binding, content *Content, policy *match.Policy) {
+// Accept makes b stand for this content. It leaves the clusters to Schedule.
+func Accept(b *Binding, content *Content) {
 	template, scope := content.Template, ScopeOf(b)
-	SetClaim(b, match.ClaimBy(policy))
-	b.Labels[scope.IDLabel] = string(DerivedID(template.GetUID()))
-	b.Annotations = merge(b.Annotations, map[string]string{
-		flotillav1alpha1.StatusCountsAnnotation: policy.Annotations[flotillav1alpha1.StatusCountsAnnotation],
-	})
+	b.Labels = merge(b.Labels, map[string]string{scope.IDLabel: string(DerivedID(template.GetUID()))})
 	if Orphaned(b) {
 		b.OwnerReferences = append(b.OwnerReferences, *metav1.NewControllerRef(template, template.GroupVersionKind()))
 	}
@@ -87,10 +54,18 @@ func Accept(b *Binding, content *Content, policy *match.Policy) {
 			UID: template.GetUID(), ResourceVersion: template.GetResourceVersion(),
 		}
 	}
-	spec.Replicas, spec.ReplicaRequirements = 0, nil
+	spec.Replicas, spec.ReplicaRequirements, spec.Components = 0, nil, nil
 	if workload := content.Workload; workload != nil {
-		spec.Replicas, spec.ReplicaRequirements = workload.Replicas, workload.Requirements
+		spec.Replicas, spec.ReplicaRequirements, spec.Components = workload.Replicas, workload.Requirements, workload.Components
 	}
+}
+
+// Follow gives b a policy's settings.
+func Follow(b *Binding, policy *match.Policy) {
+	b.Annotations = merge(b.Annotations, map[string]string{
+		flotillav1alpha1.StatusCountsAnnotation: policy.Annotations[flotillav1alpha1.StatusCountsAnnotation],
+	})
+	spec := &b.Spec
 	spec.Placement = &policy.Spec.Placement
 	spec.PropagateDeps = policy.Spec.PropagateDeps
 	spec.SchedulerName = policy.Spec.SchedulerName

@@ -39,13 +39,41 @@ func Key(b *Binding) object.Key {
 
 // Wanted returns the clusters that should have a copy. It is the only definition of that set.
 func Wanted(b *Binding) sets.Set[string] {
-	wanted := sets.New[string]()
-	if b != nil {
-		for _, target := range b.Spec.Clusters {
-			wanted.Insert(target.Name)
+	if b == nil {
+		return sets.New[string]()
+	}
+	wanted := Active(b)
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		if !PurgesDirectly(task) {
+			wanted.Insert(task.FromCluster)
 		}
 	}
 	return wanted
+}
+
+// Active returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
+func Active(b *Binding) sets.Set[string] {
+	active := Required(b)
+	for _, target := range b.Spec.Clusters {
+		active.Insert(target.Name)
+	}
+	return active
+}
+
+// Required returns the clusters where other objects depend on this one.
+func Required(b *Binding) sets.Set[string] {
+	required := sets.New[string]()
+	for _, parent := range b.Spec.RequiredBy {
+		for _, target := range parent.Clusters {
+			required.Insert(target.Name)
+		}
+	}
+	return required
+}
+
+// PurgesDirectly reports whether an eviction deletes the old copy before the new one is made.
+func PurgesDirectly(task workv1alpha2.GracefulEvictionTask) bool {
+	return task.PurgeMode == policyv1alpha1.PurgeDirectly || task.PurgeMode == policyv1alpha1.PurgeImmediately
 }
 
 // Reported returns the clusters that the stored status has an item for.

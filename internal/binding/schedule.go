@@ -33,7 +33,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != string(applied)
 	decision := placement.Decide(request, fleet.Clusters)
 	if decision.Scheduled() {
-		b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] = string(applied)
+		b.Annotations = merge(b.Annotations, map[string]string{policyv1alpha1.AppliedPlacementAnnotation: string(applied)})
 	}
 	store(b, decision)
 	return decision, nil
@@ -49,7 +49,7 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 	request := placement.Request{
 		UID: b.Spec.Resource.UID, APIVersion: b.Spec.Resource.APIVersion, Kind: b.Spec.Resource.Kind,
 		Placement: b.Spec.Placement, Replicas: b.Spec.Replicas, Current: b.Spec.Clusters,
-		Workload: content != nil && content.Workload != nil,
+		Workload: content.Counted(),
 	}
 	if !request.Workload || content.Workload.Job == nil {
 		return request

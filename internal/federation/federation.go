@@ -2,6 +2,7 @@
 package federation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,12 @@ import (
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiadmission "k8s.io/apiserver/pkg/admission"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -27,10 +30,15 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/flotilla-federation/flotilla/internal/admission"
+	"github.com/flotilla-federation/flotilla/internal/capacity"
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/controllers/policy"
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/internal/controllers/rebalancer"
+	"github.com/flotilla-federation/flotilla/internal/controllers/taintpolicy"
 	"github.com/flotilla-federation/flotilla/internal/events"
+	"github.com/flotilla-federation/flotilla/internal/failover"
+	"github.com/flotilla-federation/flotilla/internal/quota"
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	"github.com/flotilla-federation/flotilla/pkg/apis"
@@ -43,36 +51,59 @@ const component = "flotilla"
 type Options struct {
 	VerboseEvents bool
 	Cluster       cluster.Options
+	Failover      failover.Options
 }
 
 // AddFlags registers the flags and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.VerboseEvents, "verbose-events", false, "Record all of Karmada's success Events, not only warnings and changes of placement.")
 	o.Cluster.AddFlags(flags)
+	o.Failover.AddFlags(flags)
+}
+
+// Validate lets a program refuse bad flags before it starts anything.
+func (o Options) Validate() error {
+	return cmp.Or(o.Cluster.Validate(), o.Failover.Validate())
 }
 
 // Federation is the hub's admission, Works and controllers.
 type Federation struct {
 	options Options
 	works   *works.Store
-	hub     atomic.Pointer[kubernetes.Clientset]
+	quotas  *quota.Ledger
+	// clients is nil until Run. Admission is needed before that.
+	clients atomic.Pointer[clients]
+}
+
+type clients struct {
+	discovery *discovery.DiscoveryClient
+	live      client.Reader
 }
 
 // New returns a Federation that is ready to be plugged into an API server.
 func New(options Options) *Federation {
-	return &Federation{options: options, works: works.NewStore()}
+	return &Federation{options: options, works: works.NewStore(), quotas: quota.NewLedger()}
 }
 
 // Admission returns the plugin that defaults and validates the federation's kinds.
 func (f *Federation) Admission() apiadmission.Interface {
-	return admission.New(func(ctx context.Context, kind schema.GroupVersionKind) bool {
-		hub := f.hub.Load()
-		if hub == nil {
-			return true
-		}
-		// The answer only decides a warning, so doubt counts as yes.
-		_, served, err := templates.Resolve(ctx, hub.DiscoveryClient, kind)
-		return served || err != nil
+	return admission.New(admission.Hub{
+		Quotas: f.quotas,
+		Served: func(ctx context.Context, kind schema.GroupVersionKind) bool {
+			hub := f.clients.Load()
+			if hub == nil {
+				return true
+			}
+			// The answer only decides a warning, so doubt counts as yes.
+			_, served, err := templates.Resolve(ctx, hub.discovery, kind)
+			return served || err != nil
+		},
+		Reader: func() (client.Reader, error) {
+			if hub := f.clients.Load(); hub != nil {
+				return hub.live, nil
+			}
+			return nil, errors.New("the hub is still starting")
+		},
 	})
 }
 
@@ -105,7 +136,6 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	f.hub.Store(hub)
 	id, err := f.prepare(ctx, hub)
 	if err != nil {
 		return err
@@ -120,6 +150,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
+	f.clients.Store(&clients{discovery: hub.DiscoveryClient, live: live})
 	anyKind, err := dynamic.NewForConfigAndClient(config, mgr.GetHTTPClient())
 	if err != nil {
 		return err
@@ -129,13 +160,17 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: hub.CoreV1().Events(metav1.NamespaceAll)})
 	recorder := events.NewRecorder(broadcaster.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: component}), f.options.VerboseEvents)
 
+	room := capacity.NewLedger()
 	controller := propagation.New(propagation.Config{
 		HubID: id, Client: live, Informers: mgr.GetCache(), Dynamic: anyKind, Discovery: hub.DiscoveryClient,
-		Works: f.works, Recorder: recorder,
+		Works: f.works, Recorder: recorder, Capacity: room, Quotas: f.quotas, Failover: f.options.Failover,
 	})
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
-	hooks := cluster.Hooks{RunAgent: agents.run, Drained: controller.Drained}
-	if err := errors.Join(mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks)); err != nil {
+	hooks := cluster.Hooks{RunAgent: agents.run, Drained: controller.Drained, Capacity: room}
+	if err := errors.Join(
+		mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks),
+		taintpolicy.Add(mgr, recorder), rebalancer.Add(mgr, recorder),
+	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)
 	}
 	return mgr.Start(ctx)
@@ -144,7 +179,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 func newManager(config *rest.Config) (manager.Manager, error) {
 	log.SetLogger(klog.Background())
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apis.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), apis.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return manager.New(config, manager.Options{

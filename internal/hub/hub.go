@@ -53,6 +53,9 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 
 // Run serves until ctx ends or a part of the hub fails.
 func Run(ctx context.Context, o Options) error {
+	if err := o.Federation.Validate(); err != nil {
+		return err
+	}
 	fleet := federation.New(o.Federation)
 	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{
 		Name: "karmada-apiserver",

@@ -14,6 +14,8 @@ type Workload struct {
 	Replicas int32
 	// Requirements is nil if the pods ask for nothing.
 	Requirements *workv1alpha2.ReplicaRequirements
+	// Components replace Replicas and Requirements for a workload with several pod templates. It is never divided.
+	Components []workv1alpha2.Component
 	// Job is nil for other kinds.
 	Job *Job
 }

@@ -74,3 +74,9 @@ func fieldOf(cluster *clusterv1alpha1.Cluster, field policyv1alpha1.SpreadField)
 	}
 	return []string{value}
 }
+
+// Selects reports whether an affinity selects a cluster. A nil one selects all, and an invalid one none.
+func Selects(spec *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) bool {
+	parsed, err := parseAffinity(spec)
+	return err == nil && parsed.objection(cluster) == ""
+}

@@ -63,6 +63,8 @@ type Decision struct {
 	Retired workv1alpha2.PodCounts
 	// Reason and Message are those of the Scheduled condition.
 	Reason, Message string
+	// AffinityName is the term of clusterAffinities in use, if the placement has any.
+	AffinityName string
 	// Verdicts has one item for each cluster of the fleet, sorted by name.
 	Verdicts []Verdict
 }

@@ -50,12 +50,16 @@ func (in Input) automatic(cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
 	}
 	work := in.newWork(cluster, namespace.GetUID(), namespace.GetCreationTimestamp())
 	work.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(namespace, namespace.GroupVersionKind())}
+	reason := "the namespace is being deleted, or has opted out of automatic propagation"
 	if Follows(namespace) {
 		work.Annotations[workv1alpha1.ConflictResolutionAnnotation] = conflictResolution(namespace, policyv1alpha1.ConflictAbort)
-		in.setManifest(work, in.Content.Manifest)
-		return work
+		err := in.setOverridden(work, in.Content.Manifest, cluster)
+		if err == nil {
+			return work
+		}
+		reason = err.Error()
 	}
 	in.setIdentity(work, namespace.GetAPIVersion(), namespace.GetUID())
-	hold(work, "the namespace is being deleted, or has opted out of automatic propagation")
+	hold(work, reason)
 	return work
 }

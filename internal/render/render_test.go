@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
@@ -36,7 +37,7 @@ func unbound(t *testing.T, manifest string) Input {
 	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(manifest, "\t", " ")), &template.Object); err != nil {
 		t.Fatal(err)
 	}
-	content, err := binding.Read(template)
+	content, err := binding.Read(template, interpreter.BuiltIn)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +54,9 @@ func divided(t *testing.T) Input {
 	policy := &match.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "p", Labels: map[string]string{policyv1alpha1.IDLabel: "1"}}}
 	policy.Spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaScheduling{ReplicaSchedulingType: policyv1alpha1.Divided}
 	in.Binding = binding.New(in.Content.Template, nil)
-	binding.Accept(in.Binding, in.Content, policy)
+	binding.Accept(in.Binding, in.Content)
+	binding.SetClaim(in.Binding, match.ClaimBy(policy))
+	binding.Follow(in.Binding, policy)
 	in.Binding.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: "m1", Replicas: 1}, {Name: "m2", Replicas: 2}}
 	return in
 }

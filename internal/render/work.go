@@ -69,8 +69,7 @@ func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template
 
 // setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
 // All but the metadata stays shared with the template.
-func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured) {
-	template := in.Content.Template
+func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) {
 	manifest := &unstructured.Unstructured{Object: maps.Clone(shared.Object)}
 	delete(manifest.Object, "metadata")
 	manifest.SetNamespace(in.Key.Namespace)

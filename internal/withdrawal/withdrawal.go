@@ -53,8 +53,9 @@ func Pending(entries []Entry, template types.UID) sets.Set[string] {
 type Wants struct {
 	// Binding is the object's binding, if it has one.
 	Binding *binding.Binding
-	// Everywhere is the UID of a Namespace that goes to every cluster with no binding.
-	Everywhere types.UID
+	// Source is the UID of an object that has copies with no binding, such as a Namespace, and Sourced their clusters.
+	Source  types.UID
+	Sourced sets.Set[string]
 	// Returning is the UID of a template whose deleted binding is about to come back.
 	Returning types.UID
 }
@@ -65,7 +66,7 @@ func Due(entries []Entry, wants Wants, clusters Clusters) map[string]Entry {
 	for _, entry := range entries {
 		_, taken := due[entry.Cluster]
 		if !taken && inFleet(entry, clusters) && !wants.bound(entry, wanted) &&
-			entry.TemplateUID != wants.Everywhere && entry.TemplateUID != wants.Returning {
+			!wants.sourced(entry) && entry.TemplateUID != wants.Returning {
 			due[entry.Cluster] = entry
 		}
 	}
@@ -77,7 +78,7 @@ func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string
 	wanted := binding.Wanted(wants.Binding)
 	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool {
 		switch {
-		case !inFleet(entry, clusters), entry.TemplateUID == wants.Everywhere:
+		case !inFleet(entry, clusters), wants.sourced(entry):
 			return true
 		case wants.bound(entry, wanted):
 			// At the entry's own generation, the write that drops the cluster may yet land.
@@ -89,6 +90,10 @@ func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string
 
 func (w Wants) bound(entry Entry, wanted sets.Set[string]) bool {
 	return wanted.Has(entry.Cluster) && w.Binding.Spec.Resource.UID == entry.TemplateUID
+}
+
+func (w Wants) sourced(entry Entry) bool {
+	return entry.TemplateUID == w.Source && w.Sourced.Has(entry.Cluster)
 }
 
 func inFleet(entry Entry, clusters Clusters) bool {

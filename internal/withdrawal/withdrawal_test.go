@@ -42,7 +42,7 @@ func TestAnEntrysLife(t *testing.T) {
 		"the binding came back":                     {wants: bound("b2", "t1", 1, "m1"), clusters: fleet},
 		"the binding is about to come back":         {wants: Wants{Returning: "t1"}, clusters: fleet, kept: true},
 		"a new object of the name waits its turn":   {wants: bound("b2", "t2", 1, "m1"), clusters: fleet, due: true, kept: true},
-		"the namespace goes everywhere anyway":      {wants: Wants{Everywhere: "t1"}, clusters: fleet},
+		"the namespace goes everywhere anyway":      {wants: Wants{Source: "t1", Sourced: sets.New("m1")}, clusters: fleet},
 		"the member confirms":                       {clusters: fleet, quoted: Token(entry), due: true},
 		"the member confirms an earlier withdrawal": {clusters: fleet, quoted: Token(earlier), due: true, kept: true},
 		"the cluster has left":                      {},

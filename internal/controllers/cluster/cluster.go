@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/flotilla-federation/flotilla/internal/capacity"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
@@ -65,6 +66,8 @@ type Hooks struct {
 	RunAgent func(ctx context.Context, cluster string, config *rest.Config)
 	// Drained reports whether a terminating cluster has confirmed every removal. It is polled.
 	Drained func(cluster *clusterv1alpha1.Cluster) bool
+	// Capacity is told of each member's nodes and pods.
+	Capacity *capacity.Ledger
 }
 
 // Add registers the controller with a manager.

@@ -31,6 +31,11 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 	}
 	c.enqueueStatus(key)
 	c.announceReport(key, before, after)
+	for _, feature := range c.features {
+		if feature.reported != nil {
+			feature.reported(key, before, after)
+		}
+	}
 }
 
 func finished(key object.Key, work *workv1alpha1.Work) bool {

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,13 +22,14 @@ import (
 
 // bind makes the binding follow the template, the policy and the fleet, in one write.
 func (p *pass) bind(ctx context.Context) error {
-	if p.binding == nil && p.policy == nil {
+	if p.binding == nil && !p.needsBinding() {
 		return nil
 	}
-	next, decision, err := p.desired()
-	if err != nil {
-		return err
+	next, decision := p.desired()
+	if next == nil {
+		return nil
 	}
+	var err error
 	current := p.binding
 	if current != nil {
 		if err := p.withdraw(ctx, current, p.named(current).Difference(binding.Wanted(next)), false, nil); err != nil {
@@ -52,40 +54,63 @@ func (p *pass) bind(ctx context.Context) error {
 	return nil
 }
 
-// desired returns the binding as it should be, and the scheduler's reasons if it ran.
-func (p *pass) desired() (*binding.Binding, *placement.Decision, error) {
-	content, err := p.read()
-	if err != nil {
-		return nil, nil, err
-	}
-	next := p.binding.DeepCopy()
+// desired returns the binding as it should be, or nil if there cannot be one yet, and the scheduler's reasons if it ran.
+func (p *pass) desired() (*binding.Binding, *placement.Decision) {
+	next, accepted := p.accept()
 	if next == nil {
-		var last *flotillav1alpha1.LastPlacement
-		if p.withdrawal != nil {
-			last = p.withdrawal.Spec.LastPlacement.DeepCopy()
-		}
-		next = binding.New(p.template, last)
+		return nil, nil
 	}
-	// Another UID here is a cache that lags, as retire has found. Its event will follow.
-	accepts := p.policy != nil && next.DeletionTimestamp == nil && (p.binding == nil || next.Spec.Resource.UID == p.template.GetUID())
-	if accepts {
-		// The client decodes its answer into the binding, which must share nothing with the caches.
-		binding.Accept(next, content, p.policy.DeepCopy())
-	} else if p.policy == nil && (p.template != nil && p.template.GetDeletionTimestamp() == nil || !p.policies.Has(match.ClaimOn(next))) {
-		binding.SetClaim(next, match.Claim{})
-	}
-
+	p.dependencies.require(p, next)
 	fleet := binding.Fleet{
 		Clusters: p.view.list,
 		Progress: p.reports(p.key, next, p.view).Progress(),
-		Draining: binding.Reported(next).Union(withdrawal.Pending(p.entries(), next.Spec.Resource.UID)).Difference(binding.Wanted(next)),
+		Draining: binding.Reported(next).Union(withdrawal.Pending(p.entries(), next.Spec.Resource.UID)).Difference(binding.Active(next)),
 	}
-	if !accepts || !binding.SelfScheduled(next) {
-		binding.Keep(next, content, fleet)
-		return next, nil, nil
+	if !accepted || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
+		binding.Keep(next, p.read(), fleet)
+		p.evictions.finish(p, next, nil)
+		return next, nil
 	}
-	decision, err := binding.Schedule(next, content, fleet)
-	return next, &decision, err
+	p.evictions.start(p, next)
+	decision, err := p.scheduler.schedule(p, next, fleet)
+	if err != nil {
+		p.problem = err
+		return p.binding, nil
+	}
+	p.quotas.enforce(p, next, &decision)
+	p.evictions.finish(p, next, &decision)
+	return next, &decision
+}
+
+// accept returns a copy of the binding, or a new one, and whether it now stands for the template as it is.
+func (p *pass) accept() (*binding.Binding, bool) {
+	content, next := p.read(), p.binding.DeepCopy()
+	// Another UID here is a cache that lags, as retire has found. Its event will follow.
+	current := next == nil || next.DeletionTimestamp == nil && p.template != nil && next.Spec.Resource.UID == p.template.GetUID()
+	if current && p.needsBinding() && p.problem == nil {
+		edited := p.binding.DeepCopy()
+		if edited == nil {
+			var last *flotillav1alpha1.LastPlacement
+			if p.withdrawal != nil {
+				last = p.withdrawal.Spec.LastPlacement.DeepCopy()
+			}
+			edited = binding.New(p.template, last)
+		}
+		binding.Accept(edited, content)
+		binding.SetClaim(edited, p.holder())
+		if p.policy != nil {
+			// The client decodes its answer into the binding, which must share nothing with the caches.
+			binding.Follow(edited, p.policy.DeepCopy())
+		}
+		if p.problem = cmp.Or(p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited)); p.problem == nil {
+			return edited, true
+		}
+	}
+	live := p.template != nil && p.template.GetDeletionTimestamp() == nil
+	if next != nil && (current && live || !p.policies.Has(match.ClaimOn(next))) {
+		binding.SetClaim(next, p.holder())
+	}
+	return next, false
 }
 
 // named returns the clusters that may have a copy on account of b. Besides those it wants, they are those that
@@ -120,7 +145,7 @@ func (p *pass) announce(before *binding.Binding) {
 	if p.decision == nil || !p.decision.Scheduled() {
 		return
 	}
-	if p.content.Workload != nil {
+	if p.content.Counted() {
 		p.Recorder.Routine(p.template, "GetReplicasSucceed", fmt.Sprintf("The object asks for %d replicas.", p.binding.Spec.Replicas))
 	}
 	p.routine("SyncWorkSucceed", "Rendered a Work for each cluster.")
@@ -128,7 +153,7 @@ func (p *pass) announce(before *binding.Binding) {
 		return
 	}
 	placements.Inc()
-	message := "Placed on " + describe(p.binding.Spec.Clusters, p.content.Workload != nil)
+	message := "Placed on " + describe(p.binding.Spec.Clusters, p.content.Counted())
 	p.Recorder.Notable(p.template, "ScheduleBindingSucceed", message)
 	p.Recorder.Routine(stored(p.binding), "ScheduleBindingSucceed", message)
 }

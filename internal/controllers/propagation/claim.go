@@ -36,15 +36,20 @@ func (p *pass) choose() {
 	}
 }
 
+// holder returns the claim of the template's policy, or the zero Claim.
+func (p *pass) holder() match.Claim {
+	if p.policy == nil {
+		return match.Claim{}
+	}
+	return match.ClaimBy(p.policy)
+}
+
 // claim writes the policy's claim on the template, or removes one that no longer holds.
 func (p *pass) claim(ctx context.Context) error {
 	if p.template == nil || p.template.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	var claim match.Claim
-	if p.policy != nil {
-		claim = match.ClaimBy(p.policy)
-	}
+	claim := p.holder()
 	patch := templates.MetadataPatch{
 		Labels:      changes(p.template.GetLabels(), claim.Labels()),
 		Annotations: changes(p.template.GetAnnotations(), claim.Annotations()),

@@ -24,10 +24,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/capacity"
 	"github.com/flotilla-federation/flotilla/internal/events"
+	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/quota"
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -53,6 +56,9 @@ type Config struct {
 	Discovery *discovery.DiscoveryClient
 	Works     *works.Store
 	Recorder  *events.Recorder
+	Capacity  *capacity.Ledger
+	Quotas    *quota.Ledger
+	Failover  failover.Options
 }
 
 // Controller propagates every object.
@@ -66,6 +72,14 @@ type Controller struct {
 	fleet       atomic.Pointer[fleet]
 	// orphaning holds the UIDs of templates seen being deleted without their dependents.
 	orphaning *cache.Expiring
+
+	kinds        *kinds
+	overrides    *overrides
+	dependencies *dependencies
+	scheduler    *scheduler
+	evictions    *evictions
+	quotas       *quotas
+	features     []hooks
 
 	specQueue, statusQueue priorityqueue.PriorityQueue[object.Key]
 
@@ -92,6 +106,12 @@ func New(config Config) *Controller {
 	}
 	c.templates = templates.NewWatcher(config.Dynamic, config.Discovery, c)
 	c.fleet.Store(&fleet{})
+	c.kinds, c.overrides, c.dependencies = newKinds(c), newOverrides(c), newDependencies(c)
+	c.scheduler, c.evictions, c.quotas = newScheduler(c), newEvictions(c), newQuotas(c)
+	c.features = []hooks{
+		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
+		c.quotas.hooks(), newAutoscalers(c).hooks(),
+	}
 	config.Works.OnReport(c.reported)
 	return c
 }
@@ -109,6 +129,9 @@ func (c *Controller) Start(ctx context.Context) error {
 	if err := c.watch(ctx); err != nil {
 		return err
 	}
+	for _, key := range c.bindings.Keys() {
+		c.bound(key, c.bindings.Get(key))
+	}
 	if wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, listTimeout, true, func(context.Context) (bool, error) {
 		return c.templates.Settled(), nil
 	}) != nil && ctx.Err() == nil {
@@ -125,13 +148,24 @@ func (c *Controller) Start(ctx context.Context) error {
 		running.Go(func() { work(ctx, "spec", c.specQueue, c.reconcile) })
 		running.Go(func() { work(ctx, "status", c.statusQueue, c.reconcileStatus) })
 	}
+	for _, feature := range c.features {
+		if feature.run != nil {
+			running.Go(func() { feature.run(ctx) })
+		}
+	}
 	<-ctx.Done()
 	return nil
 }
 
 // placed returns the objects that can have live Works.
 func (c *Controller) placed() []object.Key {
-	return append(c.bindings.Keys(), c.templates.Keys(namespaceKind.GroupKind())...)
+	keys := append(c.bindings.Keys(), c.templates.Keys(namespaceKind.GroupKind())...)
+	for _, feature := range c.features {
+		if feature.unbound != nil {
+			keys = append(keys, feature.unbound()...)
+		}
+	}
+	return keys
 }
 
 func newQueue(name string) priorityqueue.PriorityQueue[object.Key] {

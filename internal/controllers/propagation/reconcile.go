@@ -1,9 +1,8 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -17,6 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -43,7 +43,10 @@ type pass struct {
 	policy     *match.Policy
 	binding    *binding.Binding
 	withdrawal *flotillav1alpha1.Withdrawal
+	quota      *policyv1alpha1.FederatedResourceQuota
 	decision   *placement.Decision
+	// problem is why the binding cannot follow its template, such as a failing script. It holds the copies.
+	problem error
 }
 
 func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
@@ -51,19 +54,20 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 	defer p.end()
 	p.choose()
 	err := p.write(ctx)
-	if err != nil && !raced(err) && p.template != nil {
-		c.Recorder.Warning(p.template, "ApplyPolicyFailed", err.Error())
+	if failure := cmp.Or(err, p.problem); failure != nil && !raced(failure) && p.template != nil {
+		c.Recorder.Warning(p.template, "ApplyPolicyFailed", failure.Error())
 	}
 	if raced(err) && p.last != nil {
 		// The Works as they are stay right for the moment that the retry takes.
 		return err
 	}
-	return errors.Join(err, p.publish())
+	p.publish()
+	return cmp.Or(err, p.problem)
 }
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.retire, p.followNamespace, p.claim, p.bind, p.prune} {
+	for _, step := range []func(context.Context) error{p.retire, p.followNamespace, p.followQuota, p.claim, p.bind, p.prune} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -72,7 +76,7 @@ func (p *pass) write(ctx context.Context) error {
 }
 
 func (c *Controller) begin(key object.Key) *pass {
-	p := &pass{Controller: c, key: key, binding: c.bindings.Get(key), withdrawal: c.withdrawals.Get(key)}
+	p := &pass{Controller: c, key: key, binding: c.bindings.Get(key), withdrawal: c.withdrawals.Get(key), quota: c.quotas.source(key)}
 	if p.withdrawal != nil && p.withdrawal.Spec.LastPlacement != nil {
 		c.templates.Want(kindOf(p.withdrawal.Spec.Resource))
 	}
@@ -88,6 +92,7 @@ func (c *Controller) begin(key object.Key) *pass {
 }
 
 func (p *pass) end() {
+	p.bound(p.key, p.binding)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.passes, p.key)
@@ -104,38 +109,47 @@ func (c *Controller) urgency() priorityqueue.AddOpts {
 	return backlog
 }
 
-// read returns the template's content, or nil if there is no template.
-func (p *pass) read() (*binding.Content, error) {
-	if p.template == nil || p.content != nil && p.content.Template == p.template {
-		return p.content, nil
+// read returns the template's content, or nil if there is no template or it cannot be read.
+func (p *pass) read() *binding.Content {
+	if p.template == nil || p.content == nil && p.problem != nil || p.content != nil && p.content.Template == p.template {
+		return p.content
 	}
 	var err error
-	if p.content, err = binding.Read(p.template); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", p.key, err)
-	}
-	return p.content, nil
+	p.content, err = binding.Read(p.template, p.kinds.rules(p.template.GroupVersionKind()))
+	p.problem = cmp.Or(p.problem, err)
+	return p.content
 }
 
-// input returns the pass as the renderer sees it, but for progress.
-func (p *pass) input() (render.Input, error) {
-	in := render.Input{Key: p.key, HubID: p.HubID, Binding: p.binding, Withdrawal: p.withdrawal, Clusters: p.view.byName}
+// input returns the pass as the renderer sees it, but for progress and overrides.
+func (p *pass) input() render.Input {
+	in := render.Input{
+		Key: p.key, HubID: p.HubID, Binding: p.binding, Withdrawal: p.withdrawal, Clusters: p.view.byName, Quota: p.quota,
+	}
 	switch {
 	case p.binding != nil:
-	case p.policy != nil:
+	case p.needsBinding():
 		in.Returning = p.template.GetUID()
 	case p.found.State == templates.Unknown && p.withdrawal != nil && p.withdrawal.Spec.LastPlacement != nil:
 		in.Returning = p.withdrawal.Spec.LastPlacement.TemplateUID
 	}
-	var err error
 	if p.binding != nil || p.key.IsNamespace() {
-		in.Content, err = p.read()
+		in.Content = p.read()
 	}
-	return in, err
+	in.Problem = p.problem
+	return in
 }
 
-// publish renders the Works from what is stored now. A template that cannot be read holds them.
-func (p *pass) publish() error {
-	in, err := p.input()
+// needsBinding reports whether the template should have a binding: a policy selects it, or another object depends on it.
+func (p *pass) needsBinding() bool {
+	return p.policy != nil || p.template != nil && p.template.GetDeletionTimestamp() == nil && p.dependencies.required(p)
+}
+
+// publish renders the Works from what is stored now.
+func (p *pass) publish() {
+	in := p.input()
+	if in.Content != nil {
+		in.Overrides = p.overrides.candidates(p.key)
+	}
 	if p.binding != nil {
 		in.Progress = p.reports(p.key, p.binding, p.view).Progress()
 	}
@@ -147,7 +161,11 @@ func (p *pass) publish() error {
 	}
 	p.mu.Unlock()
 	p.enqueueStatus(p.key)
-	return err
+	for _, feature := range p.features {
+		if feature.published != nil {
+			feature.published(p)
+		}
+	}
 }
 
 // reports returns what is known of the copies of an object.

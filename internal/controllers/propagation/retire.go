@@ -68,7 +68,7 @@ func (p *pass) over(ctx context.Context) (bool, error) {
 // handOver writes the Withdrawal for every copy of a binding that is ending.
 func (p *pass) handOver(ctx context.Context, b *binding.Binding) error {
 	var last *flotillav1alpha1.LastPlacement
-	if p.found.State == templates.Unknown || p.policy != nil && p.template.GetUID() == b.Spec.Resource.UID {
+	if p.found.State == templates.Unknown || p.needsBinding() && p.template.GetUID() == b.Spec.Resource.UID {
 		last = binding.Remember(b)
 	}
 	return p.withdraw(ctx, b, p.named(b), p.orphaned(b), last)

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
-	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -46,7 +45,7 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 	if err := c.writeBindingStatus(ctx, b, status, template); err != nil || template == nil {
 		return err
 	}
-	aggregated, changed, err := interpreter.Aggregate(template, reports.Fleet(status, now))
+	aggregated, changed, err := c.kinds.rules(template.GroupVersionKind()).Aggregate(template, reports.Fleet(status, now))
 	if err == nil && changed {
 		err = c.templates.UpdateStatus(ctx, template, aggregated)
 	}

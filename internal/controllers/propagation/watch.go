@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/match"
@@ -32,15 +31,19 @@ var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 // watch starts every watch, and returns when their handlers have seen all that exists.
 func (c *Controller) watch(ctx context.Context) error {
 	c.templates.Want(namespaceKind)
-	var synced []cache.DoneChecker
-	for kind, handle := range map[client.Object]func(metav1.Object, bool){
+	all := watches{
 		&clusterv1alpha1.Cluster{}:                 c.clusterChanged,
 		&policyv1alpha1.PropagationPolicy{}:        c.policyChanged,
 		&policyv1alpha1.ClusterPropagationPolicy{}: c.policyChanged,
 		&workv1alpha2.ResourceBinding{}:            c.bindingChanged,
 		&workv1alpha2.ClusterResourceBinding{}:     c.bindingChanged,
 		&flotillav1alpha1.Withdrawal{}:             c.withdrawalChanged,
-	} {
+	}
+	for _, feature := range c.features {
+		maps.Copy(all, feature.watches)
+	}
+	var synced []cache.DoneChecker
+	for kind, handle := range all {
 		informer, err := c.Informers.GetInformer(ctx, kind)
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
@@ -145,6 +148,11 @@ func (c *Controller) KindsInUse() sets.Set[schema.GroupVersionKind] {
 	for _, key := range c.bindings.Keys() {
 		if b := c.bindings.Get(key); b != nil {
 			kinds.Insert(kindOf(b.Spec.Resource))
+		}
+	}
+	for _, feature := range c.features {
+		if feature.kinds != nil {
+			kinds.Insert(feature.kinds()...)
 		}
 	}
 	return kinds

@@ -37,10 +37,7 @@ func (p *pass) prune(ctx context.Context) error {
 	if p.withdrawal == nil {
 		return nil
 	}
-	in, err := p.input()
-	if err != nil {
-		return err
-	}
+	in := p.input()
 	quoted := map[string]string{}
 	for _, work := range p.Works.Of(p.key) {
 		if confirmed(work) {

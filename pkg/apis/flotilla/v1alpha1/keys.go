@@ -27,7 +27,13 @@ const (
 	LeastAdvanced          = "least-advanced"
 )
 
+// DormantAnnotation is on a template that a Lazy policy has claimed. It holds the hash of the content at that time;
+// the policy takes effect when the content changes.
+const DormantAnnotation = "flotilla.dev/dormant-at"
+
 const (
+	// QuotaFinalizer keeps a deleted FederatedResourceQuota until a Withdrawal names its copies.
+	QuotaFinalizer = "flotilla.dev/quota-controller"
 	// PreserveAnnotation, when "true" on a Cluster that is being deleted, leaves all of its copies running.
 	PreserveAnnotation = "flotilla.dev/preserve-resources"
 	// NamespaceFinalizer keeps a deleted Namespace until a Withdrawal names its copies.

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the policies that say where objects go.
+// Package v1alpha1 holds the policies that say where objects go, in what form and within what limits.
 //
 // +kubebuilder:object:generate=true
 // +groupName=policy.karmada.io
@@ -15,7 +15,9 @@ var GroupVersion = schema.GroupVersion{Group: "policy.karmada.io", Version: "v1a
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &PropagationPolicy{}, &PropagationPolicyList{}, &ClusterPropagationPolicy{}, &ClusterPropagationPolicyList{})
+	scheme.AddKnownTypes(GroupVersion, &PropagationPolicy{}, &PropagationPolicyList{}, &ClusterPropagationPolicy{}, &ClusterPropagationPolicyList{},
+		&OverridePolicy{}, &OverridePolicyList{}, &ClusterOverridePolicy{}, &ClusterOverridePolicyList{},
+		&ClusterTaintPolicy{}, &ClusterTaintPolicyList{}, &FederatedResourceQuota{}, &FederatedResourceQuotaList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -22,6 +22,9 @@ const (
 	SkipAutoPropagationLabel = "namespace.karmada.io/skip-auto-propagation"
 	// AppliedPlacementAnnotation holds, on a binding, the placement last scheduled, as JSON.
 	AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
+	// DeletionProtectedLabel, when ProtectedAlways, makes the hub refuse to delete an object.
+	DeletionProtectedLabel = "resourcetemplate.karmada.io/deletion-protected"
+	ProtectedAlways        = "Always"
 	// DefaultScheduler is the schedulerName of the hub's own scheduler.
 	DefaultScheduler = "default-scheduler"
 )

@@ -9,6 +9,14 @@ const (
 	ClusterNameAnnotation = "clusterresourcebinding.karmada.io/name"
 )
 
+// Keys that tie a binding to those of its dependencies.
+const (
+	// DependenciesAnnotation lists, as JSON, what a binding's object needs.
+	DependenciesAnnotation = "resourcebinding.karmada.io/dependencies"
+	// DependedByLabelPrefix and a hash of a binding's name label the bindings of its dependencies with its id.
+	DependedByLabelPrefix = "resourcebinding.karmada.io/depended-by-"
+)
+
 // Finalizers keep a deleted binding until a Withdrawal names its copies.
 const (
 	Finalizer        = "karmada.io/binding-controller"
@@ -28,6 +36,7 @@ const (
 	ReasonSuccess        = "Success"
 	ReasonNoClusterFit   = "NoClusterFit"
 	ReasonUnschedulable  = "Unschedulable"
+	ReasonQuotaExceeded  = "QuotaExceeded"
 	ReasonSchedulerError = "SchedulerError"
 )
 

@@ -1,0 +1,6 @@
+package admission
+
+type customizationRules struct {
+	recordRules
+	hub Hub
+}

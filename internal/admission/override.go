@@ -1,0 +1,6 @@
+package admission
+
+type overrideRules struct {
+	recordRules
+	hub Hub
+}

@@ -1,0 +1,6 @@
+package admission
+
+type quotaRules struct {
+	recordRules
+	hub Hub
+}

@@ -1,0 +1,6 @@
+package admission
+
+type rebalancerRules struct {
+	recordRules
+	hub Hub
+}

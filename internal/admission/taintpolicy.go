@@ -1,0 +1,6 @@
+package admission
+
+type taintPolicyRules struct {
+	recordRules
+	hub Hub
+}

@@ -1,0 +1,64 @@
+package binding
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// Content is a template, read once for everything that is decided about it.
+type Content struct {
+	Template *unstructured.Unstructured
+	// Rules are those of its kind.
+	Rules interpreter.Rules
+	// Manifest is the part that members get.
+	Manifest *unstructured.Unstructured
+	// Hash identifies what its user wrote: Manifest, less the keys by which the federation is steered.
+	Hash string
+	// Workload is nil for a kind without replicas.
+	Workload *interpreter.Workload
+}
+
+// Read returns the Content of a template.
+func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Content, error) {
+	workload, err := rules.WorkloadOf(template)
+	if err != nil {
+		return nil, fmt.Errorf("reading the replicas: %w", err)
+	}
+	manifest := interpreter.Strip(template)
+	annotations := manifest.GetAnnotations()
+	if _, dormant := annotations[flotillav1alpha1.DormantAnnotation]; dormant {
+		delete(annotations, flotillav1alpha1.DormantAnnotation)
+		manifest.SetAnnotations(annotations)
+	}
+	body, hash := maps.Clone(manifest.Object), sha256.New()
+	delete(body, "metadata")
+	if err := json.NewEncoder(hash).Encode([]any{body, usersKeys(manifest.GetLabels()), usersKeys(annotations)}); err != nil {
+		return nil, fmt.Errorf("hashing the template: %w", err)
+	}
+	return &Content{Template: template, Rules: rules, Manifest: manifest, Hash: hex.EncodeToString(hash.Sum(nil)[:16]), Workload: workload}, nil
+}
+
+// Counted reports whether the object has one replica count, which clusters can share.
+func (c *Content) Counted() bool {
+	return c != nil && c.Workload != nil && len(c.Workload.Components) == 0
+}
+
+func usersKeys(all map[string]string) map[string]string {
+	users := map[string]string{}
+	for key, value := range all {
+		if !strings.Contains(key, ".karmada.io") || key == policyv1alpha1.SkipAutoPropagationLabel {
+			users[key] = value
+		}
+	}
+	return users
+}

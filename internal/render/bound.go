@@ -1,0 +1,125 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/match"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// addBound adds a Work for each cluster that the binding wants, unless the cluster has one already.
+func (in Input) addBound(works map[string]*workv1alpha1.Work) {
+	b, required := in.Binding, binding.Required(in.Binding)
+	shares := make(map[string]*workv1alpha2.TargetCluster, len(b.Spec.Clusters))
+	for i, share := range b.Spec.Clusters {
+		shares[share.Name] = &b.Spec.Clusters[i]
+	}
+	unrenderable, claimed := in.unrenderable(works), match.ClaimOn(b) != match.Claim{}
+	for name := range binding.Wanted(b) {
+		if works[name] != nil || in.Clusters[name] == nil {
+			continue
+		}
+		work, reason := in.boundWork(name), unrenderable
+		switch {
+		case reason != "":
+		case shares[name] == nil && !required.Has(name):
+			reason = "the workload is being evicted from the cluster"
+		case !claimed && !required.Has(name):
+			reason = "no policy selects the object any more"
+		default:
+			if err := in.fill(work, name, shares[name]); err != nil {
+				reason = err.Error()
+			}
+		}
+		if reason != "" {
+			in.setIdentity(work, b.Spec.Resource.APIVersion, b.Spec.Resource.UID)
+			hold(work, reason)
+		} else if suspended(b.Spec.Suspension, name) {
+			hold(work, "dispatching is suspended by the policy")
+		}
+		works[name] = work
+	}
+}
+
+// boundWork returns a Work that names its binding, and has no manifest yet.
+func (in Input) boundWork(cluster string) *workv1alpha1.Work {
+	b, scope := in.Binding, binding.ScopeOf(in.Binding)
+	work := in.newWork(in.Clusters[cluster], b.Spec.Resource.UID, b.CreationTimestamp)
+	work.Labels[scope.IDLabel] = b.Labels[scope.IDLabel]
+	work.Annotations[scope.NameAnnotation] = b.Name
+	if b.Namespace != "" {
+		work.Annotations[workv1alpha2.NamespaceAnnotation] = b.Namespace
+	}
+	work.Spec.PreserveResourcesOnDeletion = b.Spec.PreserveResourcesOnDeletion
+	return work
+}
+
+// fill gives a Work the cluster's form of the template. A cluster that has it only as a dependency has no share.
+func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
+	b, manifest := in.Binding, in.Content.Manifest
+	if share != nil && in.Content.Counted() && (binding.Divided(b) || share.Completions != nil) {
+		var err error
+		if manifest, err = in.Content.Rules.Revise(manifest, *share); err != nil {
+			return fmt.Errorf("setting the replicas: %w", err)
+		}
+	}
+	work.Annotations[workv1alpha1.ConflictResolutionAnnotation] = conflictResolution(in.Content.Template, b.Spec.ConflictResolution)
+	if err := in.setOverridden(work, withPreservedState(manifest, b), in.Clusters[cluster]); err != nil {
+		return err
+	}
+	if in.Progress[cluster].Finished {
+		work.Annotations[flotillav1alpha1.FinishedAnnotation] = "true"
+	}
+	return nil
+}
+
+// withPreservedState labels the single replacement of a directly purged copy with what was read from its status.
+func withPreservedState(manifest *unstructured.Unstructured, b *binding.Binding) *unstructured.Unstructured {
+	for _, task := range slices.Backward(b.Spec.GracefulEvictionTasks) {
+		if binding.PurgesDirectly(task) && len(task.PreservedLabelState) > 0 &&
+			len(b.Spec.Clusters) == 1 && !slices.Contains(task.ClustersBeforeFailover, b.Spec.Clusters[0].Name) {
+			labelled := manifest.DeepCopy()
+			labelled.SetLabels(labels.Merge(manifest.GetLabels(), task.PreservedLabelState))
+			return labelled
+		}
+	}
+	return manifest
+}
+
+// unrenderable says why all of the binding's copies must stay as they are, or nothing. removals are by cluster.
+func (in Input) unrenderable(removals map[string]*workv1alpha1.Work) string {
+	switch {
+	case in.Problem != nil:
+		return in.Problem.Error()
+	case in.Content == nil:
+		return "the hub cannot read the object; is its kind still served?"
+	case in.Content.Template.GetDeletionTimestamp() != nil:
+		return "the object is being deleted, and waits for its finalizers"
+	case match.ClaimOn(in.Binding) == match.Claim{} && len(in.Binding.Spec.RequiredBy) == 0:
+		return "no policy selects the object any more"
+	case in.Binding.Spec.Resource.UID != in.Content.Template.GetUID(), in.Binding.Spec.TemplateHash != in.Content.Hash:
+		return "the binding has not yet accepted this version of the object"
+	}
+	for _, task := range in.Binding.Spec.GracefulEvictionTasks {
+		if binding.PurgesDirectly(task) && removals[task.FromCluster] != nil {
+			return "the copy on " + task.FromCluster + " has to go first, as the purge mode is Directly"
+		}
+	}
+	return ""
+}
+
+func suspended(suspension *workv1alpha2.Suspension, cluster string) bool {
+	if suspension == nil {
+		return false
+	}
+	some := suspension.DispatchingOnClusters
+	return ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, cluster)
+}

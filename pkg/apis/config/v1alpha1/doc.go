@@ -1,0 +1,21 @@
+// Package v1alpha1 teaches the hub about custom kinds.
+//
+// +kubebuilder:object:generate=true
+// +groupName=config.karmada.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of this package's kinds.
+var GroupVersion = schema.GroupVersion{Group: "config.karmada.io", Version: "v1alpha1"}
+
+// AddToScheme registers this package's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &ResourceInterpreterCustomization{}, &ResourceInterpreterCustomizationList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
