@@ -51,6 +51,9 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 		Placement: b.Spec.Placement, Replicas: b.Spec.Replicas, Current: b.Spec.Clusters,
 		Workload: content.Counted(),
 	}
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		request.Evicted = append(request.Evicted, task.FromCluster)
+	}
 	if !request.Workload || content.Workload.Job == nil {
 		return request
 	}

@@ -16,6 +16,9 @@ func (p *plan) screen(selects affinity) []*candidate {
 		if c.DeletionTimestamp != nil {
 			return c.refuse(RuleLifecycle, "being deleted")
 		}
+		if slices.Contains(p.Evicted, c.Name) {
+			return c.refuse(RuleEviction, "the object is being evicted from it")
+		}
 		if objection := selects.objection(c.Cluster); objection != "" {
 			return c.refuse(RuleAffinity, objection)
 		}

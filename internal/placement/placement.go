@@ -29,6 +29,8 @@ type Request struct {
 	Replicas int32
 	// Current is the stored result.
 	Current []workv1alpha2.TargetCluster
+	// Evicted are the clusters that the object is leaving. They get no copy and keep none.
+	Evicted []string
 	// Job is nil unless the object is a batch Job.
 	Job *Job
 }
@@ -91,11 +93,11 @@ func Decide(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	return decision
 }
 
-// Keep is for an object that must not be scheduled now. It only drops clusters that are gone or being deleted,
-// and gives no reasons.
+// Keep is for an object that must not be scheduled now. It only drops clusters that are gone, being deleted or
+// evicted, and gives no reasons.
 func Keep(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	kept := slices.DeleteFunc(sorted(req.Current), func(target workv1alpha2.TargetCluster) bool {
-		return !slices.ContainsFunc(clusters, func(cluster *clusterv1alpha1.Cluster) bool {
+		return slices.Contains(req.Evicted, target.Name) || !slices.ContainsFunc(clusters, func(cluster *clusterv1alpha1.Cluster) bool {
 			return cluster.Name == target.Name && cluster.DeletionTimestamp == nil
 		})
 	})

@@ -11,6 +11,8 @@ import (
 const (
 	// RuleLifecycle turns down a cluster that is being deleted.
 	RuleLifecycle = "lifecycle"
+	// RuleEviction turns down a cluster that is in the binding's gracefulEvictionTasks.
+	RuleEviction = "eviction"
 	// RuleAffinity turns down a cluster that clusterAffinity does not select.
 	RuleAffinity = "affinity"
 	// RuleTopology turns down a cluster without the field or label of a spread constraint.
