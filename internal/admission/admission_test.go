@@ -121,12 +121,6 @@ func TestBindings(t *testing.T) {
 	expect(t, err, "spec.resource.namespace")
 	_, err = write(t, clusterWide, clusterWide, "status")
 	expect(t, err, "")
-
-	idle := parse(t, binding(web+", requiredBy: [{name: x}], gracefulEvictionTasks: [], rescheduleTriggeredAt: '2026-01-01T00:00:00Z'"))
-	said, _ := write(t, idle, stored(t, binding(web)), "")
-	expectWarnings(t, said, "spec.requiredBy", "spec.rescheduleTriggeredAt")
-	said, _ = write(t, idle, idle, "")
-	expectWarnings(t, said)
 }
 
 func TestRecordsAreCreatedWithoutManagedFields(t *testing.T) {

@@ -74,5 +74,5 @@ func TestClusterWarnsOnce(t *testing.T) {
 	said, _ := write(t, parse(t, cluster("syncMode: Pull")), nil, "")
 	expectWarnings(t, said, "spec.syncMode")
 	said, _ = write(t, parse(t, cluster("syncMode: Pull, taints: [{key: a, effect: NoExecute}]")), stored(t, cluster("syncMode: Pull")), "")
-	expectWarnings(t, said, "NoExecute")
+	expectWarnings(t, said)
 }

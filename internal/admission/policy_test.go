@@ -81,7 +81,7 @@ func TestPolicyValidation(t *testing.T) {
 		pods + ", preemption: Always": "spec.resourceSelectors[0].name",
 		pods + ", suspension: {dispatching: true, dispatchingOnClusters: {clusterNames: [a]}}":  "spec.suspension.dispatchingOnClusters.clusterNames",
 		pods + ", suspension: {dispatching: false, dispatchingOnClusters: {clusterNames: [a]}}": "",
-		pods + ", activationPreference: Lazy, dependentOverrides: [a]":                          "spec.activationPreference spec.dependentOverrides",
+		pods + ", activationPreference: Lazy, dependentOverrides: [a]":                          "",
 		pods + ", failover: {application: {purgeMode: Never, gracePeriodSeconds: 1, decisionConditions: {tolerationSeconds: -1}}}": "spec.propagateDeps " +
 			"spec.failover.application.decisionConditions.tolerationSeconds spec.failover.application.gracePeriodSeconds",
 		pods + ", propagateDeps: true, failover: {application: {purgeMode: Graciously, gracePeriodSeconds: 0}}": "spec.failover.application.gracePeriodSeconds",
@@ -96,8 +96,8 @@ func TestPolicyValidation(t *testing.T) {
 		"clusterAffinity: {fieldSelector: {matchExpressions: [{key: name, operator: Gt}, {key: zone, operator: In, values: [a]}]}}": "clusterAffinity.fieldSelector.matchExpressions[0].key " +
 			"clusterAffinity.fieldSelector.matchExpressions[0].operator",
 		"clusterAffinity: {exclude: " + many("a", maxClusterNames) + "}":                                  "clusterAffinity.exclude",
-		"clusterAffinity: {}, clusterAffinities: [{affinityName: a}, {affinityName: a}]":                  "clusterAffinities clusterAffinities[1].affinityName clusterAffinities",
-		"clusterAffinities: [{affinityName: a, overflowAffinities: [{affinityName: a}]}]":                 "clusterAffinities[0].overflowAffinities clusterAffinities[0].overflowAffinities clusterAffinities[0].overflowAffinities[0].affinityName clusterAffinities",
+		"clusterAffinity: {}, clusterAffinities: [{affinityName: a}, {affinityName: a}]":                  "clusterAffinities clusterAffinities[1].affinityName",
+		"clusterAffinities: [{affinityName: a, overflowAffinities: [{affinityName: a}]}]":                 "clusterAffinities[0].overflowAffinities clusterAffinities[0].overflowAffinities clusterAffinities[0].overflowAffinities[0].affinityName",
 		"clusterTolerations: [{operator: Exists}, {key: a, value: b, effect: NoSchedule}]":                "",
 		"clusterTolerations: [{key: a, operator: Lt}, {value: b}, {key: a, effect: Never}]":               "clusterTolerations[0].operator clusterTolerations[1].key clusterTolerations[2].effect",
 		"spreadConstraints: [{spreadByLabel: a}, {spreadByLabel: b, minGroups: 2}]":                       "",
@@ -106,10 +106,10 @@ func TestPolicyValidation(t *testing.T) {
 		"spreadConstraints: [{spreadByField: zone, spreadByLabel: a}]":                                    "spreadConstraints[0].spreadByLabel",
 		"spreadConstraints: [{minGroups: 3, maxGroups: 2}, {spreadByLabel: a, minGroups: -1}]":            "spreadConstraints[0].maxGroups spreadConstraints[1].minGroups",
 		"spreadConstraints: " + many("{}", maxSpreadConstraints):                                          "spreadConstraints",
-		"replicaScheduling: {replicaDivisionPreference: Aggregated}":                                      "replicaScheduling.replicaDivisionPreference",
-		"replicaScheduling: {weightPreference: {dynamicWeight: AvailableReplicas}}":                       "replicaScheduling.weightPreference.dynamicWeight",
+		"replicaScheduling: {replicaDivisionPreference: Aggregated}":                                      "",
+		"replicaScheduling: {weightPreference: {dynamicWeight: AvailableReplicas}}":                       "",
 		"replicaScheduling: {weightPreference: {staticWeightList: " + many("{}", maxStaticWeights) + "}}": "replicaScheduling.weightPreference.staticWeightList",
-		"workloadAffinity: {affinity: {groupByLabelKey: a}, antiAffinity: {groupByLabelKey: a}}":          "workloadAffinity.antiAffinity.groupByLabelKey workloadAffinity",
+		"workloadAffinity: {affinity: {groupByLabelKey: a}, antiAffinity: {groupByLabelKey: a}}":          "workloadAffinity.antiAffinity.groupByLabelKey",
 	} {
 		var paths []string
 		for path := range strings.FieldsSeq(want) {
@@ -132,12 +132,11 @@ func TestPolicyValidation(t *testing.T) {
 
 func TestPolicyWarnings(t *testing.T) {
 	for spec, want := range map[string][]string{
-		pods + ", conflictResolution: Overwrite, preserveResourcesOnDeletion: true, suspension: {dispatching: true}": nil,
-		"resourceSelectors: [{apiVersion: v1, kind: Missing}, {apiVersion: v1, kind: Missing, name: a}]":             {"[0]: the hub does not serve kind Missing in v1"},
-		"resourceSelectors: [{apiVersion: v1, kind: Event}, {apiVersion: v1, kind: Pod, namespace: kube-system}]":    {"kind Event in v1 are never", "[1]: objects in namespace kube-system"},
-		"resourceSelectors: [{apiVersion: v1, kind: Pod, name: a}], preemption: Always, propagateDeps: true, association: true, failover: {}, schedulePriority: {}": {
-			"spec.propagateDeps", "spec.association", "spec.preemption", "spec.failover", "spec.schedulePriority",
-		},
+		pods + ", conflictResolution: Overwrite, preserveResourcesOnDeletion: true, suspension: {dispatching: true}":                                                nil,
+		"resourceSelectors: [{apiVersion: v1, kind: Missing}, {apiVersion: v1, kind: Missing, name: a}]":                                                            {"[0]: the hub does not serve kind Missing in v1"},
+		"resourceSelectors: [{apiVersion: v1, kind: Event}, {apiVersion: v1, kind: Pod, namespace: kube-system}]":                                                   {"kind Event in v1 are never", "[1]: objects in namespace kube-system"},
+		"resourceSelectors: [{apiVersion: v1, kind: Pod, name: a}], preemption: Always, propagateDeps: true, association: true, failover: {}, schedulePriority: {}": nil,
+		"resourceSelectors: [{apiVersion: v1, kind: Pod}], association: true":                                                                                       {"spec.association"},
 	} {
 		said, err := write(t, parse(t, clusterPolicy(spec)), nil, "")
 		expect(t, err, "")

@@ -32,6 +32,8 @@ type Match struct {
 	Policy *Policy
 	// APIVersion is that of the best selector. Members get the object in this version.
 	APIVersion string
+	// Preempts is set if the policy takes the object from one that still selects it.
+	Preempts bool
 
 	precision precision
 }
@@ -46,14 +48,33 @@ const (
 )
 
 // Choose returns the policy that the object belongs to, or nil. A claim is sticky: its policy wins for as long as
-// it selects the object.
+// it selects the object, unless a stronger one preempts.
 func Choose(template Template, policies []*Policy) *Match {
 	matches := Rank(template, policies)
 	if len(matches) == 0 {
 		return nil
 	}
 	holder := slices.IndexFunc(matches, func(m Match) bool { return ClaimBy(m.Policy) == template.Claim })
-	return &matches[max(holder, 0)]
+	if holder < 0 {
+		return &matches[0]
+	}
+	for i, challenger := range matches[:holder] {
+		if preempts(challenger.Policy, matches[holder].Policy) {
+			matches[i].Preempts = true
+			return &matches[i]
+		}
+	}
+	return &matches[holder]
+}
+
+// preempts reports whether a policy takes an object from one that ranks below it.
+func preempts(challenger, holder *Policy) bool {
+	return challenger.Spec.Preemption == policyv1alpha1.PreemptAlways &&
+		(challenger.Namespace != holder.Namespace || priority(challenger) > priority(holder))
+}
+
+func priority(policy *Policy) int32 {
+	return ptr.Deref(policy.Spec.Priority, 0)
 }
 
 // Rank returns the policies that select the object, the strongest first.
@@ -71,7 +92,7 @@ func Rank(template Template, policies []*Policy) []Match {
 		return cmp.Or(
 			// Matching policies are in the object's namespace or in none, so this puts namespaced ones first.
 			cmp.Compare(b.Policy.Namespace, a.Policy.Namespace),
-			cmp.Compare(ptr.Deref(b.Policy.Spec.Priority, 0), ptr.Deref(a.Policy.Spec.Priority, 0)),
+			cmp.Compare(priority(b.Policy), priority(a.Policy)),
 			cmp.Compare(b.precision, a.precision),
 			cmp.Compare(a.Policy.Name, b.Policy.Name),
 		)

@@ -95,6 +95,48 @@ func TestChoose(t *testing.T) {
 	}
 }
 
+func TestPreemption(t *testing.T) {
+	for name, test := range map[string]struct {
+		holder, challenger *Policy
+		takes              bool
+	}{
+		"higher priority":                   {policy("shop", "b", 1, named), policy("shop", "a", 2, named), true},
+		"equal priority, however precise":   {policy("shop", "b", 1, wholeKind), policy("shop", "a", 1, named), false},
+		"namespaced from cluster-wide":      {policy("", "b", 9, named), policy("shop", "a", 0, named), true},
+		"cluster-wide from namespaced":      {policy("shop", "b", 0, named), policy("", "a", 9, named), false},
+		"cluster-wide from a weaker fellow": {policy("", "b", 0, named), policy("", "a", 1, named), true},
+	} {
+		template := web()
+		template.Claim, test.challenger.Spec.Preemption = ClaimBy(test.holder), policyv1alpha1.PreemptAlways
+		got := Choose(template, []*Policy{test.holder, test.challenger})
+		if (got.Policy == test.challenger) != test.takes || got.Preempts != test.takes {
+			t.Errorf("%s: chose %s, preempts %t", name, got.Policy.Name, got.Preempts)
+		}
+	}
+}
+
+func TestActivation(t *testing.T) {
+	lazy := policy("shop", "a", 0, named)
+	lazy.Spec.ActivationPreference = policyv1alpha1.LazyActivation
+	for name, test := range map[string]struct {
+		policy *Policy
+		seen   Seen
+		want   Activation
+	}{
+		"an ordinary policy":                  {policy("shop", "a", 0, named), Seen{Hash: "1", DormantAt: "1", Bound: "1"}, Active},
+		"an object older than the policy":     {lazy, Seen{Hash: "1", NewClaim: true}, Dormant},
+		"which stays as it was":               {lazy, Seen{Hash: "1", DormantAt: "1", Newer: true}, Dormant},
+		"and is then changed":                 {lazy, Seen{Hash: "2", DormantAt: "1", Newer: true}, Active},
+		"an object newer than the policy":     {lazy, Seen{Hash: "1", NewClaim: true, Newer: true}, Active},
+		"a bound object, under a new policy":  {lazy, Seen{Hash: "1", Bound: "1", NewClaim: true}, Unchanged},
+		"a bound object that has been edited": {lazy, Seen{Hash: "2", Bound: "1"}, Active},
+	} {
+		if got := Activate(test.policy, test.seen); got != test.want {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}
+
 func TestClaimsReadBack(t *testing.T) {
 	for _, claim := range []Claim{{}, {Name: "all", ID: "1"}, {Namespace: "shop", Name: "web", ID: "2"}} {
 		if got := ClaimOn(&metav1.ObjectMeta{Labels: claim.Labels(), Annotations: claim.Annotations()}); got != claim {

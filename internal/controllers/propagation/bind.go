@@ -98,7 +98,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 		}
 		binding.Accept(edited, content)
 		binding.SetClaim(edited, p.holder())
-		if p.policy != nil {
+		if p.policy != nil && !p.dormant {
 			// The client decodes its answer into the binding, which must share nothing with the caches.
 			binding.Follow(edited, p.policy.DeepCopy())
 		}

@@ -1,13 +1,16 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/flotilla-federation/flotilla/internal/match"
+	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/templates"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
 // choose sets the template and, if one selects it, its policy.
@@ -32,7 +35,7 @@ func (p *pass) choose() {
 		APIVersions: slices.Collect(maps.Keys(p.found.ByAPIVersion)),
 	}, p.policies.Candidates(p.key))
 	if chosen != nil {
-		p.policy, p.template = chosen.Policy, p.found.ByAPIVersion[chosen.APIVersion]
+		p.policy, p.preempts, p.template = chosen.Policy, chosen.Preempts, p.found.ByAPIVersion[chosen.APIVersion]
 	}
 }
 
@@ -50,9 +53,20 @@ func (p *pass) claim(ctx context.Context) error {
 		return nil
 	}
 	claim := p.holder()
+	annotations := claim.Annotations()
+	if p.policy != nil {
+		content := p.read()
+		if p.problem = cmp.Or(p.problem, p.overrides.missing(p.policy)); p.problem != nil {
+			return nil
+		}
+		p.activate(content.Hash)
+		if annotations[flotillav1alpha1.DormantAnnotation] = ""; p.activation == match.Dormant {
+			annotations[flotillav1alpha1.DormantAnnotation] = content.Hash
+		}
+	}
 	patch := templates.MetadataPatch{
 		Labels:      changes(p.template.GetLabels(), claim.Labels()),
-		Annotations: changes(p.template.GetAnnotations(), claim.Annotations()),
+		Annotations: changes(p.template.GetAnnotations(), annotations),
 	}
 	if len(patch.Labels)+len(patch.Annotations) == 0 {
 		return nil
@@ -65,7 +79,25 @@ func (p *pass) claim(ctx context.Context) error {
 	if p.policy != nil {
 		p.Recorder.Routine(p.template, "ApplyPolicySucceed", "Claimed by "+claim.String())
 	}
+	if p.preempts {
+		p.Recorder.Notable(p.template, "PreemptPolicySucceed", "Taken over by "+claim.String())
+	}
 	return nil
+}
+
+// activate decides how far the policy takes effect on this content.
+func (p *pass) activate(hash string) {
+	seen := match.Seen{
+		Hash: hash, DormantAt: p.template.GetAnnotations()[flotillav1alpha1.DormantAnnotation],
+		NewClaim: match.ClaimOn(p.template) != p.holder(),
+		// One etcd orders the writes of all kinds, and more finely than timestamps do.
+		Newer: !mirror.NotNewer(p.template, p.policy),
+	}
+	if p.binding != nil {
+		seen.Bound = p.binding.Spec.TemplateHash
+	}
+	p.activation = match.Activate(p.policy, seen)
+	p.dormant = p.activation != match.Active
 }
 
 // changes returns the merge patch that gives current the wanted values. An empty value removes its key.

@@ -45,6 +45,10 @@ type pass struct {
 	withdrawal *flotillav1alpha1.Withdrawal
 	quota      *policyv1alpha1.FederatedResourceQuota
 	decision   *placement.Decision
+	// preempts is set if policy takes the template from another. activation is how far it takes effect, and
+	// dormant is set if the binding is not to take its settings.
+	preempts, dormant bool
+	activation        match.Activation
 	// problem is why the binding cannot follow its template, such as a failing script. It holds the copies.
 	problem error
 }
@@ -141,7 +145,8 @@ func (p *pass) input() render.Input {
 
 // needsBinding reports whether the template should have a binding: a policy selects it, or another object depends on it.
 func (p *pass) needsBinding() bool {
-	return p.policy != nil || p.template != nil && p.template.GetDeletionTimestamp() == nil && p.dependencies.required(p)
+	return p.policy != nil && p.activation != match.Dormant ||
+		p.template != nil && p.template.GetDeletionTimestamp() == nil && p.dependencies.required(p)
 }
 
 // publish renders the Works from what is stored now.
