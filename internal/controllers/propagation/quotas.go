@@ -2,25 +2,107 @@ package propagation
 
 import (
 	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
-	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/internal/quota"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
+// Changes of usage within this time share one write of a quota's status, and one retry of what it refused.
+const usageDelay = 250 * time.Millisecond
+
 // quotas holds the FederatedResourceQuotas.
-type quotas struct{ c *Controller }
+type quotas struct {
+	c   *Controller
+	all *mirror.Mirror[*quota.Quota]
+}
 
-func newQuotas(c *Controller) *quotas { return &quotas{c: c} }
+func newQuotas(c *Controller) *quotas { return &quotas{c: c, all: mirror.New[*quota.Quota]()} }
 
-func (*quotas) hooks() hooks { return hooks{} }
+func (q *quotas) hooks() hooks {
+	return hooks{
+		watches:  watches{&quota.Quota{}: q.changed},
+		bound:    q.settle,
+		reported: q.reported,
+		unbound:  q.all.Keys,
+		run:      func(context.Context) { q.c.Quotas.Open(q.wake) },
+	}
+}
+
+func (q *quotas) wake(keys ...object.Key) {
+	q.c.specQueue.AddWithOpts(priorityqueue.AddOpts{After: usageDelay}, keys...)
+}
+
+func (q *quotas) changed(obj metav1.Object, deleted bool) {
+	source := obj.(*quota.Quota)
+	key := quota.Key(source)
+	if deleted || source.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(source, flotillav1alpha1.QuotaFinalizer) {
+		q.c.Quotas.SetLimits(key, nil)
+		q.all.Delete(key, source)
+	} else {
+		q.c.Quotas.SetLimits(key, quota.Limits(source))
+		if _, news := q.all.Put(key, source); !news {
+			return
+		}
+	}
+	q.c.specQueue.AddWithOpts(q.c.urgency(), key)
+}
 
 // source returns the quota whose assignments are copies of this object, or nil.
-func (*quotas) source(object.Key) *policyv1alpha1.FederatedResourceQuota { return nil }
+func (q *quotas) source(key object.Key) *quota.Quota { return q.all.Get(key) }
 
-// followQuota keeps the copies of p.quota named: by its finalizer, or by the Withdrawal.
-func (p *pass) followQuota(context.Context) error { return nil }
+func (q *quotas) settle(key object.Key, b *binding.Binding) {
+	q.c.Quotas.Settle(key, b, q.usage(key, b))
+}
 
-// enforce keeps a scheduled binding within its namespace's quotas.
-func (*quotas) enforce(*pass, *binding.Binding, *placement.Decision) {}
+func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
+	if b == nil || key.Namespace == "" || b.Spec.ReplicaRequirements == nil && len(b.Spec.Components) == 0 {
+		return nil
+	}
+	return quota.Usage(b, q.c.reports(key, b, q.c.fleet.Load()).Progress())
+}
+
+// enforce keeps a binding within its namespace's quotas. decision is nil if the binding was not scheduled; its
+// template can still have grown.
+func (q *quotas) enforce(p *pass, next *binding.Binding, decision *placement.Decision) {
+	if p.key.Namespace == "" || p.Quotas.Unlimited(p.key.Namespace) {
+		return
+	}
+	before := p.binding
+	if before != nil {
+		// Somebody else may have written it since the last pass.
+		q.settle(p.key, before)
+	}
+	refusal := p.Quotas.Take(p.key, q.usage(p.key, next))
+	if refusal == nil {
+		return
+	}
+	if before == nil {
+		var last *flotillav1alpha1.LastPlacement
+		if p.withdrawal != nil {
+			last = p.withdrawal.Spec.LastPlacement
+		}
+		before = binding.New(p.template, last)
+	}
+	fleet := binding.Fleet{Clusters: p.view.list, Progress: p.reports(p.key, before, p.view).Progress()}
+	if decision == nil {
+		quota.KeepContent(next, before, p.content, fleet)
+		p.problem = refusal
+		return
+	}
+	// An edit that fits where the workload already runs, such as a new image, need not wait for the rest.
+	quota.KeepPlacement(next, before, p.content, fleet)
+	if p.Quotas.Take(p.key, q.usage(p.key, next)) != nil {
+		quota.KeepContent(next, before, p.content, fleet)
+	}
+	*decision = quota.Refused(*decision, next, refusal)
+}

@@ -1,0 +1,104 @@
+// Package quota keeps namespaces within their FederatedResourceQuotas.
+package quota
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resources "k8s.io/apiserver/pkg/quota/v1"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+)
+
+// Usage returns what a binding's scheduled replicas request. A copy that has finished uses nothing. Nor does one
+// that is being evicted, or a full quota would block every failover.
+func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
+	var replicas, copies int64
+	for _, share := range b.Spec.Clusters {
+		if progress[share.Name].Finished {
+			continue
+		}
+		copies++
+		if replicas += int64(share.Replicas); !binding.Divided(b) && share.Completions == nil {
+			// The cluster gets the template as it is, whatever its share says.
+			replicas += max(int64(b.Spec.Replicas)-int64(share.Replicas), 0)
+		}
+	}
+	var usage corev1.ResourceList
+	if needs := b.Spec.ReplicaRequirements; needs != nil && len(b.Spec.Components) == 0 {
+		usage = times(needs.ResourceRequest, replicas)
+	}
+	for _, component := range b.Spec.Components {
+		if needs := component.ReplicaRequirements; needs != nil {
+			usage = resources.Add(usage, times(needs.ResourceRequest, copies*int64(component.Replicas)))
+		}
+	}
+	return usage
+}
+
+func times(requests corev1.ResourceList, count int64) corev1.ResourceList {
+	product := corev1.ResourceList{}
+	for name, request := range requests {
+		if request.Sign() > 0 && count > 0 {
+			request = request.DeepCopy()
+			request.Mul(count)
+			product[name] = request
+		}
+	}
+	return product
+}
+
+// Request returns the pod request that a quota's entry limits. The hub counts nothing else.
+func Request(limit corev1.ResourceName) (request corev1.ResourceName, counted bool) {
+	name := strings.TrimPrefix(string(limit), corev1.DefaultResourceRequestsPrefix)
+	if domain, _, extended := strings.Cut(name, "/"); extended {
+		objects := domain == "count" || strings.HasSuffix(domain, ".k8s.io")
+		return corev1.ResourceName(name), !objects && !strings.HasPrefix(domain, "limits.")
+	}
+	request = corev1.ResourceName(name)
+	return request, request == corev1.ResourceCPU || request == corev1.ResourceMemory ||
+		request == corev1.ResourceEphemeralStorage || strings.HasPrefix(name, corev1.ResourceHugePagesPrefix)
+}
+
+// Against returns usage under the names, and in the units, of the limits that the hub counts.
+func Against(limits, usage corev1.ResourceList) corev1.ResourceList {
+	used := corev1.ResourceList{}
+	for name, limit := range limits {
+		if request, counted := Request(name); counted {
+			used[name] = inUnitsOf(limit, usage[request])
+		}
+	}
+	return used
+}
+
+func inUnitsOf(model, amount resource.Quantity) resource.Quantity {
+	var result resource.Quantity
+	result.Add(amount)
+	result.Format = model.Format
+	return result
+}
+
+// shortages says, for each limit that a workload would pass by growing from before to after, by how much.
+func shortages(limits, others, before, after corev1.ResourceList) []string {
+	others, before, after = Against(limits, others), Against(limits, before), Against(limits, after)
+	excess := resources.Subtract(resources.Add(others, after), limits)
+	var found []string
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		limit, rest, needed := limits[name], others[name], after[name]
+		if short := inUnitsOf(limit, excess[name]); short.Sign() > 0 && needed.Cmp(before[name]) > 0 {
+			found = append(found, fmt.Sprintf("%s is short by %s (the workload needs %s, others use %s, the limit is %s)",
+				name, &short, &needed, &rest, &limit))
+		}
+	}
+	return found
+}
+
+// raises reports whether after has more of anything than before.
+func raises(before, after corev1.ResourceList) bool {
+	return !resources.Equals(before, resources.Max(before, after))
+}
