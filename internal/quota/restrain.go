@@ -32,7 +32,7 @@ func KeepContent(next, before *binding.Binding, content *binding.Content, fleet 
 	spec, old := &next.Spec, before.Spec.DeepCopy()
 	spec.TemplateHash, spec.WorkloadAffinityGroups = old.TemplateHash, old.WorkloadAffinityGroups
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = old.Replicas, old.ReplicaRequirements, old.Components
-	if old.TemplateHash != "" {
+	if old.Resource.Name != "" {
 		spec.Resource = old.Resource
 	}
 	if binding.Divided(before) && !binding.Divided(next) {
