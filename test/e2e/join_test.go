@@ -91,6 +91,16 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 		Eventually(tracesOfSpare).Should(BeEmpty())
 	})
 
+	It("gives a new member the quota that was assigned to it, and takes it away again", func() {
+		create(assignedQuota(m1, m4))
+		Eventually(assignedCPU(m1, m4)).Should(Equal("1/-"))
+		joinSpare()
+		Eventually(assignedCPU(m1, m4)).Should(Equal("1/1"))
+
+		karmadactl.Run(joinArgs("unjoin", m4.Name, m4)...)
+		Expect(now(assignedCPU(m1, m4))).To(Equal("1/-"))
+	})
+
 	It("leaves everything running with --preserve", func() {
 		joinSpare()
 		web := ns.Deployment("web", 2)
