@@ -68,6 +68,9 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	}
 	if !accepted || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
 		binding.Keep(next, p.read(), fleet)
+		if accepted {
+			p.quotas.enforce(p, next, nil)
+		}
 		p.evictions.finish(p, next, nil)
 		return next, nil
 	}
