@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -91,11 +92,18 @@ func orders(in Input) map[string]string {
 	return all
 }
 
-func withdraw(in *Input, template types.UID, cluster string) {
+// withdraw gives m1 an entry for a template.
+func withdraw(in *Input, template types.UID) {
 	in.Withdrawal = &flotillav1alpha1.Withdrawal{Spec: flotillav1alpha1.WithdrawalSpec{
 		Resource: workv1alpha2.ObjectReference{APIVersion: "apps/v1"},
-		Entries:  []withdrawal.Entry{{Cluster: cluster, ClusterUID: types.UID(cluster), TemplateUID: template}},
+		Entries:  []withdrawal.Entry{{Cluster: "m1", ClusterUID: "m1", TemplateUID: template}},
 	}}
+}
+
+// evict takes m1 out of the placement.
+func evict(in *Input, mode policyv1alpha1.PurgeMode) {
+	in.Binding.Spec.Clusters = in.Binding.Spec.Clusters[1:]
+	in.Binding.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: "m1", PurgeMode: mode}}
 }
 
 func TestWhatClustersAreTold(t *testing.T) {
@@ -115,10 +123,18 @@ func TestWhatClustersAreTold(t *testing.T) {
 			in.Binding.Spec.Suspension = &workv1alpha2.Suspension{}
 			in.Binding.Spec.Suspension.DispatchingOnClusters = &policyv1alpha1.SuspendedClusters{ClusterNames: []string{"m2"}}
 		}, m1: "apply", m2: "hold"},
+		"a script fails":             {edit: func(in *Input) { in.Problem = errors.New("no") }, m1: "hold", m2: "hold"},
+		"evicted gracefully":         {edit: func(in *Input) { evict(in, policyv1alpha1.PurgeGracefully) }, m1: "hold", m2: "apply"},
+		"evicted directly":           {edit: func(in *Input) { evict(in, policyv1alpha1.PurgeDirectly); withdraw(in, "t1") }, m1: "delete", m2: "hold"},
+		"evicted directly, and gone": {edit: func(in *Input) { evict(in, policyv1alpha1.PurgeDirectly) }, m2: "apply"},
+		"a dependency with no policy": {edit: func(in *Input) {
+			binding.SetClaim(in.Binding, match.Claim{})
+			in.Binding.Spec.RequiredBy = []workv1alpha2.BindingSnapshot{{Clusters: in.Binding.Spec.Clusters[:1]}}
+		}, m1: "apply", m2: "hold"},
 		"a lost binding deletes nothing":   {edit: func(in *Input) { in.Binding = nil }},
-		"a wanted copy is not withdrawn":   {edit: func(in *Input) { withdraw(in, "t1", "m1") }, m1: "apply", m2: "apply"},
-		"an earlier object's copy is":      {edit: func(in *Input) { withdraw(in, "t0", "m1") }, m1: "delete", m2: "apply"},
-		"a binding on its way back":        {edit: func(in *Input) { in.Binding, in.Returning = nil, "t1"; withdraw(in, "t1", "m1") }, m1: "hold"},
+		"a wanted copy is not withdrawn":   {edit: func(in *Input) { withdraw(in, "t1") }, m1: "apply", m2: "apply"},
+		"an earlier object's copy is":      {edit: func(in *Input) { withdraw(in, "t0") }, m1: "delete", m2: "apply"},
+		"a binding on its way back":        {edit: func(in *Input) { in.Binding, in.Returning = nil, "t1"; withdraw(in, "t1") }, m1: "hold"},
 		"a namespace":                      {automatic: true, edit: func(*Input) {}, m1: "apply", m2: "apply"},
 		"a namespace still being emptied":  {automatic: true, edit: func(in *Input) { in.Content.Template.SetDeletionTimestamp(&now) }, m1: "hold", m2: "hold"},
 		"a namespace on a leaving cluster": {automatic: true, edit: func(in *Input) { in.Clusters["m1"].DeletionTimestamp = &now }, m1: "release", m2: "apply"},
@@ -126,7 +142,7 @@ func TestWhatClustersAreTold(t *testing.T) {
 			in.Content.Template.SetLabels(map[string]string{policyv1alpha1.SkipAutoPropagationLabel: "True"})
 		}, m1: "hold", m2: "hold"},
 		"a cluster that leaves with its copies": {edit: func(in *Input) {
-			withdraw(in, "t0", "m1")
+			withdraw(in, "t0")
 			in.Clusters["m1"].DeletionTimestamp = &now
 			in.Clusters["m1"].Annotations = map[string]string{flotillav1alpha1.PreserveAnnotation: "true"}
 		}, m1: "release", m2: "apply"},

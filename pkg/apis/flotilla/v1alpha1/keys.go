@@ -20,7 +20,7 @@ const (
 	WithdrawalAnnotation = "flotilla.dev/withdrawal"
 )
 
-// StatusCountsAnnotation, set to LeastAdvanced on a policy, gives a Duplicated workload the counts of its least
+// StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least
 // advanced member in place of the sums.
 const (
 	StatusCountsAnnotation = "flotilla.dev/status-counts"
@@ -34,7 +34,7 @@ const DormantAnnotation = "flotilla.dev/dormant-at"
 const (
 	// QuotaFinalizer keeps a deleted FederatedResourceQuota until a Withdrawal names its copies.
 	QuotaFinalizer = "flotilla.dev/quota-controller"
-	// PreserveAnnotation, when "true" on a Cluster that is being deleted, leaves all of its copies running.
+	// PreserveAnnotation leaves all of a Cluster's copies running if it is "true" when the Cluster is deleted.
 	PreserveAnnotation = "flotilla.dev/preserve-resources"
 	// NamespaceFinalizer keeps a deleted Namespace until a Withdrawal names its copies.
 	NamespaceFinalizer = "flotilla.dev/namespace-controller"

@@ -18,11 +18,11 @@ const (
 const (
 	// ClaimedByLabel hides a template from every policy.
 	ClaimedByLabel = "resourcetemplate.karmada.io/claimed-by"
-	// SkipAutoPropagationLabel, when "true", keeps a Namespace from going to every cluster.
+	// SkipAutoPropagationLabel set to "true" keeps a Namespace from going to every cluster.
 	SkipAutoPropagationLabel = "namespace.karmada.io/skip-auto-propagation"
 	// AppliedPlacementAnnotation holds, on a binding, the placement last scheduled, as JSON.
 	AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
-	// DeletionProtectedLabel, when ProtectedAlways, makes the hub refuse to delete an object.
+	// DeletionProtectedLabel set to ProtectedAlways makes the hub refuse to delete an object.
 	DeletionProtectedLabel = "resourcetemplate.karmada.io/deletion-protected"
 	ProtectedAlways        = "Always"
 	// DefaultScheduler is the schedulerName of the hub's own scheduler.

@@ -21,7 +21,7 @@ const (
 )
 
 const (
-	// RetainReplicasLabel, when "true" on a Deployment, leaves its replica count to each member.
+	// RetainReplicasLabel set to "true" on a Deployment leaves its replica count to each member.
 	RetainReplicasLabel = "resourcetemplate.karmada.io/retain-replicas"
 	// Finalizer is shown on every Work.
 	Finalizer = "karmada.io/execution-controller"
