@@ -72,10 +72,10 @@ func New(hub Hub) admission.Interface {
 
 			{Group: policy, Kind: "OverridePolicy"}:         overrideRules{hub: hub},
 			{Group: policy, Kind: "ClusterOverridePolicy"}:  overrideRules{hub: hub},
-			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{hub: hub},
+			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{},
 			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{hub: hub},
 
-			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{hub: hub},
+			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{},
 			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: customizationRules{hub: hub},
 		},
 	}

@@ -169,7 +169,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	hooks := cluster.Hooks{RunAgent: agents.run, Drained: controller.Drained, Capacity: room}
 	if err := errors.Join(
 		mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks),
-		taintpolicy.Add(mgr, recorder), rebalancer.Add(mgr, recorder),
+		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)
 	}

@@ -16,8 +16,11 @@ import (
 	"github.com/onsi/gomega/gexec"
 )
 
-// hubFlags let the hub notice within seconds that a member has stopped or returned.
-var hubFlags = []string{"--cluster-status-update-frequency=1s", "--cluster-failure-threshold=3s", "--cluster-success-threshold=1s"}
+// hubFlags let the hub notice within seconds that a member has stopped or returned, and evict without delay.
+var hubFlags = []string{
+	"--cluster-status-update-frequency=1s", "--cluster-failure-threshold=3s", "--cluster-success-threshold=1s",
+	"--resource-eviction-rate=100",
+}
 
 // Sandbox is a running `flotilla sandbox`.
 type Sandbox struct {

@@ -1,19 +1,183 @@
 package propagation
 
 import (
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/klog/v2"
+
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/failover"
+	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
+// futileRetry is how soon an eviction with nowhere to go is tried again. Room can appear with no event for the object.
+const futileRetry = 30 * time.Second
+
 // evictions moves workloads off failing clusters.
-type evictions struct{ c *Controller }
+type evictions struct {
+	c     *Controller
+	pacer *evictionPacer
 
-func newEvictions(c *Controller) *evictions { return &evictions{c: c} }
+	mu sync.Mutex
+	// troubles has an entry only for an object that is unhealthy somewhere, or cannot be evicted.
+	troubles map[object.Key]trouble
+}
 
-func (*evictions) hooks() hooks { return hooks{} }
+type trouble struct {
+	clocks failover.Clocks
+	// obstacle is the last warning, so that it is not repeated by each pass.
+	obstacle string
+}
+
+func newEvictions(c *Controller) *evictions {
+	return &evictions{c: c, pacer: newEvictionPacer(c), troubles: map[object.Key]trouble{}}
+}
+
+func (e *evictions) hooks() hooks {
+	return hooks{
+		run:       e.pacer.run,
+		published: e.published,
+		bound: func(key object.Key, b *binding.Binding) {
+			if b == nil {
+				e.forget(key)
+			}
+		},
+		reported: func(key object.Key, _, _ *workv1alpha1.Work) {
+			if b := e.c.bindings.Get(key); b != nil && failover.FollowsHealth(b) {
+				e.c.specQueue.AddAfter(key, confirmationDelay)
+			}
+		},
+	}
+}
 
 // start adds an eviction task for each cluster that the binding must leave now. The scheduler then drops the cluster.
-func (*evictions) start(*pass, *binding.Binding) {}
+func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) {
+	now := time.Now()
+	defer failover.Bar(next, fleet.Clusters, now)
+	if p.binding == nil || !failover.Concerns(next, p.view.byName) {
+		e.forget(p.key)
+		return
+	}
+	situation := p.situation(next, now)
+	try := func(trial *binding.Binding) placement.Decision {
+		failover.Bar(trial, fleet.Clusters, now)
+		// An error leaves the trial unscheduled, and the real run reports it.
+		decision, _ := p.scheduler.schedule(p, trial, fleet)
+		return decision
+	}
+	failover.Return(next, situation, try)
+
+	e.mu.Lock()
+	before := e.troubles[p.key]
+	e.mu.Unlock()
+	after := trouble{clocks: before.clocks.Advance(next, situation)}
+	due, later := failover.Due(next, situation, after.clocks)
+	p.wakeAt(later)
+	due, futile := failover.Viable(next, situation, due, try)
+	if len(futile) > 0 {
+		after.obstacle = fmt.Sprintf("Stays on %s although %s: no other cluster can take over.", futile[0].FromCluster, futile[0].Message)
+		p.wakeAt(now.Add(futileRetry))
+	}
+	switch {
+	case len(due) == 0:
+		e.pacer.leave(p.key)
+	case failover.Outage(fleet.Clusters) != nil:
+		// The change of readiness that ends the outage brings every object back here.
+		e.pacer.leave(p.key)
+		after.obstacle = fmt.Sprintf("Stays on %s although %s: %s.", due[0].FromCluster, due[0].Message, evictionsPausedMessage)
+	case e.pacer.ask(p.key):
+		next.Spec.GracefulEvictionTasks = append(next.Spec.GracefulEvictionTasks, due...)
+	}
+	if after.obstacle != "" && after.obstacle != before.obstacle {
+		p.Recorder.Warning(p.template, "EvictWorkloadFromClusterFailed", after.obstacle)
+	}
+	e.remember(p.key, after)
+}
 
 // finish removes the tasks that are over. decision is nil if the binding was not scheduled.
-func (*evictions) finish(*pass, *binding.Binding, *placement.Decision) {}
+func (e *evictions) finish(p *pass, next *binding.Binding, decision *placement.Decision) {
+	if decision == nil {
+		e.forget(p.key)
+	}
+	if failover.Unbar(next); !failover.Concerns(next, p.view.byName) {
+		return
+	}
+	var rendered *binding.Binding
+	if p.renderedAlready() {
+		rendered = p.last
+	}
+	later, lost := failover.Settle(next, rendered, p.situation(next, time.Now()), decision)
+	p.wakeAt(later)
+	for _, err := range lost {
+		p.Recorder.Warning(p.template, "PreserveStateFailed", err.Error())
+	}
+}
+
+// published tells of the tasks that a pass has begun and ended.
+func (e *evictions) published(p *pass) {
+	if p.binding == nil {
+		return
+	}
+	if tasks := p.binding.Spec.GracefulEvictionTasks; len(tasks) > 0 {
+		e.pacer.passed(p.key)
+		if !p.renderedAlready() {
+			// If no Work has changed, no report will come to end the tasks.
+			p.specQueue.Add(p.key)
+		}
+	}
+	if p.last == nil || p.last.UID != p.binding.UID {
+		return
+	}
+	for _, task := range p.binding.Spec.GracefulEvictionTasks {
+		if !failover.Leaving(p.last, task.FromCluster) {
+			evictionsBegun.Inc()
+			klog.InfoS("Evicting", "object", p.key, "cluster", task.FromCluster, "reason", task.Reason, "message", task.Message)
+		}
+	}
+	for _, task := range p.last.Spec.GracefulEvictionTasks {
+		if p.template != nil && !failover.Leaving(p.binding, task.FromCluster) && !failover.Targets(p.binding, task.FromCluster) {
+			p.routine("EvictWorkloadFromClusterSucceed", fmt.Sprintf("Evicted from %s (%s).", task.FromCluster, task.Reason))
+		}
+	}
+}
+
+func (e *evictions) remember(key object.Key, t trouble) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(t.clocks) == 0 && t.obstacle == "" {
+		delete(e.troubles, key)
+	} else {
+		e.troubles[key] = t
+	}
+}
+
+func (e *evictions) forget(key object.Key) {
+	e.remember(key, trouble{})
+	e.pacer.leave(key)
+}
+
+// renderedAlready reports whether the previous pass rendered the Works from the spec that is stored now.
+func (p *pass) renderedAlready() bool {
+	return p.last != nil && p.binding != nil && p.last.UID == p.binding.UID && p.last.Generation == p.binding.Generation
+}
+
+func (p *pass) situation(b *binding.Binding, now time.Time) failover.Situation {
+	return failover.Situation{
+		Clusters: p.view.byName,
+		Copies:   failover.Copies(p.reports(p.key, b, p.view)),
+		Removing: withdrawal.Pending(p.entries(), b.Spec.Resource.UID),
+		Job:      p.content.Counted() && p.content.Workload.Job != nil,
+		Now:      now,
+	}
+}
+
+func (p *pass) wakeAt(at time.Time) {
+	if !at.IsZero() {
+		p.specQueue.AddAfter(p.key, time.Until(at))
+	}
+}

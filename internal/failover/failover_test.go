@@ -1,0 +1,181 @@
+package failover
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/flotilla-federation/flotilla/internal/aggregate"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+const (
+	second, minute, hour = time.Second, time.Minute, time.Hour
+	directly, gracefully = policyv1alpha1.PurgeDirectly, policyv1alpha1.PurgeGracefully
+)
+
+func TestSequences(t *testing.T) {
+	type step struct {
+		do   change
+		want string
+	}
+	finished := func(w *world) { w.Copies["a"] = Copy{Health: workv1alpha1.Unhealthy, Current: true, Finished: true} }
+	oneCluster := func(w *world) {
+		w.b.Spec.Placement.SpreadConstraints = []policyv1alpha1.SpreadConstraint{{SpreadByField: policyv1alpha1.SpreadByCluster, MinGroups: 1, MaxGroups: 1}}
+	}
+	for name, steps := range map[string][]step{
+		"the old copy waits for health at the new share": {
+			{on("a", "b"), "a2 b2"}, {all(healthy("a", "b"), taint("a")), "b4 a:Gracefully"},
+			{nothing, "b4 a:Gracefully"}, {unhealthy("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"}, {untaint("a"), "b4"},
+		},
+		"or for ten minutes": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"},
+			{all(unhealthy("b"), after(10*minute-second)), "b4 a:Gracefully"}, {after(second), "b4"},
+		},
+		"a restart ends no task": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"},
+			{all(healthy("b"), restart, after(hour)), "b4 a:Gracefully"}, {nothing, "b4 a:Gracefully"}, {unhealthy("b"), "b4"},
+		},
+		"the shortest toleration counts, and the cluster is not chosen again": {
+			{all(on("a", "b"), duplicated, tolerate(nil), tolerate(new(int64(90))), tolerate(new(int64(30))), taint("a")), "a4 b4"},
+			{all(healthy("a", "b"), after(29*second)), "a4 b4"}, {after(second), "b4 a:Gracefully"},
+			{nothing, "b4"}, {gone("a"), "b4"}, {untaint("a"), "a4 b4"},
+		},
+		"a toleration with no end": {{all(on("a", "b"), tolerate(nil)), "a2 b2"}, {all(taint("a"), after(1000*hour)), "a2 b2"}},
+		"P20: the grace period starts with the replacement": {
+			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {after(hour), "a:Gracefully?"},
+			{on("a", "b"), "b4 a:Gracefully"}, {unhealthy("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"},
+		},
+		"with nowhere to go it returns": {{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {untaint("a"), "a4"}},
+		"it returns when its replacement fails too": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {untaint("a"), "b4 a:Gracefully"},
+			{all(taint("b"), after(hour)), "a:Gracefully? b:Gracefully?"}, {nothing, "a4 b:Gracefully"}, {healthy("a"), "a4"},
+		},
+		"a cluster that is no longer selected is emptied": {
+			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {on("elsewhere"), ""},
+		},
+		"so is one that leaves": {
+			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {func(w *world) { w.Clusters["a"].DeletionTimestamp = &metav1.Time{} }, ""},
+		},
+		"Directly waits for a replacement, then for the old copy to go": {
+			{all(on("a"), purgeOnTaint(directly)), "a4"}, {taint("a"), "a:Gracefully?"}, {on("a", "b"), "b4 a:Directly"},
+			{all(healthy("b"), after(hour)), "b4 a:Directly"}, {gone("a"), "b4"},
+		},
+		"suspended dispatching evicts nothing": {
+			{on("a", "b"), "a2 b2"},
+			{all(taint("a"), func(w *world) {
+				w.b.Spec.Suspension = &workv1alpha2.Suspension{Suspension: policyv1alpha1.Suspension{Dispatching: new(true)}}
+			}), "a2 b2"},
+		},
+		"a Job with nowhere to go runs on": {
+			{all(on("a"), func(w *world) { w.Job = true }), "a4"}, {taint("a"), "a4"}, {on("a", "b"), "b4 a:Gracefully"},
+		},
+		"a finished copy stays": {
+			{all(on("a", "b"), failOver(gracefully, nil)), "a2 b2"}, {finished, "a2 b2"}, {after(hour), "a2 b2"}, {taint("a"), "a2 b2"},
+		},
+		"no rule, no application failover": {{all(on("a", "b"), unhealthy("a")), "a2 b2"}, {nothing, "a2 b2"}, {after(hour), "a2 b2"}},
+		"health, silence and a restart reset the clock": {
+			{all(on("a", "b"), failOver(policyv1alpha1.PurgeGraciously, new(int32(5)))), "a2 b2"},
+			{unhealthy("a"), "a2 b2"}, {all(after(59*second), healthy("a")), "a2 b2"},
+			{unhealthy("a"), "a2 b2"}, {all(after(59*second), silent("a")), "a2 b2"},
+			{unhealthy("a"), "a2 b2"}, {all(after(hour), restart), "a2 b2"},
+			{unhealthy("a"), "a2 b2"}, {after(59 * second), "a2 b2"}, {after(second), "b4 a:Graciously"},
+			{all(unhealthy("b"), after(4*second)), "b4 a:Graciously"}, {after(second), "b4"},
+		},
+		"Immediately is Directly": {
+			{all(on("a", "b"), failOver(policyv1alpha1.PurgeImmediately, nil)), "a2 b2"}, {unhealthy("a"), "a2 b2"},
+			{after(minute), "b4 a:Immediately"}, {healthy("b"), "b4 a:Immediately"}, {gone("a"), "b4"},
+		},
+		"Never waits for a user": {
+			{all(on("a", "b"), failOver(policyv1alpha1.PurgeNever, nil)), "a2 b2"}, {unhealthy("a"), "a2 b2"},
+			{after(minute), "b4 a:Never"}, {all(healthy("b"), after(hour)), "b4 a:Never"},
+			{func(w *world) { w.b.Spec.GracefulEvictionTasks[0].SuppressDeletion = new(false) }, "b4"},
+		},
+		"unhealthy everywhere keeps a cluster": {
+			{all(on("a", "b"), failOver(gracefully, nil)), "a2 b2"}, {unhealthy("a", "b"), "a2 b2"}, {after(minute), "b4 a:Gracefully"},
+			{all(unhealthy("b"), after(minute)), "b4 a:Gracefully"},
+		},
+		"an unhealthy full copy moves only to a new cluster": {
+			{all(on("a", "b"), duplicated, failOver(gracefully, nil)), "a4 b4"}, {all(unhealthy("a"), healthy("b")), "a4 b4"}, {after(hour), "a4 b4"},
+			{all(on("a"), oneCluster), "a4"}, {on("a", "c"), "c4 a:Gracefully"}, {healthy("c"), "c4"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld()
+			for i, step := range steps {
+				step.do(w)
+				if got := w.pass(); got != step.want {
+					t.Fatalf("step %d: got %q, want %q", i, got, step.want)
+				}
+			}
+		})
+	}
+}
+
+func TestTaskAndWakeUps(t *testing.T) {
+	w := newWorld()
+	play := func(do change, wake time.Duration) {
+		t.Helper()
+		do(w)
+		if w.pass(); !w.wake.Equal(epoch.Add(wake)) {
+			t.Errorf("wakes at %v, want %v", w.wake.Sub(epoch), wake)
+		}
+	}
+	play(all(on("a", "b"), failOver(gracefully, nil), tolerate(new(int64(90))), taint("a")), 90*second)
+	play(unhealthy("b"), minute)
+	play(all(healthy("b"), after(90*second)), 90*second+10*minute)
+	want := []Task{{
+		FromCluster: "a", Replicas: new(int32(2)), Reason: "TaintUntolerated", Producer: "TaintManager", PurgeMode: gracefully,
+		Message: "taint down:NoExecute is not tolerated", CreationTimestamp: &metav1.Time{Time: w.Now}, ClustersBeforeFailover: []string{"a", "b"},
+	}}
+	if diff := cmp.Diff(want, w.b.Spec.GracefulEvictionTasks); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestStatePreservation(t *testing.T) {
+	w := newWorld()
+	all(on("a"), purgeOnTaint(directly))(w)
+	w.b.Spec.Failover.Cluster.StatePreservation = &policyv1alpha1.StatePreservation{Rules: []policyv1alpha1.StatePreservationRule{
+		{AliasLabelName: "id", JSONPath: "{.job.id}"}, {AliasLabelName: "at", JSONPath: "{ .checkpoints[-1] }"},
+		{AliasLabelName: "missing", JSONPath: "{.none}"}, {AliasLabelName: "invalid", JSONPath: "{.path}"},
+		{AliasLabelName: "unparsed", JSONPath: "{.job"}, {AliasLabelName: "loop", JSONPath: "{range .checkpoints[*]}{@}{end}"},
+	}}
+	w.pass()
+	taint("a")(w)
+	w.pass()
+	// The copy has run on while it had nowhere to go.
+	w.Copies["a"] = Copy{Status: &runtime.RawExtension{Raw: []byte(`{"job":{"id":"j1"},"checkpoints":[1,9007199254740993],"path":"s3://x"}`)}}
+	on("a", "b")(w)
+	w.pass()
+	if diff := cmp.Diff(map[string]string{"id": "j1", "at": "9007199254740993"}, w.b.Spec.GracefulEvictionTasks[0].PreservedLabelState); diff != "" || len(w.lost) != 4 {
+		t.Errorf("%s; lost %v", diff, w.lost)
+	}
+}
+
+func TestCopiesTrustOnlyLiveReports(t *testing.T) {
+	w := newWorld()
+	w.Clusters["c"], w.Clusters["d"] = newCluster("c", false), newCluster("d", true)
+	reports := aggregate.Reports{Binding: w.b, Clusters: w.Clusters, Works: map[string]*workv1alpha1.Work{}}
+	w.b.Status.Conditions = []metav1.Condition{{Type: workv1alpha2.ConditionFullyApplied}}
+	// a is up to date, b is of an earlier Work, c is unreachable, and d has not reported since a restart.
+	for name, generation := range map[string]int64{"a": 2, "b": 1, "c": 2, "d": 0} {
+		w.b.Spec.Clusters = append(w.b.Spec.Clusters, workv1alpha2.TargetCluster{Name: name})
+		w.b.Status.AggregatedStatus = append(w.b.Status.AggregatedStatus,
+			workv1alpha2.AggregatedStatusItem{ClusterName: name, Applied: true, Health: workv1alpha1.Healthy})
+		work := &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
+		if reports.Works[name] = work; generation > 0 {
+			work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue, ObservedGeneration: generation}}
+			work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Health: workv1alpha1.Healthy}}
+		}
+	}
+	want := map[string]Copy{"a": {Health: workv1alpha1.Healthy, Current: true}, "b": {Health: workv1alpha1.Healthy}, "c": {}, "d": {}}
+	if diff := cmp.Diff(want, Copies(reports)); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,167 @@
+package failover
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/placement"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// world plays the controller's part around the real scheduler, for 4 replicas in a fleet of a, b and c.
+type world struct {
+	Situation
+	fleet    []*clusterv1alpha1.Cluster
+	b        *binding.Binding
+	rendered *binding.Binding
+	clocks   Clocks
+	futile   []Task
+	lost     []error
+	wake     time.Time
+}
+
+func newCluster(name string, ready bool) *clusterv1alpha1.Cluster {
+	cluster := &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	cluster.Status.APIEnablements = []clusterv1alpha1.APIEnablement{{GroupVersion: "v1", Resources: []clusterv1alpha1.APIResource{{Kind: "App"}}}}
+	if ready {
+		cluster.Status.Conditions = []metav1.Condition{{Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
+	}
+	return cluster
+}
+
+func newWorld() *world {
+	w := &world{Situation: Situation{
+		Clusters: map[string]*clusterv1alpha1.Cluster{}, Copies: map[string]Copy{}, Removing: sets.New[string](), Now: epoch,
+	}}
+	for _, name := range []string{"a", "b", "c"} {
+		w.Clusters[name] = newCluster(name, true)
+		w.fleet = append(w.fleet, w.Clusters[name])
+	}
+	w.b = &binding.Binding{Spec: workv1alpha2.BindingSpec{
+		Resource: workv1alpha2.ObjectReference{APIVersion: "v1", Kind: "App"}, Replicas: 4, Failover: &policyv1alpha1.Failover{},
+		Placement: &policyv1alpha1.Placement{ReplicaScheduling: &policyv1alpha1.ReplicaScheduling{ReplicaSchedulingType: policyv1alpha1.Divided}},
+	}}
+	return w
+}
+
+func (w *world) schedule(b *binding.Binding) placement.Decision {
+	Bar(b, w.fleet, w.Now)
+	defer Unbar(b)
+	content := &binding.Content{Workload: &interpreter.Workload{Replicas: b.Spec.Replicas}}
+	decision, err := binding.Schedule(b, content, binding.Fleet{Clusters: w.fleet})
+	if err != nil {
+		panic(err)
+	}
+	return decision
+}
+
+// pass makes one reconcile, and returns the targets and the tasks. A task with no replacement has a "?".
+func (w *world) pass() string {
+	before := w.b.DeepCopy()
+	Return(w.b, w.Situation, w.schedule)
+	w.clocks = w.clocks.Advance(w.b, w.Situation)
+	due, next := Due(w.b, w.Situation, w.clocks)
+	due, w.futile = Viable(w.b, w.Situation, due, w.schedule)
+	w.b.Spec.GracefulEvictionTasks = append(w.b.Spec.GracefulEvictionTasks, due...)
+	decision := w.schedule(w.b)
+	w.wake, w.lost = Settle(w.b, w.rendered, w.Situation, &decision)
+	w.wake, w.rendered = sooner(w.wake, next), w.b.DeepCopy()
+	w.Removing = w.Removing.Union(binding.Wanted(before)).Difference(binding.Wanted(w.b))
+
+	var parts []string
+	for _, target := range w.b.Spec.Clusters {
+		parts = append(parts, fmt.Sprint(target.Name, target.Replicas))
+		for _, was := range before.Spec.Clusters {
+			if was.Name == target.Name && was.Replicas != target.Replicas {
+				known := w.Copies[target.Name]
+				known.Current = false
+				w.Copies[target.Name] = known
+			}
+		}
+	}
+	for _, task := range w.b.Spec.GracefulEvictionTasks {
+		text := task.FromCluster + ":" + string(task.PurgeMode)
+		if task.CreationTimestamp == nil {
+			text += "?"
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, " ")
+}
+
+type change func(*world)
+
+func nothing(*world) {}
+
+func all(changes ...change) change {
+	return func(w *world) {
+		for _, c := range changes {
+			c(w)
+		}
+	}
+}
+
+func on(names ...string) change {
+	return func(w *world) {
+		w.b.Spec.Placement.ClusterAffinity = &policyv1alpha1.ClusterAffinity{ClusterNames: names}
+	}
+}
+
+func duplicated(w *world) { w.b.Spec.Placement.ReplicaScheduling = nil }
+
+func after(d time.Duration) change { return func(w *world) { w.Now = w.Now.Add(d) } }
+
+func taint(name string) change {
+	return func(w *world) {
+		w.Clusters[name].Spec.Taints = []corev1.Taint{{Key: "down", Effect: corev1.TaintEffectNoExecute, TimeAdded: &metav1.Time{Time: w.Now}}}
+	}
+}
+
+func untaint(name string) change { return func(w *world) { w.Clusters[name].Spec.Taints = nil } }
+
+func tolerate(seconds *int64) change {
+	return func(w *world) {
+		w.b.Spec.Placement.ClusterTolerations = append(w.b.Spec.Placement.ClusterTolerations,
+			corev1.Toleration{Key: "down", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: seconds})
+	}
+}
+
+func report(health workv1alpha1.Health, names ...string) change {
+	return func(w *world) {
+		for _, name := range names {
+			w.Copies[name] = Copy{Health: health, Current: health != ""}
+		}
+	}
+}
+
+func healthy(names ...string) change   { return report(workv1alpha1.Healthy, names...) }
+func unhealthy(names ...string) change { return report(workv1alpha1.Unhealthy, names...) }
+func silent(names ...string) change    { return report("", names...) }
+func gone(name string) change          { return func(w *world) { w.Removing.Delete(name) } }
+
+func restart(w *world) { w.rendered, w.clocks, w.Copies = nil, nil, map[string]Copy{} }
+
+func purgeOnTaint(mode policyv1alpha1.PurgeMode) change {
+	return func(w *world) { w.b.Spec.Failover.Cluster = &policyv1alpha1.ClusterFailover{PurgeMode: mode} }
+}
+
+// failOver gives the application a minute.
+func failOver(mode policyv1alpha1.PurgeMode, grace *int32) change {
+	return func(w *world) {
+		w.b.Spec.Failover.Application = &policyv1alpha1.ApplicationFailover{
+			PurgeMode: mode, GracePeriodSeconds: grace, DecisionConditions: policyv1alpha1.DecisionConditions{TolerationSeconds: new(int32(60))},
+		}
+	}
+}
