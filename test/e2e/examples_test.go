@@ -18,7 +18,8 @@ var _ = Describe("The examples", func() {
 
 	It("are all covered here", func() {
 		Expect(files).NotTo(BeEmpty())
-		Expect(filepath.Glob(filepath.Join(dir, "*"))).To(Equal(files))
+		// Those in subfolders have specs of their own.
+		Expect(filepath.Glob(filepath.Join(dir, "*.*"))).To(Equal(files))
 	})
 
 	for _, file := range files {
