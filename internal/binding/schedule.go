@@ -3,13 +3,16 @@ package binding
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -21,6 +24,9 @@ type Fleet struct {
 	Progress map[string]interpreter.Progress
 	// Draining are clusters that may still have, or still be reported with, a copy that is no longer wanted.
 	Draining sets.Set[string]
+	// Room and Peers are those of a placement.Request.
+	Room  func(cluster string) (int64, bool)
+	Peers placement.Peers
 }
 
 // Schedule sets the clusters of a binding that has accepted content, and returns the reasons.
@@ -30,13 +36,59 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 		return placement.Decision{}, fmt.Errorf("encoding the placement: %w", err)
 	}
 	request := requestOf(b, content, fleet)
-	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != string(applied)
+	request.Term = b.Annotations[flotillav1alpha1.AffinityTermAnnotation]
+	if request.Term == "" && len(b.Spec.Placement.ClusterAffinities) > 0 {
+		request.Term = placement.TermOf(appliedPlacement(b), b.Spec.Clusters, fleet.Clusters)
+	}
+	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != string(applied) &&
+		!placement.SameUnder(request.Term, appliedPlacement(b), b.Spec.Placement)
+	// Status is written too late to tell whether a trigger has been acted on.
+	var trigger string
+	if at := b.Spec.RescheduleTriggeredAt; at != nil {
+		trigger = at.UTC().Format(time.RFC3339)
+		request.Reschedule = b.Annotations[flotillav1alpha1.RescheduledAnnotation] != trigger
+	}
+
 	decision := placement.Decide(request, fleet.Clusters)
 	if decision.Scheduled() {
-		b.Annotations = merge(b.Annotations, map[string]string{policyv1alpha1.AppliedPlacementAnnotation: string(applied)})
+		b.Annotations = merge(b.Annotations, map[string]string{
+			policyv1alpha1.AppliedPlacementAnnotation: string(applied),
+			flotillav1alpha1.AffinityTermAnnotation:   decision.AffinityName,
+			flotillav1alpha1.RescheduledAnnotation:    trigger,
+		})
 	}
 	store(b, decision)
 	return decision, nil
+}
+
+// appliedPlacement returns the placement last scheduled with success, or nil.
+func appliedPlacement(b *Binding) *policyv1alpha1.Placement {
+	var applied *policyv1alpha1.Placement
+	if json.Unmarshal([]byte(b.Annotations[policyv1alpha1.AppliedPlacementAnnotation]), &applied) != nil {
+		return nil
+	}
+	return applied
+}
+
+// Groups returns the workload affinity groups that a template's labels put its binding in, or nil.
+func Groups(b *Binding, template metav1.Object) *workv1alpha2.WorkloadAffinityGroups {
+	if b.Namespace == "" || b.Spec.Placement == nil || b.Spec.Placement.WorkloadAffinity == nil {
+		return nil
+	}
+	labels, affinity := template.GetLabels(), b.Spec.Placement.WorkloadAffinity
+	name := func(group *policyv1alpha1.WorkloadGroup) string {
+		if group != nil {
+			if value, set := labels[group.GroupByLabelKey]; set {
+				return group.GroupByLabelKey + "=" + value
+			}
+		}
+		return ""
+	}
+	groups := workv1alpha2.WorkloadAffinityGroups{AffinityGroup: name(affinity.Affinity), AntiAffinityGroup: name(affinity.AntiAffinity)}
+	if groups == (workv1alpha2.WorkloadAffinityGroups{}) {
+		return nil
+	}
+	return &groups
 }
 
 // Keep only takes clusters that are leaving the fleet out of a binding that is not to be scheduled.
@@ -49,7 +101,7 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 	request := placement.Request{
 		UID: b.Spec.Resource.UID, APIVersion: b.Spec.Resource.APIVersion, Kind: b.Spec.Resource.Kind,
 		Placement: b.Spec.Placement, Replicas: b.Spec.Replicas, Current: b.Spec.Clusters,
-		Workload: content.Counted(),
+		Workload: content.Counted(), Components: len(b.Spec.Components) > 0, Room: fleet.Room, Peers: fleet.Peers,
 	}
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		request.Evicted = append(request.Evicted, task.FromCluster)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/flotilla-federation/flotilla/internal/object"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -17,6 +18,8 @@ type node struct {
 	metav1.ObjectMeta
 	ready       bool
 	allocatable amounts
+	cordoned    bool
+	taints      []corev1.Taint
 }
 
 // pod is what the hub remembers of a member's unfinished Pod.
@@ -24,6 +27,8 @@ type pod struct {
 	metav1.ObjectMeta
 	node     string
 	requests amounts
+	// workload is the zero Key for a pod that is terminating, and so no longer one of its workload's replicas.
+	workload object.Key
 }
 
 // amounts is a ResourceList in a fraction of a map's memory.
@@ -52,7 +57,8 @@ func (all amounts) addTo(total corev1.ResourceList) {
 
 func nodeOf(n *corev1.Node) *node {
 	return &node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, ResourceVersion: n.ResourceVersion},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, ResourceVersion: n.ResourceVersion, Labels: n.Labels},
+		cordoned:   n.Spec.Unschedulable, taints: n.Spec.Taints,
 		ready: slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}),
@@ -68,6 +74,7 @@ func podOf(p *corev1.Pod) *pod {
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name, ResourceVersion: p.ResourceVersion},
 		node:       p.Spec.NodeName,
 		requests:   amountsOf(requests),
+		workload:   workloadOf(p),
 	}
 }
 

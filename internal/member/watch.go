@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/flotilla-federation/flotilla/internal/capacity"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -24,9 +25,10 @@ var (
 		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)))
 )
 
-// Watcher follows a member's nodes, pods and CRDs.
+// Watcher follows a member's nodes, pods, ResourceQuotas and CRDs.
 type Watcher struct {
-	nodes, pods, crds informer
+	nodes, pods, quotas, crds informer
+	room                      *capacity.Cluster
 }
 
 type informer struct {
@@ -34,8 +36,8 @@ type informer struct {
 	cache.Controller
 }
 
-// NewWatcher returns a Watcher that calls changed, which must not block, when a CRD changes.
-func (c *Client) NewWatcher(logger klog.Logger, changed func()) (*Watcher, error) {
+// NewWatcher returns a Watcher that keeps room up to date, and calls changed, which must not block, when a CRD changes.
+func (c *Client) NewWatcher(logger klog.Logger, room *capacity.Cluster, changed func()) (*Watcher, error) {
 	config := c.Config()
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, err := corev1client.NewForConfigAndClient(config, c.http)
@@ -47,15 +49,17 @@ func (c *Client) NewWatcher(logger klog.Logger, changed func()) (*Watcher, error
 		return nil, err
 	}
 	crds := partial.Resource(crdResource)
-	inform := func(source cache.ListerWatcher, kind runtime.Object, handler cache.ResourceEventHandlerFuncs) informer {
+	inform := func(source cache.ListerWatcher, kind runtime.Object, handler cache.ResourceEventHandler) informer {
 		store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
 			Logger: &logger, ListerWatcher: source, ObjectType: kind, Handler: handler, Transform: reduce,
 		})
 		return informer{store, controller}
 	}
 	return &Watcher{
-		nodes: inform(cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, cache.ResourceEventHandlerFuncs{}),
-		pods:  inform(cache.NewListWatchFromClient(core.RESTClient(), "pods", "", unfinished), &corev1.Pod{}, cache.ResourceEventHandlerFuncs{}),
+		room:   room,
+		nodes:  inform(cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, followNodes(room)),
+		pods:   inform(cache.NewListWatchFromClient(core.RESTClient(), "pods", "", unfinished), &corev1.Pod{}, followPods(room)),
+		quotas: inform(cache.NewListWatchFromClient(core.RESTClient(), "resourcequotas", "", fields.Everything()), &corev1.ResourceQuota{}, followQuotas(room)),
 		crds: inform(&cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 				return crds.List(ctx, opts)
@@ -69,13 +73,15 @@ func (c *Client) NewWatcher(logger klog.Logger, changed func()) (*Watcher, error
 	}, nil
 }
 
-// reduce keeps the few numbers that a summary needs, since a hub holds every pod of the fleet.
+// reduce keeps the few numbers that a summary and the count of capacity need, since a hub holds every pod of the fleet.
 func reduce(obj any) (any, error) {
 	switch obj := obj.(type) {
 	case *corev1.Node:
 		return nodeOf(obj), nil
 	case *corev1.Pod:
 		return podOf(obj), nil
+	case *corev1.ResourceQuota:
+		obj.ObjectMeta = metav1.ObjectMeta{Namespace: obj.Namespace, Name: obj.Name, ResourceVersion: obj.ResourceVersion}
 	case *metav1.PartialObjectMetadata:
 		return &metav1.ObjectMeta{Name: obj.Name, ResourceVersion: obj.ResourceVersion}, nil
 	}
@@ -85,13 +91,17 @@ func reduce(obj any) (any, error) {
 // Run blocks until ctx ends. It calls synced when there first is a Summary.
 func (w *Watcher) Run(ctx context.Context, synced func()) {
 	var running sync.WaitGroup
-	for _, i := range []informer{w.nodes, w.pods, w.crds} {
+	for _, i := range []informer{w.nodes, w.pods, w.quotas, w.crds} {
 		running.Go(func() { i.RunWithContext(ctx) })
 	}
 	if cache.WaitForCacheSync(ctx.Done(), w.nodes.HasSynced, w.pods.HasSynced) {
 		synced()
+		if cache.WaitForCacheSync(ctx.Done(), w.quotas.HasSynced) {
+			w.room.Listed()
+		}
 	}
 	running.Wait()
+	w.room.Forget()
 }
 
 // Summary returns nil until every node and pod has been seen.

@@ -15,6 +15,9 @@ func (p *plan) divide() outcome {
 		return noClusterFit
 	}
 	p.weigh(candidates)
+	if byCapacity(&p.placement) {
+		return p.divideByRoom(candidates)
+	}
 	candidates = where(candidates, func(c *candidate) bool {
 		// A weight that went away with a relabel or a join is no reason to move running replicas.
 		return c.current != nil && !p.Replan || hasWeight(c)
@@ -46,7 +49,7 @@ func (p *plan) divide() outcome {
 	for _, c := range chosen {
 		switch {
 		case c.replicas == 0:
-			c.refuse(RuleWeight, "eligible, but the replicas are placed elsewhere")
+			c.refuse(RuleWeight, elsewhere)
 		case !c.ready:
 			c.choose(RuleReadiness, "not ready, so it keeps its share and takes no more")
 		case c.weight == 0:
@@ -55,8 +58,11 @@ func (p *plan) divide() outcome {
 			c.choose(RuleWeight, "gets a share by its weight")
 		}
 	}
-	holders := where(chosen, holds)
-	message := fmt.Sprintf("%s divided over %s", count(replicas, "replica"), count(len(holders), "cluster"))
+	return p.dividedOver(where(chosen, holds))
+}
+
+func (p *plan) dividedOver(holders []*candidate) outcome {
+	message := fmt.Sprintf("%s divided over %s", count(p.Replicas, "replica"), count(len(holders), "cluster"))
 	if !newTally(p.bounds, holders).enough() {
 		message += ", which is too few for minGroups"
 	}
@@ -79,8 +85,14 @@ func park(chosen []*candidate) outcome {
 // resize brings the clusters' total to n, and returns how many replicas no cluster could take. The clusters that
 // minGroups needs get their first replica before any other is placed, and lose it last.
 func resize(chosen []*candidate, n int64, bounds []bound) int64 {
+	anchor(chosen, n, bounds)
+	return give(where(chosen, takes), n-total(chosen), unlimited)
+}
+
+// anchor gives a first replica to the clusters that minGroups needs, and takes away what is then more than n.
+func anchor(chosen []*candidate, n int64, bounds []bound) {
 	usable := where(chosen, func(c *candidate) bool { return holds(c) || takes(c) })
-	anchors := cover(bounds, where(usable, holds), usable)
+	anchors := cover(bounds, append([][]*candidate{where(usable, holds)}, byTier(usable)...)...)
 	if int64(len(anchors)) > n {
 		// There may be enough replicas after all, if some of them move.
 		if fewer := cover(bounds, usable); int64(len(fewer)) <= n {
@@ -102,7 +114,6 @@ func resize(chosen []*candidate, n int64, bounds []bound) int64 {
 			c.replicas, excess = 0, excess-1
 		}
 	}
-	return give(where(chosen, takes), n-total(chosen), unlimited)
 }
 
 func hasWeight(c *candidate) bool {

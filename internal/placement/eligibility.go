@@ -11,7 +11,7 @@ import (
 )
 
 // screen turns down the clusters that may not even keep a copy, and returns the others.
-func (p *plan) screen(selects affinity) []*candidate {
+func (p *plan) screen(tiers []affinity) []*candidate {
 	return where(p.fleet, func(c *candidate) bool {
 		if c.DeletionTimestamp != nil {
 			return c.refuse(RuleLifecycle, "being deleted")
@@ -19,10 +19,14 @@ func (p *plan) screen(selects affinity) []*candidate {
 		if slices.Contains(p.Evicted, c.Name) {
 			return c.refuse(RuleEviction, "the object is being evicted from it")
 		}
-		if objection := selects.objection(c.Cluster); objection != "" {
-			return c.refuse(RuleAffinity, objection)
+		c.tier = slices.IndexFunc(tiers, func(tier affinity) bool { return tier.objection(c.Cluster) == "" })
+		switch {
+		case c.tier >= 0:
+			return true
+		case p.term != nil:
+			return c.refuse(RuleAffinity, "not selected by the term "+p.term.AffinityName+" of clusterAffinities")
 		}
-		return true
+		return c.refuse(RuleAffinity, tiers[0].objection(c.Cluster))
 	})
 }
 
@@ -53,6 +57,12 @@ func (p *plan) barrier(c *candidate) (rule, message string) {
 	}
 	if !serves(c.Cluster, p.APIVersion, p.Kind) {
 		return RuleAPI, fmt.Sprintf("does not serve %s in %s", p.Kind, p.APIVersion)
+	}
+	if p.Peers.Together != nil && !p.Peers.Together.Has(c.Name) {
+		return RuleWorkloadAffinity, "not used by every other workload of the affinity group"
+	}
+	if p.Peers.Apart.Has(c.Name) {
+		return RuleWorkloadAffinity, "used by another workload of the anti-affinity group"
 	}
 	return "", ""
 }

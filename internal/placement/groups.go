@@ -110,6 +110,16 @@ func (t tally) fits(c *candidate) bool {
 	return true
 }
 
+// completedBy reports whether every bound holds once the cluster is added.
+func (t tally) completedBy(c *candidate) bool {
+	if !t.fits(c) {
+		return false
+	}
+	t.add(c, 1)
+	defer t.add(c, -1)
+	return t.enough()
+}
+
 // missing returns how many groups bound i lacks.
 func (t tally) missing(i int) int {
 	return max(t.bounds[i].min-len(t.groups[i]), 0)

@@ -84,16 +84,31 @@ func (p *plan) shareCompletions(held []*candidate) outcome {
 		if len(candidates) == 0 {
 			return noClusterFit
 		}
-		takers, err := p.takers(where(candidates, p.drained), started)
+		open := where(candidates, p.drained)
+		if byCapacity(&p.placement) && p.Replicas > 0 && !p.weighByRoom(where(open, isNew)) {
+			return outcome{}
+		}
+		takers, err := p.takers(open, started)
 		if err != nil && !started {
 			return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
 		}
-		if fresh = p.newShares(takers, held, remainder); len(fresh) == 0 {
+		switch fresh = p.newShares(takers, held, remainder); {
+		case p.lacksRoom && !started:
+			return p.noRoom(candidates, count(p.Replicas, "pod"))
+		case p.lacksRoom:
+			waiting = "no eligible cluster has enough free capacity"
+		case len(fresh) == 0:
 			held, waiting = p.makeRoom(candidates, held)
 		}
 	}
 
 	shares := append(held, fresh...)
+	if byCapacity(&p.placement) {
+		// Room decided the shares of completions, and parallelism follows those from then on.
+		for _, c := range shares {
+			c.weight = uint64(max(completionsOf(c), 1))
+		}
+	}
 	p.balance(shares, len(fresh) > 0)
 	if waiting == "" {
 		for _, c := range candidates {
@@ -128,9 +143,9 @@ func (p *plan) takers(candidates []*candidate, started bool) ([]*candidate, erro
 			bounds[i].min = 0
 		}
 		chosen, err = spread(candidates, bounds)
-		chosen = fill(newTally(bounds, held), where(chosen, func(c *candidate) bool { return c.current == nil }))
+		chosen = fill(newTally(bounds, held), where(chosen, isNew))
 	}
-	return where(chosen, func(c *candidate) bool { return c.current == nil }), err
+	return where(chosen, isNew), err
 }
 
 // newShares divides completions among the takers in proportion to the parallelism that each will have, and
@@ -152,7 +167,17 @@ func (p *plan) newShares(takers, held []*candidate, completions int64) []*candid
 	for i := range bounds {
 		bounds[i].min = open.missing(i)
 	}
-	resize(takers, parallelism, bounds)
+	if !byCapacity(&p.placement) || p.Replicas == 0 {
+		resize(takers, parallelism, bounds)
+	} else {
+		if p.Job.Indexed {
+			takers = where(takers, func(c *candidate) bool { return c.room >= int64(p.Replicas) })
+		}
+		if p.lacksRoom = roomOf(takers) < parallelism; p.lacksRoom {
+			return nil
+		}
+		p.pour(takers, parallelism, bounds)
+	}
 
 	fresh := where(takers, holds)
 	proportions := make([]*candidate, len(fresh))

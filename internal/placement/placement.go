@@ -23,16 +23,35 @@ type Request struct {
 	Placement        *policyv1alpha1.Placement
 	// Replan divides from scratch. Set it when the placement differs from the one last scheduled with success.
 	Replan bool
+	// Reschedule is Replan, starting from the first of clusterAffinities again.
+	Reschedule bool
+	// Term is the one of clusterAffinities in use, if any is.
+	Term string
 	// Workload is set for a kind with a replica count. Other kinds are copied to every chosen cluster, with 0.
 	Workload bool
 	// Replicas is, for a Job, the smaller of parallelism and completions.
 	Replicas int32
+	// Components is set, in place of Workload, for a workload with several pod templates.
+	Components bool
+	// Room returns how many replicas, or whole sets of components, a cluster can hold, with those that it runs
+	// already. It is called only if the placement CountsRoom, and only when there is something to place.
+	Room func(cluster string) (replicas int64, known bool)
+	// Peers are the other workloads of the object's groups.
+	Peers Peers
 	// Current is the stored result.
 	Current []workv1alpha2.TargetCluster
 	// Evicted are the clusters that the object is leaving. They get no copy and keep none.
 	Evicted []string
 	// Job is nil unless the object is a batch Job.
 	Job *Job
+}
+
+// Peers says where the placed workloads of an object's groups are.
+type Peers struct {
+	// Together holds the clusters that its whole affinity group uses. It is nil if none of the group is placed.
+	Together sets.Set[string]
+	// Apart holds the clusters that any of its anti-affinity group uses.
+	Apart sets.Set[string]
 }
 
 // Job is what placement needs to know of a batch Job.
@@ -69,6 +88,10 @@ type Decision struct {
 	AffinityName string
 	// Verdicts has one item for each cluster of the fleet, sorted by name.
 	Verdicts []Verdict
+	// LacksRoom is set on a failure that more free capacity could mend.
+	LacksRoom bool
+	// Deferred is set when a cluster's room matters and is not known yet. The decision is then that of Keep.
+	Deferred bool
 }
 
 // Scheduled reports whether the placement was met.
@@ -79,12 +102,16 @@ func (d Decision) Scheduled() bool {
 // Decide places an object. Deciding again on the result changes nothing, so it can run on every reconcile.
 // It modifies none of its arguments.
 func Decide(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
-	req.Current = sorted(req.Current)
+	req.Current, req.Replan = sorted(req.Current), req.Replan || req.Reschedule
 	// A result changes its own inputs: a dropped cluster loses its waivers, a finished share frees its cluster.
 	// Settling that here spares the caller a second write. Every further pass but the last drops a cluster.
 	var decision Decision
 	for range len(clusters) + 2 {
-		decision = newPlan(req, clusters).decide()
+		if decision = tryTerms(req, clusters); decision.Deferred {
+			decision = Keep(req, clusters)
+			decision.Deferred, decision.AffinityName = true, req.Term
+			break
+		}
 		if slices.EqualFunc(req.Current, decision.Clusters, sameShare) {
 			break
 		}
@@ -129,7 +156,10 @@ func (r Request) after(decision Decision) Request {
 		}
 		r.Job = &job
 	}
-	r.Current, r.Replan = decision.Clusters, r.Replan && !decision.Scheduled()
+	r.Current, r.Term = decision.Clusters, decision.AffinityName
+	if decision.Scheduled() {
+		r.Replan, r.Reschedule = false, false
+	}
 	return r
 }
 

@@ -23,6 +23,10 @@ type candidate struct {
 	weight  uint64
 	// lot breaks ties, differently for each template.
 	lot uint64
+	// tier is 0 for a cluster of the affinity itself, and from 1 up for those of its overflowAffinities.
+	tier int
+	// room is the most replicas that it can hold in all, once measured.
+	room int64
 
 	replicas    int64
 	completions *int32
@@ -40,6 +44,7 @@ func (c *candidate) choose(rule, message string) {
 }
 
 func isCurrent(c *candidate) bool { return c.current != nil }
+func isNew(c *candidate) bool     { return c.current == nil }
 func isReady(c *candidate) bool   { return c.ready }
 func isUnready(c *candidate) bool { return !c.ready }
 
@@ -47,12 +52,16 @@ func isUnready(c *candidate) bool { return !c.ready }
 type plan struct {
 	Request
 	placement policyv1alpha1.Placement
-	bounds    []bound
-	weights   []weight
+	// term is the one of clusterAffinities that is being tried, if there are any.
+	term    *policyv1alpha1.ClusterAffinityTerm
+	bounds  []bound
+	weights []weight
 	// fleet is sorted by name.
 	fleet []*candidate
 	// allowed are the clusters that may keep a copy.
 	allowed []*candidate
+	// lacksRoom and deferred are those of the Decision.
+	lacksRoom, deferred bool
 }
 
 // weight is a parsed entry of staticWeightList.
@@ -68,8 +77,8 @@ func success(message string) outcome { return outcome{workv1alpha2.ReasonSuccess
 
 var noClusterFit = outcome{reason: workv1alpha2.ReasonNoClusterFit}
 
-func newPlan(req Request, clusters []*clusterv1alpha1.Cluster) *plan {
-	p := &plan{Request: req, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
+func newPlan(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) *plan {
+	p := &plan{Request: req, term: term, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
 	p.bounds = boundsOf(p.placement.SpreadConstraints)
 	candidates := make([]candidate, len(clusters))
 	p.fleet = make([]*candidate, len(clusters))
@@ -87,7 +96,10 @@ func newPlan(req Request, clusters []*clusterv1alpha1.Cluster) *plan {
 
 func (p *plan) decide() Decision {
 	result := p.place()
-	decision := Decision{Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.fleet))}
+	decision := Decision{
+		Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.fleet)),
+		LacksRoom: p.lacksRoom, Deferred: p.deferred,
+	}
 	for i, c := range p.fleet {
 		decision.Verdicts[i] = c.verdict
 		if c.verdict.Chosen {
@@ -103,10 +115,10 @@ func (p *plan) decide() Decision {
 }
 
 func (p *plan) place() outcome {
-	selects, err := parseAffinity(p.placement.ClusterAffinity)
-	p.allowed = p.screen(selects)
+	tiers, err := p.tiers()
+	p.allowed = p.screen(tiers)
 	if err != nil {
-		return p.fail(workv1alpha2.ReasonSchedulerError, fmt.Sprintf("clusterAffinity.labelSelector: %v", err))
+		return p.fail(workv1alpha2.ReasonSchedulerError, err.Error())
 	}
 	if err := p.parseWeights(); err != nil {
 		return p.fail(workv1alpha2.ReasonSchedulerError, err.Error())
@@ -116,6 +128,8 @@ func (p *plan) place() outcome {
 		return p.placeJob()
 	case p.Workload && p.divided():
 		return p.divide()
+	case p.Components && onOneCluster(p.bounds):
+		return p.placeWhole()
 	}
 	return p.duplicate()
 }
@@ -161,7 +175,7 @@ func (p *plan) fail(reason, message string) outcome {
 }
 
 func (p *plan) parseWeights() error {
-	if !p.divided() || p.placement.ReplicaScheduling.WeightPreference == nil {
+	if !p.divided() || byCapacity(&p.placement) || p.placement.ReplicaScheduling.WeightPreference == nil {
 		return nil
 	}
 	for i, entry := range p.placement.ReplicaScheduling.WeightPreference.StaticWeightList {

@@ -21,10 +21,16 @@ func spread(candidates []*candidate, bounds []bound) ([]*candidate, error) {
 	if len(bounds) == 0 {
 		return candidates, nil
 	}
-	ranked := slices.Clone(candidates)
-	slices.SortStableFunc(ranked, func(a, b *candidate) int {
-		return cmp.Or(trueFirst(isCurrent(a), isCurrent(b)), trueFirst(a.ready, b.ready), cmp.Compare(b.weight, a.weight))
-	})
+	return spreadBy(byStanding, candidates, bounds)
+}
+
+func byStanding(a, b *candidate) int {
+	return cmp.Or(trueFirst(isCurrent(a), isCurrent(b)), trueFirst(a.ready, b.ready), cmp.Compare(a.tier, b.tier), cmp.Compare(b.weight, a.weight))
+}
+
+// spreadBy is spread with any ranking. It returns the clusters in that order.
+func spreadBy(rank func(a, b *candidate) int, candidates []*candidate, bounds []bound) ([]*candidate, error) {
+	ranked := slices.SortedStableFunc(slices.Values(candidates), rank)
 
 	greedy := newTally(bounds, nil)
 	chosen := fill(greedy, ranked)
@@ -33,6 +39,7 @@ func spread(candidates []*candidate, bounds []bound) ([]*candidate, error) {
 		if chosen, err = searchFor(ranked, bounds); err != nil {
 			return nil, err
 		}
+		slices.SortStableFunc(chosen, rank)
 	}
 	// The caller overwrites this for those that it gives a copy.
 	for _, c := range candidates {

@@ -21,6 +21,10 @@ const (
 	RuleTaint = "taint"
 	// RuleAPI turns down a cluster that does not serve the object's kind.
 	RuleAPI = "API"
+	// RuleWorkloadAffinity turns down a cluster on account of the other workloads of a group.
+	RuleWorkloadAffinity = "workloadAffinity"
+	// RuleCapacity gives a cluster a share by its free capacity, which may be none.
+	RuleCapacity = "capacity"
 	// RuleReadiness keeps new replicas from a cluster that is not ready.
 	RuleReadiness = "readiness"
 	// RuleSpread turns down a cluster that does not fit the spread constraints.

@@ -77,7 +77,7 @@ func Add(mgr manager.Manager, opts Options, recorder *events.Recorder, hooks Hoo
 	}
 	registerMetrics()
 	hub := hub{Client: mgr.GetClient(), live: mgr.GetAPIReader()}
-	monitors := &monitors{hub: hub, opts: opts, runAgent: hooks.RunAgent, running: map[string]*runningMonitor{}}
+	monitors := &monitors{hub: hub, opts: opts, hooks: hooks, running: map[string]*runningMonitor{}}
 	if err := mgr.Add(monitors); err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,12 +31,12 @@ const (
 
 // monitor is one cluster's loop: it probes the member, writes the status, and runs the agent while it is Ready.
 type monitor struct {
-	hub      hub
-	opts     Options
-	runAgent func(context.Context, string, *rest.Config)
-	name     string
-	uid      types.UID
-	woken    chan struct{}
+	hub   hub
+	opts  Options
+	hooks Hooks
+	name  string
+	uid   types.UID
+	woken chan struct{}
 
 	readiness  readiness
 	connection member.Connection
@@ -49,9 +48,9 @@ type monitor struct {
 	watching, agent *task
 }
 
-func newMonitor(hub hub, opts Options, runAgent func(context.Context, string, *rest.Config), cluster *clusterv1alpha1.Cluster) *monitor {
+func newMonitor(hub hub, opts Options, hooks Hooks, cluster *clusterv1alpha1.Cluster) *monitor {
 	return &monitor{
-		hub: hub, opts: opts, runAgent: runAgent, name: cluster.Name, uid: cluster.UID,
+		hub: hub, opts: opts, hooks: hooks, name: cluster.Name, uid: cluster.UID,
 		woken: make(chan struct{}, 1), readiness: storedReadiness(cluster),
 	}
 }
@@ -208,14 +207,14 @@ func (m *monitor) write(ctx context.Context, cached *clusterv1alpha1.Cluster, se
 }
 
 func (m *monitor) startTasks(ctx context.Context) error {
-	watcher, err := m.member.NewWatcher(klog.FromContext(ctx), m.wake)
+	watcher, err := m.member.NewWatcher(klog.FromContext(ctx), m.hooks.Capacity.Cluster(m.name), m.wake)
 	if err != nil {
 		return fmt.Errorf("watching the member: %w", err)
 	}
 	config := m.member.Config()
 	m.watcher = watcher
 	m.watching = startTask(ctx, func(ctx context.Context) { watcher.Run(ctx, m.wake) })
-	m.agent = startTask(ctx, func(ctx context.Context) { m.runAgent(ctx, m.name, config) })
+	m.agent = startTask(ctx, func(ctx context.Context) { m.hooks.RunAgent(ctx, m.name, config) })
 	return nil
 }
 

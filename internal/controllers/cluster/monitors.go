@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -36,9 +35,9 @@ func (t *task) stop() {
 
 // monitors runs one monitor for each Push cluster. Calls about one cluster come one at a time.
 type monitors struct {
-	hub      hub
-	opts     Options
-	runAgent func(context.Context, string, *rest.Config)
+	hub   hub
+	opts  Options
+	hooks Hooks
 
 	mu      sync.Mutex
 	running map[string]*runningMonitor
@@ -86,7 +85,7 @@ func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 	}
 	// A monitor outlives the reconciliation that starts it.
 	ctx = klog.NewContext(context.WithoutCancel(ctx), klog.Background().WithValues("cluster", cluster.Name))
-	monitor := newMonitor(m.hub, m.opts, m.runAgent, cluster)
+	monitor := newMonitor(m.hub, m.opts, m.hooks, cluster)
 	m.running[cluster.Name] = &runningMonitor{task: startTask(ctx, monitor.run), wake: monitor.wake, uid: cluster.UID, generation: cluster.Generation}
 }
 

@@ -21,6 +21,15 @@ const (
 )
 
 // StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least
+// Annotations on a binding, written together with its clusters.
+const (
+	// AffinityTermAnnotation names the term of clusterAffinities in use.
+	AffinityTermAnnotation = "flotilla.dev/affinity-term"
+	// RescheduledAnnotation holds the last rescheduleTriggeredAt that was acted on.
+	RescheduledAnnotation = "flotilla.dev/rescheduled-for"
+)
+
+// StatusCountsAnnotation, set to LeastAdvanced on a policy, gives a Duplicated workload the counts of its least
 // advanced member in place of the sums.
 const (
 	StatusCountsAnnotation = "flotilla.dev/status-counts"
