@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,9 +12,9 @@ import (
 
 // Groups knows where the workloads of each affinity and anti-affinity group are placed.
 type Groups struct {
-	mu sync.RWMutex
-	// members holds the clusters of each group's workloads, and joined the groups of each workload.
-	members map[group]map[object.Key]sets.Set[string]
+	mu sync.Mutex
+	// members holds each group's workloads, and joined the groups of each workload.
+	members map[group]map[object.Key]*member
 	joined  map[object.Key]sets.Set[group]
 }
 
@@ -22,9 +23,15 @@ type group struct {
 	apart           bool
 }
 
+type member struct {
+	// reserved is nil unless a placement is on its way to being stored. shown are those that peers were told of.
+	stored, reserved sets.Set[string]
+	shown            []sets.Set[string]
+}
+
 // NewGroups returns Groups with no workloads.
 func NewGroups() *Groups {
-	return &Groups{members: map[group]map[object.Key]sets.Set[string]{}, joined: map[object.Key]sets.Set[group]{}}
+	return &Groups{members: map[group]map[object.Key]*member{}, joined: map[object.Key]sets.Set[group]{}}
 }
 
 func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.Set[group] {
@@ -41,17 +48,30 @@ func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.S
 	return groups
 }
 
-// Peers returns where the other workloads of these groups are.
+// Peers returns where the other workloads of these groups are. From then on, Settle names the workload when that
+// changes.
 func (g *Groups) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) Peers {
-	g.mu.RLock()
-	defer g.mu.RUnlock()
 	var peers Peers
+	if names == nil {
+		return peers
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	for group := range groupsOf(key, names) {
-		for peer, clusters := range g.members[group] {
+		own := g.join(group, key)
+		for _, peer := range g.members[group] {
+			if peer == own {
+				continue
+			}
+			clusters := peer.stored
+			if peer.reserved != nil {
+				clusters, peer.shown = peer.reserved, append(peer.shown, peer.reserved)
+			}
 			switch {
-			case peer == key || clusters.Len() == 0:
 			case group.apart:
-				peers.Apart = clusters.Union(peers.Apart)
+				// The write may fail, so the clusters that the peer is leaving are not free yet.
+				peers.Apart = clusters.Union(peer.stored).Union(peers.Apart)
+			case clusters.Len() == 0:
 			case peers.Together == nil:
 				peers.Together = clusters
 			default:
@@ -62,66 +82,59 @@ func (g *Groups) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroup
 	return peers
 }
 
-// Reserve records a placement that is about to be stored, and returns the peers that this may affect. The write may
-// fail, so the clusters that the workload is leaving stay closed to its anti-affinity group.
-func (g *Groups) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
+// Reserve records a placement that is about to be stored.
+func (g *Groups) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	var affected []object.Key
+	for group := range groupsOf(key, names) {
+		g.join(group, key).reserved = clusters
+	}
+}
+
+// Settle records a workload's stored groups and clusters, and returns the peers to which that may open a cluster.
+func (g *Groups) Settle(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	groups := groupsOf(key, names)
 	for group := range groups {
-		if group.apart {
-			affected = append(affected, g.put(group, key, clusters.Union(g.members[group][key]))...)
-		} else {
-			affected = append(affected, g.put(group, key, clusters)...)
+		g.join(group, key)
+	}
+	var affected []object.Key
+	for group := range g.joined[key] {
+		before, after := g.members[group][key], &member{stored: clusters}
+		if g.members[group][key] = after; !groups.Has(group) {
+			after.stored = nil
+			g.leave(group, key)
+		}
+		// Peers may have decided on any of these.
+		if slices.ContainsFunc(append(before.shown, before.stored), func(seen sets.Set[string]) bool {
+			return seen.Len() > 0 && !seen.Equal(after.stored)
+		}) {
+			for peer := range g.members[group] {
+				if peer != key {
+					affected = append(affected, peer)
+				}
+			}
 		}
 	}
-	g.joined[key] = groups.Union(g.joined[key])
 	return affected
 }
 
-// Settle records a workload's stored groups and clusters, and returns the peers that this may affect.
-func (g *Groups) Settle(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
-	g.mu.RLock()
-	before := g.joined[key]
-	g.mu.RUnlock()
-	if before == nil && names == nil {
-		return nil
+func (g *Groups) join(to group, key object.Key) *member {
+	if g.members[to] == nil {
+		g.members[to] = map[object.Key]*member{}
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var affected []object.Key
-	groups := groupsOf(key, names)
-	for group := range before.Difference(groups) {
-		affected = append(affected, g.put(group, key, nil)...)
-		if delete(g.members[group], key); len(g.members[group]) == 0 {
-			delete(g.members, group)
-		}
+	if g.members[to][key] == nil {
+		g.members[to][key], g.joined[key] = &member{}, sets.New(to).Union(g.joined[key])
 	}
-	for group := range groups {
-		affected = append(affected, g.put(group, key, clusters)...)
+	return g.members[to][key]
+}
+
+func (g *Groups) leave(from group, key object.Key) {
+	if delete(g.members[from], key); len(g.members[from]) == 0 {
+		delete(g.members, from)
 	}
-	if g.joined[key] = groups; names == nil {
+	if g.joined[key].Delete(from).Len() == 0 {
 		delete(g.joined, key)
 	}
-	return affected
-}
-
-// put sets a member's clusters, and returns the other members if that may open a cluster to them.
-func (g *Groups) put(group group, key object.Key, clusters sets.Set[string]) []object.Key {
-	if g.members[group] == nil {
-		g.members[group] = map[object.Key]sets.Set[string]{}
-	}
-	before := g.members[group][key]
-	g.members[group][key] = clusters
-	if before.Len() == 0 || before.Equal(clusters) || group.apart && clusters.IsSuperset(before) {
-		return nil
-	}
-	var peers []object.Key
-	for peer := range g.members[group] {
-		if peer != key {
-			peers = append(peers, peer)
-		}
-	}
-	return peers
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/capacity"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -89,11 +90,12 @@ func (s *scheduler) schedule(p *pass, next *binding.Binding, fleet binding.Fleet
 		return decision, err
 	}
 	if spec.WorkloadAffinityGroups != nil {
-		s.wake(s.groups.Reserve(p.key, spec.WorkloadAffinityGroups, clustersOf(spec)))
+		s.groups.Reserve(p.key, spec.WorkloadAffinityGroups, clustersOf(spec))
 	}
 	if (spec.Replicas > 0 || len(spec.Components) > 0) && !slices.Equal(before, spec.Clusters) {
-		// The client will decode its answer into next.
-		s.c.Capacity.Reserve(workloadOf(p.key, spec.DeepCopy()), unfinished(next))
+		// The ledger gets a copy, since the client will decode its answer into next.
+		needs := workv1alpha2.BindingSpec{ReplicaRequirements: spec.ReplicaRequirements, Components: spec.Components}
+		s.c.Capacity.Reserve(workloadOf(p.key, needs.DeepCopy()), unfinished(next))
 	}
 	s.waitlist.set(p.key, decision.LacksRoom || decision.Deferred, ptr.Deref(spec.SchedulePriority, workv1alpha2.SchedulePriority{}).Priority)
 	return decision, nil
@@ -155,9 +157,9 @@ func workloadOf(key object.Key, spec *workv1alpha2.BindingSpec) capacity.Workloa
 
 // unfinished returns the targets whose copy has not run to its end.
 func unfinished(b *binding.Binding) []workv1alpha2.TargetCluster {
-	targets := b.Spec.Clusters
+	targets, kind := b.Spec.Clusters, binding.Key(b).GroupKind()
 	for _, item := range b.Status.AggregatedStatus {
-		if item.Finished {
+		if interpreter.ProgressOf(kind, item.Status).Finished {
 			targets = slices.DeleteFunc(slices.Clone(targets), func(target workv1alpha2.TargetCluster) bool { return target.Name == item.ClusterName })
 		}
 	}

@@ -1,0 +1,248 @@
+package e2e
+
+import (
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+// seat is an extended resource that only the running spec knows of.
+func seat() corev1.ResourceName { return corev1.ResourceName("e2e.flotilla.dev/" + string(ns)) }
+
+// offerSeats gives a member's first, second... node that many seats, and returns once the hub has seen them.
+func offerSeats(member *harness.Server, counts ...int64) {
+	GinkgoHelper()
+	var sum int64
+	for i, count := range counts {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s-node%d", member.Name, i+1)}}
+		set := func(value any) error {
+			patch := fmt.Appendf(nil, `{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, seat(), value)
+			return member.Status().Patch(ctx, node, client.RawPatch(client.Merge.Type(), patch))
+		}
+		Expect(set(count)).To(Succeed())
+		DeferCleanup(set, "null")
+		sum += count
+	}
+	probe := seated("probe-"+member.Name, int32(sum))
+	policy := harness.PolicyFor(probe).On(member.Name).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+		spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
+	})
+	propagate(policy)
+	Eventually(bindingOf(probe)).Should(HaveField("Spec.Clusters", HaveLen(1)))
+	remove(probe, policy.Object())
+	Eventually(bindingsOf(probe)).Should(BeEmpty())
+}
+
+// seated builds a Deployment whose pods take a seat each.
+func seated(name string, count int32) *appsv1.Deployment {
+	d := ns.Deployment(name, count)
+	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{seat(): resource.MustParse("1")}
+	return d
+}
+
+func byFreeRoom(spec *policyv1alpha1.PropagationSpec) {
+	spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaScheduling{
+		ReplicaSchedulingType: policyv1alpha1.Divided, WeightPreference: &policyv1alpha1.WeightPreference{DynamicWeight: "AvailableReplicas"},
+	}
+}
+
+func packed(spec *policyv1alpha1.PropagationSpec) {
+	spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaScheduling{
+		ReplicaSchedulingType: policyv1alpha1.Divided, ReplicaDivisionPreference: policyv1alpha1.Aggregated,
+	}
+}
+
+func termOn(name string, member *harness.Server) policyv1alpha1.ClusterAffinityTerm {
+	return policyv1alpha1.ClusterAffinityTerm{AffinityName: name, ClusterAffinity: policyv1alpha1.ClusterAffinity{ClusterNames: []string{member.Name}}}
+}
+
+func waitForRoom() types.GomegaMatcher {
+	return haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse, HaveField("Message", ContainSubstring("free capacity")))
+}
+
+// replicasByCluster sums the placements of the spec's namespace.
+func replicasByCluster() (map[string]int32, error) {
+	bindings, err := bindingsIn(string(ns))
+	sums := map[string]int32{}
+	for _, b := range bindings {
+		for _, target := range b.Spec.Clusters {
+			sums[target.Name] += target.Replicas
+		}
+	}
+	return sums, err
+}
+
+var _ = Describe("Placement by capacity", func() {
+	It("divides by free room, and moves nothing on scaling or after a crash", func() {
+		offerSeats(m1, 3, 3, 3)
+		offerSeats(m2, 6)
+		offerSeats(m3, 3)
+		web, late := seated("web", 12), seated("late", 13)
+		propagate(harness.PolicyFor(web).With(byFreeRoom))
+		Eventually(replicas(web)).Should(Equal("6/4/2"))
+		scale(web, 6)
+		Eventually(replicas(web)).Should(Equal("3/2/1"))
+		propagate(harness.PolicyFor(late).With(byFreeRoom))
+		Eventually(bindingOf(late)).Should(waitForRoom())
+		waiting := now(bindingOf(late)).ResourceVersion
+
+		sandbox.CrashHub(ctx)
+		awaitClustersSeen()
+		Consistently(bindingOf(late)).Should(HaveField("ResourceVersion", waiting))
+		Expect(now(replicas(web))).To(Equal("3/2/1"))
+		scale(late, 12)
+		Eventually(replicas(late)).Should(Equal("6/4/2"))
+		Eventually(on(hub, late)).Should(haveReadyReplicas(12))
+	})
+
+	It("counts no fragments of nodes, and no more than a member's quota allows", func() {
+		offerSeats(m1, 1, 1, 1)
+		offerSeats(m2, 4)
+		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("pods"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"pods": resource.MustParse("1")}}}
+		createOn(m2, quota)
+		Eventually(on(m2, quota)).Should(HaveField("Status.Hard", HaveLen(1)))
+		web := seated("web", 2)
+		web.Spec.Template.Spec.Containers[0].Resources.Limits[seat()] = resource.MustParse("2")
+		propagate(harness.PolicyFor(web).Spread(policyv1alpha1.SpreadByCluster, 1, 2).With(packed))
+		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
+			HaveField("Reason", workv1alpha2.ReasonSchedulerError), HaveField("Message", ContainSubstring("no enough resource"))))
+		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		Eventually(replicas(web)).Should(Equal("-/2/-"))
+	})
+
+	It("P21: gives no cluster more than it holds when many applications are evicted at once", func() {
+		offerSeats(m1, 15)
+		var apps []client.Object
+		for i := range 15 {
+			apps = append(apps, seated(fmt.Sprint("app", i), 1))
+		}
+		propagate(harness.PolicyFor(apps...).With(packed))
+		Eventually(replicasByCluster).Should(Equal(map[string]int32{m1.Name: 15}))
+		offerSeats(m2, 10)
+		offerSeats(m3, 10)
+
+		// With no pods on the members, only reservations can tell that a cluster is full.
+		editPolicy(harness.PolicyFor(apps...), func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
+		})
+		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
+			c.Spec.Taints = []corev1.Taint{{Key: "e2e.flotilla.dev/drain", Effect: corev1.TaintEffectNoExecute}}
+		})
+		Eventually(replicasByCluster).ShouldNot(HaveKey(m1.Name))
+		placed := now(replicasByCluster)
+		Expect(placed).To(HaveEach(BeNumerically("<=", 10)))
+		Expect(placed[m2.Name] + placed[m3.Name]).To(BeEquivalentTo(15))
+	})
+
+	It("fills an overflow tier last and drains it first", func() {
+		offerSeats(m1, 5)
+		offerSeats(m2, 20)
+		web, term := seated("web", 8), termOn("own", m1)
+		term.OverflowAffinities = []policyv1alpha1.OverflowAffinity{{AffinityName: "rented", ClusterAffinity: termOn("", m2).ClusterAffinity}}
+		propagate(harness.PolicyFor(web).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Placement.ClusterAffinities = []policyv1alpha1.ClusterAffinityTerm{term}
+		}))
+		Eventually(replicas(web)).Should(Equal("5/3/-"))
+		scale(web, 4)
+		Eventually(replicas(web)).Should(Equal("4/-/-"))
+	})
+
+	It("stays on a later term until it is told to reschedule", func() {
+		web := ns.Deployment("web", 1)
+		policy := harness.PolicyFor(web).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Placement.ClusterAffinities = []policyv1alpha1.ClusterAffinityTerm{termOn("first", m4), termOn("second", m2)}
+		})
+		propagate(policy)
+		Eventually(bindingOf(web)).Should(HaveField("Status.SchedulerObservingAffinityName", "second"))
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Placement.ClusterAffinities[0] = termOn("first", m1) })
+		Eventually(bindingOf(web)).Should(HaveField("Spec.Placement.ClusterAffinities", ContainElement(termOn("first", m1))))
+		deleted := now(bindingOf(web))
+		remove(deleted)
+		Eventually(bindingOf(web)).Should(And(HaveField("UID", Not(Equal(deleted.UID))), HaveField("Status.SchedulerObservingAffinityName", "second")))
+		Expect(now(replicas(web))).To(Equal("-/1/-"))
+
+		trigger := time.Now().Truncate(time.Second)
+		edit(hub, deleted, func(b *workv1alpha2.ResourceBinding) { b.Spec.RescheduleTriggeredAt = &metav1.Time{Time: trigger} })
+		Eventually(replicas(web)).Should(Equal("1/-/-"))
+		Eventually(bindingOf(web)).Should(And(
+			HaveField("Status.SchedulerObservingAffinityName", "first"), HaveField("Status.LastScheduledTime.Time", BeTemporally(">", trigger))))
+	})
+
+	It("keeps an anti-affinity group apart, and gives a cluster that it frees to the one that waits", func() {
+		var group []client.Object
+		for i := range 4 {
+			shard := ns.Deployment(fmt.Sprint("shard", i), 1)
+			shard.Labels = map[string]string{"db": "orders"}
+			group = append(group, shard)
+		}
+		create(group...)
+		create(harness.PolicyFor(group...).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Placement.WorkloadAffinity = &policyv1alpha1.WorkloadAffinity{AntiAffinity: &policyv1alpha1.WorkloadGroup{GroupByLabelKey: "db"}}
+		}).Object())
+		apart := map[string]int32{m1.Name: 1, m2.Name: 1, m3.Name: 1}
+		all := func() ([]workv1alpha2.ResourceBinding, error) { return bindingsIn(string(ns)) }
+		Eventually(all).Should(ConsistOf(beScheduled(), beScheduled(), beScheduled(), fitNowhere()))
+		Expect(now(replicasByCluster)).To(Equal(apart))
+		for _, shard := range group {
+			if len(now(bindingOf(shard)).Spec.Clusters) > 0 {
+				remove(shard)
+				break
+			}
+		}
+		Eventually(all).Should(ConsistOf(beScheduled(), beScheduled(), beScheduled()))
+		Expect(now(replicasByCluster)).To(Equal(apart))
+	})
+
+	It("keeps an affinity group together when all of it is placed at once", func() {
+		var group []client.Object
+		for i := range 6 {
+			part := ns.Deployment(fmt.Sprint("part", i), 1)
+			part.Labels = map[string]string{"suite": "shop"}
+			group = append(group, part)
+		}
+		create(group...)
+		create(harness.PolicyFor(group...).Divided().With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Placement.WorkloadAffinity = &policyv1alpha1.WorkloadAffinity{Affinity: &policyv1alpha1.WorkloadGroup{GroupByLabelKey: "suite"}}
+		}).Object())
+		Eventually(replicasByCluster).Should(ConsistOf(int32(6)))
+		Expect(now(bindingOf(group[0])).Spec.WorkloadAffinityGroups).To(HaveField("AffinityGroup", "suite=shop"))
+	})
+
+	It("waits for a priority class, and gives freed room to the highest priority", func() {
+		offerSeats(m1, 2)
+		holder, urgent := seated("holder", 2), seated("urgent", 2)
+		propagate(harness.PolicyFor(holder).On(m1.Name))
+		Eventually(on(hub, holder)).Should(haveReadyReplicas(2))
+		ordinary := []client.Object{seated("a", 2), seated("b", 2), seated("z", 2)}
+		propagate(harness.PolicyFor(ordinary...).With(byFreeRoom))
+		propagate(harness.PolicyFor(urgent).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.SchedulePriority = &policyv1alpha1.SchedulePriority{PriorityClassSource: "KubePriorityClass", PriorityClassName: string(ns)}
+		}))
+		Eventually(func() string {
+			return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyPolicyFailed")
+		}).Should(ContainSubstring("PriorityClass"))
+		Expect(now(bindingsOf(urgent))).To(BeEmpty())
+		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Value: 1000})
+		Eventually(bindingOf(urgent)).Should(And(waitForRoom(), HaveField("Spec.SchedulePriority.Priority", int32(1000))))
+
+		remove(holder)
+		Eventually(on(hub, urgent)).Should(haveReadyReplicas(2))
+		for _, other := range ordinary {
+			Eventually(bindingOf(other)).Should(waitForRoom())
+		}
+	})
+})
