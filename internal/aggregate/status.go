@@ -41,6 +41,10 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 		status.Verdicts, status.SchedulerObservingAffinityName = decision.Grouped(), decision.AffinityName
 		if decision.Scheduled() && status.SchedulerObservedGeneration != generation {
 			status.SchedulerObservedGeneration, status.LastScheduledTime = generation, new(metav1.NewTime(now))
+			// Times are stored in whole seconds, and clients wait for this one to pass the trigger.
+			if trigger := r.Binding.Spec.RescheduleTriggeredAt; trigger != nil && now.Unix() <= trigger.Unix() {
+				status.LastScheduledTime.Time = trigger.Add(time.Second)
+			}
 		}
 	}
 	if problem := unapplied(status.AggregatedStatus); problem != "" {
