@@ -80,9 +80,14 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		p.problem = err
 		return p.binding, nil
 	}
-	p.quotas.enforce(p, next, &decision)
-	p.evictions.finish(p, next, &decision)
-	return next, &decision
+	decided := &decision
+	if decision.Deferred {
+		// The stored Scheduled condition stands until the clusters' capacity is known.
+		decided = nil
+	}
+	p.quotas.enforce(p, next, decided)
+	p.evictions.finish(p, next, decided)
+	return next, decided
 }
 
 // accept returns a copy of the binding, or a new one, and whether it now stands for the template as it is.
