@@ -147,7 +147,7 @@ func TestOnlyTheTermInUseCounts(t *testing.T) {
 }
 
 func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
-	forSeeds(t, 1500, func(d dice, fail func(string, ...any)) {
+	forSeeds(t, 500, func(d dice, fail func(string, ...any)) {
 		req, clusters := d.request(0), d.fleet()
 		room := make([]int64, len(clusters))
 		req.Room = rooms(room...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -47,6 +48,8 @@ func keepClusters(next, before *binding.Binding, content *binding.Content, fleet
 	old := before.Spec.DeepCopy()
 	next.Spec.Clusters, next.Spec.Retired = old.Clusters, old.Retired
 	keepAnnotation(next, before, policyv1alpha1.AppliedPlacementAnnotation)
+	keepAnnotation(next, before, flotillav1alpha1.AffinityTermAnnotation)
+	keepAnnotation(next, before, flotillav1alpha1.RescheduledAnnotation)
 	binding.Keep(next, content, fleet)
 }
 

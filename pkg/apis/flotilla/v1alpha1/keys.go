@@ -20,7 +20,6 @@ const (
 	WithdrawalAnnotation = "flotilla.dev/withdrawal"
 )
 
-// StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least
 // Annotations on a binding, written together with its clusters.
 const (
 	// AffinityTermAnnotation names the term of clusterAffinities in use.
@@ -29,7 +28,7 @@ const (
 	RescheduledAnnotation = "flotilla.dev/rescheduled-for"
 )
 
-// StatusCountsAnnotation, set to LeastAdvanced on a policy, gives a Duplicated workload the counts of its least
+// StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least
 // advanced member in place of the sums.
 const (
 	StatusCountsAnnotation = "flotilla.dev/status-counts"
