@@ -1,0 +1,86 @@
+package override
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// The parsers' own errors quote the text.
+var (
+	errNotJSON = errors.New("it does not hold valid JSON")
+	errNotYAML = errors.New("it does not hold valid YAML")
+)
+
+// patchJSON returns the patched text as compact JSON. Numbers keep their digits.
+func patchJSON(text string, patches []policyv1alpha1.DocumentPatch) (string, error) {
+	var document any
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if !json.Valid([]byte(text)) || decoder.Decode(&document) != nil {
+		return "", errNotJSON
+	}
+	for _, p := range patches {
+		value, err := decode(p.Value)
+		if err != nil {
+			return "", err
+		}
+		if document, err = patch(document, p.Operator, p.SubPath, value); err != nil {
+			return "", err
+		}
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(document) != nil {
+		return "", errNotJSON
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+// patchYAML returns the patched text with sorted keys and no comments.
+func patchYAML(text string, patches []policyv1alpha1.DocumentPatch) (string, error) {
+	document, err := onlyDocument(text)
+	if err != nil {
+		return "", err
+	}
+	if document, err = patchJSON(document, patches); err != nil {
+		return "", err
+	}
+	out, err := yaml.JSONToYAML([]byte(document))
+	if err != nil {
+		return "", errNotYAML
+	}
+	return string(out), nil
+}
+
+// onlyDocument converts YAML to JSON. The converter alone would drop all documents but the first.
+func onlyDocument(text string) (string, error) {
+	const empty = "null"
+	found, reader := empty, utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	for {
+		document, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSON(document)
+		}
+		switch {
+		case err != nil:
+			return "", errNotYAML
+		case string(document) == empty:
+		case found != empty:
+			return "", errors.New("it holds several YAML documents")
+		default:
+			found = string(document)
+		}
+	}
+}

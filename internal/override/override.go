@@ -1,0 +1,143 @@
+// Package override changes an object on its way to one cluster, as the override policies say.
+//
+// Nothing here changes its input: an edit copies the maps and lists on its path, and shares the rest. An error names
+// policies and paths but quotes no value, since the object may be a Secret.
+package override
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-federation/flotilla/internal/match"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/placement"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// Policy is either kind of override policy. One with no namespace is a ClusterOverridePolicy.
+type Policy = policyv1alpha1.OverridePolicy
+
+// Identity holds the pointers to what no override may change.
+var Identity = []string{"/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"}
+
+const failurePrefix = "cannot apply the override "
+
+// Target is the copy that is being made.
+type Target struct {
+	Cluster *clusterv1alpha1.Cluster
+	// Divided means that the copy is one share of the workload.
+	Divided bool
+}
+
+// Applied is a rule that was applied.
+type Applied struct {
+	Policy     *Policy                    `json:"-"`
+	PolicyName string                     `json:"policyName"`
+	Overriders *policyv1alpha1.Overriders `json:"overriders"`
+}
+
+// Select returns the policies that select a template, in the order in which they apply: cluster-wide ones first, and
+// within a kind from the least specific to the most, then by name.
+func Select(template *unstructured.Unstructured, candidates []*Policy) []*Policy {
+	if len(candidates) == 0 {
+		return nil
+	}
+	subject := match.Template{Key: object.KeyOf(template), Labels: template.GetLabels(), APIVersions: []string{template.GetAPIVersion()}}
+	specificity := map[*Policy]int{}
+	var selected []*Policy
+	for _, policy := range candidates {
+		found := match.Specificity(subject, policy.Spec.ResourceSelectors)
+		if (found > 0 || len(policy.Spec.ResourceSelectors) == 0) && (policy.Namespace == "" || policy.Namespace == subject.Key.Namespace) {
+			// Having no selector ranks with selecting the whole kind.
+			specificity[policy], selected = max(found, 1), append(selected, policy)
+		}
+	}
+	slices.SortFunc(selected, func(a, b *Policy) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(specificity[a], specificity[b]), cmp.Compare(a.Name, b.Name))
+	})
+	return selected
+}
+
+// Apply returns the manifest as the selected policies change it for the target, and the rules that did so. With none,
+// the result is the manifest itself.
+func Apply(manifest *unstructured.Unstructured, selected []*Policy, target Target) (*unstructured.Unstructured, []Applied, error) {
+	var applied []Applied
+	result := manifest
+	for _, policy := range selected {
+		rules := rulesOf(policy)
+		for i := range rules {
+			if !placement.Selects(rules[i].TargetCluster, target.Cluster) {
+				continue
+			}
+			edited := &draft{original: manifest, target: target, content: result.Object}
+			if err := edited.apply(&rules[i].Overriders); err != nil {
+				where := "spec"
+				if len(policy.Spec.OverrideRules) > 0 {
+					where = fmt.Sprintf("spec.overrideRules[%d]", i)
+				}
+				return nil, nil, fmt.Errorf("%sin %s, %s.overriders.%w", failurePrefix, Describe(policy), where, err)
+			}
+			result = &unstructured.Unstructured{Object: edited.content}
+			applied = append(applied, Applied{Policy: policy, PolicyName: policy.Name, Overriders: &rules[i].Overriders})
+		}
+	}
+	return result, applied, nil
+}
+
+// IsFailure reports whether a message is that of an error from Apply.
+func IsFailure(message string) bool {
+	return strings.HasPrefix(message, failurePrefix)
+}
+
+// Describe gives the form used in messages: "OverridePolicy shop/mirror".
+func Describe(policy *Policy) string {
+	if policy.Namespace == "" {
+		return "ClusterOverridePolicy " + policy.Name
+	}
+	return "OverridePolicy " + policy.Namespace + "/" + policy.Name
+}
+
+// rulesOf reads the older form as one rule.
+func rulesOf(policy *Policy) []policyv1alpha1.OverrideRule {
+	spec := &policy.Spec
+	if len(spec.OverrideRules) > 0 || Count(&spec.Overriders) == 0 {
+		return spec.OverrideRules
+	}
+	return []policyv1alpha1.OverrideRule{{TargetCluster: spec.TargetCluster, Overriders: spec.Overriders}}
+}
+
+// check says why a member must not get the draft.
+func (d *draft) check() error {
+	for _, path := range Identity {
+		was, _ := get(d.original.Object, path)
+		if is, _ := get(d.content, path); !reflect.DeepEqual(was, is) {
+			return fmt.Errorf("it changes %s, which identifies the object", path)
+		}
+	}
+	for _, path := range []string{labelsPath, annotationsPath} {
+		value, _ := get(d.content, path)
+		values, isMap := value.(map[string]any)
+		for _, item := range values {
+			_, isText := item.(string)
+			isMap = isMap && isText
+		}
+		if value != nil && !isMap {
+			return fmt.Errorf("it leaves something other than strings in %s", path)
+		}
+	}
+	if d.target.Divided && d.kind() == (schema.GroupKind{Group: "batch", Kind: "Job"}) {
+		share, _, _ := unstructured.NestedInt64(d.original.Object, "spec", "completions")
+		if count, _, _ := unstructured.NestedInt64(d.content, "spec", "completions"); count < share {
+			return errors.New("it lowers /spec/completions below the cluster's share, so the divided Job could never complete")
+		}
+	}
+	return nil
+}
