@@ -46,7 +46,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.PersistentFlags().AddGoFlag(logging.Lookup("v"))
 
 	addGroup(root, "Objects on the hub:", kubectlCommands(hub, streams)...)
-	addGroup(root, "Member clusters:", newJoin(hub), newUnjoin(hub), newCordon(hub), newUncordon(hub), newTaint(hub))
+	addGroup(root, "Member clusters:", newJoin(hub), newUnjoin(hub), newPromote(hub), newCordon(hub), newUncordon(hub), newTaint(hub))
 	root.AddCommand(newVersion(hub))
 	completion.SetFactoryForCompletion(hub.factory)
 	return root
