@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -43,6 +44,14 @@ type Source interface {
 	Report(ctx context.Context, key object.Key, uid types.UID, status workv1alpha1.WorkStatus) error
 }
 
+// Kinds says how each kind is read.
+type Kinds interface {
+	// Rules returns the same value for a kind until they change.
+	Rules(schema.GroupVersionKind) interpreter.Rules
+	// Subscribe calls changed whenever a kind's rules have changed.
+	Subscribe(changed func(schema.GroupKind)) (cancel func())
+}
+
 // Options configure an agent.
 type Options struct {
 	// Cluster is the member's name, for logs and metrics.
@@ -53,6 +62,8 @@ type Options struct {
 	Member *rest.Config
 	// Source must already hold every Work.
 	Source Source
+	// Kinds must already know every kind.
+	Kinds Kinds
 	// Defaulted reports whether these fields of the manifest hold only what the hub defaulted. A path is map keys,
 	// with "*" for every item of a list. If it is nil, no field is dropped for a member that does not know it.
 	Defaulted func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
@@ -105,6 +116,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 
 	defer opts.Source.Subscribe(a.queue.Add)()
+	defer opts.Kinds.Subscribe(a.enqueueKind)()
 	for _, key := range opts.Source.Keys() {
 		a.queue.Add(key)
 	}

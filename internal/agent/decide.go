@@ -97,6 +97,6 @@ func finishedCopy(rendered, obj *unstructured.Unstructured) bool {
 	if obj == nil || !copyOf(rendered, obj) {
 		return false
 	}
-	status, _, err := interpreter.Reflect(obj)
+	status, _, err := interpreter.BuiltIn.Reflect(obj)
 	return err == nil && interpreter.ProgressOf(obj.GroupVersionKind().GroupKind(), status).Finished
 }

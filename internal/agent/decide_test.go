@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -121,9 +122,9 @@ func TestStatusOf(t *testing.T) {
 		result outcome
 		want   summary
 	}{
-		{"applied", live, outcome{observed: pod()}, summary{Applied: "True", Message: appliedMessage, Dispatching: "True", Since: 100, Copies: 1}},
+		{"applied", live, outcome{observed: pod(), rules: interpreter.BuiltIn}, summary{Applied: "True", Message: appliedMessage, Dispatching: "True", Since: 100, Copies: 1}},
 		{"refused", live, refused, summary{Applied: "False", Message: "problem", Dispatching: "True", Since: 200}},
-		{"held", suspended, outcome{observed: pod()}, summary{Applied: "False", Message: "no policy", Dispatching: "False", Since: 200, Copies: 1}},
+		{"held", suspended, outcome{observed: pod(), rules: interpreter.BuiltIn}, summary{Applied: "False", Message: "no policy", Dispatching: "False", Since: 200, Copies: 1}},
 		{"withdrawn", terminating, outcome{}, summary{Withdrawn: "entry"}},
 		{"not withdrawn", terminating, refused, summary{Applied: "False", Message: "problem", Dispatching: "True", Since: 200}},
 	} {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
-	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -66,6 +65,10 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 		return outcome{err: err, blind: true}
 	}
 
+	if rules := a.Kinds.Rules(rendered.GroupVersionKind()); rules != mem.rules {
+		// Other rules may keep other fields, so the last write says nothing of the next.
+		mem.rules, mem.fingerprint, mem.refusal = rules, "", nil
+	}
 	known := copies.Get(key)
 	d := &delivery{agent: a, key: key, work: work, mem: mem, copies: copies, remote: a.client.Object(resource, key), observed: known.Current}
 	if known.Current == nil && mem.unwatched || !known.AheadSince.IsZero() && time.Since(known.AheadSince) >= watchPatience {
@@ -78,7 +81,10 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 	}
 
 	known = copies.Get(key)
-	result := outcome{err: err, resource: resource, again: d.again, seen: d.observed, observed: reportable(rendered, d.observed, known.Undeleted)}
+	result := outcome{
+		err: err, resource: resource, rules: mem.rules, again: d.again,
+		seen: d.observed, observed: reportable(rendered, d.observed, known.Undeleted),
+	}
 	if err == nil && (mem.unwatched || !known.AheadSince.IsZero()) {
 		result.again = watchPatience
 	}
@@ -100,7 +106,10 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 		}
 		desired := d.mem.desired
 		if d.observed != nil {
-			desired = interpreter.Retain(desired, d.observed)
+			var failure error
+			if desired, failure = d.mem.rules.Retain(desired, d.observed); failure != nil {
+				return failure
+			}
 		}
 		ended := d.work.Annotations[flotillav1alpha1.FinishedAnnotation] == "true" ||
 			(d.observed == nil || d.observed.GetDeletionTimestamp() != nil) && finishedCopy(rendered, d.copies.Get(d.key).Undeleted)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
-	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -52,10 +52,10 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 
 	status := workv1alpha1.WorkStatus{Conditions: slices.Clone(previous)}
 	if result.observed != nil {
-		reflected, health, err := interpreter.Reflect(result.observed)
+		reflected, health, err := result.rules.Reflect(result.observed)
 		if err != nil {
 			reflected, health = nil, workv1alpha1.HealthUnknown
-			applied.Message = bounded(applied.Message + "; its status cannot be reported: " + err.Error())
+			applied.Message = bounded(applied.Message + "; its status cannot be reported: " + manifest.Redact(err.Error(), result.observed))
 		}
 		status.ManifestStatuses = []workv1alpha1.ManifestStatus{{
 			Identifier: workv1alpha1.ResourceIdentifier{

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -26,6 +27,8 @@ const blindRetries = 6
 type memory struct {
 	// rendered is the Work's manifest, and hashed the same with its hash.
 	rendered, hashed *unstructured.Unstructured
+	// rules are those of the last attempt.
+	rules interpreter.Rules
 	attempts
 	// unwatched is set while an object of this name exists without the hub's stamp.
 	unwatched bool
@@ -59,6 +62,7 @@ type outcome struct {
 	blind bool
 	// observed is the copy to report on, if there is one.
 	observed *unstructured.Unstructured
+	rules    interpreter.Rules
 	resource member.Resource
 	// seen is the member's object, whoever's it is. An error may quote it.
 	seen *unstructured.Unstructured

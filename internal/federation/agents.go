@@ -32,7 +32,7 @@ func (a pushAgents) run(ctx context.Context, name string, member *rest.Config) {
 	}
 	err := agent.Run(ctx, agent.Options{
 		Cluster: name, HubID: a.hubID, Member: member, Source: a.works.Cluster(name),
-		Defaulted: a.controller.Defaulted,
+		Kinds: a.controller.Kinds(), Defaulted: a.controller.Defaulted,
 		Unnamed: func(key object.Key) {
 			var cluster clusterv1alpha1.Cluster
 			if a.hub.Get(ctx, client.ObjectKey{Name: name}, &cluster) == nil {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -21,6 +22,9 @@ type Member struct {
 	Status *runtime.RawExtension
 	// Applied is true when the copy is at the hub's latest manifest.
 	Applied bool
+	// AppliedMessage and Health are as in the binding.
+	AppliedMessage string
+	Health         workv1alpha1.Health
 	// Unreachable means that Status is the last known: nothing of it is ready, available or rolled out.
 	Unreachable bool
 }
@@ -47,9 +51,7 @@ func (f Fleet) placed() bool { return len(f.Members) > 0 && !f.Incomplete }
 // now has the precision that the API stores.
 func (f Fleet) now() metav1.Time { return metav1.NewTime(f.Now.Truncate(time.Second)) }
 
-// Aggregate returns the template's whole status. changed is false when the stored one is already right, or when the
-// kind's status is not the hub's to write. A second call on the result changes nothing, whatever the time.
-func Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error) {
+func (builtIn) Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error) {
 	if aggregate := ruleFor(template).aggregate; aggregate != nil {
 		return aggregate(template.Object, fleet)
 	}

@@ -62,7 +62,7 @@ func TestAggregate(t *testing.T) {
 func TestUnlistedKindsKeepTheirStatus(t *testing.T) {
 	for _, kind := range []string{"Namespace", "Widget"} {
 		fleet := Fleet{Members: members(t, kind, `status: {phase: Terminating}`)}
-		if _, changed, err := Aggregate(object(t, kind, `status: {phase: Active}`), fleet); changed || err != nil {
+		if _, changed, err := BuiltIn.Aggregate(object(t, kind, `status: {phase: Active}`), fleet); changed || err != nil {
 			t.Errorf("%s: got %v, %v, want no change", kind, changed, err)
 		}
 	}

@@ -10,11 +10,20 @@ import (
 
 // Rules read and change the objects of one kind. No method changes its arguments.
 type Rules interface {
+	// WorkloadOf returns what a template asks for, or nil for a kind without replicas.
 	WorkloadOf(template *unstructured.Unstructured) (*Workload, error)
+	// Revise returns the manifest of a divided workload, sized to one cluster's share.
 	Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error)
+	// Retain returns desired with the values that belong to the member taken from its copy, so that neither an apply
+	// nor an update undoes them.
 	Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error)
+	// Reflect returns the status item of a member's copy, nil if it has none, and the copy's health. The item is JSON
+	// with sorted keys and no probe times, so equal bytes mean that there is nothing new to report.
 	Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error)
+	// Aggregate returns the template's whole status. changed is false when the stored one is already right, or when
+	// the kind's status is not the hub's to write. A second call on the result changes nothing.
 	Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error)
+	// Dependencies returns the objects that must go wherever the template goes.
 	Dependencies(template *unstructured.Unstructured) ([]Dependency, error)
 }
 
@@ -22,26 +31,6 @@ type Rules interface {
 var BuiltIn Rules = builtIn{}
 
 type builtIn struct{}
-
-func (builtIn) WorkloadOf(template *unstructured.Unstructured) (*Workload, error) {
-	return WorkloadOf(template)
-}
-
-func (builtIn) Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error) {
-	return Revise(manifest, share), nil
-}
-
-func (builtIn) Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return Retain(desired, observed), nil
-}
-
-func (builtIn) Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
-	return Reflect(observed)
-}
-
-func (builtIn) Aggregate(template *unstructured.Unstructured, fleet Fleet) (map[string]any, bool, error) {
-	return Aggregate(template, fleet)
-}
 
 func (builtIn) Dependencies(template *unstructured.Unstructured) ([]Dependency, error) {
 	return DependenciesOf(template)

@@ -45,6 +45,13 @@ func object(t testing.TB, kind, body string) *unstructured.Unstructured {
 	return obj
 }
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
 func expectEqual(t testing.TB, what string, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -64,7 +71,7 @@ func members(t testing.TB, kind string, copies ...string) []Member {
 	for i, body := range copies {
 		member := Member{Cluster: fmt.Sprintf("m%d", i+1)}
 		if body != "" {
-			status, _, err := Reflect(object(t, kind, body))
+			status, _, err := BuiltIn.Reflect(object(t, kind, body))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -79,7 +86,7 @@ func members(t testing.TB, kind string, copies ...string) []Member {
 func aggregated(t testing.TB, template *unstructured.Unstructured, fleet Fleet) *unstructured.Unstructured {
 	t.Helper()
 	before := template.DeepCopy()
-	status, changed, err := Aggregate(template, fleet)
+	status, changed, err := BuiltIn.Aggregate(template, fleet)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +95,7 @@ func aggregated(t testing.TB, template *unstructured.Unstructured, fleet Fleet) 
 		template = fields(template.Object).with(status, "status").object().DeepCopy()
 	}
 	fleet.Now = fleet.Now.Add(time.Hour)
-	if again, changed, err := Aggregate(template, fleet); changed || err != nil {
+	if again, changed, err := BuiltIn.Aggregate(template, fleet); changed || err != nil {
 		t.Errorf("a second call gave %v, %v after %v", again, err, status)
 	}
 	return template

@@ -31,21 +31,18 @@ func Strip(template *unstructured.Unstructured) *unstructured.Unstructured {
 	return manifest.object()
 }
 
-// Revise returns the manifest of a divided workload, sized to one cluster's share.
-func Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) *unstructured.Unstructured {
+func (builtIn) Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error) {
 	if revise := ruleFor(manifest).revise; revise != nil {
-		return revise(manifest.Object, share).object()
+		return revise(manifest.Object, share).object(), nil
 	}
-	return manifest
+	return manifest, nil
 }
 
-// Retain returns desired with the values that belong to the member taken from its copy, so that neither an apply nor
-// an update undoes them. It leaves metadata alone. With nothing to keep, the result is desired itself.
-func Retain(desired, observed *unstructured.Unstructured) *unstructured.Unstructured {
+func (builtIn) Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if retain := ruleFor(desired).retain; retain != nil && observed != nil {
-		return retain(desired.Object, observed.Object).object()
+		return retain(desired.Object, observed.Object).object(), nil
 	}
-	return desired
+	return desired, nil
 }
 
 // union returns own, followed by the items of others that agree with none of them on all of the keys.

@@ -63,13 +63,13 @@ func TestRevise(t *testing.T) {
 		{"Job", `spec: {parallelism: 10}`, workv1alpha2.TargetCluster{Replicas: 2}, `spec: {parallelism: 2}`},
 		{"Pod", `spec: {}`, workv1alpha2.TargetCluster{Replicas: 1}, `spec: {}`},
 	} {
-		expectEqual(t, tc.kind, object(t, tc.kind, tc.want), Revise(object(t, tc.kind, tc.manifest), tc.share))
+		expectEqual(t, tc.kind, object(t, tc.kind, tc.want), must(BuiltIn.Revise(object(t, tc.kind, tc.manifest), tc.share)))
 	}
 }
 
 func TestManifestsShareTheTemplate(t *testing.T) {
 	template := object(t, "Deployment", `metadata: {labels: {resourcetemplate.karmada.io/retain-replicas: "true"}}, spec: {replicas: 6, template: {spec: {}}}`)
-	manifest := Retain(Revise(Strip(template), workv1alpha2.TargetCluster{Replicas: 2}), object(t, "Deployment", `spec: {replicas: 3}`))
+	manifest := must(BuiltIn.Retain(must(BuiltIn.Revise(Strip(template), workv1alpha2.TargetCluster{Replicas: 2})), object(t, "Deployment", `spec: {replicas: 3}`)))
 	address := func(obj fields) uintptr { return reflect.ValueOf(obj.child("spec", "template")).Pointer() }
 	expectEqual(t, "address of the pod template", address(template.Object), address(manifest.Object))
 }
@@ -113,7 +113,7 @@ func TestRetain(t *testing.T) {
 		{"no rule", "Widget", `spec: {a: 1}`, `spec: {b: 2}`, `spec: {a: 1}`},
 	} {
 		t.Run(tc.kind+" "+tc.name, func(t *testing.T) {
-			expectEqual(t, "manifest", object(t, tc.kind, tc.want), Retain(object(t, tc.kind, tc.desired), object(t, tc.kind, tc.observed)))
+			expectEqual(t, "manifest", object(t, tc.kind, tc.want), must(BuiltIn.Retain(object(t, tc.kind, tc.desired), object(t, tc.kind, tc.observed))))
 		})
 	}
 }

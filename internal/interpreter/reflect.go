@@ -17,17 +17,23 @@ import (
 // MaxStatusBytes bounds a status item. A binding holds one for each cluster, and must fit in one etcd value.
 const MaxStatusBytes = 32 << 10
 
-// Reflect returns the status item of a member's copy, nil if it has none, and the copy's health. The item is JSON with
-// sorted keys and no probe times, so equal bytes mean that there is nothing new to report.
-func Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
+func (builtIn) Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
 	status, healthy, err := reflectStatus(observed)
 	if err != nil {
 		return nil, workv1alpha1.HealthUnknown, err
 	}
-	health := workv1alpha1.Unhealthy
+	return encodeItem(status, HealthOf(healthy))
+}
+
+// HealthOf names a verdict on a copy.
+func HealthOf(healthy bool) workv1alpha1.Health {
 	if healthy {
-		health = workv1alpha1.Healthy
+		return workv1alpha1.Healthy
 	}
+	return workv1alpha1.Unhealthy
+}
+
+func encodeItem(status map[string]any, health workv1alpha1.Health) (*runtime.RawExtension, workv1alpha1.Health, error) {
 	if len(status) == 0 {
 		return nil, health, nil
 	}

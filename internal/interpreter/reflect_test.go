@@ -24,7 +24,7 @@ func TestReflectedItem(t *testing.T) {
 		{"Widget", `status: {z: [], a: {}, conditions: [odd, {type: Up, lastProbeTime: t, lastHeartbeatTime: t, lastTransitionTime: t}]}`,
 			`z: [], a: {}, conditions: [odd, {type: Up, lastTransitionTime: t}]`},
 	} {
-		got, _, err := Reflect(object(t, tc.kind, tc.observed))
+		got, _, err := BuiltIn.Reflect(object(t, tc.kind, tc.observed))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -73,7 +73,7 @@ func TestHealth(t *testing.T) {
 	} {
 		for want, bodies := range map[workv1alpha1.Health][]string{workv1alpha1.Healthy: tc.healthy, workv1alpha1.Unhealthy: tc.unhealthy} {
 			for _, body := range bodies {
-				if _, got, err := Reflect(object(t, tc.kind, body)); got != want || err != nil {
+				if _, got, err := BuiltIn.Reflect(object(t, tc.kind, body)); got != want || err != nil {
 					t.Errorf("%s %s: got %s, %v, want %s", tc.kind, body, got, err, want)
 				}
 			}
@@ -86,13 +86,13 @@ func TestUnusableStatus(t *testing.T) {
 		{"Widget", `status: {log: ` + strings.Repeat("a", MaxStatusBytes) + `}`, "at most 32768"},
 		{"Deployment", `status: {replicas: many}`, "reading status"},
 	} {
-		status, health, err := Reflect(object(t, tc.kind, tc.observed))
+		status, health, err := BuiltIn.Reflect(object(t, tc.kind, tc.observed))
 		if status != nil || health != workv1alpha1.HealthUnknown || err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %s, %v, want Unknown and an error with %q", tc.kind, health, err, tc.want)
 		}
 	}
 	spoilt := Member{Cluster: "east", Status: &runtime.RawExtension{Raw: []byte(`{"active":"one"}`)}}
-	if _, changed, err := Aggregate(object(t, "Job", ``), Fleet{Members: []Member{spoilt}}); changed || err == nil || !strings.Contains(err.Error(), "east") {
+	if _, changed, err := BuiltIn.Aggregate(object(t, "Job", ``), Fleet{Members: []Member{spoilt}}); changed || err == nil || !strings.Contains(err.Error(), "east") {
 		t.Errorf("got %v, want an error that names the cluster", err)
 	}
 }

@@ -1,4 +1,4 @@
-// Package interpreter knows what is particular to each built-in kind: how many replicas it asks for, which fields
+// Package interpreter knows what is particular to each kind: how many replicas it asks for, which fields
 // belong to the hub and which to a member, when a copy is healthy, and how the copies' statuses add up.
 //
 // Every function is pure and leaves its input as it was. Results share unchanged maps with their input.

@@ -1,6 +1,8 @@
 package interpreter
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/component-helpers/resource"
@@ -28,8 +30,7 @@ type Job struct {
 	Indexed, Finished bool
 }
 
-// WorkloadOf returns what a template asks for, or nil for a kind without replicas.
-func WorkloadOf(template *unstructured.Unstructured) (*Workload, error) {
+func (builtIn) WorkloadOf(template *unstructured.Unstructured) (*Workload, error) {
 	if workload := ruleFor(template).workload; workload != nil {
 		return workload(template.Object)
 	}
@@ -70,19 +71,41 @@ func newWorkload(template fields, replicas int32, podSpecPath ...string) (*Workl
 	if err := template.decode(&pod, podSpecPath...); err != nil {
 		return nil, err
 	}
-	needs := workv1alpha2.PodRequirements{PriorityClassName: pod.PriorityClassName}
-	if requests := pod.requests(); len(requests) > 0 {
+	return Replicated(template.object(), replicas, pod.requirements()), nil
+}
+
+// Replicated returns the workload of a template that runs so many pods, each with these needs.
+func Replicated(template *unstructured.Unstructured, replicas int32, needs workv1alpha2.PodRequirements) *Workload {
+	workload := &Workload{Replicas: replicas}
+	if asksAnything(needs) {
+		workload.Requirements = &workv1alpha2.ReplicaRequirements{PodRequirements: needs, Namespace: template.GetNamespace()}
+	}
+	return workload
+}
+
+func asksAnything(needs workv1alpha2.PodRequirements) bool {
+	return needs.NodeClaim != nil || len(needs.ResourceRequest) > 0 || needs.PriorityClassName != ""
+}
+
+// PodTemplateRequirements returns what each pod of a template needs. No API server need have checked the template.
+func PodTemplateRequirements(template map[string]any) (workv1alpha2.PodRequirements, error) {
+	var pod podNeeds
+	if err := Decode(template["spec"], &pod); err != nil {
+		return workv1alpha2.PodRequirements{}, fmt.Errorf("reading the pod template: %w", err)
+	}
+	return pod.requirements(), nil
+}
+
+func (p podNeeds) requirements() workv1alpha2.PodRequirements {
+	needs := workv1alpha2.PodRequirements{PriorityClassName: p.PriorityClassName}
+	if requests := p.requests(); len(requests) > 0 {
 		needs.ResourceRequest = requests
 	}
-	affinity := pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	if affinity != nil || len(pod.NodeSelector) > 0 || len(pod.Tolerations) > 0 {
-		needs.NodeClaim = &workv1alpha2.NodeClaim{HardNodeAffinity: affinity, NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations}
+	affinity := p.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	if affinity != nil || len(p.NodeSelector) > 0 || len(p.Tolerations) > 0 {
+		needs.NodeClaim = &workv1alpha2.NodeClaim{HardNodeAffinity: affinity, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations}
 	}
-	workload := &Workload{Replicas: replicas}
-	if needs.NodeClaim != nil || needs.ResourceRequest != nil || needs.PriorityClassName != "" {
-		workload.Requirements = &workv1alpha2.ReplicaRequirements{PodRequirements: needs, Namespace: template.text("metadata", "namespace")}
-	}
-	return workload, nil
+	return needs
 }
 
 // requests returns what a member's scheduler will reserve for the pod.

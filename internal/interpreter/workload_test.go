@@ -23,7 +23,7 @@ func TestWorkloadOf(t *testing.T) {
 		{"DaemonSet", `spec: {}`, nil},
 		{"Widget", `spec: {replicas: 3}`, nil},
 	} {
-		got, err := WorkloadOf(object(t, tc.kind, tc.template))
+		got, err := BuiltIn.WorkloadOf(object(t, tc.kind, tc.template))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,7 +45,7 @@ func TestRequirements(t *testing.T) {
 			affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}`,
 			`priorityClassName: high, nodeClaim: {nodeSelector: {a: b}, tolerations: [{key: k}], hardNodeAffinity: {nodeSelectorTerms: [{}]}}`},
 	} {
-		workload, err := WorkloadOf(object(t, "Deployment", `metadata: {namespace: ns}, spec: {template: {spec: {`+tc.pod+`}}}`))
+		workload, err := BuiltIn.WorkloadOf(object(t, "Deployment", `metadata: {namespace: ns}, spec: {template: {spec: {`+tc.pod+`}}}`))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,7 +58,7 @@ func TestRequirements(t *testing.T) {
 }
 
 func TestUnreadableWorkload(t *testing.T) {
-	_, err := WorkloadOf(object(t, "Job", `spec: {template: {spec: {containers: [{resources: {requests: {cpu: lots}}}]}}}`))
+	_, err := BuiltIn.WorkloadOf(object(t, "Job", `spec: {template: {spec: {containers: [{resources: {requests: {cpu: lots}}}]}}}`))
 	if err == nil || !strings.Contains(err.Error(), "spec.template.spec") {
 		t.Errorf("got %v, want an error that names the pod spec", err)
 	}

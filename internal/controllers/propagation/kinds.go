@@ -1,17 +1,57 @@
 package propagation
 
 import (
+	"errors"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/customkind"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 )
 
+var errUncounted = errors.New("the object's replicas are divided, but the hub can no longer count them; " +
+	"restore its replica script, scale subresource or count, or make its policy Duplicated")
+
 // kinds knows how each kind is read.
-type kinds struct{ c *Controller }
+type kinds struct{ registry *customkind.Registry }
 
-func newKinds(c *Controller) *kinds { return &kinds{c: c} }
+func newKinds(c *Controller) *kinds {
+	k := &kinds{registry: customkind.NewRegistry()}
+	k.registry.Subscribe(func(kind schema.GroupKind) { c.specQueue.AddWithOpts(backlog, c.keysOf(kind)...) })
+	return k
+}
 
-func (*kinds) hooks() hooks { return hooks{} }
+// Kinds returns the rules of every kind. It knows them all once the Works are open.
+func (c *Controller) Kinds() *customkind.Registry { return c.kinds.registry }
+
+func (k *kinds) hooks() hooks {
+	services := &unstructured.Unstructured{}
+	services.SetGroupVersionKind(customkind.APIServiceKind)
+	return hooks{watches: watches{
+		&configv1alpha1.ResourceInterpreterCustomization{}: func(obj metav1.Object, deleted bool) {
+			k.registry.SetCustomization(obj.(*configv1alpha1.ResourceInterpreterCustomization), deleted)
+		},
+		&apiextensionsv1.CustomResourceDefinition{}: func(obj metav1.Object, deleted bool) {
+			k.registry.SetDefinition(obj.(*apiextensionsv1.CustomResourceDefinition), deleted)
+		},
+		services: func(obj metav1.Object, deleted bool) {
+			k.registry.SetAPIService(obj.(*unstructured.Unstructured), deleted)
+		},
+	}}
+}
 
 // rules returns the rules of a kind.
-func (*kinds) rules(schema.GroupVersionKind) interpreter.Rules { return interpreter.BuiltIn }
+func (k *kinds) rules(kind schema.GroupVersionKind) interpreter.Rules { return k.registry.Rules(kind) }
+
+// stillCounted refuses to turn the shares of a divided workload into whole copies, unless its policy asks for that.
+func (p *pass) stillCounted(next *binding.Binding) error {
+	if b := p.binding; b != nil && b.Spec.Replicas > 0 && binding.Divided(b) && binding.Divided(next) && !p.content.Counted() {
+		return errUncounted
+	}
+	return nil
+}

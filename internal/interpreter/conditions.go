@@ -1,0 +1,185 @@
+package interpreter
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+const (
+	conditionTrue    = string(metav1.ConditionTrue)
+	conditionFalse   = string(metav1.ConditionFalse)
+	conditionUnknown = string(metav1.ConditionUnknown)
+	reasonWaiting    = "WaitingForClusters"
+
+	maxConditionMessage = 1024
+)
+
+var (
+	// readinessTypes, in order of preference, say whether a custom resource works. They hold if they do everywhere.
+	readinessTypes = []string{"Ready", "Available"}
+	// troubleTypes hold if they do anywhere.
+	troubleTypes = []string{"Degraded", "Failed", "Reconciling", "Stalled"}
+)
+
+// conditionsOf returns the conditions of a status that have a type and a status, by type.
+func conditionsOf(status fields) map[string]fields {
+	all := map[string]fields{}
+	for _, item := range status.list("conditions") {
+		if c := entry(item); c.text("type") != "" && c.text("status") != "" {
+			all[c.text("type")] = c
+		}
+	}
+	return all
+}
+
+func readiness(status fields) fields {
+	all := conditionsOf(status)
+	for _, kind := range readinessTypes {
+		if all[kind] != nil {
+			return all[kind]
+		}
+	}
+	return nil
+}
+
+func isTrue(c fields) bool { return c.text("status") == conditionTrue }
+
+// withConditions merges the members' conditions by type. schema is that of one condition, if it is known.
+func (c copies) withConditions(status, stored fields, schema apiextensionsv1.JSONSchemaProps) fields {
+	before, kinds := conditionsOf(stored), sets.New[string]()
+	reported := make([]map[string]fields, len(c.all))
+	for i, member := range c.all {
+		reported[i] = conditionsOf(member.status)
+		kinds.Insert(slices.Collect(maps.Keys(reported[i]))...)
+	}
+	for _, kind := range readinessTypes {
+		// Readiness that no member reports any more turns false; it does not vanish.
+		if before[kind] != nil {
+			kinds.Insert(kind)
+		}
+	}
+	if len(kinds) == 0 && len(before) == 0 {
+		return status
+	}
+	merged := []any{}
+	for _, kind := range sets.List(kinds) {
+		own := make([]fields, len(c.all))
+		for i := range own {
+			own[i] = reported[i][kind]
+		}
+		merged = append(merged, map[string]any(c.condition(c.judge(kind, own), before[kind], schema)))
+	}
+	return status.with(merged, "conditions")
+}
+
+// verdict is the fleet's state in one type of condition.
+type verdict struct {
+	status, message string
+	// witness is the member's condition that speaks for the fleet, and sample any of that type. Either may be nil.
+	witness, sample fields
+}
+
+// judge merges one type of condition. own holds each member's, or nil.
+func (c copies) judge(kind string, own []fields) verdict {
+	var v verdict
+	// Clusters and witnesses are by status. Those with nothing current to say are under "".
+	clusters, witnesses := map[string][]string{}, map[string]fields{}
+	var notTrue []string
+	for i, member := range c.all {
+		status := ""
+		if member.current {
+			status = own[i].text("status")
+		}
+		if clusters[status] = append(clusters[status], member.name()); status != "" && witnesses[status] == nil {
+			witnesses[status] = own[i]
+		}
+		if status != conditionTrue {
+			notTrue = append(notTrue, member.name())
+		}
+		if v.sample == nil {
+			v.sample = own[i]
+		}
+	}
+	statuses := slices.Sorted(maps.Keys(clusters))
+	unanimous := len(statuses) == 1 && statuses[0] != ""
+	switch readiness := slices.Contains(readinessTypes, kind); {
+	case slices.Contains(troubleTypes, kind) && witnesses[conditionTrue] != nil:
+		v.status, v.message = conditionTrue, "On "+listed(clusters[conditionTrue])+"."
+	case readiness && len(notTrue) > 0:
+		v.status, v.message = conditionFalse, "Waiting for "+listed(notTrue)+"."
+	case !c.placed():
+		if v.status, v.message = conditionUnknown, "Not everything has a cluster; the binding says why."; readiness {
+			v.status = conditionFalse
+		}
+		return v
+	case unanimous:
+		v.status, v.message = statuses[0], "On every cluster."
+	default:
+		var parts []string
+		for _, status := range slices.Backward(statuses) {
+			parts = append(parts, cmp.Or(status, "Not reported")+" on "+listed(clusters[status])+".")
+		}
+		v.status, v.message = conditionUnknown, strings.Join(parts, " ")
+		return v
+	}
+	if v.witness = witnesses[v.status]; v.witness.text("message") != "" {
+		v.message += " " + clusters[v.status][0] + ": " + v.witness.text("message")
+	}
+	return v
+}
+
+// condition words a verdict within the schema. It returns the stored condition if that says the same.
+func (c copies) condition(v verdict, stored fields, schema apiextensionsv1.JSONSchemaProps) fields {
+	next, reason := v.witness, v.witness.text("reason")
+	if next == nil {
+		if next, reason = v.sample, reasonWaiting; next == nil {
+			next = stored
+		}
+		if !allows(schema.Properties["reason"], reason) {
+			reason = next.text("reason")
+		}
+	}
+	if !allows(schema.Properties["status"], v.status) {
+		v.status = conditionFalse
+	}
+	most := int64(maxConditionMessage)
+	if limit := schema.Properties["message"].MaxLength; limit != nil {
+		most = min(most, *limit)
+	}
+	message := strings.ToValidUTF8(v.message[:min(int64(len(v.message)), most)], "")
+
+	now := c.now().UTC().Format(time.RFC3339)
+	next = next.with(v.status, "status").with(message, "message").with(c.generation, "observedGeneration").with(now, "lastTransitionTime")
+	if reason != "" {
+		next = next.with(reason, "reason")
+	}
+	for _, name := range append([]string{"lastUpdateTime"}, schema.Required...) {
+		if strings.HasSuffix(name, "Time") && (next.has(name) || slices.Contains(schema.Required, name)) {
+			next = next.with(now, name)
+		}
+	}
+	if stored.text("status") != v.status {
+		return next
+	}
+	for _, key := range []string{"reason", "message", "observedGeneration"} {
+		_, declared := schema.Properties[key]
+		if (declared || stored.has(key)) && next.has(key) && !sameJSON(stored[key], next[key]) {
+			return next.taking(stored, "lastTransitionTime")
+		}
+	}
+	return stored
+}
+
+func allows(schema apiextensionsv1.JSONSchemaProps, value string) bool {
+	return len(schema.Enum) == 0 || slices.ContainsFunc(schema.Enum, func(allowed apiextensionsv1.JSON) bool {
+		return string(allowed.Raw) == strconv.Quote(value)
+	})
+}

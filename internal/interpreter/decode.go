@@ -1,0 +1,73 @@
+package interpreter
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// modest matches the quantities that are cheap to work with. 1e999999999 is valid, and has that many digits.
+var modest = regexp.MustCompile(`^\s*[-+]?[\d.]{1,40}([eE][-+]?\d{1,2}|[a-zA-Z]{0,2})\s*$`)
+
+// quantityFields hold quantities, or maps of them, in pod templates and replica requirements.
+var quantityFields = []string{"requests", "limits", "overhead", "resourceRequest", "sizeLimit", "divisor"}
+
+// labelFields hold keys of the user's choosing.
+var labelFields = []string{"labels", "annotations", "matchLabels", "nodeSelector"}
+
+// ParseQuantity reads a quantity that no API server has checked.
+func ParseQuantity(text string) (resource.Quantity, error) {
+	if !modest.MatchString(text) {
+		return resource.Quantity{}, fmt.Errorf("%.50q is not a quantity of at most 40 digits and an exponent below 100", text)
+	}
+	return resource.ParseQuantity(text)
+}
+
+// Decode fills a typed value from JSON values that no API server has checked.
+func Decode(value, into any) error {
+	if err := checkQuantities(value, false); err != nil {
+		return err
+	}
+	raw, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return kjson.Unmarshal(raw, into)
+}
+
+func checkQuantities(value any, isQuantity bool) (err error) {
+	switch value := value.(type) {
+	case string:
+		if isQuantity {
+			_, err = ParseQuantity(value)
+		}
+	case []any:
+		for i := 0; i < len(value) && err == nil; i++ {
+			err = checkQuantities(value[i], false)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if err == nil && (isQuantity || !slices.Contains(labelFields, key)) {
+				err = checkQuantities(value[key], isQuantity || slices.Contains(quantityFields, key))
+			}
+		}
+	}
+	return err
+}
+
+// Count reads a number of replicas.
+func Count(value any) (int32, error) {
+	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) <= math.MaxInt32 {
+		value = int64(number)
+	}
+	if count, ok := value.(int64); ok && count >= 0 && count <= math.MaxInt32 {
+		return int32(count), nil
+	}
+	return 0, fmt.Errorf("%.50s is not a number of replicas", fmt.Sprint(value))
+}

@@ -1,0 +1,41 @@
+package interpreter
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+var volcanoLayer = Layer{
+	Workload: volcanoWorkload,
+	Health: func(observed *unstructured.Unstructured) (workv1alpha1.Health, error) {
+		phase := fields(observed.Object).text("status", "state", "phase")
+		return HealthOf(phase == "Running" || phase == "Completing" || phase == "Completed"), nil
+	},
+	Aggregate: mirroring("pending", "running", "succeeded", "failed", "terminating", "unknown"),
+	stamp:     stampGeneration,
+}
+
+func volcanoWorkload(template *unstructured.Unstructured) (*Workload, error) {
+	var workload Workload
+	for i, item := range fields(template.Object).list("spec", "tasks") {
+		task := entry(item)
+		replicas, err := Count(cmp.Or(task["replicas"], any(int64(0))))
+		if err != nil {
+			return nil, fmt.Errorf("spec.tasks[%d].replicas: %w", i, err)
+		}
+		needs, err := PodTemplateRequirements(task.child("template"))
+		if err != nil {
+			return nil, fmt.Errorf("spec.tasks[%d]: %w", i, err)
+		}
+		name := cmp.Or(task.text("name"), fmt.Sprint("default", i))
+		workload.Components = append(workload.Components, newComponent(name, replicas, needs))
+	}
+	if len(workload.Components) == 0 {
+		return nil, nil
+	}
+	return &workload, nil
+}
