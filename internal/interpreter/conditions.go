@@ -29,8 +29,8 @@ var (
 	troubleTypes = []string{"Degraded", "Failed", "Reconciling", "Stalled"}
 )
 
-// conditionsOf returns the conditions of a status that have a type and a status, by type.
-func conditionsOf(status fields) map[string]fields {
+// conditionsByType returns the conditions of a status that have a type and a status, by type.
+func conditionsByType(status fields) map[string]fields {
 	all := map[string]fields{}
 	for _, item := range status.list("conditions") {
 		if c := entry(item); c.text("type") != "" && c.text("status") != "" {
@@ -41,7 +41,7 @@ func conditionsOf(status fields) map[string]fields {
 }
 
 func readiness(status fields) fields {
-	all := conditionsOf(status)
+	all := conditionsByType(status)
 	for _, kind := range readinessTypes {
 		if all[kind] != nil {
 			return all[kind]
@@ -54,10 +54,10 @@ func isTrue(c fields) bool { return c.text("status") == conditionTrue }
 
 // withConditions merges the members' conditions by type. schema is that of one condition, if it is known.
 func (c copies) withConditions(status, stored fields, schema apiextensionsv1.JSONSchemaProps) fields {
-	before, kinds := conditionsOf(stored), sets.New[string]()
+	before, kinds := conditionsByType(stored), sets.New[string]()
 	reported := make([]map[string]fields, len(c.all))
 	for i, member := range c.all {
-		reported[i] = conditionsOf(member.status)
+		reported[i] = conditionsByType(member.status)
 		kinds.Insert(slices.Collect(maps.Keys(reported[i]))...)
 	}
 	for _, kind := range readinessTypes {

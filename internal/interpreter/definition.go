@@ -86,7 +86,7 @@ func (d definition) health(observed fields, hasController bool) workv1alpha1.Hea
 
 // stamp leaves alone the report of a copy that has nothing to merge.
 func (d definition) stamp(item, observed fields) fields {
-	if d.replicas == nil && !item.has("observedGeneration") && len(conditionsOf(item)) == 0 {
+	if d.replicas == nil && !item.has("observedGeneration") && len(conditionsByType(item)) == 0 {
 		return item
 	}
 	return stampGeneration(item, observed)
