@@ -122,7 +122,7 @@ func TestStatusOf(t *testing.T) {
 		result outcome
 		want   summary
 	}{
-		{"applied", live, outcome{observed: pod(), rules: interpreter.BuiltIn}, summary{Applied: "True", Message: appliedMessage, Dispatching: "True", Since: 100, Copies: 1}},
+		{"applied", live, outcome{observed: pod(), rules: interpreter.BuiltIn}, summary{Applied: "True", Message: workv1alpha1.AppliedMessage, Dispatching: "True", Since: 100, Copies: 1}},
 		{"refused", live, refused, summary{Applied: "False", Message: "problem", Dispatching: "True", Since: 200}},
 		{"held", suspended, outcome{observed: pod(), rules: interpreter.BuiltIn}, summary{Applied: "False", Message: "no policy", Dispatching: "False", Since: 200, Copies: 1}},
 		{"withdrawn", terminating, outcome{}, summary{Withdrawn: "entry"}},

@@ -22,7 +22,6 @@ import (
 const maxMessage = 1024
 
 const (
-	appliedMessage     = "Manifest has been successfully applied"
 	dispatchingMessage = "Work is being dispatched to member clusters."
 	suspendedMessage   = "Work dispatching is in a suspended state."
 )
@@ -35,7 +34,7 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 	}
 	applied := metav1.Condition{
 		Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue,
-		Reason: workv1alpha1.ReasonAppliedSuccessful, Message: appliedMessage,
+		Reason: workv1alpha1.ReasonAppliedSuccessful, Message: workv1alpha1.AppliedMessage,
 	}
 	dispatching := metav1.Condition{
 		Type: workv1alpha1.ConditionDispatching, Status: metav1.ConditionTrue,

@@ -76,6 +76,10 @@ func (r Reports) item(work *workv1alpha1.Work, stored workv1alpha2.AggregatedSta
 		}
 		if len(work.Status.ManifestStatuses) > 0 {
 			item.Status, item.Health = work.Status.ManifestStatuses[0].Status, work.Status.ManifestStatuses[0].Health
+			if item.Applied && report.Message != workv1alpha1.AppliedMessage {
+				// The agent says why it cannot read the copy's status.
+				item.AppliedMessage = report.Message
+			}
 		} else if !interpreter.ProgressOf(binding.Key(r.Binding).GroupKind(), stored.Status).Finished {
 			// A finished copy's result outlives the copy.
 			item.Status, item.Health = nil, workv1alpha1.HealthUnknown

@@ -78,6 +78,7 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 		}
 		fleet.Members = append(fleet.Members, interpreter.Member{
 			Cluster: item.ClusterName, Status: item.Status, Applied: item.Applied, Unreachable: !r.reachable(item.ClusterName),
+			AppliedMessage: item.AppliedMessage, Health: item.Health,
 		})
 	}
 	return fleet

@@ -110,7 +110,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 			// The client decodes its answer into the binding, which must share nothing with the caches.
 			binding.Follow(edited, p.policy.DeepCopy())
 		}
-		if p.problem = cmp.Or(p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited)); p.problem == nil {
+		if p.problem = cmp.Or(p.stillCounted(edited), p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited)); p.problem == nil {
 			return edited, true
 		}
 	}

@@ -27,6 +27,9 @@ const (
 	Finalizer = "karmada.io/execution-controller"
 )
 
+// AppliedMessage is that of a true Applied condition, unless the agent has more to say.
+const AppliedMessage = "Manifest has been successfully applied"
+
 // Conditions of a Work, each followed by its reasons.
 const (
 	ConditionApplied        = "Applied"
