@@ -40,3 +40,12 @@ func TestRebalancers(t *testing.T) {
 		expect(t, err, want)
 	}
 }
+
+func TestStatePreservationPaths(t *testing.T) {
+	const refused = "spec.failover.cluster.statePreservation.rules[0].jsonPath"
+	for path, want := range map[string]string{"{ .job.id }": "", "{.job": refused, "{range .a[*]}{.b}{end}": refused, strings.Repeat("{.a}", 65): refused} {
+		_, err := write(t, parse(t, "{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: p}, spec: {"+
+			"resourceSelectors: [{apiVersion: v1, kind: Pod}], failover: {cluster: {statePreservation: {rules: [{aliasLabelName: a, jsonPath: '"+path+"'}]}}}}}"), nil, "")
+		expect(t, err, want)
+	}
+}

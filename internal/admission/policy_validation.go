@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/flotilla-federation/flotilla/internal/failover"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
@@ -101,10 +102,20 @@ func validatePreservation(preservation *policyv1alpha1.StatePreservation, parent
 	if preservation == nil {
 		return nil
 	}
-	var problems field.ErrorList
+	const maxRules, maxPathLength = 64, 256
+	list := parent.Child("statePreservation", "rules")
+	problems := tooMany(list, len(preservation.Rules), maxRules)
+	if problems != nil {
+		return problems
+	}
 	for i, rule := range preservation.Rules {
-		path := parent.Child("statePreservation", "rules").Index(i).Child("aliasLabelName")
-		problems = append(problems, metavalidation.ValidateLabelName(rule.AliasLabelName, path)...)
+		path := list.Index(i)
+		problems = append(problems, metavalidation.ValidateLabelName(rule.AliasLabelName, path.Child("aliasLabelName"))...)
+		if len(rule.JSONPath) > maxPathLength {
+			problems = append(problems, field.TooLong(path.Child("jsonPath"), "", maxPathLength))
+		} else if _, err := failover.ParsePath(rule.JSONPath); err != nil {
+			problems = append(problems, field.Invalid(path.Child("jsonPath"), rule.JSONPath, err.Error()))
+		}
 	}
 	return problems
 }
