@@ -10,6 +10,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -121,8 +122,11 @@ func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futil
 			viable = append(viable, task)
 		}
 	}
-	if s.Job && len(viable) > 0 && try(with(b, viable...)).Reason == workv1alpha2.ReasonNoClusterFit {
-		return nil, due
+	if s.Job && len(viable) > 0 {
+		// Its other failures pass by themselves, as when a share waits for another to finish.
+		if d := try(with(b, viable...)); d.Reason == workv1alpha2.ReasonNoClusterFit || d.LacksRoom || d.Deferred {
+			return nil, due
+		}
 	}
 	for _, task := range due {
 		if task.Reason == ReasonTaint {
@@ -168,18 +172,43 @@ func Return(b *binding.Binding, s Situation, try Try) {
 		return task.Producer == producerTaint ||
 			task.Producer == producerApplication && (!suppressed(task) || s.Copies[task.FromCluster].Health == workv1alpha1.Healthy)
 	}
-	if !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) || try(with(b)).Scheduled() {
+	if !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) {
 		return
 	}
-	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool {
+	if decision := try(with(b)); decision.Scheduled() || decision.Deferred {
+		return
+	}
+	for _, task := range slices.Clone(b.Spec.GracefulEvictionTasks) {
 		if !recovered(task) {
-			return false
+			continue
 		}
-		if !s.Job && !binding.PurgesDirectly(task) && !Targets(b, task.FromCluster) {
-			b.Spec.Clusters = append(b.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
+		if back := calledOff(b, task, s, try); back != nil {
+			b.Annotations, b.Spec.Clusters, b.Spec.GracefulEvictionTasks = back.Annotations, back.Spec.Clusters, back.Spec.GracefulEvictionTasks
 		}
-		return true
-	})
+	}
+}
+
+// calledOff returns the binding without the task, or nil if the task is all that keeps a copy.
+func calledOff(b *binding.Binding, task Task, s Situation, try Try) *binding.Binding {
+	back := with(b)
+	back.Spec.GracefulEvictionTasks = slices.DeleteFunc(back.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == task.FromCluster })
+	kept := !s.Job && !binding.PurgesDirectly(task)
+	if kept && !Targets(b, task.FromCluster) {
+		back.Spec.Clusters = append(back.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
+	}
+	if trial := with(back); try(trial).Scheduled() || Targets(trial, task.FromCluster) {
+		return back
+	}
+	// The cluster may be in an earlier term of clusterAffinities, where the scheduler does not look by itself.
+	earlier := with(back)
+	delete(earlier.Annotations, flotillav1alpha1.AffinityTermAnnotation)
+	switch {
+	case try(with(earlier)).Scheduled():
+		return earlier
+	case kept:
+		return nil
+	}
+	return back
 }
 
 func suppressed(task Task) bool { return ptr.Deref(task.SuppressDeletion, false) }

@@ -56,6 +56,10 @@ func TestSequences(t *testing.T) {
 			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {untaint("a"), "b4 a:Gracefully"},
 			{all(taint("b"), after(hour)), "a:Gracefully? b:Gracefully?"}, {nothing, "a4 b:Gracefully"}, {healthy("a"), "a4"},
 		},
+		"it returns to an earlier term": {
+			{terms("a", "b"), "a4"}, {taint("a"), "b4 a:Gracefully"}, {taint("b"), "a:Gracefully? b:Gracefully?"},
+			{untaint("a"), "a4 b:Gracefully"}, {healthy("a"), "a4"},
+		},
 		"a cluster that is no longer selected is emptied": {
 			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {on("elsewhere"), ""},
 		},

@@ -119,6 +119,16 @@ func on(names ...string) change {
 	}
 }
 
+func terms(names ...string) change {
+	return func(w *world) {
+		for _, name := range names {
+			w.b.Spec.Placement.ClusterAffinities = append(w.b.Spec.Placement.ClusterAffinities, policyv1alpha1.ClusterAffinityTerm{
+				AffinityName: name, ClusterAffinity: policyv1alpha1.ClusterAffinity{ClusterNames: []string{name}},
+			})
+		}
+	}
+}
+
 func duplicated(w *world) { w.b.Spec.Placement.ReplicaScheduling = nil }
 
 func after(d time.Duration) change { return func(w *world) { w.Now = w.Now.Add(d) } }

@@ -66,9 +66,7 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) {
 	situation := p.situation(next, now)
 	try := func(trial *binding.Binding) placement.Decision {
 		failover.Bar(trial, fleet.Clusters, now)
-		// An error leaves the trial unscheduled, and the real run reports it.
-		decision, _ := p.scheduler.schedule(p, trial, fleet)
-		return decision
+		return p.scheduler.try(p, trial, fleet)
 	}
 	failover.Return(next, situation, try)
 
@@ -159,6 +157,15 @@ func (e *evictions) remember(key object.Key, t trouble) {
 func (e *evictions) forget(key object.Key) {
 	e.remember(key, trouble{})
 	e.pacer.leave(key)
+}
+
+// try schedules a trial. It reserves nothing, and so wakes no other object.
+func (s *scheduler) try(p *pass, trial *binding.Binding, fleet binding.Fleet) placement.Decision {
+	fleet.Peers, fleet.Room = s.groups.Peers(p.key, trial.Spec.WorkloadAffinityGroups), s.measure(workloadOf(p.key, &trial.Spec))
+	decision, err := binding.Schedule(trial, p.content, fleet)
+	// The real run reports the error.
+	decision.Deferred = decision.Deferred || err != nil
+	return decision
 }
 
 // renderedAlready reports whether the previous pass rendered the Works from the spec that is stored now.
