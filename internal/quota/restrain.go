@@ -64,7 +64,7 @@ func keepAnnotation(next, before *binding.Binding, key string) {
 func Refused(decision placement.Decision, kept *binding.Binding, refusal error) placement.Decision {
 	refused := placement.Decision{
 		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: refusal.Error(),
-		AffinityName: kept.Status.SchedulerObservingAffinityName, Verdicts: slices.Clone(decision.Verdicts),
+		AffinityName: kept.Annotations[flotillav1alpha1.AffinityTermAnnotation], Verdicts: slices.Clone(decision.Verdicts),
 	}
 	if kept.Spec.Retired != nil {
 		refused.Retired = *kept.Spec.Retired

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -104,6 +105,21 @@ var _ = Describe("A quota that the hub enforces", func() {
 		remove(budget)
 		Eventually(requests).Should(Equal("200m/200m/-"))
 		Eventually(replicas(api)).Should(Equal("2/2/2"))
+	})
+
+	It("lets a workload that waits to grow fail over at the size that it has", func() {
+		budget, web := quotaInForce("400m"), meteredDeployment("web", 4)
+		propagate(harness.PolicyFor(web).Weights(1, 1))
+		Eventually(replicas(web)).Should(Equal("2/2/-"))
+		scale(web, 8)
+		Eventually(bindingOf(web)).Should(exceedQuotaBy("400m"))
+
+		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
+			c.Spec.Taints = []corev1.Taint{{Key: "e2e.flotilla.dev/drain", Effect: corev1.TaintEffectNoExecute}}
+		})
+		Eventually(replicas(web, m2)).Should(Equal("4"))
+		Expect(now(bindingOf(web))).To(And(exceedQuotaBy("400m"), HaveField("Spec.Clusters", HaveLen(1))))
+		Expect(now(quotaUsed(budget))).To(Equal("400m"))
 	})
 
 	It("admits as many of a burst as fit, and another when one goes", func() {

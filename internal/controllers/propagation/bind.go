@@ -69,7 +69,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	if !accepted || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
 		binding.Keep(next, p.read(), fleet)
 		if accepted {
-			p.quotas.enforce(p, next, nil)
+			p.quotas.enforce(p, next, fleet, nil)
 		}
 		p.evictions.finish(p, next, nil)
 		return next, nil
@@ -85,7 +85,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		// The stored Scheduled condition stands until the clusters' capacity is known.
 		decided = nil
 	}
-	p.quotas.enforce(p, next, decided)
+	p.quotas.enforce(p, next, fleet, decided)
 	p.evictions.finish(p, next, decided)
 	return next, decided
 }

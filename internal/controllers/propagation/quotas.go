@@ -73,7 +73,7 @@ func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
 
 // enforce keeps a binding within its namespace's quotas. decision is nil if the binding was not scheduled; its
 // template can still have grown.
-func (q *quotas) enforce(p *pass, next *binding.Binding, decision *placement.Decision) {
+func (q *quotas) enforce(p *pass, next *binding.Binding, fleet binding.Fleet, decision *placement.Decision) {
 	if p.key.Namespace == "" || p.Quotas.Unlimited(p.key.Namespace) {
 		return
 	}
@@ -93,7 +93,6 @@ func (q *quotas) enforce(p *pass, next *binding.Binding, decision *placement.Dec
 		}
 		before = binding.New(p.template, last)
 	}
-	fleet := binding.Fleet{Clusters: p.view.list, Progress: p.reports(p.key, before, p.view).Progress()}
 	if decision == nil {
 		quota.KeepContent(next, before, p.content, fleet)
 		p.problem = refusal
@@ -103,6 +102,23 @@ func (q *quotas) enforce(p *pass, next *binding.Binding, decision *placement.Dec
 	quota.KeepPlacement(next, before, p.content, fleet)
 	if p.Quotas.Take(p.key, q.usage(p.key, next)) != nil {
 		quota.KeepContent(next, before, p.content, fleet)
+	} else if len(next.Spec.Clusters) < len(before.Spec.Clusters) && binding.Divided(next) {
+		q.refill(p, next, before, fleet)
 	}
 	*decision = quota.Refused(*decision, next, refusal)
+}
+
+// refill places the replicas of clusters that were left, so that a workload which waits to grow still fails over.
+func (q *quotas) refill(p *pass, next, before *binding.Binding, fleet binding.Fleet) {
+	trial := next.DeepCopy()
+	trial.Spec.Replicas = 0
+	for _, share := range before.Spec.Clusters {
+		trial.Spec.Replicas += share.Replicas
+	}
+	if trial.Spec.Replicas >= next.Spec.Replicas {
+		return
+	}
+	if decision, err := p.scheduler.schedule(p, trial, fleet); err == nil && decision.Scheduled() && p.Quotas.Take(p.key, q.usage(p.key, trial)) == nil {
+		next.Annotations, next.Spec.Clusters, next.Spec.Retired = trial.Annotations, trial.Spec.Clusters, trial.Spec.Retired
+	}
 }
