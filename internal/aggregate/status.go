@@ -47,6 +47,11 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 			}
 		}
 	}
+	if spec := &r.Binding.Spec; spec.Placement == nil && len(spec.RequiredBy) > 0 {
+		set(workv1alpha2.ConditionScheduled, true, workv1alpha2.ReasonSuccess, "goes where the objects that need it go")
+	} else if spec.Placement == nil && decision == nil {
+		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionScheduled)
+	}
 	if problem := unapplied(status.AggregatedStatus); problem != "" {
 		set(workv1alpha2.ConditionFullyApplied, false, workv1alpha2.ReasonFullyAppliedFailed, problem)
 	} else {

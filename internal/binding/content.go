@@ -36,9 +36,11 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 	}
 	manifest := interpreter.Strip(template)
 	annotations := manifest.GetAnnotations()
-	if _, dormant := annotations[flotillav1alpha1.DormantAnnotation]; dormant {
-		delete(annotations, flotillav1alpha1.DormantAnnotation)
-		manifest.SetAnnotations(annotations)
+	for _, hubs := range []string{flotillav1alpha1.DormantAnnotation, flotillav1alpha1.AutoscaledAnnotation} {
+		if _, set := annotations[hubs]; set {
+			delete(annotations, hubs)
+			manifest.SetAnnotations(annotations)
+		}
 	}
 	body, hash := maps.Clone(manifest.Object), sha256.New()
 	delete(body, "metadata")

@@ -28,9 +28,14 @@ func (k Key) WorkName() string {
 	if k.Namespace != "" {
 		identity = k.Namespace + "-" + identity
 	}
+	return k.validOrUnique(name + "-" + ShortHash(identity))
+}
+
+// ShortHash returns the hash that Karmada puts in names and label keys.
+func ShortHash(text string) string {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(identity))
-	return k.validOrUnique(name + "-" + rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10)))
+	_, _ = hash.Write([]byte(text))
+	return rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10))
 }
 
 // UniqueName returns a valid, readable name that no other object has.

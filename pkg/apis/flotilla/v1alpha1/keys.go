@@ -39,6 +39,9 @@ const (
 // the policy takes effect when the content changes.
 const DormantAnnotation = "flotilla.dev/dormant-at"
 
+// AutoscaledAnnotation is "true" on a template whose retain-replicas label the hub set, on account of an HPA.
+const AutoscaledAnnotation = "flotilla.dev/autoscaled"
+
 const (
 	// QuotaFinalizer keeps a deleted FederatedResourceQuota until a Withdrawal names its copies.
 	QuotaFinalizer = "flotilla.dev/quota-controller"
