@@ -1,0 +1,217 @@
+package dependency
+
+import (
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// Index knows which objects need which. All of it is read from stored bindings and Withdrawals.
+type Index struct {
+	mu         sync.RWMutex
+	namespaces map[string]*family
+}
+
+// family is the part of the index for one namespace.
+type family struct {
+	parents map[object.Key]*parent
+	// byName holds the parents under the names of their bindings.
+	byName multimap[string]
+	// byNeed holds the parents under what they ask for. A selector is under its kind's key, with no name.
+	byNeed    multimap[object.Key]
+	returning sets.Set[object.Key]
+	// entries holds each dependency's stored requiredBy, and dependents the same by the parent's name.
+	entries    map[object.Key][]workv1alpha2.BindingSnapshot
+	dependents multimap[string]
+}
+
+// State is what is stored about one object.
+type State struct {
+	// Binding and Withdrawal may be nil.
+	Binding    *binding.Binding
+	Withdrawal *flotillav1alpha1.Withdrawal
+	// Held are the clusters where the copy is not being kept up to date, as far as is known.
+	Held sets.Set[string]
+}
+
+// Change says whose Requirement may be different after an update.
+type Change struct {
+	// Listing are the dependencies whose bindings list the parent.
+	Listing []object.Key
+	// Before and After are what it asked for, and what it asks for now.
+	Before, After []Need
+	// Moved is set if it declares dependencies, and they or its clusters have changed.
+	Moved bool
+}
+
+// NewIndex returns an empty Index.
+func NewIndex() *Index {
+	return &Index{namespaces: map[string]*family{}}
+}
+
+// Update records the state of a namespaced object, as a parent and as a dependency.
+func (x *Index) Update(key object.Key, state State) Change {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	f := x.namespaces[key.Namespace]
+	var before, after *parent
+	if f != nil {
+		before = f.parents[key]
+	}
+	var entries []workv1alpha2.BindingSnapshot
+	if state.Binding != nil {
+		after, entries = parentOf(key, state.Binding, state.Held, before), state.Binding.Spec.RequiredBy
+	} else if after = unbound(key, state.Withdrawal, before); f != nil && after != nil && after.phase == returning {
+		entries = f.entries[key]
+	}
+	if f == nil {
+		if after == nil && len(entries) == 0 {
+			return Change{}
+		}
+		f = &family{
+			parents: map[object.Key]*parent{}, byName: multimap[string]{}, byNeed: multimap[object.Key]{}, returning: sets.New[object.Key](),
+			entries: map[object.Key][]workv1alpha2.BindingSnapshot{}, dependents: multimap[string]{},
+		}
+		x.namespaces[key.Namespace] = f
+	}
+
+	var change Change
+	if !same(before, after) {
+		change = f.changeOf(before, after)
+		f.setParent(key, after)
+	}
+	f.setEntries(key, entries)
+	if len(f.parents)+len(f.entries) == 0 {
+		delete(x.namespaces, key.Namespace)
+	}
+	return change
+}
+
+// Kinds returns every kind that some parent asks for.
+func (x *Index) Kinds() []schema.GroupVersionKind {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	kinds := sets.New[schema.GroupVersionKind]()
+	for _, f := range x.namespaces {
+		for _, p := range f.parents {
+			for _, need := range p.Needs {
+				kinds.Insert(need.Kind)
+			}
+		}
+	}
+	return kinds.UnsortedList()
+}
+
+// Parents returns how many parents an object's binding lists.
+func (x *Index) Parents(key object.Key) int {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if f := x.namespaces[key.Namespace]; f != nil {
+		return len(f.entries[key])
+	}
+	return 0
+}
+
+// Undecided reports whether a placed object of the namespace is between two bindings, so that its needs are unknown.
+func (x *Index) Undecided(namespace string) bool {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	f := x.namespaces[namespace]
+	return f != nil && slices.ContainsFunc(f.returning.UnsortedList(), func(key object.Key) bool { return f.parents[key].own.Len() > 0 })
+}
+
+func (f *family) changeOf(before, after *parent) Change {
+	var change Change
+	if before != nil {
+		change.Before = before.Needs
+	}
+	if after != nil {
+		change.After, change.Moved = after.Needs, after.Annotation != "" && !sameDemand(before, after)
+	}
+	for _, p := range []*parent{before, after} {
+		if p != nil {
+			for _, name := range p.names() {
+				change.Listing = append(change.Listing, f.dependents[name].UnsortedList()...)
+			}
+		}
+	}
+	return change
+}
+
+// setParent replaces a parent, or with nil removes it. A released one is kept only while a dependency lists it.
+func (f *family) setParent(key object.Key, p *parent) {
+	if old := f.parents[key]; old != nil {
+		for _, name := range old.names() {
+			f.byName.remove(name, key)
+		}
+		for _, need := range old.Needs {
+			f.byNeed.remove(need.Key(key.Namespace), key)
+		}
+		delete(f.parents, key)
+		f.returning.Delete(key)
+	}
+	if p == nil || p.phase == released && len(f.dependents[p.name]) == 0 {
+		return
+	}
+	f.parents[key] = p
+	for _, name := range p.names() {
+		f.byName.add(name, key)
+	}
+	for _, need := range p.Needs {
+		f.byNeed.add(need.Key(key.Namespace), key)
+	}
+	if p.phase == returning {
+		f.returning.Insert(key)
+	}
+}
+
+func (f *family) setEntries(key object.Key, entries []workv1alpha2.BindingSnapshot) {
+	old := f.entries[key]
+	for _, entry := range old {
+		f.dependents.remove(entry.Name, key)
+	}
+	for _, entry := range entries {
+		f.dependents.add(entry.Name, key)
+	}
+	if f.entries[key] = entries; len(entries) == 0 {
+		delete(f.entries, key)
+	}
+	for _, entry := range old {
+		if p := f.named(entry.Name); p != nil && p.phase == released {
+			f.setParent(p.key, p)
+		}
+	}
+}
+
+// named returns the parent whose binding has, or else had, a name. It may be nil.
+func (f *family) named(name string) *parent {
+	var found *parent
+	for key := range f.byName[name] {
+		if p := f.parents[key]; found == nil || p.phase < found.phase {
+			found = p
+		}
+	}
+	return found
+}
+
+type multimap[K comparable] map[K]sets.Set[object.Key]
+
+func (m multimap[K]) add(under K, key object.Key) {
+	if m[under] == nil {
+		m[under] = sets.New[object.Key]()
+	}
+	m[under].Insert(key)
+}
+
+func (m multimap[K]) remove(under K, key object.Key) {
+	if m[under].Delete(key).Len() == 0 {
+		delete(m, under)
+	}
+}

@@ -1,0 +1,125 @@
+package dependency
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+type phase int
+
+const (
+	bound phase = iota
+	// returning is a parent whose deleted binding is about to come back.
+	returning
+	// released is a parent that is gone from the hub, and whose copies stay on the members.
+	released
+)
+
+// parent is what dependencies need to know of a binding.
+type parent struct {
+	Declaration
+
+	key         object.Key
+	phase       phase
+	name, id    string
+	templateUID types.UID
+	// wanted are its clusters, and own those of them that it has for its own sake.
+	wanted, own sets.Set[string]
+	// held are the clusters whose copy may be of an earlier version, with other needs.
+	held                sets.Set[string]
+	requiredBy          []workv1alpha2.BindingSnapshot
+	overwrite, preserve bool
+}
+
+// parentOf returns nil for a binding that no dependency has to heed. previous may be nil.
+func parentOf(key object.Key, b *binding.Binding, held sets.Set[string], previous *parent) *parent {
+	annotation := b.Annotations[workv1alpha2.DependenciesAnnotation]
+	if annotation == "" && held.Len() == 0 {
+		return nil
+	}
+	alone := binding.Binding{Spec: b.Spec}
+	alone.Spec.RequiredBy = nil
+	p := &parent{
+		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], templateUID: b.Spec.Resource.UID,
+		wanted: binding.Wanted(b), own: binding.Wanted(&alone), held: held, requiredBy: b.Spec.RequiredBy,
+		overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
+		preserve:  ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),
+	}
+	switch {
+	case annotation == "":
+	case previous != nil && previous.Annotation == annotation:
+		p.Declaration = previous.Declaration
+	default:
+		var err error
+		if p.Declaration, err = parse(key, annotation); err != nil {
+			p.held = p.wanted
+		}
+	}
+	return p
+}
+
+// unbound returns what is left of a parent that has no binding, or nil. previous and w may be nil.
+func unbound(key object.Key, w *flotillav1alpha1.Withdrawal, previous *parent) *parent {
+	if w != nil && w.Spec.LastPlacement != nil {
+		p := &parent{key: key, phase: returning, own: sets.New[string]()}
+		for _, target := range w.Spec.LastPlacement.Clusters {
+			p.own.Insert(target.Name)
+		}
+		return p
+	}
+	switch {
+	case previous == nil || previous.phase == returning:
+	case previous.phase == released:
+		return previous
+	case w != nil && slices.ContainsFunc(w.Spec.Entries, func(entry flotillav1alpha1.WithdrawalEntry) bool {
+		return entry.Preserve && entry.TemplateUID == previous.templateUID
+	}):
+		return &parent{key: key, phase: released, name: previous.name}
+	}
+	return nil
+}
+
+// names returns the names under which dependencies may list it. A Withdrawal does not say which one its binding had.
+func (p *parent) names() []string {
+	if p.phase == returning {
+		return []string{p.key.BindingName(), p.key.UniqueName()}
+	}
+	return []string{p.name}
+}
+
+// needs reports whether it asks for an object. Where the labels are unknown, any selector of the kind does.
+func (p *parent) needs(target Target) bool {
+	return slices.ContainsFunc(p.Needs, func(need Need) bool {
+		switch {
+		case need.Kind.GroupKind() != target.Key.GroupKind():
+			return false
+		case need.Selector == nil:
+			return need.Name == target.Key.Name
+		}
+		return target.Unknown || need.Selector.Matches(labels.Set(target.Labels))
+	})
+}
+
+// sameDemand reports whether two states of a parent, either of which may be nil, ask for the same in the same clusters.
+func sameDemand(a, b *parent) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Annotation == b.Annotation && a.name == b.name && a.id == b.id && a.wanted.Equal(b.wanted)
+}
+
+func same(a, b *parent) bool {
+	return sameDemand(a, b) && (a == nil || a.phase == b.phase && a.own.Equal(b.own) && a.held.Equal(b.held) &&
+		a.overwrite == b.overwrite && a.preserve == b.preserve && equality.Semantic.DeepEqual(a.requiredBy, b.requiredBy))
+}
