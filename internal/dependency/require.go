@@ -189,8 +189,10 @@ func DependedByLabel(namespace, name string) string {
 	return workv1alpha2.DependedByLabelPrefix + object.ShortHash(namespace+"/"+name)
 }
 
-// inherits reports whether a binding has no policy of its own.
-func inherits(b *binding.Binding) bool { return match.ClaimOn(b) == match.Claim{} }
+// inherits reports whether a binding has no policy of its own, or only a Lazy one that has yet to take effect.
+func inherits(b *binding.Binding) bool {
+	return b.Spec.Placement == nil || match.ClaimOn(b) == match.Claim{}
+}
 
 func clustersOf(entry workv1alpha2.BindingSnapshot) sets.Set[string] {
 	clusters := make(sets.Set[string], len(entry.Clusters))

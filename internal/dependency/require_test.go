@@ -67,7 +67,7 @@ func newBinding(name string) *binding.Binding {
 // place gives an object a policy.
 func (h *hub) place(name, clusters string, options ...option) {
 	b := newBinding(name)
-	b.Labels[policyv1alpha1.IDLabel] = "policy"
+	b.Labels[policyv1alpha1.IDLabel], b.Spec.Placement = "policy", &policyv1alpha1.Placement{}
 	for _, cluster := range strings.Fields(clusters) {
 		b.Spec.Clusters = append(b.Spec.Clusters, workv1alpha2.TargetCluster{Name: cluster, Replicas: 3})
 	}

@@ -74,6 +74,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		p.evictions.finish(p, next, nil)
 		return next, nil
 	}
+	p.autoscalers.adopt(p, next)
 	p.evictions.start(p, next, fleet)
 	decision, err := p.scheduler.schedule(p, next, fleet)
 	if err != nil {

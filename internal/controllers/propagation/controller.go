@@ -79,6 +79,7 @@ type Controller struct {
 	scheduler    *scheduler
 	evictions    *evictions
 	quotas       *quotas
+	autoscalers  *autoscalers
 	features     []hooks
 
 	specQueue, statusQueue priorityqueue.PriorityQueue[object.Key]
@@ -108,9 +109,10 @@ func New(config Config) *Controller {
 	c.fleet.Store(&fleet{})
 	c.kinds, c.overrides, c.dependencies = newKinds(c), newOverrides(c), newDependencies(c)
 	c.scheduler, c.evictions, c.quotas = newScheduler(c), newEvictions(c), newQuotas(c)
+	c.autoscalers = newAutoscalers(c)
 	c.features = []hooks{
 		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
-		c.quotas.hooks(), newAutoscalers(c).hooks(),
+		c.quotas.hooks(), c.autoscalers.hooks(),
 	}
 	config.Works.OnReport(c.reported)
 	return c
@@ -129,7 +131,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	if err := c.watch(ctx); err != nil {
 		return err
 	}
-	for _, key := range c.bindings.Keys() {
+	for _, key := range append(c.bindings.Keys(), c.withdrawals.Keys()...) {
 		c.bound(key, c.bindings.Get(key))
 	}
 	if wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, listTimeout, true, func(context.Context) (bool, error) {

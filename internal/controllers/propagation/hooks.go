@@ -19,7 +19,7 @@ type watches map[client.Object]func(obj metav1.Object, deleted bool)
 type hooks struct {
 	// watches have seen all that exists before the first pass.
 	watches watches
-	// bound is told an object's stored binding, or nil: for every binding before the first pass, and after each pass.
+	// bound is told an object's stored binding, or nil: for each binding and Withdrawal at the start, and after each pass.
 	bound func(object.Key, *binding.Binding)
 	// published is told of a pass whose Works have just been published.
 	published func(*pass)

@@ -71,7 +71,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.bind, p.prune} {
+	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.bind, p.prune} {
 		if err := step(ctx); err != nil {
 			return err
 		}
