@@ -116,6 +116,8 @@ func TestBindings(t *testing.T) {
 		expect(t, err, want)
 	}
 
+	_, misnamed := write(t, parse(t, binding(web)), nil, "")
+	expect(t, misnamed, "metadata.name")
 	clusterWide := parse(t, "{apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding, spec: {"+web+"}}")
 	_, err := write(t, clusterWide, nil, "")
 	expect(t, err, "spec.resource.namespace")

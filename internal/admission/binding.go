@@ -7,6 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // recordRules admit what the hub writes for each workload.
@@ -35,7 +38,22 @@ func (bindingRules) validate(_ context.Context, obj, old *unstructured.Unstructu
 		before, _ = old.Object["spec"].(map[string]any)
 	}
 	problems := validateResource(spec, before, obj.GetNamespace())
+	if old == nil && len(problems) == 0 {
+		problems = validateName(spec, obj.GetName())
+	}
 	return nil, append(problems, validateTargets(spec)...)
+}
+
+// validateName keeps an object from having two bindings.
+func validateName(spec map[string]any, name string) field.ErrorList {
+	key := object.KeyOfReference(workv1alpha2.ObjectReference{
+		APIVersion: resourceField(spec, "apiVersion"), Kind: resourceField(spec, "kind"),
+		Namespace: resourceField(spec, "namespace"), Name: resourceField(spec, "name"),
+	})
+	if name == key.BindingName() || name == key.UniqueName() {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(metadataPath.Child("name"), name, "the binding of "+key.String()+" is named "+key.BindingName())}
 }
 
 // validateResource keeps a binding from sending, or deleting, the copies of an object that its writer has no say over.

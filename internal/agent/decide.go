@@ -5,9 +5,6 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
-	"github.com/flotilla-federation/flotilla/internal/object"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
-	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // step is what to do next about a copy.
@@ -42,11 +39,8 @@ func decide(desired, observed *unstructured.Unstructured, known facts) step {
 		}
 		return leave
 	}
-	overwrite := manifest.Annotation(desired, workv1alpha1.ConflictResolutionAnnotation) == workv1alpha1.ConflictOverwrite
-	// A member that joins again still has the namespaces that it was left, and they have no policy to say Overwrite.
-	overwrite = overwrite || object.KeyOf(observed).IsNamespace() && manifest.Label(observed, flotillav1alpha1.PreservedLabel) == "true"
 	switch {
-	case !manifest.Managed(observed) && !overwrite:
+	case conflict(desired, observed) != nil:
 		return refuse
 	case observed.GetDeletionTimestamp() != nil:
 		if known.ended {
@@ -89,7 +83,7 @@ func reportable(rendered, observed, undeleted *unstructured.Unstructured) *unstr
 // copyOf reports whether obj is a managed copy of the manifest's template. A held manifest may name no template.
 func copyOf(rendered, obj *unstructured.Unstructured) bool {
 	uid := manifest.TemplateUID(rendered)
-	return manifest.Managed(obj) && (uid == "" || uid == manifest.TemplateUID(obj))
+	return manifest.Managed(obj) && (uid == "" || uid == manifest.TemplateUID(obj)) && !earlierShare(rendered, obj)
 }
 
 // finishedCopy reports whether obj, which may be nil, is a copy of the manifest's template that has finished.

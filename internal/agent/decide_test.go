@@ -29,6 +29,11 @@ var (
 	outdated      = change{"old", unhashed.path}
 	otherTemplate = change{"other", []string{"metadata", "annotations", workv1alpha1.TemplateUIDAnnotation}}
 	overwriting   = change{workv1alpha1.ConflictOverwrite, []string{"metadata", "annotations", workv1alpha1.ConflictResolutionAnnotation}}
+	otherHub      = change{"other", []string{"metadata", "labels", flotillav1alpha1.HubLabel}}
+	otherWork     = change{"other", []string{"metadata", "labels", workv1alpha1.IDLabel}}
+	wasReleased   = change{"true", []string{"metadata", "labels", flotillav1alpha1.PreservedLabel}}
+	share         = change{"true", []string{"metadata", "annotations", flotillav1alpha1.ShareAnnotation}}
+	namespace     = change{"Namespace", []string{"kind"}}
 	deleting      = change{"2026-01-01T00:00:00Z", []string{"metadata", "deletionTimestamp"}}
 	edited        = change{"edited", []string{"spec", "hostname"}}
 	failed        = change{"Failed", []string{"status", "phase"}}
@@ -68,6 +73,13 @@ func TestDecide(t *testing.T) {
 		{"changed since admission", pod(), pod(edited, outdated), facts{fingerprint: mutated}, write},
 		{"unmanaged", pod(), pod(unmanaged), facts{live: true}, refuse},
 		{"unmanaged, to overwrite", pod(overwriting), pod(unmanaged), facts{live: true}, write},
+		{"another hub's", pod(), pod(otherHub, outdated), facts{live: true}, refuse},
+		{"another hub's, to overwrite", pod(overwriting), pod(otherHub), facts{live: true}, write},
+		{"released", pod(), pod(unmanaged, wasReleased), facts{live: true}, refuse},
+		{"a released namespace", pod(namespace), pod(namespace, unmanaged, wasReleased), facts{live: true}, write},
+		{"a released share", pod(share, overwriting), pod(share, unmanaged, wasReleased), facts{live: true}, refuse},
+		{"a share from an earlier joining", pod(share, overwriting), pod(share, otherWork), facts{live: true}, refuse},
+		{"the same share", pod(share), pod(share), facts{}, leave},
 		{"Karmada's", pod(), pod(unhashed), facts{live: true}, write},
 		{"to adopt, from the watch", pod(), pod(unhashed), facts{}, read},
 		{"terminating", pod(), pod(deleting), facts{}, await},

@@ -32,9 +32,6 @@ var (
 	// errWaiting marks a delay that is no failure.
 	errWaiting = errors.New("waiting")
 
-	errUnmanaged = fmt.Errorf("the member already has this object, and no hub manages it; to adopt it, set the "+
-		"policy's conflictResolution to Overwrite, or annotate the template with %s=%s",
-		workv1alpha1.ConflictResolutionAnnotation, workv1alpha1.ConflictOverwrite)
 	errContested = fmt.Errorf("something on the member keeps changing or deleting the copy; it is restored every %s", repairInterval)
 )
 
@@ -118,7 +115,7 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 		case leave:
 			return nil
 		case refuse:
-			return errUnmanaged
+			return conflict(desired, d.observed)
 		case await:
 			return fmt.Errorf("%w for the member to finish deleting its copy, to create it again", errWaiting)
 		case read:

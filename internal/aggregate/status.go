@@ -83,7 +83,7 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 		}
 		fleet.Members = append(fleet.Members, interpreter.Member{
 			Cluster: item.ClusterName, Status: item.Status, Applied: item.Applied, Unreachable: !r.reachable(item.ClusterName),
-			AppliedMessage: item.AppliedMessage, Health: item.Health,
+			AppliedMessage: item.AppliedMessage, Health: item.Health, Held: r.heldOn(item.ClusterName) != "",
 		})
 	}
 	return fleet
@@ -115,9 +115,16 @@ func unapplied(items []workv1alpha2.AggregatedStatusItem) string {
 // held returns the reason of the first held Work, or nothing.
 func (r Reports) held(items []workv1alpha2.AggregatedStatusItem) string {
 	for _, item := range items {
-		if work := r.Works[item.ClusterName]; work != nil && work.Annotations[flotillav1alpha1.HeldAnnotation] != "" {
-			return work.Annotations[flotillav1alpha1.HeldAnnotation]
+		if reason := r.heldOn(item.ClusterName); reason != "" {
+			return reason
 		}
+	}
+	return ""
+}
+
+func (r Reports) heldOn(cluster string) string {
+	if work := r.Works[cluster]; work != nil {
+		return work.Annotations[flotillav1alpha1.HeldAnnotation]
 	}
 	return ""
 }

@@ -41,6 +41,8 @@ func Accept(b *Binding, content *Content) {
 	if Orphaned(b) {
 		b.OwnerReferences = append(b.OwnerReferences, *metav1.NewControllerRef(template, template.GroupVersionKind()))
 	}
+	// The garbage collector cannot follow a reference in a version that is no longer served.
+	metav1.GetControllerOfNoCopy(b).APIVersion = template.GetAPIVersion()
 	if !slices.Contains(b.Finalizers, scope.Finalizer) {
 		b.Finalizers = append(b.Finalizers, scope.Finalizer)
 	}

@@ -191,3 +191,15 @@ func (r *Registry) change(edit func() func(schema.GroupVersionKind) bool) {
 		}
 	}
 }
+
+// Definition returns the name of the CRD that defines a kind, or nothing.
+func (r *Registry) Definition(kind schema.GroupKind) string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for name, crd := range r.definitions {
+		if definedKind(crd) == kind {
+			return name
+		}
+	}
+	return ""
+}

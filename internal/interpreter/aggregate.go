@@ -22,6 +22,8 @@ type Member struct {
 	Status *runtime.RawExtension
 	// Applied is true when the copy is at the hub's latest manifest.
 	Applied bool
+	// Held means that the copy is left as it is on purpose. Its generation says whether it is behind.
+	Held bool
 	// AppliedMessage and Health are as in the binding.
 	AppliedMessage string
 	Health         workv1alpha1.Health

@@ -98,6 +98,9 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	case progress.done:
 		set(appsv1.DeploymentAvailable, true, reasonAvailable, message)
 		set(appsv1.DeploymentProgressing, true, reasonRolledOut, message)
+	case progress.steady:
+		set(appsv1.DeploymentAvailable, true, reasonAvailable, "Every cluster runs the version that it was last given.")
+		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)
 	default:
 		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
 		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)

@@ -19,19 +19,24 @@ type rollout struct {
 	seen bool
 	// done is true when everything is placed and every member has rolled it out.
 	done bool
+	// steady is done, but for held members that have rolled out what they were last given.
+	steady bool
 	// lagging names the members that have not.
 	lagging []string
 }
 
 // rolloutOf judges the fleet. idle means that the template asks for no pods, and so needs no member.
 func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idle bool) rollout {
-	r := rollout{generation: template.generation(), seen: true}
+	r := rollout{generation: template.generation(), seen: true, steady: fleet.placed()}
 	for _, member := range reports {
 		current := isCurrent(member, r.generation)
 		r.seen = r.seen && current
+		r.steady = r.steady && (current || member.Held && !member.Unreachable && member.Status != nil) && member.item.rolledOut()
 		switch {
 		case member.Unreachable:
 			r.lagging = append(r.lagging, member.Cluster+" (unreachable)")
+		case member.Held && !current:
+			r.lagging = append(r.lagging, member.Cluster+" (held)")
 		case !current || !member.item.rolledOut():
 			r.lagging = append(r.lagging, member.Cluster)
 		}
@@ -42,7 +47,7 @@ func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idl
 
 // isCurrent reports whether a member's status is live, and about this generation of the template.
 func isCurrent[I rolling](member report[I], generation int64) bool {
-	return member.Applied && !member.Unreachable && member.Status != nil && member.item.about(generation)
+	return (member.Applied || member.Held) && !member.Unreachable && member.Status != nil && member.item.about(generation)
 }
 
 // observedGeneration returns the template's. Clients trust the counts once it reaches the generation, so it stays

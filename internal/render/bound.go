@@ -72,10 +72,13 @@ func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha
 		}
 	}
 	work.Annotations[workv1alpha1.ConflictResolutionAnnotation] = conflictResolution(in.Content.Template, b.Spec.ConflictResolution)
+	if share != nil && share.Completions != nil {
+		work.Annotations[flotillav1alpha1.ShareAnnotation] = "true"
+	}
 	if err := in.setOverridden(work, withPreservedState(manifest, b), in.Clusters[cluster]); err != nil {
 		return err
 	}
-	if in.Progress[cluster].Finished {
+	if in.Progress[cluster].Finished || in.Content.Counted() && in.Content.Workload.Job != nil && in.Content.Workload.Job.Finished {
 		work.Annotations[flotillav1alpha1.FinishedAnnotation] = "true"
 	}
 	return nil

@@ -19,8 +19,12 @@ import (
 func Follows(template *unstructured.Unstructured) bool {
 	key := object.KeyOf(template)
 	return key.IsNamespace() && !object.Reserved(key, template.GetLabels()) && key.Name != metav1.NamespaceDefault &&
-		template.GetDeletionTimestamp() == nil &&
-		!strings.EqualFold(template.GetLabels()[policyv1alpha1.SkipAutoPropagationLabel], "true")
+		template.GetDeletionTimestamp() == nil && !OptedOut(template)
+}
+
+// OptedOut reports whether a Namespace has the label that keeps it from going to every cluster.
+func OptedOut(namespace *unstructured.Unstructured) bool {
+	return strings.EqualFold(namespace.GetLabels()[policyv1alpha1.SkipAutoPropagationLabel], "true")
 }
 
 // Automatic reports whether an object is a Namespace whose copies are named by its finalizer, not by a binding.

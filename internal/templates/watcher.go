@@ -115,7 +115,10 @@ func (w *Watcher) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-sweep.C:
-			w.sweep()
+			for _, kind := range w.sweep() {
+				// A version that could not be listed kept the whole kind Unknown.
+				w.listener.KindChanged(kind)
+			}
 		case <-retry.C:
 		case <-w.wake:
 		}
@@ -216,8 +219,8 @@ func (w *Watcher) enter(ctx context.Context, kind schema.GroupVersionKind, next 
 	}
 }
 
-// sweep stops watching kinds that nothing has used for a while.
-func (w *Watcher) sweep() {
+// sweep stops watching kinds that nothing has used for a while, and returns them.
+func (w *Watcher) sweep() (dropped []schema.GroupKind) {
 	inUse := w.listener.KindsInUse()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -227,9 +230,13 @@ func (w *Watcher) sweep() {
 			if unused && watch.stop != nil {
 				watch.stop()
 			}
+			if unused {
+				dropped = append(dropped, kind)
+			}
 			return unused
 		})
 	}
+	return dropped
 }
 
 // trim drops what no decision reads. A write without managedFields keeps the stored ones.

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,5 +33,27 @@ var _ = Describe("A kind that appears while the hub runs", func() {
 		Eventually(copies(crd)).Should(Equal("-/-/-"))
 		Eventually(bindingsOf(widget)).Should(BeEmpty())
 		Eventually(withdrawals).Should(BeEmpty())
+	})
+
+	It("loses its copies with its CRD, though the hub is killed meanwhile", func() {
+		crd := ns.WidgetCRD()
+		createOn(m1, ns.WidgetCRD())
+		create(harness.PolicyFor(ns.Widget("any")).WholeKind().On(m1.Name).Object(), crd)
+		const count = 60
+		for i := range count {
+			Eventually(func() error { return hub.Create(ctx, ns.Widget(fmt.Sprint("w", i))) }).Should(Succeed())
+		}
+		onMember := func() ([]unstructured.Unstructured, error) {
+			var list unstructured.UnstructuredList
+			list.SetGroupVersionKind(ns.Widget("").GroupVersionKind())
+			err := m1.List(ctx, &list)
+			return list.Items, err
+		}
+		Eventually(onMember).Should(HaveLen(count))
+
+		remove(crd)
+		sandbox.CrashHub(ctx)
+		Eventually(onMember).Should(BeEmpty())
+		Eventually(bindingsIn).WithArguments(string(ns)).Should(BeEmpty())
 	})
 })

@@ -108,6 +108,17 @@ var _ = Describe("A policy's life cycle", func() {
 		Eventually(copies(config)).Should(Equal("-/-/-"))
 	})
 
+	It("keeps a held Deployment Available", func() {
+		web := ns.Deployment("web", 1)
+		policy := harness.PolicyFor(web)
+		propagate(policy)
+		available := haveCondition("Available", metav1.ConditionTrue)
+		Eventually(on(hub, web)).Should(available)
+		remove(policy.Object())
+		Eventually(on(hub, web)).Should(haveCondition("Progressing", metav1.ConditionTrue, HaveField("Message", ContainSubstring("(held)"))))
+		Expect(now(on(hub, web))).To(available)
+	})
+
 	It("keeps a binding's own suspension of scheduling through edits of the policy", func() {
 		policy := harness.PolicyFor(config).On(m1.Name)
 		propagate(policy)

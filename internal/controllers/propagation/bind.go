@@ -106,6 +106,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 			edited = binding.New(p.template, last)
 		}
 		binding.Accept(edited, content)
+		p.noteDefinition(edited)
 		binding.SetClaim(edited, p.holder())
 		if p.policy != nil && !p.dormant {
 			// The client decodes its answer into the binding, which must share nothing with the caches.
@@ -143,6 +144,9 @@ func (p *pass) create(ctx context.Context, next *binding.Binding) error {
 		return err
 	}
 	if binding.Key(holder) == p.key {
+		if !released(holder) {
+			p.bindings.Put(p.key, holder)
+		}
 		return err
 	}
 	next.Name = p.key.UniqueName()

@@ -1,17 +1,21 @@
 package propagation
 
 import (
+	"context"
 	"errors"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/customkind"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
 var errUncounted = errors.New("the object's replicas are divided, but the hub can no longer count them; " +
@@ -54,4 +58,21 @@ func (p *pass) stillCounted(next *binding.Binding) error {
 		return errUncounted
 	}
 	return nil
+}
+
+// noteDefinition lets the binding of a custom resource outlive the hub's knowledge of its kind.
+func (p *pass) noteDefinition(next *binding.Binding) {
+	if name := p.kinds.registry.Definition(p.key.GroupKind()); name != "" {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, flotillav1alpha1.DefinitionAnnotation, name)
+	}
+}
+
+// undefined reports whether the binding's object went with its CRD. A kind can be unserved for other reasons.
+func (p *pass) undefined(ctx context.Context) (bool, error) {
+	name := p.binding.Annotations[flotillav1alpha1.DefinitionAnnotation]
+	if name == "" {
+		return false, nil
+	}
+	err := p.Client.Get(ctx, client.ObjectKey{Name: name}, &apiextensionsv1.CustomResourceDefinition{})
+	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 }

@@ -25,7 +25,9 @@ func (p *pass) followNamespace(ctx context.Context) error {
 		finalizers = append(finalizers, flotillav1alpha1.NamespaceFinalizer)
 	case has && render.Emptied(p.template):
 		spec := p.withdrawalSpec(p.template.GetAPIVersion())
-		spec.Entries = withdrawal.Add(spec.Entries, withdrawal.Entry{TemplateUID: p.template.GetUID()}, sets.KeySet(p.view.byName), p.view.byName)
+		_, orphaned := p.orphaning.Get(p.template.GetUID())
+		entry := withdrawal.Entry{TemplateUID: p.template.GetUID(), Preserve: orphaned || render.OptedOut(p.template)}
+		spec.Entries = withdrawal.Add(spec.Entries, entry, sets.KeySet(p.view.byName), p.view.byName)
 		if err := p.saveWithdrawal(ctx, spec); err != nil {
 			return err
 		}

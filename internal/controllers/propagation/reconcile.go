@@ -65,7 +65,8 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 		// The Works as they are stay right for the moment that the retry takes.
 		return err
 	}
-	p.publish()
+	// After a failed write, the previous binding may be the only record of a cluster that someone else took out.
+	p.publish(err == nil || binding.Wanted(p.binding).IsSuperset(binding.Wanted(p.last)))
 	return cmp.Or(err, p.problem)
 }
 
@@ -149,8 +150,8 @@ func (p *pass) needsBinding() bool {
 		p.template != nil && p.template.GetDeletionTimestamp() == nil && p.dependencies.required(p)
 }
 
-// publish renders the Works from what is stored now.
-func (p *pass) publish() {
+// publish renders the Works from what is stored now, and leaves an outcome if asked to.
+func (p *pass) publish(conclude bool) {
 	in := p.input()
 	if in.Content != nil {
 		in.Overrides = p.overrides.candidates(p.key)
@@ -160,16 +161,23 @@ func (p *pass) publish() {
 	}
 	p.Works.Publish(p.key, render.Works(in))
 
-	p.mu.Lock()
-	if p.outcomes[p.key] = (&outcome{binding: p.binding, decision: p.decision}); p.binding == nil {
-		delete(p.outcomes, p.key)
+	if conclude {
+		p.conclude(p.binding)
 	}
-	p.mu.Unlock()
 	p.enqueueStatus(p.key)
 	for _, feature := range p.features {
 		if feature.published != nil {
 			feature.published(p)
 		}
+	}
+}
+
+// conclude leaves the pass's outcome, or none if there is no binding.
+func (p *pass) conclude(b *binding.Binding) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.outcomes[p.key] = (&outcome{binding: b, decision: p.decision}); b == nil {
+		delete(p.outcomes, p.key)
 	}
 }
 

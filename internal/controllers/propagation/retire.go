@@ -57,7 +57,7 @@ func (p *pass) over(ctx context.Context) (bool, error) {
 	case p.binding.DeletionTimestamp != nil:
 		return true, nil
 	case p.found.State == templates.Unserved:
-		return false, nil
+		return p.undefined(ctx)
 	case p.template != nil && p.template.GetUID() == uid:
 		return p.orphaned(p.binding), nil
 	}
@@ -88,9 +88,7 @@ func (p *pass) orphaned(b *binding.Binding) bool {
 // forget drops the previous pass's binding, whose copies the Withdrawal now names.
 func (p *pass) forget() {
 	p.last = nil
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.outcomes, p.key)
+	p.conclude(nil)
 }
 
 // released reports whether b only waits for someone else's finalizer.

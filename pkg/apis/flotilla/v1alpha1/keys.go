@@ -6,6 +6,8 @@ const (
 	HubLabel = "flotilla.dev/hub"
 	// AppliedHashAnnotation identifies the manifest last applied.
 	AppliedHashAnnotation = "flotilla.dev/applied-hash"
+	// ShareAnnotation is "true" on a copy that runs a share of a Job's completions.
+	ShareAnnotation = "flotilla.dev/share"
 	// PreservedLabel is "true" on a copy that was released instead of deleted.
 	PreservedLabel = "flotilla.dev/preserved"
 )
@@ -34,6 +36,9 @@ const (
 	StatusCountsAnnotation = "flotilla.dev/status-counts"
 	LeastAdvanced          = "least-advanced"
 )
+
+// DefinitionAnnotation names, on the binding of a custom resource, its CRD. If that is gone, so is the resource.
+const DefinitionAnnotation = "flotilla.dev/definition"
 
 // DormantAnnotation is on a template that a Lazy policy has claimed. It holds the hash of the content at that time;
 // the policy takes effect when the content changes.
