@@ -70,6 +70,11 @@ func TestSequences(t *testing.T) {
 			{all(on("a"), purgeOnTaint(directly)), "a4"}, {taint("a"), "a:Gracefully?"}, {on("a", "b"), "b4 a:Directly"},
 			{all(healthy("b"), after(hour)), "b4 a:Directly"}, {gone("a"), "b4"},
 		},
+		"a purged cluster is taken again only once it is clean": {
+			{all(on("a", "b"), purgeOnTaint(directly)), "a2 b2"}, {taint("b"), "a4 b:Directly"},
+			{all(taint("a"), untaint("b")), "b:Directly? a:Gracefully?"}, {nothing, "b:Directly? a:Gracefully?"},
+			{gone("b"), "b4 a:Directly"},
+		},
 		"suspended dispatching evicts nothing": {
 			{on("a", "b"), "a2 b2"},
 			{all(taint("a"), func(w *world) {
