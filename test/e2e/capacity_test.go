@@ -130,13 +130,14 @@ var _ = Describe("Placement by capacity", func() {
 		for i := range 15 {
 			apps = append(apps, seated(fmt.Sprint("app", i), 1))
 		}
-		propagate(harness.PolicyFor(apps...).With(packed))
+		policy := harness.PolicyFor(apps...).With(packed)
+		propagate(policy)
 		Eventually(replicasByCluster).Should(Equal(map[string]int32{m1.Name: 15}))
 		offerSeats(m2, 10)
 		offerSeats(m3, 10)
 
 		// With no pods on the members, only reservations can tell that a cluster is full.
-		editPolicy(harness.PolicyFor(apps...), func(spec *policyv1alpha1.PropagationSpec) {
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) {
 			spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
 		})
 		editCluster(m1, func(c *clusterv1alpha1.Cluster) {

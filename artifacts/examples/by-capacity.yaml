@@ -1,0 +1,43 @@
+# Six replicas divided by free room between member1 and member2. What they cannot hold overflows to member3.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: example-capacity
+---
+apiVersion: policy.karmada.io/v1alpha1
+kind: PropagationPolicy
+metadata:
+  name: render
+  namespace: example-capacity
+spec:
+  resourceSelectors:
+    - {apiVersion: apps/v1, kind: Deployment, name: render}
+  placement:
+    clusterAffinities:
+      - affinityName: own
+        clusterNames: [member1, member2]
+        overflowAffinities:
+          - {affinityName: rented, clusterNames: [member3]}
+    replicaScheduling:
+      replicaSchedulingType: Divided
+      weightPreference:
+        dynamicWeight: AvailableReplicas
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: render
+  namespace: example-capacity
+spec:
+  replicas: 6
+  selector:
+    matchLabels: {app: render}
+  template:
+    metadata:
+      labels: {app: render}
+    spec:
+      containers:
+        - name: render
+          image: nginx:1.27
+          resources:
+            requests: {cpu: "2", memory: 4Gi}
