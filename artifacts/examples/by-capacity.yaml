@@ -1,14 +1,8 @@
 # Six replicas divided by free room between member1 and member2. What they cannot hold overflows to member3.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: example-capacity
----
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: render
-  namespace: example-capacity
 spec:
   resourceSelectors:
     - {apiVersion: apps/v1, kind: Deployment, name: render}
@@ -27,7 +21,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: render
-  namespace: example-capacity
 spec:
   replicas: 6
   selector:

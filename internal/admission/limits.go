@@ -10,6 +10,7 @@ const (
 	maxTolerations       = 64
 	maxRequirements      = 64
 	maxClusterNames      = 5000
+	maxAffinityTerms     = 32
 )
 
 // Limits of one Cluster.

@@ -60,7 +60,10 @@ func validateAffinity(affinity policyv1alpha1.ClusterAffinity, path *field.Path)
 }
 
 func validateTerms(placement policyv1alpha1.Placement, list *field.Path) field.ErrorList {
-	var problems field.ErrorList
+	problems := tooMany(list, len(placement.ClusterAffinities), maxAffinityTerms)
+	if problems != nil {
+		return problems
+	}
 	check := func(name string, affinity policyv1alpha1.ClusterAffinity, taken sets.Set[string], path *field.Path) {
 		problems = append(problems, metavalidation.ValidateLabelName(name, path.Child("affinityName"))...)
 		if taken.Has(name) {
@@ -76,6 +79,9 @@ func validateTerms(placement policyv1alpha1.Placement, list *field.Path) field.E
 			continue
 		}
 		path, tiers := list.Index(i).Child("overflowAffinities"), sets.New(term.AffinityName)
+		if excess := tooMany(path, len(term.OverflowAffinities), maxAffinityTerms); excess != nil {
+			return append(problems, excess...)
+		}
 		if !dynamic(placement) && !aggregated(placement) {
 			problems = append(problems, field.Forbidden(path, "needs replicas to be divided by dynamicWeight or as Aggregated"))
 		}
