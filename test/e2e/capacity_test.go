@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -147,6 +148,31 @@ var _ = Describe("Placement by capacity", func() {
 		placed := now(replicasByCluster)
 		Expect(placed).To(HaveEach(BeNumerically("<=", 10)))
 		Expect(placed[m2.Name] + placed[m3.Name]).To(BeEquivalentTo(15))
+	})
+
+	It("puts all components of a workload on one cluster that has room for them", func() {
+		offerSeats(m1, 4)
+		offerSeats(m2, 3, 2)
+		crd, first, second := ns.WidgetCRD(), ns.Widget("first"), ns.Widget("second")
+		propagate(harness.PolicyFor(crd))
+		create(&configv1alpha1.ResourceInterpreterCustomization{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Spec: configv1alpha1.CustomizationSpec{
+			Target: configv1alpha1.Target{APIVersion: first.GetAPIVersion(), Kind: first.GetKind()},
+			Customizations: configv1alpha1.Customizations{ComponentResource: &configv1alpha1.Script{LuaScript: fmt.Sprintf(`function GetComponents(obj)
+				return {
+					{name = "leader", replicas = 1, replicaRequirements = {resourceRequest = {[%[1]q] = "3"}}},
+					{name = "worker", replicas = 2, replicaRequirements = {resourceRequest = {[%[1]q] = "1"}}},
+				}
+			end`, seat())}},
+		}})
+		Eventually(func() error { return hub.Create(ctx, first) }).Should(Succeed())
+		create(harness.PolicyFor(first).On("none").Object())
+		Eventually(bindingOf(first)).Should(HaveField("Spec.Components", HaveLen(2)))
+
+		propagate(harness.PolicyFor(second).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(packed))
+		Eventually(bindingOf(second)).Should(HaveField("Spec.Clusters", Equal([]workv1alpha2.TargetCluster{{Name: m2.Name}})))
+		propagate(harness.PolicyFor(ns.Widget("third")).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(packed))
+		Eventually(bindingOf(ns.Widget("third"))).Should(haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
+			HaveField("Message", ContainSubstring("no enough resource"))))
 	})
 
 	It("fills an overflow tier last and drains it first", func() {
