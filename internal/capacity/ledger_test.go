@@ -170,6 +170,16 @@ func TestComponents(t *testing.T) {
 	}
 }
 
+func TestTheLargestComponentPicksItsNodeFirst(t *testing.T) {
+	b := newBench(t)
+	b.m.SetNode(Node{Name: "a", Allocatable: resources("example.com/gpu=3 pods=10")})
+	b.m.SetNode(Node{Name: "b", Allocatable: resources("example.com/gpu=2 pods=10")})
+	b.expect("with nothing to spare", Workload{Components: []workv1alpha2.Component{
+		{Replicas: 2, ReplicaRequirements: &workv1alpha2.PodRequirements{ResourceRequest: resources("example.com/gpu=1")}},
+		{Replicas: 1, ReplicaRequirements: &workv1alpha2.PodRequirements{ResourceRequest: resources("example.com/gpu=3")}},
+	}}, 1)
+}
+
 func TestQuotas(t *testing.T) {
 	b, web := newBench(t), deployment("web", "cpu=1")
 	quota := func(name, hard, used string, classes ...string) {

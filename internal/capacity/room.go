@@ -58,7 +58,7 @@ func (c *Cluster) setAside(own object.Key, nodes []vacancy, quotas []allowance) 
 			}
 		}
 	}
-	slices.SortFunc(reserved, hardestFirst)
+	hardestFirst(reserved, nodes)
 	for _, pods := range reserved {
 		pods.shape.occupy(nodes, pods.count)
 	}
@@ -72,7 +72,7 @@ func sets(components []batch, nodes []vacancy, quotas []allowance) int64 {
 			most = min(most, min(pods.shape.fits(nodes), pods.shape.allowed(quotas))/pods.count)
 		}
 	}
-	slices.SortFunc(components, hardestFirst)
+	hardestFirst(components, nodes)
 	for _, pods := range components {
 		if pods.shape.allowed(quotas) < pods.count || pods.shape.occupy(nodes, pods.count) > 0 {
 			return 0
@@ -83,10 +83,12 @@ func sets(components []batch, nodes []vacancy, quotas []allowance) int64 {
 }
 
 // hardestFirst orders pods so that those with the least choice of nodes get the first pick.
-func hardestFirst(a, b batch) int {
-	return cmp.Or(
-		cmp.Compare(b.shape.constraints, a.shape.constraints),
-		cmp.Compare(b.shape.requests["cpu"], a.shape.requests["cpu"]),
-		cmp.Compare(b.shape.requests["memory"], a.shape.requests["memory"]),
-		cmp.Compare(a.shape.id, b.shape.id))
+func hardestFirst(batches []batch, nodes []vacancy) {
+	fits := make(map[*shape]int64, len(batches))
+	for _, pods := range batches {
+		fits[pods.shape] = pods.shape.fits(nodes)
+	}
+	slices.SortFunc(batches, func(a, b batch) int {
+		return cmp.Or(cmp.Compare(fits[a.shape], fits[b.shape]), cmp.Compare(a.shape.id, b.shape.id))
+	})
 }

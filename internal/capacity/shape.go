@@ -87,8 +87,6 @@ type shape struct {
 	affinity      nodeaffinity.RequiredNodeAffinity
 	tolerations   []corev1.Toleration
 	priorityClass string
-	// constraints is a rough measure of how few nodes it can use.
-	constraints int
 }
 
 func shapeOf(needs workv1alpha2.PodRequirements) *shape {
@@ -98,9 +96,6 @@ func shapeOf(needs workv1alpha2.PodRequirements) *shape {
 	s.affinity = nodeaffinity.NewRequiredNodeAffinity(claim.NodeSelector,
 		&corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: claim.HardNodeAffinity}})
 	s.id = fmt.Sprintf("%v %q %v %v", s.requests, claim.NodeSelector, claim.HardNodeAffinity, claim.Tolerations)
-	if s.constraints = len(claim.NodeSelector); claim.HardNodeAffinity != nil {
-		s.constraints++
-	}
 	return s
 }
 

@@ -139,7 +139,7 @@ var _ = Describe("Placement by capacity", func() {
 
 		// With no pods on the members, only reservations can tell that a cluster is full.
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) {
-			spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
+			spec.Suspension = &policyv1alpha1.Suspension{DispatchingOnClusters: &policyv1alpha1.SuspendedClusters{ClusterNames: []string{m2.Name, m3.Name}}}
 		})
 		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
 			c.Spec.Taints = []corev1.Taint{{Key: "e2e.flotilla.dev/drain", Effect: corev1.TaintEffectNoExecute}}
