@@ -112,15 +112,17 @@ func (d *draft) containers(visit func(path string, container map[string]any) err
 }
 
 func (d *draft) images(o policyv1alpha1.ImageOverrider) error {
-	change := func(reference string) (string, error) { return parseImage(reference).with(o).String(), nil }
+	change := func(path string) error {
+		return d.rewrite(path, func(reference string) (string, error) { return parseImage(reference).with(o).String(), nil })
+	}
 	if o.Predicate != nil {
-		return d.rewrite(o.Predicate.Path, change)
+		return change(o.Predicate.Path)
 	}
 	return d.containers(func(path string, container map[string]any) error {
 		if container["image"] == nil {
 			return nil
 		}
-		return d.rewrite(path+"/image", change)
+		return change(path + "/image")
 	})
 }
 
