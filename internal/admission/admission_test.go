@@ -104,7 +104,7 @@ func TestConflictResolutionAnnotation(t *testing.T) {
 func TestBindings(t *testing.T) {
 	const web = "resource: {apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web, uid: a}"
 	binding := func(spec string) string {
-		return "{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: shop, name: b}, spec: {" + spec + "}}"
+		return "{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: shop, name: web-deployment}, spec: {" + spec + "}}"
 	}
 	for spec, want := range map[string]string{
 		web + ", clusters: [{name: m1, replicas: 1}, {name: m2}]":                      "",
@@ -116,7 +116,7 @@ func TestBindings(t *testing.T) {
 		expect(t, err, want)
 	}
 
-	_, misnamed := write(t, parse(t, binding(web)), nil, "")
+	_, misnamed := write(t, parse(t, strings.Replace(binding(web), "web-deployment", "second", 1)), nil, "")
 	expect(t, misnamed, "metadata.name")
 	clusterWide := parse(t, "{apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding, spec: {"+web+"}}")
 	_, err := write(t, clusterWide, nil, "")
@@ -127,7 +127,7 @@ func TestBindings(t *testing.T) {
 
 func TestRecordsAreCreatedWithoutManagedFields(t *testing.T) {
 	for _, kind := range []string{"apiVersion: flotilla.dev/v1alpha1, kind: Withdrawal", "apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding"} {
-		if obj := stored(t, "{"+kind+", metadata: {managedFields: [{manager: hub}]}}"); obj.GetManagedFields() != nil {
+		if obj := stored(t, "{"+kind+", metadata: {name: a-node, managedFields: [{manager: hub}]}, spec: {resource: {kind: Node, name: a}}}"); obj.GetManagedFields() != nil {
 			t.Errorf("%s keeps its managedFields", obj.GetKind())
 		}
 	}
