@@ -1,0 +1,156 @@
+package e2e
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/dependency"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+var _ = Describe("A dependency", func() {
+	mount := func(d *appsv1.Deployment, config *corev1.ConfigMap) {
+		source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: config.Name}}
+		d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: source}}}
+	}
+	// parent returns a Deployment that mounts config, and its policy.
+	parent := func(name string, config *corev1.ConfigMap, members ...*harness.Server) (*appsv1.Deployment, *harness.Policy) {
+		d := ns.Deployment(name, 1)
+		mount(d, config)
+		var names []string
+		for _, member := range members {
+			names = append(names, member.Name)
+		}
+		return d, harness.PolicyFor(d).On(names...).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true })
+	}
+	versions := func(obj client.Object, members ...*harness.Server) func() (string, error) {
+		return across(obj, func(o client.Object) any { return o.GetResourceVersion() }, members...)
+	}
+
+	It("P19: is shared by its parents, and leaves with the last that needs it", func() {
+		shared := ns.ConfigMap("shared", "1")
+		a, policyA := parent("a", shared, m1, m2)
+		b, policyB := parent("b", shared, m2, m3)
+
+		By("not blocking its parent while it is missing")
+		propagate(policyA)
+		Eventually(copies(a)).Should(Equal("x/x/-"))
+		create(shared)
+		Eventually(values(shared)).Should(Equal("1/1/-"))
+		untouched := now(versions(shared, m1, m2))
+		propagate(policyB)
+		Eventually(bindingOf(shared)).Should(And(beScheduled(), beFullyApplied(), haveReport(m3),
+			HaveField("Spec.Placement", BeNil()), HaveField("Spec.RequiredBy", HaveLen(2))))
+		Expect(now(versions(shared, m1, m2))).To(Equal(untouched))
+		bindingA := now(bindingOf(a))
+		Expect(bindingA.Annotations[workv1alpha2.DependenciesAnnotation]).To(MatchJSON(
+			`[{"apiVersion": "v1", "kind": "ConfigMap", "namespace": "` + string(ns) + `", "name": "shared"}]`))
+		Expect(now(bindingOf(shared)).Labels).To(HaveKeyWithValue(
+			dependency.DependedByLabel(string(ns), bindingA.Name), bindingA.Labels[workv1alpha2.IDLabel]))
+
+		edit(hub, shared, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
+		Eventually(values(shared)).Should(Equal("2/2/2"))
+
+		untouched = now(versions(shared, m2, m3))
+		scale(b, 2)
+		remove(a)
+		Eventually(copies(shared)).Should(Equal("-/x/x"))
+		Expect(now(versions(shared, m2, m3))).To(Equal(untouched))
+
+		remove(shared)
+		Eventually(copies(shared)).Should(Equal("-/-/-"))
+		Eventually(bindingsOf(shared)).Should(BeEmpty())
+		Eventually(withdrawals).Should(BeEmpty())
+
+		By("following again when it is made again")
+		create(ns.ConfigMap("shared", "3"))
+		Eventually(values(shared)).Should(Equal("-/3/3"))
+	})
+
+	It("also goes where its own policy says, and keeps its binding when nothing needs it", func() {
+		own, plain := ns.ConfigMap("own", "1"), ns.ConfigMap("plain", "1")
+		web, policy := parent("web", own, m1)
+		propagate(harness.PolicyFor(own).On(m3.Name))
+		create(plain)
+		propagate(policy)
+		Eventually(copies(own)).Should(Equal("x/-/x"))
+
+		edit(hub, web, func(d *appsv1.Deployment) { mount(d, plain) })
+		Eventually(copies(own)).Should(Equal("-/-/x"))
+		Eventually(copies(plain)).Should(Equal("x/-/-"))
+
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = false })
+		Eventually(copies(plain)).Should(Equal("-/-/-"))
+		Eventually(bindingOf(plain)).Should(And(HaveField("Spec.RequiredBy", BeEmpty()), Not(beScheduled())))
+		Expect(now(bindingOf(web)).Annotations).NotTo(HaveKey(workv1alpha2.DependenciesAnnotation))
+	})
+
+	It("stays where its parent is held, through deleted bindings and a restart", func() {
+		old, next := ns.ConfigMap("old", "1"), ns.ConfigMap("next", "1")
+		web, policy := parent("web", old, m1, m2)
+		create(old, next)
+		propagate(policy)
+		Eventually(copies(web)).Should(Equal("x/x/-"))
+		Eventually(copies(old)).Should(Equal("x/x/-"))
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Suspension = &policyv1alpha1.Suspension{DispatchingOnClusters: &policyv1alpha1.SuspendedClusters{ClusterNames: []string{m1.Name}}}
+		})
+		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue))
+
+		edit(hub, web, func(d *appsv1.Deployment) { mount(d, next) })
+		Eventually(copies(old)).Should(Equal("x/-/-"))
+		Eventually(copies(next)).Should(Equal("x/x/-"))
+		state := func() []string { return []string{now(versions(old)), now(versions(next))} }
+		before := state()
+
+		for _, template := range []client.Object{web, old, next} {
+			deleted := now(bindingOf(template))
+			remove(deleted)
+			Eventually(bindingOf(template)).Should(And(haveReport(m1), HaveField("UID", Not(Equal(deleted.UID)))))
+		}
+		Eventually(withdrawals).Should(BeEmpty())
+		generation := now(bindingOf(old)).Generation
+		sandbox.CrashHub(ctx)
+		Eventually(worksOf(old)).Should(ConsistOf(HaveField("Status.ManifestStatuses", HaveLen(1))))
+		Consistently(state).Should(Equal(before))
+		Expect(now(bindingOf(old)).Generation).To(Equal(generation))
+
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Suspension = nil })
+		Eventually(copies(old)).Should(Equal("-/-/-"))
+	})
+
+	It("inherits Overwrite and preservation, and says when its parents disagree", func() {
+		shared := ns.ConfigMap("shared", "hub")
+		createOn(m1, ns.ConfigMap("shared", "by hand"))
+		create(shared)
+		a, policyA := parent("a", shared, m1)
+		b, policyB := parent("b", shared, m2)
+		propagate(policyA.With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.ConflictResolution, spec.PreserveResourcesOnDeletion = policyv1alpha1.ConflictOverwrite, new(true)
+		}))
+		propagate(policyB)
+		Eventually(values(shared)).Should(Equal("hub/hub/-"))
+		Eventually(func() ([]corev1.Event, error) {
+			var list corev1.EventList
+			err := hub.List(ctx, &list, inNamespace(), client.MatchingFields{"involvedObject.name": "shared-configmap", "reason": "DependencyPolicyConflict"})
+			return list.Items, err
+		}).Should(ConsistOf(HaveField("Message", And(
+			ContainSubstring("ConflictResolution conflicted (Overwrite vs Abort)"),
+			ContainSubstring("PreserveResourcesOnDeletion conflicted (true vs false)")))))
+
+		remove(a)
+		Eventually(label(shared, "karmada.io/managed")).Should(Equal("/true/-"))
+		Expect(now(bindingOf(shared)).Spec).To(And(
+			HaveField("ConflictResolution", policyv1alpha1.ConflictAbort), HaveField("PreserveResourcesOnDeletion", HaveValue(BeFalse()))))
+
+		By("staying with a parent that is orphaned")
+		Expect(hub.Delete(ctx, b, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
+		Eventually(label(shared, "karmada.io/managed")).Should(Equal("//-"))
+	})
+})
