@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/dependency"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -123,6 +124,37 @@ var _ = Describe("A dependency", func() {
 
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Suspension = nil })
 		Eventually(copies(old)).Should(Equal("-/-/-"))
+	})
+
+	It("may be selected by a script, which reaches no other namespace and takes nothing away by failing", func() {
+		service, selected, foreign := ns.Service("web"), ns.Secret("selected", "1"), probes.Secret(string(ns), "1")
+		create(selected, foreign, &configv1alpha1.ResourceInterpreterCustomization{
+			ObjectMeta: metav1.ObjectMeta{Name: string(ns)},
+			Spec: configv1alpha1.CustomizationSpec{
+				Target: configv1alpha1.Target{APIVersion: "v1", Kind: "Service"},
+				Customizations: configv1alpha1.Customizations{DependencyInterpretation: &configv1alpha1.Script{LuaScript: `
+					function GetDependencies(obj)
+						if obj.metadata.labels and obj.metadata.labels.broken then error("out of order") end
+						return {
+							{apiVersion = "v1", kind = "Secret", labelSelector = {matchLabels = {serves = obj.metadata.name}}},
+							{apiVersion = "v1", kind = "Secret", namespace = "` + string(probes) + `", name = obj.metadata.namespace},
+						}
+					end`}},
+			},
+		})
+		propagate(harness.PolicyFor(service).On(m1.Name).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true }))
+		Eventually(bindingOf(service)).Should(beFullyApplied())
+		setLabel(hub, selected, "serves", "web")
+		Eventually(copies(selected)).Should(Equal("x/-/-"))
+
+		setLabel(hub, service, "broken", "yes")
+		Eventually(bindingOf(service)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("out of order"))))
+		Consistently(copies(selected)).Should(Equal("x/-/-"))
+		Expect(now(bindingsOf(foreign))).To(BeEmpty())
+
+		edit(hub, service, func(s *corev1.Service) { delete(s.Labels, "broken") })
+		setLabel(hub, selected, "serves", "api")
+		Eventually(copies(selected)).Should(Equal("-/-/-"))
 	})
 
 	It("inherits Overwrite and preservation, and says when its parents disagree", func() {
