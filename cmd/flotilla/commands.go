@@ -71,18 +71,19 @@ func givenFlags(flags *pflag.FlagSet) []string {
 
 func newMemberCommand() *cobra.Command {
 	var options controlplane.Options
-	var number int
+	var number, nodes int
 	command := &cobra.Command{
 		Use:    sandbox.MemberCommand,
 		Short:  "Run one member of a sandbox",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return member.Run(command.Context(), options, number)
+			return member.Run(command.Context(), options, number, nodes)
 		},
 	}
 	options.AddFlags(command.Flags())
 	command.Flags().IntVar(&number, "number", 1, "The member's number, which gives its name and its address ranges.")
+	command.Flags().IntVar(&nodes, "nodes", 1, "Number of simulated nodes.")
 	return command
 }
 

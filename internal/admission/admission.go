@@ -86,6 +86,9 @@ func (p *plugin) Admit(_ context.Context, a admission.Attributes, _ admission.Ob
 	if kind, obj, old := p.rulesFor(a); kind != nil {
 		kind.mutate(obj, old)
 	}
+	if obj, custom := a.GetObject().(*unstructured.Unstructured); custom && a.GetKind().Group == clusterv1alpha1.GroupVersion.Group {
+		defaultReasons(obj)
+	}
 	return nil
 }
 

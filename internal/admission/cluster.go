@@ -157,3 +157,14 @@ func validateTaints(taints []corev1.Taint, list *field.Path) field.ErrorList {
 func matches(taint *corev1.Taint) func(corev1.Taint) bool {
 	return func(other corev1.Taint) bool { return taint.MatchTaint(&other) }
 }
+
+// defaultReasons lets other controllers write conditions with no reason, as Karmada's Cluster API does.
+func defaultReasons(cluster *unstructured.Unstructured) {
+	status, _ := cluster.Object["status"].(map[string]any)
+	conditions, _ := status["conditions"].([]any)
+	for _, item := range conditions {
+		if condition, ok := item.(map[string]any); ok && condition["reason"] == "" {
+			condition["reason"] = "Unspecified"
+		}
+	}
+}

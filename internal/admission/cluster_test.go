@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -75,4 +76,13 @@ func TestClusterWarnsOnce(t *testing.T) {
 	expectWarnings(t, said, "spec.syncMode")
 	said, _ = write(t, parse(t, cluster("syncMode: Pull, taints: [{key: a, effect: NoExecute}]")), stored(t, cluster("syncMode: Pull")), "")
 	expectWarnings(t, said)
+}
+
+func TestAConditionGetsAReason(t *testing.T) {
+	obj := parse(t, "{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, status: {conditions: [{reason: ''}, {reason: Mine}]}}")
+	_, err := write(t, obj, obj.DeepCopy(), "status")
+	expect(t, err, "")
+	if got := fmt.Sprint(obj.Object["status"]); got != "map[conditions:[map[reason:Unspecified] map[reason:Mine]]]" {
+		t.Errorf("stored %s", got)
+	}
 }

@@ -96,14 +96,14 @@ func TestFollow(t *testing.T) {
 		counts   *Counts
 		want     *binding.Binding
 	}{
-		"up":                     {7, counts(5, 2), placed(7, 5, 2)},
+		"up":                     {7, counts(5, 2), placed(7, 2, 2)},
 		"down":                   {2, counts(1, 1), placed(2, 1, 1)},
 		"across":                 {4, counts(1, 3), placed(4, 1, 3)},
 		"one member at zero":     {3, counts(3, 0), placed(4, 3, 1)},
 		"all at zero":            {0, counts(0, 0), placed(0, 0, 0)},
-		"the user asks for less": {1, counts(2, 2), placed(4, 2, 2)},
+		"the user asks for less": {1, counts(2, 2), placed(1, 2, 2)},
 		"the user asks for more": {9, counts(2, 2), placed(9, 2, 2)},
-		"no reports":             {2, nil, placed(4, 2, 2)},
+		"no reports":             {2, nil, placed(2, 2, 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := placed(test.template, 2, 2)
@@ -111,8 +111,9 @@ func TestFollow(t *testing.T) {
 			if diff := cmp.Diff(test.want, b); diff != "" {
 				t.Error(diff)
 			}
+			Follow(b, test.template, test.counts)
 			if test.counts.Differ(b) {
-				t.Error("the result asks for another pass")
+				t.Error("a second pass asks for a third")
 			}
 		})
 	}

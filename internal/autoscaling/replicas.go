@@ -91,11 +91,10 @@ func (c *Counts) share(cluster string) int32 {
 }
 
 // Follow prepares for the scheduler a binding that has just accepted its template, and that had stored replicas before.
-// Once the template has the members' total, the shares become their counts, which leaves nothing to divide. Until then
-// a lower count is ignored: dividing it could only take a cluster away. The Counts may be nil.
+// Once the template has the members' total, the shares become their counts, so that scaling in drops no cluster. An
+// increase is divided first, which gives a share to a cluster that had none. The Counts may be nil.
 func Follow(b *binding.Binding, stored int32, counts *Counts) {
-	if counts == nil || counts.Total != b.Spec.Replicas {
-		b.Spec.Replicas = max(b.Spec.Replicas, stored)
+	if counts == nil || counts.Total != b.Spec.Replicas || counts.Total > stored {
 		return
 	}
 	b.Spec.Replicas = 0

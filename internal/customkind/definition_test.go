@@ -118,7 +118,7 @@ func TestBundledComponents(t *testing.T) {
 			`{name: jobmanager, replicas: 1, replicaRequirements: {priorityClassName: high, resourceRequest: {cpu: 500m, memory: 2Gi}}},
 			{name: taskmanager, replicas: 3, replicaRequirements: {priorityClassName: high, nodeClaim: {nodeSelector: {k: v}}, resourceRequest: {cpu: "2", memory: 1Gi}}}`},
 		{flink, `job: {parallelism: 5}, jobManager: {replicas: 2}, taskManager: {replicas: 4}`, `{name: jobmanager, replicas: 2}, {name: taskmanager, replicas: 4}`},
-		{volcano, `tasks: [{name: ps, replicas: 2, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}, {replicas: 3}]`,
+		{volcano, `tasks: [{name: ps, replicas: 5, minAvailable: 2, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}, {replicas: 3}]`,
 			`{name: ps, replicas: 2, replicaRequirements: {resourceRequest: {cpu: "1"}}}, {name: default1, replicas: 3}`},
 	} {
 		workload := must(rulesOf(tc.kind, scalable).WorkloadOf(object(tc.kind, "spec: {"+tc.spec+"}")))

@@ -23,9 +23,10 @@ func volcanoWorkload(template *unstructured.Unstructured) (*Workload, error) {
 	var workload Workload
 	for i, item := range fields(template.Object).list("spec", "tasks") {
 		task := entry(item)
-		replicas, err := Count(cmp.Or(task["replicas"], any(int64(0))))
+		// A gang starts once its minimum fits, so that is what a cluster needs room for.
+		replicas, err := Count(cmp.Or(task["minAvailable"], task["replicas"], any(int64(0))))
 		if err != nil {
-			return nil, fmt.Errorf("spec.tasks[%d].replicas: %w", i, err)
+			return nil, fmt.Errorf("spec.tasks[%d]: minAvailable or replicas: %w", i, err)
 		}
 		needs, err := PodTemplateRequirements(task.child("template"))
 		if err != nil {

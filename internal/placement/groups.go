@@ -30,6 +30,13 @@ func boundsOf(constraints []policyv1alpha1.SpreadConstraint) []bound {
 		}
 		bounds = append(bounds, b)
 	}
+	// As in Karmada, each region that is asked for gets its cluster, even beyond the bound on clusters.
+	by := func(field policyv1alpha1.SpreadField) int {
+		return slices.IndexFunc(bounds, func(b bound) bool { return b.field == field })
+	}
+	if regions, clusters := by(policyv1alpha1.SpreadByRegion), by(policyv1alpha1.SpreadByCluster); regions >= 0 && clusters >= 0 {
+		bounds[clusters].max = max(bounds[clusters].max, bounds[regions].min)
+	}
 	return bounds
 }
 

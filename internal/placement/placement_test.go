@@ -113,6 +113,9 @@ func TestSequences(t *testing.T) {
 		"two clusters in two regions": {
 			{policy: new(spreading(policy{}, by("region", 2, 0), by("cluster", 1, 2))), fleet: regions, replicas: 1, want: "m1=1 m3=1"},
 		},
+		"more regions than clusters": {
+			{policy: new(spreading(policy{}, by("region", 2, 2), by("cluster", 1, 1))), fleet: regions, replicas: 1, want: "m1=1 m3=1"},
+		},
 		"three clusters in one region": {
 			{policy: new(spreading(policy{}, by("region", 1, 1), by("cluster", 3, 0))), fleet: regions, replicas: 1, want: "m3=1 m4=1 m5=1"},
 			{policy: new(spreading(policy{}, by("region", 1, 1), by("cluster", 4, 0))), replicas: 1, want: "m3=1 m4=1 m5=1",

@@ -80,6 +80,11 @@ func within(p *policy, clusters fleet, member func(i int) bool) (mins, maxes boo
 				}[string(c.SpreadByField)]...)
 			}
 		}
+		for _, regions := range p.SpreadConstraints {
+			if c.SpreadByField == "cluster" && c.MaxGroups > 0 && regions.SpreadByField == "region" {
+				c.MaxGroups = max(c.MaxGroups, regions.MinGroups)
+			}
+		}
 		mins = mins && groups.Len() >= c.MinGroups
 		maxes = maxes && (c.MaxGroups == 0 || groups.Len() <= c.MaxGroups)
 	}

@@ -26,13 +26,17 @@ const (
 	MemberCommand = "sandbox-member"
 )
 
-const startTimeout = 10 * time.Minute
+const (
+	startTimeout = 10 * time.Minute
+	maxNodes     = 1000
+)
 
 // Options configure a sandbox.
 type Options struct {
 	Dir          string
 	Members      int
 	SpareMembers int
+	Nodes        int
 	// HubArgs and MemberArgs are further flags for the children.
 	HubArgs, MemberArgs []string
 }
@@ -42,12 +46,15 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Dir, "dir", ".sandbox", "Folder for the kubeconfigs, data and logs. A sandbox that is already there is resumed.")
 	flags.IntVar(&o.Members, "members", 3, "Number of members to start and join.")
 	flags.IntVar(&o.SpareMembers, "spare-members", 0, "Number of further members to start but not join.")
+	flags.IntVar(&o.Nodes, "nodes", 1, "Number of simulated nodes in each member.")
 }
 
 func (o Options) validate() error {
 	switch {
 	case o.Dir == "":
 		return errors.New("--dir must not be empty")
+	case o.Nodes < 1 || o.Nodes > maxNodes:
+		return fmt.Errorf("--nodes must be from 1 to %d, not %d", maxNodes, o.Nodes)
 	case o.Members < 0 || o.SpareMembers < 0:
 		return errors.New("--members and --spare-members must not be negative")
 	case o.Members > member.MaxNumber-o.SpareMembers:
@@ -102,7 +109,7 @@ func (s *sandbox) start() (err error) {
 		return err
 	}
 	for number := 1; number <= s.Members+s.SpareMembers; number++ {
-		args := slices.Concat([]string{MemberCommand, "--number=" + strconv.Itoa(number)}, s.MemberArgs)
+		args := slices.Concat([]string{MemberCommand, "--number=" + strconv.Itoa(number), "--nodes=" + strconv.Itoa(s.Nodes)}, s.MemberArgs)
 		started, err := startServer(s.dir, member.Name(number), args...)
 		if err != nil {
 			return err

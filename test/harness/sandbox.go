@@ -40,7 +40,7 @@ type Sandbox struct {
 func StartSandbox(programs Programs) *Sandbox {
 	ginkgo.GinkgoHelper()
 	s := &Sandbox{dir: TempDir(), flotilla: programs.Program("flotilla")}
-	session := s.flotilla.Start(append([]string{"sandbox", "--dir", s.dir, "--members=3", "--spare-members=1"}, hubFlags...)...)
+	session := s.flotilla.Start(append([]string{"sandbox", "--dir", s.dir, "--members=3", "--spare-members=1", "--nodes=3"}, hubFlags...)...)
 	gomega.Eventually(session, 2*Patience).Should(gbytes.Say(`(?m)^ready`))
 	ginkgo.DeferCleanup(func() {
 		if s.restarted != nil {

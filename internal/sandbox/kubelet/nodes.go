@@ -11,20 +11,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const (
-	nodeCount = 3
-	// hostIP is every node's address. Nothing listens there as a kubelet.
-	hostIP = "127.0.0.1"
-)
+// hostIP is every node's address. Nothing listens there as a kubelet.
+const hostIP = "127.0.0.1"
 
 // RegisterNodes creates the nodes that are missing. They send no heartbeats, so
 // the cluster must not run the node lifecycle controller.
-func (k *Kubelet) RegisterNodes(ctx context.Context, cluster string) error {
+func (k *Kubelet) RegisterNodes(ctx context.Context, cluster string, count int) error {
 	version, err := k.client.Discovery().ServerVersion()
 	if err != nil {
 		return err
 	}
-	for i := 1; i <= nodeCount; i++ {
+	for i := 1; i <= count; i++ {
 		node := newNode(fmt.Sprintf("%s-node%d", cluster, i), version.GitVersion, metav1.Now())
 		if _, err := k.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("cannot register node %s: %w", node.Name, err)

@@ -32,11 +32,11 @@ func Name(number int) string {
 }
 
 // Run serves the member with this number until ctx ends.
-func Run(ctx context.Context, o controlplane.Options, number int) error {
+func Run(ctx context.Context, o controlplane.Options, number, nodes int) error {
 	if number < 1 || number > MaxNumber {
 		return fmt.Errorf("a member's number must be from 1 to %d, not %d", MaxNumber, number)
 	}
-	m := &member{name: Name(number), podNetwork: network(128 + number)}
+	m := &member{name: Name(number), nodes: nodes, podNetwork: network(128 + number)}
 	return controlplane.Run(ctx, o, controlplane.Spec{
 		Name: m.name,
 		API: apiserver.Profile{
@@ -58,6 +58,7 @@ func network(n int) netip.Prefix {
 
 type member struct {
 	name       string
+	nodes      int
 	podNetwork netip.Prefix
 	takesPods  atomic.Bool
 }
@@ -70,7 +71,7 @@ func (m *member) run(ctx context.Context, loopback *rest.Config) error {
 		return err
 	}
 	nodes := kubelet.New(client, m.podNetwork)
-	if err := nodes.RegisterNodes(ctx, m.name); err != nil {
+	if err := nodes.RegisterNodes(ctx, m.name, m.nodes); err != nil {
 		return err
 	}
 
