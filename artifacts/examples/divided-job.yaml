@@ -1,14 +1,8 @@
 # Twelve completions, six at a time, on every cluster but member1: each of the other two makes 6, three at a time.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: example-job
----
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: jobs
-  namespace: example-job
 spec:
   resourceSelectors:
     - {apiVersion: batch/v1, kind: Job}
@@ -22,7 +16,6 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: crunch
-  namespace: example-job
 spec:
   parallelism: 6
   completions: 12

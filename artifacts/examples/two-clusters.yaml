@@ -1,14 +1,8 @@
 # A full copy on exactly two clusters. If one of them leaves the fleet, another takes its place.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: example-two-clusters
----
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: redundant
-  namespace: example-two-clusters
   annotations:
     # The hub shows 2 ready of 2, where the sum would be 4 of 2.
     flotilla.dev/status-counts: least-advanced
@@ -28,7 +22,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: gateway
-  namespace: example-two-clusters
   labels: {availability: redundant}
 spec:
   replicas: 2

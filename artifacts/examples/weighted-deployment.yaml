@@ -1,15 +1,9 @@
 # Twelve replicas divided 1:2:3, so member1 runs 2, member2 runs 4 and member3 runs 6.
 # The Service and the ConfigMap have no replicas, so every cluster gets them whole.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: example-weighted
----
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: web
-  namespace: example-weighted
 spec:
   resourceSelectors:
     - {apiVersion: apps/v1, kind: Deployment, name: web}
@@ -28,7 +22,6 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: web
-  namespace: example-weighted
 data:
   index.html: Hello from the fleet.
 ---
@@ -36,7 +29,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
-  namespace: example-weighted
 spec:
   replicas: 12
   selector:
@@ -58,7 +50,6 @@ apiVersion: v1
 kind: Service
 metadata:
   name: web
-  namespace: example-weighted
 spec:
   selector: {app: web}
   ports:
