@@ -373,7 +373,8 @@ spec:
                         type: string
                       type: array
                     creationTimestamp:
-                      description: CreationTimestamp is when the eviction began.
+                      description: CreationTimestamp is when a replacement was scheduled.
+                        The grace period starts then.
                       format: date-time
                       type: string
                     fromCluster:

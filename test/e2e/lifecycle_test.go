@@ -150,7 +150,7 @@ var _ = Describe("A policy's life cycle", func() {
 		Eventually(label(config, workv1alpha1.ManagedLabel)).Should(Equal("//-"))
 		Eventually(withdrawals).Should(BeEmpty())
 		Expect(now(uids(config))).To(Equal(before))
-		Expect(now(on(m2, config)).Annotations).To(BeEmpty())
+		Expect(now(on(m2, config)).Annotations).To(Equal(map[string]string{workv1alpha1.ConflictResolutionAnnotation: "abort"}))
 	})
 
 	It("refuses to delete a protected object or Cluster", func() {

@@ -149,7 +149,7 @@ type GracefulEvictionTask struct {
 	SuppressDeletion *bool `json:"suppressDeletion,omitempty"`
 	// PreservedLabelState holds labels for the replacement.
 	PreservedLabelState map[string]string `json:"preservedLabelState,omitempty"`
-	// CreationTimestamp is when the eviction began.
+	// CreationTimestamp is when a replacement was scheduled. The grace period starts then.
 	CreationTimestamp *metav1.Time `json:"creationTimestamp,omitempty"`
 	// ClustersBeforeFailover were the workload's clusters at that time.
 	ClustersBeforeFailover []string `json:"clustersBeforeFailover,omitempty"`
