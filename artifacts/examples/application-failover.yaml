@@ -15,6 +15,10 @@ spec:
         tolerationSeconds: 120
       purgeMode: Gracefully
       gracePeriodSeconds: 300
+      # To carry state over, use purgeMode Directly with no grace period, and label the new copy from the old one's status:
+      # statePreservation:
+      #   rules:
+      #     - {aliasLabelName: example.com/previous-replicas, jsonPath: "{.replicas}"}
   placement:
     spreadConstraints:
       - spreadByField: cluster

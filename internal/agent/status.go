@@ -53,8 +53,8 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 	if result.observed != nil {
 		reflected, health, err := result.rules.Reflect(result.observed)
 		if err != nil {
-			reflected, health = nil, workv1alpha1.HealthUnknown
-			applied.Message = bounded(applied.Message + "; its status cannot be reported: " + manifest.Redact(err.Error(), result.observed))
+			health = workv1alpha1.HealthUnknown
+			applied.Message = bounded(applied.Message + "; its status or health cannot be read: " + manifest.Redact(err.Error(), result.observed))
 		}
 		status.ManifestStatuses = []workv1alpha1.ManifestStatus{{
 			Identifier: workv1alpha1.ResourceIdentifier{
@@ -69,6 +69,12 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
 	return status
+}
+
+// unread reports whether a copy is applied, but a script failed on its status or health.
+func unread(status workv1alpha1.WorkStatus) bool {
+	applied := meta.FindStatusCondition(status.Conditions, workv1alpha1.ConditionApplied)
+	return applied != nil && applied.Status == metav1.ConditionTrue && applied.Message != workv1alpha1.AppliedMessage
 }
 
 // report sends a status unless the hub has it. The Work may not show the last report yet, so both must agree.

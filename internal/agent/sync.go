@@ -115,7 +115,12 @@ func (a *agent) sync(ctx context.Context, key object.Key) {
 			}
 		}
 		mem.logged = problem
-		if err := a.report(ctx, key, work, mem, statusOf(work, mem.lastConditions(work), result, problem, metav1.Now())); err != nil {
+		status := statusOf(work, mem.lastConditions(work), result, problem, metav1.Now())
+		if unread(status) {
+			// The script may have failed for want of time, and the copy may never change again.
+			a.queue.AddAfter(key, lastRetry)
+		}
+		if err := a.report(ctx, key, work, mem, status); err != nil {
 			klog.FromContext(ctx).V(2).Info("Cannot report on a Work", "object", key, "err", err)
 			failed = true
 		}

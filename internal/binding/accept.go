@@ -3,6 +3,7 @@ package binding
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -75,6 +76,13 @@ func Follow(b *Binding, policy *match.Policy) {
 	spec.ConflictResolution = policy.Spec.ConflictResolution
 	spec.PreserveResourcesOnDeletion = policy.Spec.PreserveResourcesOnDeletion
 	spec.Suspension = suspension(spec.Suspension, policy.Spec.Suspension)
+}
+
+// Follows reports whether b has a policy's settings already.
+func Follows(b *Binding, policy *match.Policy) bool {
+	followed := b.DeepCopy()
+	Follow(followed, policy)
+	return equality.Semantic.DeepEqual(b, followed)
 }
 
 // SetClaim writes a claim on b. The zero Claim removes it.

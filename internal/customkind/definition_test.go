@@ -126,6 +126,25 @@ func TestBundledComponents(t *testing.T) {
 	}
 }
 
+func TestBundledDependencies(t *testing.T) {
+	const pod = `{spec: {containers: [{envFrom: [{configMapRef: {name: settings}}]}]}}`
+	for _, tc := range []struct {
+		kind       schema.GroupVersionKind
+		spec, want string
+	}{
+		{flink, `serviceAccount: flink, podTemplate: ` + pod + `, taskManager: {podTemplate: ` + pod + `}`, "ServiceAccount/flink ConfigMap/settings "},
+		{volcano, `tasks: [{name: empty}, {template: ` + pod + `}]`, "ConfigMap/settings "},
+	} {
+		got := ""
+		for _, needed := range must(rulesOf(tc.kind, scalable).Dependencies(object(tc.kind, "spec: {"+tc.spec+"}"))) {
+			got += needed.Kind + "/" + needed.Name + " "
+		}
+		if got != tc.want {
+			t.Errorf("%s needs %q, want %q", tc.kind.Kind, got, tc.want)
+		}
+	}
+}
+
 func TestBundledStatusIsThatOfTheLeastAdvancedCopy(t *testing.T) {
 	rules := rulesOf(volcano, scalable)
 	fleet := fleetOf(rules, volcano, `status: {state: {phase: Running}, running: 3}`, `status: {state: {phase: Pending}, running: 1, pending: 2}`)

@@ -69,14 +69,29 @@ func (r *Registry) Rules(kind schema.GroupVersionKind) interpreter.Rules {
 	return r.rules[kind]
 }
 
-func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
+// Dependencies returns what a hub with these customizations finds that an object needs.
+func Dependencies(template *unstructured.Unstructured, customizations []configv1alpha1.ResourceInterpreterCustomization) ([]interpreter.Dependency, error) {
+	r := NewRegistry()
+	for i := range customizations {
+		r.SetCustomization(&customizations[i], false)
+	}
+	layers, _ := r.layers(template.GroupVersionKind())
+	return interpreter.Layered(nil, layers...).Dependencies(template)
+}
+
+// layers returns a kind's scripts and then its bundled rules, and whether it has any script.
+func (r *Registry) layers(kind schema.GroupVersionKind) ([]interpreter.Layer, bool) {
 	var hooks []hook
 	for _, name := range slices.Sorted(maps.Keys(r.customizations)) {
 		if c := r.customizations[name]; c.target() == kind {
 			hooks = append(hooks, c.hooks...)
 		}
 	}
-	layers := append(scripted(hooks), interpreter.Bundled(kind.GroupKind()))
+	return append(scripted(hooks), interpreter.Bundled(kind.GroupKind())), len(hooks) > 0
+}
+
+func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
+	layers, customized := r.layers(kind)
 	for _, crd := range r.definitions {
 		for _, version := range crd.Spec.Versions {
 			if definedKind(crd).WithVersion(version.Name) == kind {
@@ -92,7 +107,7 @@ func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
 				return nil, fmt.Errorf("the hub has not yet seen the CRD of %s", kind.GroupKind())
 			},
 		})
-	case len(hooks) == 0:
+	case !customized:
 		return interpreter.BuiltIn
 	}
 	return interpreter.Layered(storedByType(kind), layers...)

@@ -69,5 +69,8 @@ func Count(value any) (int32, error) {
 	if count, ok := value.(int64); ok && count >= 0 && count <= math.MaxInt32 {
 		return int32(count), nil
 	}
+	if text, ok := value.(string); ok {
+		return 0, fmt.Errorf("the string %.50q is not a number of replicas", text)
+	}
 	return 0, fmt.Errorf("%.50s is not a number of replicas", fmt.Sprint(value))
 }

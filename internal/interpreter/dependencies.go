@@ -78,6 +78,23 @@ func podDependenciesAt(template *unstructured.Unstructured, path ...string) ([]D
 	return PodDependencies(&pod, template.GetNamespace()), nil
 }
 
+// templatesDependencies returns what some pod templates need between them, once each.
+func templatesDependencies(namespace string, templates ...fields) ([]Dependency, error) {
+	var all []Dependency
+	for _, template := range templates {
+		var pod corev1.PodSpec
+		if err := template.decode(&pod, "spec"); err != nil {
+			return nil, err
+		}
+		for _, needed := range PodDependencies(&pod, namespace) {
+			if !slices.Contains(all, needed) {
+				all = append(all, needed)
+			}
+		}
+	}
+	return all, nil
+}
+
 // statefulSetDependencies leaves out the volumes that each member replaces with claims of its own.
 func statefulSetDependencies(template *unstructured.Unstructured) ([]Dependency, error) {
 	var spec appsv1.StatefulSetSpec

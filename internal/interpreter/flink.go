@@ -16,6 +16,12 @@ import (
 
 var flinkLayer = Layer{
 	Workload: flinkWorkload,
+	Dependencies: func(template *unstructured.Unstructured) ([]Dependency, error) {
+		spec := fields(template.Object).child("spec")
+		account := fields{}.with(spec.text("serviceAccount"), "spec", "serviceAccountName")
+		return templatesDependencies(template.GetNamespace(), account,
+			spec.child("podTemplate"), spec.child("jobManager", "podTemplate"), spec.child("taskManager", "podTemplate"))
+	},
 	Status: func(observed *unstructured.Unstructured) (map[string]any, error) {
 		// These two are whole specs.
 		return fields(observed.Object).child("status").

@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -145,17 +146,21 @@ func (l *layered) Reflect(observed *unstructured.Unstructured) (*runtime.RawExte
 			status = own
 		}
 	}
-	health := HealthOf(healthy)
-	if err == nil && l.Health != nil {
-		health, err = l.Health(observed)
-	}
 	if err != nil {
 		return nil, workv1alpha1.HealthUnknown, err
+	}
+	health := HealthOf(healthy)
+	var unjudged error
+	if l.Health != nil {
+		if health, unjudged = l.Health(observed); unjudged != nil {
+			health = workv1alpha1.HealthUnknown
+		}
 	}
 	if l.stamp != nil && len(status) > 0 {
 		status = l.stamp(status, observed.Object)
 	}
-	return encodeItem(status, health)
+	item, health, err := encodeItem(status, health)
+	return item, health, cmp.Or(err, unjudged)
 }
 
 // Aggregate repeats a layer's aggregation until that leaves its result alone, since each write asks for another.

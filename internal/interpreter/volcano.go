@@ -11,6 +11,13 @@ import (
 
 var volcanoLayer = Layer{
 	Workload: volcanoWorkload,
+	Dependencies: func(template *unstructured.Unstructured) ([]Dependency, error) {
+		var pods []fields
+		for _, task := range fields(template.Object).list("spec", "tasks") {
+			pods = append(pods, entry(task).child("template"))
+		}
+		return templatesDependencies(template.GetNamespace(), pods...)
+	},
 	Health: func(observed *unstructured.Unstructured) (workv1alpha1.Health, error) {
 		phase := fields(observed.Object).text("status", "state", "phase")
 		return HealthOf(phase == "Running" || phase == "Completing" || phase == "Completed"), nil

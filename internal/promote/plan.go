@@ -15,10 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/customkind"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -146,7 +147,11 @@ func (p *Plan) add(ctx context.Context, live *unstructured.Unstructured) error {
 }
 
 func (p *Plan) addDependencies(ctx context.Context) error {
-	dependencies, err := interpreter.DependenciesOf(p.Templates[0])
+	var customizations configv1alpha1.ResourceInterpreterCustomizationList
+	if err := p.hub.List(ctx, &customizations); err != nil {
+		return fmt.Errorf("reading the hub's customizations, which can define dependencies: %w", err)
+	}
+	dependencies, err := customkind.Dependencies(p.Templates[0], customizations.Items)
 	if err != nil {
 		return fmt.Errorf("reading the dependencies: %w", err)
 	}

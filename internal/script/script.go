@@ -40,6 +40,7 @@ type Script struct {
 	proto    *lua.FunctionProto
 	slots    chan struct{}
 	overruns *cache.Expiring
+	breaker  breaker
 }
 
 // Compile prepares a program for calls to one of its global functions.
@@ -82,6 +83,9 @@ func (s *Script) Call(results int, args ...any) ([]any, error) {
 			return nil, err.(error)
 		}
 	}
+	if err := s.breaker.admit(time.Now()); err != nil {
+		return nil, err
+	}
 	values := make([]any, results)
 	overran, err := s.run(func(m *machine, function lua.LValue) {
 		m.Push(function)
@@ -93,11 +97,18 @@ func (s *Script) Call(results int, args ...any) ([]any, error) {
 			values[i] = m.fromLua(m.Get(i-results), args...)
 		}
 	})
+	var overrun error
 	if err != nil {
 		err = fmt.Errorf("%s: %w", s.function, err)
-		if overran {
-			s.overruns.Set(digest(args), err, overrunMemory)
-		}
+	}
+	if overran || errors.Is(err, errTime) {
+		overrun = err
+	}
+	s.breaker.record(overrun)
+	if overran {
+		s.overruns.Set(digest(args), err, overrunMemory)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return values, nil

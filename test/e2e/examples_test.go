@@ -3,12 +3,12 @@ package e2e
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -22,7 +22,13 @@ var _ = Describe("The examples", func() {
 		Expect(filepath.Glob(filepath.Join(dir, "*.*"))).To(Equal(files))
 	})
 
-	for _, file := range files {
+	It("include a valid rebalancer", func() {
+		kubectl.Run("apply", "--dry-run=server", "--filename", filepath.Join(dir, "failover", "rebalancer.yaml"))
+	})
+
+	// These bring their own CRD, and no script.
+	plain := []string{filepath.Join(dir, "custom-kinds", "scalable.yaml"), filepath.Join(dir, "custom-kinds", "gang.yaml")}
+	for _, file := range append(plain, files...) {
 		It("apply in full: "+filepath.Base(file), func() {
 			DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here(), "--ignore-not-found") })
 			// A custom resource is refused until the CRD before it is served.
@@ -31,7 +37,7 @@ var _ = Describe("The examples", func() {
 			var applied unstructured.UnstructuredList
 			Expect(applied.UnmarshalJSON([]byte(kubectl.Run("get", "--filename", file, here(), "--output=json")))).To(Succeed())
 			templates := slices.DeleteFunc(applied.Items, func(obj unstructured.Unstructured) bool {
-				return obj.GroupVersionKind().Group == policyv1alpha1.GroupVersion.Group || obj.GetKind() == "Namespace"
+				return strings.HasSuffix(obj.GroupVersionKind().Group, ".karmada.io") || obj.GetKind() == "Namespace" || obj.GetKind() == "PriorityClass"
 			})
 			Expect(templates).NotTo(BeEmpty())
 			for _, template := range templates {

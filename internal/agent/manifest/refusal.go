@@ -74,7 +74,7 @@ func Redact(message string, objects ...*unstructured.Unstructured) string {
 func spellings(value string) []string {
 	texts := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
 	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-		texts = append(texts, string(decoded), strings.TrimSpace(string(decoded)), fmt.Sprint(decoded))
+		texts = append(texts, string(decoded), strings.TrimSpace(string(decoded)), fmt.Sprintf("%d", decoded))
 	}
 	var forms []string
 	for _, text := range texts {

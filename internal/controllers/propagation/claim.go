@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/templates"
@@ -97,7 +98,7 @@ func (p *pass) activate(hash string) {
 		seen.Bound = p.binding.Spec.TemplateHash
 	}
 	p.activation = match.Activate(p.policy, seen)
-	p.dormant = p.activation != match.Active
+	p.dormant = p.activation == match.Dormant || p.activation == match.Unchanged && !binding.Follows(p.binding, p.policy)
 }
 
 // changes returns the merge patch that gives current the wanted values. An empty value removes its key.

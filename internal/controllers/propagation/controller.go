@@ -6,6 +6,7 @@ package propagation
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -186,6 +187,9 @@ func work(ctx context.Context, name string, queue priorityqueue.PriorityQueue[ob
 		switch err := reconcile(ctx, key); {
 		case err == nil:
 			queue.Forget(key)
+		case errors.Is(err, errHeld):
+			result = "held"
+			queue.AddRateLimited(key)
 		case raced(err), ctx.Err() != nil:
 			result = "conflict"
 			queue.AddRateLimited(key)

@@ -3,6 +3,7 @@ package propagation
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -19,6 +20,9 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
+
+// errHeld asks for a retry of a pass whose problem the binding and an Event have told.
+var errHeld = errors.New("held")
 
 // outcome is what a pass leaves for the next one, and for the status reconciler.
 type outcome struct {
@@ -67,7 +71,10 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 	}
 	// After a failed write, the previous binding may be the only record of a cluster that someone else took out.
 	p.publish(err == nil || binding.Wanted(p.binding).IsSuperset(binding.Wanted(p.last)))
-	return cmp.Or(err, p.problem)
+	if err == nil && p.problem != nil {
+		return errHeld
+	}
+	return err
 }
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.

@@ -24,7 +24,8 @@ const (
 	AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
 	// DeletionProtectedLabel set to ProtectedAlways makes the hub refuse to delete an object.
 	DeletionProtectedLabel = "resourcetemplate.karmada.io/deletion-protected"
-	ProtectedAlways        = "Always"
+	// ProtectedAlways is the only value of that label with an effect.
+	ProtectedAlways = "Always"
 	// DefaultScheduler is the schedulerName of the hub's own scheduler.
 	DefaultScheduler = "default-scheduler"
 )
