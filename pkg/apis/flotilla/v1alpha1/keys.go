@@ -40,6 +40,10 @@ const (
 // DefinitionAnnotation names, on the binding of a custom resource, its CRD. If that is gone, so is the resource.
 const DefinitionAnnotation = "flotilla.dev/definition"
 
+// ReleaseOnAnnotation lists, on the binding of a dependency, the clusters where a released object still needs it,
+// separated by commas. Its copies there are released instead of deleted.
+const ReleaseOnAnnotation = "flotilla.dev/release-on"
+
 // DormantAnnotation is on a template that a Lazy policy has claimed. It holds the hash of the content at that time;
 // the policy takes effect when the content changes.
 const DormantAnnotation = "flotilla.dev/dormant-at"
