@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -30,6 +31,8 @@ type family struct {
 	// entries holds each dependency's stored requiredBy, and dependents the same by the parent's name.
 	entries    map[object.Key][]workv1alpha2.BindingSnapshot
 	dependents multimap[string]
+	// releaseOn holds each dependency's stored ReleaseOn.
+	releaseOn map[object.Key]sets.Set[string]
 }
 
 // State is what is stored about one object.
@@ -45,6 +48,8 @@ type State struct {
 type Change struct {
 	// Listing are the dependencies whose bindings list the parent.
 	Listing []object.Key
+	// Releasing are the parents whose Withdrawals may have waited for this dependency.
+	Releasing []object.Key
 	// Before and After are what it asked for, and what it asks for now.
 	Before, After []Need
 	// Moved is set if it declares dependencies, and they or its clusters have changed.
@@ -66,18 +71,20 @@ func (x *Index) Update(key object.Key, state State) Change {
 		before = f.parents[key]
 	}
 	var entries []workv1alpha2.BindingSnapshot
-	if state.Binding != nil {
-		after, entries = parentOf(key, state.Binding, state.Held, before), state.Binding.Spec.RequiredBy
-	} else if after = unbound(key, state.Withdrawal, before); f != nil && after != nil && after.phase == returning {
-		entries = f.entries[key]
+	var releaseOn sets.Set[string]
+	if b := state.Binding; b != nil {
+		after, entries, releaseOn = parentOf(key, state, before), b.Spec.RequiredBy, ReleaseOn(b)
+	} else if after = unbound(key, state); f != nil && after != nil && after.phase == returning {
+		entries, releaseOn = f.entries[key], f.releaseOn[key]
 	}
 	if f == nil {
-		if after == nil && len(entries) == 0 {
+		if after == nil && len(entries)+len(releaseOn) == 0 {
 			return Change{}
 		}
 		f = &family{
 			parents: map[object.Key]*parent{}, byName: multimap[string]{}, byNeed: multimap[object.Key]{}, returning: sets.New[object.Key](),
 			entries: map[object.Key][]workv1alpha2.BindingSnapshot{}, dependents: multimap[string]{},
+			releaseOn: map[object.Key]sets.Set[string]{},
 		}
 		x.namespaces[key.Namespace] = f
 	}
@@ -87,8 +94,18 @@ func (x *Index) Update(key object.Key, state State) Change {
 		change = f.changeOf(before, after)
 		f.setParent(key, after)
 	}
+	if !releaseOn.Equal(f.releaseOn[key]) || !equality.Semantic.DeepEqual(entries, f.entries[key]) {
+		for _, entry := range f.entries[key] {
+			if p := f.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
+				change.Releasing = append(change.Releasing, p.key)
+			}
+		}
+	}
 	f.setEntries(key, entries)
-	if len(f.parents)+len(f.entries) == 0 {
+	if f.releaseOn[key] = releaseOn; len(releaseOn) == 0 {
+		delete(f.releaseOn, key)
+	}
+	if len(f.parents)+len(f.entries)+len(f.releaseOn) == 0 {
 		delete(x.namespaces, key.Namespace)
 	}
 	return change
@@ -145,7 +162,7 @@ func (f *family) changeOf(before, after *parent) Change {
 	return change
 }
 
-// setParent replaces a parent, or with nil removes it. A released one is kept only while a dependency lists it.
+// setParent replaces a parent, or with nil removes it.
 func (f *family) setParent(key object.Key, p *parent) {
 	if old := f.parents[key]; old != nil {
 		for _, name := range old.names() {
@@ -157,7 +174,7 @@ func (f *family) setParent(key object.Key, p *parent) {
 		delete(f.parents, key)
 		f.returning.Delete(key)
 	}
-	if p == nil || p.phase == released && len(f.dependents[p.name]) == 0 {
+	if p == nil {
 		return
 	}
 	f.parents[key] = p
@@ -173,8 +190,7 @@ func (f *family) setParent(key object.Key, p *parent) {
 }
 
 func (f *family) setEntries(key object.Key, entries []workv1alpha2.BindingSnapshot) {
-	old := f.entries[key]
-	for _, entry := range old {
+	for _, entry := range f.entries[key] {
 		f.dependents.remove(entry.Name, key)
 	}
 	for _, entry := range entries {
@@ -182,11 +198,6 @@ func (f *family) setEntries(key object.Key, entries []workv1alpha2.BindingSnapsh
 	}
 	if f.entries[key] = entries; len(entries) == 0 {
 		delete(f.entries, key)
-	}
-	for _, entry := range old {
-		if p := f.named(entry.Name); p != nil && p.phase == released {
-			f.setParent(p.key, p)
-		}
 	}
 }
 

@@ -5,13 +5,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/object"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -30,29 +28,31 @@ const (
 type parent struct {
 	Declaration
 
-	key         object.Key
-	phase       phase
-	name, id    string
-	templateUID types.UID
+	key      object.Key
+	phase    phase
+	name, id string
 	// wanted are its clusters, and own those of them that it has for its own sake.
 	wanted, own sets.Set[string]
 	// held are the clusters whose copy may be of an earlier version, with other needs.
-	held                sets.Set[string]
+	held sets.Set[string]
+	// releasedOn are the clusters where it has left a copy running.
+	releasedOn          sets.Set[string]
 	requiredBy          []workv1alpha2.BindingSnapshot
 	overwrite, preserve bool
 }
 
 // parentOf returns nil for a binding that no dependency has to heed. previous may be nil.
-func parentOf(key object.Key, b *binding.Binding, held sets.Set[string], previous *parent) *parent {
+func parentOf(key object.Key, state State, previous *parent) *parent {
+	b, releasedOn := state.Binding, state.releasedOn()
 	annotation := b.Annotations[workv1alpha2.DependenciesAnnotation]
-	if annotation == "" && held.Len() == 0 {
+	if annotation == "" && state.Held.Len()+releasedOn.Len() == 0 {
 		return nil
 	}
 	alone := binding.Binding{Spec: b.Spec}
 	alone.Spec.RequiredBy = nil
 	p := &parent{
-		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], templateUID: b.Spec.Resource.UID,
-		wanted: binding.Wanted(b), own: binding.Wanted(&alone), held: held, requiredBy: b.Spec.RequiredBy,
+		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], releasedOn: releasedOn,
+		wanted: binding.Wanted(b), own: binding.Wanted(&alone), held: state.Held, requiredBy: b.Spec.RequiredBy,
 		overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
 		preserve:  ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),
 	}
@@ -69,30 +69,25 @@ func parentOf(key object.Key, b *binding.Binding, held sets.Set[string], previou
 	return p
 }
 
-// unbound returns what is left of a parent that has no binding, or nil. previous and w may be nil.
-func unbound(key object.Key, w *flotillav1alpha1.Withdrawal, previous *parent) *parent {
+// unbound returns what is left of a parent that has no binding, or nil.
+func unbound(key object.Key, state State) *parent {
+	w, releasedOn := state.Withdrawal, state.releasedOn()
 	if w != nil && w.Spec.LastPlacement != nil {
-		p := &parent{key: key, phase: returning, own: sets.New[string]()}
+		p := &parent{key: key, phase: returning, own: sets.New[string](), releasedOn: releasedOn}
 		for _, target := range w.Spec.LastPlacement.Clusters {
 			p.own.Insert(target.Name)
 		}
 		return p
 	}
-	switch {
-	case previous == nil || previous.phase == returning:
-	case previous.phase == released:
-		return previous
-	case w != nil && slices.ContainsFunc(w.Spec.Entries, func(entry flotillav1alpha1.WithdrawalEntry) bool {
-		return entry.Preserve && entry.TemplateUID == previous.templateUID
-	}):
-		return &parent{key: key, phase: released, name: previous.name}
+	if releasedOn.Len() > 0 {
+		return &parent{key: key, phase: released, releasedOn: releasedOn}
 	}
 	return nil
 }
 
 // names returns the names under which dependencies may list it. A Withdrawal does not say which one its binding had.
 func (p *parent) names() []string {
-	if p.phase == returning {
+	if p.phase != bound {
 		return []string{p.key.BindingName(), p.key.UniqueName()}
 	}
 	return []string{p.name}
@@ -121,5 +116,6 @@ func sameDemand(a, b *parent) bool {
 
 func same(a, b *parent) bool {
 	return sameDemand(a, b) && (a == nil || a.phase == b.phase && a.own.Equal(b.own) && a.held.Equal(b.held) &&
+		a.releasedOn.Equal(b.releasedOn) &&
 		a.overwrite == b.overwrite && a.preserve == b.preserve && equality.Semantic.DeepEqual(a.requiredBy, b.requiredBy))
 }

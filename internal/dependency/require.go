@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -31,6 +32,8 @@ type Target struct {
 type Requirement struct {
 	// RequiredBy is sorted by name. It has no replica counts, so that scaling a parent writes nothing here.
 	RequiredBy []workv1alpha2.BindingSnapshot
+	// ReleaseOn are the clusters where a released parent needs it. The hub cannot tell when that ends, so none is dropped.
+	ReleaseOn sets.Set[string]
 	// Interim is set if the Requirement will be another as soon as this one is stored.
 	Interim bool
 
@@ -58,15 +61,25 @@ func (x *Index) Require(target Target) Requirement {
 	if f == nil || object.Reserved(target.Key, target.Labels) {
 		return Requirement{}
 	}
-	stored, listed := f.entries[target.Key], map[string]sets.Set[string]{}
+	stored, recorded, listed := f.entries[target.Key], f.releaseOn[target.Key], map[string]sets.Set[string]{}
 	if target.Binding != nil {
-		stored = target.Binding.Spec.RequiredBy
+		stored, recorded = target.Binding.Spec.RequiredBy, ReleaseOn(target.Binding)
 	}
+	r := Requirement{ReleaseOn: recorded}
 	for _, entry := range stored {
 		listed[entry.Name] = clustersOf(entry)
+		if p := f.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
+			r.ReleaseOn = r.ReleaseOn.Union(p.releasedOn.Intersection(listed[entry.Name]))
+		}
+	}
+	// A copy is withdrawn by the stored binding, so a release is recorded one write before any parent is dropped.
+	if r.Interim = !r.ReleaseOn.Equal(recorded); r.Interim {
+		for _, entry := range stored {
+			r.keep(target, entry.Name, listed[entry.Name])
+		}
+		return r
 	}
 
-	var r Requirement
 	anyOfKind := target.Key
 	anyOfKind.Name = ""
 	for key := range f.byNeed[target.Key].Union(f.byNeed[anyOfKind]) {
@@ -81,9 +94,6 @@ func (x *Index) Require(target Target) Requirement {
 		case p == nil:
 		case p.phase == returning:
 			r.keep(target, name, was)
-		case p.phase == released && mustPreserveFirst(target.Binding):
-			r.keep(target, name, was)
-			r.preserve.yes, r.Interim = true, true
 		case was.Intersection(p.held).Len() > 0:
 			r.follow(p, was.Intersection(p.held))
 		}
@@ -109,12 +119,6 @@ func (f *family) grounded(p *parent, dependency object.Key) sets.Set[string] {
 		}
 	}
 	return p.wanted.Intersection(reasons)
-}
-
-// mustPreserveFirst reports whether a binding that lost a parent now would delete a copy that the released one uses.
-// A copy is withdrawn by the stored setting, so that has to change one write earlier.
-func mustPreserveFirst(b *binding.Binding) bool {
-	return b != nil && inherits(b) && !ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
 }
 
 func (r *Requirement) follow(p *parent, clusters sets.Set[string]) {
@@ -149,6 +153,9 @@ func (r *Requirement) list(namespace, name, id string, clusters sets.Set[string]
 
 // Apply writes the Requirement on a binding.
 func (r Requirement) Apply(b *binding.Binding) {
+	if r.ReleaseOn.Len() > 0 {
+		metav1.SetMetaDataAnnotation(&b.ObjectMeta, flotillav1alpha1.ReleaseOnAnnotation, strings.Join(sets.List(r.ReleaseOn), ","))
+	}
 	if len(r.RequiredBy)+len(b.Spec.RequiredBy) == 0 {
 		return
 	}
@@ -175,7 +182,7 @@ func (r Requirement) Conflict(b *binding.Binding) string {
 	if r.overwrite.yes && r.overwrite.no {
 		conflicts = append(conflicts, "ConflictResolution conflicted (Overwrite vs Abort)")
 	}
-	if r.preserve.yes && r.preserve.no && !r.Interim {
+	if r.preserve.yes && r.preserve.no {
 		conflicts = append(conflicts, "PreserveResourcesOnDeletion conflicted (true vs false)")
 	}
 	if len(conflicts) == 0 || !inherits(b) {

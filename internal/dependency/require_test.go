@@ -141,6 +141,9 @@ func describe(b *binding.Binding) string {
 	if ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false) {
 		parts = append(parts, "preserve")
 	}
+	if clusters := b.Annotations[flotillav1alpha1.ReleaseOnAnnotation]; clusters != "" {
+		parts = append(parts, "release:"+clusters)
+	}
 	return strings.Join(parts, " ")
 }
 
@@ -158,6 +161,15 @@ func (h *hub) expectConflict(overwrite, preserve bool) {
 		strings.Contains(got, "PreserveResourcesOnDeletion conflicted (true vs false)") != preserve || (got != "") != (overwrite || preserve) {
 		h.Fatalf("got the conflict %q, want one over Overwrite: %t, over preservation: %t", got, overwrite, preserve)
 	}
+}
+
+// releasing returns a Withdrawal that leaves a template's copies running.
+func releasing(template types.UID, clusters ...string) flotillav1alpha1.WithdrawalSpec {
+	var spec flotillav1alpha1.WithdrawalSpec
+	for _, cluster := range clusters {
+		spec.Entries = append(spec.Entries, flotillav1alpha1.WithdrawalEntry{Cluster: cluster, TemplateUID: template, Preserve: true})
+	}
+	return spec
 }
 
 func TestRequire(t *testing.T) {
@@ -265,10 +277,67 @@ func TestRequire(t *testing.T) {
 		},
 		"it is released with an orphaned parent": func(h *hub) {
 			h.place("a", "m1", needing("dep"))
-			h.remove("a", flotillav1alpha1.WithdrawalSpec{Entries: []flotillav1alpha1.WithdrawalEntry{{TemplateUID: "a", Preserve: true}}})
-			if want := []string{"a:m1", "a:m1 preserve", ""}; !slices.Equal(h.history, want) || len(h.index.namespaces) != 0 {
-				h.Fatalf("got %q, want %q and an empty index", h.history, want)
+			h.remove("a", releasing("a", "m1"))
+			if want := []string{"a:m1", "a:m1 release:m1", "release:m1"}; !slices.Equal(h.history, want) {
+				h.Fatalf("got %q, want %q", h.history, want)
 			}
+			h.remove("a", gone)
+			h.remove("dep", gone)
+			if len(h.index.namespaces) != 0 {
+				h.Fatal("the index is not empty")
+			}
+		},
+		"a release outlasts the other parents, and a deleted binding": func(h *hub) {
+			h.place("a", "m2", needing("dep"))
+			h.place("b", "m2 m3", needing("dep"))
+			h.remove("a", releasing("a", "m2"))
+			h.remove("a", gone)
+			h.expect("dep", "b:m2,m3 release:m2")
+			h.remove("dep", coming)
+			h.pass("dep")
+			h.expect("dep", "b:m2,m3 release:m2")
+			h.remove("b", gone)
+			h.expect("dep", "release:m2")
+		},
+		"a release holds against its own policy": func(h *hub) {
+			h.place("dep", "m3")
+			h.place("a", "m1", needing("dep"))
+			h.remove("a", releasing("a", "m1"))
+			h.expect("dep", "release:m1")
+		},
+		"a release is read from the Withdrawal after a restart": func(h *hub) {
+			h.place("a", "m3", needing("dep"))
+			h.place("b", "m1", needing("dep"))
+			h.index = NewIndex()
+			h.index.Update(keyOf("a"), State{Withdrawal: &flotillav1alpha1.Withdrawal{Spec: releasing("a", "m3")}})
+			h.index.Update(keyOf("b"), State{Binding: h.bindings["b"]})
+			h.index.Update(keyOf("dep"), State{Binding: h.bindings["dep"]})
+			if got := h.index.Unrecorded(keyOf("a")); !got.Equal(sets.New("m3")) {
+				h.Fatalf("the Withdrawal waits on %v, want m3", got)
+			}
+			h.require("dep").Apply(h.bindings["dep"])
+			change := h.index.Update(keyOf("dep"), State{Binding: h.bindings["dep"]})
+			if got := h.index.Unrecorded(keyOf("a")); got.Len() > 0 || !slices.Equal(change.Releasing, []object.Key{keyOf("a")}) {
+				h.Fatalf("the Withdrawal waits on %v and %v are woken, want none and a", got, change.Releasing)
+			}
+			h.pass("dep")
+			h.expect("dep", "b:m1 release:m3")
+		},
+		"a parent that lives on releases only what it has left": func(h *hub) {
+			h.place("a", "m1 m2", needing("dep"), preserving)
+			back := releasing("a", "m1", "m2")
+			back.LastPlacement = &flotillav1alpha1.LastPlacement{TemplateUID: "a"}
+			b := h.bindings["a"].DeepCopy()
+			h.remove("a", back)
+			h.expect("dep", "a:m1,m2 preserve")
+			b.Spec.Clusters = b.Spec.Clusters[:1]
+			h.store("a", b, &flotillav1alpha1.Withdrawal{Spec: releasing("a", "m1", "m2")})
+			h.expect("dep", "a:m1 preserve release:m2")
+		},
+		"a parent made again at once does not hide a release": func(h *hub) {
+			h.place("a", "m1", needing("dep"))
+			h.store("a", newBinding("a"), &flotillav1alpha1.Withdrawal{Spec: releasing("earlier", "m1")})
+			h.expect("dep", "release:m1")
 		},
 		"objects that need each other can leave a cluster": func(h *hub) {
 			h.place("a", "m1 m2", needing("b"))

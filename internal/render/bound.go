@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/dependency"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -59,6 +60,9 @@ func (in Input) boundWork(cluster string) *workv1alpha1.Work {
 		work.Annotations[workv1alpha2.NamespaceAnnotation] = b.Namespace
 	}
 	work.Spec.PreserveResourcesOnDeletion = b.Spec.PreserveResourcesOnDeletion
+	if dependency.ReleaseOn(b).Has(cluster) {
+		work.Spec.PreserveResourcesOnDeletion = new(true)
+	}
 	return work
 }
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -184,5 +186,59 @@ var _ = Describe("A dependency", func() {
 		By("staying with a parent that is orphaned")
 		Expect(hub.Delete(ctx, b, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
 		Eventually(label(shared, "karmada.io/managed")).Should(Equal("//-"))
+	})
+
+	orphan := func(obj client.Object) {
+		GinkgoHelper()
+		Expect(hub.Delete(ctx, obj, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
+	}
+
+	It("is released where a released parent runs, when its last parent goes", func() {
+		shared := ns.ConfigMap("shared", "1")
+		orphaned, policyA := parent("orphaned", shared, m1)
+		preserved, policyB := parent("preserved", shared, m2)
+		last, policyC := parent("last", shared, m1, m2, m3)
+		create(shared)
+		propagate(policyA)
+		propagate(policyB.With(func(spec *policyv1alpha1.PropagationSpec) { spec.PreserveResourcesOnDeletion = new(true) }))
+		propagate(policyC)
+		Eventually(bindingOf(shared)).Should(HaveField("Spec.RequiredBy", HaveLen(3)))
+		Eventually(copies(shared)).Should(Equal("x/x/x"))
+
+		orphan(orphaned)
+		remove(preserved)
+		Eventually(bindingOf(shared)).Should(HaveField("Spec.RequiredBy", HaveLen(1)))
+		Eventually(withdrawals).Should(BeEmpty())
+		Expect(now(label(shared, "karmada.io/managed"))).To(Equal("true/true/true"))
+
+		deleted := now(bindingOf(shared))
+		remove(deleted)
+		Eventually(bindingOf(shared)).Should(And(haveReport(m1), HaveField("UID", Not(Equal(deleted.UID)))))
+		remove(last)
+		Eventually(label(shared, "karmada.io/managed")).Should(Equal("//-"))
+		Eventually(withdrawals).Should(BeEmpty())
+	})
+
+	It("is released with its parent when the hub crashes in between", func() {
+		// With this many parents, it takes a second to notice that one has gone.
+		const others = 50
+		shared := ns.ConfigMap("shared", "1")
+		create(shared)
+		for i := range others {
+			other, policy := parent(fmt.Sprintf("other-%d", i), shared, m1)
+			other.Spec.Replicas = new(int32(0))
+			propagate(policy)
+		}
+		a, policy := parent("a", shared, m3)
+		propagate(policy)
+		Eventually(bindingOf(shared)).Should(HaveField("Spec.RequiredBy", HaveLen(others+1)))
+		Eventually(copies(a)).Should(Equal("-/-/x"))
+		Eventually(copies(shared)).Should(Equal("x/-/x"))
+
+		orphan(a)
+		Eventually(label(a, "karmada.io/managed")).Should(Equal("-/-/"))
+		sandbox.CrashHub(ctx)
+		Eventually(label(shared, "karmada.io/managed")).Should(Equal("true/-/"))
+		Eventually(withdrawals).Should(BeEmpty())
 	})
 })

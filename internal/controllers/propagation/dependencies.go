@@ -110,6 +110,11 @@ func (d *dependencies) requirement(p *pass, b *binding.Binding) dependency.Requi
 	return d.index.Require(target)
 }
 
+// releaseOn returns the clusters where a released parent needs b's copy, whether or not b has recorded that yet.
+func (d *dependencies) releaseOn(p *pass, b *binding.Binding) sets.Set[string] {
+	return dependency.ReleaseOn(b).Union(d.requirement(p, b).ReleaseOn)
+}
+
 // published announces a disagreement among an object's parents, once.
 func (d *dependencies) published(p *pass) {
 	var conflict string
@@ -149,6 +154,7 @@ func (d *dependencies) bound(key object.Key, b *binding.Binding) {
 		opts.After = min(time.Duration(d.index.Parents(dependent))*delayPerParent, maxParentDelay)
 		d.c.specQueue.AddWithOpts(opts, dependent)
 	}
+	d.c.specQueue.AddWithOpts(d.c.urgency(), change.Releasing...)
 	if change.Moved && rendered {
 		d.c.Recorder.Routine(stored(b), "SyncScheduleResultToDependenciesSucceed", "Passed its clusters on to its dependencies.")
 	}

@@ -25,10 +25,14 @@ func (p *pass) withdraw(ctx context.Context, b *binding.Binding, clusters sets.S
 	}
 	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
 	spec.LastPlacement = last
-	spec.Entries = withdrawal.Add(spec.Entries, withdrawal.Entry{
+	model := withdrawal.Entry{
 		TemplateUID: b.Spec.Resource.UID, BindingUID: b.UID, BindingGeneration: b.Generation,
 		Preserve: release || ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),
-	}, clusters, p.view.byName)
+	}
+	needed := clusters.Intersection(p.dependencies.releaseOn(p, b))
+	spec.Entries = withdrawal.Add(spec.Entries, model, clusters.Difference(needed), p.view.byName)
+	model.Preserve = true
+	spec.Entries = withdrawal.Add(spec.Entries, model, needed, p.view.byName)
 	return p.saveWithdrawal(ctx, spec)
 }
 
@@ -45,6 +49,13 @@ func (p *pass) prune(ctx context.Context) error {
 		}
 	}
 	spec := p.withdrawal.Spec
+	// A release stays on record until the object's dependencies have it on theirs.
+	unrecorded := p.dependencies.index.Unrecorded(p.key)
+	for _, entry := range spec.Entries {
+		if entry.Preserve && unrecorded.Has(entry.Cluster) && quoted[entry.Cluster] == withdrawal.Token(entry) {
+			delete(quoted, entry.Cluster)
+		}
+	}
 	spec.Entries = withdrawal.Prune(spec.Entries, in.Wants(), p.view.byName, quoted)
 	if in.Returning == "" {
 		spec.LastPlacement = nil
