@@ -22,7 +22,8 @@ const defaultTolerationSeconds = 300
 // begins again, with the first report.
 type Clocks map[string]time.Time
 
-// Try schedules a binding that is only a trial, and sets its clusters.
+// Try schedules a binding that is only a trial, and sets its clusters. It sets them also when the reason is that a
+// quota would refuse them.
 type Try func(trial *binding.Binding) placement.Decision
 
 func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
@@ -123,8 +124,7 @@ func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futil
 		}
 	}
 	if s.Job && len(viable) > 0 {
-		// Its other failures pass by themselves, as when a share waits for another to finish.
-		if d := try(with(b, viable...)); d.Reason == workv1alpha2.ReasonNoClusterFit || d.LacksRoom || d.Deferred {
+		if trial := with(b, viable...); !jobMoves(b, trial, s, try(trial)) {
 			return nil, due
 		}
 	}
@@ -141,6 +141,27 @@ func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futil
 	}
 	return viable, futile
 }
+
+// jobMoves reports whether a trial leaves none of a Job's work waiting for a cluster.
+func jobMoves(before, after *binding.Binding, s Situation, d placement.Decision) bool {
+	switch {
+	case d.Scheduled():
+		return true
+	case d.Reason == workv1alpha2.ReasonNoClusterFit || overQuota(d) || d.LacksRoom || d.Deferred:
+		return false
+	case !slices.ContainsFunc(before.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool { return share.Completions != nil }):
+		return true
+	}
+	// A finished share makes way only for completions that already wait, so its cluster is never free beforehand.
+	return slices.ContainsFunc(before.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool {
+		return s.Copies[share.Name].Finished && !Targets(after, share.Name)
+	})
+}
+
+func overQuota(d placement.Decision) bool { return d.Reason == workv1alpha2.ReasonQuotaExceeded }
+
+// placed reports whether a trial has found clusters, whatever the quotas say.
+func placed(d placement.Decision) bool { return d.Scheduled() || overQuota(d) }
 
 // takesOver reports whether other clusters do what the evicted ones did. Full copies need a new cluster for that;
 // without one, the copy would just be deleted and put back.
@@ -175,7 +196,8 @@ func Return(b *binding.Binding, s Situation, try Try) {
 	if !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) {
 		return
 	}
-	if decision := try(with(b)); decision.Scheduled() || decision.Deferred {
+	// If a quota refuses a workload that has targets, those may be the replacement already.
+	if d := try(with(b)); d.Scheduled() || d.Deferred || overQuota(d) && len(b.Spec.Clusters) > 0 {
 		return
 	}
 	for _, task := range slices.Clone(b.Spec.GracefulEvictionTasks) {
@@ -188,6 +210,26 @@ func Return(b *binding.Binding, s Situation, try Try) {
 	}
 }
 
+// Resumed returns the stored binding with the shares that Return has given back to its successor. Their pods never
+// stopped, so no quota may refuse them.
+func Resumed(stored, returned *binding.Binding) *binding.Binding {
+	if len(returned.Spec.GracefulEvictionTasks) == len(stored.Spec.GracefulEvictionTasks) {
+		return stored
+	}
+	resumed := with(stored)
+	resumed.Spec.GracefulEvictionTasks = slices.Clone(returned.Spec.GracefulEvictionTasks)
+	for _, share := range returned.Spec.Clusters {
+		if !Targets(stored, share.Name) {
+			resumed.Spec.Clusters = append(resumed.Spec.Clusters, share)
+		}
+	}
+	if returned.Annotations[flotillav1alpha1.AffinityTermAnnotation] == "" {
+		// Under the later term, the scheduler would drop the cluster again.
+		delete(resumed.Annotations, flotillav1alpha1.AffinityTermAnnotation)
+	}
+	return resumed
+}
+
 // calledOff returns the binding without the task, or nil if the task is all that keeps a copy.
 func calledOff(b *binding.Binding, task Task, s Situation, try Try) *binding.Binding {
 	back := with(b)
@@ -196,14 +238,14 @@ func calledOff(b *binding.Binding, task Task, s Situation, try Try) *binding.Bin
 	if kept && !Targets(b, task.FromCluster) {
 		back.Spec.Clusters = append(back.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
 	}
-	if trial := with(back); try(trial).Scheduled() || Targets(trial, task.FromCluster) {
+	if trial := with(back); placed(try(trial)) || Targets(trial, task.FromCluster) {
 		return back
 	}
 	// The cluster may be in an earlier term of clusterAffinities, where the scheduler does not look by itself.
 	earlier := with(back)
 	delete(earlier.Annotations, flotillav1alpha1.AffinityTermAnnotation)
 	switch {
-	case try(with(earlier)).Scheduled():
+	case placed(try(with(earlier))):
 		return earlier
 	case kept:
 		return nil

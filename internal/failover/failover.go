@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
+	"github.com/flotilla-federation/flotilla/internal/autoscaling"
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/placement"
@@ -57,6 +58,8 @@ type Copy struct {
 	// Status is the last known, however old. Finished is set if it shows a copy that has run to its end.
 	Status   *runtime.RawExtension
 	Finished bool
+	// Replicas is the copy's own count, for a kind whose members may keep theirs. It is nil if that is not known.
+	Replicas *int32
 }
 
 // Copies reads the agents' reports.
@@ -64,6 +67,11 @@ func Copies(reports aggregate.Reports) map[string]Copy {
 	kind, copies := binding.Key(reports.Binding).GroupKind(), map[string]Copy{}
 	for _, item := range reports.Items() {
 		known := Copy{Status: item.Status, Finished: interpreter.ProgressOf(kind, item.Status).Finished}
+		if kind == autoscaling.ScaledKind {
+			if replicas, generation := interpreter.ReportedScale(item.Status); generation > 0 {
+				known.Replicas = &replicas
+			}
+		}
 		work, cluster := reports.Works[item.ClusterName], reports.Clusters[item.ClusterName]
 		if work != nil && work.DeletionTimestamp == nil && cluster != nil && cluster.IsReady() {
 			known.Health, known.Held = healthOf(work), work.Annotations[flotillav1alpha1.HeldAnnotation] != ""

@@ -84,6 +84,50 @@ func TestSequences(t *testing.T) {
 		"a Job with nowhere to go runs on": {
 			{all(on("a"), func(w *world) { w.Job = true }), "a4"}, {taint("a"), "a4"}, {on("a", "b"), "b4 a:Gracefully"},
 		},
+		"a Job's share stays while its completions would wait": {
+			{all(on("a", "b"), job(8)), "a2 b2"}, {taint("a"), "a2 b2"}, {untaint("a"), "a2 b2"},
+			{taint("a"), "a2 b2"}, {on("a", "b", "c"), "b2 c2 a:Gracefully"},
+		},
+		"and moves once another has finished": {
+			{all(on("a", "b"), job(8)), "a2 b2"}, {taint("a"), "a2 b2"}, {completes("b", 4), "a:Gracefully?"},
+			{gone("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"},
+		},
+		"a target that retains fewer replicas than its share replaces nothing": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {runs("b", 2), "b4 a:Gracefully"}, {runs("b", 4), "b4"},
+		},
+		"until the grace period ends": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {runs("b", 2), "b4 a:Gracefully"}, {after(10 * minute), "b4"},
+		},
+		"it returns at its old size if a quota refuses more": {
+			{all(on("a"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {scale(5), "a:Gracefully?"},
+			{untaint("a"), "a4"}, {nothing, "a4"}, {limit(5), "a5"},
+		},
+		"so does a full copy": {
+			{all(on("a"), duplicated, limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {scale(5), "a:Gracefully?"},
+			{untaint("a"), "a4"}, {nothing, "a4"}, {limit(5), "a5"},
+		},
+		"it returns although others have taken its quota": {
+			{all(on("a"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {all(othersUse(4), untaint("a")), "a4"}, {nothing, "a4"},
+		},
+		"it returns when a quota refuses its replacement": {
+			{all(on("a", "b"), taint("b"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {all(othersUse(4), untaint("b")), "a:Gracefully?"},
+			{untaint("a"), "a4"}, {nothing, "a4"},
+		},
+		"it returns to an earlier term whatever the quota": {
+			{all(terms("a", "b"), limit(4)), "a4"}, {taint("a"), "b4 a:Gracefully"}, {taint("b"), "a:Gracefully? b:Gracefully?"},
+			{all(othersUse(4), scale(5), untaint("a")), "a4 b:Gracefully?"}, {nothing, "a4 b:Gracefully?"},
+		},
+		"an unhealthy copy stays while a quota would refuse its replacement": {
+			{all(terms("a", "b"), duplicated, limit(4), failOver(gracefully, nil), func(w *world) {
+				w.b.Spec.Placement.ClusterAffinities[1].ClusterNames = []string{"b", "c"}
+			}), "a4"},
+			{unhealthy("a"), "a4"}, {after(minute), "a4"}, {nothing, "a4"}, {limit(8), "b4 c4 a:Gracefully"},
+		},
+		"but not if the quota refuses only more replicas": {
+			{all(on("a", "b"), limit(4), failOver(gracefully, nil)), "a2 b2"}, {all(scale(8), unhealthy("a")), "a2 b2"},
+			// The controller then refills b.
+			{after(minute), "b2 a:Gracefully?"},
+		},
 		"a finished copy stays": {
 			{all(on("a", "b"), failOver(gracefully, nil)), "a2 b2"}, {finished, "a2 b2"}, {after(hour), "a2 b2"}, {taint("a"), "a2 b2"},
 		},
@@ -185,6 +229,21 @@ func TestCopiesTrustOnlyLiveReports(t *testing.T) {
 	}
 	want := map[string]Copy{"a": {Health: workv1alpha1.Healthy, Current: true}, "b": {Health: workv1alpha1.Healthy}, "c": {}, "d": {}}
 	if diff := cmp.Diff(want, Copies(reports)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestCopiesReadADeploymentsOwnCount(t *testing.T) {
+	w := newWorld()
+	w.b.Spec.Resource = workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment"}
+	w.b.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: "a", Replicas: 10}}
+	work := &workv1alpha1.Work{}
+	work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue}}
+	work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{
+		Status: &runtime.RawExtension{Raw: []byte(`{"resourceTemplateGeneration":1,"desiredReplicas":5,"replicas":5}`)},
+	}}
+	copies := Copies(aggregate.Reports{Binding: w.b, Clusters: w.Clusters, Works: map[string]*workv1alpha1.Work{"a": work}})
+	if diff := cmp.Diff(new(int32(5)), copies["a"].Replicas); diff != "" {
 		t.Error(diff)
 	}
 }

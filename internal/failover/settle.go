@@ -114,7 +114,8 @@ func reportsOn(rendered, b *binding.Binding, task Task) bool {
 		})
 }
 
-// replaced reports whether the targets are all healthy or, once the grace period is over, any has a copy at all.
+// replaced reports whether the targets are all healthy with their shares or, once the grace period is over, any has a
+// copy at all.
 func replaced(task Task, b *binding.Binding, s Situation, overdue bool) bool {
 	if len(b.Spec.Clusters) == 0 || binding.PurgesDirectly(task) && s.Removing.Has(task.FromCluster) {
 		return false
@@ -122,7 +123,9 @@ func replaced(task Task, b *binding.Binding, s Situation, overdue bool) bool {
 	healthy, present := true, false
 	for _, target := range b.Spec.Clusters {
 		known := s.Copies[target.Name]
-		healthy = healthy && known.Current && known.Health == workv1alpha1.Healthy
+		// A copy that retains its replicas is healthy without having taken over any.
+		short := binding.Divided(b) && known.Replicas != nil && *known.Replicas < target.Replicas
+		healthy = healthy && !short && known.Current && known.Health == workv1alpha1.Healthy
 		present = present || known.Current && known.Health != ""
 	}
 	return healthy || overdue && present

@@ -6,12 +6,15 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/quota"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -30,6 +33,12 @@ type world struct {
 	futile   []Task
 	lost     []error
 	wake     time.Time
+	ledger   *quota.Ledger
+	// edit is how the template differs from what the binding has accepted.
+	edit func(*workv1alpha2.BindingSpec)
+	// completions is set for a Job that divides them.
+	completions *int32
+	progress    map[string]interpreter.Progress
 }
 
 func newCluster(name string, ready bool) *clusterv1alpha1.Cluster {
@@ -44,7 +53,7 @@ func newCluster(name string, ready bool) *clusterv1alpha1.Cluster {
 func newWorld() *world {
 	w := &world{Situation: Situation{
 		Clusters: map[string]*clusterv1alpha1.Cluster{}, Copies: map[string]Copy{}, Removing: sets.New[string](), Now: epoch,
-	}}
+	}, ledger: quota.NewLedger(), edit: func(*workv1alpha2.BindingSpec) {}, progress: map[string]interpreter.Progress{}}
 	for _, name := range []string{"a", "b", "c"} {
 		w.Clusters[name] = newCluster(name, true)
 		w.fleet = append(w.fleet, w.Clusters[name])
@@ -53,29 +62,52 @@ func newWorld() *world {
 		Resource: workv1alpha2.ObjectReference{APIVersion: "v1", Kind: "App"}, Replicas: 4, Failover: &policyv1alpha1.Failover{},
 		Placement: &policyv1alpha1.Placement{ReplicaScheduling: &policyv1alpha1.ReplicaScheduling{ReplicaSchedulingType: policyv1alpha1.Divided}},
 	}}
+	w.b.Spec.ReplicaRequirements = &workv1alpha2.ReplicaRequirements{}
+	w.b.Spec.ReplicaRequirements.ResourceRequest = cpus(1)
 	return w
 }
 
 func (w *world) schedule(b *binding.Binding) placement.Decision {
 	Bar(b, w.fleet, w.Now)
 	defer Unbar(b)
-	content := &binding.Content{Workload: &interpreter.Workload{Replicas: b.Spec.Replicas}}
-	decision, err := binding.Schedule(b, content, binding.Fleet{Clusters: w.fleet})
+	decision, err := binding.Schedule(b, w.content(), w.surroundings())
 	if err != nil {
 		panic(err)
 	}
 	return decision
 }
 
+func (w *world) content() *binding.Content {
+	content := &binding.Content{Workload: &interpreter.Workload{}}
+	if w.completions != nil {
+		content.Workload.Job = &interpreter.Job{Completions: w.completions}
+	}
+	return content
+}
+
+func (w *world) surroundings() binding.Fleet {
+	return binding.Fleet{Clusters: w.fleet, Progress: w.progress, Draining: w.Removing}
+}
+
 // pass makes one reconcile, and returns the targets and the tasks. A task with no replacement has a "?".
 func (w *world) pass() string {
 	before := w.b.DeepCopy()
-	Return(w.b, w.Situation, w.schedule)
+	w.edit(&w.b.Spec)
+	usage := func(b *binding.Binding) corev1.ResourceList { return quota.Usage(b, w.progress) }
+	budget := quota.Budget{Ledger: w.ledger, Key: object.Key{Name: "app"}, Standing: before, Usage: usage}
+	try := func(trial *binding.Binding) placement.Decision { return budget.Try(trial, w.schedule) }
+	Return(w.b, w.Situation, try)
+	budget.Standing = Resumed(before, w.b)
 	w.clocks = w.clocks.Advance(w.b, w.Situation)
 	due, next := Due(w.b, w.Situation, w.clocks)
-	due, w.futile = Viable(w.b, w.Situation, due, w.schedule)
+	due, w.futile = Viable(w.b, w.Situation, due, try)
 	w.b.Spec.GracefulEvictionTasks = append(w.b.Spec.GracefulEvictionTasks, due...)
 	decision := w.schedule(w.b)
+	w.ledger.Settle(budget.Key, nil, usage(budget.Standing))
+	if _, refusal := budget.Restrain(w.b, w.content(), w.surroundings(), &decision); refusal != nil {
+		decision = quota.Refused(decision, w.b, refusal)
+	}
+	w.ledger.Settle(budget.Key, nil, usage(w.b))
 	w.wake, w.lost = Settle(w.b, w.rendered, w.Situation, &decision)
 	w.wake, w.rendered = sooner(w.wake, next), w.b.DeepCopy()
 	w.Removing = w.Removing.Union(binding.Wanted(before)).Difference(binding.Wanted(w.b))
@@ -159,7 +191,14 @@ func report(health workv1alpha1.Health, names ...string) change {
 func healthy(names ...string) change   { return report(workv1alpha1.Healthy, names...) }
 func unhealthy(names ...string) change { return report(workv1alpha1.Unhealthy, names...) }
 func silent(names ...string) change    { return report("", names...) }
-func gone(name string) change          { return func(w *world) { w.Removing.Delete(name) } }
+
+func gone(name string) change {
+	return func(w *world) {
+		w.Removing.Delete(name)
+		delete(w.Copies, name)
+		delete(w.progress, name)
+	}
+}
 
 func restart(w *world) { w.rendered, w.clocks, w.Copies = nil, nil, map[string]Copy{} }
 
@@ -173,5 +212,39 @@ func failOver(mode policyv1alpha1.PurgeMode, grace *int32) change {
 		w.b.Spec.Failover.Application = &policyv1alpha1.ApplicationFailover{
 			PurgeMode: mode, GracePeriodSeconds: grace, DecisionConditions: policyv1alpha1.DecisionConditions{TolerationSeconds: new(int32(60))},
 		}
+	}
+}
+
+func cpus(count int64) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(count, resource.DecimalSI)}
+}
+
+// limit sets the quota, of which each replica uses 1.
+func limit(count int64) change {
+	return func(w *world) { w.ledger.SetLimits(object.Key{Name: "quota"}, cpus(count)) }
+}
+
+func othersUse(count int64) change {
+	return func(w *world) { w.ledger.Settle(object.Key{Name: "other"}, nil, cpus(count)) }
+}
+
+func scale(replicas int32) change {
+	return func(w *world) { w.edit = func(spec *workv1alpha2.BindingSpec) { spec.Replicas = replicas } }
+}
+
+// runs reports a healthy copy with a count of its own.
+func runs(name string, replicas int32) change {
+	return func(w *world) {
+		w.Copies[name] = Copy{Health: workv1alpha1.Healthy, Current: true, Replicas: &replicas}
+	}
+}
+
+func job(completions int32) change {
+	return func(w *world) { w.Job, w.completions = true, &completions }
+}
+
+func completes(name string, succeeded int32) change {
+	return func(w *world) {
+		w.Copies[name], w.progress[name] = Copy{Finished: true}, interpreter.Progress{Succeeded: succeeded, Finished: true}
 	}
 }

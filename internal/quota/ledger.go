@@ -140,6 +140,17 @@ func (l *Ledger) Take(key object.Key, usage corev1.ResourceList) (err error) {
 	return err
 }
 
+// Check decides on a change of usage from before to after, and sets nothing aside. If it refuses, the workload is
+// woken later.
+func (l *Ledger) Check(key object.Key, before, after corev1.ResourceList) (err error) {
+	l.edit(key.Namespace, func(a *account) {
+		if err = a.check(key, before, after); err != nil {
+			a.refused.Insert(key)
+		}
+	})
+	return err
+}
+
 // Admit decides on somebody else's write of b, which changes its usage from before to after.
 func (l *Ledger) Admit(b *binding.Binding, before, after corev1.ResourceList, dryRun bool) (err error) {
 	if !raises(before, after) {

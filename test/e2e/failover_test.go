@@ -142,6 +142,28 @@ var _ = Describe("Failover", func() {
 		Expect(now(uids(web))).To(Equal(before))
 	})
 
+	It("returns with its old share although the quota has been taken and the workload has grown", func() {
+		budget, other := quotaInForce("200m"), meteredDeployment("other", 2)
+		web = meteredDeployment("web", 2)
+		propagate(harness.PolicyFor(web).On(m2.Name).Divided())
+		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
+		before := now(uids(web))
+
+		evictFrom(m2)
+		Eventually(bindingOf(web)).Should(beLeaving(m2))
+		scale(web, 3)
+		propagate(harness.PolicyFor(other).On(m1.Name))
+		Eventually(replicas(other)).Should(Equal("2/-/-"))
+		untaint(m2)
+		Eventually(bindingOf(web)).Should(And(beSettled, exceedQuotaBy("300m"), HaveField("Spec.Clusters", HaveLen(1))))
+		Eventually(quotaUsed(budget)).Should(Equal("400m"))
+		Consistently(replicas(web)).Should(Equal("-/2/-"))
+
+		setQuota(budget, "500m")
+		Eventually(replicas(web)).Should(Equal("-/3/-"))
+		Expect(now(uids(web))).To(Equal(before))
+	})
+
 	It("waits out a toleration, and then stays away", func() {
 		propagate(harness.PolicyFor(web).With(func(s *spec) {
 			s.Placement.ClusterTolerations = []corev1.Toleration{

@@ -69,13 +69,13 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	if !accepted || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
 		binding.Keep(next, p.read(), fleet)
 		if accepted {
-			p.quotas.enforce(p, next, fleet, nil)
+			p.quotas.enforce(p, next, p.binding, fleet, nil)
 		}
 		p.evictions.finish(p, next, nil)
 		return next, nil
 	}
 	p.autoscalers.adopt(p, next)
-	p.evictions.start(p, next, fleet)
+	standing := p.evictions.start(p, next, fleet)
 	decision, err := p.scheduler.schedule(p, next, fleet)
 	if err != nil {
 		p.problem = err
@@ -86,7 +86,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		// The stored Scheduled condition stands until the clusters' capacity is known.
 		decided = nil
 	}
-	p.quotas.enforce(p, next, fleet, decided)
+	p.quotas.enforce(p, next, standing, fleet, decided)
 	p.evictions.finish(p, next, decided)
 	return next, decided
 }

@@ -56,19 +56,26 @@ func (e *evictions) hooks() hooks {
 }
 
 // start adds an eviction task for each cluster that the binding must leave now. The scheduler then drops the cluster.
-func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) {
+// It returns the stored binding, if any, with the shares of the evictions that it has called off.
+func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (standing *binding.Binding) {
 	now := time.Now()
 	defer failover.Bar(next, fleet.Clusters, now)
 	if p.binding == nil || !failover.Concerns(next, p.view.byName) {
 		e.forget(p.key)
-		return
+		return p.binding
 	}
 	situation := p.situation(next, now)
+	standing = p.binding
 	try := func(trial *binding.Binding) placement.Decision {
 		failover.Bar(trial, fleet.Clusters, now)
-		return p.scheduler.try(p, trial, fleet)
+		schedule := func(b *binding.Binding) placement.Decision { return p.scheduler.try(p, b, fleet) }
+		if budget, limited := p.quotas.budget(p, standing); limited {
+			return budget.Try(trial, schedule)
+		}
+		return schedule(trial)
 	}
 	failover.Return(next, situation, try)
+	standing = failover.Resumed(p.binding, next)
 
 	e.mu.Lock()
 	before := e.troubles[p.key]
@@ -95,6 +102,7 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) {
 		p.Recorder.Warning(p.template, "EvictWorkloadFromClusterFailed", after.obstacle)
 	}
 	e.remember(p.key, after)
+	return standing
 }
 
 // finish removes the tasks that are over. decision is nil if the binding was not scheduled.

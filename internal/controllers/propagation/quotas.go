@@ -71,51 +71,51 @@ func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
 	return quota.Usage(b, q.c.reports(key, b, q.c.fleet.Load()).Progress())
 }
 
-// enforce keeps a binding within its namespace's quotas. decision is nil if the binding was not scheduled; its
-// template can still have grown.
-func (q *quotas) enforce(p *pass, next *binding.Binding, fleet binding.Fleet, decision *placement.Decision) {
+// budget returns false if no quota limits the object. standing is nil if it has no binding yet.
+func (q *quotas) budget(p *pass, standing *binding.Binding) (quota.Budget, bool) {
 	if p.key.Namespace == "" || p.Quotas.Unlimited(p.key.Namespace) {
-		return
+		return quota.Budget{}, false
 	}
-	before := p.binding
-	if before != nil {
-		// Somebody else may have written it since the last pass.
-		q.settle(p.key, before)
-	}
-	refusal := p.Quotas.Take(p.key, q.usage(p.key, next))
-	if refusal == nil {
-		return
-	}
-	if before == nil {
+	if standing == nil {
 		var last *flotillav1alpha1.LastPlacement
 		if p.withdrawal != nil {
 			last = p.withdrawal.Spec.LastPlacement
 		}
-		before = binding.New(p.template, last)
+		standing = binding.New(p.template, last)
+	}
+	usage := func(b *binding.Binding) corev1.ResourceList { return q.usage(p.key, b) }
+	return quota.Budget{Ledger: p.Quotas, Key: p.key, Standing: standing, Usage: usage}, true
+}
+
+// enforce keeps a binding within its namespace's quotas. standing is the stored binding, if any, with the shares that
+// this pass resumes. decision is nil if the binding was not scheduled; its template can still have grown.
+func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding.Fleet, decision *placement.Decision) {
+	budget, limited := q.budget(p, standing)
+	if !limited {
+		return
+	}
+	if standing != nil {
+		// This charges resumed shares unchecked, and whatever somebody else has written since the last pass.
+		q.settle(p.key, standing)
+	}
+	held, refusal := budget.Restrain(next, p.content, fleet, decision)
+	if refusal == nil {
+		return
 	}
 	if decision == nil {
-		quota.KeepContent(next, before, p.content, fleet)
 		p.problem = refusal
 		return
 	}
-	// An edit that fits where the workload already runs, such as a new image, need not wait for the rest.
-	quota.KeepPlacement(next, before, p.content, fleet)
-	if p.Quotas.Take(p.key, q.usage(p.key, next)) != nil {
-		quota.KeepContent(next, before, p.content, fleet)
-	} else if len(next.Spec.Clusters) < len(before.Spec.Clusters) && binding.Divided(next) {
-		q.refill(p, next, before, fleet)
+	if !held && len(next.Spec.Clusters) < len(budget.Standing.Spec.Clusters) {
+		q.refill(p, next, budget, fleet)
 	}
 	*decision = quota.Refused(*decision, next, refusal)
 }
 
 // refill places the replicas of clusters that were left, so that a workload which waits to grow still fails over.
-func (q *quotas) refill(p *pass, next, before *binding.Binding, fleet binding.Fleet) {
-	trial := next.DeepCopy()
-	trial.Spec.Replicas = 0
-	for _, share := range before.Spec.Clusters {
-		trial.Spec.Replicas += share.Replicas
-	}
-	if trial.Spec.Replicas >= next.Spec.Replicas {
+func (q *quotas) refill(p *pass, next *binding.Binding, budget quota.Budget, fleet binding.Fleet) {
+	trial := budget.Ungrown(next)
+	if trial == nil {
 		return
 	}
 	if decision, err := p.scheduler.schedule(p, trial, fleet); err == nil && decision.Scheduled() && p.Quotas.Take(p.key, q.usage(p.key, trial)) == nil {
