@@ -142,7 +142,7 @@ func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futil
 	return viable, futile
 }
 
-// jobMoves reports whether a trial leaves none of a Job's work waiting for a cluster.
+// jobMoves reports whether a trial leaves none of a Job's work waiting for a cluster, or is the only way to get one.
 func jobMoves(before, after *binding.Binding, s Situation, d placement.Decision) bool {
 	switch {
 	case d.Scheduled():
@@ -152,10 +152,18 @@ func jobMoves(before, after *binding.Binding, s Situation, d placement.Decision)
 	case !slices.ContainsFunc(before.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool { return share.Completions != nil }):
 		return true
 	}
-	// A finished share makes way only for completions that already wait, so its cluster is never free beforehand.
-	return slices.ContainsFunc(before.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool {
-		return s.Copies[share.Name].Finished && !Targets(after, share.Name)
-	})
+	var running, starved bool
+	for _, share := range before.Spec.Clusters {
+		switch finished, stays := s.Copies[share.Name].Finished, Targets(after, share.Name); {
+		case finished && !stays:
+			// A finished share makes way only for completions that already wait, so its cluster is never free beforehand.
+			return true
+		case !finished && stays:
+			running, starved = running || share.Replicas > 0, starved || share.Replicas == 0
+		}
+	}
+	// No other share would ever finish while the evicted ones hold all of the parallelism.
+	return starved && !running && before.Spec.Replicas > 0
 }
 
 func overQuota(d placement.Decision) bool { return d.Reason == workv1alpha2.ReasonQuotaExceeded }

@@ -92,6 +92,11 @@ func TestSequences(t *testing.T) {
 			{all(on("a", "b"), job(8)), "a2 b2"}, {taint("a"), "a2 b2"}, {completes("b", 4), "a:Gracefully?"},
 			{gone("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"},
 		},
+		"or at once if it has the parallelism that the others wait for": {
+			{all(on("a", "b"), job(8)), "a2 b2"},
+			{all(scale(1), func(w *world) { w.b.Spec.Clusters[0].Replicas, w.b.Spec.Clusters[1].Replicas = 1, 0 }), "a1 b0"},
+			{taint("a"), "b1 a:Gracefully?"}, {completes("b", 4), "a:Gracefully?"}, {gone("b"), "b1 a:Gracefully"},
+		},
 		"a target that retains fewer replicas than its share replaces nothing": {
 			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {runs("b", 2), "b4 a:Gracefully"}, {runs("b", 4), "b4"},
 		},

@@ -164,6 +164,22 @@ var _ = Describe("Failover", func() {
 		Expect(now(uids(web))).To(Equal(before))
 	})
 
+	It("leaves a Job's share where it is until another has finished, and then completes it there", func() {
+		job := ns.Job("batch", 4, 4)
+		starve(m1)
+		quota := starve(m2)
+		propagate(harness.PolicyFor(job).Weights(1, 1))
+		Eventually(copies(job)).Should(Equal("x/x/-"))
+
+		evictFrom(m1)
+		Eventually(func() string { return kubectl.Run("get", "events", "--namespace", string(ns)) }).Should(ContainSubstring("Stays on member1"))
+		Expect(now(bindingOf(job))).To(And(beSettled, HaveField("Spec.Clusters", HaveLen(2))))
+
+		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		Eventually(on(hub, job)).Should(HaveField("Status", And(HaveField("CompletionTime", Not(BeNil())), HaveField("Succeeded", BeEquivalentTo(4)))))
+		Eventually(copies(job)).Should(Equal("-/x/-"))
+	})
+
 	It("waits out a toleration, and then stays away", func() {
 		propagate(harness.PolicyFor(web).With(func(s *spec) {
 			s.Placement.ClusterTolerations = []corev1.Toleration{
