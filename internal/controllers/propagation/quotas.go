@@ -106,7 +106,9 @@ func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding
 		p.problem = refusal
 		return
 	}
-	if !held && len(next.Spec.Clusters) < len(budget.Standing.Spec.Clusters) {
+	if held {
+		p.Recorder.Warning(p.template, "ApplyPolicyFailed", refusal.Error())
+	} else if len(next.Spec.Clusters) < len(budget.Standing.Spec.Clusters) {
 		q.refill(p, next, budget, fleet)
 	}
 	*decision = quota.Refused(*decision, next, refusal)
