@@ -40,12 +40,7 @@ func validateSelectors(spec *policyv1alpha1.PropagationSpec, namespace string) f
 	}
 	for i, selector := range spec.ResourceSelectors {
 		path := list.Index(i)
-		if version, err := schema.ParseGroupVersion(selector.APIVersion); err != nil || version.Version == "" {
-			problems = append(problems, field.Invalid(path.Child("apiVersion"), selector.APIVersion, "must be a version, or a group and version such as apps/v1"))
-		}
-		if len(validation.IsDNS1035Label(strings.ToLower(selector.Kind))) > 0 {
-			problems = append(problems, field.Invalid(path.Child("kind"), selector.Kind, "must be the name of one kind, such as Deployment"))
-		}
+		problems = append(problems, validateKind(selector.APIVersion, selector.Kind, path)...)
 		if namespace != "" && selector.Namespace != namespace {
 			problems = append(problems, field.Invalid(path.Child("namespace"), selector.Namespace,
 				"a PropagationPolicy selects only in its own namespace: use a ClusterPropagationPolicy for others"))
@@ -122,4 +117,15 @@ func validatePreservation(preservation *policyv1alpha1.StatePreservation, parent
 
 func graceful(mode policyv1alpha1.PurgeMode) bool {
 	return mode == policyv1alpha1.PurgeGracefully || mode == policyv1alpha1.PurgeGraciously
+}
+
+func validateKind(apiVersion, kind string, path *field.Path) field.ErrorList {
+	var problems field.ErrorList
+	if version, err := schema.ParseGroupVersion(apiVersion); err != nil || version.Version == "" {
+		problems = append(problems, field.Invalid(path.Child("apiVersion"), apiVersion, "must be a version, or a group and version such as apps/v1"))
+	}
+	if len(validation.IsDNS1035Label(strings.ToLower(kind))) > 0 {
+		problems = append(problems, field.Invalid(path.Child("kind"), kind, "must be the name of one kind, such as Deployment"))
+	}
+	return problems
 }

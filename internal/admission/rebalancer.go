@@ -2,10 +2,8 @@ package admission
 
 import (
 	"context"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -35,12 +33,7 @@ func (rebalancerRules) validate(_ context.Context, obj, old *unstructured.Unstru
 	}
 	for i, workload := range spec.Workloads {
 		path := list.Index(i)
-		if version, err := schema.ParseGroupVersion(workload.APIVersion); err != nil || version.Version == "" {
-			problems = append(problems, field.Invalid(path.Child("apiVersion"), workload.APIVersion, "must be a version, or a group and version such as apps/v1"))
-		}
-		if len(validation.IsDNS1035Label(strings.ToLower(workload.Kind))) > 0 {
-			problems = append(problems, field.Invalid(path.Child("kind"), workload.Kind, "must be the name of one kind, such as Deployment"))
-		}
+		problems = append(problems, validateKind(workload.APIVersion, workload.Kind, path)...)
 		if workload.Name == "" {
 			problems = append(problems, field.Required(path.Child("name"), ""))
 		}

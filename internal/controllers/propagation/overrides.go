@@ -47,7 +47,7 @@ func (o *overrides) candidates(key object.Key) []*override.Policy { return o.ind
 func (o *overrides) missing(policy *match.Policy) error {
 	var absent []string
 	for _, name := range policy.Spec.DependentOverrides {
-		if !o.index.Has(types.NamespacedName{Namespace: policy.Namespace, Name: name}) {
+		if o.index.Get(types.NamespacedName{Namespace: policy.Namespace, Name: name}) == nil {
 			absent = append(absent, override.Describe(&override.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: policy.Namespace, Name: name}}))
 		}
 	}
@@ -86,7 +86,7 @@ func (o *overrides) within(scopes []object.Key) []object.Key {
 	}
 	reached := sets.New(scopes...)
 	return slices.DeleteFunc(o.c.placed(), func(key object.Key) bool {
-		enclosing := override.Enclosing(key)
+		enclosing := match.Enclosing(key)
 		return !reached.HasAny(enclosing[:]...)
 	})
 }

@@ -78,11 +78,7 @@ func (c *Controller) policyChanged(obj metav1.Object, deleted bool) {
 
 // enqueueSelected enqueues the objects within the policy's reach.
 func (c *Controller) enqueueSelected(policy *match.Policy) {
-	if policy == nil {
-		return
-	}
-	for _, selector := range policy.Spec.ResourceSelectors {
-		scope := match.Scope(policy, selector)
+	for _, scope := range match.ScopesOf(policy) {
 		if scope.Namespace != "" && scope.Name != "" {
 			c.specQueue.AddWithOpts(c.urgency(), scope)
 			continue
