@@ -59,7 +59,8 @@ func follow(task *Task, b *binding.Binding, s Situation, replacement bool) (lost
 	if !replacement || task.CreationTimestamp != nil {
 		return nil
 	}
-	task.CreationTimestamp = new(metav1.NewTime(s.Now).Rfc3339Copy())
+	// Only whole seconds are stored. Rounding down would cut the grace period short.
+	task.CreationTimestamp = new(metav1.NewTime(s.Now.Add(time.Second - 1)).Rfc3339Copy())
 	if binding.PurgesDirectly(*task) {
 		return nil
 	}

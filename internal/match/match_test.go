@@ -166,4 +166,10 @@ func TestIndexChoosesAsAScanDoes(t *testing.T) {
 			t.Fatalf("step %d: the index gives %+v, a scan %+v", step, got, want)
 		}
 	}
+	for name := range all {
+		index.Set(name, nil)
+	}
+	if len(index.policies)+len(index.byScope) > 0 {
+		t.Errorf("the emptied index holds %v and %v", index.policies, index.byScope)
+	}
 }

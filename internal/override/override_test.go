@@ -157,7 +157,7 @@ func TestOrder(t *testing.T) {
 	for _, policy := range all {
 		index.Set(types.NamespacedName{Namespace: policy.Namespace, Name: policy.Name}, nil)
 	}
-	if len(index.policies)+len(index.byScope) > 0 {
-		t.Errorf("the emptied index holds %v and %v", index.policies, index.byScope)
+	if left := index.Candidates(object.KeyOf(template)); len(left) > 0 {
+		t.Errorf("the emptied index holds %v", left)
 	}
 }
