@@ -91,7 +91,9 @@ var _ = Describe("A quota that the hub enforces", func() {
 
 		scale(web, 2)
 		Eventually(bindingOf(web)).Should(And(exceedQuotaBy("200m"), haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue)))
-		Eventually(func() string { return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyPolicyFailed") }).Should(ContainSubstring("200m"))
+		Eventually(func() string {
+			return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyPolicyFailed")
+		}).Should(ContainSubstring("200m"))
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Placement.ReplicaScheduling = nil })
 		Eventually(bindingOf(api)).Should(exceedQuotaBy("400m"))
 		edit(hub, web, func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("200m") })
