@@ -31,12 +31,15 @@ var _ = Describe("A Cluster's status", func() {
 	})
 
 	It("counts the requests of the member's pods", func() {
-		web := ns.Deployment("web", 2)
-		web.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("125m")}
-		allocated := func() int64 { return now(on(hub, clusterOf(m1))).Status.ResourceSummary.Allocated.Cpu().MilliValue() }
+		// Other specs leave pods running, but none that asks for this spec's seats.
+		offerSeats(m1, 5)
+		web := seated("web", 2)
+		allocated := func() int64 {
+			return now(on(hub, clusterOf(m1))).Status.ResourceSummary.Allocated.Name(seat(), resource.DecimalSI).Value()
+		}
 		Eventually(allocated).Should(BeZero())
 		propagate(harness.PolicyFor(web).On(m1.Name))
-		Eventually(allocated).Should(BeEquivalentTo(250))
+		Eventually(allocated).Should(BeEquivalentTo(2))
 		remove(web)
 		Eventually(allocated).Should(BeZero())
 	})

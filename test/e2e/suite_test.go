@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -39,7 +40,15 @@ func TestE2E(t *testing.T) {
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	SetDefaultConsistentlyDuration(time.Second)
 	SetDefaultConsistentlyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "End to end")
+	// A run can be repeated in the same order. -ginkgo.seed chooses another.
+	config, reporter := GinkgoConfiguration()
+	config.RandomSeed = 1798209467
+	flag.Visit(func(given *flag.Flag) {
+		if given.Name == "ginkgo.seed" {
+			config, _ = GinkgoConfiguration()
+		}
+	})
+	RunSpecs(t, "End to end", config, reporter)
 }
 
 var _ = BeforeSuite(func() {
