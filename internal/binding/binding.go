@@ -2,6 +2,8 @@
 package binding
 
 import (
+	"slices"
+
 	"github.com/google/uuid"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -98,6 +100,16 @@ func SelfScheduled(b *Binding) bool {
 		return false
 	}
 	return b.Spec.SchedulerName == "" || b.Spec.SchedulerName == policyv1alpha1.DefaultScheduler
+}
+
+// Suspended reports whether changes are kept from a cluster's copy.
+func Suspended(b *Binding, cluster string) bool {
+	suspension := b.Spec.Suspension
+	if suspension == nil {
+		return false
+	}
+	some := suspension.DispatchingOnClusters
+	return ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, cluster)
 }
 
 // Orphaned reports whether the garbage collector has cut the binding loose from its template.

@@ -77,14 +77,8 @@ func follow(task *Task, b *binding.Binding, s Situation, replacement bool) (lost
 // reachesMember reports whether any target can be given a copy now.
 func reachesMember(b *binding.Binding, s Situation) bool {
 	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
-		if suspension := b.Spec.Suspension; suspension != nil {
-			some := suspension.DispatchingOnClusters
-			if ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, target.Name) {
-				return false
-			}
-		}
 		cluster := s.member(target.Name)
-		return cluster != nil && cluster.IsReady()
+		return cluster != nil && cluster.IsReady() && !binding.Suspended(b, target.Name)
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/dependency"
@@ -43,7 +42,7 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 		if reason != "" {
 			in.setIdentity(work, b.Spec.Resource.APIVersion, b.Spec.Resource.UID)
 			hold(work, reason)
-		} else if suspended(b.Spec.Suspension, name) {
+		} else if binding.Suspended(b, name) {
 			hold(work, "dispatching is suspended by the policy")
 		}
 		works[name] = work
@@ -121,12 +120,4 @@ func (in Input) unrenderable(removals map[string]*workv1alpha1.Work) string {
 		}
 	}
 	return ""
-}
-
-func suspended(suspension *workv1alpha2.Suspension, cluster string) bool {
-	if suspension == nil {
-		return false
-	}
-	some := suspension.DispatchingOnClusters
-	return ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, cluster)
 }

@@ -53,12 +53,8 @@ func (c *Controller) announceReport(key object.Key, before, after *workv1alpha1.
 		return is
 	}
 	held := meta.IsStatusConditionFalse(after.Status.Conditions, workv1alpha1.ConditionDispatching)
-	if news(workv1alpha1.ConditionDispatching) != nil {
-		message := "Work is being dispatched to member clusters."
-		if held {
-			message = "Work dispatching is in a suspended state."
-		}
-		c.Recorder.Routine(after, "WorkDispatching", message)
+	if dispatching := news(workv1alpha1.ConditionDispatching); dispatching != nil {
+		c.Recorder.Routine(after, "WorkDispatching", dispatching.Message)
 	}
 	if len(before.Status.ManifestStatuses) == 0 && len(after.Status.ManifestStatuses) > 0 {
 		c.Recorder.Routine(after, "ReflectStatusSucceed", "Read the status of the member's copy.")
