@@ -82,7 +82,7 @@ type agent struct {
 	Options
 	client  *member.Client
 	watches *member.Watches
-	queue   workqueue.TypedDelayingInterface[object.Key]
+	queue   queue
 	backoff workqueue.TypedRateLimiter[object.Key]
 	waiting *waitingRoom
 	unknown unknownFields
@@ -105,7 +105,7 @@ func Run(ctx context.Context, opts Options) error {
 	a := &agent{
 		Options:  opts,
 		client:   client,
-		queue:    workqueue.NewTypedDelayingQueue[object.Key](),
+		queue:    newQueue(),
 		backoff:  workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](firstRetry, lastRetry),
 		metrics:  metricsFor(opts.Cluster),
 		memories: map[object.Key]*memory{},
@@ -114,13 +114,13 @@ func Run(ctx context.Context, opts Options) error {
 	a.waiting = newWaitingRoom(client, a.queue.Add)
 	a.watches = &member.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
-		Changed: a.copyChanged, KindChanged: a.enqueueKind,
+		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind,
 	}
 
-	defer opts.Source.Subscribe(a.queue.Add)()
+	defer opts.Source.Subscribe(a.queue.workChanged)()
 	defer opts.Kinds.Subscribe(a.enqueueKind)()
 	for _, key := range opts.Source.Keys() {
-		a.queue.Add(key)
+		a.queue.later(key)
 	}
 	var running sync.WaitGroup
 	for range workers {
@@ -145,6 +145,13 @@ func (a *agent) work(ctx context.Context) {
 	}
 }
 
+func (a *agent) manifest(key object.Key) *unstructured.Unstructured {
+	if work := a.Source.Get(key); work != nil {
+		return ManifestOf(work)
+	}
+	return nil
+}
+
 func (a *agent) copyChanged(key object.Key) {
 	a.queue.Add(key)
 	if key.IsNamespace() || key.GroupKind() == crdKind {
@@ -155,7 +162,7 @@ func (a *agent) copyChanged(key object.Key) {
 func (a *agent) enqueueKind(kind schema.GroupKind) {
 	for _, key := range a.Source.Keys() {
 		if key.GroupKind() == kind {
-			a.queue.Add(key)
+			a.queue.later(key)
 		}
 	}
 }

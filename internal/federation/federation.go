@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiadmission "k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -29,6 +28,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/admission"
 	"github.com/flotilla-federation/flotilla/internal/apis"
 	"github.com/flotilla-federation/flotilla/internal/capacity"
+	"github.com/flotilla-federation/flotilla/internal/compact"
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/controllers/policy"
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
@@ -83,6 +83,8 @@ type Federation struct {
 	started chan struct{}
 	// agents is nil until the controllers are set up.
 	agents atomic.Pointer[pull.Server]
+	// propagation is nil until then too.
+	propagation atomic.Pointer[propagation.Controller]
 }
 
 type clients struct {
@@ -118,7 +120,7 @@ func (f *Federation) Admission() apiadmission.Interface {
 		},
 		Reader: func() (client.Reader, error) { return live() },
 		Client: live,
-	}))
+	}), stampAdmission{Handler: apiadmission.NewHandler(apiadmission.Create), f: f})
 }
 
 // Works returns the store that the Works API serves.
@@ -185,7 +187,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	anyKind, err := dynamic.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	anyKind, err := compact.NewClient(config, mgr.GetHTTPClient(), nil)
 	if err != nil {
 		return err
 	}
@@ -200,6 +202,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 		Works: f.works, Recorder: recorder, Capacity: room, Quotas: f.quotas, Failover: f.options.Failover,
 		Queueing: f.has(feature.Queueing),
 	})
+	f.propagation.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
 	f.servePullAgents(agents, room)
 	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room}

@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -242,5 +244,32 @@ func TestSpreadOverALargeFleet(t *testing.T) {
 		if got := Decide(req, clusters); len(got.Clusters) != test.want {
 			t.Errorf("%v: got %d clusters: %s", test.constraints, len(got.Clusters), got.Message)
 		}
+	}
+}
+
+func TestAnIgnoredEditChangesNoDecision(t *testing.T) {
+	ignored := 0
+	forSeeds(t, 1000, func(d dice, fail func(string, ...any)) {
+		req, clusters := d.request(1+d.Int32N(20)), d.fleet()
+		tier := func() policyv1alpha1.ClusterAffinity {
+			return policyv1alpha1.ClusterAffinity{LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"tier": fmt.Sprint("t", d.IntN(3))}}}
+		}
+		if d.IntN(2) == 0 {
+			req.Placement.ClusterAffinity = new(tier())
+		} else {
+			req.Placement.ClusterAffinities = []policyv1alpha1.ClusterAffinityTerm{{AffinityName: "a", ClusterAffinity: tier()}, {AffinityName: "b", ClusterAffinity: tier()}}
+		}
+		edited, i := slices.Clone(clusters), d.IntN(len(clusters))
+		edited[i] = d.cluster(i, "down", "bare", "taint=busy:NoSchedule")
+		if !Ignores(req.Placement, clusters[i], edited[i]) {
+			return
+		}
+		ignored++
+		if diff := cmp.Diff(Decide(req, clusters), Decide(req, edited)); diff != "" {
+			fail("the edit of %s changed the decision: %s", edited[i].Name, diff)
+		}
+	})
+	if ignored < 100 {
+		t.Errorf("only %d edits were ignored", ignored)
 	}
 }

@@ -32,7 +32,7 @@ const (
 		spec: {finalizers: [kubernetes]}}`
 )
 
-func unbound(t *testing.T, manifest string) Input {
+func unbound(t testing.TB, manifest string) Input {
 	t.Helper()
 	template := &unstructured.Unstructured{}
 	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(manifest, "\t", " ")), &template.Object); err != nil {
@@ -49,7 +49,7 @@ func unbound(t *testing.T, manifest string) Input {
 	return in
 }
 
-func divided(t *testing.T) Input {
+func divided(t testing.TB) Input {
 	t.Helper()
 	in := unbound(t, deployment)
 	policy := &match.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "p", Labels: map[string]string{policyv1alpha1.IDLabel: "1"}}}

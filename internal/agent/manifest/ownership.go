@@ -28,13 +28,20 @@ func WasUntracked(obj *unstructured.Unstructured) bool {
 	})
 }
 
-// Trim returns obj without its managed fields, unless TakeOver will need them although it is not being adopted.
+// NeedsManagers reports whether TakeOver will need the managed fields of an object that is not being adopted.
+func NeedsManagers(entries []metav1.ManagedFieldsEntry) bool {
+	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return toMove(entry.Manager, string(entry.Operation)) })
+}
+
+func toMove(manager, operation any) bool {
+	return manager == FieldManager && operation == string(metav1.ManagedFieldsOperationUpdate) || manager == untrackedManager
+}
+
+// Trim returns obj without its managed fields, unless it NeedsManagers.
 func Trim(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	entries, _ := metadataOf(obj)["managedFields"].([]any)
 	for _, entry := range entries {
-		fields, _ := entry.(map[string]any)
-		ownUpdate := fields["manager"] == FieldManager && fields["operation"] == string(metav1.ManagedFieldsOperationUpdate)
-		if ownUpdate || fields["manager"] == untrackedManager {
+		if fields, _ := entry.(map[string]any); toMove(fields["manager"], fields["operation"]) {
 			return obj
 		}
 	}

@@ -4,8 +4,10 @@ package member
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/compact"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
@@ -28,16 +31,18 @@ const RequestTimeout = 30 * time.Second
 // Client talks to one member.
 type Client struct {
 	*Kinds
-	objects  dynamic.Interface
-	metadata metadata.Interface
+	// objects reads all that the member has. copies is cheaper, and reads what a stamped copy is compared by.
+	objects, copies dynamic.Interface
+	metadata        metadata.Interface
 }
 
-// NewClient returns a Client. It leaves flow control to the member.
+// NewClient returns a Client. It leaves flow control to the member, and obeys it.
 func NewClient(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
 	// The hub has already given the user the same warnings, and they can quote the object.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &pausing{next: next} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -48,6 +53,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	client := &Client{Kinds: &Kinds{client: discoverer}}
 	if client.objects, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if client.copies, err = compact.NewClient(config, httpClient, manifest.NeedsManagers); err != nil {
 		return nil, err
 	}
 	if client.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
@@ -77,14 +85,18 @@ func (c *Client) NamespaceActive(ctx context.Context, name string) (bool, error)
 
 // Object returns a handle on one object, which need not exist.
 func (c *Client) Object(resource Resource, key object.Key) Object {
-	return Object{kinds: c.Kinds, name: key.Name, client: c.objects.Resource(resource.GroupVersionResource).Namespace(key.Namespace)}
+	return Object{
+		kinds: c.Kinds, name: key.Name,
+		client: c.objects.Resource(resource.GroupVersionResource).Namespace(key.Namespace),
+		copies: c.copies.Resource(resource.GroupVersionResource).Namespace(key.Namespace),
+	}
 }
 
 // Object makes requests about one object.
 type Object struct {
-	kinds  *Kinds
-	name   string
-	client dynamic.ResourceInterface
+	kinds          *Kinds
+	name           string
+	client, copies dynamic.ResourceInterface
 }
 
 // Get reads the current version. It returns nil only if the member says that this object does not exist.
@@ -100,8 +112,15 @@ func (o Object) Get(ctx context.Context) (*unstructured.Unstructured, error) {
 
 // Apply sends a server-side apply that takes conflicting fields from their managers.
 func (o Object) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	body, err := json.Marshal(obj.Object)
+	if err != nil {
+		return nil, err
+	}
+	// An apply refuses unknown fields in any case. Otherwise the member parses it a second time, only to look for
+	// repeated keys, which a map cannot have.
+	options := metav1.PatchOptions{FieldManager: manifest.FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationIgnore}
 	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
-		return o.client.Apply(ctx, o.name, obj, metav1.ApplyOptions{FieldManager: manifest.FieldManager, Force: true})
+		return o.copies.Patch(ctx, o.name, types.ApplyPatchType, body, options)
 	})
 }
 

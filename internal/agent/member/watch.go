@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
+	"github.com/flotilla-federation/flotilla/internal/compact"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
@@ -27,8 +28,12 @@ type Watches struct {
 	Client *Client
 	// Selector picks the objects.
 	Selector string
-	// Changed is called when an object changes.
+	// Manifest returns what an object is meant to be, or nil. The object is kept only where it differs from that.
+	Manifest func(object.Key) *unstructured.Unstructured
+	// Changed is called when an object changes after the first list.
 	Changed func(object.Key)
+	// Listed is called for each object of the first list.
+	Listed func(object.Key)
 	// KindChanged is called when a kind has been listed, or has stopped being served.
 	KindChanged func(schema.GroupKind)
 
@@ -83,24 +88,30 @@ func (w *Watches) Started(kind schema.GroupKind) map[Resource]*Copies {
 func (w *Watches) start(ctx context.Context, resource Resource) (*watch, error) {
 	ctx, stop := context.WithCancel(ctx)
 	running := &watch{}
-	informer := dynamicinformer.NewFilteredDynamicInformer(w.Client.objects, resource.GroupVersionResource, metav1.NamespaceAll,
+	informer := dynamicinformer.NewFilteredDynamicInformer(w.Client.copies, resource.GroupVersionResource, metav1.NamespaceAll,
 		0, nil, func(options *metav1.ListOptions) { options.LabelSelector = w.Selector }).Informer()
 
-	deliver := func(item any, gone bool) {
+	deliver := func(item any, gone bool, tell func(object.Key)) {
 		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
 			item = tombstone.Obj
 		}
 		if obj, ok := item.(*unstructured.Unstructured); ok {
 			running.copies.delivered(obj, gone)
-			w.Changed(object.KeyOf(obj))
+			tell(object.KeyOf(obj))
 		}
 	}
-	registration, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(item any) { deliver(item, false) },
-		UpdateFunc: func(_, item any) { deliver(item, false) },
-		DeleteFunc: func(item any) { deliver(item, true) },
+	registration, err := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(item any, first bool) {
+			if first {
+				deliver(item, false, w.Listed)
+			} else {
+				deliver(item, false, w.Changed)
+			}
+		},
+		UpdateFunc: func(_, item any) { deliver(item, false, w.Changed) },
+		DeleteFunc: func(item any) { deliver(item, true, w.Changed) },
 	})
-	err = errors.Join(err, informer.SetTransform(trim),
+	err = errors.Join(err, informer.SetTransform(w.trim),
 		informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
 			if ctx.Err() != nil {
 				return
@@ -149,9 +160,9 @@ func (w *Watches) retire(resource Resource, items []any) {
 	}
 }
 
-func trim(item any) (any, error) {
+func (w *Watches) trim(item any) (any, error) {
 	if obj, ok := item.(*unstructured.Unstructured); ok {
-		return manifest.Trim(obj), nil
+		return compact.Shared(manifest.Trim(obj), w.Manifest(object.KeyOf(obj))), nil
 	}
 	return item, nil
 }

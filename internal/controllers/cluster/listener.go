@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,7 +44,8 @@ type silence struct {
 
 // after returns the state that a look at the Lease leads to.
 func (s silence) after(version string) silence {
-	if version != s.version {
+	// A cache that lags is no sign of life.
+	if order, err := resourceversion.CompareResourceVersion(version, s.version); version != s.version && (err != nil || order > 0) {
 		return silence{version: version, heard: s.version != ""}
 	}
 	s.looks++
@@ -93,12 +95,7 @@ func (l *listener) look(ctx context.Context) error {
 	}
 	l.wasReady = cluster.IsReady()
 
-	lease := &coordinationv1.Lease{}
-	err := l.hub.live.Get(ctx, client.ObjectKey{Namespace: LeaseNamespace, Name: l.name}, lease)
-	if apierrors.IsNotFound(err) {
-		l.silence = silence{}
-		lease, err = l.createLease(ctx)
-	}
+	lease, err := l.lease(ctx)
 	if err != nil {
 		return err
 	}
@@ -129,6 +126,21 @@ func (l *listener) look(ctx context.Context) error {
 		klog.FromContext(ctx).Info("Cluster's readiness changed", "ready", false, "reason", unknown.Reason, "message", unknown.Message)
 	}
 	return nil
+}
+
+// lease reads the cache while renewals come in time. After that it asks the API server, whose answer also shows that
+// the agent could have renewed.
+func (l *listener) lease(ctx context.Context) (*coordinationv1.Lease, error) {
+	lease, key := &coordinationv1.Lease{}, client.ObjectKey{Namespace: LeaseNamespace, Name: l.name}
+	if l.silence.heard && l.silence.looks < looksPerPeriod && l.hub.Get(ctx, key, lease) == nil {
+		return lease, nil
+	}
+	err := l.hub.live.Get(ctx, key, lease)
+	if apierrors.IsNotFound(err) {
+		l.silence = silence{}
+		return l.createLease(ctx)
+	}
+	return lease, err
 }
 
 // createLease spares the agent the right to create Leases, which could not be limited to its own.

@@ -27,6 +27,9 @@ func (p *pass) choose() {
 		return
 	}
 	claim := match.ClaimOn(p.template)
+	if p.stamps.provisional(p) {
+		claim = match.Claim{}
+	}
 	if claim == (match.Claim{}) && p.binding != nil && p.binding.Spec.Resource.UID == p.template.GetUID() {
 		// A replace drops the claim from the template, and should not hand it to another policy.
 		claim = match.ClaimOn(p.binding)
@@ -69,14 +72,15 @@ func (p *pass) claim(ctx context.Context) error {
 		Labels:      changes(p.template.GetLabels(), claim.Labels()),
 		Annotations: changes(p.template.GetAnnotations(), annotations),
 	}
-	if len(patch.Labels)+len(patch.Annotations) == 0 {
+	if len(patch.Labels)+len(patch.Annotations) > 0 {
+		claimed, err := p.templates.PatchMetadata(ctx, p.template, patch)
+		if err != nil {
+			return fmt.Errorf("writing the policy's claim: %w", err)
+		}
+		p.template = claimed
+	} else if !p.stamps.provisional(p) {
 		return nil
 	}
-	claimed, err := p.templates.PatchMetadata(ctx, p.template, patch)
-	if err != nil {
-		return fmt.Errorf("writing the policy's claim: %w", err)
-	}
-	p.template = claimed
 	if p.policy != nil {
 		p.Recorder.Routine(p.template, "ApplyPolicySucceed", "Claimed by "+claim.String())
 	}

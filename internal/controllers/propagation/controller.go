@@ -73,9 +73,12 @@ type Controller struct {
 	bindings    *mirror.Mirror[*binding.Binding]
 	withdrawals *mirror.Mirror[*flotillav1alpha1.Withdrawal]
 	fleet       atomic.Pointer[fleet]
+	// working is set before the first pass. Until then every object waits for one, whatever changes.
+	working atomic.Bool
 	// orphaning holds the UIDs of templates seen being deleted without their dependents.
 	orphaning *cache.Expiring
 	restored  restoreMark
+	stamps    stamps
 
 	kinds        *kinds
 	overrides    *overrides
@@ -108,6 +111,7 @@ func New(config Config) *Controller {
 		bindings:    mirror.New[*binding.Binding](),
 		withdrawals: mirror.New[*flotillav1alpha1.Withdrawal](),
 		orphaning:   cache.NewExpiring(),
+		stamps:      stamps{cache.NewExpiring()},
 		specQueue:   newQueue("spec"),
 		statusQueue: newQueue("status"),
 		outcomes:    map[object.Key]*outcome{},
@@ -120,7 +124,7 @@ func New(config Config) *Controller {
 	c.autoscalers = newAutoscalers(c)
 	c.features = []hooks{
 		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
-		c.quotas.hooks(), c.autoscalers.hooks(),
+		c.quotas.hooks(), c.autoscalers.hooks(), c.stamps.hooks(),
 	}
 	c.requests = newRequests(c)
 	c.features = append(c.features, c.requests.hooks())
@@ -157,6 +161,7 @@ func (c *Controller) Start(ctx context.Context) error {
 		klog.InfoS("Some kinds cannot be listed; their copies stay as they are until they can")
 	}
 
+	c.working.Store(true)
 	known := append(c.placed(), c.withdrawals.Keys()...)
 	c.unrendered = sets.New(known...)
 	if len(known) == 0 {

@@ -3,9 +3,11 @@ package propagation
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -25,12 +27,32 @@ func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
 	if next[cluster.Name] = cluster; deleted {
 		delete(next, cluster.Name)
 	}
-	c.fleet.Store(&fleet{byName: next, list: slices.Collect(maps.Values(next))})
+	// Placement sorts the clusters, which costs little if they are in order.
+	list := slices.SortedFunc(maps.Values(next), func(a, b *clusterv1alpha1.Cluster) int { return strings.Compare(a.Name, b.Name) })
+	c.fleet.Store(&fleet{byName: next, list: list})
 
 	const preserve = flotillav1alpha1.PreserveAnnotation
-	if deleted || before == nil || placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve] {
+	switch {
+	case !c.working.Load():
+	case deleted || before == nil || (before.DeletionTimestamp == nil) != (cluster.DeletionTimestamp == nil):
+		// Every binding has a verdict on every cluster.
 		c.specQueue.AddWithOpts(backlog, append(c.placed(), c.withdrawals.Keys()...)...)
+	case placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve]:
+		c.specQueue.AddWithOpts(backlog, c.concerned(before, cluster)...)
 	}
+}
+
+// concerned returns the objects that an edit of a cluster can matter to.
+func (c *Controller) concerned(before, after *clusterv1alpha1.Cluster) []object.Key {
+	// A running pass may be about to store another placement, decided from the fleet as it was.
+	c.mu.RLock()
+	running := slices.Collect(maps.Keys(c.passes))
+	c.mu.RUnlock()
+	works := c.Works.Cluster(after.Name)
+	return append(running, slices.DeleteFunc(append(c.placed(), c.withdrawals.Keys()...), func(key object.Key) bool {
+		b := c.bindings.Get(key)
+		return b != nil && works.Get(key) == nil && b.Spec.Placement != nil && placement.Ignores(b.Spec.Placement, before, after)
+	})...)
 }
 
 // Drained reports whether a cluster that is being deleted has confirmed every removal, and can get no new copy.

@@ -76,7 +76,9 @@ func (o *overrides) changed(obj metav1.Object, deleted bool) {
 	} else if previous.UID == policy.UID && previous.Generation == policy.Generation {
 		return
 	}
-	o.c.specQueue.AddWithOpts(o.c.urgency(), o.within(append(override.Scopes(previous), override.Scopes(policy)...))...)
+	if o.c.working.Load() {
+		o.c.enqueueAll(o.within(append(override.Scopes(previous), override.Scopes(policy)...)))
+	}
 }
 
 // within returns the objects in some scopes that can have Works.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -80,16 +81,40 @@ func (c *Controller) policyChanged(obj metav1.Object, deleted bool) {
 	c.enqueueSelected(policy)
 }
 
-// enqueueSelected enqueues the objects within the policy's reach.
+// enqueueSelected enqueues the objects that the policy selects or holds.
 func (c *Controller) enqueueSelected(policy *match.Policy) {
-	for _, scope := range match.ScopesOf(policy) {
+	if !c.working.Load() {
+		return
+	}
+	for i, scope := range match.ScopesOf(policy) {
 		if scope.Namespace != "" && scope.Name != "" {
 			c.specQueue.AddWithOpts(c.urgency(), scope)
 			continue
 		}
-		c.specQueue.AddWithOpts(c.urgency(), slices.DeleteFunc(c.keysOf(scope.GroupKind()), func(key object.Key) bool {
-			return scope.Namespace != "" && scope.Namespace != key.Namespace || scope.Name != "" && scope.Name != key.Name
-		})...)
+		selects, claim := labels.Everything(), match.ClaimBy(policy)
+		if scope.Kind != "" && scope.Name == "" && policy.Spec.ResourceSelectors[i].LabelSelector != nil {
+			if parsed, err := metav1.LabelSelectorAsSelector(policy.Spec.ResourceSelectors[i].LabelSelector); err == nil {
+				selects = parsed
+			}
+		}
+		c.enqueueAll(slices.DeleteFunc(c.keysOf(scope.GroupKind()), func(key object.Key) bool {
+			if scope.Namespace != "" && scope.Namespace != key.Namespace || scope.Name != "" && scope.Name != key.Name {
+				return true
+			}
+			// An object whose labels have just changed has a pass coming, but its binding may still name the policy.
+			template, b := c.templates.Get(key).Newest, c.bindings.Get(key)
+			return template != nil && !selects.Matches(labels.Set(template.GetLabels())) && (b == nil || match.ClaimOn(b) != claim)
+		}))
+	}
+}
+
+// enqueueAll takes the objects of one change. Many of them are a backlog, which new edits overtake.
+func (c *Controller) enqueueAll(keys []object.Key) {
+	const many = 100
+	if len(keys) > many {
+		c.specQueue.AddWithOpts(backlog, keys...)
+	} else {
+		c.specQueue.AddWithOpts(c.urgency(), keys...)
 	}
 }
 
@@ -140,7 +165,7 @@ func (c *Controller) TemplateChanged(key object.Key, before, after *unstructured
 
 // KindChanged implements templates.Listener.
 func (c *Controller) KindChanged(kind schema.GroupKind) {
-	c.specQueue.AddWithOpts(c.urgency(), c.keysOf(kind)...)
+	c.enqueueAll(c.keysOf(kind))
 	c.specQueue.AddWithOpts(backlog, c.withdrawals.Keys()...)
 	c.presences.tellAll()
 }
@@ -164,7 +189,7 @@ func (c *Controller) KindsInUse() sets.Set[schema.GroupVersionKind] {
 // keysOf returns the objects of a kind, with those that only a binding still names.
 func (c *Controller) keysOf(kind schema.GroupKind) []object.Key {
 	bound := slices.DeleteFunc(c.bindings.Keys(), func(key object.Key) bool { return key.GroupKind() != kind })
-	return append(bound, c.templates.Keys(kind)...)
+	return sets.New(bound...).Insert(c.templates.Keys(kind)...).UnsortedList()
 }
 
 func kindOf(ref workv1alpha2.ObjectReference) schema.GroupVersionKind {

@@ -173,6 +173,8 @@ func (s *Server) config(dataDir string) *embed.Config {
 	config.AdvertisePeerUrls = []url.URL{{Scheme: "unix", Host: peerHost}}
 	config.InitialCluster = config.InitialClusterFromName(config.Name)
 	config.TickMs, config.ElectionMs = 50, 250
+	// Raft keeps its entries in memory for followers to catch up from, and there are none.
+	config.SnapshotCatchUpEntries = 1
 
 	encoder := zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig())
 	logger := zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), s.logLevel), zap.WithFatalHook(s.space))

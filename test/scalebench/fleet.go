@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
+	"github.com/flotilla-federation/flotilla/internal/enrolment"
+	"github.com/flotilla-federation/flotilla/internal/member"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// writers is how many clients create objects at once.
+const writers = 8
+
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
+
+// join makes every Cluster and starts its agent, which runs until ctx ends. Each lists the hub's own APIs, so that
+// its status is as large as a real member's.
+func (b *bench) join(ctx context.Context) error {
+	self, err := member.ClientFor(b.hub.config)
+	if err != nil {
+		return err
+	}
+	apis, err := self.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	authority, err := pki.Keys(filepath.Join(b.hub.dir, "pki")).Load(time.Now())
+	if err != nil {
+		return err
+	}
+	status := clusterv1alpha1.ClusterStatus{KubernetesVersion: apis.Version, APIEnablements: apis.Enablements(nil), Conditions: []metav1.Condition{{
+		Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "ClusterReady", LastTransitionTime: metav1.Now(),
+	}}}
+	err = inParallel(ctx, b.clusters, func(writing context.Context, i int) error {
+		cluster := b.cluster(i)
+		if err := b.hub.objects.Create(writing, cluster); err != nil {
+			return err
+		}
+		patch := client.MergeFrom(cluster.DeepCopy())
+		status.DeepCopyInto(&cluster.Status)
+		if err := b.hub.objects.Status().Patch(writing, cluster, patch); err != nil {
+			return err
+		}
+		return b.startAgent(ctx, authority, cluster.Name)
+	})
+	if err != nil {
+		return err
+	}
+	return b.hub.until(ctx, func(context.Context) bool { return b.connected() && b.tally.beating.Load() == int64(b.clusters) })
+}
+
+func (b *bench) connected() bool { return b.tally.watching.Load() == int64(b.clusters) }
+
+func (b *bench) startAgent(ctx context.Context, authority *pki.Authority, cluster string) error {
+	identity := pki.Identity{Name: enrolment.UserName(cluster), Groups: []string{enrolment.AgentGroup}, Life: pki.DefaultLife}
+	pair, err := authority.Ensure(filepath.Join(b.dir, cluster+".pem"), identity, time.Now())
+	if err != nil {
+		return err
+	}
+	config := rest.AnonymousClientConfig(b.hub.config)
+	config.CertData, config.KeyData = pair.CertPEM, pair.KeyPEM
+	connection, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	a := &agent{cluster: cluster, server: config.Host, client: connection, tally: &b.tally, copies: map[string][sha256.Size]byte{}}
+	go a.run(ctx)
+	return nil
+}
