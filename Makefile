@@ -57,6 +57,18 @@ fuzz: ## Fuzz each of the parsers for FUZZ_TIME.
 		go test ./internal/$${target%/*} -run '^$$' -fuzz "^$${target#*/}\$$" -fuzztime $(FUZZ_TIME) || exit 1; \
 	done
 
+.PHONY: bench
+bench: build ## Measure a hub with 1,000 clusters, and with 30,000 workloads. Each runs at a tenth of its size first.
+	go build -o bin/ ./test/scalebench
+	bin/scalebench --clusters 100 --workloads 100 --spread 100
+	bin/scalebench --clusters 1000 --workloads 1000 --spread 100
+	bin/scalebench --clusters 3 --workloads 3000 --spread 3 --own-policies
+	bin/scalebench --clusters 3 --workloads 30000 --spread 3 --own-policies
+
+.PHONY: bench-decisions
+bench-decisions: ## Measure matching, placement and rendering at three sizes.
+	go test -p 1 -run '^$$' -bench . ./internal/match ./internal/placement ./internal/render
+
 .PHONY: bench-queue
 bench-queue: build ## Measure the queue with 1,500 and then 15,000 Workloads.
 	hack/bench-queue.sh --backlog --workloads 1500

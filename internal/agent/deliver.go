@@ -180,7 +180,10 @@ func (d *delivery) mayWrite() error {
 
 func (d *delivery) wrote() (err error) {
 	d.metrics.applies.Inc()
-	d.mem.fingerprint, err = manifest.Fingerprint(d.observed, d.mem.desired)
+	// Only a copy that the member has altered needs one.
+	if d.mem.fingerprint = ""; !manifest.Covers(d.observed, d.mem.desired) {
+		d.mem.fingerprint, err = manifest.Fingerprint(d.observed, d.mem.desired)
+	}
 	return err
 }
 

@@ -57,6 +57,19 @@ func (m *Mirror[T]) Put(key object.Key, obj T) (previous T, stored bool) {
 	return previous, true
 }
 
+// Watched is Put for an object that an informer holds. It replaces a copy of the same version, to save its memory.
+func (m *Mirror[T]) Watched(key object.Key, obj T) (previous T, stored bool) {
+	if previous, stored = m.Put(key, obj); stored {
+		return previous, true
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if current, exists := m.objects[key]; exists && current.GetResourceVersion() == obj.GetResourceVersion() {
+		m.objects[key] = obj
+	}
+	return previous, false
+}
+
 // Delete forgets obj for good, and reports whether it was there.
 func (m *Mirror[T]) Delete(key object.Key, obj T) bool {
 	m.mu.Lock()

@@ -195,7 +195,7 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 		if deleted {
 			objects.Delete(key, template)
 			w.listener.TemplateChanged(key, template, nil)
-		} else if before, stored := objects.Put(key, template); stored {
+		} else if before, stored := objects.Watched(key, template); stored {
 			w.listener.TemplateChanged(key, before, template)
 		}
 	}))
