@@ -90,7 +90,7 @@ func run(ctx context.Context, o Options, spec Spec) error {
 	if spec.Election == nil {
 		spec.Election = leader.New(leader.Options{})
 	}
-	p := &plane{spec: spec, credentials: credentials}
+	p := &plane{spec: spec, credentials: credentials, onReady: func() {}}
 	// Keys that share a folder with the data cannot be another hub's.
 	checkKeys := o.PKIDir != "" || !o.EmbedsEtcd()
 	if o.EmbedsEtcd() {
@@ -99,7 +99,7 @@ func run(ctx context.Context, o Options, spec Spec) error {
 			return err
 		}
 		defer store.Close()
-		o.Etcd.ServerList, p.etcdStopped = []string{store.Endpoint()}, store.Stopped()
+		o.Etcd.ServerList, p.etcdStopped, p.onReady = []string{store.Endpoint()}, store.Stopped(), store.Serving
 	}
 	p.server, err = apiserver.New(ctx, apiserver.Config{
 		Profile: spec.API, Settings: o.APIServer, Listener: listener, AdvertiseAddress: addresses.local,
@@ -123,6 +123,8 @@ type plane struct {
 	client      kubernetes.Interface
 	// etcdStopped is nil for an external etcd.
 	etcdStopped <-chan struct{}
+	// onReady is called when the start is over.
+	onReady func()
 	// prepared is set once the definitions are in place and the API server has started.
 	prepared atomic.Bool
 }

@@ -54,6 +54,7 @@ func (p *plane) announce(ctx context.Context) {
 		return p.ready() == nil && p.get(ctx, "/readyz") == nil, nil
 	})
 	if err == nil {
+		p.onReady()
 		klog.FromContext(ctx).Info("Ready", "server", p.credentials.addresses.localURL(), "kubeconfig", p.credentials.dir.Path(AdminKubeconfig))
 	}
 }

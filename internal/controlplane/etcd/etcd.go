@@ -37,8 +37,8 @@ type Server struct {
 	space    *space
 	// link, if set, leads from the socket's usual place to where it is.
 	link string
-	// guarding is set once etcd has started.
-	guarding atomic.Bool
+	// guarding is set once etcd has started, and serving once its client has.
+	guarding, serving atomic.Bool
 	// snapshots is held for reading while one is sent.
 	snapshots sync.RWMutex
 	// stopUpkeep returns when the upkeep has ended.
@@ -184,6 +184,10 @@ func (s *Server) config(dataDir string) *embed.Config {
 func (s *Server) Endpoint() string {
 	return (&url.URL{Scheme: "unix", Path: s.socket}).String()
 }
+
+// Serving says that the API server is ready. Until then it may create objects though room is low: an upgrade adds
+// some, and only a server that has started can delete any.
+func (s *Server) Serving() { s.serving.Store(true) }
 
 // Stopped is closed when etcd no longer serves.
 func (s *Server) Stopped() <-chan struct{} {

@@ -33,8 +33,8 @@ func TestWantsDefrag(t *testing.T) {
 		"past the quota":             {size: 1100, inUse: 900, room: 9000, want: true},
 		"past the quota, all in use": {size: 1100, inUse: 1050, room: 9000},
 		"an alarm":                   {size: 1100, inUse: 1050, room: 9000, alarm: true, want: true},
-		"a low disk":                 {size: 60, inUse: 40, room: 200, want: true},
-		"no room for the copy":       {size: 900, inUse: 150, room: 200, alarm: true},
+		"a low disk":                 {size: 60, inUse: 40, room: 90, want: true},
+		"no room for the copy":       {size: 900, inUse: 180, room: 200, alarm: true},
 	} {
 		u := usage{size: test.size * mib, inUse: test.inUse * mib, room: test.room * mib, quota: 1000 * mib, alarm: test.alarm}
 		if got := u.wantsDefrag(test.idle, test.rested); got != test.want {
@@ -91,7 +91,9 @@ func TestFullDisk(t *testing.T) {
 	}
 
 	room.Store(reserveBytes)
-	put("/new", 10, "disk is nearly full (128.0 MiB free)")
+	put("/upgrade", 10, "")
+	s.Serving()
+	put("/new", 10, "disk is nearly full (64.0 MiB free)")
 	put("/kept", 5000, "disk is nearly full")
 	put("/kept", 100, "")
 	put("/registry/flotilla.dev/withdrawals/x", 100, "")
@@ -125,6 +127,7 @@ func TestRecoveryFromAnAlarm(t *testing.T) {
 	var room atomic.Int64
 	room.Store(1000 * mib)
 	s, client := serve(t, &room)
+	s.Serving()
 	// These writes go around the guard, until etcd itself objects.
 	for i := 0; !s.usage().alarm; i++ {
 		if _, err := s.etcd.Server.Put(t.Context(), &pb.PutRequest{Key: fmt.Appendf(nil, "/big/%d", i), Value: make([]byte, mib)}); err != nil {

@@ -17,7 +17,7 @@ import (
 const slack = 1 << 10
 
 // vital are the parts of the keys that may be created when room is low: the records that a deletion needs, and the
-// leases that a start does.
+// API server's own leases and compaction.
 var vital = [][]byte{[]byte("/flotilla.dev/withdrawals/"), []byte("/leases/"), []byte("/masterleases/"), []byte("compact_rev_key")}
 
 // guard refuses the writes that there is no room for, with an error that the API server passes on to its client.
@@ -41,7 +41,7 @@ func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo
 	// A deletion has no put, but may need the reserve that a reading gives up.
 	level, cause := s.usage().shortage()
 	for _, put := range puts {
-		if level == full || level == low && !harmless(ctx, s.etcd.Server, put) {
+		if level == full || level == low && s.serving.Load() && !harmless(ctx, s.etcd.Server, put) {
 			refusedWrites.Inc()
 			return nil, status.Error(codes.ResourceExhausted, cause)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"go.etcd.io/etcd/server/v3/storage/datadir"
+	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.uber.org/zap/zapcore"
 
 	folder "github.com/flotilla-federation/flotilla/internal/controlplane/datadir"
@@ -17,15 +18,20 @@ import (
 // etcd dies when a write to its files fails, so writes are refused while some room is left.
 const (
 	// lowDisk is the room below which only what helps to free some is let through.
-	lowDisk = 256 << 20
-	// fullDisk is the room below which nothing is stored. It is a little more than the next segment of etcd's log.
-	fullDisk = 72 << 20
+	lowDisk = 96 << 20
+	// fullDisk is the room below which nothing is stored. The next segment of etcd's log and a step of its
+	// database fit.
+	fullDisk = 32 << 20
 	// reserveBytes are kept in a file that is given up when the disk runs low, even if it is filled in one go.
-	reserveBytes = 128 << 20
+	reserveBytes = 64 << 20
 	reserveFile  = "reserve"
-	// logBytes is what a new etcd allocates for its log.
-	logBytes = 128 << 20
+	// segmentBytes is the size of a file of etcd's log, and logBytes what a new etcd allocates for that.
+	segmentBytes = 8 << 20
+	logBytes     = 2 * segmentBytes
 )
+
+// Every margin has to hold a segment, and etcd's own 64 MB would leave nothing of a small disk. It reads any size.
+func init() { wal.SegmentSizeBytes = segmentBytes }
 
 // shortage is how little room there is.
 type shortage int
@@ -94,8 +100,8 @@ func (s *space) enoughToStart() error {
 	if err := os.Remove(s.reservePath()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	// A first start creates objects, and any other allocates a segment of the log.
-	needed := int64(fullDisk + logBytes/2)
+	// A start allocates a segment of the log and writes a little. After a first one, new objects must be accepted.
+	needed := int64(fullDisk + 2*segmentBytes)
 	if folder.Missing(s.dataDir) {
 		needed = lowDisk + logBytes + 16<<20
 	}
