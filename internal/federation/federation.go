@@ -34,6 +34,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/internal/controllers/rebalancer"
 	"github.com/flotilla-federation/flotilla/internal/controllers/registration"
+	"github.com/flotilla-federation/flotilla/internal/controllers/standin"
 	"github.com/flotilla-federation/flotilla/internal/controllers/taintpolicy"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	"github.com/flotilla-federation/flotilla/internal/failover"
@@ -209,6 +210,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err := errors.Join(
 		mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
+		standin.Add(mgr),
 		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)

@@ -15,8 +15,10 @@ const (
 	reasonAvailable   = "MinimumReplicasAvailable"
 	reasonUnavailable = "MinimumReplicasUnavailable"
 	reasonRollingOut  = "ReplicaSetUpdated"
-	reasonRolledOut   = "NewReplicaSetAvailable"
 	reasonTimedOut    = "ProgressDeadlineExceeded"
+
+	// ReasonRolledOut is that of a Deployment's Progressing condition once every member has rolled out.
+	ReasonRolledOut = "NewReplicaSetAvailable"
 )
 
 var deploymentRule = rule{
@@ -103,7 +105,7 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 		set(appsv1.DeploymentProgressing, false, reasonTimedOut, message)
 	case progress.done:
 		set(appsv1.DeploymentAvailable, true, reasonAvailable, message)
-		set(appsv1.DeploymentProgressing, true, reasonRolledOut, message)
+		set(appsv1.DeploymentProgressing, true, ReasonRolledOut, message)
 	case progress.steady:
 		set(appsv1.DeploymentAvailable, true, reasonAvailable, "Every cluster runs the version that it was last given.")
 		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)

@@ -18,6 +18,18 @@ func leastAdvanced(policy client.Object) client.Object {
 	return policy
 }
 
+// badImageOn returns an override under which no new pod of the namespace gets ready on one cluster.
+func badImageOn(cluster string) *policyv1alpha1.OverridePolicy {
+	return &policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta("mirror"), Spec: policyv1alpha1.OverrideSpec{
+		OverrideRules: []policyv1alpha1.OverrideRule{{
+			TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{cluster}},
+			Overriders: policyv1alpha1.Overriders{ImageOverrider: []policyv1alpha1.ImageOverrider{
+				{Component: policyv1alpha1.ImageRepository, Operator: policyv1alpha1.OperatorReplace, Value: "fake/app"},
+			}},
+		}},
+	}}
+}
+
 func ready(set *appsv1.StatefulSet) func() (string, error) {
 	return across(set, func(s *appsv1.StatefulSet) any { return min(s.Status.UpdatedReplicas, s.Status.ReadyReplicas) })
 }
@@ -72,14 +84,7 @@ var _ = Describe("Flux's health check", func() {
 
 	It("does not pass while one member has a bad image, and passes once that is put right", func() {
 		divided, duplicated := ns.Deployment("divided", 3), ns.Deployment("duplicated", 1)
-		mirror := &policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta("mirror"), Spec: policyv1alpha1.OverrideSpec{
-			OverrideRules: []policyv1alpha1.OverrideRule{{
-				TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{"member3"}},
-				Overriders: policyv1alpha1.Overriders{ImageOverrider: []policyv1alpha1.ImageOverrider{
-					{Component: policyv1alpha1.ImageRepository, Operator: policyv1alpha1.OperatorReplace, Value: "fake/app"},
-				}},
-			}},
-		}}
+		mirror := badImageOn("member3")
 		// Flux sends the override after the Deployments.
 		wait := func(spec *policyv1alpha1.PropagationSpec) { spec.DependentOverrides = []string{mirror.Name} }
 		all := []client.Object{

@@ -3,9 +3,14 @@ package gitops
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 var _ = Describe("Helm", func() {
@@ -48,5 +53,33 @@ var _ = Describe("Helm", func() {
 		kubectl.Run("delete", "job", hook.Name, here())
 		Eventually(copies(hook)).Should(Equal("-/-/-"))
 		Eventually(leftovers(ns)).Should(BeEmpty())
+	})
+
+	It("waits for every member by the rules of Helm 3 too", func() {
+		const wait = "--wait=legacy"
+		chart := absolute("testdata", "plain")
+		web, standIn := ns.Deployment("web", 2), &appsv1.ReplicaSet{ObjectMeta: ns.Meta("web-rollout")}
+		Expect(hub.Create(ctx, harness.PolicyFor(web, standIn).Duplicated().Object())).To(Succeed())
+
+		helm.Run("install", "web", chart, here(), wait, patience)
+		Expect(running(web)()).To(Equal("2 app:v1/2 app:v1/2 app:v1"))
+		Expect(leftovers(ns)()).NotTo(ContainElement(HaveSuffix("-replicaset")))
+
+		By("a bad image on one member")
+		mirror := badImageOn("member3")
+		Expect(hub.Create(ctx, mirror)).To(Succeed())
+		Eventually(running(web)).Should(Equal("2 app:v1/2 app:v1/rolling"))
+		upgrade := helm.Start("upgrade", "web", chart, here(), wait, patience, "--set=image=app:v2")
+		Eventually(running(web)).Should(Equal("2 app:v2/2 app:v2/rolling"))
+		Eventually(on(hub, standIn)).Should(And(
+			HaveField("Spec.Template.Spec.Containers", ConsistOf(HaveField("Image", "app:v2"))), HaveField("Status", BeZero()),
+		))
+		Expect(upgrade).NotTo(gexec.Exit())
+		Expect(hub.Delete(ctx, mirror)).To(Succeed())
+		Eventually(upgrade).Should(gexec.Exit(0))
+		Expect(running(web)()).To(Equal("2 app:v2/2 app:v2/2 app:v2"))
+
+		helm.Run("uninstall", "web", here(), "--cascade=orphan")
+		Eventually(func() error { _, err := on(hub, standIn)(); return err }).Should(MatchError(apierrors.IsNotFound, "not found"))
 	})
 })

@@ -1,0 +1,1 @@
+image: app:v1
