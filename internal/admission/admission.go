@@ -97,6 +97,7 @@ func (p *plugin) Admit(_ context.Context, a admission.Attributes, _ admission.Ob
 // Validate refuses what is invalid, and warns of what will not do as its author expects.
 func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	if a.GetOperation() == admission.Delete {
+		p.warnOfRestore(ctx, a)
 		return protect(a)
 	}
 	kind, obj, old := p.rulesFor(a)

@@ -223,7 +223,10 @@ var _ = Describe("Backup", func() {
 		By("holding only removals, those that are decided now included")
 		patch(hub, mark(), `{"data":{"hold":"removals"}}`)
 		everywhere("edited", "old")
-		Expect(hub.Delete(ctx, object("unwanted"))).To(Succeed())
+		deletion := func(name string) harness.Result {
+			return programs.Program("kubectl").Using(hub.Kubeconfig).Try("delete", "configmap", name, "--namespace", string(ns))
+		}
+		Expect(deletion("unwanted")).To(And(HaveField("Code", 0), HaveField("Stderr", HavePrefix("Warning: the hub was restored"))))
 		Eventually(withdrawals).Should(ContainElement(HaveField("Spec.Resource.Name", "unwanted")))
 		seenHeld("unwanted")
 		Consistently(removals).Should(BeEmpty())
@@ -243,6 +246,7 @@ var _ = Describe("Backup", func() {
 		}
 		Expect(removals()).NotTo(ContainElement(Not(Equal("unwanted"))))
 		Expect(identities()).To(Equal(before))
+		Expect(deletion("edited")).To(And(HaveField("Code", 0), HaveField("Stderr", BeEmpty())))
 	})
 
 	It("moves a hub from an external etcd to an embedded one, which loses nothing when it is full", func() {
