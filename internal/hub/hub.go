@@ -67,6 +67,8 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	o.Election.Elect = o.Election.Elect && !o.ControlPlane.EmbedsEtcd()
+	// A hub with keys of its own is most likely alone, and nothing may be there to restart it.
+	o.Election.Patient = o.ControlPlane.PKIDir == ""
 	election := leader.New(o.Election)
 	fleet := federation.New(o.Federation, election)
 	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +49,7 @@ type Election struct {
 
 // New returns an Election. Without o.Elect, the process leads from the start and for good.
 func New(o Options) *Election {
-	return &Election{options: o, term: newTerm(o.RenewDeadline)}
+	return &Election{options: o, term: newTerm(o.RenewDeadline, o.Patient)}
 }
 
 // Leads reports whether this process is, at this moment, the only one that may act.
@@ -87,12 +88,13 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 		return err
 	}
 	elected := make(chan struct{})
+	win := sync.OnceFunc(func() { close(elected) })
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Name: LeaseName, Lock: lock,
 		LeaseDuration: e.options.LeaseDuration, RenewDeadline: e.options.RenewDeadline, RetryPeriod: e.options.RetryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(context.Context) { close(elected) },
-			// The term has ended by then.
+			OnStartedLeading: func(context.Context) { win() },
+			// The term has ended or paused by then.
 			OnStoppedLeading: func() {},
 		},
 	})
@@ -105,7 +107,9 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 	withdrawn := make(chan struct{})
 	go func() {
 		defer close(withdrawn)
-		elector.Run(campaign)
+		for campaign.Err() == nil && e.term.over.Err() == nil {
+			elector.Run(campaign)
+		}
 	}()
 	go e.reachLeader(campaign)
 	select {

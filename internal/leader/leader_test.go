@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
 // frozen returns an election whose clock only the test moves, so that no timer can end the term: as after a pause.
@@ -37,6 +39,43 @@ func TestATermLastsFromTheLastRenewalAndNeverResumes(t *testing.T) {
 	e.term.extend(*now)
 	if e.Leads() || !errors.Is(e.Lost(), ErrLost) {
 		t.Errorf("after a late renewal: leads %t, lost %v", e.Leads(), e.Lost())
+	}
+}
+
+// storedLease answers as a Lease with this holder does.
+type storedLease struct {
+	resourcelock.Interface
+	holder string
+}
+
+func (storedLease) Identity() string { return "self" }
+
+func (s storedLease) Get(context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	return &resourcelock.LeaderElectionRecord{HolderIdentity: s.holder}, nil, nil
+}
+
+func (storedLease) Create(context.Context, resourcelock.LeaderElectionRecord) error { return nil }
+func (storedLease) Update(context.Context, resourcelock.LeaderElectionRecord) error { return nil }
+
+func TestAPatientLeaderGoesOnOnlyIfNoOtherCanHaveLed(t *testing.T) {
+	const deleted = "the Lease is gone"
+	for holder, goesOn := range map[string]bool{"self": true, "other": false, "": false, deleted: false} {
+		e, now := frozen()
+		e.term.patient = true
+		e.term.extend(now.Add(-time.Hour))
+		if e.Leads() || e.Lost() != nil {
+			t.Fatalf("past the deadline: leads %t, lost %v", e.Leads(), e.Lost())
+		}
+		l := &lock{election: e, Interface: storedLease{holder: holder}}
+		var err error
+		if holder == deleted {
+			err = l.Create(t.Context(), resourcelock.LeaderElectionRecord{})
+		} else if _, _, err = l.Get(t.Context()); err == nil {
+			err = l.Update(t.Context(), resourcelock.LeaderElectionRecord{})
+		}
+		if e.Leads() != goesOn || errors.Is(err, ErrLost) == goesOn {
+			t.Errorf("holder %q: leads %t, and its write gives %v", holder, e.Leads(), err)
+		}
 	}
 }
 

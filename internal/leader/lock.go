@@ -29,7 +29,7 @@ func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 	if record.HolderIdentity == l.Identity() {
 		return record, raw, nil
 	}
-	if l.election.term.held() {
+	if l.election.term.begun() {
 		l.election.term.end(fmt.Errorf("%w: its holder is now %q", ErrLost, record.HolderIdentity))
 	}
 	if record.HolderIdentity != "" {
@@ -41,7 +41,11 @@ func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 
 // Create implements resourcelock.Interface.
 func (l *lock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	if !l.election.term.held() && time.Since(l.rivalSeen) < l.election.options.LeaseDuration {
+	switch term := l.election.term; {
+	case term.held():
+	case term.begun():
+		term.end(fmt.Errorf("%w: it was deleted, so another may have led meanwhile", ErrLost))
+	case time.Since(l.rivalSeen) < l.election.options.LeaseDuration:
 		return errors.New("the Lease was deleted, and its holder may still be leading")
 	}
 	return l.write(ctx, record, l.Interface.Create)

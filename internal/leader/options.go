@@ -12,13 +12,16 @@ import (
 type Options struct {
 	Elect                                     bool
 	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
+	// Patient makes a leader that cannot renew its lease wait, doing nothing. It goes on if the lease is still its
+	// own, since no other can then have led.
+	Patient bool
 }
 
 // AddFlags registers the flags and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.Elect, "leader-elect", true, "Elect a leader among the hubs on --etcd-servers. Turn it off only for a hub that is alone on its etcd.")
 	flags.DurationVar(&o.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the other replicas wait for a silent leader before one takes over. Whole seconds.")
-	flags.DurationVar(&o.RenewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long a leader goes on without renewing its lease before it exits.")
+	flags.DurationVar(&o.RenewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long a leader goes on without renewing its lease before it stops leading.")
 	flags.DurationVar(&o.RetryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
 }
 

@@ -17,7 +17,9 @@ var errResigned = errors.New("this hub has stopped leading")
 type term struct {
 	// span is how long one renewal of the lease is good for.
 	span time.Duration
-	now  func() time.Time
+	// patient makes a term that is not renewed in time pause instead of ending.
+	patient bool
+	now     func() time.Time
 	// over ends with the term, and its cause says why.
 	over context.Context
 	end  context.CancelCauseFunc
@@ -28,8 +30,8 @@ type term struct {
 	timer *time.Timer
 }
 
-func newTerm(span time.Duration) *term {
-	t := &term{span: span, now: time.Now}
+func newTerm(span time.Duration, patient bool) *term {
+	t := &term{span: span, patient: patient, now: time.Now}
 	t.over, t.end = context.WithCancelCause(context.Background())
 	return t
 }
@@ -52,13 +54,23 @@ func (t *term) extend(sent time.Time) {
 func (t *term) held() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.expire()
-	return !t.until.IsZero() && t.over.Err() == nil
+	return !t.expire() && !t.until.IsZero() && t.over.Err() == nil
 }
 
-func (t *term) expire() {
+// begun stays true once the term has paused or ended.
+func (t *term) begun() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !t.until.IsZero()
+}
+
+// expire reports whether the last renewal has run out, which ends a term that is not patient.
+func (t *term) expire() bool {
 	// The wall clock can be set back, and the monotonic one stands still while a machine is suspended.
-	if now := t.now(); !t.until.IsZero() && (!now.Before(t.until) || !now.Round(0).Before(t.until)) {
+	now := t.now()
+	late := !t.until.IsZero() && (!now.Before(t.until) || !now.Round(0).Before(t.until))
+	if late && !t.patient {
 		t.end(fmt.Errorf("%w: it was not renewed for %s", ErrLost, t.span))
 	}
+	return late
 }
