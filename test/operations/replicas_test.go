@@ -157,6 +157,15 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(getWorks(follower, http.Header{}).Header["Audit-Id"]).To(HaveLen(1))
 		Expect(getWorks(follower, http.Header{"Flotilla-Forwarded": {"true"}})).To(askToRetry)
 
+		By("reaching a member through the follower's proxy, as the caller")
+		karmadactl := programs.Program("karmadactl").Using(follower.Kubeconfig)
+		onMember := []string{"get", "configmap/config", "-n", string(ns), "--clusters", member.Name}
+		Expect(karmadactl.Run(onMember...)).To(MatchRegexp(`config +member1`))
+		kubectl.Run("create", "clusterrole", "reach", "--verb=get", "--resource=clusters.cluster.karmada.io/proxy")
+		kubectl.Run("create", "clusterrolebinding", "reach", "--clusterrole=reach", "--user=ann")
+		Eventually(karmadactl.Try).WithArguments("get", "configmaps", "--clusters", member.Name, "--karmada-as=ann").
+			Should(HaveField("Stderr", ContainSubstring(`User "ann" cannot list resource "configmaps"`)))
+
 		By("saying who leads, and leaving the leader's gauges to it")
 		Expect(metrics(leader)).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
 		Expect(metrics(follower)).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
