@@ -30,21 +30,29 @@ type target struct {
 	factory cmdutil.Factory
 }
 
-// targets returns the named members, or all of them, after the hub if that is wanted.
-func (h *hub) targets(ctx context.Context, names []string, withHub bool) ([]target, error) {
+// targets returns the named members, or all that the hub has a way to, after the hub if that is wanted.
+func (h *hub) targets(cmd *cobra.Command, names []string, withHub bool) ([]target, error) {
 	if len(names) == 0 {
 		hub, err := h.clusters()
 		if err != nil {
 			return nil, err
 		}
 		var clusters clusterv1alpha1.ClusterList
-		if err := hub.List(ctx, &clusters); apierrors.IsForbidden(err) {
+		if err := hub.List(cmd.Context(), &clusters); apierrors.IsForbidden(err) {
 			return nil, fmt.Errorf("name the members with --clusters, since you may not list them: %s", err.Error())
 		} else if err != nil {
 			return nil, err
 		}
+		var closed []string
 		for _, cluster := range clusters.Items {
-			names = append(names, cluster.Name)
+			if cluster.Spec.SyncMode == clusterv1alpha1.Pull && cluster.Spec.ImpersonatorSecretRef == nil {
+				closed = append(closed, cluster.Name)
+			} else {
+				names = append(names, cluster.Name)
+			}
+		}
+		if len(closed) > 0 {
+			cmd.PrintErrln("Warning: leaving out the Pull members for which the hub has no credentials:", strings.Join(closed, ", "))
 		}
 	}
 	var targets []target
@@ -58,7 +66,7 @@ func (h *hub) targets(ctx context.Context, names []string, withHub bool) ([]targ
 		targets = append(targets, target{name, h.memberFactory(name)})
 	}
 	if len(targets) == 0 {
-		return nil, errors.New("the hub has no member clusters")
+		return nil, errors.New("the hub has no member cluster to ask")
 	}
 	return targets, nil
 }

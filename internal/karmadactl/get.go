@@ -37,7 +37,7 @@ func newGet(hub *hub, streams genericiooptions.IOStreams) *cobra.Command {
 		}
 		g := &fleetGet{GetOptions: get.NewGetOptions(program, streams), cmd: cmd, args: args}
 		cmdutil.CheckErr(g.complete(hub))
-		targets, err := hub.targets(cmd.Context(), *clusters, where == scopeAll)
+		targets, err := hub.targets(cmd, *clusters, where == scopeAll)
 		cmdutil.CheckErr(err)
 		cmdutil.CheckErr(g.run(targets))
 	}

@@ -49,7 +49,7 @@ func acrossMembers(hub *hub, cmd *cobra.Command, run func(factory cmdutil.Factor
 	hub.completeClusterFlag(cmd, "clusters")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.Run = func(cmd *cobra.Command, args []string) {
-		targets, err := hub.targets(cmd.Context(), *clusters, false)
+		targets, err := hub.targets(cmd, *clusters, false)
 		cmdutil.CheckErr(err)
 		replies := ask(cmd.Context(), targets, func(t target) (string, error) {
 			var out bytes.Buffer

@@ -170,6 +170,8 @@ var _ = Describe("The cluster proxy", func() {
 		Expect(get("deployments,pods", both, "-A", "--field-selector=metadata.namespace="+string(ns), "--sort-by=.metadata.name")).
 			To(MatchRegexp(`(?s)^NAMESPACE +NAME +CLUSTER .*\n%s +deployment.apps/web +member1 .*\n\nNAMESPACE .* pod/web-\S+ +member2 `, ns))
 		Expect(get("deployment/web", both, `-o=jsonpath={.items[*].metadata.annotations.flotilla\.dev/cluster}`)).To(Equal("member1 member2"))
+		Expect(karmadactl.Try("get", "deployments", here(), "--operation-scope=members")).
+			To(And(HaveField("Code", 0), HaveField("Stdout", MatchRegexp(`web +member2`)), HaveField("Stderr", MatchRegexp(`Pull members .*member3`))))
 		Expect(get("deployments", "-C=member2", "-l=tier=front", "-o=name")).To(Equal("deployment.apps/web\n"))
 		Expect(karmadactl.Fail("get", "pod/none", here(), both)).To(Equal("Error from server (NotFound): pods \"none\" not found\n"))
 
