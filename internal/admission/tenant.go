@@ -18,6 +18,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/flotilla-federation/flotilla/internal/access"
 	"github.com/flotilla-federation/flotilla/internal/apis"
 	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
@@ -144,20 +145,13 @@ func (p *plugin) requireCreator(ctx context.Context, a admission.Attributes) err
 	if err != nil {
 		return apierrors.NewServiceUnavailable(err.Error())
 	}
-	who := a.GetUserInfo()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: map[string]authorizationv1.ExtraValue{},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "create", Group: workloadKind.Group, Resource: a.GetResource().Resource, Namespace: a.GetNamespace(),
-		},
-	}}
-	for key, values := range who.GetExtra() {
-		review.Spec.Extra[key] = values
-	}
-	if err := hub.Create(ctx, review); err != nil {
+	allowed, err := access.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
+		Verb: "create", Group: workloadKind.Group, Resource: a.GetResource().Resource, Namespace: a.GetNamespace(),
+	})
+	if err != nil {
 		return apierrors.NewInternalError(fmt.Errorf("asking whether the user may create Workloads: %w", err))
 	}
-	if !review.Status.Allowed {
+	if !allowed {
 		return admission.NewForbidden(a, errors.New("a user who may not create Workloads can change only spec.active"))
 	}
 	return nil

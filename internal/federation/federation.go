@@ -97,14 +97,16 @@ func New(options Options, election *leader.Election) *Federation {
 	return &Federation{options: options, election: election, works: works.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
 }
 
+// live returns an uncached client with every right.
+func (f *Federation) live() (client.Client, error) {
+	if hub := f.clients.Load(); hub != nil {
+		return hub.live, nil
+	}
+	return nil, errors.New("the hub is still starting")
+}
+
 // Admission returns the plugin that defaults and validates the federation's kinds.
 func (f *Federation) Admission() apiadmission.Interface {
-	live := func() (client.Client, error) {
-		if hub := f.clients.Load(); hub != nil {
-			return hub.live, nil
-		}
-		return nil, errors.New("the hub is still starting")
-	}
 	features := featureAdmission{Handler: apiadmission.NewHandler(apiadmission.Create, apiadmission.Update), f: f}
 	return apiadmission.NewChainHandler(features, f.gate.Admission(), admission.New(admission.Hub{
 		Quotas: f.quotas,
@@ -117,8 +119,8 @@ func (f *Federation) Admission() apiadmission.Interface {
 			_, served, err := templates.Resolve(ctx, hub.discovery, kind)
 			return served || err != nil
 		},
-		Reader: func() (client.Reader, error) { return live() },
-		Client: live,
+		Reader: func() (client.Reader, error) { return f.live() },
+		Client: f.live,
 	}))
 }
 

@@ -2,7 +2,6 @@ package federation
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"k8s.io/client-go/rest"
@@ -14,12 +13,7 @@ import (
 
 // toMembers serves clusters/proxy. It needs no controller, so every replica does it.
 func (f *Federation) toMembers(next http.Handler) http.Handler {
-	return proxy.New(func() (client.Client, error) {
-		if hub := f.clients.Load(); hub != nil {
-			return hub.live, nil
-		}
-		return nil, errors.New("the hub is still starting")
-	}, next)
+	return proxy.New(f.live, next)
 }
 
 // tendImpersonation looks after the proxy's role on a member until ctx ends.

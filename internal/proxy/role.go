@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/internal/access"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -79,18 +80,10 @@ func revoked(ctx context.Context, hub client.Client, who caller, cluster string)
 
 // mayProxy asks the hub's authorizers.
 func mayProxy(ctx context.Context, hub client.Client, who user.Info, verb, cluster string) (bool, error) {
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: map[string]authorizationv1.ExtraValue{},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: verb, Group: clusterv1alpha1.GroupVersion.Group, Version: clusterv1alpha1.GroupVersion.Version,
-			Resource: resource, Subresource: subresource, Name: cluster,
-		},
-	}}
-	for key, values := range who.GetExtra() {
-		review.Spec.Extra[key] = values
-	}
-	err := hub.Create(ctx, review)
-	return review.Status.Allowed, err
+	return access.Allowed(ctx, hub, who, authorizationv1.ResourceAttributes{
+		Verb: verb, Group: clusterv1alpha1.GroupVersion.Group, Version: clusterv1alpha1.GroupVersion.Version,
+		Resource: resource, Subresource: subresource, Name: cluster,
+	})
 }
 
 // edit changes the role's callers, again if another replica of the hub gets in between. It answers "not found" for a

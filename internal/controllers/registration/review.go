@@ -9,8 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/internal/access"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -68,19 +70,17 @@ func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSig
 }
 
 func (r reviewer) authorize(ctx context.Context, requester certificatesv1.CertificateSigningRequestSpec) error {
-	access := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: requester.Username, UID: requester.UID, Groups: requester.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "create", Group: certificatesv1.GroupName, Resource: csrResource, Subresource: enrolSubresource,
-		},
-	}}
+	who := &user.DefaultInfo{Name: requester.Username, UID: requester.UID, Groups: requester.Groups, Extra: map[string][]string{}}
 	for key, values := range requester.Extra {
-		access.Spec.Extra[key] = authorizationv1.ExtraValue(values)
+		who.Extra[key] = values
 	}
-	if err := r.live.Create(ctx, access); err != nil {
+	allowed, err := access.Allowed(ctx, r.live, who, authorizationv1.ResourceAttributes{
+		Verb: "create", Group: certificatesv1.GroupName, Resource: csrResource, Subresource: enrolSubresource,
+	})
+	if err != nil {
 		return err
 	}
-	if !access.Status.Allowed {
+	if !allowed {
 		return refuse("user %q may not enrol members: that takes the right to create %s/%s", requester.Username, csrResource, enrolSubresource)
 	}
 	return nil
