@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -47,14 +48,15 @@ func newApply(hub *hub, streams genericiooptions.IOStreams) *cobra.Command {
   karmadactl apply -k overlays/production`)
 }
 
-// checkClusters finds a mistyped name before a policy takes the copies off the cluster that was meant.
+// checkClusters finds a mistyped name before a policy takes the copies off the cluster that was meant. It passes
+// over a Cluster that the user may not read, as a namespace's owner may not.
 func (h *hub) checkClusters(ctx context.Context, names []string) error {
 	hub, err := h.clusters()
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		if err := hub.Get(ctx, client.ObjectKey{Name: name}, &clusterv1alpha1.Cluster{}); err != nil {
+		if err := hub.Get(ctx, client.ObjectKey{Name: name}, &clusterv1alpha1.Cluster{}); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
 	}

@@ -116,6 +116,11 @@ var _ = Describe("A tenant", func() {
 		}
 		Expect(holders["viewer"].Get(ctx, client.ObjectKey{Name: m1.Name}, clusterOf(m1))).To(Succeed())
 
+		By("letting the owner place a workload on a Cluster that it may not read")
+		note := ns.ConfigMap("note", "1")
+		karmadactl.Reading(harness.YAML(note)).Run("apply", "--filename=-", "--cluster="+m1.Name, "--karmada-as="+string(ns)+"-"+roles.NamespaceOwner)
+		Eventually(copies(note)).Should(Equal("x/-/-"))
+
 		By("staying on the hub although a policy selects it")
 		ready, control := harness.ClusterRole(roles.Viewer), harness.ClusterRole(string(ns))
 		create(harness.PolicyFor(ready, control).On(m1.Name).Object(), control)
