@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	election "github.com/flotilla-federation/flotilla/internal/leader"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -20,12 +19,17 @@ var _ = Describe("A hub with its own keys on an external etcd", func() {
 	It("outlasts an outage of etcd, and exits only when another has taken its lease", func() {
 		const ns = harness.Namespace("alone")
 		etcd, data := harness.StartEtcd(programs, 1), harness.TempDir()
+		member := harness.StartLoneMember(programs, 1)
 		process := programs.Program("flotilla").Process(append(etcd.HubFlags(), "serve", "--data-dir", data, "--secure-port", harness.FreePort(),
 			"--leader-elect-lease-duration=9s", "--leader-elect-renew-deadline=8s", "--leader-elect-retry-period=300ms")...)
 		kubeconfig := filepath.Join(data, "admin.kubeconfig")
 		Eventually(kubeconfig, harness.Patience).Should(BeARegularFile())
 		hub := harness.Connect(kubeconfig, harness.HubContext)
 		hub.AwaitReady(ctx)
+		member.AwaitReady(ctx)
+		programs.Program("karmadactl").Using(kubeconfig).Run("join", member.Name, "--cluster-kubeconfig", member.Kubeconfig, "--cluster-context", member.Name)
+		Expect(hub.Create(ctx, ns.Object())).To(Succeed())
+		Eventually(member.Get).WithArguments(ctx, client.ObjectKeyFromObject(ns.Object()), ns.Object()).Should(Succeed())
 		works := func() (harness.Response, error) {
 			return harness.Fetch(ctx, hub.Config, "/apis/work.karmada.io/v1alpha1/works")
 		}
@@ -35,10 +39,10 @@ var _ = Describe("A hub with its own keys on an external etcd", func() {
 		etcd.Members[0].Resume()
 		Eventually(works).Should(HaveField("Code", http.StatusOK))
 		config := ns.ConfigMap("config", "1")
-		for _, obj := range []client.Object{ns.Object(), harness.PolicyFor(config).Object(), config} {
+		for _, obj := range []client.Object{harness.PolicyFor(config).Object(), config} {
 			Expect(hub.Create(ctx, obj)).To(Succeed())
 		}
-		Eventually(hub.Get).WithArguments(ctx, client.ObjectKey{Namespace: string(ns), Name: "config-configmap"}, &workv1alpha2.ResourceBinding{}).Should(Succeed())
+		Eventually(member.Get).WithArguments(ctx, client.ObjectKeyFromObject(config), config).Should(Succeed())
 
 		lease := &coordinationv1.Lease{ObjectMeta: harness.Namespace(election.LeaseNamespace).Meta(election.LeaseName)}
 		Expect(hub.Patch(ctx, lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": "`+strings.TrimPrefix(hub.Config.Host, "https://")+`_another"}}`)))).To(Succeed())
