@@ -106,6 +106,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
 	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
 		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
+		generic.RESTOptionsGetter = explaining{generic.RESTOptionsGetter}
 		if c.Replicated && generic.APIServerID != "" {
 			// The id comes from the host's name, so two replicas on one machine would fight over one Lease.
 			generic.APIServerID += fmt.Sprintf("-%d", options.SecureServing.BindPort)
@@ -115,6 +116,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 		}
 	}
 	custom := &config.ApiExtensions.ExtraConfig
+	custom.CRDRESTOptionsGetter = explaining{custom.CRDRESTOptionsGetter}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 
 	if front := config.Aggregator.GenericConfig; c.Routes != nil {
