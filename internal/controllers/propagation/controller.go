@@ -7,6 +7,7 @@ package propagation
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -178,7 +179,9 @@ func (c *Controller) Start(ctx context.Context) error {
 
 // placed returns the objects that can have live Works.
 func (c *Controller) placed() []object.Key {
-	keys := append(c.bindings.Keys(), c.templates.Keys(namespaceKind.GroupKind())...)
+	// Each cluster has a reserved namespace, so with those the work of a fleet's changes would grow as its square.
+	namespaces := slices.DeleteFunc(c.templates.Keys(namespaceKind.GroupKind()), func(key object.Key) bool { return object.Reserved(key, nil) })
+	keys := append(c.bindings.Keys(), namespaces...)
 	for _, feature := range c.features {
 		if feature.unbound != nil {
 			keys = append(keys, feature.unbound()...)
