@@ -2,6 +2,7 @@ package operations
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -279,7 +280,9 @@ var _ = Describe("Backup", func() {
 				stored = append(stored, big)
 			}
 			return err
-		}).Should(MatchError(And(ContainSubstring("etcd is full"), ContainSubstring("--etcd-quota"))))
+		}).Should(And(
+			MatchError(And(HavePrefix("etcd is full"), ContainSubstring("--etcd-quota"))), HaveField("ErrStatus.Code", BeEquivalentTo(http.StatusInsufficientStorage)),
+		))
 		Eventually(metricsOf(hub.Server)).Should(MatchRegexp(`flotilla_etcd_refused_writes_total [1-9]`))
 		for _, big := range stored {
 			Expect(hub.Get(ctx, client.ObjectKeyFromObject(big), &corev1.ConfigMap{})).To(Succeed())

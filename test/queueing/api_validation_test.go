@@ -80,6 +80,12 @@ var _ = Describe("The queue's API", func() {
 	cpu := func(flavor, quota string) string {
 		return fmt.Sprintf("{coveredResources: [cpu], flavors: [{name: %s, resources: [{name: cpu, %s}]}]}", flavor, quota)
 	}
+	numbered := func(count int, format string) (items string) {
+		for i := range count {
+			items += fmt.Sprintf(format, i) + ","
+		}
+		return items
+	}
 	pod := func(spec string) string { return "podSets: [{template: {spec: {" + spec + "}}}]" }
 	resources := func(text string) string { return pod("containers: [{name: c, resources: {" + text + "}}]") }
 
@@ -102,6 +108,9 @@ var _ = Describe("The queue's API", func() {
 			beForbiddenAt("spec.resourceGroups[1].flavors[0].name")),
 		Entry("resources out of order", "ClusterQueue", groups(`{coveredResources: [cpu, memory], flavors: [{name: a, resources: [{name: memory, nominalQuota: 1}, {name: cpu, nominalQuota: 1}]}]}`),
 			beForbiddenAt("spec.resourceGroups[0].flavors[0].resources[0].name")),
+		Entry("65 flavors", "ClusterQueue", groups(
+			"{coveredResources: [memory], flavors: ["+numbered(64, "{name: f%d, resources: [{name: memory, nominalQuota: 1}]}")+"]}", cpu("a", "nominalQuota: 1"),
+		), beForbiddenAt("at most 64 flavors")),
 		Entry("a resource left out", "ClusterQueue", groups(strings.Replace(cpu("a", "nominalQuota: 1"), "[cpu]", "[cpu, memory]", 1)), beInvalidAt("coveredResources")),
 		Entry("a negative quota", "ClusterQueue", groups(cpu("a", "nominalQuota: -1")), beForbiddenAt("resources[0].nominalQuota")),
 		Entry("a quota past 2^63", "ClusterQueue", groups(cpu("a", "nominalQuota: '1e19'")), beForbiddenAt("resources[0].nominalQuota")),
@@ -116,6 +125,7 @@ var _ = Describe("The queue's API", func() {
 		Entry("an absurd weight", "LocalQueue", `fairSharing: {weight: '1e-1000000000'}`, beForbiddenAt("spec.fairSharing.weight")),
 		Entry("a negative back-off", "ProvisioningRequestConfig", `provisioningClassName: c, retryStrategy: {backoffBaseSeconds: -1}`, beForbiddenAt("backoffBaseSeconds")),
 
+		Entry("19 pod sets", "Workload", "podSets: ["+numbered(19, "{name: s%d, template: {}}")+"]", beInvalidAt("at most 18")),
 		Entry("no pod sets", "Workload", `podSets: []`, beInvalidAt("spec.podSets")),
 		Entry("two pod sets with no name", "Workload", `podSets: [{template: {}}, {template: {}}]`, beInvalidAt("spec.podSets[1]")),
 		Entry("a minCount above the count", "Workload", `podSets: [{template: {}, minCount: 2}]`, beInvalidAt("spec.podSets[0].minCount")),
