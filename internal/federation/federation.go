@@ -34,6 +34,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/internal/controllers/rebalancer"
 	"github.com/flotilla-federation/flotilla/internal/controllers/registration"
+	"github.com/flotilla-federation/flotilla/internal/controllers/standin"
 	"github.com/flotilla-federation/flotilla/internal/controllers/taintpolicy"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	"github.com/flotilla-federation/flotilla/internal/failover"
@@ -98,14 +99,16 @@ func New(options Options, election *leader.Election) *Federation {
 	return &Federation{options: options, election: election, works: works.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
 }
 
+// live returns an uncached client with every right.
+func (f *Federation) live() (client.Client, error) {
+	if hub := f.clients.Load(); hub != nil {
+		return hub.live, nil
+	}
+	return nil, errors.New("the hub is still starting")
+}
+
 // Admission returns the plugin that defaults and validates the federation's kinds.
 func (f *Federation) Admission() apiadmission.Interface {
-	live := func() (client.Client, error) {
-		if hub := f.clients.Load(); hub != nil {
-			return hub.live, nil
-		}
-		return nil, errors.New("the hub is still starting")
-	}
 	features := featureAdmission{Handler: apiadmission.NewHandler(apiadmission.Create, apiadmission.Update), f: f}
 	return apiadmission.NewChainHandler(features, f.gate.Admission(), admission.New(admission.Hub{
 		Quotas: f.quotas,
@@ -118,8 +121,8 @@ func (f *Federation) Admission() apiadmission.Interface {
 			_, served, err := templates.Resolve(ctx, hub.discovery, kind)
 			return served || err != nil
 		},
-		Reader: func() (client.Reader, error) { return live() },
-		Client: live,
+		Reader: func() (client.Reader, error) { return f.live() },
+		Client: f.live,
 	}), stampAdmission{Handler: apiadmission.NewHandler(apiadmission.Create), f: f})
 }
 
@@ -212,6 +215,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err := errors.Join(
 		mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
+		standin.Add(mgr),
 		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)

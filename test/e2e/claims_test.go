@@ -51,6 +51,23 @@ var _ = Describe("A template is claimed", func() {
 		Eventually(on(hub, config)).Should(beClaimedBy("b"))
 	})
 
+	It("as it is created, with no second write", func() {
+		activate(harness.PolicyFor(config).Named("all").WholeKind().On(m1.Name))
+		Expect(hub.Create(ctx, config)).To(Succeed())
+		Expect(config).To(beClaimedBy("all"))
+		Eventually(copies(config)).Should(Equal("x/-/-"))
+		Expect(now(on(hub, config)).ResourceVersion).To(Equal(config.ResourceVersion))
+
+		// Admission leaves a Lazy policy's claim to the pass.
+		other := ns.ConfigMap("other", "1")
+		activate(harness.PolicyFor(other).Named("lazy").On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.ActivationPreference = policyv1alpha1.LazyActivation
+		}))
+		Expect(hub.Create(ctx, other)).To(Succeed())
+		Expect(other.Annotations).To(BeEmpty())
+		Eventually(copies(other)).Should(Equal("-/x/-"))
+	})
+
 	It("by a cluster-wide policy that is made later", func() {
 		create(config, harness.PolicyFor(config).ClusterWide().WholeKind().On(m2.Name).Object())
 		Eventually(copies(config)).Should(Equal("-/x/-"))

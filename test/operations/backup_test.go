@@ -2,6 +2,7 @@ package operations
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -223,7 +224,10 @@ var _ = Describe("Backup", func() {
 		By("holding only removals, those that are decided now included")
 		patch(hub, mark(), `{"data":{"hold":"removals"}}`)
 		everywhere("edited", "old")
-		Expect(hub.Delete(ctx, object("unwanted"))).To(Succeed())
+		deletion := func(name string) harness.Result {
+			return programs.Program("kubectl").Using(hub.Kubeconfig).Try("delete", "configmap", name, "--namespace", string(ns))
+		}
+		Expect(deletion("unwanted")).To(And(HaveField("Code", 0), HaveField("Stderr", HavePrefix("Warning: the hub was restored"))))
 		Eventually(withdrawals).Should(ContainElement(HaveField("Spec.Resource.Name", "unwanted")))
 		seenHeld("unwanted")
 		Consistently(removals).Should(BeEmpty())
@@ -243,6 +247,7 @@ var _ = Describe("Backup", func() {
 		}
 		Expect(removals()).NotTo(ContainElement(Not(Equal("unwanted"))))
 		Expect(identities()).To(Equal(before))
+		Expect(deletion("edited")).To(And(HaveField("Code", 0), HaveField("Stderr", BeEmpty())))
 	})
 
 	It("moves a hub from an external etcd to an embedded one, which loses nothing when it is full", func() {
@@ -275,7 +280,9 @@ var _ = Describe("Backup", func() {
 				stored = append(stored, big)
 			}
 			return err
-		}).Should(MatchError(And(ContainSubstring("etcd is full"), ContainSubstring("--etcd-quota"))))
+		}).Should(And(
+			MatchError(And(HavePrefix("etcd is full"), ContainSubstring("--etcd-quota"))), HaveField("ErrStatus.Code", BeEquivalentTo(http.StatusInsufficientStorage)),
+		))
 		Eventually(metricsOf(hub.Server)).Should(MatchRegexp(`flotilla_etcd_refused_writes_total [1-9]`))
 		for _, big := range stored {
 			Expect(hub.Get(ctx, client.ObjectKeyFromObject(big), &corev1.ConfigMap{})).To(Succeed())
