@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+// joinSpareThrough joins member4 by way of a relay, which shows the writes of the spec's ConfigMaps to intercept first.
+func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
+	GinkgoHelper()
+	target, err := url.Parse(m4.Config.Host)
+	Expect(err).NotTo(HaveOccurred())
+	forward, namespace := httputil.NewSingleHostReverseProxy(target), string(ns)
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	forward.Transport, err = rest.TransportFor(m4.Config)
+	Expect(err).NotTo(HaveOccurred())
+	relay := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPatch || !strings.Contains(r.URL.Path, namespace+"/configmaps/") || !intercept(w, r) {
+			forward.ServeHTTP(w, r)
+		}
+	}))
+	DeferCleanup(func() {
+		relay.CloseClientConnections()
+		relay.Close()
+	})
+
+	kubeconfig := clientcmdapi.NewConfig()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: relay.Certificate().Raw})
+	kubeconfig.Clusters[m4.Name] = &clientcmdapi.Cluster{Server: relay.URL, CertificateAuthorityData: authority}
+	kubeconfig.AuthInfos[m4.Name] = &clientcmdapi.AuthInfo{Token: "the relay has its own"}
+	kubeconfig.Contexts[m4.Name] = &clientcmdapi.Context{Cluster: m4.Name, AuthInfo: m4.Name}
+	path := filepath.Join(harness.TempDir(), "kubeconfig")
+	Expect(clientcmd.WriteToFile(*kubeconfig, path)).To(Succeed())
+	joinSpare("--cluster-kubeconfig", path)
+}
+
+var _ = Describe("A member that is overloaded", func() {
+	It("gets four writes at a time, none before its Retry-After, and slows no other", func() {
+		const workers, retryAfter = 4, 2
+		var busy, hanging atomic.Bool
+		var refused, hung atomic.Int32
+		joinSpareThrough(func(w http.ResponseWriter, r *http.Request) bool {
+			if hanging.Load() {
+				hung.Add(1)
+				for hanging.Load() && r.Context().Err() == nil {
+					time.Sleep(10 * time.Millisecond)
+				}
+				hung.Add(-1)
+			}
+			if !busy.Load() {
+				return false
+			}
+			refused.Add(1)
+			w.Header().Set("Retry-After", fmt.Sprint(retryAfter))
+			w.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
+		DeferCleanup(func() { busy.Store(false); hanging.Store(false) })
+		var configs []*corev1.ConfigMap
+		for i := range 20 {
+			configs = append(configs, ns.ConfigMap(fmt.Sprint("config-", i), "1"))
+		}
+		await := func(member *harness.Server, value string) {
+			GinkgoHelper()
+			for _, config := range configs {
+				Eventually(on(member, config)).Should(HaveField("Data", HaveKeyWithValue("value", value)))
+			}
+		}
+
+		busy.Store(true)
+		start := time.Now()
+		create(harness.PolicyFor(configs[0]).WholeKind().On(m1.Name, m4.Name).Object())
+		for _, config := range configs {
+			create(config)
+		}
+		await(m1, "1")
+		Eventually(refused.Load).Should(BeNumerically(">=", 2))
+		Expect(refused.Load()).To(BeNumerically("<=", workers*(1+time.Since(start).Seconds()/retryAfter)))
+		busy.Store(false)
+		await(m4, "1")
+
+		hanging.Store(true)
+		for _, config := range configs {
+			edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
+		}
+		await(m1, "2")
+		Eventually(hung.Load).Should(BeEquivalentTo(workers))
+		Consistently(hung.Load, "300ms").Should(BeNumerically("<=", workers))
+		hanging.Store(false)
+		await(m4, "2")
+	})
+})
