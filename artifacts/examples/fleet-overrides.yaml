@@ -39,6 +39,9 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: gateway
+  # For Flux and Helm: show one member's replica counts, not the sum over all.
+  annotations:
+    flotilla.dev/status-counts: least-advanced
 spec:
   resourceSelectors:
     - {apiVersion: v1, kind: ConfigMap, name: gateway}

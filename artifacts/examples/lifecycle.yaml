@@ -3,6 +3,9 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: backends
+  # For Flux and Helm: show one member's replica counts, not the sum over all.
+  annotations:
+    flotilla.dev/status-counts: least-advanced
 spec:
   resourceSelectors:
     - apiVersion: apps/v1
@@ -16,6 +19,9 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: ledger
+  # For Flux and Helm: show one member's replica counts, not the sum over all.
+  annotations:
+    flotilla.dev/status-counts: least-advanced
 spec:
   resourceSelectors:
     - {apiVersion: apps/v1, kind: Deployment, name: ledger}

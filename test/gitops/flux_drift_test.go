@@ -45,11 +45,11 @@ func (e example) ofKind(kinds ...string) manifests {
 	return slices.DeleteFunc(slices.Clone(e.objects), func(obj *unstructured.Unstructured) bool { return !slices.Contains(kinds, obj.GetKind()) })
 }
 
-// templates returns the objects that are neither the federation's nor the queue's.
+// templates returns the objects that are neither the federation's nor the queue's, nor a class that only a policy reads.
 func (e example) templates() manifests {
 	return slices.DeleteFunc(slices.Clone(e.objects), func(obj *unstructured.Unstructured) bool {
 		group := obj.GroupVersionKind().Group
-		return strings.HasSuffix(group, ".karmada.io") || group == "kueue.x-k8s.io"
+		return strings.HasSuffix(group, ".karmada.io") || group == "kueue.x-k8s.io" || obj.GetName() == "example-critical"
 	})
 }
 
@@ -80,6 +80,13 @@ var _ = Describe("Flux's apply engine", func() {
 		})).To(Succeed())
 		Expect(examples).To(And(HaveKey(waiting), HaveKey(unselected)))
 		Expect(flux.apply(all)).To(And(HaveLen(len(all)), HaveEach(HaveSuffix(" created"))))
+
+		By("releasing a Deployment that Flux sent before its Lazy policy")
+		search := examples["lifecycle.yaml"].ofKind("Deployment")[0]
+		Eventually(on(hub, search)).Should(HaveField("GetAnnotations()", HaveKey(flotillav1alpha1.DormantAnnotation)))
+		Expect(copies(search)()).To(Equal("-/-/-"))
+		search.SetAnnotations(map[string]string{"example.com/release": "2"})
+		Expect(flux.apply(manifests{search})).To(HaveLen(1))
 
 		// Flux reads an object and then makes a dry run, so it would take a write between the two for drift.
 		By("waiting until the hub has written all that it will")
