@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/internal/roles"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -290,6 +291,14 @@ var _ = Describe("Backup", func() {
 		var read corev1.Secret
 		Expect(hub.Get(ctx, client.ObjectKeyFromObject(secret), &read)).To(Succeed())
 		Expect(read.Data).To(Equal(secret.Data))
+
+		By("starting while it is full and lacks an object of its own, as at an upgrade")
+		role := roles.All()[0]
+		Expect(hub.Delete(ctx, role)).To(Succeed())
+		restored.Kill()
+		restored = serveAs(hub.Server, data, "--etcd-quota=8Mi")
+		Expect(hub.Get(ctx, client.ObjectKeyFromObject(role), role)).To(Succeed())
+		Expect(metricsOf(hub.Server)()).To(ContainSubstring("flotilla_etcd_space_shortage 1"))
 
 		By("deleting, which frees the space with no further help")
 		Expect(hub.Delete(ctx, ns.Object())).To(Succeed())
