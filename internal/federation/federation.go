@@ -81,8 +81,9 @@ type Federation struct {
 	clients atomic.Pointer[clients]
 	// started is closed once there are clients.
 	started chan struct{}
-	// agents is nil until the controllers are set up.
-	agents atomic.Pointer[pull.Server]
+	// agents and controller are nil until the controllers are set up.
+	agents     atomic.Pointer[pull.Server]
+	controller atomic.Pointer[propagation.Controller]
 }
 
 type clients struct {
@@ -200,6 +201,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 		Works: f.works, Recorder: recorder, Capacity: room, Quotas: f.quotas, Failover: f.options.Failover,
 		Queueing: f.has(feature.Queueing),
 	})
+	f.controller.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
 	f.servePullAgents(agents, room)
 	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room}

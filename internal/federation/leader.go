@@ -7,6 +7,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
 
+	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -25,6 +26,8 @@ func (f *Federation) toLeader(next http.Handler) http.Handler {
 
 func needsLeader(info *request.RequestInfo) bool {
 	switch {
+	case info.APIGroup == review.GroupVersion.Group:
+		return true
 	case info.APIGroup == clusterv1alpha1.GroupVersion.Group && info.Resource == "clusters":
 		return info.Subresource != "" && info.Subresource != "status" && info.Subresource != "proxy"
 	case info.APIGroup != workv1alpha1.GroupVersion.Group:

@@ -23,7 +23,7 @@ func (f *Federation) prepare(ctx context.Context, hub kubernetes.Interface) (str
 	if _, err := hub.CoreV1().Namespaces().Create(ctx, system, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
 		return "", fmt.Errorf("creating namespace %s: %w", system.Name, err)
 	}
-	if err := roles.Install(ctx, hub.RbacV1().ClusterRoles()); err != nil {
+	if err := roles.Install(ctx, hub.RbacV1()); err != nil {
 		return "", err
 	}
 	epoch, err := works.NextEpoch(ctx, hub)

@@ -13,12 +13,14 @@ import (
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
 
 	"github.com/flotilla-federation/flotilla/internal/apis/kueue/conversion"
+	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/controlplane"
 	"github.com/flotilla-federation/flotilla/internal/controlplane/apiserver"
 	"github.com/flotilla-federation/flotilla/internal/definitions"
 	"github.com/flotilla-federation/flotilla/internal/federation"
 	"github.com/flotilla-federation/flotilla/internal/leader"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/reviewapi"
 	"github.com/flotilla-federation/flotilla/internal/worksapi"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -80,9 +82,13 @@ func Run(ctx context.Context, o Options) error {
 			Converters: map[string]http.RoundTripper{conversion.Host: conversion.Webhook{}},
 			Routes:     fleet.Routes,
 			Extension: &apiserver.Extension{
-				GroupVersion: workv1alpha1.GroupVersion,
+				GroupVersions: []schema.GroupVersion{workv1alpha1.GroupVersion, review.GroupVersion},
 				New: func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {
-					return worksapi.NewServer(fleet.Works(), base, delegate)
+					server, err := worksapi.NewServer(fleet.Works(), base, delegate)
+					if err != nil {
+						return nil, err
+					}
+					return server, reviewapi.Install(server, fleet.Reviews()...)
 				},
 			},
 		},

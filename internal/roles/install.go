@@ -15,13 +15,29 @@ import (
 )
 
 // Install creates the roles or brings them up to date. One that is current is not written.
-func Install(ctx context.Context, api rbacclient.ClusterRoleInterface) error {
+func Install(ctx context.Context, api rbacclient.RbacV1Interface) error {
 	for _, role := range All() {
-		if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return install(ctx, api, role) }); err != nil {
+		if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return install(ctx, api.ClusterRoles(), role) }); err != nil {
 			return fmt.Errorf("installing the ClusterRole %s: %w", role.Name, err)
 		}
 	}
+	if err := bindReviewer(ctx, api); err != nil {
+		return fmt.Errorf("installing the ClusterRoleBinding %s: %w", Reviewer, err)
+	}
 	return nil
+}
+
+// bindReviewer leaves an existing binding alone, so that an administrator can narrow its subjects. Nor does it give
+// everyone a role that someone else has made under that name.
+func bindReviewer(ctx context.Context, api rbacclient.RbacV1Interface) error {
+	role, err := api.ClusterRoles().Get(ctx, Reviewer, metav1.GetOptions{})
+	if err != nil || role.Labels[managedByLabel] != manager {
+		return err
+	}
+	if _, err = api.ClusterRoleBindings().Get(ctx, Reviewer, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		_, err = api.ClusterRoleBindings().Create(ctx, everyoneReviews(), metav1.CreateOptions{})
+	}
+	return err
 }
 
 func install(ctx context.Context, api rbacclient.ClusterRoleInterface, wanted *rbacv1.ClusterRole) error {

@@ -4,7 +4,9 @@ package roles
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -13,6 +15,9 @@ const (
 	Viewer         = "flotilla:viewer"
 	NamespaceOwner = "flotilla:namespace-owner"
 )
+
+// Reviewer names a role and its binding to every user. It reveals nothing, as an answer holds only what its caller may read.
+const Reviewer = "flotilla:reviewer"
 
 // A ClusterRole with one of these labels set to "true" adds its rules. An owner gets what a viewer does.
 const (
@@ -31,7 +36,10 @@ const (
 func All() []*rbacv1.ClusterRole {
 	read := []string{"get", "list", "watch"}
 	write := []string{"create", "update", "patch", "delete", "deletecollection"}
+	reviewer := named(Reviewer)
+	reviewer.Rules = []rbacv1.PolicyRule{allow([]string{"create"}, review.GroupVersion.Group, review.Explanations, review.Plans)}
 	return []*rbacv1.ClusterRole{
+		reviewer,
 		whole(Viewer, kubernetesLabel+"view", ViewerLabel),
 		whole(NamespaceOwner, kubernetesLabel+"view", kubernetesLabel+"edit", ViewerLabel, NamespaceOwnerLabel),
 		part("flotilla:aggregate-to-viewer", ViewerLabel,
@@ -54,6 +62,15 @@ func All() []*rbacv1.ClusterRole {
 			allow([]string{"update", "patch", "delete", "deletecollection"}, "kueue.x-k8s.io", "workloads"),
 			allow(write, "policy.karmada.io", "overridepolicies", "propagationpolicies"),
 		),
+	}
+}
+
+// everyoneReviews is a cluster-wide binding because the reviews are cluster-scoped, and tenants are bound in namespaces.
+func everyoneReviews() *rbacv1.ClusterRoleBinding {
+	return &rbacv1.ClusterRoleBinding{
+		ObjectMeta: named(Reviewer).ObjectMeta,
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: Reviewer},
+		Subjects:   []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}},
 	}
 }
 

@@ -65,15 +65,15 @@ type Profile struct {
 	Admission admission.Interface
 	// Routes, if set, sees each request once it is authorized, and hands on those that it does not answer.
 	Routes func(next http.Handler) http.Handler
-	// Extension, if set, serves one more API.
+	// Extension, if set, serves more APIs.
 	Extension *Extension
 	// Converters answer, in memory, the conversion webhooks whose URLs have these hosts.
 	Converters map[string]http.RoundTripper
 }
 
-// Extension is an API that is served ahead of custom resources, and may share a group with them.
+// Extension serves APIs ahead of custom resources, and may share a group with them.
 type Extension struct {
-	GroupVersion schema.GroupVersion
+	GroupVersions []schema.GroupVersion
 	// New builds its server from a copy of base. It hands to delegate what it does not serve.
 	New func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error)
 }
@@ -157,9 +157,11 @@ func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAg
 	delegate, order := custom.GenericAPIServer, discoveryOrder()
 	if extension != nil {
 		if delegate, err = extension.New(&base, delegate); err != nil {
-			return nil, fmt.Errorf("cannot serve %s: %w", extension.GroupVersion, err)
+			return nil, fmt.Errorf("cannot serve %v: %w", extension.GroupVersions, err)
 		}
-		order[extension.GroupVersion] = customResourcePriority
+		for _, gv := range extension.GroupVersions {
+			order[gv] = customResourcePriority
+		}
 	}
 
 	kube, err := completed.KubeAPIs.New(delegate)

@@ -1,0 +1,29 @@
+package federation
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/internal/reviewapi"
+)
+
+// Reviews returns the questions that the hub answers.
+func (f *Federation) Reviews() []reviewapi.Resource {
+	return []reviewapi.Resource{}
+}
+
+// byController has a method of the controller answer, once that has read everything that it decides from.
+func byController[T any](f *Federation, answer func(*propagation.Controller, context.Context, *reviewapi.Caller, T) error) func(context.Context, *reviewapi.Caller, T) error {
+	return func(ctx context.Context, caller *reviewapi.Caller, asked T) error {
+		controller := f.controller.Load()
+		if controller == nil || !f.works.IsOpen() {
+			err := apierrors.NewServiceUnavailable("the hub is still starting")
+			err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
+			return err
+		}
+		return answer(controller, ctx, caller, asked)
+	}
+}

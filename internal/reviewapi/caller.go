@@ -1,0 +1,65 @@
+package reviewapi
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+)
+
+// Caller is who asks, for the length of one request. It is not safe for concurrent use.
+type Caller struct {
+	// User is the caller as the API server authenticated it, or the one that it impersonates.
+	User user.Info
+
+	rights  authorizer.UnconditionalAuthorizer
+	decided map[action]bool
+}
+
+type action struct {
+	verb            string
+	resource        schema.GroupResource
+	namespace, name string
+}
+
+// NewCaller returns a Caller whose rights the authorizer decides.
+func NewCaller(who user.Info, rights authorizer.UnconditionalAuthorizer) *Caller {
+	return &Caller{User: who, rights: rights, decided: map[action]bool{}}
+}
+
+// May reports whether the API server would let the caller do this. Doubt counts as no.
+func (c *Caller) May(ctx context.Context, verb string, resource schema.GroupResource, namespace, name string) bool {
+	asked := action{verb, resource, namespace, name}
+	allowed, known := c.decided[asked]
+	if !known {
+		if resource == (schema.GroupResource{Resource: "namespaces"}) {
+			// The API server takes a request for a Namespace to be inside it.
+			namespace = name
+		}
+		decision, _, _ := c.rights.Authorize(ctx, authorizer.AttributesRecord{
+			User: c.User, ResourceRequest: true, Verb: verb,
+			APIGroup: resource.Group, APIVersion: "*", Resource: resource.Resource, Namespace: namespace, Name: name,
+		})
+		allowed = decision == authorizer.DecisionAllow
+		c.decided[asked] = allowed
+	}
+	return allowed
+}
+
+// MayRead reports whether the caller could see an object, in a list or by its name.
+func (c *Caller) MayRead(ctx context.Context, resource schema.GroupResource, namespace, name string) bool {
+	return c.May(ctx, "list", resource, namespace, "") || c.May(ctx, "get", resource, namespace, name)
+}
+
+// Forbidden returns the refusal of something that the caller has named and may not do.
+func (c *Caller) Forbidden(verb string, resource schema.GroupResource, namespace, name string) error {
+	scope := "at the cluster scope"
+	if namespace != "" {
+		scope = fmt.Sprintf("in the namespace %q", namespace)
+	}
+	return apierrors.NewForbidden(resource, name, fmt.Errorf("user %q cannot %s resource %q in API group %q %s",
+		c.User.GetName(), verb, resource.Resource, resource.Group, scope))
+}
