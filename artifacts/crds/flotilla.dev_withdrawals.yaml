@@ -134,6 +134,116 @@ spec:
                         format: int32
                         type: integer
                     type: object
+                  rollout:
+                    description: Rollout is its spec.rollout.
+                    properties:
+                      approved:
+                        description: Approved is true once a person has approved that
+                          stage.
+                        type: boolean
+                      failed:
+                        description: Failed names the clusters that have failed at
+                          the last revision.
+                        items:
+                          type: string
+                        type: array
+                      healthySince:
+                        description: HealthySince starts the stage's soak.
+                        format: date-time
+                        type: string
+                      message:
+                        description: Message says why it has stopped or was rolled
+                          back.
+                        type: string
+                      phase:
+                        description: Phase is that of the last revision's rollout.
+                        type: string
+                      refusal:
+                        description: Refusal says why that request was not carried
+                          out.
+                        type: string
+                      request:
+                        description: Request is the last value of the object's flotilla.dev/rollout-request
+                          label that the hub has answered.
+                        type: string
+                      revisions:
+                        description: Revisions are the object's, oldest first. The
+                          last is the object as it is on the hub.
+                        items:
+                          description: Revision is one version of an object and of
+                            its overrides, whatever its scale.
+                          properties:
+                            clusters:
+                              description: Clusters get this revision in place of
+                                the stable one.
+                              items:
+                                type: string
+                              type: array
+                            createdAt:
+                              description: CreatedAt is when it got its number.
+                              format: date-time
+                              type: string
+                            hash:
+                              description: Hash identifies the content. It is empty
+                                for what the clusters had before the hub kept revisions.
+                              type: string
+                            number:
+                              description: Number grows with each change. Content
+                                that comes back gets a new one.
+                              format: int64
+                              type: integer
+                            outcome:
+                              description: Outcome is how its rollout ended. The last
+                                revision has none.
+                              type: string
+                            templateGeneration:
+                              description: TemplateGeneration is the last generation
+                                of the object that had this content.
+                              format: int64
+                              type: integer
+                          required:
+                          - createdAt
+                          - number
+                          type: object
+                        minItems: 1
+                        type: array
+                      stable:
+                        description: Stable is the number of the revision on every
+                          cluster that no revision lists.
+                        format: int64
+                        type: integer
+                      stage:
+                        description: Stage names the one that has been reached.
+                        type: string
+                      stages:
+                        description: Stages are the policy's, with the object's clusters.
+                          A complete rollout has none.
+                        items:
+                          description: RolloutStage is a stage as it applies to one
+                            object.
+                          properties:
+                            clusters:
+                              description: Clusters of the object that are in it.
+                              items:
+                                type: string
+                              type: array
+                            name:
+                              description: Name of the stage.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      waitingSince:
+                        description: WaitingSince starts the progress deadline of
+                          the updated clusters that are not healthy.
+                        format: date-time
+                        type: string
+                    required:
+                    - phase
+                    - revisions
+                    - stable
+                    type: object
                   templateUID:
                     description: TemplateUID is the object that it placed.
                     type: string

@@ -848,6 +848,164 @@ spec:
                   type: object
                 minItems: 1
                 type: array
+              rollout:
+                description: Rollout takes changes to the clusters in stages. Without
+                  it, a change goes to all at once.
+                properties:
+                  maxFailures:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 0
+                    description: |-
+                      MaxFailures is how many clusters may fail while the rollout goes on: a number, or a percentage of the object's
+                      clusters, rounded down.
+                    x-kubernetes-int-or-string: true
+                  onFailure:
+                    default: Pause
+                    description: |-
+                      OnFailure says what happens when more fail: the clusters stay as they are (Pause), or all return to the last
+                      revision that was rolled out in full (Rollback). The object on the hub is never changed.
+                    enum:
+                    - Pause
+                    - Rollback
+                    type: string
+                  progressDeadline:
+                    default: 10m
+                    description: ProgressDeadline is how long an updated cluster may
+                      be unhealthy before it has failed.
+                    type: string
+                  stages:
+                    description: Stages run in order. A cluster is in the first that
+                      selects it, and those in none form a last one, named "rest".
+                    items:
+                      description: RolloutStage is a group of clusters that must be
+                        healthy at a revision before the next group gets it.
+                      properties:
+                        approval:
+                          description: Approval makes the rollout wait for a person
+                            after this stage.
+                          type: boolean
+                        clusters:
+                          description: Clusters selects among the object's clusters.
+                            Without it, the stage has all that earlier stages leave.
+                          properties:
+                            clusterNames:
+                              description: ClusterNames selects clusters by name.
+                              items:
+                                type: string
+                              type: array
+                            exclude:
+                              description: Exclude names clusters that are never selected.
+                              items:
+                                type: string
+                              type: array
+                            fieldSelector:
+                              description: FieldSelector selects clusters by provider,
+                                region or zone.
+                              properties:
+                                matchExpressions:
+                                  description: MatchExpressions must all hold. Keys
+                                    are provider, region and zone; operators are In
+                                    and NotIn.
+                                  items:
+                                    description: |-
+                                      A node selector requirement is a selector that contains values, a key, and an operator
+                                      that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector
+                                          applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          Represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          An array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. If the operator is Gt or Lt, the values
+                                          array must have a single element, which will be interpreted as an integer.
+                                          This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                              type: object
+                            labelSelector:
+                              description: LabelSelector selects clusters by their
+                                labels.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                        maxConcurrent:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            MaxConcurrent is how many of the stage's clusters are updated at a time: a number, or a percentage of them,
+                            rounded up. Without it, all are.
+                          x-kubernetes-int-or-string: true
+                        name:
+                          description: Name is unique within the policy.
+                          type: string
+                        soak:
+                          description: Soak is how long the stage must stay healthy.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                type: object
               schedulePriority:
                 description: SchedulePriority orders workloads that wait to be scheduled.
                 properties:

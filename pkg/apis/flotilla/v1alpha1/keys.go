@@ -22,7 +22,13 @@ const (
 	WithdrawalAnnotation = "flotilla.dev/withdrawal"
 	// RulesAnnotation gets a new value when the rules of the manifest's kind change, so that a pull agent reads them again.
 	RulesAnnotation = "flotilla.dev/rules"
+	// RevisionAnnotation holds the number of the revision that the manifest is made from, if the object has a rollout.
+	RevisionAnnotation = "flotilla.dev/revision"
 )
+
+// RolloutRequestLabel, on a template, asks the hub to approve, pause, resume or undo the rollout of one revision. It
+// is a label since an annotation would change a Deployment's generation. Members do not get it.
+const RolloutRequestLabel = "flotilla.dev/rollout-request"
 
 // Annotations on a binding, written together with its clusters.
 const (

@@ -61,6 +61,8 @@ type LastPlacement struct {
 	Clusters []workv1alpha2.TargetCluster `json:"clusters,omitempty"`
 	// Retired is its spec.retired.
 	Retired *workv1alpha2.PodCounts `json:"retired,omitempty"`
+	// Rollout is its spec.rollout.
+	Rollout *workv1alpha2.RolloutState `json:"rollout,omitempty"`
 }
 
 // WithdrawalList is a list of Withdrawals.

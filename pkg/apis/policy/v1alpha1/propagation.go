@@ -68,6 +68,8 @@ type PropagationSpec struct {
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
 	// SchedulePriority orders workloads that wait to be scheduled.
 	SchedulePriority *SchedulePriority `json:"schedulePriority,omitempty"`
+	// Rollout takes changes to the clusters in stages. Without it, a change goes to all at once.
+	Rollout *Rollout `json:"rollout,omitempty"`
 }
 
 // ResourceSelector chooses objects of one kind.

@@ -49,6 +49,8 @@ type BindingSpec struct {
 	SchedulePriority *SchedulePriority `json:"schedulePriority,omitempty"`
 	// WorkloadAffinityGroups are the groups that the workload belongs to.
 	WorkloadAffinityGroups *WorkloadAffinityGroups `json:"workloadAffinityGroups,omitempty"`
+	// Rollout says which revision each cluster gets, if the policy has a rollout.
+	Rollout *RolloutState `json:"rollout,omitempty"`
 }
 
 // ObjectReference names an object on the hub.

@@ -17,7 +17,7 @@ type BindingStatus struct {
 	LastScheduledTime *metav1.Time `json:"lastScheduledTime,omitempty"`
 	// Verdicts say why each cluster was or was not chosen. Clusters with the same reason share an item.
 	Verdicts []Verdict `json:"verdicts,omitempty"`
-	// Conditions are Scheduled, FullyApplied and Held.
+	// Conditions are Scheduled, FullyApplied, Held and RolledOut.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// AggregatedStatus has one item for each cluster that should have a copy, sorted by name.
 	AggregatedStatus []AggregatedStatusItem `json:"aggregatedStatus,omitempty"`
