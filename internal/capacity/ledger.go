@@ -47,6 +47,8 @@ func (w Workload) pods(replicas int32) []batch {
 // workload must come one at a time. To decide and reserve in one step is the caller's business.
 type Ledger struct {
 	now func() time.Time
+	// base is nil except in a Fork.
+	base *Ledger
 
 	mu       sync.RWMutex
 	clusters map[string]*Cluster
@@ -70,7 +72,7 @@ func (l *Ledger) Cluster(name string) *Cluster {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.clusters[name] == nil {
-		l.clusters[name] = newCluster(l.now)
+		l.clusters[name] = l.first(name)
 	}
 	return l.clusters[name]
 }
