@@ -170,7 +170,7 @@ func (p *pass) create(ctx context.Context, next *binding.Binding) error {
 
 // announce records the Events of a binding that was written.
 func (p *pass) announce(before *binding.Binding) {
-	if p.decision == nil || !p.decision.Scheduled() {
+	if p.shadow || p.decision == nil || !p.decision.Scheduled() {
 		return
 	}
 	if p.content.Counted() {

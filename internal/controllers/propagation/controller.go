@@ -35,6 +35,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 const (
@@ -47,6 +48,17 @@ const (
 // backlog is the priority of work that nobody is waiting for, so that new edits overtake it.
 var backlog = priorityqueue.AddOpts{Priority: new(-1)}
 
+// WorkStore is a works.Store, or the Works of a shadow.
+type WorkStore interface {
+	Of(object.Key) []*workv1alpha1.Work
+	Publish(object.Key, []*workv1alpha1.Work)
+	Cluster(name string) *works.View
+	OnReport(func(key object.Key, before, after *workv1alpha1.Work))
+	Open()
+	Opened() <-chan struct{}
+	IsOpen() bool
+}
+
 // Config is what a Controller works with.
 type Config struct {
 	HubID string
@@ -55,7 +67,7 @@ type Config struct {
 	Informers ctrlcache.Cache
 	Dynamic   dynamic.Interface
 	Discovery *discovery.DiscoveryClient
-	Works     *works.Store
+	Works     WorkStore
 	Recorder  *events.Recorder
 	Capacity  *capacity.Ledger
 	Quotas    *quota.Ledger
@@ -68,7 +80,10 @@ type Config struct {
 type Controller struct {
 	Config
 
-	templates   *templates.Watcher
+	// shadow is set on a Controller that only works out a plan. It must leave no trace: no metric and no log line.
+	shadow bool
+
+	templates   templates.Source
 	policies    *match.Index
 	bindings    *mirror.Mirror[*binding.Binding]
 	withdrawals *mirror.Mirror[*flotillav1alpha1.Withdrawal]
@@ -101,18 +116,20 @@ type Controller struct {
 }
 
 // New returns a Controller, which does nothing until it is started.
-func New(config Config) *Controller {
+func New(config Config) *Controller { return assemble(config, false) }
+
+func assemble(config Config, shadow bool) *Controller {
 	c := &Controller{
 		Config:      config,
+		shadow:      shadow,
 		policies:    match.NewIndex(),
 		bindings:    mirror.New[*binding.Binding](),
 		withdrawals: mirror.New[*flotillav1alpha1.Withdrawal](),
 		orphaning:   cache.NewExpiring(),
-		specQueue:   newQueue("spec"),
-		statusQueue: newQueue("status"),
 		outcomes:    map[object.Key]*outcome{},
 		passes:      map[object.Key]*fleet{},
 	}
+	c.specQueue, c.statusQueue = c.newQueue("spec"), c.newQueue("status")
 	c.templates = templates.NewWatcher(config.Dynamic, config.Discovery, c)
 	c.fleet.Store(&fleet{})
 	c.kinds, c.overrides, c.dependencies = newKinds(c), newOverrides(c), newDependencies(c)
@@ -187,7 +204,10 @@ func (c *Controller) placed() []object.Key {
 	return keys
 }
 
-func newQueue(name string) priorityqueue.PriorityQueue[object.Key] {
+func (c *Controller) newQueue(name string) priorityqueue.PriorityQueue[object.Key] {
+	if c.shadow {
+		return &agenda{}
+	}
 	return priorityqueue.New(name, func(opts *priorityqueue.Opts[object.Key]) {
 		opts.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](5*time.Millisecond, 30*time.Second)
 	})

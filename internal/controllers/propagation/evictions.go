@@ -141,7 +141,7 @@ func (e *evictions) published(p *pass) {
 			p.specQueue.Add(p.key)
 		}
 	}
-	if p.last == nil || p.last.UID != p.binding.UID {
+	if p.shadow || p.last == nil || p.last.UID != p.binding.UID {
 		return
 	}
 	for _, task := range p.binding.Spec.GracefulEvictionTasks {
