@@ -26,17 +26,21 @@ func (p *pass) choose() {
 	if p.template.GetDeletionTimestamp() != nil || p.requests.choose(p) {
 		return
 	}
+	if chosen := match.Choose(p.subject(), p.policies.Candidates(p.key)); chosen != nil {
+		p.policy, p.preempts, p.template = chosen.Policy, chosen.Preempts, p.found.ByAPIVersion[chosen.APIVersion]
+	}
+}
+
+// subject returns the template as policies see it.
+func (p *pass) subject() match.Template {
 	claim := match.ClaimOn(p.template)
 	if claim == (match.Claim{}) && p.binding != nil && p.binding.Spec.Resource.UID == p.template.GetUID() {
 		// A replace drops the claim from the template, and should not hand it to another policy.
 		claim = match.ClaimOn(p.binding)
 	}
-	chosen := match.Choose(match.Template{
+	return match.Template{
 		Key: p.key, Labels: p.template.GetLabels(), Claim: claim,
 		APIVersions: slices.Collect(maps.Keys(p.found.ByAPIVersion)),
-	}, p.policies.Candidates(p.key))
-	if chosen != nil {
-		p.policy, p.preempts, p.template = chosen.Policy, chosen.Preempts, p.found.ByAPIVersion[chosen.APIVersion]
 	}
 }
 
