@@ -79,7 +79,7 @@ func priority(policy *Policy) int32 {
 
 // Rank returns the policies that select the object, the strongest first.
 func Rank(template Template, policies []*Policy) []Match {
-	if _, hidden := template.Labels[policyv1alpha1.ClaimedByLabel]; hidden || object.Reserved(template.Key, template.Labels) {
+	if excluded(template) {
 		return nil
 	}
 	var matches []Match
@@ -89,15 +89,41 @@ func Rank(template Template, policies []*Policy) []Match {
 		}
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
-		return cmp.Or(
-			// Matching policies are in the object's namespace or in none, so this puts namespaced ones first.
-			cmp.Compare(b.Policy.Namespace, a.Policy.Namespace),
-			cmp.Compare(priority(b.Policy), priority(a.Policy)),
-			cmp.Compare(b.precision, a.precision),
-			cmp.Compare(a.Policy.Name, b.Policy.Name),
-		)
+		order, _ := compare(a, b)
+		return order
 	})
 	return matches
+}
+
+// excluded reports whether no policy may select the object.
+func excluded(template Template) bool {
+	_, hidden := template.Labels[policyv1alpha1.ClaimedByLabel]
+	return hidden || object.Reserved(template.Key, template.Labels)
+}
+
+// criterion is what ranks one match above another.
+type criterion int
+
+const (
+	onScope criterion = iota
+	onPriority
+	onPrecision
+	onName
+)
+
+// compare puts the stronger match first, and says what decided.
+func compare(a, b Match) (int, criterion) {
+	// Matching policies are in the object's namespace or in none, so this puts namespaced ones first.
+	if order := cmp.Compare(b.Policy.Namespace, a.Policy.Namespace); order != 0 {
+		return order, onScope
+	}
+	if order := cmp.Compare(priority(b.Policy), priority(a.Policy)); order != 0 {
+		return order, onPriority
+	}
+	if order := cmp.Compare(b.precision, a.precision); order != 0 {
+		return order, onPrecision
+	}
+	return cmp.Compare(a.Policy.Name, b.Policy.Name), onName
 }
 
 // KindOf returns the kind that a selector names.
@@ -107,7 +133,7 @@ func KindOf(selector policyv1alpha1.ResourceSelector) schema.GroupVersionKind {
 
 func best(template Template, policy *Policy) Match {
 	match := Match{Policy: policy}
-	if policy.Namespace != "" && policy.Namespace != template.Key.Namespace {
+	if !template.isIn(policy.Namespace) {
 		return match
 	}
 	for _, selector := range policy.Spec.ResourceSelectors {
@@ -120,20 +146,37 @@ func best(template Template, policy *Policy) Match {
 
 func precisionOf(template Template, selector policyv1alpha1.ResourceSelector) precision {
 	switch {
-	case selector.Kind != template.Key.Kind,
-		!slices.Contains(template.APIVersions, selector.APIVersion),
-		selector.Namespace != "" && selector.Namespace != template.Key.Namespace,
-		selector.Name != "" && selector.Name != template.Key.Name:
+	case !template.hasKind(selector), !template.hasVersion(selector), !template.isIn(selector.Namespace), !template.hasName(selector):
 		return noMatch
 	case selector.Name != "":
 		return byName
 	case selector.LabelSelector == nil:
 		return byKind
+	case template.hasLabels(selector.LabelSelector):
+		return byLabels
 	}
+	return noMatch
+}
+
+func (t Template) hasKind(selector policyv1alpha1.ResourceSelector) bool {
+	return selector.Kind == t.Key.Kind
+}
+
+func (t Template) hasVersion(selector policyv1alpha1.ResourceSelector) bool {
+	return slices.Contains(t.APIVersions, selector.APIVersion)
+}
+
+// isIn takes no namespace for any.
+func (t Template) isIn(namespace string) bool {
+	return namespace == "" || namespace == t.Key.Namespace
+}
+
+func (t Template) hasName(selector policyv1alpha1.ResourceSelector) bool {
+	return selector.Name == "" || selector.Name == t.Key.Name
+}
+
+func (t Template) hasLabels(selector *metav1.LabelSelector) bool {
 	// Admission refuses an invalid selector. One that got past it selects nothing.
-	parsed, err := metav1.LabelSelectorAsSelector(selector.LabelSelector)
-	if err != nil || !parsed.Matches(labels.Set(template.Labels)) {
-		return noMatch
-	}
-	return byLabels
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(t.Labels))
 }

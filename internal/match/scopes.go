@@ -3,6 +3,7 @@ package match
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -76,6 +77,13 @@ func (i *ScopeIndex[P]) Get(name types.NamespacedName) *P {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
 	return i.policies[name]
+}
+
+// All returns every policy, in no order.
+func (i *ScopeIndex[P]) All() []*P {
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	return slices.Collect(maps.Values(i.policies))
 }
 
 // Candidates returns the policies with a scope that holds the object.

@@ -1,0 +1,107 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// Explanation is a Decision with what it takes too long to work out, or changes too often to store, on every pass.
+type Explanation struct {
+	Decision
+	// Details are by cluster.
+	Details map[string]Detail
+	// PassedOver are the terms of clusterAffinities before the one in use or, if none can be met, all but that one.
+	PassedOver []Term
+}
+
+// Detail is what stands behind one Verdict.
+type Detail struct {
+	// Weight is the cluster's in staticWeightList, or 0.
+	Weight int64
+	// Room is set if the placement goes by capacity, and the cluster's is known.
+	Room *int64
+	// Unmet is the part of the affinity that the cluster fails.
+	Unmet string
+}
+
+// Term says why a term of clusterAffinities is not in use.
+type Term struct {
+	Name, Message string
+}
+
+// Explain adds the details to a decision. req must be the request that follows once that is stored.
+func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster) Explanation {
+	req.Current = sorted(req.Current)
+	explained := Explanation{Decision: decision, Details: map[string]Detail{}}
+	var inUse *policyv1alpha1.ClusterAffinityTerm
+	if terms := req.Placement.ClusterAffinities; len(terms) > 0 {
+		at := max(indexOfTerm(req.Placement, decision.AffinityName), 0)
+		inUse = &terms[at]
+		for i := range terms {
+			if i < at || i > at && !decision.Scheduled() {
+				explained.PassedOver = append(explained.PassedOver, passedOver(req, clusters, &terms[i]))
+			}
+		}
+	}
+
+	p := newPlan(req, clusters, inUse)
+	p.decide()
+	tiers, _ := p.tiers()
+	byRoom := p.Whole || p.Once && !p.divided() || p.Workload && byCapacity(&p.placement) || p.Components && onOneCluster(p.bounds)
+	for _, c := range p.fleet {
+		var detail Detail
+		if len(p.weights) > 0 {
+			detail.Weight = int64(c.weight)
+		}
+		contends := c.verdict.Chosen || slices.Contains([]string{RuleCapacity, RuleSpread, RuleSingle, RuleKept}, c.verdict.Rule)
+		if byRoom && contends && c.ready {
+			if room, known := p.Room(c.Name); known {
+				detail.Room = &room
+			}
+		}
+		if c.verdict.Rule == RuleAffinity {
+			detail.Unmet = tiers[0].unmet(c.Cluster)
+		}
+		explained.Details[c.Name] = detail
+	}
+	return explained
+}
+
+func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) Term {
+	switch trial := newPlan(req, clusters, term).decide(); {
+	case trial.Deferred:
+		return Term{term.AffinityName, "the capacity of its clusters is not known yet"}
+	case !trial.Scheduled():
+		return Term{term.AffinityName, trial.Message}
+	}
+	return Term{term.AffinityName, "could be met now, but placed copies do not move to it by themselves"}
+}
+
+// unmet returns the first requirement on labels or fields that a listed cluster fails, or nothing.
+func (a affinity) unmet(cluster *clusterv1alpha1.Cluster) string {
+	if byName := (affinity{ClusterAffinity: policyv1alpha1.ClusterAffinity{Exclude: a.Exclude, ClusterNames: a.ClusterNames}}); byName.objection(cluster) != "" {
+		return ""
+	}
+	if a.labels != nil {
+		requirements, _ := a.labels.Requirements()
+		for _, requirement := range requirements {
+			if !requirement.Matches(labels.Set(cluster.Labels)) {
+				return requirement.String()
+			}
+		}
+	}
+	if a.FieldSelector != nil {
+		for i, requirement := range a.FieldSelector.MatchExpressions {
+			if !fieldsMatch(&policyv1alpha1.FieldSelector{MatchExpressions: a.FieldSelector.MatchExpressions[i : i+1]}, cluster) {
+				return fmt.Sprintf("%s %s (%s)", requirement.Key, strings.ToLower(string(requirement.Operator)), strings.Join(requirement.Values, ","))
+			}
+		}
+	}
+	return ""
+}
