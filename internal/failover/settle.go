@@ -29,7 +29,7 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 			continue
 		}
 		if task.CreationTimestamp != nil && !suppressed(task) {
-			end := task.CreationTimestamp.Add(seconds(ptr.Deref(task.GracePeriodSeconds, defaultGraceSeconds)))
+			end := GraceEnd(task)
 			if s.Now.Before(end) {
 				next = sooner(next, end)
 			}
@@ -48,6 +48,11 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 		}
 	}
 	return next, lost
+}
+
+// GraceEnd returns when a task that has a replacement stops waiting for that to be healthy.
+func GraceEnd(task Task) time.Time {
+	return task.CreationTimestamp.Add(seconds(ptr.Deref(task.GracePeriodSeconds, defaultGraceSeconds)))
 }
 
 // follow starts a task's grace period, and any direct purge, when it gets a replacement. It stops the grace period
