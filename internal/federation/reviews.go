@@ -6,13 +6,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/internal/reviewapi"
 )
 
 // Reviews returns the questions that the hub answers.
 func (f *Federation) Reviews() []reviewapi.Resource {
-	return []reviewapi.Resource{}
+	return []reviewapi.Resource{
+		reviewapi.NewResource(review.Explanations, review.ExplanationKind, reviewapi.Limits{Bytes: 16 << 10, Concurrent: 4}, byController(f, (*propagation.Controller).Explain)),
+	}
 }
 
 // byController has a method of the controller answer, once that has read everything that it decides from.
