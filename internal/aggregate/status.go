@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -62,6 +63,11 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionHeld)
 	}
+	if state := r.Binding.Spec.Rollout; state != nil {
+		set(workv1alpha2.ConditionRolledOut, state.Phase == workv1alpha2.RolloutComplete, string(state.Phase), rollout.Describe(state))
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, workv1alpha2.ConditionRolledOut)
+	}
 	return status
 }
 
@@ -86,6 +92,7 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 			AppliedMessage: item.AppliedMessage, Health: item.Health, Held: r.heldOn(item.ClusterName) != "",
 		})
 	}
+	stage(&fleet, r.Binding.Spec.Rollout)
 	return fleet
 }
 

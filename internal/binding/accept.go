@@ -19,7 +19,7 @@ func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlaceme
 	key := object.KeyOf(template)
 	b := &Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.BindingName()}}
 	if last != nil && last.TemplateUID == template.GetUID() {
-		b.Spec.Clusters, b.Spec.Retired = last.Clusters, last.Retired
+		b.Spec.Clusters, b.Spec.Retired, b.Spec.Rollout = last.Clusters, last.Retired, last.Rollout
 		b.Annotations = merge(nil, map[string]string{policyv1alpha1.AppliedPlacementAnnotation: last.AppliedPlacement})
 	}
 	return b
@@ -32,6 +32,7 @@ func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
 		AppliedPlacement: b.Annotations[policyv1alpha1.AppliedPlacementAnnotation],
 		Clusters:         b.Spec.Clusters,
 		Retired:          b.Spec.Retired,
+		Rollout:          b.Spec.Rollout.DeepCopy(),
 	}
 }
 

@@ -35,7 +35,11 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 		return nil, fmt.Errorf("reading the replicas: %w", err)
 	}
 	manifest := rules.Strip(template)
-	annotations := manifest.GetAnnotations()
+	labels, annotations := manifest.GetLabels(), manifest.GetAnnotations()
+	if _, set := labels[flotillav1alpha1.RolloutRequestLabel]; set {
+		delete(labels, flotillav1alpha1.RolloutRequestLabel)
+		manifest.SetLabels(labels)
+	}
 	for _, hubs := range []string{flotillav1alpha1.DormantAnnotation, flotillav1alpha1.AutoscaledAnnotation} {
 		if _, set := annotations[hubs]; set {
 			delete(annotations, hubs)
@@ -44,7 +48,7 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 	}
 	body, hash := maps.Clone(manifest.Object), sha256.New()
 	delete(body, "metadata")
-	if err := json.NewEncoder(hash).Encode([]any{body, usersKeys(manifest.GetLabels()), usersKeys(annotations)}); err != nil {
+	if err := json.NewEncoder(hash).Encode([]any{body, UsersKeys(labels), UsersKeys(annotations)}); err != nil {
 		return nil, fmt.Errorf("hashing the template: %w", err)
 	}
 	return &Content{Template: template, Rules: rules, Manifest: manifest, Hash: hex.EncodeToString(hash.Sum(nil)[:16]), Workload: workload}, nil
@@ -70,7 +74,8 @@ func Finished(w *interpreter.Workload) bool {
 	return w != nil && (w.Finished || w.Job != nil && w.Job.Finished)
 }
 
-func usersKeys(all map[string]string) map[string]string {
+// UsersKeys returns labels or annotations less those by which the federation is steered.
+func UsersKeys(all map[string]string) map[string]string {
 	users := map[string]string{}
 	for key, value := range all {
 		if !strings.Contains(key, ".karmada.io") || key == policyv1alpha1.SkipAutoPropagationLabel {

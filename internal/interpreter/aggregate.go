@@ -24,6 +24,8 @@ type Member struct {
 	Applied bool
 	// Held means that the copy is left as it is on purpose. Its generation says whether it is behind.
 	Held bool
+	// Waiting means that a staged rollout keeps the copy at an earlier revision.
+	Waiting bool
 	// AppliedMessage and Health are as in the binding.
 	AppliedMessage string
 	Health         workv1alpha1.Health
@@ -45,6 +47,8 @@ type Fleet struct {
 	LeastAdvanced bool
 	// Released means that the template has not changed since it lost its policy, but for the removal of the claim.
 	Released bool
+	// Staged is nil unless a staged rollout is under way or has stopped.
+	Staged *Staged
 	// Now dates the conditions that change.
 	Now time.Time
 }

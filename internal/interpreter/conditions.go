@@ -113,6 +113,8 @@ func (c copies) judge(kind string, own []fields) verdict {
 	switch readiness := slices.Contains(readinessTypes, kind); {
 	case slices.Contains(troubleTypes, kind) && witnesses[conditionTrue] != nil:
 		v.status, v.message = conditionTrue, "On "+listed(clusters[conditionTrue])+"."
+	case readiness && c.Staged != nil:
+		v.status, v.message = conditionFalse, c.Staged.Message
 	case readiness && len(notTrue) > 0:
 		v.status, v.message = conditionFalse, "Waiting for "+listed(notTrue)+"."
 	case !c.placed():

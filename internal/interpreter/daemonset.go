@@ -52,4 +52,5 @@ func aggregateDaemonSet(status *appsv1.DaemonSetStatus, template fields, reports
 	status.NumberMisscheduled, status.UpdatedNumberScheduled = total.Misscheduled, total.Updated
 	status.NumberReady, status.NumberAvailable, status.NumberUnavailable = total.Ready, total.Available, total.Unavailable
 	status.ObservedGeneration = rolloutOf(template, reports, fleet, false).observedGeneration(status.ObservedGeneration, total.rolledOut())
+	status.Conditions = withDaemonSetFailure(status.Conditions, fleet.failure(template.generation()), fleet)
 }

@@ -19,6 +19,8 @@ const (
 	reasonTimedOut    = "ProgressDeadlineExceeded"
 )
 
+const steadyMessage = "Every cluster runs the version that it was last given."
+
 var deploymentRule = rule{
 	workload: replicatedWorkload,
 	strip: func(manifest fields) fields {
@@ -94,7 +96,16 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	set := func(kind appsv1.DeploymentConditionType, holds bool, reason, message string) {
 		setDeploymentCondition(status, appsv1.DeploymentCondition{Type: kind, Status: conditionStatus(holds), Reason: reason, Message: message}, fleet.now())
 	}
-	switch message := rolloutMessage(progress); {
+	switch message := rolloutMessage(progress, fleet); {
+	case fleet.failure(progress.generation) != "":
+		// This is the one reason on which kubectl rollout status fails.
+		status.ObservedGeneration = progress.generation
+		if progress.steady {
+			set(appsv1.DeploymentAvailable, true, reasonAvailable, steadyMessage)
+		} else {
+			set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
+		}
+		set(appsv1.DeploymentProgressing, false, reasonTimedOut, message)
 	case len(timedOut) > 0:
 		// kubectl heeds the deadline only at the current generation, and need not wait for the other members to fail.
 		status.ObservedGeneration = progress.generation
@@ -105,7 +116,7 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 		set(appsv1.DeploymentAvailable, true, reasonAvailable, message)
 		set(appsv1.DeploymentProgressing, true, reasonRolledOut, message)
 	case progress.steady:
-		set(appsv1.DeploymentAvailable, true, reasonAvailable, "Every cluster runs the version that it was last given.")
+		set(appsv1.DeploymentAvailable, true, reasonAvailable, steadyMessage)
 		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)
 	default:
 		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
@@ -120,8 +131,10 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	}
 }
 
-func rolloutMessage(progress rollout) string {
+func rolloutMessage(progress rollout, fleet Fleet) string {
 	switch {
+	case fleet.Staged != nil:
+		return fleet.Staged.Message
 	case progress.done:
 		return "Every cluster has rolled out."
 	case len(progress.lagging) > 0:

@@ -70,7 +70,7 @@ func aggregatePod(status *corev1.PodStatus, template fields, reports []report[po
 	case status.Phase == corev1.PodSucceeded:
 		ready.Reason = "PodCompleted"
 	case !progress.done:
-		ready.Reason, ready.Message = "ContainersNotReady", rolloutMessage(progress)
+		ready.Reason, ready.Message = "ContainersNotReady", rolloutMessage(progress, fleet)
 	}
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
 	if i >= 0 {

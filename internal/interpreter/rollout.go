@@ -31,7 +31,7 @@ func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idl
 	for _, member := range reports {
 		current := isCurrent(member, r.generation)
 		r.seen = r.seen && current
-		r.steady = r.steady && (current || member.Held && !member.Unreachable && member.Status != nil) && member.item.rolledOut()
+		r.steady = r.steady && (current || (member.Held || member.Waiting) && !member.Unreachable && member.Status != nil) && member.item.rolledOut()
 		switch {
 		case member.Unreachable:
 			r.lagging = append(r.lagging, member.Cluster+" (unreachable)")
@@ -41,13 +41,13 @@ func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idl
 			r.lagging = append(r.lagging, member.Cluster)
 		}
 	}
-	r.done = len(r.lagging) == 0 && (fleet.placed() || idle && !fleet.Incomplete)
+	r.done = len(r.lagging) == 0 && fleet.Staged == nil && (fleet.placed() || idle && !fleet.Incomplete)
 	return r
 }
 
 // isCurrent reports whether a member's status is live, and about this generation of the template.
 func isCurrent[I rolling](member report[I], generation int64) bool {
-	return (member.Applied || member.Held) && !member.Unreachable && member.Status != nil && member.item.about(generation)
+	return (member.Applied || member.Held && !member.Waiting) && !member.Unreachable && member.Status != nil && member.item.about(generation)
 }
 
 // observedGeneration returns the template's. Clients trust the counts once it reaches the generation, so it stays

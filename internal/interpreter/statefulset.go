@@ -70,6 +70,7 @@ func aggregateStatefulSet(status *appsv1.StatefulSetStatus, template fields, rep
 	}
 	looksDone := total.Ready >= desired && (total.Updated >= toUpdate || status.CurrentRevision == status.UpdateRevision)
 	status.ObservedGeneration = progress.observedGeneration(status.ObservedGeneration, looksDone)
+	status.Conditions = withFailure(status.Conditions, fleet.failure(progress.generation), fleet)
 }
 
 // revisions picks one pair for the fleet. Members may name the same template differently, so the two are made equal

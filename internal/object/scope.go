@@ -12,11 +12,13 @@ import (
 const (
 	SystemNamespace  = "karmada-system"
 	ClusterNamespace = "karmada-cluster"
+	// RevisionNamespace holds the revisions of staged rollouts. It is made when the first is stored.
+	RevisionNamespace = "flotilla-revisions"
 )
 
 // ReservedNamespace reports whether a namespace, and everything in it, stays on the hub.
 func ReservedNamespace(name string) bool {
-	return name == SystemNamespace || name == ClusterNamespace ||
+	return name == SystemNamespace || name == ClusterNamespace || name == RevisionNamespace ||
 		strings.HasPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix) || strings.HasPrefix(name, "kube-")
 }
 

@@ -31,7 +31,7 @@ func KeepPlacement(next, before *binding.Binding, content *binding.Content, flee
 // KeepContent does the same, and also takes back the acceptance of the template, which holds the copies if it changed.
 func KeepContent(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
 	spec, old := &next.Spec, before.Spec.DeepCopy()
-	spec.TemplateHash, spec.WorkloadAffinityGroups = old.TemplateHash, old.WorkloadAffinityGroups
+	spec.TemplateHash, spec.Rollout, spec.WorkloadAffinityGroups = old.TemplateHash, old.Rollout, old.WorkloadAffinityGroups
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = old.Replicas, old.ReplicaRequirements, old.Components
 	if old.Resource.Name != "" {
 		spec.Resource = old.Resource

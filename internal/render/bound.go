@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/dependency"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -24,6 +25,13 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 		shares[share.Name] = &b.Spec.Clusters[i]
 	}
 	unrenderable, claimed := in.unrenderable(works), match.ClaimOn(b) != match.Claim{}
+	fill := in.fill
+	if b.Spec.Rollout != nil {
+		assigned := rollout.Assigned(b.Spec.Rollout)
+		fill = func(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
+			return in.fillAt(assigned(cluster), work, cluster, share)
+		}
+	}
 	for name := range binding.Wanted(b) {
 		if works[name] != nil || in.Clusters[name] == nil {
 			continue
@@ -36,7 +44,7 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 		case !claimed && !required.Has(name):
 			reason = "no policy selects the object any more"
 		default:
-			if err := in.fill(work, name, shares[name]); err != nil {
+			if err := fill(work, name, shares[name]); err != nil {
 				reason = err.Error()
 			}
 		}

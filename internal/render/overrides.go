@@ -19,7 +19,7 @@ import (
 // setOverridden gives a Work its manifest, as the override policies change it for the cluster.
 func (in Input) setOverridden(work *workv1alpha1.Work, plain *unstructured.Unstructured, cluster *clusterv1alpha1.Cluster) error {
 	target := override.Target{Cluster: cluster, Divided: in.Binding != nil && binding.Divided(in.Binding)}
-	manifest, applied, err := override.Apply(plain, override.Select(in.Content.Template, in.Overrides), target)
+	manifest, applied, err := override.Apply(plain, in.selected(), target)
 	if err == nil {
 		err = in.withinAllowance(plain, manifest, applied, target)
 	}

@@ -44,6 +44,11 @@ type Input struct {
 	Clusters withdrawal.Clusters
 	// Hold is what a hub that was restored from a backup must not yet do.
 	Hold restore.Hold
+	// Revisions stand in for Content and Overrides if the binding has a rollout. They are those in use, by number.
+	Revisions map[int64]Revision
+
+	// revision is the one being rendered.
+	revision *Revision
 }
 
 // Wants returns what stands against the object's Withdrawal.

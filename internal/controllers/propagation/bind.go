@@ -29,7 +29,11 @@ func (p *pass) bind(ctx context.Context) error {
 	if next == nil {
 		return nil
 	}
+	p.rollouts.advance(p, next)
 	err := p.gate.confirm(ctx, p, next)
+	if err == nil {
+		err = p.rollouts.record(ctx, p, next)
+	}
 	if err != nil {
 		return err
 	}
@@ -54,6 +58,7 @@ func (p *pass) bind(ctx context.Context) error {
 	p.bindings.Put(p.key, next)
 	p.binding, p.decision = next, decision
 	p.announce(current)
+	p.rollouts.written(p, current)
 	return nil
 }
 
@@ -127,9 +132,11 @@ func (p *pass) accept() (*binding.Binding, bool) {
 			// The client decodes its answer into the binding, which must share nothing with the caches.
 			binding.Follow(edited, p.policy.DeepCopy())
 		}
-		if p.problem = cmp.Or(p.stillCounted(edited), p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited)); p.problem == nil {
+		p.problem = cmp.Or(p.stillCounted(edited), p.rollouts.revise(p, edited), p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited))
+		if p.problem == nil {
 			return edited, true
 		}
+		p.staging.revised = nil
 	}
 	live := p.template != nil && p.template.GetDeletionTimestamp() == nil
 	if next != nil && (current && live || !p.policies.Has(match.ClaimOn(next))) {

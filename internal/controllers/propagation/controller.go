@@ -100,6 +100,7 @@ type Controller struct {
 	evictions    *evictions
 	quotas       *quotas
 	autoscalers  *autoscalers
+	rollouts     *rollouts
 	gate         *queueGate
 	members      *members
 	presences    *presences
@@ -134,10 +135,10 @@ func assemble(config Config, shadow bool) *Controller {
 	c.fleet.Store(&fleet{})
 	c.kinds, c.overrides, c.dependencies = newKinds(c), newOverrides(c), newDependencies(c)
 	c.scheduler, c.evictions, c.quotas = newScheduler(c), newEvictions(c), newQuotas(c)
-	c.autoscalers = newAutoscalers(c)
+	c.autoscalers, c.rollouts = newAutoscalers(c), newRollouts(c)
 	c.features = []hooks{
 		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
-		c.quotas.hooks(), c.autoscalers.hooks(),
+		c.quotas.hooks(), c.autoscalers.hooks(), c.rollouts.hooks(),
 	}
 	c.requests = newRequests(c)
 	c.features = append(c.features, c.requests.hooks())

@@ -69,7 +69,7 @@ func (d *dependencies) declare(p *pass, b *binding.Binding) error {
 	var declared dependency.Declaration
 	asked, err := p.content.Rules.Dependencies(p.template)
 	if err == nil {
-		declared, err = dependency.Declare(p.key, asked)
+		declared, err = dependency.Declare(p.key, slices.Concat(asked, p.staging.needs))
 	}
 	if err != nil {
 		p.Recorder.Warning(p.template, "GetDependenciesFailed", err.Error())

@@ -65,7 +65,7 @@ func (q *quotas) reviewOverrides(namespace string, before []corev1.ResourceName)
 		return
 	}
 	q.c.specQueue.AddWithOpts(q.c.urgency(), slices.DeleteFunc(q.c.bindings.Keys(), func(key object.Key) bool {
-		return key.Namespace != namespace || len(q.c.overrides.candidates(key)) == 0
+		return key.Namespace != namespace || len(q.c.overrides.candidates(key)) == 0 && !q.c.rollouts.store.Has(key)
 	})...)
 }
 

@@ -62,6 +62,7 @@ type pass struct {
 	// verdict is the queue's on the template, and workload the one of that name, if there is any.
 	verdict  gate.Verdict
 	workload *kueue.Workload
+	staging  staging
 }
 
 func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
@@ -87,7 +88,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.bind, p.prune} {
+	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.bind, p.prune, p.dropRevisions} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -156,7 +157,7 @@ func (p *pass) input() render.Input {
 		in.Returning = p.withdrawal.Spec.LastPlacement.TemplateUID
 	}
 	if p.binding != nil || p.key.IsNamespace() {
-		in.Content = p.read()
+		in.Content, in.Revisions = p.read(), p.rollouts.revisions(p)
 	}
 	in.Problem, in.Queued = p.problem, p.verdict.State != gate.Unqueued
 	if p.shut() {
@@ -176,7 +177,7 @@ func (p *pass) needsBinding() bool {
 func (p *pass) publish(conclude bool) {
 	in := p.input()
 	if in.Content != nil {
-		if in.Overrides = p.overrides.candidates(p.key); len(in.Overrides) > 0 {
+		if in.Overrides = p.overrides.candidates(p.key); len(in.Overrides)+len(in.Revisions) > 0 {
 			in.Limited = p.Quotas.Limited(p.key.Namespace)
 		}
 	}

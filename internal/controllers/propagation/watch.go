@@ -59,7 +59,10 @@ func (c *Controller) watch(ctx context.Context) error {
 		synced = append(synced, handler.HasSyncedChecker())
 	}
 	cache.WaitFor(ctx, "", synced...)
-	return ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return c.rollouts.start(ctx)
 }
 
 func (c *Controller) policyChanged(obj metav1.Object, deleted bool) {
