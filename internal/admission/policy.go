@@ -45,6 +45,9 @@ func (r policyRules) validate(ctx context.Context, obj, old *unstructured.Unstru
 	if sameSpec(obj, old) {
 		return nil, problems
 	}
+	if times := validateRolloutTimes(obj); len(times) > 0 {
+		return nil, append(problems, times...)
+	}
 	spec, err := specOf[policyv1alpha1.PropagationSpec](obj)
 	if err != nil {
 		return nil, undecodable(err)

@@ -20,6 +20,7 @@ func validatePolicy(spec, old *policyv1alpha1.PropagationSpec, namespace string)
 	problems := validateSelectors(spec, namespace)
 	problems = append(problems, validatePlacement(spec.Placement, specPath.Child("placement"))...)
 	problems = append(problems, validateFailover(spec)...)
+	problems = append(problems, validateRollout(spec.Rollout)...)
 	if old != nil && spec.SchedulerName != old.SchedulerName {
 		problems = append(problems, field.Invalid(specPath.Child("schedulerName"), spec.SchedulerName, "cannot be changed"))
 	}
