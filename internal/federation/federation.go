@@ -87,6 +87,7 @@ type Federation struct {
 }
 
 type clients struct {
+	loopback  *rest.Config
 	discovery *discovery.DiscoveryClient
 	live      client.Client
 	features  apiadmission.Interface
@@ -146,7 +147,7 @@ func (f *Federation) Connect(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	f.clients.Store(&clients{discovery: kinds, live: live, features: f.featurePlugins(live)})
+	f.clients.Store(&clients{loopback: config, discovery: kinds, live: live, features: f.featurePlugins(live)})
 	close(f.started)
 	return f.gate.Start(ctx, config, live)
 }

@@ -15,6 +15,7 @@ import (
 func (f *Federation) Reviews() []reviewapi.Resource {
 	return []reviewapi.Resource{
 		reviewapi.NewResource(review.Explanations, review.ExplanationKind, reviewapi.Limits{Bytes: 16 << 10, Concurrent: 4}, byController(f, (*propagation.Controller).Explain)),
+		f.plans(),
 	}
 }
 

@@ -87,6 +87,25 @@ type scratch struct {
 	client.Client
 
 	writes uint64
+	// created holds what a later pass may read back, as a rollout does its revisions.
+	created map[scratchKey]client.Object
+}
+
+type scratchKey struct {
+	kind reflect.Type
+	name client.ObjectKey
+}
+
+func newScratch(live client.Client) *scratch {
+	return &scratch{Client: client.NewDryRunClient(live), created: map[scratchKey]client.Object{}}
+}
+
+func (s *scratch) Get(ctx context.Context, name client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	if created := s.created[scratchKey{reflect.TypeOf(obj), name}]; created != nil {
+		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(created.DeepCopyObject()).Elem())
+		return nil
+	}
+	return s.Client.Get(ctx, name, obj, opts...)
 }
 
 // nextVersion returns a resource version that is later than any of etcd's.
@@ -98,13 +117,18 @@ func (s *scratch) nextVersion() string {
 func (s *scratch) Create(ctx context.Context, obj client.Object, _ ...client.CreateOption) error {
 	obj.SetUID(uuid.NewUUID())
 	obj.SetCreationTimestamp(metav1.Now())
+	s.created[scratchKey{reflect.TypeOf(obj), client.ObjectKeyFromObject(obj)}] = obj
 	return s.Update(ctx, obj)
 }
 
 func (s *scratch) Update(_ context.Context, obj client.Object, _ ...client.UpdateOption) error {
+	s.advance(obj)
+	return nil
+}
+
+func (s *scratch) advance(obj metav1.Object) {
 	obj.SetResourceVersion(s.nextVersion())
 	obj.SetGeneration(obj.GetGeneration() + 1)
-	return nil
 }
 
 func (s *scratch) Patch(ctx context.Context, obj client.Object, _ client.Patch, _ ...client.PatchOption) error {

@@ -31,23 +31,12 @@ var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 // watch starts every watch, and returns when their handlers have seen all that exists.
 func (c *Controller) watch(ctx context.Context) error {
 	c.templates.Want(namespaceKind)
-	all := watches{
-		&clusterv1alpha1.Cluster{}:                 c.clusterChanged,
-		&policyv1alpha1.PropagationPolicy{}:        c.policyChanged,
-		&policyv1alpha1.ClusterPropagationPolicy{}: c.policyChanged,
-		&workv1alpha2.ResourceBinding{}:            c.bindingChanged,
-		&workv1alpha2.ClusterResourceBinding{}:     c.bindingChanged,
-		&flotillav1alpha1.Withdrawal{}:             c.withdrawalChanged,
-	}
-	for _, feature := range c.features {
-		maps.Copy(all, feature.watches)
-	}
 	marked, err := c.watchRestore(ctx)
 	if err != nil {
 		return fmt.Errorf("watching for the mark of a restore: %w", err)
 	}
 	synced := []cache.DoneChecker{marked}
-	for kind, handle := range all {
+	for kind, handle := range c.watched() {
 		informer, err := c.Informers.GetInformer(ctx, kind)
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
@@ -63,6 +52,22 @@ func (c *Controller) watch(ctx context.Context) error {
 		return err
 	}
 	return c.rollouts.start(ctx)
+}
+
+// watched returns every handler, the features' too.
+func (c *Controller) watched() watches {
+	all := watches{
+		&clusterv1alpha1.Cluster{}:                 c.clusterChanged,
+		&policyv1alpha1.PropagationPolicy{}:        c.policyChanged,
+		&policyv1alpha1.ClusterPropagationPolicy{}: c.policyChanged,
+		&workv1alpha2.ResourceBinding{}:            c.bindingChanged,
+		&workv1alpha2.ClusterResourceBinding{}:     c.bindingChanged,
+		&flotillav1alpha1.Withdrawal{}:             c.withdrawalChanged,
+	}
+	for _, feature := range c.features {
+		maps.Copy(all, feature.watches)
+	}
+	return all
 }
 
 func (c *Controller) policyChanged(obj metav1.Object, deleted bool) {

@@ -1,0 +1,37 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Refusal returns the failure of a dry run, after the name of its subject. That of a Secret keeps only the fields and
+// the kinds of fault, since the API server and kubectl's patcher may quote the whole object.
+func Refusal(subject string, kind schema.GroupKind, err error) error {
+	status := metav1.Status{Status: metav1.StatusFailure, Code: 500, Reason: metav1.StatusReasonInternalError, Message: err.Error()}
+	if answer, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		status = answer.ErrStatus
+	}
+	if kind == (schema.GroupKind{Kind: "Secret"}) && !apierrors.IsNotFound(err) && !isDenial(status) {
+		faults := []string{string(status.Reason)}
+		if status.Details != nil {
+			for _, cause := range status.Details.Causes {
+				faults = append(faults, fmt.Sprintf("%s: %s", cause.Field, cause.Type))
+			}
+		}
+		status.Message = "refused (" + strings.Join(faults, "; ") + "); the details are not shown, as they may quote its values"
+	}
+	// A client would print the details in place of the message.
+	status.Message, status.Details = subject+": "+status.Message, nil
+	return &apierrors.StatusError{ErrStatus: status}
+}
+
+// isDenial reports whether a failure is the authorizer's, which has not seen the object.
+func isDenial(status metav1.Status) bool {
+	return status.Reason == metav1.StatusReasonForbidden && strings.Contains(status.Message, " is forbidden: User ")
+}
