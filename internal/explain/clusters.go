@@ -108,7 +108,7 @@ func (s *story) tellClusters() {
 				item.Room = detail.Room
 			}
 			if readable && !item.Chosen && detail.Unmet != "" {
-				item.Message += ": it fails " + detail.Unmet
+				item.Message += ": " + detail.Unmet
 			}
 		}
 		if readable && item.Copy != nil && item.Copy.State == review.CopyUnreachable && s.Fleet[name] != nil {

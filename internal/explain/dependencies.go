@@ -20,10 +20,12 @@ type Need struct {
 	Binding *binding.Binding
 }
 
-// Parent is an object that takes the template along to its clusters.
+// Parent is an object that takes the template along to its clusters, or would if its policy said so.
 type Parent struct {
 	Object   Reference
 	Clusters int
+	// Alone is its binding if that does not propagate dependencies.
+	Alone *binding.Binding
 }
 
 func (s *story) tellDependencies() {
@@ -36,10 +38,13 @@ func (s *story) tellDependencies() {
 		}
 	}
 	for _, parent := range s.Parents {
-		if s.mayRead(parent.Object) {
-			s.NeededBy = append(s.NeededBy, review.Dependency{Object: parent.Object, Message: "needs it on " + count(parent.Clusters, "cluster")})
-		} else {
+		switch {
+		case !s.mayRead(parent.Object), parent.Alone != nil && !s.mayRead(bindingReference(parent.Alone)):
 			s.Withheld.Dependencies++
+		case parent.Alone != nil:
+			s.NeededBy = append(s.NeededBy, review.Dependency{Object: parent.Object, Message: "does not take it along, as propagateDeps is not set"})
+		default:
+			s.NeededBy = append(s.NeededBy, review.Dependency{Object: parent.Object, Message: "needs it on " + count(parent.Clusters, "cluster")})
 		}
 	}
 }

@@ -127,9 +127,12 @@ func (s *story) outcome() (review.Outcome, string) {
 
 // scheduling is the outcome of an object that has a policy.
 func (s *story) scheduling() (review.Outcome, string) {
-	var reason, message string
+	var reason, message, under string
 	if live := s.live(); live != nil {
 		reason, message = live.Reason, live.Message
+		if live.Under != "" {
+			under = "under the term " + live.Under + " of clusterAffinities, "
+		}
 	} else if s.Binding != nil {
 		if stored := meta.FindStatusCondition(s.Binding.Status.Conditions, workv1alpha2.ConditionScheduled); stored != nil {
 			reason, message = stored.Reason, stored.Message
@@ -148,9 +151,9 @@ func (s *story) scheduling() (review.Outcome, string) {
 		return review.OutcomePlaced, message
 	case reason == workv1alpha2.ReasonNoClusterFit && len(s.Clusters) > 0:
 		// The message would repeat the verdicts.
-		return review.OutcomeUnschedulable, fmt.Sprintf("0/%d clusters are available", len(s.Fleet))
+		return review.OutcomeUnschedulable, fmt.Sprintf("%s0/%d clusters are available", under, len(s.Fleet))
 	}
-	return review.OutcomeUnschedulable, cmp.Or(message, reason)
+	return review.OutcomeUnschedulable, under + cmp.Or(message, reason)
 }
 
 // redact takes a Secret's values out of the texts that scripts and members have a part in.

@@ -14,6 +14,8 @@ import (
 // Explanation is a Decision with what it takes too long to work out, or changes too often to store, on every pass.
 type Explanation struct {
 	Decision
+	// Under names the term of clusterAffinities that the verdicts are about, which may be in use or have failed.
+	Under string
 	// Details are by cluster.
 	Details map[string]Detail
 	// PassedOver are the terms of clusterAffinities before the one in use or, if none can be met, all but that one.
@@ -26,7 +28,7 @@ type Detail struct {
 	Weight int64
 	// Room is set if the placement goes by capacity, and the cluster's is known.
 	Room *int64
-	// Unmet is the part of the affinity that the cluster fails.
+	// Unmet is the part of the affinity that the cluster fails, if the Verdict does not say.
 	Unmet string
 }
 
@@ -42,7 +44,7 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 	var inUse *policyv1alpha1.ClusterAffinityTerm
 	if terms := req.Placement.ClusterAffinities; len(terms) > 0 {
 		at := max(indexOfTerm(req.Placement, decision.AffinityName), 0)
-		inUse = &terms[at]
+		inUse, explained.Under = &terms[at], terms[at].AffinityName
 		for i := range terms {
 			if i < at || i > at && !decision.Scheduled() {
 				explained.PassedOver = append(explained.PassedOver, passedOver(req, clusters, &terms[i]))
@@ -66,7 +68,9 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 			}
 		}
 		if c.verdict.Rule == RuleAffinity {
-			detail.Unmet = tiers[0].unmet(c.Cluster)
+			if unmet := tiers[0].unmet(c.Cluster); unmet != c.verdict.Message {
+				detail.Unmet = unmet
+			}
 		}
 		explained.Details[c.Name] = detail
 	}
@@ -83,23 +87,23 @@ func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1
 	return Term{term.AffinityName, "could be met now, but placed copies do not move to it by themselves"}
 }
 
-// unmet returns the first requirement on labels or fields that a listed cluster fails, or nothing.
+// unmet is objection, down to the one requirement of a selector that the cluster fails first.
 func (a affinity) unmet(cluster *clusterv1alpha1.Cluster) string {
 	if byName := (affinity{ClusterAffinity: policyv1alpha1.ClusterAffinity{Exclude: a.Exclude, ClusterNames: a.ClusterNames}}); byName.objection(cluster) != "" {
-		return ""
+		return byName.objection(cluster)
 	}
 	if a.labels != nil {
 		requirements, _ := a.labels.Requirements()
 		for _, requirement := range requirements {
 			if !requirement.Matches(labels.Set(cluster.Labels)) {
-				return requirement.String()
+				return "it fails " + requirement.String()
 			}
 		}
 	}
 	if a.FieldSelector != nil {
 		for i, requirement := range a.FieldSelector.MatchExpressions {
 			if !fieldsMatch(&policyv1alpha1.FieldSelector{MatchExpressions: a.FieldSelector.MatchExpressions[i : i+1]}, cluster) {
-				return fmt.Sprintf("%s %s (%s)", requirement.Key, strings.ToLower(string(requirement.Operator)), strings.Join(requirement.Values, ","))
+				return fmt.Sprintf("it fails %s %s (%s)", requirement.Key, strings.ToLower(string(requirement.Operator)), strings.Join(requirement.Values, ","))
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
-	"github.com/flotilla-federation/flotilla/internal/dependency"
 	"github.com/flotilla-federation/flotilla/internal/explain"
 	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/match"
@@ -64,7 +62,7 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 		}
 	case f.Routed, p.isDependency(), render.Follows(p.template), p.template.GetDeletionTimestamp() != nil:
 	case match.Exclusion(f.Subject) == "":
-		f.Near = match.Nearest(f.Subject, c.policies.All())
+		f.Near, f.Parents = match.Nearest(f.Subject, c.policies.All()), p.goneWithout()
 	}
 	if p.problem != nil && (p.policy != nil || p.binding != nil) {
 		f.Problem = p.problem.Error()
@@ -74,7 +72,7 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 	}
 	if p.binding != nil {
 		f.Placement, f.Failover = p.rehearse(), p.pendingEviction()
-		f.Dependencies, f.Parents = p.needs(), p.parents()
+		f.Dependencies, f.Parents = p.needs(), append(p.parents(), f.Parents...)
 		f.Conflict = c.dependencies.requirement(p, p.binding).Conflict(p.binding)
 	}
 	return f
@@ -152,46 +150,4 @@ func (p *pass) pendingEviction() string {
 		return "a toleration puts off an eviction until " + next.UTC().Format(time.RFC3339)
 	}
 	return ""
-}
-
-// needs returns what the template refers to, whether or not its policy takes that along.
-func (p *pass) needs() []explain.Need {
-	if p.content == nil || p.key.Namespace == "" {
-		return nil
-	}
-	// If it matters that these fail, the copies are held and say so.
-	asked, _ := p.content.Rules.Dependencies(p.template)
-	declared, _ := dependency.Declare(p.key, asked)
-	var needs []explain.Need
-	for _, need := range declared.Needs {
-		named := explain.Reference{APIVersion: need.Kind.GroupVersion().String(), Kind: need.Kind.Kind, Namespace: p.key.Namespace}
-		keys := p.dependencies.meeting(need, p.key.Namespace)
-		if len(keys) == 0 {
-			needs = append(needs, explain.Need{Object: named, Selector: need.Selector.String(), Absent: true})
-		}
-		slices.SortFunc(keys, func(a, b object.Key) int { return cmp.Compare(a.Name, b.Name) })
-		for _, key := range slices.Compact(keys) {
-			named.Name = key.Name
-			state := p.templates.Get(key).State
-			needs = append(needs, explain.Need{Object: named, Binding: p.bindings.Get(key), Absent: state == templates.Absent || state == templates.Unserved})
-		}
-	}
-	return needs
-}
-
-// parents returns the objects behind the binding's requiredBy.
-func (p *pass) parents() []explain.Parent {
-	var parents []explain.Parent
-	for _, entry := range p.binding.Spec.RequiredBy {
-		if name, isWorkload := strings.CutPrefix(entry.Name, workloadEntry); isWorkload {
-			parents = append(parents, explain.Parent{Object: explain.WorkloadReference(p.key.Namespace, name), Clusters: len(entry.Clusters)})
-			continue
-		}
-		key, _ := p.dependencies.index.Parent(p.key.Namespace, entry.Name)
-		if b := p.bindings.Get(key); b != nil {
-			named := explain.Reference{APIVersion: b.Spec.Resource.APIVersion, Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
-			parents = append(parents, explain.Parent{Object: named, Clusters: len(entry.Clusters)})
-		}
-	}
-	return parents
 }

@@ -81,6 +81,10 @@ func (p *page) group(singly bool) []row {
 		if c.Copy != nil {
 			shared.state, shared.complaint = c.Copy.State, c.Copy.Message
 		}
+		if shared.state == review.CopyHeld && c.Rule == "eviction" {
+			// The row says so already.
+			shared.complaint = ""
+		}
 		if p.all || singly && c.Copy != nil {
 			shared.only = c.Name
 		}
@@ -135,7 +139,7 @@ func height(rows []row) int {
 
 // table leaves out the columns that no row has anything for, and puts a member's own words under its row.
 func (p *page) table(rows []row) {
-	cells := [][]string{{"CLUSTER", "CHOSEN", "SHARE", "WEIGHT", "ROOM", "STAGE", "REVISION", "COPY", "READY", "RULE", "WHY"}}
+	cells := [][]string{{"CLUSTER", "CHOSEN", "SHARE", "COMPLETIONS", "WEIGHT", "ROOM", "STAGE", "REVISION", "COPY", "READY", "RULE", "WHY"}}
 	for _, r := range rows {
 		cells = append(cells, p.cells(r))
 	}
@@ -179,9 +183,6 @@ func (p *page) cells(r row) []string {
 	if r.chosen {
 		chosen = "yes"
 	}
-	if len(completions) > 0 {
-		share += " for " + span(completions)
-	}
 	if share != "" && len(names) > 1 {
 		share += " each"
 	}
@@ -191,7 +192,7 @@ func (p *page) cells(r row) []string {
 	if counted {
 		readiness = fmt.Sprintf("%d/%d", ready, desired)
 	}
-	return []string{p.names(names), chosen, share, span(weights), span(rooms), r.stage, revision, string(r.state), readiness, r.rule, r.message}
+	return []string{p.names(names), chosen, share, span(completions), span(weights), span(rooms), r.stage, revision, string(r.state), readiness, r.rule, r.message}
 }
 
 func gather[N int32 | int64](values []int64, value *N) []int64 {
