@@ -157,6 +157,12 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(getWorks(follower, http.Header{}).Header["Audit-Id"]).To(HaveLen(1))
 		Expect(getWorks(follower, http.Header{"Flotilla-Forwarded": {"true"}})).To(askToRetry)
 
+		By("having the leader explain an object, with the rights of whoever asked the follower")
+		karmadactl := programs.Program("karmadactl").Using(follower.Kubeconfig)
+		why := []string{"why", "deployment", web.Name, "-n", web.Namespace}
+		Expect(karmadactl.Run(why...)).To(ContainSubstring("PropagationPolicy " + policy.Name))
+		Expect(karmadactl.Fail(append(why, "--karmada-as=reader")...)).To(ContainSubstring(`user "reader" cannot get`))
+
 		By("saying who leads, and leaving the leader's gauges to it")
 		Expect(metrics(leader)).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
 		Expect(metrics(follower)).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
