@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -80,7 +81,8 @@ func (h *hub) staged(args []string) (*staged, error) {
 		bindings = "clusterresourcebindings"
 	}
 	return &staged{
-		name: info.ObjectName(), template: template, templates: api.Resource(info.Mapping.Resource).Namespace(template.GetNamespace()),
+		name:     strings.ToLower(info.Mapping.GroupVersionKind.GroupKind().String()) + "/" + info.Name,
+		template: template, templates: api.Resource(info.Mapping.Resource).Namespace(template.GetNamespace()),
 		bindings: api.Resource(workv1alpha2.GroupVersion.WithResource(bindings)).Namespace(template.GetNamespace()),
 	}, nil
 }

@@ -52,10 +52,11 @@ func newRolloutRequest(hub *hub, verb rollout.Verb, outcome, short string) *cobr
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)
 			}
-			if cmd.Printf("%s revision %d %s", s.name, request.Revision, outcome); verb == rollout.Undo && state != nil {
-				cmd.Printf(" to revision %d", state.Stable)
+			var target string
+			if verb == rollout.Undo {
+				target = fmt.Sprintf(" to revision %d", state.Stable)
 			}
-			cmd.Println()
+			cmd.Printf("%s revision %d %s%s\n", s.name, request.Revision, outcome, target)
 			return nil
 		},
 	}

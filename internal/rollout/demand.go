@@ -3,6 +3,7 @@ package rollout
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	resources "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
@@ -33,6 +34,16 @@ func Demand(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Workload) {
 			spec.Components = withComponent(spec.Components, component)
 		}
 	}
+}
+
+// Counted reports whether a binding asks for all that a revision's pods do. Its replicas may be an autoscaler's.
+func Counted(spec *workv1alpha2.BindingSpec, workload *interpreter.Workload) bool {
+	own := &interpreter.Workload{Requirements: spec.ReplicaRequirements, Components: spec.Components}
+	var alone, both workv1alpha2.BindingSpec
+	Demand(&alone, []*interpreter.Workload{own})
+	Demand(&both, []*interpreter.Workload{own, workload})
+	both.Replicas = 0
+	return equality.Semantic.DeepEqual(alone, both)
 }
 
 func withComponent(all []workv1alpha2.Component, other workv1alpha2.Component) []workv1alpha2.Component {

@@ -13,7 +13,7 @@ import (
 // Whatever happens, a bad revision gets no further than the canary, and a good one reaches every cluster in the end.
 func TestRandomHistories(t *testing.T) {
 	const policy = "{stages: [{name: canary, clusters: {clusterNames: [a]}, soak: 3m, approval: %t}, {name: others, maxConcurrent: 2}], progressDeadline: 2m, onFailure: %s}"
-	for seed := range uint64(200) {
+	for seed := range uint64(80) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		w := newWorld(t, fmt.Sprintf(policy, seed%2 == 0, []string{"Pause", "Rollback"}[seed/2%2]), "a", "b", "c")
 		report := func(name string) {

@@ -115,6 +115,12 @@ func TestStoredRevisionHasTodaysScale(t *testing.T) {
 	if requests := spec.ReplicaRequirements.ResourceRequest; spec.Replicas != 100 || requests.Cpu().String() != "4" || requests.Memory().String() != "2Gi" {
 		t.Errorf("the binding asks for %d of %v", spec.Replicas, requests)
 	}
+	if !Counted(&spec, got.Workload) || !Counted(&spec, today.Workload) || !Counted(&spec, nil) {
+		t.Errorf("%v does not count what it was made from", spec.ReplicaRequirements)
+	}
+	if Demand(&spec, []*interpreter.Workload{today.Workload}); Counted(&spec, got.Workload) {
+		t.Errorf("%v counts the larger revision", spec.ReplicaRequirements)
+	}
 }
 
 func TestWhatRunsToItsEndIsNotStaged(t *testing.T) {

@@ -54,6 +54,12 @@ func Earlier(s *State) []workv1alpha2.Revision {
 	})
 }
 
+// Wanted reports whether some cluster has the latest revision, or is to get it.
+func Wanted(s *State) bool {
+	latest := Latest(s)
+	return s.Phase != workv1alpha2.RolloutRolledBack || latest.Number == s.Stable || len(latest.Clusters) > 0
+}
+
 // Running reports whether there is a rollout that has neither completed nor stopped. A paused one counts.
 func Running(s *State) bool {
 	return s != nil && s.Phase != workv1alpha2.RolloutComplete && !Stopped(s)

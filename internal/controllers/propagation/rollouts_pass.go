@@ -82,7 +82,7 @@ func (r *rollouts) revise(p *pass, next *binding.Binding) error {
 	if unread != nil {
 		return unread
 	}
-	if next.Spec.Rollout, p.staging.revised = state, state; state == nil || state.Phase == workv1alpha2.RolloutComplete {
+	if next.Spec.Rollout, p.staging.revised = state, state; state == nil || len(rollout.Earlier(state)) == 0 {
 		return nil
 	}
 	return r.demand(p, next)
@@ -102,7 +102,7 @@ func (p *pass) targets(b *binding.Binding) []override.Target {
 // demand makes a binding count, and depend on, what its earlier revisions do.
 func (r *rollouts) demand(p *pass, next *binding.Binding) error {
 	var workloads []*interpreter.Workload
-	if next.Spec.Rollout.Phase != workv1alpha2.RolloutRolledBack {
+	if rollout.Wanted(next.Spec.Rollout) {
 		workloads = append(workloads, p.content.Workload)
 	}
 	for _, revision := range rollout.Earlier(next.Spec.Rollout) {
@@ -209,13 +209,18 @@ func (r *rollouts) revisions(p *pass) map[int64]render.Revision {
 	latest := render.Revision{Err: r.take(p)}
 	if latest.Err == nil {
 		latest.Content, latest.Overrides = p.content, p.staging.snapshot.Overrides
-		if p.staging.hash != rollout.Latest(state).Hash {
+		if p.staging.hash != rollout.Latest(state).Hash || !rollout.Counted(&p.binding.Spec, p.content.Workload) {
 			latest.Err = errors.New("the binding has not yet accepted this version of the object and its overrides")
 		}
 	}
 	all := map[int64]render.Revision{rollout.Latest(state).Number: latest}
 	for _, revision := range rollout.Earlier(state) {
-		all[revision.Number] = r.earlier(p, revision)
+		earlier := r.earlier(p, revision)
+		if earlier.Err == nil && !rollout.Counted(&p.binding.Spec, earlier.Content.Workload) {
+			// Only a binding that someone else wrote, and that a quota keeps the hub from correcting, gets this far.
+			earlier = render.Revision{Err: fmt.Errorf("revision %d requests more than the binding is counted for", revision.Number)}
+		}
+		all[revision.Number] = earlier
 	}
 	return all
 }
