@@ -88,8 +88,9 @@ func (s *story) tellClusters() {
 		required = binding.Required(s.Binding)
 	}
 	for _, name := range sets.List(sets.KeySet(verdicts).Union(sets.KeySet(copies))) {
-		readable := s.mayRead(clusterReference(name))
-		if s.Binding == nil && !readable {
+		// Each refusal costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
+		readable := func() bool { return s.mayRead(clusterReference(name)) }
+		if s.Binding == nil && !readable() {
 			s.Withheld.Clusters++
 			continue
 		}
@@ -104,14 +105,14 @@ func (s *story) tellClusters() {
 		}
 		if live != nil {
 			detail := live.Details[name]
-			if item.Weight = detail.Weight; readable {
+			if item.Weight = detail.Weight; detail.Room != nil && readable() {
 				item.Room = detail.Room
 			}
-			if readable && !item.Chosen && detail.Unmet != "" {
+			if !item.Chosen && detail.Unmet != "" && readable() {
 				item.Message += ": " + detail.Unmet
 			}
 		}
-		if readable && item.Copy != nil && item.Copy.State == review.CopyUnreachable && s.Fleet[name] != nil {
+		if item.Copy != nil && item.Copy.State == review.CopyUnreachable && s.Fleet[name] != nil && readable() {
 			if ready := meta.FindStatusCondition(s.Fleet[name].Status.Conditions, clusterv1alpha1.ConditionReady); ready != nil {
 				item.Copy.Message += ": " + ready.Message
 			}

@@ -84,6 +84,7 @@ func removal(work *workv1alpha1.Work, reachable bool) string {
 type status struct {
 	DesiredReplicas *int32 `json:"desiredReplicas"`
 	ReadyReplicas   int32  `json:"readyReplicas"`
+	UpdatedReplicas int32  `json:"updatedReplicas"`
 	DesiredNodes    *int32 `json:"desiredNumberScheduled"`
 	ReadyNodes      int32  `json:"numberReady"`
 	Conditions      []struct{ Type, Status, Reason, Message string }
@@ -122,6 +123,9 @@ func (s status) complaint() string {
 		if text := join(c.Reason, c.Message); bad && text != "" {
 			return text
 		}
+	}
+	if s.DesiredReplicas != nil && s.UpdatedReplicas < *s.DesiredReplicas && s.ReadyReplicas > s.UpdatedReplicas {
+		return "it is being updated, and the ready pods include old ones"
 	}
 	return ""
 }

@@ -162,6 +162,9 @@ func (s *story) redact() {
 		return
 	}
 	s.Message = manifest.Redact(s.Message, s.Template)
+	if s.Rollout != nil {
+		s.Rollout.Message = manifest.Redact(s.Rollout.Message, s.Template)
+	}
 	for i := range s.Holds {
 		s.Holds[i] = manifest.Redact(s.Holds[i], s.Template)
 	}

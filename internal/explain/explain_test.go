@@ -112,6 +112,9 @@ func TestStories(t *testing.T) {
 			f.Works["east"] = reported("", workv1alpha1.Unhealthy,
 				`{"readyReplicas": "odd", "conditions": [{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": "no quota"}]}`)
 		},
+		east + "Unhealthy it is being updated, and the ready pods include old ones" + west: func(f *Facts) {
+			f.Works["east"] = reported("", workv1alpha1.Unhealthy, `{"desiredReplicas": 2, "readyReplicas": 2, "updatedReplicas": 1}`)
+		},
 		east + "Unhealthy ErrImagePull" + west: func(f *Facts) {
 			f.Works["east"] = reported("", workv1alpha1.Unhealthy, `{"containerStatuses": [{"state": {"waiting": {"reason": "ErrImagePull"}}}]}`)
 		},

@@ -1,16 +1,13 @@
 package explain
 
 import (
-	"cmp"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/failover"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 func (s *story) tellHolds() {
@@ -53,35 +50,5 @@ func (s *story) tellEvictions() {
 			eviction.Awaits = "the copy goes once its replacement is healthy, or at " + failover.GraceEnd(task).UTC().Format(time.RFC3339)
 		}
 		s.Evictions = append(s.Evictions, eviction)
-	}
-}
-
-func (s *story) tellRollout() {
-	if s.Binding == nil || s.Binding.Spec.Rollout == nil {
-		return
-	}
-	state := s.Binding.Spec.Rollout
-	s.Rollout = &review.RolloutStanding{Phase: state.Phase, Message: state.Message, Stable: state.Stable, Stage: state.Stage}
-	if stored := meta.FindStatusCondition(s.Binding.Status.Conditions, workv1alpha2.ConditionRolledOut); stored != nil && stored.ObservedGeneration == s.Binding.Generation {
-		s.Rollout.Message = cmp.Or(state.Message, stored.Message)
-	}
-	stages, revisions := map[string]string{}, map[string]int64{}
-	for _, stage := range state.Stages {
-		s.Rollout.Stages = append(s.Rollout.Stages, stage.Name)
-		for _, name := range stage.Clusters {
-			stages[name] = stage.Name
-		}
-	}
-	for _, revision := range state.Revisions {
-		s.Rollout.Revision = revision.Number
-		for _, name := range revision.Clusters {
-			revisions[name] = revision.Number
-		}
-	}
-	for i, cluster := range s.Clusters {
-		if cluster.Chosen {
-			item := &s.Clusters[i]
-			item.Stage, item.Revision = stages[cluster.Name], cmp.Or(revisions[cluster.Name], state.Stable)
-		}
 	}
 }

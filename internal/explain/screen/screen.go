@@ -171,15 +171,9 @@ func (p *page) rollout() {
 	if r == nil {
 		return
 	}
-	lines := []string{fmt.Sprintf("%s, revision %d", r.Phase, r.Revision)}
+	lines := []string{r.Message}
 	if at := slices.Index(r.Stages, r.Stage); at >= 0 {
-		lines[0] += fmt.Sprintf(", at stage %s (%d of %d)", r.Stage, at+1, len(r.Stages))
-	}
-	if r.Stable != r.Revision {
-		lines[0] += fmt.Sprintf("; revision %d is the stable one", r.Stable)
-	}
-	if r.Message != "" && r.Phase != workv1alpha2.RolloutComplete {
-		lines = append(lines, r.Message)
+		lines = append(lines, fmt.Sprintf("Stage %d of %d: %s", at+1, len(r.Stages), strings.Join(r.Stages, ", ")))
 	}
 	p.section("Rollout", lines)
 }

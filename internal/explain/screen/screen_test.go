@@ -75,7 +75,7 @@ Left out:   you may not read 2 policies
 			Policies: []review.PolicyStanding{{Policy: ref("PropagationPolicy", "shop", "a"), Reason: "is lower"}},
 			Withheld: review.Withheld{Winner: true, Policies: 1},
 			Queue:    &review.QueueStanding{State: "Admitted", Workload: "w", ClusterQueue: "gpus", Flavors: []string{"a100"}, Priority: 7},
-			Rollout:  &review.RolloutStanding{Phase: "Paused", Message: "east failed", Revision: 3, Stable: 2, Stage: "canary", Stages: []string{"canary", "rest"}},
+			Rollout:  &review.RolloutStanding{Phase: "Paused", Message: "Revision 3 is paused in stage canary.", Revision: 3, Stable: 2, Stage: "canary", Stages: []string{"canary", "rest"}},
 			Holds:    []string{"suspended"}, Evictions: []review.Eviction{{Cluster: "west", Reason: "Taint", Awaits: "it stays"}},
 			Overrides: []review.OverrideUse{{Policy: ref("OverridePolicy", "shop", "o"), Changes: []string{"add /a", "remove /b"}, Clusters: []string{"east"}}},
 			Needs:     []review.Dependency{{Object: ref("ConfigMap", "shop", "c"), Message: "there"}, {Object: ref("Secret", "shop", "s"), Message: "absent", Trouble: true}},
@@ -96,8 +96,8 @@ Lost:       PropagationPolicy a: is lower
 Terms:      backup is in use
             main: full
 Queue:      Admitted, Workload w, ClusterQueue gpus, flavor a100, priority 7
-Rollout:    Paused, revision 3, at stage canary (1 of 2); revision 2 is the stable one
-            east failed
+Rollout:    Revision 3 is paused in stage canary.
+            Stage 1 of 2: canary, rest
 Holds:      suspended
 Evictions:  west: Taint; it stays
 Overrides:  OverridePolicy o on east: add /a, remove /b
