@@ -3,6 +3,7 @@ package karmadactl
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jonboulle/clockwork"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -65,7 +66,7 @@ func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
 	}
 
 	var objects []runtime.RawExtension
-	sources := map[object.Key]string{}
+	places := map[object.Key]int{}
 	for _, info := range infos {
 		written := info.Object.(*unstructured.Unstructured)
 		mapping, err := r.locate(written)
@@ -73,19 +74,18 @@ func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
 			return nil, fmt.Errorf("%s: %w", info.Source, err)
 		}
 		key := object.KeyOf(written)
-		if first, twice := sources[key]; twice {
-			return nil, fmt.Errorf("%s is in %s and again in %s", key, first, info.Source)
-		}
-		sources[key] = info.Source
 		applied, err := r.applied(written, mapping, info.Source)
 		if err != nil {
 			return nil, review.Refusal(info.Source+": "+key.String(), key.GroupKind(), err)
 		}
-		if applied != nil {
-			objects = append(objects, runtime.RawExtension{Object: applied})
+		if at, again := places[key]; again {
+			// As with apply, the last one stays.
+			objects[at].Object = applied
+		} else {
+			places[key], objects = len(objects), append(objects, runtime.RawExtension{Object: applied})
 		}
 	}
-	return objects, nil
+	return slices.DeleteFunc(objects, func(unchanged runtime.RawExtension) bool { return unchanged.Object == nil }), nil
 }
 
 // locate settles an object's namespace as apply does. It returns no mapping for a kind that only the files define.

@@ -148,8 +148,8 @@ func (w *planWorld) override() string {
 }
 
 func (w *planWorld) cluster() string {
-	return fmt.Sprintf("{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: %q}}, spec: {taints: [%s]}}\n",
-		w.members()[0], oneOf(w, "yes", "yes", "no"), oneOf(w, "", "", "{key: plan, effect: NoSchedule}", "{key: plan, effect: NoExecute}"))
+	return fmt.Sprintf("{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: %q}}, spec: {%s}}\n",
+		w.members()[0], oneOf(w, "yes", "yes", "no"), oneOf(w, "", "", "taints: [{key: plan, effect: NoSchedule}]", "taints: [{key: plan, effect: NoExecute}]"))
 }
 
 // asFile starts with a separator, so that a document in YAML's flow style is not taken for JSON.
@@ -197,7 +197,7 @@ func (w *planWorld) check(documents ...string) {
 		w.breakTies(tied)
 	}
 	Eventually(w.observe).Should(Equal(w.copies))
-	Eventually(func() []review.PlannedWrite { return planOf(documents...).Writes }).Should(BeEmpty())
+	Expect(planOf(documents...)).To(BeZero())
 }
 
 func (w *planWorld) expect(obj review.PlannedObject) {

@@ -81,11 +81,12 @@ var _ = Describe("karmadactl plan", func() {
 		large.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
 		quota := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: fresh.Meta("cpu")}
 		quota.Spec.Overall = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
-		all := harness.YAML(fresh.Object(), fresh.WidgetCRD(), quota, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
+		all := harness.YAML(fresh.Object(), fresh.WidgetCRD(), harness.PolicyFor(fresh.WidgetCRD()).On(m1.Name, m3.Name).Object(),
+			quota, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
 		Expect(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(all), 0o600)).To(Succeed())
 		folder := karmadactl.Try("plan", "-f", dir)
 		Expect(folder.Stdout).To(And(
-			havePlanRow("namespace/"+string(fresh), "create", "create", "create"), havePlanRow(".example.com/thing", "create", "create", "create"),
+			havePlanRow("namespace/"+string(fresh), "create", "create", "create"), havePlanRow(".example.com/thing", "create", "-", "create"),
 			ContainSubstring("create 0 -> 1 ?"), ContainSubstring("? a tie is open"), ContainSubstring("/cpu would be exceeded")), folder.Stderr)
 		Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [all.yaml]\n"), 0o600)).To(Succeed())
 		Expect(karmadactl.Try("plan", "-k", dir).Stdout).To(Equal(folder.Stdout))
@@ -101,6 +102,29 @@ var _ = Describe("karmadactl plan", func() {
 		Expect(now(replicas(web))).To(Equal("2/4/-"))
 		Expect(now(copies(fresh.Object(), hub, m1))).To(Equal("-/-"))
 		Expect(now(label(clusterOf(m2), "plan", hub))).To(BeEmpty())
+	})
+
+	It("shows the end of a staged rollout, and its stages", func() {
+		web := ns.Deployment("web", 3)
+		policy := harness.PolicyFor(web).Divided().With(func(spec *policyv1alpha1.PropagationSpec) {
+			canary := &policyv1alpha1.ClusterAffinity{ClusterNames: []string{m2.Name}}
+			spec.Rollout = &policyv1alpha1.Rollout{Stages: []policyv1alpha1.RolloutStage{{Name: "canary", Clusters: canary, Approval: true}}}
+		})
+		kubectl.Reading(harness.YAML(policy.Object(), web)).Run("apply", "-f", "-")
+		Eventually(bindingOf(web)).Should(beFullyApplied())
+		Expect(planned(1, harness.YAML(ns.Deployment("web", 6)))).NotTo(ContainSubstring("stages"))
+
+		web.Spec.Template.Spec.Containers[0].Image = "app:v2"
+		Expect(planned(1, harness.YAML(web), "--diff")).To(And(
+			havePlanRow("deployment.apps/web", "update 1", "update 1", "update 1"), ContainSubstring("on member1, member2, member3 (planned)"),
+			ContainSubstring("1. canary: member2, then an approval\n    2. rest: member1, member3\n")))
+		kubectl.Reading(harness.YAML(web)).Run("apply", "-f", "-")
+		Eventually(images(web)).Should(Equal("app:v1/app:v2/app:v1"))
+
+		By("scaling while it waits")
+		web.Spec.Replicas = new(int32(6))
+		Expect(planned(1, harness.YAML(web), "--diff")).To(And(
+			havePlanRow("deployment.apps/web", "update 1 -> 2", "update 1 -> 2", "update 1 -> 2"), Not(MatchRegexp(`(?m)^[-+].*image`))))
 	})
 
 	It("shows no Secret's value, and nothing that the caller may not read", func() {
@@ -119,7 +143,7 @@ var _ = Describe("karmadactl plan", func() {
 			"plaintext: [{path: /data/extra, operator: add, value: "+encoded("third-value")+"}]"))
 		Expect(planned(1, change, "--diff")).To(And(discreet, ContainSubstring("+  extra: '***'"), ContainSubstring("+  value: '*** (after)'")))
 		Expect(planned(1, change, "--diff", "-o", "json")).To(And(discreet, ContainSubstring("*** (before)")))
-		Expect(planned(2, edited+"unknown: second-value\n")).To(And(discreet, ContainSubstring("Secret %s/login", ns)))
+		Expect(planned(2, edited+"unknown: second-value\n")).To(And(discreet, ContainSubstring(`Secret %s/login: refused (unknown field "unknown")`, ns)))
 
 		By("asking as a namespace's owner")
 		create(&rbacv1.RoleBinding{
@@ -134,7 +158,7 @@ var _ = Describe("karmadactl plan", func() {
 
 		By("asking as one who may change only policies")
 		Expect(planned(3, harness.YAML(policy.On(m2.Name).Object()), "--fail-on-delete", "--karmada-as="+editor)).To(And(
-			ContainSubstring("2 changed objects that you may not read, with 2 copies to delete"), Not(MatchRegexp("web|login|member"))))
+			ContainSubstring("2 changed objects that you may not read, with 2 copies to delete"), Not(MatchRegexp("web|login|member[123]"))))
 
 		By("posting to the hub what no dry run has seen")
 		post := func(obj string, flags ...string) string {

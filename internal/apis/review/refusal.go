@@ -3,6 +3,8 @@ package review
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,10 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+// harmless matches the commonest faults of a Secret, which quote no value.
+var harmless = regexp.MustCompile(`unknown field "[\w.]+"|illegal base64 data at input byte \d+|field is immutable|cannot unmarshal [a-z]+ into Go struct field \S+`)
+
 // Refusal returns the failure of a dry run, after the name of its subject. That of a Secret keeps only the fields and
 // the kinds of fault, since the API server and kubectl's patcher may quote the whole object.
 func Refusal(subject string, kind schema.GroupKind, err error) error {
-	status := metav1.Status{Status: metav1.StatusFailure, Code: 500, Reason: metav1.StatusReasonInternalError, Message: err.Error()}
+	status := metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError, Message: err.Error()}
 	if answer, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		status = answer.ErrStatus
 	}
@@ -23,6 +28,9 @@ func Refusal(subject string, kind schema.GroupKind, err error) error {
 			for _, cause := range status.Details.Causes {
 				faults = append(faults, fmt.Sprintf("%s: %s", cause.Field, cause.Type))
 			}
+		}
+		if known := harmless.FindString(status.Message); known != "" {
+			faults = []string{known}
 		}
 		status.Message = "refused (" + strings.Join(faults, "; ") + "); the details are not shown, as they may quote its values"
 	}

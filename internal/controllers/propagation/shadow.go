@@ -257,6 +257,7 @@ func (s *shadow) settle(ctx context.Context) error {
 			return err
 		default:
 			s.playMembers(key)
+			s.serveKind(key)
 			s.finishRollout(key)
 		}
 	}

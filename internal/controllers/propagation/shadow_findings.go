@@ -48,6 +48,10 @@ func (s *shadow) observe(p *pass) {
 	}
 	o.Written, o.Assigned = s.written[p.key], p.quota != nil && p.binding == nil
 	o.After = plan.State{Policy: p.holder(), Binding: p.binding}
+	if p.template == nil || p.template.GetDeletionTimestamp() != nil {
+		// No policy was looked for.
+		o.After.Policy = o.Before.Policy
+	}
 	switch {
 	case p.binding != nil:
 		o.APIVersion = p.binding.Spec.Resource.APIVersion

@@ -1,16 +1,22 @@
 package propagation
 
 import (
+	"maps"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/works"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -60,6 +66,38 @@ func healthy(key object.Key, work *workv1alpha1.Work) workv1alpha1.WorkStatus {
 		Conditions: []metav1.Condition{{
 			Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue, ObservedGeneration: work.Generation, Message: workv1alpha1.AppliedMessage,
 		}},
+	}
+}
+
+// serveKind has the members that get a CRD serve its kind, so that its objects can follow.
+func (s *shadow) serveKind(key object.Key) {
+	if key.GroupKind() != apiextensionsv1.Kind("CustomResourceDefinition") {
+		return
+	}
+	stored, definition := s.templates.Get(key).Newest, &apiextensionsv1.CustomResourceDefinition{}
+	if stored == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, definition) != nil {
+		return
+	}
+	spec, clusters, changed := definition.Spec, maps.Clone(s.fleet.Load().byName), false
+	for _, work := range s.works.after[key] {
+		name := works.ClusterOf(work)
+		if slices.Contains(s.works.before[key], work) || work.DeletionTimestamp != nil || work.Annotations[flotillav1alpha1.HeldAnnotation] != "" {
+			continue
+		}
+		for _, version := range spec.Versions {
+			apiVersion := spec.Group + "/" + version.Name
+			if cluster := clusters[name]; cluster != nil && cluster.IsReady() && version.Served && !placement.Serves(cluster, apiVersion, spec.Names.Kind) {
+				serving := *cluster
+				serving.Status.APIEnablements = append(slices.Clip(cluster.Status.APIEnablements), clusterv1alpha1.APIEnablement{
+					GroupVersion: apiVersion, Resources: []clusterv1alpha1.APIResource{{Name: spec.Names.Plural, Kind: spec.Names.Kind}},
+				})
+				clusters[name], changed = &serving, true
+			}
+		}
+	}
+	if changed {
+		s.fleet.Store(&fleet{byName: clusters, list: slices.Collect(maps.Values(clusters))})
+		s.agenda.AddWithOpts(backlog, s.keysOf(schema.GroupKind{Group: spec.Group, Kind: spec.Names.Kind})...)
 	}
 }
 
