@@ -33,7 +33,7 @@ func Install(server *genericapiserver.GenericAPIServer, resources ...Resource) e
 		serve := func(req *restful.Request, resp *restful.Response) {
 			resource.serve(server.Authorizer, resp, req.Request)
 		}
-		service.Route(service.POST(resource.name).Consumes(runtime.ContentTypeJSON).Produces(runtime.ContentTypeJSON).To(
+		service.Route(service.POST(resource.name).Produces(runtime.ContentTypeJSON).To(
 			metrics.InstrumentRouteFunc(http.MethodPost, gv.Group, gv.Version, resource.name, "", "resource", metrics.APIServerComponent, false, "", serve)))
 	}
 	lister := discovery.APIResourceListerFunc(func() []metav1.APIResource { return listed })
