@@ -3,6 +3,7 @@ package autoscaling
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,8 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -52,6 +55,10 @@ func CountsOf(reports aggregate.Reports) *Counts {
 		// The bound leaves room for the share of 1 that Follow gives to a cluster with none.
 		if generation == 0 || replicas < 0 || replicas > math.MaxInt32-int32(len(spec.Clusters))-counts.Total {
 			return nil
+		}
+		if state := spec.Rollout; state != nil && work.Annotations[flotillav1alpha1.RevisionAnnotation] != strconv.FormatInt(rollout.Latest(state).Number, 10) {
+			// A copy that waits at an earlier revision keeps that one's generation, but has the scale of the latest.
+			generation = rollout.Latest(state).TemplateGeneration
 		}
 		counts.ByCluster[target.Name] = replicas
 		counts.Total += replicas

@@ -10,7 +10,9 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -36,7 +38,8 @@ var _ = Describe("Members' HPAs", func() {
 		hpa := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: ns.Meta("web"), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
 			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}, MaxReplicas: 10,
 		}}
-		propagate(harness.PolicyFor(web, hpa).On(m1.Name, m2.Name).Weights(5, 1))
+		policy := harness.PolicyFor(web, hpa).On(m1.Name, m2.Name).Weights(5, 1)
+		propagate(policy)
 		Eventually(label(web, retain)).Should(Equal("true/true/-"))
 		Expect(now(replicas(web))).To(Equal("3/1/-"))
 		Expect(now(on(m1, web)).Annotations).NotTo(HaveKey(flotillav1alpha1.AutoscaledAnnotation))
@@ -44,6 +47,17 @@ var _ = Describe("Members' HPAs", func() {
 
 		scaleOn(m2, web, 4)
 		Eventually(totals(web)).Should(Equal("7 [3 4]"))
+
+		By("also while a cluster waits at an earlier revision")
+		editPolicy(policy, withCanary(0, true))
+		Eventually(bindingOf(web)).Should(beInPhase(workv1alpha2.RolloutComplete))
+		setImage(web, "app:v2")
+		Eventually(bindingOf(web)).Should(beInPhase(workv1alpha2.RolloutAwaitingApproval))
+		scaleOn(m2, web, 5)
+		Eventually(totals(web)).Should(Equal("8 [3 5]"))
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Rollout = nil })
+		setImage(web, "app:v3")
+		Eventually(images(web)).Should(Equal("app:v3/app:v3/-"))
 
 		By("keeping a cluster that the weights would drop")
 		scaleOn(m1, web, 1)
