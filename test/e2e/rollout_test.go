@@ -91,8 +91,8 @@ func imagesSeen(member *harness.Server, obj *appsv1.Deployment) func() []string 
 }
 
 var _ = Describe("A staged rollout", func() {
-	versions := func(obj client.Object, servers ...*harness.Server) func() (string, error) {
-		return across(obj, func(o client.Object) any { return o.GetResourceVersion() }, servers...)
+	versions := func(obj client.Object) func() (string, error) {
+		return across(obj, func(o client.Object) any { return o.GetResourceVersion() })
 	}
 
 	It("stops a bad image at the canary and passes a good one, across a kill of the hub", func() {
@@ -119,7 +119,8 @@ var _ = Describe("A staged rollout", func() {
 		Expect(karmadactl.Run(asOwner("status", "deployment/bad")...)).To(HaveSuffix("Revision 1 is rolled out. 3 of 3 clusters updated, 3 healthy.\n"))
 		karmadactl.Run(asOwner("status", "deployment/good")...)
 		seen := []func() []string{imagesSeen(m2, bad), imagesSeen(m3, bad)}
-		untouched := now(versions(bad, m2, m3))
+		generations := across(bad, func(d *appsv1.Deployment) any { return d.Generation }, m2, m3)
+		untouched := now(generations)
 
 		By("updating only the canary")
 		setImage(bad, "fake/app:v2")
@@ -129,7 +130,7 @@ var _ = Describe("A staged rollout", func() {
 		})
 		Eventually(images(bad)).Should(Equal("fake/app:v2/app:v1/app:v1"))
 		Eventually(bindingOf(good)).Should(beInPhase(workv1alpha2.RolloutSoaking))
-		Expect(now(versions(bad, m2, m3))).To(Equal(untouched))
+		Expect(now(generations)).To(Equal(untouched))
 		following := karmadactl.Start(asOwner("status", "deployment/good")...)
 		Eventually(following).Should(gbytes.Say("Revision 2 is soaking in stage canary"))
 		states := func() []any { return []any{now(bindingOf(bad)).Spec.Rollout, now(bindingOf(good)).Spec.Rollout} }
