@@ -82,13 +82,13 @@ type Federation struct {
 	clients atomic.Pointer[clients]
 	// started is closed once there are clients.
 	started chan struct{}
-	// agents is nil until the controllers are set up.
-	agents atomic.Pointer[pull.Server]
-	// propagation is nil until then too.
-	propagation atomic.Pointer[propagation.Controller]
+	// agents and controller are nil until the controllers are set up.
+	agents     atomic.Pointer[pull.Server]
+	controller atomic.Pointer[propagation.Controller]
 }
 
 type clients struct {
+	loopback  *rest.Config
 	discovery *discovery.DiscoveryClient
 	live      client.Client
 	features  apiadmission.Interface
@@ -150,7 +150,7 @@ func (f *Federation) Connect(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	f.clients.Store(&clients{discovery: kinds, live: live, features: f.featurePlugins(live)})
+	f.clients.Store(&clients{loopback: config, discovery: kinds, live: live, features: f.featurePlugins(live)})
 	close(f.started)
 	return f.gate.Start(ctx, config, live)
 }
@@ -205,7 +205,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 		Works: f.works, Recorder: recorder, Capacity: room, Quotas: f.quotas, Failover: f.options.Failover,
 		Queueing: f.has(feature.Queueing),
 	})
-	f.propagation.Store(controller)
+	f.controller.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
 	f.servePullAgents(agents, room)
 	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room}

@@ -15,7 +15,7 @@ type stampAdmission struct {
 
 // Admit implements admission.MutationInterface.
 func (s stampAdmission) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
-	controller := s.f.propagation.Load()
+	controller := s.f.controller.Load()
 	if obj, err := meta.Accessor(a.GetObject()); err == nil && controller != nil && a.GetSubresource() == "" && !a.IsDryRun() {
 		controller.Stamp(a.GetKind(), obj)
 	}

@@ -21,6 +21,8 @@ const (
 	ReasonRolledOut = "NewReplicaSetAvailable"
 )
 
+const steadyMessage = "Every cluster runs the version that it was last given."
+
 var deploymentRule = rule{
 	workload: replicatedWorkload,
 	strip: func(manifest fields) fields {
@@ -96,7 +98,16 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	set := func(kind appsv1.DeploymentConditionType, holds bool, reason, message string) {
 		setDeploymentCondition(status, appsv1.DeploymentCondition{Type: kind, Status: conditionStatus(holds), Reason: reason, Message: message}, fleet.now())
 	}
-	switch message := rolloutMessage(progress); {
+	switch message := rolloutMessage(progress, fleet); {
+	case fleet.failure(progress.generation) != "":
+		// This is the one reason on which kubectl rollout status fails.
+		status.ObservedGeneration = progress.generation
+		if progress.steady {
+			set(appsv1.DeploymentAvailable, true, reasonAvailable, steadyMessage)
+		} else {
+			set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
+		}
+		set(appsv1.DeploymentProgressing, false, reasonTimedOut, message)
 	case len(timedOut) > 0:
 		// kubectl heeds the deadline only at the current generation, and need not wait for the other members to fail.
 		status.ObservedGeneration = progress.generation
@@ -107,7 +118,7 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 		set(appsv1.DeploymentAvailable, true, reasonAvailable, message)
 		set(appsv1.DeploymentProgressing, true, ReasonRolledOut, message)
 	case progress.steady:
-		set(appsv1.DeploymentAvailable, true, reasonAvailable, "Every cluster runs the version that it was last given.")
+		set(appsv1.DeploymentAvailable, true, reasonAvailable, steadyMessage)
 		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)
 	default:
 		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
@@ -122,8 +133,10 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	}
 }
 
-func rolloutMessage(progress rollout) string {
+func rolloutMessage(progress rollout, fleet Fleet) string {
 	switch {
+	case fleet.Staged != nil:
+		return fleet.Staged.Message
 	case progress.done:
 		return "Every cluster has rolled out."
 	case len(progress.lagging) > 0:

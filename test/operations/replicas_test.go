@@ -166,6 +166,11 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Eventually(karmadactl.Try).WithArguments("get", "configmaps", "--clusters", member.Name, "--karmada-as=ann").
 			Should(HaveField("Stderr", ContainSubstring(`User "ann" cannot list resource "configmaps"`)))
 
+		By("having the leader explain an object, with the rights of whoever asked the follower")
+		why := []string{"why", "deployment", web.Name, "-n", web.Namespace}
+		Expect(karmadactl.Run(why...)).To(ContainSubstring("PropagationPolicy " + policy.Name))
+		Expect(karmadactl.Fail(append(why, "--karmada-as=reader")...)).To(ContainSubstring(`user "reader" cannot get`))
+
 		By("saying who leads, and leaving the leader's gauges to it")
 		Expect(metrics(leader)).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
 		Expect(metrics(follower)).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
