@@ -79,7 +79,7 @@ func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha
 	b, manifest := in.Binding, in.Content.Manifest
 	if share != nil && in.Content.Counted() && (binding.Divided(b) || share.Completions != nil) {
 		var err error
-		if manifest, err = in.Content.Rules.Revise(manifest, *share); err != nil {
+		if manifest, err = in.common.revised(in.Content, *share); err != nil {
 			return fmt.Errorf("setting the replicas: %w", err)
 		}
 	}

@@ -49,6 +49,7 @@ type Input struct {
 
 	// revision is the one being rendered.
 	revision *Revision
+	common   *common
 }
 
 // Wants returns what stands against the object's Withdrawal.
@@ -66,6 +67,7 @@ func (in Input) Wants() withdrawal.Wants {
 // Works returns at most one Work for each cluster. A removal comes before any new copy.
 func Works(in Input) []*workv1alpha1.Work {
 	works := map[string]*workv1alpha1.Work{}
+	in.common = in.newCommon()
 	if in.Withdrawal != nil {
 		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Wants(), in.Clusters) {
 			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
@@ -94,5 +96,5 @@ func Works(in Input) []*workv1alpha1.Work {
 		}
 	}
 	in.holdRestored(works)
-	return slices.Collect(maps.Values(works))
+	return shareAnnotations(slices.Collect(maps.Values(works)))
 }

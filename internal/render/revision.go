@@ -42,5 +42,5 @@ func (in Input) selected() []*override.Policy {
 	if in.revision != nil {
 		return in.revision.Overrides
 	}
-	return override.Select(in.Content.Template, in.Overrides)
+	return in.common.overrides()
 }

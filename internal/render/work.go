@@ -22,16 +22,19 @@ import (
 
 var workFinalizers = []string{workv1alpha1.Finalizer}
 
-// newWork returns a Work with no manifest yet.
-func (in Input) newWork(cluster *clusterv1alpha1.Cluster, template types.UID, created metav1.Time) *workv1alpha1.Work {
-	name := in.Key.WorkName()
+func (in Input) workName() string {
 	if in.Binding != nil && in.Binding.Name != in.Key.BindingName() {
 		// Objects whose bindings' names collide have colliding Work names too.
-		name = in.Key.UniqueName()
+		return in.Key.UniqueName()
 	}
+	return in.Key.WorkName()
+}
+
+// newWork returns a Work with no manifest yet.
+func (in Input) newWork(cluster *clusterv1alpha1.Cluster, template types.UID, created metav1.Time) *workv1alpha1.Work {
 	uid := binding.DerivedID(template, cluster.UID)
 	return &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
+		Name: in.common.workName(), Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
 		CreationTimestamp: created, Finalizers: workFinalizers,
 		Labels: map[string]string{workv1alpha1.IDLabel: string(uid)}, Annotations: map[string]string{},
 	}}
@@ -70,6 +73,17 @@ func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template
 // setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
 // All but the metadata stays shared with the template.
 func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) {
+	var manifest *unstructured.Unstructured
+	if known := in.common.models[shared]; known.fits(work) {
+		manifest = known.manifestOf(work)
+	} else {
+		manifest = in.marked(work, shared, template)
+		in.common.models[shared] = model{labels: work.Labels, annotations: maps.Clone(work.Annotations), manifest: manifest}
+	}
+	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+}
+
+func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) *unstructured.Unstructured {
 	manifest := &unstructured.Unstructured{Object: maps.Clone(shared.Object)}
 	delete(manifest.Object, "metadata")
 	manifest.SetNamespace(in.Key.Namespace)
@@ -95,8 +109,7 @@ func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstru
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
 	manifest.SetAnnotations(notes)
-
-	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+	return manifest
 }
 
 func keysOf(values map[string]string) string {

@@ -181,7 +181,7 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 
 	// These setters fail only on an informer that has started.
 	informer := dynamicinformer.NewFilteredDynamicInformer(w.client, resource, metav1.NamespaceAll, 0, nil, nil).Informer()
-	_ = informer.SetTransform(func(obj any) (any, error) { return trim(obj.(*unstructured.Unstructured), objects), nil })
+	_ = informer.SetTransform(func(obj any) (any, error) { return kept(obj.(*unstructured.Unstructured), objects), nil })
 	_ = informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
 		if apierrors.IsNotFound(err) {
 			w.enter(ctx, kind, unserved)
@@ -244,12 +244,16 @@ func (w *Watcher) sweep() (dropped []schema.GroupKind) {
 	return dropped
 }
 
-// trim drops what no decision reads, and what the previous version holds already. A write without managedFields keeps
-// the stored ones.
-func trim(template *unstructured.Unstructured, known *mirror.Mirror[*unstructured.Unstructured]) *unstructured.Unstructured {
+// kept returns a template as it is cached: trimmed, and sharing what its previous version has too.
+func kept(template *unstructured.Unstructured, known *mirror.Mirror[*unstructured.Unstructured]) *unstructured.Unstructured {
+	return compact.Shared(trim(template), known.Get(object.KeyOf(template)))
+}
+
+// trim drops what no decision reads. A write without managedFields keeps the stored ones.
+func trim(template *unstructured.Unstructured) *unstructured.Unstructured {
+	// An informer may trim an object twice, and it is shared by then.
 	if _, managed, _ := unstructured.NestedFieldNoCopy(template.Object, "metadata", "managedFields"); managed {
-		// An informer may trim an object twice, and it is shared by then.
 		template.SetManagedFields(nil)
 	}
-	return compact.Shared(template, known.Get(object.KeyOf(template)))
+	return template
 }

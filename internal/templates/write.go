@@ -80,7 +80,7 @@ func (w *Watcher) write(template *unstructured.Unstructured, change func(dynamic
 	if err != nil {
 		return nil, err
 	}
-	watch.objects.Put(key, trim(written, watch.objects))
+	watch.objects.Put(key, kept(written, watch.objects))
 	return written, nil
 }
 

@@ -135,6 +135,7 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 	}
 	s.Quotas.Open(s.quotas.wake)
 	s.agenda.open = true
+	s.working.Store(true)
 	return s, nil
 }
 

@@ -1,0 +1,83 @@
+package render
+
+import (
+	"maps"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/override"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// common holds what is the same for many of an object's Works, so that it is computed once and they share its memory.
+type common struct {
+	workName  func() string
+	overrides func() []*override.Policy
+	shares    map[shareOf]*unstructured.Unstructured
+	// models are by the manifest that they were made from.
+	models map[*unstructured.Unstructured]model
+}
+
+type shareOf struct {
+	content               *binding.Content
+	replicas, completions int32
+}
+
+// model is the manifest of one Work, with the labels and annotations that the Work had by then.
+type model struct {
+	labels, annotations map[string]string
+	manifest            *unstructured.Unstructured
+}
+
+func (in Input) newCommon() *common {
+	return &common{
+		workName:  sync.OnceValue(in.workName),
+		overrides: sync.OnceValue(func() []*override.Policy { return override.Select(in.Content.Template, in.Overrides) }),
+		shares:    map[shareOf]*unstructured.Unstructured{}, models: map[*unstructured.Unstructured]model{},
+	}
+}
+
+// revised returns the content at the size of a share.
+func (c *common) revised(content *binding.Content, share workv1alpha2.TargetCluster) (manifest *unstructured.Unstructured, err error) {
+	key := shareOf{content, share.Replicas, ptr.Deref(share.Completions, -1)}
+	if manifest = c.shares[key]; manifest == nil {
+		if manifest, err = content.Rules.Revise(content.Manifest, share); err == nil {
+			c.shares[key] = manifest
+		}
+	}
+	return manifest, err
+}
+
+// fits reports whether a Work differs from the model's only in its cluster.
+func (m model) fits(work *workv1alpha1.Work) bool {
+	for key, value := range work.Labels {
+		if own, found := m.labels[key]; !found || own != value && key != workv1alpha1.IDLabel {
+			return false
+		}
+	}
+	return m.manifest != nil && len(work.Labels) == len(m.labels) && maps.Equal(work.Annotations, m.annotations)
+}
+
+// manifestOf returns the manifest of a Work that fits.
+func (m model) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
+	content := maps.Clone(m.manifest.Object)
+	metadata := maps.Clone(content["metadata"].(map[string]any))
+	marks, notes := maps.Clone(metadata["labels"].(map[string]any)), maps.Clone(metadata["annotations"].(map[string]any))
+	marks[workv1alpha1.IDLabel], notes[workv1alpha1.NamespaceAnnotation] = work.Labels[workv1alpha1.IDLabel], work.Namespace
+	content["metadata"], metadata["labels"], metadata["annotations"] = metadata, marks, notes
+	return &unstructured.Unstructured{Object: content}
+}
+
+// shareAnnotations lets finished Works use one map where they can.
+func shareAnnotations(works []*workv1alpha1.Work) []*workv1alpha1.Work {
+	for i := 1; i < len(works); i++ {
+		if maps.Equal(works[i].Annotations, works[i-1].Annotations) {
+			works[i].Annotations = works[i-1].Annotations
+		}
+	}
+	return works
+}
