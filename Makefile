@@ -9,7 +9,7 @@ HELM_VERSION := 4.2.0
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: demo
 demo: ## Build, start a sandbox and spread a Deployment and a Job over it. Ctrl-C ends it.
@@ -47,6 +47,18 @@ test: $(HELM) ## Run every test.
 .PHONY: test-gitops
 test-gitops: $(HELM) ## Test a sandbox with Helm, kubectl and Flux's apply engine.
 	go -C test/gitops test -count 1 -timeout 20m ./...
+
+SEED ?= $(shell date +%s)
+FAULTS ?= 200
+FAULTS_TEST := go test -count 1 -timeout 0 -v ./test/faults -ginkgo.timeout 24h
+
+.PHONY: test-faults
+test-faults: ## Run FAULTS faults from SEED, and kill a hub of 2,000 objects ten times.
+	$(FAULTS_TEST) -seed $(SEED) -faults $(FAULTS) -objects 2000 -kills 10
+
+.PHONY: test-faults-broken
+test-faults-broken: ## Show that the fault test catches a broken deletion rule.
+	$(FAULTS_TEST) -broken -ginkgo.label-filter broken
 
 FUZZ_TIME ?= 30s
 FUZZ_TARGETS := override/FuzzImage override/FuzzPointer override/FuzzDocument script/FuzzRoundTrip script/FuzzResult

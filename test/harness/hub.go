@@ -23,7 +23,7 @@ type Hub struct {
 func StartHub(ctx context.Context, programs Programs, flags ...string) *Hub {
 	ginkgo.GinkgoHelper()
 	h := &Hub{flotilla: programs.Program("flotilla"), dir: TempDir(), port: FreePort()}
-	h.start(ctx, flags)
+	h.Start(ctx, flags...)
 	ginkgo.DeferCleanup(func() { stop(h.session) })
 	return h
 }
@@ -31,14 +31,21 @@ func StartHub(ctx context.Context, programs Programs, flags ...string) *Hub {
 // Crash kills the hub with SIGKILL, and starts it again on the same data and port with these flags.
 func (h *Hub) Crash(ctx context.Context, flags ...string) {
 	ginkgo.GinkgoHelper()
+	h.Kill()
+	h.Start(ctx, flags...)
+}
+
+// Kill is the first half of Crash.
+func (h *Hub) Kill() {
+	ginkgo.GinkgoHelper()
 	h.session.Kill().Wait(Patience)
-	h.start(ctx, flags)
 }
 
 // Log returns what the hub has logged since it last started.
 func (h *Hub) Log() string { return string(h.session.Err.Contents()) }
 
-func (h *Hub) start(ctx context.Context, flags []string) {
+// Start is the second half of Crash. It waits until the hub is ready.
+func (h *Hub) Start(ctx context.Context, flags ...string) {
 	ginkgo.GinkgoHelper()
 	var err error
 	h.session, err = gexec.Start(h.flotilla.command(append([]string{"serve", "--data-dir", h.dir, "--secure-port", h.port}, flags...)...), nil, nil)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,14 @@ func goTool(dir string, args ...string) string {
 // Program returns a command that has no kubeconfig.
 func (p Programs) Program(name string) Command {
 	return Command{bin: p.bin, home: p.home, name: name}
+}
+
+// Variant builds one of the commands of the checkout at root with further flags, into a folder of its own.
+func (p Programs) Variant(root, name string, flags ...string) Command {
+	ginkgo.GinkgoHelper()
+	p.bin = TempDir()
+	goTool(root, slices.Concat([]string{"build", "-o", p.bin + "/", "-ldflags=-s -w"}, flags, []string{"./cmd/" + name})...)
+	return p.Program(name)
 }
 
 // Command is a program, ready to be run with some arguments.

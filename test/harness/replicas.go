@@ -50,6 +50,13 @@ type Replicas struct {
 // ready. They last until the running spec, ordered container or suite ends.
 func StartReplicas(ctx context.Context, programs Programs, etcd *Etcd, count int, flags ...string) *Replicas {
 	ginkgo.GinkgoHelper()
+	return StartWiredReplicas(ctx, programs, count, func(string) []string { return append(etcd.HubFlags(), flags...) })
+}
+
+// StartWiredReplicas is StartReplicas with flags of its own for each hub, which must name an etcd. wire is given the
+// address that the hub will listen on.
+func StartWiredReplicas(ctx context.Context, programs Programs, count int, wire func(address string) []string) *Replicas {
+	ginkgo.GinkgoHelper()
 	flotilla, dir := programs.Program("flotilla"), TempDir()
 	r := &Replicas{Keys: pki.Keys(filepath.Join(dir, "keys"))}
 	flotilla.Run("create-pki", string(r.Keys))
@@ -67,7 +74,7 @@ func StartReplicas(ctx context.Context, programs Programs, etcd *Etcd, count int
 			Contexts:       map[string]*clientcmdapi.Context{HubContext: {Cluster: HubContext, AuthInfo: HubContext}},
 			CurrentContext: HubContext,
 		}, data+".kubeconfig")).To(gomega.Succeed())
-		args := slices.Concat([]string{"serve", "--data-dir", data, "--secure-port", port, "--pki-dir", string(r.Keys)}, etcd.HubFlags(), hubFlags, leaseFlags, flags)
+		args := slices.Concat([]string{"serve", "--data-dir", data, "--secure-port", port, "--pki-dir", string(r.Keys)}, hubFlags, leaseFlags, wire("127.0.0.1:"+port))
 		r.All = append(r.All, &Instance{Process: flotilla.Process(args...), Server: Connect(data+".kubeconfig", HubContext), DataDir: data})
 	}
 	for _, replica := range r.All {

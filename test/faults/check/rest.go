@@ -1,0 +1,148 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Object is a template or a copy.
+type Object struct {
+	// Template is the template's UID.
+	Template string
+	Serial   Serial
+	// Content stands for the fields that its writer edits.
+	Content string
+	// Counted is set for a kind with replicas.
+	Counted         bool
+	Replicas, Ready int32
+	// Policy names the one policy that may select it, and Needs the object that it depends on.
+	Policy, Needs string
+}
+
+// Policy is what a propagation policy asks for.
+type Policy struct {
+	Clusters               []string
+	Divided, PropagateDeps bool
+}
+
+// Binding is where the hub has decided that a template goes.
+type Binding struct {
+	// Template is the template's UID.
+	Template string
+	// Shares has the replicas by cluster.
+	Shares map[string]int32
+	// RequiredBy has the clusters of each object that depends on the template.
+	RequiredBy map[string][]string
+}
+
+// Wanted returns the clusters that are to have a copy, sorted.
+func (b Binding) Wanted() []string {
+	wanted := slices.Collect(maps.Keys(b.Shares))
+	for _, clusters := range b.RequiredBy {
+		wanted = append(wanted, clusters...)
+	}
+	slices.Sort(wanted)
+	return slices.Compact(wanted)
+}
+
+// Fleet is what the hub and the members hold. Templates, bindings and copies are keyed by the object's kind and name.
+type Fleet struct {
+	Templates   map[string]Object
+	Policies    map[string]Policy
+	Bindings    map[string]Binding
+	Withdrawals []string
+	// Copies are by cluster.
+	Copies map[string]map[string]Object
+}
+
+// Rest checks that bindings follow the templates and policies, and members the bindings, with nothing left over.
+func Rest(f Fleet) []string {
+	var v findings
+	for _, name := range f.Withdrawals {
+		v.add("the Withdrawal of %s remains", name)
+	}
+	for name, template := range f.Templates {
+		if policy, selected := f.Policies[template.Policy]; selected {
+			v.placement(f, name, policy)
+		}
+	}
+	for name, b := range f.Bindings {
+		if f.Templates[name].Template != b.Template {
+			v.add("the binding of %s has outlived its template", name)
+			continue
+		}
+		v.delivery(f, name)
+	}
+	for cluster, copies := range f.Copies {
+		for name, held := range copies {
+			if b := f.Bindings[name]; b.Template != held.Template || !slices.Contains(b.Wanted(), cluster) {
+				v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
+			}
+		}
+	}
+	slices.Sort(v)
+	return v
+}
+
+type findings []string
+
+func (v *findings) add(format string, args ...any) { *v = append(*v, fmt.Sprintf(format, args...)) }
+
+// placement compares the binding of a selected template with its policy.
+func (v *findings) placement(f Fleet, name string, policy Policy) {
+	template := f.Templates[name]
+	b, bound := f.Bindings[name]
+	if !bound {
+		v.add("%s has a policy and no binding", name)
+		return
+	}
+	divided := policy.Divided && template.Counted
+	right := divided || len(b.Shares) == len(policy.Clusters)
+	var total int32
+	for cluster, share := range b.Shares {
+		total += share
+		right = right && slices.Contains(policy.Clusters, cluster) && (divided || share == template.Replicas)
+	}
+	if !right || divided && total != template.Replicas {
+		v.add("%s has %d replicas and the policy %+v, but is bound to %v", name, template.Replicas, policy, b.Shares)
+	}
+	if _, exists := f.Templates[template.Needs]; exists && policy.PropagateDeps {
+		if got := slices.Sorted(slices.Values(f.Bindings[template.Needs].RequiredBy[name])); !slices.Equal(got, b.Wanted()) {
+			v.add("%s is bound to %v, but requires %s on %v", name, b.Wanted(), template.Needs, got)
+		}
+	}
+}
+
+// delivery compares copies and status with a binding.
+func (v *findings) delivery(f Fleet, name string) {
+	template, b := f.Templates[name], f.Bindings[name]
+	for parent := range b.RequiredBy {
+		// A parent with no policy is held, and keeps what it needed before.
+		policy, selected := f.Policies[f.Templates[parent].Policy]
+		if _, bound := f.Bindings[parent]; !bound || selected && (!policy.PropagateDeps || f.Templates[parent].Needs != name) {
+			v.add("%s is still required by %s", name, parent)
+		}
+	}
+	_, selected := f.Policies[template.Policy]
+	if !selected {
+		// Its own copies are held as they were, which may be not yet made.
+		b.Shares = nil
+	}
+	var ready int32
+	for _, cluster := range b.Wanted() {
+		held, found := f.Copies[cluster][name]
+		ready += held.Ready
+		switch {
+		case !found:
+			v.add("%s is missing from %s", name, cluster)
+		case held.Serial != template.Serial || held.Content != template.Content:
+			v.add("%s is at serial %d with %q, but on %s at %d with %q", name, template.Serial, template.Content, cluster, held.Serial, held.Content)
+		case held.Replicas != b.Shares[cluster]:
+			v.add("%s has %d replicas on %s, and a share of %d", name, held.Replicas, cluster, b.Shares[cluster])
+		}
+	}
+	if selected && ready != template.Ready {
+		v.add("%s has %d ready replicas, and the hub shows %d", name, ready, template.Ready)
+	}
+}

@@ -1,0 +1,176 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+// overlap is how many faults may be in force at once. One lasts until its server is ready again, so a slow machine
+// gets its faults more slowly, and still makes progress between them.
+const overlap = 3
+
+var (
+	crash     = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	complaint = regexp.MustCompile(`(?m)^(error:|F\d{4}) .*`)
+)
+
+// injector does all that is done to the processes, from the spec's own goroutine.
+type injector struct {
+	*fleet
+	active []*injury
+	// diary has a line for each fault and each exit.
+	diary []string
+	// exits counts the processes that ended by themselves, and crashes has those that panicked.
+	exits   int
+	crashes []string
+}
+
+// injury is a fault in force.
+type injury struct {
+	node  *node
+	until time.Time
+	// heal is nil once it has been called.
+	heal  func()
+	ready chan struct{}
+}
+
+func (in *injector) note(format string, args ...any) {
+	line := time.Now().Format("15:04:05.000 ") + fmt.Sprintf(format, args...)
+	in.diary = append(in.diary, line)
+	GinkgoWriter.Println(line)
+}
+
+// inject returns when the last of the faults is over.
+func (in *injector) inject(faults []fault) {
+	GinkgoHelper()
+	for _, f := range faults {
+		earliest := time.Now().Add(f.after)
+		in.await(func() bool {
+			target := in.target(f)
+			free := len(in.active) < overlap && !slices.ContainsFunc(in.active, func(i *injury) bool { return i.node == target })
+			if !free || time.Now().Before(earliest) {
+				return false
+			}
+			in.note("%s: %s (the lease is %s's)", target.name, f, in.target(fault{role: aHub}).name)
+			in.active = append(in.active, &injury{node: target, heal: in.hurt(target, f), until: time.Now().Add(f.lasts), ready: make(chan struct{})})
+			return true
+		})
+	}
+	in.await(func() bool { return len(in.active) == 0 })
+}
+
+func (in *injector) await(done func() bool) {
+	GinkgoHelper()
+	Eventually(func() bool {
+		in.tend()
+		return done()
+	}, 2*harness.Patience, 50*time.Millisecond).Should(BeTrue(), "a server has not recovered")
+}
+
+func (in *injector) target(f fault) *node {
+	switch leader, follower := in.roles(); {
+	case f.role == anEtcd:
+		return in.etcds[f.which]
+	case f.role == aMember:
+		return in.members[f.which]
+	case f.role == theAgent:
+		return in.agent
+	case f.which < 2:
+		return leader
+	default:
+		return follower
+	}
+}
+
+func (in *injector) hurt(n *node, f fault) (heal func()) {
+	switch f.action {
+	case kill:
+		n.killed = true
+		n.Kill()
+		return func() { in.restart(n) }
+	case pause:
+		n.Pause()
+		return n.Resume
+	}
+	var mends []func()
+	for _, link := range n.links[f.link%len(n.links)] {
+		mends = append(mends, link.cut(f.silent))
+	}
+	return func() {
+		for _, mend := range mends {
+			mend()
+		}
+	}
+}
+
+// tend ends the faults whose time is up, and starts what has exited, as a kubelet would.
+func (in *injector) tend() {
+	in.active = slices.DeleteFunc(in.active, func(i *injury) bool {
+		if i.heal != nil && time.Now().After(i.until) {
+			i.heal()
+			i.heal = nil
+			go i.awaitReady()
+		}
+		select {
+		case <-i.ready:
+			in.note("%s: healed", i.node.name)
+			return true
+		default:
+			return false
+		}
+	})
+	for _, n := range in.nodes() {
+		if !n.killed && !n.Running() {
+			in.exits++
+			in.note("%s: exited with %d: %s", n.name, n.AwaitExit(), complaint.FindString(n.Log()))
+			in.restart(n)
+		}
+	}
+}
+
+func (in *injector) restart(n *node) {
+	log := n.Log()
+	if line := crash.FindString(log); line != "" {
+		in.crashes = append(in.crashes, fmt.Sprintf("crash: %s: %s", n.name, line))
+	}
+	n.earlier.WriteString(log + "\n--- started again\n")
+	n.killed = false
+	n.Start()
+}
+
+func (i *injury) awaitReady() {
+	defer close(i.ready)
+	for ; i.node.api != nil && ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+		limited, cancel := context.WithTimeout(ctx, requestTimeout)
+		response, _ := harness.Fetch(limited, i.node.api.Config, "/readyz")
+		cancel()
+		if response.Code == http.StatusOK {
+			return
+		}
+	}
+}
+
+// saveLogs keeps every process's whole log, with other files, in a folder that it returns.
+func (in *injector) saveLogs(files map[string]string) string {
+	GinkgoHelper()
+	dir, err := os.MkdirTemp("", "flotilla-faults")
+	Expect(err).NotTo(HaveOccurred())
+	for _, n := range in.nodes() {
+		files[n.name] = n.earlier.String() + n.Log()
+	}
+	for name, text := range files {
+		Expect(os.WriteFile(filepath.Join(dir, name+".log"), []byte(text), 0o600)).To(Succeed())
+	}
+	return dir
+}

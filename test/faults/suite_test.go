@@ -1,0 +1,41 @@
+// Package faults tests that the hub keeps its promises while its parts are killed, paused and cut off.
+// docs/reliability.md has the method.
+package faults
+
+import (
+	"context"
+	"flag"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
+)
+
+const root = "../.."
+
+// The defaults are the short run of `make test`.
+var (
+	seed     = flag.Uint64("seed", 1, "Chooses the faults and the writes.")
+	count    = flag.Int("faults", len(kinds()), "Number of faults. Every 12 have one of each kind.")
+	objects  = flag.Int("objects", 40, "Number of objects in P23.")
+	kills    = flag.Int("kills", 1, "How often P23 kills the hub.")
+	sabotage = flag.Bool("broken", false, "Add the spec that runs an agent with a broken deletion rule.")
+)
+
+var (
+	ctx      context.Context
+	programs harness.Programs
+)
+
+func TestFaults(t *testing.T) {
+	ctx = t.Context()
+	// Its clients complain of every fault.
+	klog.SetLogger(klog.Logger{})
+	harness.RunSuite(t, "Faults")
+}
+
+var _ = BeforeSuite(func() {
+	programs = harness.Build(root)
+})
