@@ -47,7 +47,7 @@ type Source interface {
 type Kinds interface {
 	// Rules returns the same value for a kind until they change.
 	Rules(schema.GroupVersionKind) interpreter.Rules
-	// Subscribe calls changed whenever a kind's rules have changed.
+	// Subscribe calls changed whenever a kind's rules have changed, or all of its Works need another look.
 	Subscribe(changed func(schema.GroupKind)) (cancel func())
 }
 
@@ -83,6 +83,7 @@ type agent struct {
 	client  *member.Client
 	watches *member.Watches
 	queue   workqueue.TypedDelayingInterface[object.Key]
+	backlog *backlog
 	backoff workqueue.TypedRateLimiter[object.Key]
 	waiting *waitingRoom
 	unknown unknownFields
@@ -111,6 +112,7 @@ func Run(ctx context.Context, opts Options) error {
 		memories: map[object.Key]*memory{},
 	}
 	defer a.metrics.stop()
+	a.backlog = newBacklog(a.queue)
 	a.waiting = newWaitingRoom(client, a.queue.Add)
 	a.watches = &member.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
@@ -119,9 +121,7 @@ func Run(ctx context.Context, opts Options) error {
 
 	defer opts.Source.Subscribe(a.queue.Add)()
 	defer opts.Kinds.Subscribe(a.enqueueKind)()
-	for _, key := range opts.Source.Keys() {
-		a.queue.Add(key)
-	}
+	a.backlog.add(opts.Source.Keys()...)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() { a.work(ctx) })
@@ -140,6 +140,7 @@ func (a *agent) work(ctx context.Context) {
 		if stopped || ctx.Err() != nil {
 			return
 		}
+		a.backlog.topUp()
 		a.sync(ctx, key)
 		a.queue.Done(key)
 	}
@@ -155,7 +156,7 @@ func (a *agent) copyChanged(key object.Key) {
 func (a *agent) enqueueKind(kind schema.GroupKind) {
 	for _, key := range a.Source.Keys() {
 		if key.GroupKind() == kind {
-			a.queue.Add(key)
+			a.backlog.add(key)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
@@ -182,12 +185,26 @@ func (in intake) Replace(list []any, _ string) error {
 	if err := in.ctx.Err(); err != nil {
 		return err
 	}
-	before := in.Keys()
 	in.mu.Lock()
+	before := in.entries
 	in.entries = entries
 	in.mu.Unlock()
-	for _, key := range append(before, in.Keys()...) {
-		in.tell(key)
+	for key := range before {
+		if entries[key] == nil {
+			in.tell(key)
+		}
+	}
+	// What has changed goes first. The rest only has to be reported again.
+	unchanged := sets.New[schema.GroupKind]()
+	for key, e := range entries {
+		if was := before[key]; was != nil && e.work.DeletionTimestamp == nil && reflect.DeepEqual(was.work.Spec, e.work.Spec) {
+			unchanged.Insert(key.GroupKind())
+		} else {
+			in.tell(key)
+		}
+	}
+	for kind := range unchanged {
+		in.kinds.tell(kind)
 	}
 	in.listed()
 	return nil
