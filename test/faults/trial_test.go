@@ -167,7 +167,10 @@ func (t *trial) snapshot() (state check.Fleet, copies []types.UID, failure error
 		state.Bindings[name] = b
 	}
 	for _, obj := range list(hub, everything, &flotillav1alpha1.WithdrawalList{}) {
-		state.Withdrawals = append(state.Withdrawals, obj.(*flotillav1alpha1.Withdrawal).Spec.Resource.Name)
+		spec := obj.(*flotillav1alpha1.Withdrawal).Spec
+		for _, entry := range spec.Entries {
+			state.Withdrawals = append(state.Withdrawals, check.Withdrawal{Object: spec.Resource.Name, Template: string(entry.TemplateUID), Cluster: entry.Cluster})
+		}
 	}
 	for _, member := range t.members {
 		state.Copies[member.name] = map[string]check.Object{}

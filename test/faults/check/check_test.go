@@ -134,7 +134,8 @@ func TestRest(t *testing.T) {
 		"held but where it is needed": {change: func(f *Fleet) {
 			f.Bindings["config"] = Binding{"c", map[string]int32{"m3": 0}, map[string][]string{"web": both}}
 		}},
-		"a Withdrawal":       {func(f *Fleet) { f.Withdrawals = []string{"old"} }, []string{"Withdrawal of old"}},
+		"a Withdrawal":       {func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m3"}} }, []string{"Withdrawal of web"}},
+		"a drop called off":  {change: func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m1"}} }},
 		"an unbound copy":    {func(f *Fleet) { f.Copies["m1"]["old"] = config }, []string{"orphan: old on m1"}},
 		"a copy elsewhere":   {func(f *Fleet) { f.Copies["m3"] = map[string]Object{"web": web(0)} }, []string{"orphan: web on m3"}},
 		"an earlier UID":     {func(f *Fleet) { f.Copies["m1"]["config"] = Object{Template: "b", Serial: 1} }, []string{"orphan: config on m1"}},

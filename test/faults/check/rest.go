@@ -46,12 +46,19 @@ func (b Binding) Wanted() []string {
 	return slices.Compact(wanted)
 }
 
+func (b Binding) wants(template, cluster string) bool {
+	return b.Template == template && slices.Contains(b.Wanted(), cluster)
+}
+
+// Withdrawal is one entry of a stored Withdrawal.
+type Withdrawal struct{ Object, Template, Cluster string }
+
 // Fleet is what the hub and the members hold. Templates, bindings and copies are keyed by the object's kind and name.
 type Fleet struct {
 	Templates   map[string]Object
 	Policies    map[string]Policy
 	Bindings    map[string]Binding
-	Withdrawals []string
+	Withdrawals []Withdrawal
 	// Copies are by cluster.
 	Copies map[string]map[string]Object
 }
@@ -59,8 +66,11 @@ type Fleet struct {
 // Rest checks that bindings follow the templates and policies, and members the bindings, with nothing left over.
 func Rest(f Fleet) []string {
 	var v findings
-	for _, name := range f.Withdrawals {
-		v.add("the Withdrawal of %s remains", name)
+	for _, w := range f.Withdrawals {
+		// An entry is written before its binding. If a fault comes between, and the drop is then called off, it stays.
+		if !f.Bindings[w.Object].wants(w.Template, w.Cluster) {
+			v.add("the Withdrawal of %s from %s remains", w.Object, w.Cluster)
+		}
 	}
 	for name, template := range f.Templates {
 		if policy, selected := f.Policies[template.Policy]; selected {
@@ -76,7 +86,7 @@ func Rest(f Fleet) []string {
 	}
 	for cluster, copies := range f.Copies {
 		for name, held := range copies {
-			if b := f.Bindings[name]; b.Template != held.Template || !slices.Contains(b.Wanted(), cluster) {
+			if !f.Bindings[name].wants(held.Template, cluster) {
 				v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
 			}
 		}
