@@ -47,7 +47,7 @@ type Source interface {
 type Kinds interface {
 	// Rules returns the same value for a kind until they change.
 	Rules(schema.GroupVersionKind) interpreter.Rules
-	// Subscribe calls changed whenever a kind's rules have changed.
+	// Subscribe calls changed whenever a kind's rules have changed, or all of its Works need another look.
 	Subscribe(changed func(schema.GroupKind)) (cancel func())
 }
 
