@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/apply"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
@@ -86,7 +87,7 @@ The exit code is 0 if nothing would change, 1 if something would, 2 for an error
 func exitPlan(code int, err error) {
 	switch {
 	case err != nil:
-		cmdutil.CheckErr(exec.CodeExitError{Err: errors.New("error: " + err.Error()), Code: code})
+		cmdutil.CheckErr(exec.CodeExitError{Err: errors.New("error: " + printers.EscapeTerminal(err.Error())), Code: code})
 	case code == exitChanges:
 		cmdutil.CheckErr(cmdutil.ErrExit)
 	}

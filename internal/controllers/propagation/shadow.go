@@ -91,6 +91,7 @@ type shadow struct {
 	written map[object.Key]string
 	found   map[object.Key]*plan.Outcome
 	ties    map[object.Key]tie
+	drawn   map[likeness]tie
 	// problem is that of the latest pass.
 	problem error
 	// clock is the time at which evictions get their turns.
@@ -108,7 +109,7 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 		live: live, proposal: proposal, scratch: newScratch(live.Client), works: newShadowWorks(live.Works),
 		handlers: map[schema.GroupVersionKind][]handler{}, unloaded: map[string][]object.Key{},
 		stored: map[object.Key]*workv1alpha2.ResourceBinding{}, written: map[object.Key]string{},
-		found: map[object.Key]*plan.Outcome{}, ties: map[object.Key]tie{},
+		found: map[object.Key]*plan.Outcome{}, ties: map[object.Key]tie{}, drawn: map[likeness]tie{},
 	}
 	config := live.Config
 	config.Client, config.Dynamic, config.Works = s.scratch, nil, s.works

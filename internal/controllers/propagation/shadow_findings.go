@@ -15,10 +15,12 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/plan"
 	"github.com/flotilla-federation/flotilla/internal/quota"
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -74,7 +76,7 @@ func (s *shadow) observe(p *pass) {
 		o.Known = o.Before.Policy == o.After.Policy
 	}
 	if _, tried := s.ties[p.key]; !tried && !s.proposal.Stepwise && s.proposal.New.Has(p.key) && p.decision != nil && p.decision.Scheduled() {
-		s.ties[p.key] = p.tie()
+		s.ties[p.key] = s.tieOf(p)
 	}
 }
 
@@ -110,6 +112,26 @@ func (s *shadow) problemOf(p *pass) string {
 // steers reports whether an object is one that the hub itself acts on, and so has a use without being propagated.
 func (s *shadow) steers(key object.Key) bool {
 	return len(s.handlers[schema.FromAPIVersionAndKind(s.written[key], key.Kind)]) > 0
+}
+
+// likeness is all that a tie depends on, for a plain workload under fixed weights.
+type likeness struct {
+	view                        *fleet
+	apiVersion, kind, placement string
+	replicas                    int32
+}
+
+// tieOf draws once for objects that are alike, since that costs far more than a pass.
+func (s *shadow) tieOf(p *pass) tie {
+	spec := &p.binding.Spec
+	if placement.CountsRoom(spec) || spec.WorkloadAffinityGroups != nil || !p.content.Counted() || p.content.Workload.Job != nil {
+		return p.tie()
+	}
+	like := likeness{p.view, spec.Resource.APIVersion, p.key.Kind, p.binding.Annotations[policyv1alpha1.AppliedPlacementAnnotation], spec.Replicas}
+	if _, drawn := s.drawn[like]; !drawn {
+		s.drawn[like] = p.tie()
+	}
+	return s.drawn[like]
 }
 
 // tie schedules a new object under other UIDs.
