@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
@@ -29,13 +30,14 @@ func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
 	}
 	// Placement sorts the clusters, which costs little if they are in order.
 	list := slices.SortedFunc(maps.Values(next), func(a, b *clusterv1alpha1.Cluster) int { return strings.Compare(a.Name, b.Name) })
-	c.fleet.Store(&fleet{byName: next, list: list})
+	previous := c.fleet.Swap(&fleet{byName: next, list: list})
 
 	const preserve = flotillav1alpha1.PreserveAnnotation
 	switch {
 	case !c.working.Load():
-	case deleted || before == nil || (before.DeletionTimestamp == nil) != (cluster.DeletionTimestamp == nil):
-		// Every binding has a verdict on every cluster.
+	case deleted || before == nil || (before.DeletionTimestamp == nil) != (cluster.DeletionTimestamp == nil),
+		(failover.Outage(previous.list) == nil) != (failover.Outage(list) == nil):
+		// Every binding has a verdict on every cluster, and an outage pauses every eviction.
 		c.specQueue.AddWithOpts(backlog, append(c.placed(), c.withdrawals.Keys()...)...)
 	case placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve]:
 		c.specQueue.AddWithOpts(backlog, c.concerned(before, cluster)...)
