@@ -75,14 +75,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	} else {
 		p.dependencies.require(p, next)
 	}
-	fleet := binding.Fleet{
-		Clusters: p.view.list,
-		Progress: p.reports(p.key, next, p.view).Progress(),
-		Draining: binding.Reported(next).Union(withdrawal.Pending(p.entries(), next.Spec.Resource.UID)).Difference(binding.Active(next)),
-	}
-	if queued {
-		p.gate.apply(p, next, &fleet)
-	}
+	fleet := p.fleetFor(next, queued)
 	if !accepted || p.shut() || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
 		binding.Keep(next, p.read(), fleet)
 		if accepted {
@@ -109,6 +102,19 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	p.quotas.enforce(p, next, standing, fleet, decided)
 	p.evictions.finish(p, next, decided)
 	return next, decided
+}
+
+// fleetFor returns the fleet as the scheduler is to see it for b. If b is queued, its admission narrows both.
+func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
+	fleet := binding.Fleet{
+		Clusters: p.view.list,
+		Progress: p.reports(p.key, b, p.view).Progress(),
+		Draining: binding.Reported(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)).Difference(binding.Active(b)),
+	}
+	if queued {
+		p.gate.apply(p, b, &fleet)
+	}
+	return fleet
 }
 
 // accept returns a copy of the binding, or a new one, and whether it now stands for the template as it is.

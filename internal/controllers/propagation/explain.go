@@ -23,7 +23,6 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/queue/provisioning"
 	"github.com/flotilla-federation/flotilla/internal/render"
 	"github.com/flotilla-federation/flotilla/internal/templates"
-	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 )
 
 // facts puts an object to the decisions of a pass. It writes nothing, reserves nothing and keeps nothing, so it can
@@ -113,16 +112,8 @@ func (p *pass) rehearse() *placement.Explanation {
 		return nil
 	}
 	trial := b.DeepCopy()
-	fleet := binding.Fleet{
-		Clusters: p.view.list,
-		Progress: p.reports(p.key, b, p.view).Progress(),
-		Draining: binding.Reported(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)).Difference(binding.Active(b)),
-		Room:     p.scheduler.measure(workloadOf(p.key, &trial.Spec)),
-	}
-	if p.gated(trial) {
-		p.gate.apply(p, trial, &fleet)
-	}
-	if fleet.Member == "" {
+	fleet := p.fleetFor(trial, p.gated(trial))
+	if fleet.Room = p.scheduler.measure(workloadOf(p.key, &trial.Spec)); fleet.Member == "" {
 		fleet.Peers = p.scheduler.groups.Peers(p.key, trial.Spec.WorkloadAffinityGroups)
 	}
 	failover.Bar(trial, fleet.Clusters, time.Now())
