@@ -50,6 +50,8 @@ type Situation struct {
 	Copies map[string]Copy
 	// Leaving are the clusters that the object is being evicted from. The value, if any, is how that copy has failed.
 	Leaving map[string]string
+	// StableLost is set if the hub does not have the stable revision's content, and so cannot return to it.
+	StableLost bool
 	// Started is when the hub did. No deadline runs before that, since no cluster could be sent anything.
 	Started, Now time.Time
 }
@@ -218,11 +220,14 @@ func (r *run) judge(unhealthy []string) bool {
 		message = fmt.Sprintf("%d clusters failed; %s", len(r.Failed), message)
 	}
 	r.wake = time.Time{}
-	if stable := Find(r.State, r.Stable); r.Policy.OnFailure == policyv1alpha1.RollbackOnFailure && stable != nil && stable.Hash != "" {
-		settle(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
-	} else {
-		r.Phase, r.Message, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutFailed, message, nil, nil
+	if r.Policy.OnFailure == policyv1alpha1.RollbackOnFailure {
+		if stable := Find(r.State, r.Stable); stable != nil && stable.Hash != "" && !r.StableLost {
+			settle(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
+			return false
+		}
+		message += fmt.Sprintf("; it is not rolled back, as the hub does not have the content of revision %d", r.Stable)
 	}
+	r.Phase, r.Message, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutFailed, message, nil, nil
 	return false
 }
 

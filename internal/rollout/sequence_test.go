@@ -194,6 +194,12 @@ func TestBadRevisionIsRolledBack(t *testing.T) {
 	w.edit("v1").is("v1 v1 v1", "Revision 3 is rolled out")
 }
 
+func TestNoRollbackToALostRevision(t *testing.T) {
+	w := newWorld(t, rolledBack, "a", "b").edit("bad")
+	w.StableLost = true
+	w.report(Unhealthy, "a").wait(5*time.Minute).is("bad v1", "not rolled back, as the hub does not have the content of revision 1")
+}
+
 func TestFailureWaitsForAPerson(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Unhealthy, "a").wait(5*time.Minute).is("v2 v1", "has failed in stage canary")
 	w.ask(Request{Verb: Resume, Revision: 2}).wait(4*time.Minute).pass().is("v2 v1", "rolling out")

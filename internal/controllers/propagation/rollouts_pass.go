@@ -29,7 +29,9 @@ type staging struct {
 	revised *rollout.State
 	// needs are the dependencies of the earlier revisions that are in use.
 	needs []interpreter.Dependency
-	wake  time.Time
+	// stableLost is set if the stable revision is one of those, and its content is gone.
+	stableLost bool
+	wake       time.Time
 }
 
 // take reads the template and its overrides as a revision.
@@ -110,6 +112,7 @@ func (r *rollouts) demand(p *pass, next *binding.Binding) error {
 		if errors.Is(earlier.Err, revisions.ErrLost) {
 			// Its copies are held, with their dependencies, and cannot grow.
 			workloads = append(workloads, p.content.Workload)
+			p.staging.stableLost = p.staging.stableLost || revision.Number == next.Spec.Rollout.Stable
 			continue
 		}
 		if earlier.Err != nil {
@@ -165,6 +168,7 @@ func (r *rollouts) advance(p *pass, next *binding.Binding) {
 func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 	in := rollout.Situation{
 		Policy: p.policy.Spec.Rollout, Copies: map[string]rollout.Copy{}, Leaving: map[string]string{}, Started: r.started, Now: time.Now(),
+		StableLost: p.staging.stableLost,
 	}
 	// The reports are about the Works of the previous pass.
 	rendered, rescaled := cmp.Or(p.last, p.binding, next), map[string]bool{}
