@@ -25,9 +25,9 @@ type Reports struct {
 // Items returns one item for each cluster that should have a copy, sorted by name.
 func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	stored := map[string]workv1alpha2.AggregatedStatusItem{}
-	applied := meta.FindStatusCondition(r.Binding.Status.Conditions, workv1alpha2.ConditionFullyApplied)
+	observed := binding.Observed(r.Binding)
 	for _, item := range r.Binding.Status.AggregatedStatus {
-		if applied == nil || applied.ObservedGeneration != r.Binding.Generation {
+		if !observed {
 			item.Applied, item.AppliedMessage = false, ""
 		}
 		stored[item.ClusterName] = item

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -85,6 +86,12 @@ func Reported(b *Binding) sets.Set[string] {
 		reported.Insert(item.ClusterName)
 	}
 	return reported
+}
+
+// Observed reports whether the stored status is about the present spec.
+func Observed(b *Binding) bool {
+	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
+	return applied != nil && applied.ObservedGeneration == b.Generation
 }
 
 // Divided reports whether the clusters share the replicas, as against each running all of them.

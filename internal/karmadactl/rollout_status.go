@@ -94,7 +94,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		} else if accepted {
 			text = s.headline(b)
 		}
-		if accepted && !reported(b) && s.verdict(b, revision) == nil {
+		if accepted && !binding.Observed(b) && s.verdict(b, revision) == nil {
 			// The counts for this step follow within seconds.
 			return false, nil
 		}
@@ -154,16 +154,10 @@ func updatedIn(b *binding.Binding) sets.Set[string] {
 	return binding.Active(b)
 }
 
-// reported says whether a binding's status is about its present spec.
-func reported(b *binding.Binding) bool {
-	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
-	return applied != nil && applied.ObservedGeneration == b.Generation
-}
-
 // healthyIn returns the clusters that are healthy at the revision which they are meant to have.
 func healthyIn(b *binding.Binding) sets.Set[string] {
 	healthy, state := sets.New[string](), b.Spec.Rollout
-	if !reported(b) {
+	if !binding.Observed(b) {
 		// The status is of an earlier step, so only what the rollout itself has seen counts.
 		for _, stage := range state.Stages {
 			if stage.Name == state.Stage && state.HealthySince == nil {

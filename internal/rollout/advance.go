@@ -16,8 +16,12 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// defaultDeadline is the schema's, for a policy that has not been through the API server.
-const defaultDeadline = 10 * time.Minute
+const (
+	// defaultDeadline is the schema's, for a policy that has not been through the API server.
+	defaultDeadline = 10 * time.Minute
+	// startGrace lets clusters be reached again, and their agents reconnect, before a hub that has started fails one.
+	startGrace = time.Minute
+)
 
 // Health is what is known of a copy.
 type Health int
@@ -52,7 +56,9 @@ type Situation struct {
 	Leaving map[string]string
 	// StableLost is set if the hub does not have the stable revision's content, and so cannot return to it.
 	StableLost bool
-	// Started is when the hub did. No deadline runs before that, since no cluster could be sent anything.
+	// Unsent is set if the hub may have stopped after it stored the last step and before the clusters were sent it.
+	Unsent bool
+	// Started is when the hub did.
 	Started, Now time.Time
 }
 
@@ -65,6 +71,9 @@ func Advance(before *State, in Situation) (*State, time.Time) {
 	r.regroup()
 	if r.Phase == workv1alpha2.RolloutFailed || len(in.Copies) == 0 {
 		return r.State, time.Time{}
+	}
+	if in.Unsent && r.WaitingSince != nil {
+		r.WaitingSince = stamp(in.Now)
 	}
 	index := slices.IndexFunc(r.Stages, func(stage workv1alpha2.RolloutStage) bool { return stage.Name == r.Stage })
 	for index = max(index, 0); index < len(r.Stages); index++ {
@@ -203,7 +212,8 @@ func (r *run) judge(unhealthy []string) bool {
 		if r.Policy.ProgressDeadline != nil {
 			limit = r.Policy.ProgressDeadline.Duration
 		}
-		if r.wake = slices.MaxFunc([]time.Time{r.WaitingSince.Time, r.Started}, time.Time.Compare).Add(limit); !r.Now.Before(r.wake) {
+		r.wake = slices.MaxFunc([]time.Time{r.WaitingSince.Add(limit), r.Started.Add(min(limit, startGrace))}, time.Time.Compare)
+		if !r.Now.Before(r.wake) {
 			for _, name := range unhealthy {
 				r.problems[name] = fmt.Sprintf("was not healthy within %s: %s", limit, r.Copies[name].Problem)
 			}

@@ -227,8 +227,20 @@ func TestRestartResumes(t *testing.T) {
 	w.report(Healthy, "a").is("v2 v2", "stage rest")
 
 	// b was sent nothing while the hub was down, so it gets its full time.
-	w.restart(time.Hour).report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).pass().is("v2 v2", "rolling out")
+	w.Unsent = true
+	w.restart(time.Hour).Unsent = false
+	w.report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).pass().is("v2 v2", "rolling out")
 	w.wait(time.Minute).is("v2 v2", "has failed in stage rest: b")
+}
+
+func TestRestartKeepsTheDeadline(t *testing.T) {
+	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a").wait(2 * time.Minute)
+	w.restart(time.Minute).report(Unhealthy, "a").wait(2*time.Minute-time.Second).pass().is("bad v1", "rolling out")
+	w.wait(time.Second).is("v1 v1", "rolled back")
+
+	// One that ran out meanwhile waits for the clusters to be reached again.
+	w.edit("worse").report(Unhealthy, "a").restart(time.Hour).report(Unhealthy, "a")
+	w.wait(startGrace-time.Second).pass().is("worse v1", "rolling out").wait(time.Second).is("v1 v1", "rolled back")
 }
 
 func TestApproval(t *testing.T) {

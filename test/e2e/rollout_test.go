@@ -22,6 +22,7 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/roles"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -133,6 +134,7 @@ var _ = Describe("A staged rollout", func() {
 		Expect(now(generations)).To(Equal(untouched))
 		following := karmadactl.Start(asOwner("status", "deployment/good")...)
 		Eventually(following).Should(gbytes.Say("Revision 2 is soaking in stage canary"))
+		Eventually(bindingOf(bad)).Should(And(beFullyApplied(), Satisfy(binding.Observed)))
 		states := func() []any { return []any{now(bindingOf(bad)).Spec.Rollout, now(bindingOf(good)).Spec.Rollout} }
 		before := states()
 

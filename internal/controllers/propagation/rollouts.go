@@ -56,7 +56,7 @@ func (r *rollouts) hooks() hooks {
 	}
 }
 
-// start learns which revisions are stored. No deadline runs before it.
+// start learns which revisions are stored.
 func (r *rollouts) start(ctx context.Context) error {
 	r.started = time.Now()
 	return r.store.Load(ctx)
