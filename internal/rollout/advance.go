@@ -45,6 +45,8 @@ type Copy struct {
 	Rescaled bool
 	// Suspended is set if no change can reach it.
 	Suspended bool
+	// Idle is set if it is to run no replica, so that its health says nothing of its revision.
+	Idle bool
 }
 
 // Situation is what a rollout goes by.
@@ -54,6 +56,8 @@ type Situation struct {
 	Copies map[string]Copy
 	// Leaving are the clusters that the object is being evicted from. The value, if any, is how that copy has failed.
 	Leaving map[string]string
+	// Abandoned are the clusters that have just left or turned idle while their copy of the latest revision was not healthy.
+	Abandoned []string
 	// StableLost is set if the hub does not have the stable revision's content, and so cannot return to it.
 	StableLost bool
 	// Unsent is set if the hub may have stopped after it stored the last step and before the clusters were sent it.
@@ -132,6 +136,8 @@ type survey struct {
 	behind   []string
 	behindIn int
 	rescaled bool
+	// witnessed is set if any cluster of those stages can show how the revision does.
+	witnessed bool
 }
 
 func (r *run) survey(reached int) survey {
@@ -140,6 +146,7 @@ func (r *run) survey(reached int) survey {
 	for i, stage := range r.Stages[:reached+1] {
 		for _, name := range stage.Clusters {
 			c := r.Copies[name]
+			found.witnessed = found.witnessed || !c.Idle
 			known := c.Health != Unreported && c.Revision == latest && !c.Rescaled
 			switch {
 			case c.Suspended:
@@ -183,6 +190,11 @@ func (r *run) pass(index int) bool {
 		r.WaitingSince = stamp(r.Now)
 	}
 	if r.Phase == workv1alpha2.RolloutPaused {
+		return false
+	}
+	if len(r.Abandoned) > 0 && !found.witnessed {
+		// Otherwise a scale to zero, or the canary's departure, would pass the revision that it was failing at.
+		r.Phase, r.Message = workv1alpha2.RolloutPaused, "it was not healthy on "+few(r.Abandoned)+", and now no cluster of the stage runs it"
 		return false
 	}
 	if r.Message = ""; r.HealthySince == nil {

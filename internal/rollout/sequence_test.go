@@ -321,6 +321,24 @@ func TestFailoverDoesNotHideABadRevision(t *testing.T) {
 	w.leave("a").is("v1", "rolled back to revision 1: in stage canary, a was evicted")
 }
 
+func TestAbandonedCanaryPassesNothing(t *testing.T) {
+	const paused = "paused in stage canary: it was not healthy on a, and now no cluster of the stage runs it"
+	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
+	w.Abandoned = []string{"a"}
+	w.leave("a").Abandoned = nil
+	w.wait(time.Hour).pass().is("v1", paused).ask(Request{Verb: Resume, Revision: 2}).is("bad", "rolling out in stage rest.")
+
+	w = newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
+	w.Abandoned = []string{"a"}
+	w.change(func(c *Copy) { c.Idle, c.Rescaled = true, true }, "a", "b").Abandoned = nil
+	w.report(Healthy, "a", "b").is("bad v1", paused)
+
+	// Another cluster of the stage speaks for it.
+	w = newWorld(t, "{stages: [{name: canary, clusters: {clusterNames: [a, b]}}]}", "a", "b", "c").edit("v2").report(Healthy, "b")
+	w.Abandoned = []string{"a"}
+	w.leave("a").is("v2 v2", "stage rest")
+}
+
 func TestSuspendedClusterHoldsItsStage(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").change(func(c *Copy) { c.Suspended = true }, "a")
 	w.edit("v2").wait(time.Hour).pass().is("v1 v1", "waits for a, where dispatching is suspended")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
@@ -174,18 +175,18 @@ func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 	rendered, rescaled := cmp.Or(p.last, p.binding, next), map[string]bool{}
 	edited := rendered.Spec.Rollout != nil && rendered.Spec.TemplateHash != "" && (rendered.Spec.TemplateHash != next.Spec.TemplateHash ||
 		rollout.Latest(rendered.Spec.Rollout).TemplateGeneration != rollout.Latest(next.Spec.Rollout).TemplateGeneration)
-	shares := map[string]int32{}
+	shares, idle := map[string]int32{}, map[string]bool{}
 	for _, share := range rendered.Spec.Clusters {
 		shares[share.Name] = share.Replicas
 	}
 	for _, share := range next.Spec.Clusters {
-		rescaled[share.Name] = shares[share.Name] != share.Replicas
+		rescaled[share.Name], idle[share.Name] = shares[share.Name] != share.Replicas, share.Replicas == 0 && p.content.Counted()
 	}
 	reports, frozen := p.reports(p.key, next, p.view), p.restored.scope() == restore.Everything
 	for name := range binding.Active(next) {
 		if p.view.byName[name] != nil {
 			known := reports.Copy(name)
-			known.Rescaled, known.Suspended = edited || rescaled[name], frozen || binding.Suspended(next, name)
+			known.Rescaled, known.Suspended, known.Idle = edited || rescaled[name], frozen || binding.Suspended(next, name), idle[name]
 			in.Copies[name] = known
 		}
 	}
@@ -201,6 +202,16 @@ func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 			in.Leaving[task.FromCluster] = "the cluster is not ready"
 		}
 	}
+	for name := range binding.Active(rendered) {
+		if _, stays := in.Copies[name]; stays && (!idle[name] || !rescaled[name]) || in.Leaving[name] != "" {
+			continue
+		}
+		last := reports.Copy(name)
+		if last.Health == rollout.Unhealthy && last.Revision == rollout.Latest(next.Spec.Rollout).Number && last.Cluster != nil && last.Cluster.IsReady() {
+			in.Abandoned = append(in.Abandoned, name)
+		}
+	}
+	slices.Sort(in.Abandoned)
 	return in
 }
 
