@@ -1,6 +1,7 @@
 package karmadactl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,14 +70,7 @@ func newRolloutRequest(hub *hub, verb rollout.Verb, outcome, short string) *cobr
 
 // completeRequest ties a request to the rollout as it stands, and refuses what the hub would.
 func completeRequest(request rollout.Request, state *rollout.State) (rollout.Request, error) {
-	if latest := rollout.Latest(state).Number; request.Revision == 0 {
-		// The person may have been looking at a rollout that another edit has since replaced.
-		previous := rollout.Find(state, latest-1)
-		if request.Verb != rollout.Pause && previous != nil && (previous.Outcome == workv1alpha2.RolloutSuperseded || previous.Outcome == workv1alpha2.RolloutFailed) {
-			return request, fmt.Errorf("revision %d replaced revision %d in the middle of its rollout; if you mean %d, add --revision=%d", latest, previous.Number, latest, latest)
-		}
-		request.Revision = latest
-	}
+	request.Revision = cmp.Or(request.Revision, rollout.Latest(state).Number)
 	if request.ID = rand.String(6); request.Verb == rollout.Approve {
 		request.Stage = state.Stage
 	}
