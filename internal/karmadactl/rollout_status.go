@@ -59,6 +59,10 @@ func newRolloutStatus(hub *hub) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !s.accepted(b) {
+				cmd.Print(s.pending(b))
+				return nil
+			}
 			cmd.Print(s.headline(b))
 			return errors.Join(printStages(cmd.OutOrStdout(), b), s.verdict(b, revision))
 		},
@@ -85,10 +89,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 	var last string
 	err = s.follow(ctx, name, func(b *binding.Binding) (bool, error) {
 		unplaced.Stop()
-		text, accepted := s.name+": waiting for the hub to accept the change.\n", s.accepted(b)
-		if held := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionHeld); !accepted && held != nil {
-			text = s.name + ": " + held.Message + "\n"
-		}
+		text, accepted := s.pending(b), s.accepted(b)
 		if accepted && b.Spec.Rollout == nil {
 			return false, s.errUnstaged()
 		} else if accepted {
@@ -114,6 +115,14 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil
+}
+
+// pending says why a binding is still about an earlier version of the object.
+func (s *staged) pending(b *binding.Binding) string {
+	if held := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionHeld); held != nil {
+		return s.name + ": " + held.Message + "\n"
+	}
+	return s.name + ": waiting for the hub to accept the change.\n"
 }
 
 // verdict returns the error with which status ends, if it is to.
@@ -199,51 +208,6 @@ func printStages(out io.Writer, b *binding.Binding) error {
 		rows = append(rows, []string{
 			stage.Name, standing, fmt.Sprintf("%d/%d", done.Len(), own.Len()), strconv.Itoa(done.Intersection(healthy).Len()),
 			strconv.Itoa(own.Intersection(failed).Len()), someClusters(stage.Clusters),
-		})
-	}
-	return printRolloutRows(out, rows)
-}
-
-func newRolloutHistory(hub *hub) *cobra.Command {
-	return &cobra.Command{
-		Use:     "history KIND/NAME",
-		Short:   "List the revisions of an object, and the clusters that have each",
-		Example: "  karmadactl rollout history deployment/web",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := hub.staged(args)
-			if err != nil {
-				return err
-			}
-			b, err := s.current(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return printHistory(cmd.OutOrStdout(), b)
-		},
-	}
-}
-
-func printHistory(out io.Writer, b *binding.Binding) error {
-	state, clusters := b.Spec.Rollout, map[int64][]string{}
-	assigned := rollout.Assigned(state)
-	for _, name := range sets.List(binding.Active(b)) {
-		clusters[assigned(name)] = append(clusters[assigned(name)], name)
-	}
-	rows := [][]string{{"REVISION", "AGE", "CHANGE", "STATE", "CLUSTERS"}}
-	for i, revision := range state.Revisions {
-		var changes []string
-		if i > 0 && state.Revisions[i-1].Number == revision.Number-1 && state.Revisions[i-1].Hash != "" {
-			template, overrides := rollout.Changed(state.Revisions[i-1].Hash, revision.Hash)
-			if template {
-				changes = append(changes, "template")
-			}
-			if overrides {
-				changes = append(changes, "overrides")
-			}
-		}
-		rows = append(rows, []string{
-			strconv.FormatInt(revision.Number, 10), duration.HumanDuration(time.Since(revision.CreatedAt.Time)),
-			cmp.Or(strings.Join(changes, ","), "-"), string(cmp.Or(revision.Outcome, state.Phase)), someClusters(clusters[revision.Number]),
 		})
 	}
 	return printRolloutRows(out, rows)
