@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	cryptorand "crypto/rand"
 	"strings"
 	"sync"
 	"time"
@@ -162,9 +163,20 @@ var _ = Describe("A staged rollout", func() {
 			haveCondition("Progressing", metav1.ConditionFalse, HaveField("Message", ContainSubstring("rolled back"))),
 			haveCondition("Available", metav1.ConditionTrue),
 			HaveField("Spec.Template.Spec.Containers", ConsistOf(HaveField("Image", "fake/app:v2")))))
+		// As kubectl replace does, this drops the policy's claim.
+		edit(hub, bad, func(d *appsv1.Deployment) { d.Labels, d.Annotations = bad.Labels, nil })
+		Expect(kubectl.Fail("rollout", "status", "deployment/bad", here())).To(ContainSubstring("exceeded its progress deadline"))
+		Expect(now(bindingOf(bad)).Spec.Rollout.Revisions).To(HaveLen(2))
 		for _, images := range seen {
 			Eventually(images).Should(Equal([]string{"app:v1"}))
 		}
+
+		By("pausing when the unhealthy canary is scaled to nothing")
+		editPolicy(badPolicy, func(spec *policyv1alpha1.PropagationSpec) { spec.Rollout.ProgressDeadline.Duration = time.Hour })
+		setImage(bad, "fake/app:v3")
+		Eventually(bindingOf(bad)).Should(And(beInPhase(workv1alpha2.RolloutProgressing), beFullyApplied(), Satisfy(binding.Observed)))
+		scale(bad, 0)
+		Eventually(bindingOf(bad)).Should(And(beInPhase(workv1alpha2.RolloutPaused), HaveField("Spec.Rollout.Stable", BeEquivalentTo(1))))
 
 		By("letting the namespace's owner steer the good one")
 		generation := now(on(hub, good)).Generation
@@ -241,7 +253,17 @@ var _ = Describe("A staged rollout", func() {
 		Consistently(versions(config)).Should(Equal(untouched))
 		karmadactl.Run("rollout", "resume", "configmap/config", here())
 		Eventually(values(config)).Should(Equal("3/3/3"))
+
+		By("saying that an edit is too large to be kept")
+		editPolicy(policy, withCanary(0, true))
+		Eventually(bindingOf(secret)).Should(beInPhase(workv1alpha2.RolloutPaused))
+		edit(hub, secret, func(s *corev1.Secret) {
+			s.Data["value"] = make([]byte, corev1.MaxSecretSize)
+			_, _ = cryptorand.Read(s.Data["value"])
+		})
+		Eventually(func() string { return karmadactl.Run("rollout", "status", "secret/secret", here(), "--watch=false") }).Should(ContainSubstring("more than 1 MiB"))
 		remove(secret)
+		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Rollout = nil })
 		Eventually(revisionsOf(config)).Should(BeEmpty())
 		Eventually(revisionsOf(secret)).Should(BeEmpty())
 	})
