@@ -20,7 +20,7 @@ const (
 	// defaultDeadline is the schema's, for a policy that has not been through the API server.
 	defaultDeadline = 10 * time.Minute
 	// startGrace lets clusters be reached again, and their agents reconnect, before a hub that has started fails one.
-	startGrace = time.Minute
+	startGrace = 2 * time.Minute
 )
 
 // Health is what is known of a copy.
