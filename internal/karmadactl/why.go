@@ -3,16 +3,12 @@ package karmadactl
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/discovery"
 	"k8s.io/kubectl/pkg/util/completion"
 	"sigs.k8s.io/yaml"
 
@@ -68,8 +64,7 @@ The hub answers with its own decisions, and leaves out what you may not read.`,
 
 // explain asks the hub about the object that the arguments name.
 func (h *hub) explain(ctx context.Context, args []string) (*review.Explanation, error) {
-	config, err := h.config()
-	if err != nil {
+	if _, err := h.config(); err != nil {
 		return nil, err
 	}
 	namespace, _, err := h.flags.ToRawKubeConfigLoader().Namespace()
@@ -91,23 +86,7 @@ func (h *hub) explain(ctx context.Context, args []string) (*review.Explanation, 
 		named.Namespace = namespace
 	}
 	explanation := &review.Explanation{Spec: review.ExplanationSpec{Resource: named}}
-	question, err := json.Marshal(explanation)
-	if err != nil {
-		return nil, err
-	}
-	api, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	result := api.RESTClient().Post().AbsPath(review.Path(review.Explanations)).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(question).Do(ctx)
-	answer, _ := result.Raw()
-	if status, ok := errors.AsType[*apierrors.StatusError](result.Error()); ok && apierrors.IsNotFound(status) &&
-		(status.ErrStatus.Details == nil || status.ErrStatus.Details.Name == "") {
-		return nil, fmt.Errorf("the server does not serve %s: it is no Flotilla hub, or an older one", review.GroupVersion)
-	} else if result.Error() != nil {
-		return nil, result.Error()
-	}
-	return explanation, json.Unmarshal(answer, explanation)
+	return explanation, h.ask(ctx, review.Explanations, explanation, explanation)
 }
 
 func printExplanation(w io.Writer, explanation *review.Explanation, format string) error {
