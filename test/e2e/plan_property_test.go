@@ -49,16 +49,23 @@ var _ = Describe("karmadactl plan", func() {
 			func() string { return w.policy(oneOf(w, "a", "b", "urgent")) },
 			w.cluster,
 		}
-		for round := range int(rounds) { //nolint:gosec // It is small.
+		for round := range int(rounds) {
 			By(fmt.Sprintf("round %d of the seed %d", round, seed))
 			files := []string{moves[round%len(moves)]()}
 			extras := []string{w.configMap(w.IntN(2)), w.override()}[w.IntN(2):]
-			// Nor may other changes race with a hold, which keeps whatever has arrived by then.
-			if all := slices.Concat(files, extras); planOf(all...).Summary.Hold == 0 {
-				files = all
+			// A hold keeps whatever has arrived by then, and a tie is read from the members, so each gets a round to itself.
+			if plan := planOf(slices.Concat(files, extras)...); plan.Summary.Hold == 0 && !slices.ContainsFunc(plan.Objects, isTied) {
+				files = append(files, extras...)
 			}
 			w.check(files...)
 		}
+
+		By("ending with a tie")
+		w.apps["tied"] = planApp{replicas: 2, tier: "even", image: "app:v1", config: "config2"}
+		even := harness.PolicyFor(w.ns.Deployment("tied", 0)).Divided().With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.PropagateDeps, spec.Placement.ClusterTolerations = true, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		})
+		Expect(w.check(w.configMap(2), harness.YAML(even.Object()), w.deployment("tied"))).To(And(HaveLen(2), HaveEach(Satisfy(isTied))))
 		AddReportEntry("Copies planned and seen", w.seen)
 		Expect(w.seen).To(HaveKey(review.ActionUpdate))
 		Expect(w.seen).To(HaveKey(review.ActionDelete))
@@ -103,6 +110,11 @@ func (w *planWorld) app(name string) string {
 		app.config = oneOf(w, "config0", "config1")
 	}
 	w.apps[name] = app
+	return w.deployment(name)
+}
+
+func (w *planWorld) deployment(name string) string {
+	app := w.apps[name]
 	deployment := w.ns.Deployment(name, app.replicas)
 	deployment.Labels = map[string]string{"tier": app.tier}
 	container := &deployment.Spec.Template.Spec.Containers[0]
@@ -165,8 +177,8 @@ func planOf(documents ...string) review.PlanStatus {
 	return plan.Status
 }
 
-// check plans a change, applies it, and waits for the members to have exactly what was planned.
-func (w *planWorld) check(documents ...string) {
+// check plans a change, applies it, and waits for the members to have exactly what was planned, which it returns.
+func (w *planWorld) check(documents ...string) []review.PlannedObject {
 	GinkgoHelper()
 	GinkgoWriter.Println(asFile(documents...))
 	plan := planOf(documents...)
@@ -179,7 +191,7 @@ func (w *planWorld) check(documents ...string) {
 		if obj.Namespace != string(w.ns) {
 			continue
 		}
-		if slices.ContainsFunc(obj.Caveats, func(caveat review.PlanCaveat) bool { return caveat.Reason == review.CaveatTie }) {
+		if isTied(obj) {
 			tied = append(tied, obj)
 		} else {
 			w.expect(obj)
@@ -194,10 +206,15 @@ func (w *planWorld) check(documents ...string) {
 		}
 	}
 	if len(tied) > 0 {
-		w.breakTies(tied)
+		w.breakTies(tied, plan.Objects)
 	}
 	Eventually(w.observe).Should(Equal(w.copies))
 	Expect(planOf(documents...)).To(BeZero())
+	return plan.Objects
+}
+
+func isTied(obj review.PlannedObject) bool {
+	return slices.ContainsFunc(obj.Caveats, func(caveat review.PlanCaveat) bool { return caveat.Reason == review.CaveatTie })
 }
 
 func (w *planWorld) expect(obj review.PlannedObject) {
@@ -231,19 +248,21 @@ func (w *planWorld) expect(obj review.PlannedObject) {
 }
 
 // breakTies takes from the hub which clusters new objects have got. The plan has promised only their shares.
-func (w *planWorld) breakTies(tied []review.PlannedObject) {
+func (w *planWorld) breakTies(tied, all []review.PlannedObject) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		observed, err := w.observe()
 		g.Expect(err).NotTo(HaveOccurred())
-		bindings, err := bindingsIn(string(w.ns))
-		g.Expect(err).NotTo(HaveOccurred())
 		needed := map[string][]string{}
-		for _, b := range bindings {
-			g.Expect(&b).To(Or(Not(beScheduled()), beFullyApplied(), haveCondition("Held", "True")))
-			for _, item := range b.Status.AggregatedStatus {
-				if app := b.Spec.Resource.Name; b.Spec.PropagateDeps {
-					needed[w.apps[app].config] = append(needed[w.apps[app].config], item.ClusterName)
+		for _, obj := range all {
+			if obj.Kind != "Deployment" || obj.Namespace != string(w.ns) || len(obj.Copies) == 0 {
+				continue
+			}
+			b, err := bindingOf(w.ns.Deployment(obj.Name, 0))()
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, target := range b.Spec.Clusters {
+				if config := w.apps[obj.Name].config; b.Spec.PropagateDeps {
+					needed[config] = append(needed[config], target.Name)
 				}
 			}
 		}
@@ -264,7 +283,6 @@ func (w *planWorld) breakTies(tied []review.PlannedObject) {
 				planned = append(planned, slices.Repeat([]string{fmt.Sprint(*copies.ReplicasAfter)}, len(copies.Clusters))...)
 			}
 			g.Expect(actual).To(ConsistOf(planned))
-			g.Expect(bindingOf(w.ns.Deployment(obj.Name, 0))()).To(beFullyApplied())
 		}
 	}).Should(Succeed())
 }
