@@ -16,8 +16,12 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// defaultDeadline is the schema's, for a policy that has not been through the API server.
-const defaultDeadline = 10 * time.Minute
+const (
+	// defaultDeadline is the schema's, for a policy that has not been through the API server.
+	defaultDeadline = 10 * time.Minute
+	// startGrace lets clusters be reached again, and their agents reconnect, before a hub that has started fails one.
+	startGrace = 2 * time.Minute
+)
 
 // Health is what is known of a copy.
 type Health int
@@ -41,6 +45,8 @@ type Copy struct {
 	Rescaled bool
 	// Suspended is set if no change can reach it.
 	Suspended bool
+	// Idle is set if it is to run no replica, so that its health says nothing of its revision.
+	Idle bool
 }
 
 // Situation is what a rollout goes by.
@@ -50,7 +56,13 @@ type Situation struct {
 	Copies map[string]Copy
 	// Leaving are the clusters that the object is being evicted from. The value, if any, is how that copy has failed.
 	Leaving map[string]string
-	// Started is when the hub did. No deadline runs before that, since no cluster could be sent anything.
+	// Abandoned are the clusters that have just left or turned idle while their copy of the latest revision was not healthy.
+	Abandoned []string
+	// StableLost is set if the hub does not have the stable revision's content, and so cannot return to it.
+	StableLost bool
+	// Unsent is set if the hub may have stopped after it stored the last step and before the clusters were sent it.
+	Unsent bool
+	// Started is when the hub did.
 	Started, Now time.Time
 }
 
@@ -63,6 +75,9 @@ func Advance(before *State, in Situation) (*State, time.Time) {
 	r.regroup()
 	if r.Phase == workv1alpha2.RolloutFailed || len(in.Copies) == 0 {
 		return r.State, time.Time{}
+	}
+	if in.Unsent && r.WaitingSince != nil {
+		r.WaitingSince = stamp(in.Now)
 	}
 	index := slices.IndexFunc(r.Stages, func(stage workv1alpha2.RolloutStage) bool { return stage.Name == r.Stage })
 	for index = max(index, 0); index < len(r.Stages); index++ {
@@ -121,6 +136,8 @@ type survey struct {
 	behind   []string
 	behindIn int
 	rescaled bool
+	// witnessed is set if any cluster of those stages can show how the revision does.
+	witnessed bool
 }
 
 func (r *run) survey(reached int) survey {
@@ -129,6 +146,7 @@ func (r *run) survey(reached int) survey {
 	for i, stage := range r.Stages[:reached+1] {
 		for _, name := range stage.Clusters {
 			c := r.Copies[name]
+			found.witnessed = found.witnessed || !c.Idle
 			known := c.Health != Unreported && c.Revision == latest && !c.Rescaled
 			switch {
 			case c.Suspended:
@@ -174,6 +192,11 @@ func (r *run) pass(index int) bool {
 	if r.Phase == workv1alpha2.RolloutPaused {
 		return false
 	}
+	if len(r.Abandoned) > 0 && !found.witnessed {
+		// Otherwise a scale to zero, or the canary's departure, would pass the revision that it was failing at.
+		r.Phase, r.Message = workv1alpha2.RolloutPaused, "it was not healthy on "+few(r.Abandoned)+", and now no cluster of the stage runs it"
+		return false
+	}
 	if r.Message = ""; r.HealthySince == nil {
 		r.Phase = workv1alpha2.RolloutProgressing
 	}
@@ -201,7 +224,8 @@ func (r *run) judge(unhealthy []string) bool {
 		if r.Policy.ProgressDeadline != nil {
 			limit = r.Policy.ProgressDeadline.Duration
 		}
-		if r.wake = slices.MaxFunc([]time.Time{r.WaitingSince.Time, r.Started}, time.Time.Compare).Add(limit); !r.Now.Before(r.wake) {
+		r.wake = slices.MaxFunc([]time.Time{r.WaitingSince.Add(limit), r.Started.Add(min(limit, startGrace))}, time.Time.Compare)
+		if !r.Now.Before(r.wake) {
 			for _, name := range unhealthy {
 				r.problems[name] = fmt.Sprintf("was not healthy within %s: %s", limit, r.Copies[name].Problem)
 			}
@@ -218,11 +242,14 @@ func (r *run) judge(unhealthy []string) bool {
 		message = fmt.Sprintf("%d clusters failed; %s", len(r.Failed), message)
 	}
 	r.wake = time.Time{}
-	if stable := Find(r.State, r.Stable); r.Policy.OnFailure == policyv1alpha1.RollbackOnFailure && stable != nil && stable.Hash != "" {
-		settle(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
-	} else {
-		r.Phase, r.Message, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutFailed, message, nil, nil
+	if r.Policy.OnFailure == policyv1alpha1.RollbackOnFailure {
+		if stable := Find(r.State, r.Stable); stable != nil && stable.Hash != "" && !r.StableLost {
+			settle(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
+			return false
+		}
+		message += fmt.Sprintf("; it is not rolled back, as the hub does not have the content of revision %d", r.Stable)
 	}
+	r.Phase, r.Message, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutFailed, message, nil, nil
 	return false
 }
 

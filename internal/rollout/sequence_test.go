@@ -194,6 +194,12 @@ func TestBadRevisionIsRolledBack(t *testing.T) {
 	w.edit("v1").is("v1 v1 v1", "Revision 3 is rolled out")
 }
 
+func TestNoRollbackToALostRevision(t *testing.T) {
+	w := newWorld(t, rolledBack, "a", "b").edit("bad")
+	w.StableLost = true
+	w.report(Unhealthy, "a").wait(5*time.Minute).is("bad v1", "not rolled back, as the hub does not have the content of revision 1")
+}
+
 func TestFailureWaitsForAPerson(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Unhealthy, "a").wait(5*time.Minute).is("v2 v1", "has failed in stage canary")
 	w.ask(Request{Verb: Resume, Revision: 2}).wait(4*time.Minute).pass().is("v2 v1", "rolling out")
@@ -221,8 +227,20 @@ func TestRestartResumes(t *testing.T) {
 	w.report(Healthy, "a").is("v2 v2", "stage rest")
 
 	// b was sent nothing while the hub was down, so it gets its full time.
-	w.restart(time.Hour).report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).pass().is("v2 v2", "rolling out")
+	w.Unsent = true
+	w.restart(time.Hour).Unsent = false
+	w.report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).pass().is("v2 v2", "rolling out")
 	w.wait(time.Minute).is("v2 v2", "has failed in stage rest: b")
+}
+
+func TestRestartKeepsTheDeadline(t *testing.T) {
+	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a").wait(2 * time.Minute)
+	w.restart(time.Minute).report(Unhealthy, "a").wait(2*time.Minute-time.Second).pass().is("bad v1", "rolling out")
+	w.wait(time.Second).is("v1 v1", "rolled back")
+
+	// One that ran out meanwhile waits for the clusters to be reached again.
+	w.edit("worse").report(Unhealthy, "a").restart(time.Hour).report(Unhealthy, "a")
+	w.wait(startGrace-time.Second).pass().is("worse v1", "rolling out").wait(time.Second).is("v1 v1", "rolled back")
 }
 
 func TestApproval(t *testing.T) {
@@ -301,6 +319,24 @@ func TestFailoverDoesNotHideABadRevision(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
 	w.Leaving = map[string]string{"a": "its copy was not healthy"}
 	w.leave("a").is("v1", "rolled back to revision 1: in stage canary, a was evicted")
+}
+
+func TestAbandonedCanaryPassesNothing(t *testing.T) {
+	const paused = "paused in stage canary: it was not healthy on a, and now no cluster of the stage runs it"
+	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
+	w.Abandoned = []string{"a"}
+	w.leave("a").Abandoned = nil
+	w.wait(time.Hour).pass().is("v1", paused).ask(Request{Verb: Resume, Revision: 2}).is("bad", "rolling out in stage rest.")
+
+	w = newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
+	w.Abandoned = []string{"a"}
+	w.change(func(c *Copy) { c.Idle, c.Rescaled = true, true }, "a", "b").Abandoned = nil
+	w.report(Healthy, "a", "b").is("bad v1", paused)
+
+	// Another cluster of the stage speaks for it.
+	w = newWorld(t, "{stages: [{name: canary, clusters: {clusterNames: [a, b]}}]}", "a", "b", "c").edit("v2").report(Healthy, "b")
+	w.Abandoned = []string{"a"}
+	w.leave("a").is("v2 v2", "stage rest")
 }
 
 func TestSuspendedClusterHoldsItsStage(t *testing.T) {
