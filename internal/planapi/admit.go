@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/warning"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -43,9 +42,9 @@ type request struct {
 	spec   review.PlanSpec
 	status review.PlanStatus
 	caller *reviewapi.Caller
-	// own has the caller's rights. elevated has every right, in the caller's name.
-	own, elevated dynamic.Interface
-	mapper        meta.RESTMapper
+	// own and muted have the caller's rights. Only own passes warnings on.
+	own, muted dynamic.Interface
+	mapper     meta.RESTMapper
 
 	// namespaces and kinds are those that the plan itself creates.
 	namespaces sets.Set[string]
@@ -69,8 +68,7 @@ func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec review.Pla
 
 	who, own := caller.User, rest.CopyConfig(loopback)
 	own.Impersonate = rest.ImpersonationConfig{UserName: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
-	elevated := rest.CopyConfig(own)
-	elevated.Impersonate.Groups = append(slices.Clone(who.GetGroups()), user.SystemPrivilegedGroup)
+	muted := rest.CopyConfig(own)
 	own.WarningHandlerWithContext = relay{}
 	if who.GetName() == "" {
 		// To impersonate nobody is to act as the hub.
@@ -79,7 +77,7 @@ func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec review.Pla
 	if r.own, err = dynamic.NewForConfig(own); err != nil {
 		return nil, err
 	}
-	r.elevated, err = dynamic.NewForConfig(elevated)
+	r.muted, err = dynamic.NewForConfig(muted)
 	return r, err
 }
 
@@ -158,7 +156,6 @@ func (r *request) write(ctx context.Context, sent *unstructured.Unstructured) (s
 	if apierrors.IsNotFound(err) {
 		stored, err = api.Create(ctx, sent, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 		if apierrors.IsNotFound(err) && r.namespaces.Has(sent.GetNamespace()) {
-			// The API server has got as far as admission, so the caller has the right.
 			stored, err = r.inNewNamespace(ctx, sent, mapping.Resource)
 		}
 		return stored, true, err

@@ -47,10 +47,11 @@ func (r *request) noteCreated(stored *unstructured.Unstructured) error {
 	return nil
 }
 
-// inNewNamespace has an object defaulted and validated in the stand-in, where the caller has no rights.
+// inNewNamespace has an object defaulted and validated in a stand-in. A right in a namespace that does not exist is a
+// cluster-wide one, so the caller has it there too. Warnings would be about the stand-in.
 func (r *request) inNewNamespace(ctx context.Context, sent *unstructured.Unstructured, resource schema.GroupVersionResource) (*unstructured.Unstructured, error) {
 	namespace := sent.GetNamespace()
-	stored, err := r.elevated.Resource(resource).Namespace(standIn).Create(ctx, moved(sent, standIn),
+	stored, err := r.muted.Resource(resource).Namespace(standIn).Create(ctx, moved(sent, standIn),
 		metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	if apierrors.IsAlreadyExists(err) {
 		// Only storage, which comes after every check, finds that out. It is one of the objects that every namespace gets.

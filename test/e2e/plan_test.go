@@ -160,6 +160,15 @@ var _ = Describe("karmadactl plan", func() {
 		Expect(planned(3, harness.YAML(policy.On(m2.Name).Object()), "--fail-on-delete", "--karmada-as="+editor)).To(And(
 			ContainSubstring("2 changed objects that you may not read, with 2 copies to delete"), Not(MatchRegexp("web|login|member[123]"))))
 
+		By("asking for rights in a new Namespace that the caller could not give")
+		founder := grant("", harness.Allow("", "namespaces", "get", "create"), harness.Allow(rbacv1.GroupName, "roles", "get", "create"))
+		fresh := ns + "-new"
+		role := func(resource string) string {
+			return harness.YAML(fresh.Object(), &rbacv1.Role{ObjectMeta: fresh.Meta("reader"), Rules: []rbacv1.PolicyRule{harness.Allow("", resource, "get")}})
+		}
+		planned(1, role("namespaces"), "--karmada-as="+founder)
+		Expect(planned(2, role("secrets"), "--karmada-as="+founder)).To(ContainSubstring("permissions not currently held"))
+
 		By("posting to the hub what no dry run has seen")
 		post := func(obj string, flags ...string) string {
 			return kubectl.Reading(`{"spec":{"objects":[` + obj + `]}}`).Fail(append([]string{"create", "--raw", review.Path(review.Plans), "-f", "-"}, flags...)...)
