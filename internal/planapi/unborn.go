@@ -23,9 +23,15 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// standIn takes the dry runs of a namespace that does not exist yet. Every API server has it, and a hub, which has no
-// nodes, keeps nothing in it.
-const standIn = corev1.NamespaceNodeLease
+// standInFor returns the namespace that takes a dry run for one that does not exist yet. Every API server has that of
+// the nodes' leases, and a hub, which has no nodes, keeps nothing in it.
+func standInFor(resource schema.GroupResource) string {
+	if resource == quotas {
+		// Assignments are refused where nothing is propagated.
+		return corev1.NamespaceDefault
+	}
+	return corev1.NamespaceNodeLease
+}
 
 // noteCreated lets later objects use a new Namespace or CRD.
 func (r *request) noteCreated(stored *unstructured.Unstructured) error {
@@ -50,11 +56,11 @@ func (r *request) noteCreated(stored *unstructured.Unstructured) error {
 // inNewNamespace has an object defaulted and validated in a stand-in. A right in a namespace that does not exist is a
 // cluster-wide one, so the caller has it there too. Warnings would be about the stand-in.
 func (r *request) inNewNamespace(ctx context.Context, sent *unstructured.Unstructured, resource schema.GroupVersionResource) (*unstructured.Unstructured, error) {
-	namespace := sent.GetNamespace()
+	namespace, standIn := sent.GetNamespace(), standInFor(resource.GroupResource())
 	stored, err := r.muted.Resource(resource).Namespace(standIn).Create(ctx, moved(sent, standIn),
 		metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	if apierrors.IsAlreadyExists(err) {
-		// Only storage, which comes after every check, finds that out. It is one of the objects that every namespace gets.
+		// Only storage, which comes after every check, finds that out.
 		return sent, nil
 	} else if refusal, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		refusal.ErrStatus.Message = strings.ReplaceAll(refusal.ErrStatus.Message, standIn, namespace)
