@@ -30,9 +30,6 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// maxPasses is far more than one object needs to come to rest.
-const maxPasses = 100
-
 // Proposal is a change that has not been made.
 type Proposal struct {
 	// Objects are as the API server would store them, in the order of their writes.
@@ -236,7 +233,7 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 
 // settle runs passes until none is due.
 func (s *shadow) settle(ctx context.Context) error {
-	passes := map[object.Key]int{}
+	passes := tally{}
 	for {
 		if err := cmp.Or(ctx.Err(), s.draft.Err()); err != nil {
 			return err
@@ -247,7 +244,7 @@ func (s *shadow) settle(ctx context.Context) error {
 				return nil
 			}
 		}
-		if passes[key]++; passes[key] > maxPasses {
+		if !passes.allow(key) {
 			return errors.New("the change does not come to rest")
 		}
 		s.load(key.Namespace)

@@ -81,6 +81,19 @@ func (a *agenda) silently(do func()) {
 	do()
 }
 
+// maxPasses is far more than one object needs to come to rest, or makes another need.
+const maxPasses = 100
+
+// tally counts the passes of each object.
+type tally map[object.Key]int
+
+// allow counts a pass, and reports whether the object may yet come to rest. Each of the others can wake it, as
+// workloads that are evicted one by one wake a ConfigMap or a quota that they share.
+func (t tally) allow(key object.Key) bool {
+	t[key]++
+	return t[key] <= maxPasses*len(t)
+}
+
 // scratch is the client of a shadow. It answers a write as the API server would, and sends it nowhere: a pass keeps
 // what it wrote in its own caches. What it does not answer goes to a client that makes only dry runs.
 type scratch struct {
