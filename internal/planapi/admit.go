@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -89,7 +90,7 @@ func (r *request) warn(format string, args ...any) {
 
 // admit returns the objects that would change, as the API server would store them.
 func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
-	proposal := propagation.Proposal{New: sets.New[object.Key](), Without: r.spec.WithoutClusters}
+	proposal := propagation.Proposal{New: sets.New[object.Key](), Restated: sets.New[object.Key](), Without: r.spec.WithoutClusters}
 	for _, name := range proposal.Without {
 		if !addressable(name) {
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("%.64q is not the name of a cluster", name))
@@ -106,8 +107,8 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			sent.GetNamespace() != "" && !addressable(sent.GetNamespace()) {
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("spec.objects[%d] is not an object with an apiVersion, a kind and a valid name", i))
 		}
-		stored, created, err := r.write(ctx, sent)
-		key := object.KeyOf(sent)
+		live, stored, err := r.write(ctx, sent)
+		key, created := object.KeyOf(sent), live == nil
 		switch {
 		case err != nil:
 			return proposal, review.Refusal(key.String(), key.GroupKind(), err)
@@ -118,6 +119,10 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			continue
 		}
 		stored.SetManagedFields(nil)
+		if proposal.Objects = append(proposal.Objects, stored); !created && restates(live, stored) {
+			proposal.Restated.Insert(key)
+			continue
+		}
 		write := review.PlannedWrite{Action: review.ActionUpdate, PlanReference: review.PlanReference{
 			APIVersion: stored.GetAPIVersion(), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name,
 		}}
@@ -131,46 +136,59 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			}
 		}
 		r.noteUnplanned(key, created)
-		r.status.Writes, proposal.Objects = append(r.status.Writes, write), append(proposal.Objects, stored)
+		r.status.Writes = append(r.status.Writes, write)
 	}
 	return proposal, nil
 }
 
 func addressable(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }
 
-// write makes the dry run of one object. It returns nil if nothing would change.
-func (r *request) write(ctx context.Context, sent *unstructured.Unstructured) (stored *unstructured.Unstructured, created bool, err error) {
+// write makes the dry run of one object. live is nil if it is new, and stored if nothing would change.
+func (r *request) write(ctx context.Context, sent *unstructured.Unstructured) (live, stored *unstructured.Unstructured, err error) {
 	kind := sent.GroupVersionKind()
 	mapping, err := r.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if definition := r.kinds[kind.GroupKind()]; meta.IsNoMatchError(err) && definition != nil {
 		stored, err = r.ofNewKind(ctx, sent, definition)
-		return stored, true, err
+		return nil, stored, err
 	} else if err != nil {
-		return nil, false, apierrors.NewBadRequest(err.Error())
+		return nil, nil, apierrors.NewBadRequest(err.Error())
 	}
 	if err := setScope(sent, mapping.Scope.Name() == meta.RESTScopeNameNamespace); err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	api := r.own.Resource(mapping.Resource).Namespace(sent.GetNamespace())
-	live, err := api.Get(ctx, sent.GetName(), metav1.GetOptions{})
+	live, err = api.Get(ctx, sent.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		stored, err = api.Create(ctx, sent, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 		if apierrors.IsNotFound(err) && r.namespaces.Has(sent.GetNamespace()) {
 			stored, err = r.inNewNamespace(ctx, sent, mapping.Resource)
 		}
-		return stored, true, err
+		return nil, stored, err
 	} else if err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	patch, err := mergePatch(live, sent)
 	if err != nil || string(patch) == "{}" {
-		return nil, false, err
+		return live, nil, err
 	}
 	stored, err = api.Patch(ctx, sent.GetName(), types.MergePatchType, patch, metav1.PatchOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil || reflect.DeepEqual(writable(live), writable(stored)) {
-		return nil, false, err
+		return live, nil, err
 	}
-	return stored, false, nil
+	return live, stored, nil
+}
+
+// restates reports whether a write changes only kubectl's record of it, which is no difference to kubectl diff.
+func restates(live, stored *unstructured.Unstructured) bool {
+	plain := func(obj *unstructured.Unstructured) map[string]any {
+		annotations, part := obj.GetAnnotations(), writable(obj)
+		if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
+			annotations = nil
+		}
+		part.SetAnnotations(annotations)
+		return part.Object
+	}
+	return reflect.DeepEqual(plain(live), plain(stored))
 }
 
 func setScope(sent *unstructured.Unstructured, namespaced bool) error {

@@ -54,6 +54,13 @@ var _ = Describe("karmadactl plan", func() {
 		generation := now(bindingOf(web)).Generation
 		Expect(planned(0, live, "--fail-on-delete")).To(Equal("No changes.\n"))
 
+		By("finding no change where apply would only record itself")
+		unapplied := ns.ConfigMap("unapplied", "1")
+		create(unapplied.DeepCopy())
+		restated := ns.Deployment("web", 6)
+		restated.Spec.RevisionHistoryLimit = new(int32(10))
+		Expect(planned(0, harness.YAML(unapplied, restated))).To(Equal("No changes.\n"))
+
 		By("taking a policy, a template, an override and a Cluster together")
 		cluster := "{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: gold}}}\n"
 		change := []string{

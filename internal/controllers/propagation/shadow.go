@@ -36,6 +36,8 @@ type Proposal struct {
 	Objects []*unstructured.Unstructured
 	// New are those of them that do not exist, so that their UIDs are not the ones that they will get.
 	New sets.Set[object.Key]
+	// Restated are those in which only kubectl's last-applied annotation changes. That can still wake a Lazy policy.
+	Restated sets.Set[object.Key]
 	// Without are clusters that are gone for good.
 	Without []string
 	// Stepwise has the hub come to rest after each write. Otherwise it sees them all at once.
@@ -224,7 +226,9 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 		}
 	}
 	if !object.ReservedKind(key.GroupKind()) {
-		s.written[key] = obj.GetAPIVersion()
+		if !s.proposal.Restated.Has(key) {
+			s.written[key] = obj.GetAPIVersion()
+		}
 		s.draft.Propose(obj)
 		s.TemplateChanged(key, nil, obj)
 	}
