@@ -163,6 +163,11 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(karmadactl.Run(why...)).To(ContainSubstring("PropagationPolicy " + policy.Name))
 		Expect(karmadactl.Fail(append(why, "--karmada-as=reader")...)).To(ContainSubstring(`user "reader" cannot get`))
 
+		By("having the leader plan, likewise")
+		plan := []string{"plan", "--without-cluster", "member1"}
+		Expect(karmadactl.Try(plan...)).To(And(HaveField("Code", 1), HaveField("Stdout", ContainSubstring("lose 2 -> 0"))))
+		Expect(karmadactl.Try(append(plan, "--karmada-as=reader")...)).To(And(HaveField("Code", 2), HaveField("Stderr", ContainSubstring(`"reader" cannot get`))))
+
 		By("saying who leads, and leaving the leader's gauges to it")
 		Expect(metrics(leader)).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
 		Expect(metrics(follower)).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
