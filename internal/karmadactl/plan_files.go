@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jonboulle/clockwork"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,6 +23,9 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
+
+// validateHint is kubectl's advice to use a flag that plan lacks.
+const validateHint = "; if you choose to ignore these errors, turn validation off with --validate=false"
 
 var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
@@ -60,7 +64,7 @@ func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
 	// Local, since the CRD of an object may be in the same files.
 	infos, err := factory.NewBuilder().Unstructured().Local().Schema(validator).ContinueOnError().FilenameParam(false, &o.files).Flatten().Do().Infos()
 	if err != nil {
-		return nil, err
+		return nil, errors.New(strings.ReplaceAll(err.Error(), validateHint, ""))
 	} else if len(infos) == 0 {
 		return nil, errors.New("the files hold no objects")
 	}

@@ -105,6 +105,7 @@ var _ = Describe("karmadactl plan", func() {
 		Expect(planned(2, harness.YAML(fresh.Object(), harness.PolicyFor(tied).Spread("cluster", 3, 1).Object()))).To(ContainSubstring("spreadConstraints"))
 		Expect(planned(2, harness.YAML(tied))).To(ContainSubstring("%q not found", fresh))
 		Expect(planned(2, live, "--without-cluster=nowhere")).To(ContainSubstring(`"nowhere" not found`))
+		Expect(planned(2, "apiVersion: v1\n")).To(HaveSuffix("kind not set\n"))
 		Expect(planned(2, live, "--no-such-flag")).To(ContainSubstring("unknown flag"))
 
 		Expect(now(bindingOf(web)).Generation).To(Equal(generation))
