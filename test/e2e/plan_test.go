@@ -88,14 +88,15 @@ var _ = Describe("karmadactl plan", func() {
 		large.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
 		quota := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: fresh.Meta("cpu")}
 		quota.Spec.Overall = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
-		quota.Spec.StaticAssignments = []policyv1alpha1.StaticAssignment{{ClusterName: m1.Name, Hard: quota.Spec.Overall}}
+		assigned := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: fresh.Meta("assigned"), Spec: quota.Spec}
+		assigned.Spec.StaticAssignments = []policyv1alpha1.StaticAssignment{{ClusterName: m1.Name, Hard: quota.Spec.Overall}}
 		all := harness.YAML(fresh.Object(), fresh.WidgetCRD(), harness.PolicyFor(fresh.WidgetCRD()).On(m1.Name, m3.Name).Object(),
-			quota, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
+			quota, assigned, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
 		Expect(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(all), 0o600)).To(Succeed())
 		folder := karmadactl.Try("plan", "-f", dir)
 		Expect(folder.Stdout).To(And(
 			havePlanRow("namespace/"+string(fresh), "create", "create", "create"), havePlanRow(".example.com/thing", "create", "-", "create"),
-			havePlanRow("resourcequota/cpu", "create", "-", "-"),
+			havePlanRow("resourcequota/assigned", "create", "-", "-"),
 			ContainSubstring("create 0 -> 1 ?"), ContainSubstring("? a tie is open"), ContainSubstring("/cpu would be exceeded")), folder.Stderr)
 		Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [all.yaml]\n"), 0o600)).To(Succeed())
 		Expect(karmadactl.Try("plan", "-k", dir).Stdout).To(Equal(folder.Stdout))
