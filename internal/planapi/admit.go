@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/warning"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -43,9 +43,9 @@ type request struct {
 	spec   review.PlanSpec
 	status review.PlanStatus
 	caller *reviewapi.Caller
-	// own has the caller's rights. elevated has every right, in the caller's name.
-	own, elevated dynamic.Interface
-	mapper        meta.RESTMapper
+	// own and muted have the caller's rights. Only own passes warnings on.
+	own, muted dynamic.Interface
+	mapper     meta.RESTMapper
 
 	// namespaces and kinds are those that the plan itself creates.
 	namespaces sets.Set[string]
@@ -69,8 +69,7 @@ func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec review.Pla
 
 	who, own := caller.User, rest.CopyConfig(loopback)
 	own.Impersonate = rest.ImpersonationConfig{UserName: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
-	elevated := rest.CopyConfig(own)
-	elevated.Impersonate.Groups = append(slices.Clone(who.GetGroups()), user.SystemPrivilegedGroup)
+	muted := rest.CopyConfig(own)
 	own.WarningHandlerWithContext = relay{}
 	if who.GetName() == "" {
 		// To impersonate nobody is to act as the hub.
@@ -79,7 +78,7 @@ func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec review.Pla
 	if r.own, err = dynamic.NewForConfig(own); err != nil {
 		return nil, err
 	}
-	r.elevated, err = dynamic.NewForConfig(elevated)
+	r.muted, err = dynamic.NewForConfig(muted)
 	return r, err
 }
 
@@ -91,7 +90,7 @@ func (r *request) warn(format string, args ...any) {
 
 // admit returns the objects that would change, as the API server would store them.
 func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
-	proposal := propagation.Proposal{New: sets.New[object.Key](), Without: r.spec.WithoutClusters}
+	proposal := propagation.Proposal{New: sets.New[object.Key](), Restated: sets.New[object.Key](), Without: r.spec.WithoutClusters}
 	for _, name := range proposal.Without {
 		if !addressable(name) {
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("%.64q is not the name of a cluster", name))
@@ -108,8 +107,8 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			sent.GetNamespace() != "" && !addressable(sent.GetNamespace()) {
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("spec.objects[%d] is not an object with an apiVersion, a kind and a valid name", i))
 		}
-		stored, created, err := r.write(ctx, sent)
-		key := object.KeyOf(sent)
+		live, stored, err := r.write(ctx, sent)
+		key, created := object.KeyOf(sent), live == nil
 		switch {
 		case err != nil:
 			return proposal, review.Refusal(key.String(), key.GroupKind(), err)
@@ -120,6 +119,10 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			continue
 		}
 		stored.SetManagedFields(nil)
+		if proposal.Objects = append(proposal.Objects, stored); !created && restates(live, stored) {
+			proposal.Restated.Insert(key)
+			continue
+		}
 		write := review.PlannedWrite{Action: review.ActionUpdate, PlanReference: review.PlanReference{
 			APIVersion: stored.GetAPIVersion(), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name,
 		}}
@@ -133,47 +136,59 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			}
 		}
 		r.noteUnplanned(key, created)
-		r.status.Writes, proposal.Objects = append(r.status.Writes, write), append(proposal.Objects, stored)
+		r.status.Writes = append(r.status.Writes, write)
 	}
 	return proposal, nil
 }
 
 func addressable(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }
 
-// write makes the dry run of one object. It returns nil if nothing would change.
-func (r *request) write(ctx context.Context, sent *unstructured.Unstructured) (stored *unstructured.Unstructured, created bool, err error) {
+// write makes the dry run of one object. live is nil if it is new, and stored if nothing would change.
+func (r *request) write(ctx context.Context, sent *unstructured.Unstructured) (live, stored *unstructured.Unstructured, err error) {
 	kind := sent.GroupVersionKind()
 	mapping, err := r.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if definition := r.kinds[kind.GroupKind()]; meta.IsNoMatchError(err) && definition != nil {
 		stored, err = r.ofNewKind(ctx, sent, definition)
-		return stored, true, err
+		return nil, stored, err
 	} else if err != nil {
-		return nil, false, apierrors.NewBadRequest(err.Error())
+		return nil, nil, apierrors.NewBadRequest(err.Error())
 	}
 	if err := setScope(sent, mapping.Scope.Name() == meta.RESTScopeNameNamespace); err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	api := r.own.Resource(mapping.Resource).Namespace(sent.GetNamespace())
-	live, err := api.Get(ctx, sent.GetName(), metav1.GetOptions{})
+	live, err = api.Get(ctx, sent.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		stored, err = api.Create(ctx, sent, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 		if apierrors.IsNotFound(err) && r.namespaces.Has(sent.GetNamespace()) {
-			// The API server has got as far as admission, so the caller has the right.
 			stored, err = r.inNewNamespace(ctx, sent, mapping.Resource)
 		}
-		return stored, true, err
+		return nil, stored, err
 	} else if err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	patch, err := mergePatch(live, sent)
 	if err != nil || string(patch) == "{}" {
-		return nil, false, err
+		return live, nil, err
 	}
 	stored, err = api.Patch(ctx, sent.GetName(), types.MergePatchType, patch, metav1.PatchOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil || reflect.DeepEqual(writable(live), writable(stored)) {
-		return nil, false, err
+		return live, nil, err
 	}
-	return stored, false, nil
+	return live, stored, nil
+}
+
+// restates reports whether a write changes only kubectl's record of it, which is no difference to kubectl diff.
+func restates(live, stored *unstructured.Unstructured) bool {
+	plain := func(obj *unstructured.Unstructured) map[string]any {
+		annotations, part := obj.GetAnnotations(), writable(obj)
+		if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
+			annotations = nil
+		}
+		part.SetAnnotations(annotations)
+		return part.Object
+	}
+	return reflect.DeepEqual(plain(live), plain(stored))
 }
 
 func setScope(sent *unstructured.Unstructured, namespaced bool) error {

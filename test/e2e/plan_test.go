@@ -54,6 +54,13 @@ var _ = Describe("karmadactl plan", func() {
 		generation := now(bindingOf(web)).Generation
 		Expect(planned(0, live, "--fail-on-delete")).To(Equal("No changes.\n"))
 
+		By("finding no change where apply would only record itself")
+		unapplied := ns.ConfigMap("unapplied", "1")
+		create(unapplied.DeepCopy())
+		restated := ns.Deployment("web", 6)
+		restated.Spec.RevisionHistoryLimit = new(int32(10))
+		Expect(planned(0, harness.YAML(unapplied, restated))).To(Equal("No changes.\n"))
+
 		By("taking a policy, a template, an override and a Cluster together")
 		cluster := "{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: gold}}}\n"
 		change := []string{
@@ -81,12 +88,15 @@ var _ = Describe("karmadactl plan", func() {
 		large.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
 		quota := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: fresh.Meta("cpu")}
 		quota.Spec.Overall = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
+		assigned := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: fresh.Meta("assigned"), Spec: quota.Spec}
+		assigned.Spec.StaticAssignments = []policyv1alpha1.StaticAssignment{{ClusterName: m1.Name, Hard: quota.Spec.Overall}}
 		all := harness.YAML(fresh.Object(), fresh.WidgetCRD(), harness.PolicyFor(fresh.WidgetCRD()).On(m1.Name, m3.Name).Object(),
-			quota, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
+			quota, assigned, harness.PolicyFor(tied, widget, large).Divided().Object(), tied, widget, large)
 		Expect(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(all), 0o600)).To(Succeed())
 		folder := karmadactl.Try("plan", "-f", dir)
 		Expect(folder.Stdout).To(And(
 			havePlanRow("namespace/"+string(fresh), "create", "create", "create"), havePlanRow(".example.com/thing", "create", "-", "create"),
+			havePlanRow("resourcequota/assigned", "create", "-", "-"),
 			ContainSubstring("create 0 -> 1 ?"), ContainSubstring("? a tie is open"), ContainSubstring("/cpu would be exceeded")), folder.Stderr)
 		Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [all.yaml]\n"), 0o600)).To(Succeed())
 		Expect(karmadactl.Try("plan", "-k", dir).Stdout).To(Equal(folder.Stdout))
@@ -96,6 +106,7 @@ var _ = Describe("karmadactl plan", func() {
 		Expect(planned(2, harness.YAML(fresh.Object(), harness.PolicyFor(tied).Spread("cluster", 3, 1).Object()))).To(ContainSubstring("spreadConstraints"))
 		Expect(planned(2, harness.YAML(tied))).To(ContainSubstring("%q not found", fresh))
 		Expect(planned(2, live, "--without-cluster=nowhere")).To(ContainSubstring(`"nowhere" not found`))
+		Expect(planned(2, "apiVersion: v1\n")).To(HaveSuffix("kind not set\n"))
 		Expect(planned(2, live, "--no-such-flag")).To(ContainSubstring("unknown flag"))
 
 		Expect(now(bindingOf(web)).Generation).To(Equal(generation))
@@ -159,6 +170,15 @@ var _ = Describe("karmadactl plan", func() {
 		By("asking as one who may change only policies")
 		Expect(planned(3, harness.YAML(policy.On(m2.Name).Object()), "--fail-on-delete", "--karmada-as="+editor)).To(And(
 			ContainSubstring("2 changed objects that you may not read, with 2 copies to delete"), Not(MatchRegexp("web|login|member[123]"))))
+
+		By("asking for rights in a new Namespace that the caller could not give")
+		founder := grant("", harness.Allow("", "namespaces", "get", "create"), harness.Allow(rbacv1.GroupName, "roles", "get", "create"))
+		fresh := ns + "-new"
+		role := func(resource string) string {
+			return harness.YAML(fresh.Object(), &rbacv1.Role{ObjectMeta: fresh.Meta("reader"), Rules: []rbacv1.PolicyRule{harness.Allow("", resource, "get")}})
+		}
+		planned(1, role("namespaces"), "--karmada-as="+founder)
+		Expect(planned(2, role("secrets"), "--karmada-as="+founder)).To(ContainSubstring("permissions not currently held"))
 
 		By("posting to the hub what no dry run has seen")
 		post := func(obj string, flags ...string) string {

@@ -30,15 +30,14 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// maxPasses is far more than one object needs to come to rest.
-const maxPasses = 100
-
 // Proposal is a change that has not been made.
 type Proposal struct {
 	// Objects are as the API server would store them, in the order of their writes.
 	Objects []*unstructured.Unstructured
 	// New are those of them that do not exist, so that their UIDs are not the ones that they will get.
 	New sets.Set[object.Key]
+	// Restated are those in which only kubectl's last-applied annotation changes. That can still wake a Lazy policy.
+	Restated sets.Set[object.Key]
 	// Without are clusters that are gone for good.
 	Without []string
 	// Stepwise has the hub come to rest after each write. Otherwise it sees them all at once.
@@ -228,7 +227,9 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 		}
 	}
 	if !object.ReservedKind(key.GroupKind()) {
-		s.written[key] = obj.GetAPIVersion()
+		if !s.proposal.Restated.Has(key) {
+			s.written[key] = obj.GetAPIVersion()
+		}
 		s.draft.Propose(obj)
 		s.TemplateChanged(key, nil, obj)
 	}
@@ -237,7 +238,7 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 
 // settle runs passes until none is due.
 func (s *shadow) settle(ctx context.Context) error {
-	passes := map[object.Key]int{}
+	passes := tally{}
 	for {
 		if err := cmp.Or(ctx.Err(), s.draft.Err()); err != nil {
 			return err
@@ -248,7 +249,7 @@ func (s *shadow) settle(ctx context.Context) error {
 				return nil
 			}
 		}
-		if passes[key]++; passes[key] > maxPasses {
+		if !passes.allow(key) {
 			return errors.New("the change does not come to rest")
 		}
 		s.load(key.Namespace)
