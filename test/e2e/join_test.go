@@ -115,6 +115,7 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 	})
 
 	Describe("in Pull mode", registering)
+	Describe("a member that is overloaded", overloading)
 
 	It("P14: is not held up by a member that is gone for good", func() {
 		joinSpare()

@@ -51,7 +51,7 @@ func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answer
 	joinSpare("--cluster-kubeconfig", path)
 }
 
-var _ = Describe("A member that is overloaded", func() {
+func overloading() {
 	It("gets four writes at a time, none before its Retry-After, and slows no other", func() {
 		const workers, retryAfter = 4, 2
 		var busy, hanging atomic.Bool
@@ -106,4 +106,4 @@ var _ = Describe("A member that is overloaded", func() {
 		hanging.Store(false)
 		await(m4, "2")
 	})
-})
+}
