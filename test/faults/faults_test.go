@@ -41,7 +41,7 @@ var _ = Describe("A fleet under faults", func() {
 
 	if *sabotage {
 		It("is caught when its agent has a broken deletion rule", Label("broken"), func() {
-			violations, tried := runTrial(brokenAgent(), *seed, 3*roundSize)
+			violations, tried := runTrial(brokenAgent(), *seed, roundSize)
 			Expect(tried.Faults).To(BeNumerically(">", 0), "the agent was to be right until something failed: %q", violations)
 			Expect(violations).To(And(Not(BeEmpty()), HaveEach(MatchRegexp(`^wanted copy deleted: .* from `+pullMember))))
 			AddReportEntry("Caught", strings.Join(violations, "\n"))

@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -52,6 +53,17 @@ func kinds() (all []fault) {
 		}
 	}
 	return all
+}
+
+// roundSize is the number of faults between rests. Later edits and restarts would cover up a copy that is stuck.
+const roundSize = 20
+
+// rounds divides a plan. One that is too short to leave it to chance first takes the leader from a working agent.
+func rounds(seed uint64, count int) (all [][]fault) {
+	if count <= roundSize {
+		all = append(all, []fault{{action: kill, role: aHub, after: time.Second, lasts: time.Second}})
+	}
+	return slices.AppendSeq(all, slices.Chunk(plan(seed, count), roundSize))
 }
 
 // plan deals faults from shuffled decks that have one of each kind.

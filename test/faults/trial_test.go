@@ -20,9 +20,6 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// roundSize is the number of faults between rests. Later edits and restarts would cover up a copy that is stuck.
-const roundSize = 20
-
 // trial is one run of faults against a fleet that is written to and watched.
 type trial struct {
 	injector
@@ -64,7 +61,7 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 	violations = t.judge()
 
 	started := time.Now()
-	for round := range slices.Chunk(plan(seed, count), roundSize) {
+	for _, round := range rounds(seed, count) {
 		if len(violations) > 0 {
 			break
 		}
