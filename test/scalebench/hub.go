@@ -136,7 +136,7 @@ func (h *hub) usage(ctx context.Context) (u usage, err error) {
 }
 
 func (h *hub) saveHeap(ctx context.Context, path string) error {
-	profile, err := h.kube.RESTClient().Get().AbsPath("/debug/pprof/heap").DoRaw(ctx)
+	profile, err := h.kube.RESTClient().Get().AbsPath("/debug/pprof/heap").Param("gc", "1").DoRaw(ctx)
 	if err != nil {
 		return err
 	}
