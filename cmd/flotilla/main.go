@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // The image has no time zones, and a CronJob may name one.
 
@@ -17,14 +16,11 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controlplane/logs"
 )
 
-// gcPercent trades memory for CPU: an API server allocates much and keeps little.
-const gcPercent = 400
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	if os.Getenv("GOGC") == "" {
+		go paceCollector(ctx)
+	}
 	// Ctrl-C during a shutdown ends the process at once.
 	context.AfterFunc(ctx, func() { signal.Reset(syscall.SIGINT) })
 

@@ -39,7 +39,7 @@ type Source interface {
 	KeysIn(namespace string) []object.Key
 	// Subscribe calls changed whenever a Work appears, changes or goes.
 	Subscribe(changed func(object.Key)) (cancel func())
-	// Report sets the status of a Work that Get returned, unless another has taken its place.
+	// Report sets the status of a Work that Get returned, unless another has taken its place. It may only queue that.
 	Report(ctx context.Context, key object.Key, work *workv1alpha1.Work, status workv1alpha1.WorkStatus) error
 }
 

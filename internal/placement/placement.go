@@ -108,6 +108,8 @@ type Decision struct {
 	AffinityName string
 	// Verdicts has one item for each cluster of the fleet, sorted by name.
 	Verdicts []Verdict
+	// Groups takes the place of Verdicts in a Brief.
+	Groups []workv1alpha2.Verdict
 	// LacksRoom is set on a failure that more free capacity, or other nodes, could mend.
 	LacksRoom bool
 	// Deferred is set when a cluster's room matters and is not known yet. The decision is then that of Keep.

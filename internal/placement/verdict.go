@@ -54,7 +54,7 @@ type Verdict struct {
 
 // Grouped returns the verdicts as a binding stores them: one item for each reason, in the order of their first clusters.
 func (d Decision) Grouped() []workv1alpha2.Verdict {
-	var groups []workv1alpha2.Verdict
+	groups := d.Groups
 	index := map[Verdict]int{}
 	for _, verdict := range d.Verdicts {
 		cluster := verdict.Cluster
@@ -67,6 +67,16 @@ func (d Decision) Grouped() []workv1alpha2.Verdict {
 		groups[at].Clusters = append(groups[at].Clusters, cluster)
 	}
 	return groups
+}
+
+// Brief returns the decision in a form that is worth keeping for every object of a large fleet. d may be nil.
+func (d *Decision) Brief() *Decision {
+	if d == nil {
+		return nil
+	}
+	brief := *d
+	brief.Groups, brief.Verdicts = d.Grouped(), nil
+	return &brief
 }
 
 // noFit sums up verdicts that turn every cluster down.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,8 +28,6 @@ const (
 	component = "flotilla-agent"
 	// requestTimeout bounds every request to the hub but the list and watch of Works.
 	requestTimeout = 30 * time.Second
-	// metadataOnly keeps a Work's manifest out of an answer.
-	metadataOnly = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 )
 
 // hubClient makes one agent's requests. Like any of client-go's, it waits and tries again on a Retry-After.
@@ -126,15 +123,12 @@ func (h *hubClient) stillDue(ctx context.Context, work *workv1alpha1.Work) error
 	return nil
 }
 
-// report sets the status of exactly this version of a Work. It is no error if that has gone: the watch brings the next.
-func (h *hubClient) report(ctx context.Context, work *workv1alpha1.Work, status workv1alpha1.WorkStatus) error {
-	identity := metav1.ObjectMeta{Namespace: work.Namespace, Name: work.Name, UID: work.UID, ResourceVersion: work.ResourceVersion}
-	err := h.onWork("PUT", work.Name, "status").SetHeader("Accept", metadataOnly).
-		Body(&workv1alpha1.Work{ObjectMeta: identity, Status: status}).Do(ctx).Error()
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil
+func (h *hubClient) putReports(ctx context.Context, reports []json.RawMessage) (receipt, error) {
+	body, err := json.Marshal(batch{reports})
+	if err != nil {
+		return receipt{}, err
 	}
-	return err
+	return answerTo[receipt](ctx, h.onCluster("PUT", reportsPath).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
 }
 
 func (h *hubClient) putInventory(ctx context.Context, encoded []byte) error {

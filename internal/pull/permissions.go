@@ -21,6 +21,7 @@ func Permissions(cluster string) (clusterWide, works, lease []rbacv1.PolicyRule)
 		rule(clusterGroup, own, "clusters/agent", "get"),
 		rule(clusterGroup, own, "clusters/inventory", "update"),
 		rule(clusterGroup, own, "clusters/warning", "update"),
+		rule(clusterGroup, own, "clusters/reports", "update"),
 	}
 	works = []rbacv1.PolicyRule{
 		rule(workGroup, nil, "works", "get", "list", "watch"),

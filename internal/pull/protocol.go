@@ -1,11 +1,15 @@
 package pull
 
 import (
+	"encoding/json"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// The subresources through which an agent gets and gives what is neither a Work nor a status.
+// The subresources through which an agent gets and gives what is not a Work.
 const (
 	// GET clusters/NAME/agent returns a briefing.
 	briefingPath = "agent"
@@ -13,6 +17,8 @@ const (
 	inventoryPath = "inventory"
 	// PUT clusters/NAME/warning takes a warning.
 	warningPath = "warning"
+	// PUT clusters/NAME/reports takes a batch, and returns a receipt.
+	reportsPath = "reports"
 	// GET works/NAME/rules returns the customkind.Description of the manifest's kind.
 	rulesPath = "rules"
 	// GET works/NAME/defaulted?path=spec&path=field returns a verdict.
@@ -37,6 +43,31 @@ type settings struct {
 	SuccessThreshold metav1.Duration `json:"successThreshold"`
 	// Training is set if the hub has that feature.
 	Training bool `json:"training,omitempty"`
+}
+
+// The limits of a batch.
+const (
+	maxReports    = 500
+	maxBatchBytes = 3 << 20
+)
+
+// batch does what a write of works/status does for each of its reports. A request costs more than a report, so a
+// hub that falls behind catches up as batches grow.
+type batch struct {
+	// Reports are each a report. They are counted before they are decoded.
+	Reports []json.RawMessage `json:"reports"`
+}
+
+// report is the status of exactly one version of a Work. One of another version is dropped: the watch brings the next.
+type report struct {
+	Name            string                  `json:"name"`
+	ResourceVersion string                  `json:"resourceVersion"`
+	Status          workv1alpha1.WorkStatus `json:"status"`
+}
+
+type receipt struct {
+	// Refused says, by the Work's name, why a report is not valid.
+	Refused map[string]string `json:"refused,omitempty"`
 }
 
 // warning becomes an Event on the Cluster.

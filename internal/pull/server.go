@@ -67,6 +67,7 @@ var routes = map[route]handler{
 	{clusterv1alpha1.GroupVersion, "clusters", briefingPath}:  {"get", (*Server).brief},
 	{clusterv1alpha1.GroupVersion, "clusters", inventoryPath}: {"update", (*Server).takeInventory},
 	{clusterv1alpha1.GroupVersion, "clusters", warningPath}:   {"update", (*Server).takeWarning},
+	{clusterv1alpha1.GroupVersion, "clusters", reportsPath}:   {"update", (*Server).takeReports},
 	{workv1alpha1.GroupVersion, "works", rulesPath}:           {"get", (*Server).describe},
 	{workv1alpha1.GroupVersion, "works", defaultedPath}:       {"get", (*Server).judge},
 }
@@ -171,6 +172,40 @@ func (s *Server) takeWarning(r *http.Request, info *request.RequestInfo) (any, e
 	}
 	s.Recorder.Warning(c, sent.Reason, shortened(sent.Message))
 	return success, nil
+}
+
+func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, error) {
+	if _, err := s.pulling(r.Context(), info.Name); err != nil {
+		return nil, err
+	}
+	if !s.Works.IsOpen() {
+		return nil, notYet()
+	}
+	encoded, err := readAtMost(r.Body, maxBatchBytes)
+	if err != nil {
+		return nil, err
+	}
+	var sent batch
+	if json.Unmarshal(encoded, &sent) != nil || len(sent.Reports) > maxReports {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("a batch is a JSON object with at most %d reports", maxReports))
+	}
+	answer := receipt{Refused: map[string]string{}}
+	for i, raw := range sent.Reports {
+		var one report
+		if json.Unmarshal(raw, &one) != nil {
+			return nil, apierrors.NewBadRequest(fmt.Sprintf("reports[%d] is not a report", i))
+		}
+		key, work := s.Works.Get(clusterv1alpha1.ExecutionNamespacePrefix+info.Name, one.Name)
+		if work == nil || work.ResourceVersion != one.ResourceVersion {
+			continue
+		}
+		if problems := works.ValidateStatus(key.GroupKind(), one.Status); len(problems) > 0 {
+			answer.Refused[one.Name] = shortened(problems[0].Error())
+			continue
+		}
+		_, _ = s.Works.UpdateStatus(key, work, one.Status) // It fails only for another version.
+	}
+	return answer, nil
 }
 
 func shortened(message string) string {

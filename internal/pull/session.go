@@ -63,6 +63,7 @@ func (s *session) deliver(ctx context.Context, member *rest.Config) {
 			nudge(s.woken)
 		})
 	})
+	following.Go(func() { works.sendReports(ctx) })
 	select {
 	case <-listed:
 	case <-ctx.Done():

@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/flotilla-federation/flotilla/internal/agent"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -51,16 +50,21 @@ type source struct {
 
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
+	// unsent holds the entries whose report has yet to go, and due is nudged when there are any.
+	unsent []object.Key
+	due    chan struct{}
 }
 
 type entry struct {
 	work *workv1alpha1.Work
 	// reported is the last status that the agent gave for this manifest, whether or not it arrived.
 	reported *workv1alpha1.WorkStatus
+	// unsent is set while that waits for a batch.
+	unsent bool
 }
 
 func newSource(hub *hubClient) *source {
-	return &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}}
+	return &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1)}
 }
 
 // run follows the Works until ctx ends, and calls listed after each complete list. While it cannot, it keeps what it
@@ -100,21 +104,6 @@ func (s *source) keys(include func(object.Key) bool) (keys []object.Key) {
 		}
 	}
 	return keys
-}
-
-// Report implements agent.Source. Generations begin again when a hub restarts, so a report is tied to a resource
-// version: otherwise it could pass for one about content that the agent has not seen.
-func (s *source) Report(ctx context.Context, key object.Key, about *workv1alpha1.Work, status workv1alpha1.WorkStatus) error {
-	s.mu.Lock()
-	e := s.entries[key]
-	if e == nil || agent.ManifestOf(e.work) != agent.ManifestOf(about) {
-		s.mu.Unlock()
-		return nil
-	}
-	e.reported = &status
-	newest := e.work
-	s.mu.Unlock()
-	return s.hub.report(ctx, newest, status)
 }
 
 func (s *source) defaulted(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error) {

@@ -239,6 +239,8 @@ var _ = Describe("A member that pulls", func() {
 			"negative or too large":   put(cluster+"member3/inventory", zipped(`{"quotas": {}, "nodes": {"a": {"used": {"cpu": -1}}}}`)),
 			"the limit is":            put(cluster+"member3/inventory", zipped(strings.Repeat(" ", 33<<20))),
 			"one of the reasons":      put(cluster+"member3/warning", []byte(`{"reason": "Mine"}`)),
+			"at most 500 reports":     put(cluster+"member3/reports", []byte(`{"reports": [`+strings.Repeat("{},", 500)+`{}]}`)),
+			"clusters/reports":        put(cluster+"member1/reports", []byte(`{"reports": []}`)),
 			"is forbidden":            put(cluster+"member1/inventory", zipped(`{"quotas": {}, "nodes": {}}`)),
 			"exponent below 100": agent.Patch(client.Merge.Type()).AbsPath(cluster + "member3/status").
 				Body([]byte(`{"status": {"resourceSummary": {"allocated": {"cpu": "1e-999999999"}}}}`)),

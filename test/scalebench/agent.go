@@ -7,27 +7,19 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-
-	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-const (
-	heartbeat = 10 * time.Second
-	// The rest are as in flotilla-agent.
-	agentWorkers = 4
-	metadataOnly = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
-)
+// heartbeat is the hub's default.
+const heartbeat = 10 * time.Second
 
 // tally counts for all agents.
 type tally struct {
@@ -52,7 +44,6 @@ type agent struct {
 type work struct {
 	Metadata struct {
 		Name, ResourceVersion string
-		UID                   types.UID
 		Generation            int64
 		DeletionTimestamp     *metav1.Time
 	}
@@ -86,8 +77,7 @@ func (a *agent) run(ctx context.Context) {
 }
 
 func (a *agent) beat(ctx context.Context) error {
-	cluster := "/apis/cluster.karmada.io/v1alpha1/clusters/" + a.cluster
-	for _, path := range []string{cluster + "/agent", cluster} {
+	for _, path := range []string{a.own() + "/agent", a.own() + "?resourceVersion=0"} {
 		if err := a.send(ctx, http.MethodGet, path, "", ""); err != nil {
 			return err
 		}
@@ -95,6 +85,8 @@ func (a *agent) beat(ctx context.Context) error {
 	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
 	return a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)
 }
+
+func (a *agent) own() string { return "/apis/cluster.karmada.io/v1alpha1/clusters/" + a.cluster }
 
 func (a *agent) works() string {
 	return "/apis/work.karmada.io/v1alpha1/namespaces/karmada-es-" + a.cluster + "/works"
@@ -109,8 +101,8 @@ func (a *agent) follow(ctx context.Context) {
 		return
 	}
 	defer func() { _ = events.Close() }()
-	reports := newReports(ctx, a, cancel)
-	defer reports.stop()
+	reports := newReports(a)
+	var sending sync.WaitGroup
 
 	listed := false
 	for stream := json.NewDecoder(events); ; {
@@ -125,7 +117,11 @@ func (a *agent) follow(ctx context.Context) {
 		case event.Type == watch.Bookmark && !listed:
 			listed = true
 			a.tally.watching.Add(1)
-			reports.start()
+			sending.Go(func() {
+				// After a batch that is lost, the agent lists again.
+				defer cancel()
+				reports.send(ctx)
+			})
 		case event.Type == watch.Bookmark:
 		case event.Type == watch.Deleted, w.Metadata.DeletionTimestamp != nil:
 			a.tally.writes.Add(1)
@@ -137,58 +133,15 @@ func (a *agent) follow(ctx context.Context) {
 				a.tally.writes.Add(1)
 			}
 			if conditions := w.Status.Conditions; len(conditions) == 0 || conditions[0].ObservedGeneration != w.Metadata.Generation {
-				reports.add(w, listed)
+				reports.add(w)
 			}
 		}
 	}
 	if cancel(); listed {
 		a.tally.watching.Add(-1)
 	}
-}
-
-// report tells the hub that the member has a Work's manifest, with every replica ready.
-func (a *agent) report(ctx context.Context, w *work) error {
-	var manifest struct {
-		Kind     string
-		Metadata struct {
-			Namespace, Name string
-			Annotations     map[string]string
-		}
-		Spec struct{ Replicas int32 }
-	}
-	if err := json.Unmarshal(w.Spec.Workload.Manifests[0], &manifest); err != nil {
-		return err
-	}
-	seen := workv1alpha1.ManifestStatus{Health: workv1alpha1.Healthy, Identifier: workv1alpha1.ResourceIdentifier{
-		Version: "v1", Kind: manifest.Kind, Resource: strings.ToLower(manifest.Kind) + "s", Namespace: manifest.Metadata.Namespace, Name: manifest.Metadata.Name,
-	}}
-	if manifest.Kind == "Deployment" {
-		generation, err := strconv.Atoi(manifest.Metadata.Annotations[workv1alpha1.TemplateGenerationAnnotation])
-		if err != nil {
-			return err
-		}
-		seen.Identifier.Group, seen.Status = "apps", &runtime.RawExtension{Raw: fmt.Appendf(nil,
-			`{"availableReplicas":%[1]d,"desiredReplicas":%[1]d,"generation":%[2]d,"observedGeneration":%[2]d,"readyReplicas":%[1]d,`+
-				`"replicas":%[1]d,"resourceTemplateGeneration":%[2]d,"updatedReplicas":%[1]d}`, manifest.Spec.Replicas, generation)}
-	}
-	holds := func(kind, reason, message string) metav1.Condition {
-		return metav1.Condition{
-			Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message,
-			ObservedGeneration: w.Metadata.Generation, LastTransitionTime: metav1.Now(),
-		}
-	}
-	body, err := json.Marshal(workv1alpha1.Work{
-		TypeMeta:   metav1.TypeMeta{APIVersion: workv1alpha1.GroupVersion.String(), Kind: "Work"},
-		ObjectMeta: metav1.ObjectMeta{Name: w.Metadata.Name, UID: w.Metadata.UID, ResourceVersion: w.Metadata.ResourceVersion},
-		Status: workv1alpha1.WorkStatus{ManifestStatuses: []workv1alpha1.ManifestStatus{seen}, Conditions: []metav1.Condition{
-			holds(workv1alpha1.ConditionApplied, workv1alpha1.ReasonAppliedSuccessful, workv1alpha1.AppliedMessage),
-			holds(workv1alpha1.ConditionDispatching, workv1alpha1.ReasonDispatching, "Work is being dispatched to member clusters."),
-		}},
-	})
-	if err != nil {
-		return err
-	}
-	return a.send(ctx, http.MethodPut, a.works()+"/"+w.Metadata.Name+"/status", runtime.ContentTypeJSON, string(body))
+	sending.Wait()
+	reports.done(len(reports.unsent))
 }
 
 // send makes a request, and drops the answer.
@@ -202,21 +155,19 @@ func (a *agent) send(ctx context.Context, method, path, contentType, body string
 	return err
 }
 
-// open waits and tries again while the hub is too busy. A conflict is no error: the watch brings the next version.
+// open waits and tries again while the hub is too busy.
 func (a *agent) open(ctx context.Context, method, path, contentType, body string) (io.ReadCloser, error) {
 	for {
 		request, err := http.NewRequestWithContext(ctx, method, a.server+path, strings.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
-		if request.Header.Set("Content-Type", contentType); method == http.MethodPut {
-			request.Header.Set("Accept", metadataOnly)
-		}
+		request.Header.Set("Content-Type", contentType)
 		response, err := a.client.Do(request)
 		if err != nil {
 			return nil, err
 		}
-		if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusConflict {
+		if response.StatusCode == http.StatusOK {
 			return response.Body, nil
 		}
 		if _ = response.Body.Close(); response.StatusCode != http.StatusTooManyRequests {

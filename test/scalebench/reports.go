@@ -2,67 +2,136 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
 	"sync"
+	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// reports sends an agent's reports for the length of one watch. As in flotilla-agent, an edit overtakes the first list.
+// These are as in flotilla-agent.
+const (
+	maxReports = 500
+	batchPause = 100 * time.Millisecond
+)
+
+type report struct {
+	Name            string                  `json:"name"`
+	ResourceVersion string                  `json:"resourceVersion"`
+	Status          workv1alpha1.WorkStatus `json:"status"`
+}
+
+// reports sends an agent's reports, one batch at a time, for the length of one watch.
 type reports struct {
-	queue   priorityqueue.PriorityQueue[*work]
-	agent   *agent
-	work    func()
-	running sync.WaitGroup
+	agent *agent
+	due   chan struct{}
 
-	mu sync.Mutex
-	// owed is this agent's part of the tally's unreported Works.
-	owed int64
+	mu     sync.Mutex
+	unsent []*work
 }
 
-// newReports calls failed if a report does not arrive, so that the agent lists again.
-func newReports(ctx context.Context, a *agent, failed func()) *reports {
-	r := &reports{queue: priorityqueue.New[*work](""), agent: a}
-	r.work = func() {
-		for {
-			w, stopped := r.queue.Get()
-			if stopped {
-				return
-			}
-			if a.report(ctx, w) != nil {
-				failed()
-				return
-			}
-			r.queue.Done(w)
-			r.owe(-1)
-		}
-	}
-	return r
-}
+func newReports(a *agent) *reports { return &reports{agent: a, due: make(chan struct{}, 1)} }
 
-func (r *reports) add(w *work, edit bool) {
-	r.owe(1)
-	if edit {
-		r.queue.Add(w)
-	} else {
-		r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(-1)}, w)
-	}
-}
-
-func (r *reports) owe(n int64) {
+func (r *reports) add(w *work) {
+	r.agent.tally.unreported.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.owed += n
-	r.agent.tally.unreported.Add(n)
-}
-
-func (r *reports) start() {
-	for range agentWorkers {
-		r.running.Go(r.work)
+	r.unsent = append(r.unsent, w)
+	select {
+	case r.due <- struct{}{}:
+	default:
 	}
 }
 
-func (r *reports) stop() {
-	r.queue.ShutDown()
-	r.running.Wait()
-	r.owe(-r.owed)
+func (r *reports) done(n int) { r.agent.tally.unreported.Add(int64(-n)) }
+
+func (r *reports) take() (works []*work) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n := min(len(r.unsent), maxReports)
+	works, r.unsent = r.unsent[:n], r.unsent[n:]
+	return works
+}
+
+// send returns when ctx ends, or a batch is lost.
+func (r *reports) send(ctx context.Context) {
+	for {
+		works, start := r.take(), time.Now()
+		if len(works) == 0 {
+			select {
+			case <-ctx.Done():
+				return
+			case <-r.due:
+				continue
+			}
+		}
+		err := r.put(ctx, works)
+		if r.done(len(works)); err != nil {
+			return
+		}
+		if len(works) < maxReports {
+			time.Sleep(min(max(batchPause, 4*time.Since(start)), 5*time.Second))
+		}
+	}
+}
+
+func (r *reports) put(ctx context.Context, works []*work) (err error) {
+	batch := make([]report, len(works))
+	for i, w := range works {
+		if batch[i], err = reportOn(w); err != nil {
+			return err
+		}
+	}
+	body, err := json.Marshal(map[string][]report{"reports": batch})
+	if err != nil {
+		return err
+	}
+	return r.agent.send(ctx, http.MethodPut, r.agent.own()+"/reports", runtime.ContentTypeJSON, string(body))
+}
+
+// reportOn says that the member has a Work's manifest, with every replica ready.
+func reportOn(w *work) (report, error) {
+	var manifest struct {
+		Kind     string
+		Metadata struct {
+			Namespace, Name string
+			Annotations     map[string]string
+		}
+		Spec struct{ Replicas int32 }
+	}
+	if err := json.Unmarshal(w.Spec.Workload.Manifests[0], &manifest); err != nil {
+		return report{}, err
+	}
+	seen := workv1alpha1.ManifestStatus{Health: workv1alpha1.Healthy, Identifier: workv1alpha1.ResourceIdentifier{
+		Version: "v1", Kind: manifest.Kind, Resource: strings.ToLower(manifest.Kind) + "s", Namespace: manifest.Metadata.Namespace, Name: manifest.Metadata.Name,
+	}}
+	if manifest.Kind == "Deployment" {
+		generation, err := strconv.Atoi(manifest.Metadata.Annotations[workv1alpha1.TemplateGenerationAnnotation])
+		if err != nil {
+			return report{}, err
+		}
+		seen.Identifier.Group, seen.Status = "apps", &runtime.RawExtension{Raw: fmt.Appendf(nil,
+			`{"availableReplicas":%[1]d,"desiredReplicas":%[1]d,"generation":%[2]d,"observedGeneration":%[2]d,"readyReplicas":%[1]d,`+
+				`"replicas":%[1]d,"resourceTemplateGeneration":%[2]d,"updatedReplicas":%[1]d}`, manifest.Spec.Replicas, generation)}
+	}
+	holds := func(kind, reason, message string) metav1.Condition {
+		return metav1.Condition{
+			Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message,
+			ObservedGeneration: w.Metadata.Generation, LastTransitionTime: metav1.Now(),
+		}
+	}
+	return report{Name: w.Metadata.Name, ResourceVersion: w.Metadata.ResourceVersion, Status: workv1alpha1.WorkStatus{
+		ManifestStatuses: []workv1alpha1.ManifestStatus{seen},
+		Conditions: []metav1.Condition{
+			holds(workv1alpha1.ConditionApplied, workv1alpha1.ReasonAppliedSuccessful, workv1alpha1.AppliedMessage),
+			holds(workv1alpha1.ConditionDispatching, workv1alpha1.ReasonDispatching, "Work is being dispatched to member clusters."),
+		},
+	}}, nil
 }

@@ -98,7 +98,9 @@ func (m *monitor) run(ctx context.Context) {
 // round fails only over the hub. A member's failure is a result.
 func (m *monitor) round(ctx context.Context) error {
 	cluster := &clusterv1alpha1.Cluster{}
-	if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster); err != nil || cluster.UID != m.uid {
+	// A pull agent has no cache of its own, and the API server's is good enough: the write is conditional.
+	cached := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
+	if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster, cached); err != nil || cluster.UID != m.uid {
 		return client.IgnoreNotFound(err)
 	}
 	if !m.inside {

@@ -199,9 +199,10 @@ func (p *pass) publish(conclude bool) {
 
 // conclude leaves the pass's outcome, or none if there is no binding.
 func (p *pass) conclude(b *binding.Binding) {
+	left := &outcome{binding: b, decision: p.decision.Brief(), released: p.released(b)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.outcomes[p.key] = (&outcome{binding: b, decision: p.decision, released: p.released(b)}); b == nil {
+	if p.outcomes[p.key] = left; b == nil {
 		delete(p.outcomes, p.key)
 	}
 }

@@ -1,4 +1,4 @@
-package worksapi
+package works
 
 import (
 	"strings"
@@ -29,7 +29,7 @@ func TestAReportIsBounded(t *testing.T) {
 		{"Widget", workv1alpha1.WorkStatus{Withdrawn: strings.Repeat("a", maxWithdrawn+1)}, "Too long"},
 		{"Widget", workv1alpha1.WorkStatus{Conditions: make([]metav1.Condition, maxConditions+1)}, "Too many"},
 	} {
-		err := validateStatus(schema.GroupKind{Kind: c.kind}, c.status).ToAggregate()
+		err := ValidateStatus(schema.GroupKind{Kind: c.kind}, c.status).ToAggregate()
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s %.100v: got %v, want %q", c.kind, c.status, err, c.want)
 		}

@@ -1,0 +1,50 @@
+package pull
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/flotilla-federation/flotilla/internal/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+func TestBatchesHoldEachLatestReportOnce(t *testing.T) {
+	in := intake{newSource(nil), t.Context(), func() {}}
+	tell := func(i int, generation int64, text string) {
+		t.Helper()
+		key := object.Key{Kind: "Secret", Name: fmt.Sprint(i)}
+		if err := in.Update(served(named(key.Name), generation, "")); err != nil {
+			t.Fatal(err)
+		}
+		if text != "" {
+			if err := in.Report(t.Context(), key, in.Get(key), workv1alpha1.WorkStatus{Withdrawn: text}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	expect := func(count int, first string, wantMore bool) []object.Key {
+		t.Helper()
+		keys, reports, more := in.take()
+		var got report
+		if len(reports) != count || more != wantMore || json.Unmarshal(reports[0], &got) != nil || got.Status.Withdrawn != first {
+			t.Fatalf("took %d reports, the first %.20q, with more %t", len(reports), got.Status.Withdrawn, more)
+		}
+		return keys
+	}
+	for i := range maxReports + 3 {
+		tell(i, 1, "old")
+	}
+	tell(0, 1, "new")
+	tell(1, 2, "") // Its report is on content that has been replaced.
+	expect(maxReports, "new", true)
+	in.putBack(expect(2, "old", false))
+	expect(2, "old", false)
+
+	large := strings.Repeat("x", maxBatchBytes/3)
+	tell(0, 1, large)
+	tell(2, 1, large)
+	expect(1, large, true)
+	expect(1, large, false)
+}
