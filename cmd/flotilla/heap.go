@@ -12,7 +12,7 @@ import (
 // The heap may grow past what is live by headroom, or by leastPercent of it if that is more. No one GOGC will do: an
 // API server allocates much and keeps little, which wants a high one, until a large fleet multiplies what it keeps.
 const (
-	headroom     = 96 << 20
+	headroom     = 128 << 20
 	leastPercent = 35
 	mostPercent  = 400
 )
