@@ -25,7 +25,10 @@ const blindRetries = 6
 // memory is what the agent remembers about one object between passes. Only the worker that holds the key uses it,
 // and losing it costs requests, not correctness.
 type memory struct {
-	// rendered is the Work's manifest, and hashed the same with its hash.
+	// shared is the manifest as the Source has it, and addressed the same for the Work with that UID.
+	shared, addressed *unstructured.Unstructured
+	addressedTo       types.UID
+	// rendered is the addressed manifest, and hashed the same with its hash.
 	rendered, hashed *unstructured.Unstructured
 	// rules are those of the last attempt.
 	rules interpreter.Rules
@@ -87,7 +90,7 @@ func (a *agent) sync(ctx context.Context, key object.Key) {
 	a.setUnnamed(mem, false)
 
 	var result outcome
-	rendered := ManifestOf(work)
+	rendered := mem.manifestOf(work)
 	switch {
 	case rendered == nil:
 		result.err = errors.New("the Work has no manifest")
@@ -154,6 +157,18 @@ func (a *agent) forget(key object.Key) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.memories, key)
+}
+
+// manifestOf returns the same address for as long as the manifest is the same, or nil.
+func (m *memory) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
+	shared := ManifestOf(work)
+	if shared == nil {
+		return nil
+	}
+	if shared != m.shared || work.UID != m.addressedTo {
+		m.shared, m.addressed, m.addressedTo = shared, object.Addressed(shared, work), work.UID
+	}
+	return m.addressed
 }
 
 // ManifestOf returns the manifest of a Work from a Source, or nil.

@@ -30,6 +30,8 @@ type briefing struct {
 	settings
 	// Inventory is the digest of the inventory that the hub holds, if it holds one.
 	Inventory string `json:"inventory,omitempty"`
+	// ClusterVersion is the Cluster's resource version, so that the agent reads it only when it has changed.
+	ClusterVersion string `json:"clusterVersion"`
 }
 
 // settings are those parts of a briefing that make an agent start afresh when they change.

@@ -63,6 +63,8 @@ type replica struct {
 	// woken asks for a beat at once.
 	woken       chan struct{}
 	lastContact *metrics.Gauge
+	// clusterVersion is that of the last briefing.
+	clusterVersion atomic.Value
 
 	// Only the heartbeat uses the rest. session is nil unless the replica speaks.
 	session *session
@@ -172,6 +174,7 @@ func (r *replica) beat(ctx context.Context) (settings, error) {
 		return settings{}, fmt.Errorf("%w: Cluster %s has the id %s, and this cluster's is %s", errOtherMember, r.Cluster, told.MemberID, r.memberID)
 	}
 	r.lastContact.SetToCurrentTime()
+	r.clusterVersion.Store(told.ClusterVersion)
 
 	term, _ := r.leadership.current()
 	if term == nil && r.session == nil {

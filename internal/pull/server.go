@@ -111,11 +111,11 @@ func Routes(server func() *Server, next http.Handler) http.Handler {
 
 func notYet() error { return apierrors.NewServiceUnavailable("the hub is still starting") }
 
-// pulling returns a Cluster, unless the hub looks after it itself.
+// pulling returns a Cluster, unless the hub looks after it itself. It must not be changed.
 func (s *Server) pulling(ctx context.Context, name string) (*clusterv1alpha1.Cluster, error) {
 	c := &clusterv1alpha1.Cluster{}
 	resource := clusterv1alpha1.GroupVersion.WithResource("clusters").GroupResource()
-	switch err := s.Hub.Get(ctx, client.ObjectKey{Name: name}, c); {
+	switch err := s.Hub.Get(ctx, client.ObjectKey{Name: name}, c, client.UnsafeDisableDeepCopy); {
 	case apierrors.IsNotFound(err):
 		return nil, apierrors.NewNotFound(resource, name)
 	case err != nil:
@@ -131,7 +131,7 @@ func (s *Server) brief(r *http.Request, info *request.RequestInfo) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	return briefing{Inventory: s.Capacity.Cluster(c.Name).Digest(), settings: settings{
+	return briefing{ClusterVersion: c.ResourceVersion, Inventory: s.Capacity.Cluster(c.Name).Digest(), settings: settings{
 		HubID: s.HubID, ClusterUID: c.UID, MemberID: c.Spec.ID, Training: s.Training,
 		StatusPeriod:     metav1.Duration{Duration: s.Pace.StatusPeriod},
 		FailureThreshold: metav1.Duration{Duration: s.Pace.FailureThreshold},

@@ -27,6 +27,7 @@ func startSession(ctx context.Context, r *replica, told settings) *session {
 	ctx, s.cancel = context.WithCancel(ctx)
 	monitor := cluster.Inside{
 		Name: r.Cluster, Hub: r.hub.objects, Member: r.member, Room: s.relay.room,
+		Current: func(version string) bool { return r.clusterVersion.Load() == version },
 		Hooks: cluster.Hooks{RunAgent: func(ctx context.Context, _ string, member *rest.Config) {
 			r.leadership.during(ctx, func(ctx context.Context) { s.deliver(ctx, member) })
 		}},

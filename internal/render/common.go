@@ -30,7 +30,7 @@ type shareOf struct {
 // model is the manifest of one Work, with the labels and annotations that the Work had by then.
 type model struct {
 	labels, annotations map[string]string
-	manifest            *unstructured.Unstructured
+	manifests           []workv1alpha1.Manifest
 }
 
 func (in Input) newCommon() *common {
@@ -59,17 +59,7 @@ func (m model) fits(work *workv1alpha1.Work) bool {
 			return false
 		}
 	}
-	return m.manifest != nil && len(work.Labels) == len(m.labels) && maps.Equal(work.Annotations, m.annotations)
-}
-
-// manifestOf returns the manifest of a Work that fits.
-func (m model) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
-	content := maps.Clone(m.manifest.Object)
-	metadata := maps.Clone(content["metadata"].(map[string]any))
-	marks, notes := maps.Clone(metadata["labels"].(map[string]any)), maps.Clone(metadata["annotations"].(map[string]any))
-	marks[workv1alpha1.IDLabel], notes[workv1alpha1.NamespaceAnnotation] = work.Labels[workv1alpha1.IDLabel], work.Namespace
-	content["metadata"], metadata["labels"], metadata["annotations"] = metadata, marks, notes
-	return &unstructured.Unstructured{Object: content}
+	return m.manifests != nil && len(work.Labels) == len(m.labels) && maps.Equal(work.Annotations, m.annotations)
 }
 
 // shareAnnotations lets finished Works use one map where they can.

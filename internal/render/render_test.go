@@ -71,7 +71,7 @@ func byCluster(in Input) map[string]*workv1alpha1.Work {
 }
 
 func manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
-	return work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
+	return object.Addressed(work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured), work)
 }
 
 // orders says what each cluster is told to do.

@@ -71,16 +71,16 @@ func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template
 }
 
 // setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
-// All but the metadata stays shared with the template.
+// All but the metadata stays shared with the template. The two marks that name the cluster are left to object.Addressed,
+// so that Works can share one manifest.
 func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) {
-	var manifest *unstructured.Unstructured
-	if known := in.common.models[shared]; known.fits(work) {
-		manifest = known.manifestOf(work)
-	} else {
-		manifest = in.marked(work, shared, template)
-		in.common.models[shared] = model{labels: work.Labels, annotations: maps.Clone(work.Annotations), manifest: manifest}
+	known := in.common.models[shared]
+	if !known.fits(work) {
+		manifests := []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: in.marked(work, shared, template)}}}
+		known = model{labels: work.Labels, annotations: maps.Clone(work.Annotations), manifests: manifests}
+		in.common.models[shared] = known
 	}
-	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+	work.Spec.Workload.Manifests = known.manifests
 }
 
 func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) *unstructured.Unstructured {
@@ -97,7 +97,6 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	if in.Queued {
 		dropQueueKeys(marks, notes)
 	}
-	manifest.SetLabels(marks)
 
 	notes[workv1alpha1.NamespaceAnnotation] = work.Namespace
 	notes[workv1alpha1.NameAnnotation] = work.Name
@@ -108,6 +107,9 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(marks)
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
+	delete(marks, workv1alpha1.IDLabel)
+	delete(notes, workv1alpha1.NamespaceAnnotation)
+	manifest.SetLabels(marks)
 	manifest.SetAnnotations(notes)
 	return manifest
 }

@@ -3,6 +3,7 @@ package worksapi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -10,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -61,9 +63,16 @@ func (g getter) available() error {
 	return err
 }
 
-// sendable returns a shallow copy, since encoding an object writes its kind.
+// sendable returns a shallow copy, since encoding an object writes its kind, with the manifest as its member gets it.
 func sendable(work *workv1alpha1.Work) *workv1alpha1.Work {
-	return new(*work)
+	sent := *work
+	sent.Spec.Workload.Manifests = slices.Clone(work.Spec.Workload.Manifests)
+	for i, manifest := range sent.Spec.Workload.Manifests {
+		if shared, ok := manifest.Object.(*unstructured.Unstructured); ok {
+			sent.Spec.Workload.Manifests[i].Object = object.Addressed(shared, work)
+		}
+	}
+	return &sent
 }
 
 // reader serves works.
@@ -117,7 +126,7 @@ func (r *reader) List(ctx context.Context, options *internalversion.ListOptions)
 	list := &workv1alpha1.WorkList{ListMeta: metav1.ListMeta{ResourceVersion: formatVersion(version)}}
 	for _, work := range all {
 		if selects(options, work) {
-			list.Items = append(list.Items, *work)
+			list.Items = append(list.Items, *sendable(work))
 		}
 	}
 	return list, nil

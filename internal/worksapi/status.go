@@ -36,7 +36,7 @@ func (w *statusWriter) Update(ctx context.Context, name string, update rest.Upda
 			return nil, false, err
 		}
 		if dryrun.IsDryRun(options.DryRun) {
-			return updated, false, nil
+			return sendable(updated), false, nil
 		}
 		if updated, err = w.store.UpdateStatus(key, stored, updated.Status); !errors.Is(err, works.ErrChanged) {
 			return sendable(updated), false, nil

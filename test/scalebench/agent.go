@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,6 +39,7 @@ type agent struct {
 	client          *http.Client
 	tally           *tally
 	copies          map[string][sha256.Size]byte
+	clusterVersion  string
 }
 
 // work is what the simulation reads of a Work.
@@ -77,10 +79,19 @@ func (a *agent) run(ctx context.Context) {
 }
 
 func (a *agent) beat(ctx context.Context) error {
-	for _, path := range []string{a.own() + "/agent", a.own() + "?resourceVersion=0"} {
-		if err := a.send(ctx, http.MethodGet, path, "", ""); err != nil {
+	answer, err := a.open(ctx, http.MethodGet, a.own()+"/agent", "", "")
+	if err != nil {
+		return err
+	}
+	var briefing struct{ ClusterVersion string }
+	if err := errors.Join(json.NewDecoder(answer).Decode(&briefing), answer.Close()); err != nil {
+		return err
+	}
+	if briefing.ClusterVersion != a.clusterVersion {
+		if err := a.send(ctx, http.MethodGet, a.own(), "", ""); err != nil {
 			return err
 		}
+		a.clusterVersion = briefing.ClusterVersion
 	}
 	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
 	return a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)

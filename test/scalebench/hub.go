@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -121,16 +122,16 @@ func (h *hub) usage(ctx context.Context) (u usage, err error) {
 		return u, err
 	}
 	u.cpu, u.peakMiB = time.Duration(stat.CPUTime()*float64(time.Second)), status.VmHWM>>20
-	sum := func(name, label string) (total int) {
+	sum := func(name string, labels ...string) (total int) {
 		for _, sample := range metrics[name] {
-			if strings.Contains(sample.Metric.String(), label) {
+			if !slices.ContainsFunc(labels, func(label string) bool { return !strings.Contains(sample.Metric.String(), label) }) {
 				total += int(sample.Value)
 			}
 		}
 		return total
 	}
-	u.passes, u.queued = sum("flotilla_reconcile_duration_seconds_count", `reconciler="spec"`), sum("flotilla_reconcile_queue_depth", "")
-	u.leases = sum("etcd_requests_total", `operation="update", resource="leases"`)
+	u.passes, u.queued = sum("flotilla_reconcile_duration_seconds_count", `reconciler="spec"`), sum("flotilla_reconcile_queue_depth")
+	u.leases = sum("apiserver_request_total", `code="200"`, `resource="leases"`, `verb="P`)
 	u.writes, err = strconv.Atoi(list.ResourceVersion)
 	return u, err
 }

@@ -18,6 +18,8 @@ type Inside struct {
 	// Hub has no cache, and a timeout on each request.
 	Hub    client.Client
 	Member *member.Client
+	// Current reports whether the Cluster had this resource version when the hub last said.
+	Current func(version string) bool
 	// Room is told of the member's nodes and pods.
 	Room    *capacity.Cluster
 	Options Options
@@ -36,7 +38,7 @@ func (i Inside) Run(ctx context.Context) error {
 		return fmt.Errorf("reading Cluster %s: %w", i.Name, err)
 	}
 	m := newMonitor(hub{Client: i.Hub, live: i.Hub}, i.Options, i.Hooks, i.Room, cluster)
-	m.inside, m.member = true, i.Member
+	m.inside, m.member, m.current = true, i.Member, i.Current
 	m.run(ctx)
 	return nil
 }

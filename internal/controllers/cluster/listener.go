@@ -87,7 +87,7 @@ func (l *listener) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
 	cluster := &clusterv1alpha1.Cluster{}
-	if err := l.hub.Get(ctx, client.ObjectKey{Name: l.name}, cluster); err != nil || cluster.UID != l.uid {
+	if err := l.hub.Get(ctx, client.ObjectKey{Name: l.name}, cluster, client.UnsafeDisableDeepCopy); err != nil || cluster.UID != l.uid {
 		return client.IgnoreNotFound(err)
 	}
 	if l.wasReady && !cluster.IsReady() {

@@ -45,6 +45,9 @@ type monitor struct {
 	connection member.Connection
 	// inside is set in a pull agent, which has its member from the start.
 	inside bool
+	// last is the Cluster as such an agent has read it, and current says whether that will still do.
+	last    *clusterv1alpha1.Cluster
+	current func(version string) bool
 	// member is nil while there is no usable connection, and fault then says why.
 	member *member.Client
 	fault  error
@@ -97,11 +100,13 @@ func (m *monitor) run(ctx context.Context) {
 
 // round fails only over the hub. A member's failure is a result.
 func (m *monitor) round(ctx context.Context) error {
-	cluster := &clusterv1alpha1.Cluster{}
-	// A pull agent has no cache of its own, and the API server's is good enough: the write is conditional.
-	cached := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
-	if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster, cached); err != nil || cluster.UID != m.uid {
-		return client.IgnoreNotFound(err)
+	cluster := m.last
+	if !m.inside || cluster == nil || !m.current(cluster.ResourceVersion) {
+		cluster = &clusterv1alpha1.Cluster{}
+		if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster); err != nil || cluster.UID != m.uid {
+			return client.IgnoreNotFound(err)
+		}
+		m.last = cluster
 	}
 	if !m.inside {
 		if err := m.connect(ctx, cluster); err != nil {
@@ -214,6 +219,7 @@ func (m *monitor) write(ctx context.Context, cached *clusterv1alpha1.Cluster, se
 		if equality.Semantic.DeepEqual(updated.Status, stored.Status) {
 			return nil
 		}
+		m.last = nil
 		return m.hub.Status().Patch(ctx, updated, patchFrom(stored))
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -19,6 +20,7 @@ import (
 	aggregatorapiserver "k8s.io/kube-aggregator/pkg/apiserver"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	controlplaneapiserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
+	"k8s.io/kubernetes/pkg/kubeapiserver/authorizer/modes"
 
 	// These register metrics of the process, its clients and its queues.
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
@@ -119,6 +121,12 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	custom.CRDRESTOptionsGetter = explaining{custom.CRDRESTOptionsGetter}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 
+	// Any other authorizer could deny what RBAC allows.
+	if front := &config.Aggregator.GenericConfig.Authorization; slices.Equal(options.Authorization.Modes, []string{modes.ModeRBAC}) {
+		if front.Authorizer, err = ownGrantsFirst(front.Authorizer, config.KubeAPIs.ControlPlane.VersionedInformers); err != nil {
+			return nil, err
+		}
+	}
 	if front := config.Aggregator.GenericConfig; c.Routes != nil {
 		filters := front.BuildHandlerChainFunc
 		front.BuildHandlerChainFunc = func(api http.Handler, generic *genericapiserver.Config) http.Handler {
