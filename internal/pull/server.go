@@ -9,7 +9,10 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +38,8 @@ const (
 	maxWarningBytes = 16 << 10
 	maxMessage      = 1024
 	maxPathDepth    = 32
+	// maxBatches leaves most of the API server's 200 writes in flight to heartbeats and users.
+	maxBatches = 50
 )
 
 var warningReasons = []string{agent.ReasonUnnamed, trainer.ReasonFailed, trainer.ReasonStoodDown}
@@ -51,6 +56,10 @@ type Server struct {
 	Recorder  *events.Recorder
 	Pace      cluster.Options
 	Training  bool
+
+	// batches counts those in hand, of which taking lets one at a time use the CPU.
+	batches atomic.Int32
+	taking  sync.Mutex
 }
 
 type route struct {
@@ -101,9 +110,10 @@ func Routes(server func() *Server, next http.Handler) http.Handler {
 		code := http.StatusOK
 		if err != nil {
 			status := responsewriters.ErrorToAPIStatus(err)
-			if answer, code = status, int(status.Code); code == http.StatusServiceUnavailable {
-				w.Header().Set("Retry-After", "1")
+			if seconds, later := apierrors.SuggestsClientDelay(err); later || status.Code == http.StatusServiceUnavailable {
+				w.Header().Set("Retry-After", strconv.Itoa(max(seconds, 1)))
 			}
+			answer, code = status, int(status.Code)
 		}
 		responsewriters.WriteRawJSON(code, answer, w)
 	})
@@ -181,10 +191,16 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	if !s.Works.IsOpen() {
 		return nil, notYet()
 	}
+	defer s.batches.Add(-1)
+	if s.batches.Add(1) > maxBatches {
+		return nil, apierrors.NewTooManyRequests("the hub is busy with the reports of other agents", 3)
+	}
 	encoded, err := readAtMost(r.Body, maxBatchBytes)
 	if err != nil {
 		return nil, err
 	}
+	s.taking.Lock()
+	defer s.taking.Unlock()
 	var sent batch
 	if json.Unmarshal(encoded, &sent) != nil || len(sent.Reports) > maxReports {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("a batch is a JSON object with at most %d reports", maxReports))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
@@ -28,6 +29,8 @@ import (
 type getter struct {
 	rest.TableConvertor
 	store *works.Store
+	// since is when the hub started.
+	since time.Time
 }
 
 func (getter) New() runtime.Object   { return &workv1alpha1.Work{} }
@@ -59,7 +62,8 @@ func (g getter) available() error {
 		return nil
 	}
 	err := apierrors.NewServiceUnavailable("the hub is still computing Works")
-	err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
+	// A start that takes long is that of a large fleet, whose retries would make it longer still.
+	err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: int32(min(1+time.Since(g.since)/(10*time.Second), 3))}
 	return err
 }
 
@@ -79,6 +83,7 @@ func sendable(work *workv1alpha1.Work) *workv1alpha1.Work {
 type reader struct {
 	getter
 	names apiextensionsv1.CustomResourceDefinitionNames
+	turns turns
 }
 
 var _ interface {
@@ -95,7 +100,7 @@ func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition
 	if err != nil {
 		return nil, err
 	}
-	return &reader{getter: getter{TableConvertor: columns, store: store}, names: crd.Spec.Names}, nil
+	return &reader{getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names, turns: make(turns, bulkAtOnce)}, nil
 }
 
 func (r *reader) NewList() runtime.Object { return &workv1alpha1.WorkList{} }

@@ -28,7 +28,7 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		return nil, err
 	}
 	namespace := request.NamespaceValue(ctx)
-	s := &stream{options: options, version: asked, events: make(chan watch.Event, 64)}
+	s := &stream{options: options, version: asked, events: make(chan watch.Event), turns: r.turns}
 	var initial []*workv1alpha1.Work
 	switch {
 	case ptr.Deref(options.SendInitialEvents, asked == 0):
@@ -62,12 +62,14 @@ type stream struct {
 	version uint64 // every change up to it has been sent
 	events  chan watch.Event
 	stop    context.CancelFunc
+	turns   turns
 }
 
 func (s *stream) ResultChan() <-chan watch.Event { return s.events }
 func (s *stream) Stop()                          { s.stop() }
 
 func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work) {
+	defer s.turns.take(ctx, len(initial))()
 	for _, work := range initial {
 		if selects(s.options, work) {
 			s.send(ctx, watch.Added, sendable(work))
@@ -95,9 +97,11 @@ func (s *stream) follow(ctx context.Context, watcher *works.Watcher) error {
 		if err != nil {
 			return err
 		}
+		done := s.turns.take(ctx, len(changes))
 		for _, change := range changes {
 			s.sendChange(ctx, change)
 		}
+		done()
 		if s.version = version; bookmarkDue {
 			s.bookmark(ctx, nil)
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -62,12 +63,12 @@ func (a *agent) run(ctx context.Context) {
 	defer beat.Wait()
 	beat.Go(func() {
 		first := sync.OnceFunc(func() { a.tally.beating.Add(1) })
-		for ctx.Err() == nil {
-			pause := heartbeat
+		for pause := time.Duration(0); ctx.Err() == nil; {
 			if a.beat(ctx) == nil {
 				first()
+				pause = heartbeat
 			} else {
-				pause = time.Second
+				pause = min(max(2*(pause%heartbeat), time.Second/2), heartbeat/2)
 			}
 			select {
 			case <-ctx.Done():
@@ -166,7 +167,7 @@ func (a *agent) send(ctx context.Context, method, path, contentType, body string
 	return err
 }
 
-// open waits and tries again while the hub is too busy.
+// open waits and tries again when the hub asks for that.
 func (a *agent) open(ctx context.Context, method, path, contentType, body string) (io.ReadCloser, error) {
 	for {
 		request, err := http.NewRequestWithContext(ctx, method, a.server+path, strings.NewReader(body))
@@ -181,9 +182,11 @@ func (a *agent) open(ctx context.Context, method, path, contentType, body string
 		if response.StatusCode == http.StatusOK {
 			return response.Body, nil
 		}
-		if _ = response.Body.Close(); response.StatusCode != http.StatusTooManyRequests {
+		_ = response.Body.Close()
+		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
+		if err != nil {
 			return nil, fmt.Errorf("%s %s: %s", method, path, response.Status)
 		}
-		time.Sleep(time.Second)
+		time.Sleep(time.Duration(seconds) * time.Second)
 	}
 }
