@@ -37,10 +37,11 @@ dist: $(HELM) ## Write release archives, images and charts for PLATFORMS into di
 	done
 	go run ./hack/dist -helm $(HELM) -out dist $(addprefix bin/dist/,$(PLATFORMS))
 
+# The specs mostly wait, so two suites run at a time.
 .PHONY: test
 test: $(HELM) ## Run every test.
 	go test ./cmd/... ./hack/... ./internal/... ./pkg/...
-	go test -timeout 30m -p 1 ./test/...
+	go test -timeout 30m -p 2 ./test/...
 	@$(MAKE) --no-print-directory test-gitops
 
 # go test cannot tell when files outside this module change, so it must not reuse a result.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -47,6 +48,11 @@ func Build(root string) Programs {
 	var err error
 	p.bin, err = filepath.Abs(filepath.Join(root, "bin", "test"))
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	gomega.Expect(os.MkdirAll(p.bin, 0o750)).To(gomega.Succeed())
+	lock, err := os.Open(p.bin)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	defer func() { _ = lock.Close() }()
+	gomega.Expect(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)).To(gomega.Succeed())
 	goTool(root, "build", "-o", p.bin+"/", "-ldflags=-s -w", "./cmd/...")
 	version := goTool(root, "list", "-m", "-f={{.Version}}", "k8s.io/kubernetes")
 	goTool(root, "build", "-o", p.bin+"/", "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion="+version, "./test/kubectl")

@@ -26,7 +26,7 @@ const (
 	RevisionAnnotation = "flotilla.dev/revision"
 )
 
-// RolloutRequestLabel, on a template, asks the hub to approve, pause, resume or undo the rollout of one revision. It
+// RolloutRequestLabel on a template asks the hub to approve, pause, resume or undo the rollout of one revision. It
 // is a label since an annotation would change a Deployment's generation. Members do not get it.
 const RolloutRequestLabel = "flotilla.dev/rollout-request"
 
