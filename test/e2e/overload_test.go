@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"encoding/pem"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -31,19 +31,24 @@ func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answer
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	forward.Transport, err = rest.TransportFor(m4.Config)
 	Expect(err).NotTo(HaveOccurred())
-	relay := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	relay := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPatch || !strings.Contains(r.URL.Path, namespace+"/configmaps/") || !intercept(w, r) {
 			forward.ServeHTTP(w, r)
 		}
 	}))
+	// The hub trusts only the member's own authority.
+	serving := filepath.Join(filepath.Dir(m4.Kubeconfig), m4.Name, "pki", "apiserver.pem")
+	certificate, err := tls.LoadX509KeyPair(serving, serving)
+	Expect(err).NotTo(HaveOccurred())
+	relay.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	relay.StartTLS()
 	DeferCleanup(func() {
 		relay.CloseClientConnections()
 		relay.Close()
 	})
 
 	kubeconfig := clientcmdapi.NewConfig()
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: relay.Certificate().Raw})
-	kubeconfig.Clusters[m4.Name] = &clientcmdapi.Cluster{Server: relay.URL, CertificateAuthorityData: authority}
+	kubeconfig.Clusters[m4.Name] = &clientcmdapi.Cluster{Server: relay.URL, CertificateAuthorityData: m4.Config.CAData}
 	kubeconfig.AuthInfos[m4.Name] = &clientcmdapi.AuthInfo{Token: "the relay has its own"}
 	kubeconfig.Contexts[m4.Name] = &clientcmdapi.Context{Cluster: m4.Name, AuthInfo: m4.Name}
 	path := filepath.Join(harness.TempDir(), "kubeconfig")
