@@ -7,6 +7,9 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: staged
+  # For Flux and Helm: show one member's replica counts, not the sum over all.
+  annotations:
+    flotilla.dev/status-counts: least-advanced
 spec:
   resourceSelectors:
   - apiVersion: apps/v1
