@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
 // heartbeat is the hub's default.
@@ -31,6 +33,8 @@ type tally struct {
 	unreported atomic.Int64
 	// watching counts the agents that have every Work, and beating those that have renewed their Lease.
 	watching, beating atomic.Int64
+	// missed counts the times that an agent has found its Cluster not Ready.
+	missed atomic.Int64
 }
 
 // agent makes the requests of flotilla-agent, over its own connection and with its own certificate. Its member is a
@@ -89,13 +93,29 @@ func (a *agent) beat(ctx context.Context) error {
 		return err
 	}
 	if briefing.ClusterVersion != a.clusterVersion {
-		if err := a.send(ctx, http.MethodGet, a.own(), "", ""); err != nil {
+		if err := a.stayReady(ctx); err != nil {
 			return err
 		}
 		a.clusterVersion = briefing.ClusterVersion
 	}
 	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
 	return a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)
+}
+
+// stayReady reads the Cluster, and makes it Ready again if the hub has taken the agent for silent.
+func (a *agent) stayReady(ctx context.Context) error {
+	answer, err := a.open(ctx, http.MethodGet, a.own(), "", "")
+	if err != nil {
+		return err
+	}
+	var cluster clusterv1alpha1.Cluster
+	if err := errors.Join(json.NewDecoder(answer).Decode(&cluster), answer.Close()); err != nil || cluster.IsReady() {
+		return err
+	}
+	a.tally.missed.Add(1)
+	ready := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"ClusterReady","message":"","lastTransitionTime":%q}]}}`,
+		time.Now().Format(time.RFC3339))
+	return a.send(ctx, http.MethodPatch, a.own()+"/status", string(types.MergePatchType), ready)
 }
 
 func (a *agent) own() string { return "/apis/cluster.karmada.io/v1alpha1/clusters/" + a.cluster }

@@ -91,6 +91,7 @@ func run(ctx context.Context, s shape, program, profiles string) error {
 			}
 		}
 	}
+	fmt.Println("Agents taken for silent:", b.tally.missed.Load())
 	fmt.Println("After the kill:", strings.Join(b.notes, "; "))
 	return nil
 }
