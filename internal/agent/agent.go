@@ -111,7 +111,7 @@ func Run(ctx context.Context, opts Options) error {
 		memories: map[object.Key]*memory{},
 	}
 	defer a.metrics.stop()
-	a.waiting = newWaitingRoom(client, a.queue.Add)
+	a.waiting = newWaitingRoom(client, a.queue.later)
 	a.watches = &member.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
 		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind,
@@ -136,11 +136,11 @@ func Run(ctx context.Context, opts Options) error {
 
 func (a *agent) work(ctx context.Context) {
 	for {
-		key, stopped := a.queue.Get()
+		key, priority, stopped := a.queue.GetWithPriority()
 		if stopped || ctx.Err() != nil {
 			return
 		}
-		a.sync(ctx, key)
+		a.sync(ctx, key, priority)
 		a.queue.Done(key)
 	}
 }

@@ -1,9 +1,13 @@
 package agent
 
 import (
+	"errors"
+	"time"
+
 	"golang.org/x/time/rate"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
+	"github.com/flotilla-federation/flotilla/internal/agent/member"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
@@ -12,6 +16,9 @@ const (
 	editsPerSecond = 20
 	editBurst      = 100
 )
+
+// backlog is the priority below that of edits.
+const backlog = -1
 
 // queue holds the objects that need a look. An edit overtakes what is left of a flood.
 type queue struct {
@@ -33,5 +40,18 @@ func (q queue) workChanged(key object.Key) {
 
 // later puts an object behind every edit.
 func (q queue) later(key object.Key) {
-	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(-1)}, key)
+	q.after(key, 0, backlog)
+}
+
+func (q queue) after(key object.Key, delay time.Duration, priority int) {
+	q.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, key)
+}
+
+// retryPriority lets an object that only waits for something keep its place. One that has failed goes behind every
+// edit, since a few that time out again and again would leave the backlog no worker.
+func retryPriority(result outcome, had int) int {
+	if result.err == nil || result.needs != (prerequisite{}) || errors.Is(result.err, errWaiting) || errors.Is(result.err, member.ErrSyncing) {
+		return had
+	}
+	return backlog
 }

@@ -1,14 +1,34 @@
 package agent
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"testing"
 
 	"golang.org/x/time/rate"
 
+	"github.com/flotilla-federation/flotilla/internal/agent/member"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
+
+func TestOnlyAnObjectThatWaitsKeepsItsPlace(t *testing.T) {
+	for name, c := range map[string]struct {
+		result outcome
+		edit   int
+	}{
+		"its kind is being listed": {outcome{err: member.ErrSyncing}, 0},
+		"its namespace is missing": {outcome{err: errors.New("not found"), needs: prerequisite{namespace: "web"}}, 0},
+		"the old copy is going":    {outcome{err: fmt.Errorf("%w for it", errWaiting)}, 0},
+		"the member has timed out": {outcome{err: context.DeadlineExceeded}, backlog},
+	} {
+		if edit, rest := retryPriority(c.result, 0), retryPriority(c.result, backlog); edit != c.edit || rest != backlog {
+			t.Errorf("%s: an edit gets %d and the backlog %d, want %d and %d", name, edit, rest, c.edit, backlog)
+		}
+	}
+}
 
 func TestAnEditOvertakesAFlood(t *testing.T) {
 	q := newQueue()

@@ -75,12 +75,12 @@ type outcome struct {
 	needs prerequisite
 }
 
-func (a *agent) sync(ctx context.Context, key object.Key) {
+func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 	work := a.Source.Get(key)
 	if work == nil {
 		a.waiting.set(key, prerequisite{})
 		if err := a.checkUnnamed(ctx, key); err != nil {
-			a.queue.AddAfter(key, a.backoff.When(key))
+			a.queue.after(key, a.backoff.When(key), backlog)
 		} else {
 			a.backoff.Forget(key)
 		}
@@ -121,7 +121,7 @@ func (a *agent) sync(ctx context.Context, key object.Key) {
 		status := statusOf(work, mem.lastConditions(work), result, problem, metav1.Now())
 		if unread(status) {
 			// The script may have failed for want of time, and the copy may never change again.
-			a.queue.AddAfter(key, lastRetry)
+			a.queue.after(key, lastRetry, backlog)
 		}
 		if err := a.report(ctx, key, work, mem, status); err != nil {
 			klog.FromContext(ctx).V(2).Info("Cannot report on a Work", "object", key, "err", err)
@@ -129,15 +129,15 @@ func (a *agent) sync(ctx context.Context, key object.Key) {
 		}
 	}
 
-	if failed {
+	if priority = retryPriority(result, priority); failed {
 		delay := a.backoff.When(key)
 		mem.retryAt = time.Now().Add(delay)
-		a.queue.AddAfter(key, delay)
+		a.queue.after(key, delay, priority)
 	} else if result.err == nil {
 		a.backoff.Forget(key)
 	}
 	if result.again > 0 {
-		a.queue.AddAfter(key, result.again)
+		a.queue.after(key, result.again, priority)
 	}
 	if key.Namespace != "" && work.DeletionTimestamp != nil && result.err == nil {
 		a.wakeWithdrawal(object.Key{Kind: "Namespace", Name: key.Namespace})

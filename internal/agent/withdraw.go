@@ -38,6 +38,13 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 		// The member cannot have such an object, and would answer that it serves no such path.
 		return nil
 	}
+	// The copy may be wanted again by the end of a pause.
+	if err := a.client.AwaitTurn(ctx); err != nil {
+		return err
+	}
+	if now := a.Source.Get(key); now == nil || now.Generation != work.Generation || now.UID != work.UID {
+		return fmt.Errorf("%w to look at the Work again, which has changed", errWaiting)
+	}
 	remote := a.client.Object(resource, key)
 	readCopy := func() (*unstructured.Unstructured, error) {
 		obj, err := remote.Get(ctx)

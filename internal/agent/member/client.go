@@ -34,6 +34,7 @@ type Client struct {
 	// objects reads all that the member has. copies is cheaper, and reads what a stamped copy is compared by.
 	objects, copies dynamic.Interface
 	metadata        metadata.Interface
+	pause           *pause
 }
 
 // NewClient returns a Client. It leaves flow control to the member, and obeys it.
@@ -42,7 +43,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0
 	// The hub has already given the user the same warnings, and they can quote the object.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &pausing{next: next} })
+	asked := &pause{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &pausing{next: next, pause: asked} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -51,7 +53,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Kinds: &Kinds{client: discoverer}}
+	client := &Client{Kinds: &Kinds{client: discoverer}, pause: asked}
 	if client.objects, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
