@@ -176,6 +176,12 @@ func (t Template) hasName(selector policyv1alpha1.ResourceSelector) bool {
 }
 
 func (t Template) hasLabels(selector *metav1.LabelSelector) bool {
+	// Most of a namespace's policies fail here, which spares parsing them.
+	for key, value := range selector.MatchLabels {
+		if own, found := t.Labels[key]; !found || own != value {
+			return false
+		}
+	}
 	// Admission refuses an invalid selector. One that got past it selects nothing.
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(labels.Set(t.Labels))

@@ -156,7 +156,7 @@ func cover(bounds []bound, pools ...[]*candidate) []*candidate {
 				for i := range bounds {
 					gain += min(len(t.opens(i, c)), t.missing(i))
 				}
-				if gain > most || gain == most && best != nil && precedes(c, 0, best, 0) {
+				if gain > most || gain == most && best != nil && order(c, 0, best, 0) < 0 {
 					best, most = c, gain
 				}
 			}

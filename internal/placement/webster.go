@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Webster's method hands out replicas one at a time, each to the largest weight / (2 × replicas so far + 1).
 // That puts every cluster's first, second, third... replica in one fixed order, so a division can be continued
 // or undone from any point.
 
-// precedes reports whether the replica that a gets when it has i comes before the one that b gets when it has j.
-func precedes(a *candidate, i int64, b *candidate, j int64) bool {
+// order is negative if the replica that a gets when it has i comes before the one that b gets when it has j.
+func order(a *candidate, i int64, b *candidate, j int64) int {
 	aHigh, aLow := bits.Mul64(a.weight, uint64(2*j+1))
 	bHigh, bLow := bits.Mul64(b.weight, uint64(2*i+1))
-	if order := cmp.Or(cmp.Compare(bHigh, aHigh), cmp.Compare(bLow, aLow), cmp.Compare(i, j), cmp.Compare(a.lot, b.lot)); order != 0 {
-		return order < 0
+	if first := cmp.Or(cmp.Compare(bHigh, aHigh), cmp.Compare(bLow, aLow), cmp.Compare(i, j), cmp.Compare(a.lot, b.lot)); first != 0 {
+		return first
 	}
-	return a.Name < b.Name
+	return cmp.Compare(a.Name, b.Name)
 }
 
 // limit is the most, or the fewest, replicas that a cluster may have.
@@ -29,44 +30,40 @@ func none(*candidate) int64      { return 0 }
 
 // give hands out the next n replicas, and returns how many found no room under the ceiling.
 func give(candidates []*candidate, n int64, ceiling limit) int64 {
-	var room int64
-	for _, c := range candidates {
-		room += max(ceiling(c)-c.replicas, 0)
-	}
-	for left := min(n, room); left > 0; {
-		// Of m clusters, the one whose next left/m replicas end earliest is sure to get them all. So the number
-		// of rounds grows with the logarithm of n.
-		step := max(left/int64(len(candidates)), 1)
-		var best *candidate
-		for _, c := range candidates {
-			if c.replicas+step <= ceiling(c) && (best == nil || precedes(c, c.replicas+step-1, best, best.replicas+step-1)) {
-				best = c
-			}
-		}
-		best.replicas += step
-		left -= step
-	}
-	return max(n-room, 0)
+	return shift(candidates, n, 1, func(c *candidate) int64 { return ceiling(c) - c.replicas },
+		func(a, b *candidate, step int64) int { return order(a, a.replicas+step-1, b, b.replicas+step-1) })
 }
 
 // take is the reverse of give. It returns how many could not be taken without going below the floor.
 func take(candidates []*candidate, n int64, floor limit) int64 {
-	var spare int64
+	return shift(candidates, n, -1, func(c *candidate) int64 { return c.replicas - floor(c) },
+		func(a, b *candidate, step int64) int { return order(b, b.replicas-step, a, a.replicas-step) })
+}
+
+// shift moves n replicas in one direction, as far as each cluster has leeway, and returns how many it could not.
+// turn orders clusters by where their next step of replicas ends.
+func shift(candidates []*candidate, n, direction int64, leeway limit, turn func(a, b *candidate, step int64) int) int64 {
+	var all int64
 	for _, c := range candidates {
-		spare += max(c.replicas-floor(c), 0)
+		all += max(leeway(c), 0)
 	}
-	for left := min(n, spare); left > 0; {
-		step := max(left/int64(len(candidates)), 1)
-		var worst *candidate
-		for _, c := range candidates {
-			if c.replicas-step >= floor(c) && (worst == nil || precedes(worst, worst.replicas-step, c, c.replicas-step)) {
-				worst = c
+	for left, m := min(n, all), int64(len(candidates)); left > 0; {
+		// While a step is left for each of m clusters, the one whose step ends first is sure to get it whole. So each
+		// round halves what is left.
+		step := max(left/(2*m), 1)
+		compare := func(a, b *candidate) int { return turn(a, b, step) }
+		line := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return leeway(c) < step })
+		for slices.SortFunc(line, compare); left >= step*m || step == 1 && left > 0; left -= step {
+			first, rest := line[0], line[1:]
+			if first.replicas += direction * step; leeway(first) < step {
+				line = rest
+				continue
 			}
+			at, _ := slices.BinarySearchFunc(rest, first, compare)
+			line[copy(line, rest[:at])] = first
 		}
-		worst.replicas -= step
-		left -= step
 	}
-	return max(n-spare, 0)
+	return max(n-all, 0)
 }
 
 func total(candidates []*candidate) int64 {
