@@ -97,6 +97,8 @@ func TestFullDisk(t *testing.T) {
 	put("/kept", 5000, "disk is nearly full")
 	put("/kept", 100, "")
 	put("/registry/flotilla.dev/withdrawals/x", 100, "")
+	put("/registry/leases/kube-system/x", 100, "")
+	put("/registry/configmaps/leases/x", 100, "disk is nearly full")
 	if !datadir.Missing(s.space.reservePath()) {
 		t.Error("the reserve was not given up")
 	}

@@ -1,8 +1,8 @@
 package etcd
 
 import (
-	"bytes"
 	"context"
+	"regexp"
 	"slices"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -16,9 +16,9 @@ import (
 // slack is how much an object may grow by in one write when room is low. A deletion timestamp or a condition fits.
 const slack = 1 << 10
 
-// vital are the parts of the keys that may be created when room is low: the records that a deletion needs, and the
-// API server's own leases and compaction.
-var vital = [][]byte{[]byte("/flotilla.dev/withdrawals/"), []byte("/leases/"), []byte("/masterleases/"), []byte("compact_rev_key")}
+// vital matches the keys that may be created when room is low: the records that a deletion needs, and the API server's
+// own leases and compaction.
+var vital = regexp.MustCompile(`/flotilla\.dev/withdrawals/|/leases/[^/]+/[^/]+$|/masterleases/|^compact_rev_key$`)
 
 // guard refuses the writes that there is no room for, with an error that the API server passes on to its client.
 func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
@@ -50,7 +50,7 @@ func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo
 }
 
 func harmless(ctx context.Context, server *etcdserver.EtcdServer, put *pb.PutRequest) bool {
-	if slices.ContainsFunc(vital, func(part []byte) bool { return bytes.Contains(put.Key, part) }) {
+	if vital.Match(put.Key) {
 		return true
 	}
 	stored, err := server.KV().Range(ctx, put.Key, nil, mvcc.RangeOptions{})
