@@ -1,4 +1,4 @@
-// Command flotilla-agent runs the parts of Flotilla that work on a single cluster.
+// Command flotilla-agent runs inside a member: as its pull agent, its training controller, or both.
 package main
 
 import (

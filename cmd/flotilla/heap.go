@@ -13,7 +13,7 @@ import (
 // API server allocates much and keeps little, which wants a high one, until a large fleet multiplies what it keeps.
 const (
 	headroom     = 128 << 20
-	leastPercent = 25
+	leastPercent = 65
 	mostPercent  = 400
 )
 

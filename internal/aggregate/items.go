@@ -2,6 +2,10 @@
 package aggregate
 
 import (
+	"reflect"
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -45,6 +49,18 @@ func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 		items = append(items, item)
 	}
 	return items
+}
+
+// Confirms reports whether the report on a cluster's Work says just what the binding's status has stored.
+func Confirms(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool {
+	at, found := slices.BinarySearchFunc(b.Status.AggregatedStatus, cluster, func(item workv1alpha2.AggregatedStatusItem, name string) int {
+		return strings.Compare(item.ClusterName, name)
+	})
+	if !found || !binding.Observed(b) {
+		return false
+	}
+	stored := b.Status.AggregatedStatus[at]
+	return reflect.DeepEqual(Reports{Binding: b}.item(work, stored), stored)
 }
 
 // Progress returns how far each copy has run. It is empty for kinds that do not come to an end.

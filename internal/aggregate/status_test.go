@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -95,7 +96,7 @@ func TestItems(t *testing.T) {
 			if diff := cmp.Diff([]item{test.want}, r.Items()); diff != "" {
 				t.Error(diff)
 			}
-			if got := r.Delay(); got != test.delay {
+			if got := Delay(r.Binding, maps.All(r.Works), r.Clusters); got != test.delay {
 				t.Errorf("waits %s, want %s", got, test.delay)
 			}
 			applied := meta.FindStatusCondition(r.BindingStatus(nil, noon).Conditions, workv1alpha2.ConditionFullyApplied)
@@ -103,6 +104,37 @@ func TestItems(t *testing.T) {
 				t.Errorf("FullyApplied is %+v", applied)
 			}
 		})
+	}
+}
+
+func TestAWideBindingWaitsLongerForItsLastReport(t *testing.T) {
+	for clusters, want := range map[int]time.Duration{30: 3 * time.Second, 60: 6 * time.Second, 1000: 10 * time.Second} {
+		r := settled()
+		r.Binding.Spec.Clusters = make([]workv1alpha2.TargetCluster, clusters)
+		all := Delay(r.Binding, maps.All(r.Works), r.Clusters)
+		r.Works["m1"].Generation++
+		if some := Delay(r.Binding, maps.All(r.Works), r.Clusters); some != want || all != settledDelay {
+			t.Errorf("%d clusters: waits %s for a report and %s with all in, want %s and %s", clusters, some, all, want, settledDelay)
+		}
+	}
+}
+
+func TestOnlyAReportOfWhatIsStoredConfirmsIt(t *testing.T) {
+	for name, test := range map[string]struct {
+		edit func(Reports, *workv1alpha1.Work)
+		want bool
+	}{
+		"the same":        {func(Reports, *workv1alpha1.Work) {}, true},
+		"another status":  {func(_ Reports, w *workv1alpha1.Work) { w.Status.ManifestStatuses[0].Status = complete }, false},
+		"another health":  {func(_ Reports, w *workv1alpha1.Work) { w.Status.ManifestStatuses[0].Health = workv1alpha1.Unhealthy }, false},
+		"an earlier Work": {func(_ Reports, w *workv1alpha1.Work) { w.Generation++ }, false},
+		"an earlier spec": {func(r Reports, _ *workv1alpha1.Work) { r.Binding.Generation++ }, false},
+		"nothing stored":  {func(r Reports, _ *workv1alpha1.Work) { r.Binding.Status.AggregatedStatus = nil }, false},
+	} {
+		r := settled()
+		if test.edit(r, r.Works["m1"]); Confirms(r.Binding, "m1", r.Works["m1"]) != test.want {
+			t.Errorf("%s: want %t", name, test.want)
+		}
 	}
 }
 

@@ -207,8 +207,8 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	})
 	f.controller.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
-	f.servePullAgents(agents, room)
-	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room}
+	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room, Heartbeats: &cluster.Heartbeats{}}
+	f.servePullAgents(agents, hooks)
 	if f.has(feature.Training) {
 		hooks.RunTrainer = f.fenced(agents.train)
 	}
@@ -228,6 +228,6 @@ func newManager(config *rest.Config) (manager.Manager, error) {
 	return manager.New(config, manager.Options{
 		Scheme:  apis.NewScheme(),
 		Metrics: metricsserver.Options{BindAddress: "0"},
-		Cache:   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Cache:   cache.Options{DefaultTransform: compacting()},
 	})
 }

@@ -3,7 +3,7 @@ package federation
 import (
 	"net/http"
 
-	"github.com/flotilla-federation/flotilla/internal/capacity"
+	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/feature"
 	"github.com/flotilla-federation/flotilla/internal/pull"
 )
@@ -14,11 +14,11 @@ func (f *Federation) fromAgents(next http.Handler) http.Handler {
 }
 
 // servePullAgents gives agents in members what those in the hub have.
-func (f *Federation) servePullAgents(push pushAgents, room *capacity.Ledger) {
+func (f *Federation) servePullAgents(push pushAgents, hooks cluster.Hooks) {
 	kinds := push.controller.Kinds()
 	kinds.Subscribe(f.works.RulesChanged)
 	f.agents.Store(&pull.Server{
 		HubID: push.hubID, Hub: push.hub, Works: f.works, Kinds: kinds, Defaulted: push.controller.Defaulted,
-		Capacity: room, Recorder: push.recorder, Pace: f.options.Cluster, Training: f.has(feature.Training),
+		Capacity: hooks.Capacity, Heartbeats: hooks.Heartbeats, Recorder: push.recorder, Pace: f.options.Cluster, Training: f.has(feature.Training),
 	})
 }

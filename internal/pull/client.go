@@ -94,6 +94,10 @@ func (h *hubClient) briefing(ctx context.Context) (briefing, error) {
 	return answerTo[briefing](ctx, h.onCluster("GET", briefingPath))
 }
 
+func (h *hubClient) heartbeat(ctx context.Context) (briefing, error) {
+	return answerTo[briefing](ctx, h.onCluster("PUT", heartbeatPath))
+}
+
 func (h *hubClient) rules(ctx context.Context, work string) (customkind.Description, error) {
 	return answerTo[customkind.Description](ctx, h.onWork("GET", work, rulesPath))
 }
@@ -123,8 +127,8 @@ func (h *hubClient) stillDue(ctx context.Context, work *workv1alpha1.Work) error
 	return nil
 }
 
-func (h *hubClient) putReports(ctx context.Context, reports []json.RawMessage) (receipt, error) {
-	body, err := json.Marshal(batch{reports})
+func (h *hubClient) putReports(ctx context.Context, reports batch) (receipt, error) {
+	body, err := json.Marshal(reports)
 	if err != nil {
 		return receipt{}, err
 	}

@@ -19,6 +19,7 @@ func Permissions(cluster string) (clusterWide, works, lease []rbacv1.PolicyRule)
 		rule(clusterGroup, own, "clusters", "get"),
 		rule(clusterGroup, own, "clusters/status", "patch"),
 		rule(clusterGroup, own, "clusters/agent", "get"),
+		rule(clusterGroup, own, "clusters/heartbeat", "update"),
 		rule(clusterGroup, own, "clusters/inventory", "update"),
 		rule(clusterGroup, own, "clusters/warning", "update"),
 		rule(clusterGroup, own, "clusters/reports", "update"),

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/flotilla-federation/flotilla/internal/works"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -13,6 +14,8 @@ import (
 const (
 	// GET clusters/NAME/agent returns a briefing.
 	briefingPath = "agent"
+	// PUT clusters/NAME/heartbeat returns one too, and counts as a renewal of the Lease.
+	heartbeatPath = "heartbeat"
 	// PUT clusters/NAME/inventory takes a capacity inventory, compressed with gzip.
 	inventoryPath = "inventory"
 	// PUT clusters/NAME/warning takes a warning.
@@ -25,13 +28,15 @@ const (
 	defaultedPath = "defaulted"
 )
 
-// briefing is what an agent asks for at each renewal of its Lease.
+// briefing is what an agent asks for at each beat.
 type briefing struct {
 	settings
 	// Inventory is the digest of the inventory that the hub holds, if it holds one.
 	Inventory string `json:"inventory,omitempty"`
 	// ClusterVersion is the Cluster's resource version, so that the agent reads it only when it has changed.
 	ClusterVersion string `json:"clusterVersion"`
+	// LeasePeriod is how often the Lease is to be renewed. If that is not at every beat, the others are heartbeats.
+	LeasePeriod metav1.Duration `json:"leasePeriod"`
 }
 
 // settings are those parts of a briefing that make an agent start afresh when they change.
@@ -58,9 +63,11 @@ const (
 type batch struct {
 	// Reports are each a report. They are counted before they are decoded.
 	Reports []json.RawMessage `json:"reports"`
+	// Reporter keeps these from the watch that names it.
+	Reporter works.Reporter `json:"reporter,omitempty"`
 }
 
-// report is the status of exactly one version of a Work. One of another version is dropped: the watch brings the next.
+// report is the status of one version of a Work. It is dropped if more than the status has changed since: the watch brings that.
 type report struct {
 	Name            string                  `json:"name"`
 	ResourceVersion string                  `json:"resourceVersion"`

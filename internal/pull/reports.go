@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 
 	"github.com/flotilla-federation/flotilla/internal/agent"
@@ -34,18 +35,38 @@ func (s *source) Report(_ context.Context, key object.Key, about *workv1alpha1.W
 }
 
 func (s *source) enlist(key object.Key, e *entry) {
-	if !e.unsent {
-		e.unsent, s.unsent = true, append(s.unsent, key)
-		nudge(s.due)
+	if e.unsent {
+		return
 	}
+	line := &s.news
+	if e.repeated {
+		line = &s.repeats
+	}
+	e.unsent, *line = true, append(*line, key)
+	nudge(s.due)
 }
 
-// take returns the oldest reports that fit in a batch, with their keys, and whether any are left.
-func (s *source) take() (keys []object.Key, reports []json.RawMessage, more bool) {
+// line returns the reports whose turn it is.
+func (s *source) line() *[]object.Key {
+	if len(s.news) > 0 {
+		return &s.news
+	}
+	return &s.repeats
+}
+
+// sent is a report on its way.
+type sent struct {
+	key    object.Key
+	about  *workv1alpha1.Work
+	status *workv1alpha1.WorkStatus
+}
+
+// take returns the oldest reports that fit in a batch, news first, also encoded, and whether any are left.
+func (s *source) take() (taken []sent, reports []json.RawMessage, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for size := 0; len(s.unsent) > 0 && len(reports) < maxReports; s.unsent = s.unsent[1:] {
-		key := s.unsent[0]
+	for size := 0; len(*s.line()) > 0 && len(reports) < maxReports; *s.line() = (*s.line())[1:] {
+		key := (*s.line())[0]
 		e := s.entries[key]
 		if e == nil || !e.unsent {
 			continue
@@ -54,22 +75,34 @@ func (s *source) take() (keys []object.Key, reports []json.RawMessage, more bool
 		if size += len(encoded); size > maxBatchBytes/2 && len(reports) > 0 {
 			break
 		}
-		if e.unsent = false; err != nil {
+		if e.unsent, e.repeated = false, false; err != nil {
 			klog.ErrorS(nil, "Cannot encode a report", "work", e.work.Name)
 			continue
 		}
-		keys, reports = append(keys, key), append(reports, encoded)
+		taken, reports = append(taken, sent{key, e.work, e.reported}), append(reports, encoded)
 	}
-	return keys, reports, len(s.unsent) > 0
+	return taken, reports, len(*s.line()) > 0
 }
 
 // putBack is for a batch that did not arrive. A Work that has been replaced since gets a new report anyway.
-func (s *source) putBack(keys []object.Key) {
+func (s *source) putBack(taken []sent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, key := range keys {
-		if e := s.entries[key]; e != nil && e.reported != nil {
-			s.enlist(key, e)
+	for _, one := range taken {
+		if e := s.entries[one.key]; e != nil && e.reported != nil {
+			s.enlist(one.key, e)
+		}
+	}
+}
+
+// arrived gives each Work the status that the hub has taken, as the watch does not.
+func (s *source) arrived(taken []sent, refused map[string]string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, one := range taken {
+		if e := s.entries[one.key]; e != nil && e.work == one.about && refused[e.work.Name] == "" {
+			e.work = new(*e.work)
+			e.work.Status = *one.status
 		}
 	}
 }
@@ -78,7 +111,9 @@ func (s *source) putBack(keys []object.Key) {
 func (s *source) sendReports(ctx context.Context) {
 	attempts := retries{what: "report on its Works"}
 	for ctx.Err() == nil {
-		keys, reports, more := s.take()
+		// The mark is read first, so that it is never that of a list which is newer than the reports.
+		reporter := s.watches.reporter()
+		taken, reports, more := s.take()
 		if len(reports) == 0 {
 			select {
 			case <-ctx.Done():
@@ -87,13 +122,17 @@ func (s *source) sendReports(ctx context.Context) {
 			continue
 		}
 		start := time.Now()
-		answer, err := s.hub.putReports(ctx, reports)
+		answer, err := s.hub.putReports(ctx, batch{Reports: reports, Reporter: reporter})
 		if err != nil {
-			s.putBack(keys)
+			if !apierrors.IsTooManyRequests(err) {
+				s.watches.doubt(reporter)
+			}
+			s.putBack(taken)
 			sleep(ctx, attempts.failed(ctx, err, lastRetry), nil)
 			continue
 		}
 		attempts.succeeded(ctx)
+		s.arrived(taken, answer.Refused)
 		for name, why := range answer.Refused {
 			klog.FromContext(ctx).Info("The hub has refused a report", "work", name, "cause", why)
 		}

@@ -2,6 +2,7 @@ package pull
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func TestBatchesHoldEachLatestReportOnce(t *testing.T) {
 			}
 		}
 	}
-	expect := func(count int, first string, wantMore bool) []object.Key {
+	expect := func(count int, first string, wantMore bool) []sent {
 		t.Helper()
 		keys, reports, more := in.take()
 		var got report
@@ -47,4 +48,29 @@ func TestBatchesHoldEachLatestReportOnce(t *testing.T) {
 	tell(2, 1, large)
 	expect(1, large, true)
 	expect(1, large, false)
+}
+
+func TestNewsOvertakeTheReportsThatAListRepeats(t *testing.T) {
+	in := intake{newSource(nil), t.Context(), func() {}}
+	old, fresh := object.Key{Kind: "Secret", Name: "old"}, object.Key{Kind: "Secret", Name: "fresh"}
+	if err := in.Replace([]any{served(named(old.Name), 1, ""), served(named(fresh.Name), 1, "")}, ""); err != nil {
+		t.Fatal(err)
+	}
+	// A list marks only Works that are not terminating, and those would need a hub for their rules.
+	in.entries[old].repeated = true
+	if err := errors.Join(
+		in.Report(t.Context(), old, in.Get(old), workv1alpha1.WorkStatus{Withdrawn: "refused"}),
+		in.Report(t.Context(), fresh, in.Get(fresh), workv1alpha1.WorkStatus{Withdrawn: "taken"}),
+	); err != nil {
+		t.Fatal(err)
+	}
+	taken, _, _ := in.take()
+	if len(taken) != 2 || taken[0].key != fresh {
+		t.Fatalf("took %v", taken)
+	}
+	in.arrived(taken[:1], nil)
+	in.arrived(taken[1:], map[string]string{in.Get(old).Name: "invalid"})
+	if one, other := in.Get(fresh).Status.Withdrawn, in.Get(old).Status.Withdrawn; one != "taken" || other != "" {
+		t.Errorf("the Works have the statuses %q and %q", one, other)
+	}
 }

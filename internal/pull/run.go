@@ -70,6 +70,10 @@ type replica struct {
 	session *session
 	// refusals and timeouts count the latest beats that have ended so.
 	refusals, timeouts int
+	// renewed is when the Lease was last renewed, in the term renewedIn, and for how long that will do.
+	renewed   time.Time
+	renewedIn context.Context
+	lasting   time.Duration
 }
 
 // Run is the agent of a Pull cluster, until ctx ends. It waits for a hub or a member that does not answer, and fails
@@ -157,7 +161,7 @@ func (r *replica) heartbeat(ctx context.Context) error {
 func (r *replica) beat(ctx context.Context) (settings, error) {
 	limited, done := r.limit(ctx)
 	defer done()
-	told, err := r.hub.briefing(limited)
+	told, counted, err := r.ask(limited)
 	if r.refusals++; !apierrors.IsForbidden(err) {
 		r.refusals = 0
 	}
@@ -180,7 +184,10 @@ func (r *replica) beat(ctx context.Context) (settings, error) {
 	if term == nil && r.session == nil {
 		return told.settings, nil
 	}
-	replaced, err := r.renew(limited, term != nil, told.StatusPeriod.Duration)
+	replaced := false
+	if !counted {
+		replaced, err = r.renew(limited, term, told)
+	}
 	if replaced {
 		klog.FromContext(ctx).Info("Another replica of the agent has taken over")
 		r.fallSilent()
@@ -193,6 +200,18 @@ func (r *replica) beat(ctx context.Context) (settings, error) {
 	}
 	r.session.relay.hubHolds(told.Inventory)
 	return told.settings, err
+}
+
+// ask gets a briefing, by a heartbeat if the Lease is not due, and says whether that has counted as a sign of life.
+func (r *replica) ask(ctx context.Context) (told briefing, counted bool, err error) {
+	if term, _ := r.leadership.current(); term != nil && term == r.renewedIn && r.session != nil && time.Since(r.renewed) < r.lasting {
+		// An older hub knows no heartbeats.
+		if told, err = r.hub.heartbeat(ctx); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+			return told, true, err
+		}
+	}
+	told, err = r.hub.briefing(ctx)
+	return told, false, err
 }
 
 // limit bounds a beat, and closes a connection on which beats keep running out of time. The transport would need
@@ -219,10 +238,10 @@ func (r *replica) fallSilent() {
 }
 
 // renew renews the Lease on the hub, unless the replica does not lead and another holds it.
-func (r *replica) renew(ctx context.Context, leading bool, period time.Duration) (replaced bool, err error) {
+func (r *replica) renew(ctx context.Context, term context.Context, told briefing) (replaced bool, err error) {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.LeaseNamespace, Name: r.Cluster}}
 	var conditions []client.MergeFromOption
-	if !leading {
+	if term == nil {
 		if err := r.hub.objects.Get(ctx, client.ObjectKeyFromObject(lease), lease); err != nil {
 			return false, fmt.Errorf("reading its Lease: %w", err)
 		}
@@ -233,9 +252,11 @@ func (r *replica) renew(ctx context.Context, leading bool, period time.Duration)
 	}
 	patch := client.MergeFromWithOptions(lease.DeepCopy(), conditions...)
 	lease.Spec.HolderIdentity, lease.Spec.RenewTime = &r.identity, new(metav1.NowMicro())
-	lease.Spec.LeaseDurationSeconds = new(max(int32((4 * period).Seconds()), 1))
+	lasting := max(told.LeasePeriod.Duration-told.StatusPeriod.Duration, 0)
+	lease.Spec.LeaseDurationSeconds = new(max(int32((lasting + 4*told.StatusPeriod.Duration).Seconds()), 1))
 	if err := r.hub.objects.Patch(ctx, lease, patch); err != nil {
 		return false, fmt.Errorf("renewing its Lease: %w", err)
 	}
+	r.renewed, r.renewedIn, r.lasting = time.Now(), term, lasting
 	return false, nil
 }

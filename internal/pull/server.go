@@ -48,14 +48,15 @@ var warningReasons = []string{agent.ReasonUnnamed, trainer.ReasonFailed, trainer
 type Server struct {
 	HubID string
 	// Hub reads Clusters.
-	Hub       client.Reader
-	Works     *works.Store
-	Kinds     *customkind.Registry
-	Defaulted func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
-	Capacity  *capacity.Ledger
-	Recorder  *events.Recorder
-	Pace      cluster.Options
-	Training  bool
+	Hub        client.Reader
+	Works      *works.Store
+	Kinds      *customkind.Registry
+	Defaulted  func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
+	Capacity   *capacity.Ledger
+	Heartbeats *cluster.Heartbeats
+	Recorder   *events.Recorder
+	Pace       cluster.Options
+	Training   bool
 
 	// batches counts those in hand, of which taking lets one at a time use the CPU.
 	batches atomic.Int32
@@ -74,6 +75,7 @@ type handler struct {
 
 var routes = map[route]handler{
 	{clusterv1alpha1.GroupVersion, "clusters", briefingPath}:  {"get", (*Server).brief},
+	{clusterv1alpha1.GroupVersion, "clusters", heartbeatPath}: {"update", (*Server).takeHeartbeat},
 	{clusterv1alpha1.GroupVersion, "clusters", inventoryPath}: {"update", (*Server).takeInventory},
 	{clusterv1alpha1.GroupVersion, "clusters", warningPath}:   {"update", (*Server).takeWarning},
 	{clusterv1alpha1.GroupVersion, "clusters", reportsPath}:   {"update", (*Server).takeReports},
@@ -141,12 +143,18 @@ func (s *Server) brief(r *http.Request, info *request.RequestInfo) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	return briefing{ClusterVersion: c.ResourceVersion, Inventory: s.Capacity.Cluster(c.Name).Digest(), settings: settings{
+	lease := metav1.Duration{Duration: s.Heartbeats.LeasePeriod(s.Pace)}
+	return briefing{ClusterVersion: c.ResourceVersion, LeasePeriod: lease, Inventory: s.Capacity.Cluster(c.Name).Digest(), settings: settings{
 		HubID: s.HubID, ClusterUID: c.UID, MemberID: c.Spec.ID, Training: s.Training,
 		StatusPeriod:     metav1.Duration{Duration: s.Pace.StatusPeriod},
 		FailureThreshold: metav1.Duration{Duration: s.Pace.FailureThreshold},
 		SuccessThreshold: metav1.Duration{Duration: s.Pace.SuccessThreshold},
 	}}, nil
+}
+
+func (s *Server) takeHeartbeat(r *http.Request, info *request.RequestInfo) (any, error) {
+	s.Heartbeats.Beat(info.Name)
+	return s.brief(r, info)
 }
 
 func (s *Server) takeInventory(r *http.Request, info *request.RequestInfo) (any, error) {
@@ -201,6 +209,9 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	}
 	s.taking.Lock()
 	defer s.taking.Unlock()
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
 	var sent batch
 	if json.Unmarshal(encoded, &sent) != nil || len(sent.Reports) > maxReports {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("a batch is a JSON object with at most %d reports", maxReports))
@@ -211,15 +222,20 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 		if json.Unmarshal(raw, &one) != nil {
 			return nil, apierrors.NewBadRequest(fmt.Sprintf("reports[%d] is not a report", i))
 		}
-		key, work := s.Works.Get(clusterv1alpha1.ExecutionNamespacePrefix+info.Name, one.Name)
-		if work == nil || work.ResourceVersion != one.ResourceVersion {
+		key, work := s.Works.GetAt(clusterv1alpha1.ExecutionNamespacePrefix+info.Name, one.Name, one.ResourceVersion)
+		if work == nil {
 			continue
 		}
 		if problems := works.ValidateStatus(key.GroupKind(), one.Status); len(problems) > 0 {
 			answer.Refused[one.Name] = shortened(problems[0].Error())
 			continue
 		}
-		_, _ = s.Works.UpdateStatus(key, work, one.Status) // It fails only for another version.
+		for work != nil {
+			if _, err := s.Works.UpdateStatus(key, work, one.Status, sent.Reporter); err == nil {
+				break
+			}
+			key, work = s.Works.GetAt(work.Namespace, one.Name, one.ResourceVersion)
+		}
 	}
 	return answer, nil
 }

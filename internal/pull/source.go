@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -45,14 +44,15 @@ func (s *subscription[T]) tell(what T) {
 // not: an agent that saw a terminating Namespace before the Works in it might delete what is to be preserved.
 type source struct {
 	subscription[object.Key]
-	hub   *hubClient
-	kinds *kinds
+	hub     *hubClient
+	kinds   *kinds
+	watches quietWatches
 
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
-	// unsent holds the entries whose report has yet to go, and due is nudged when there are any.
-	unsent []object.Key
-	due    chan struct{}
+	// news and repeats hold the entries whose report has yet to go, and due is nudged when there are any.
+	news, repeats []object.Key
+	due           chan struct{}
 }
 
 type entry struct {
@@ -61,6 +61,8 @@ type entry struct {
 	reported *workv1alpha1.WorkStatus
 	// unsent is set while that waits for a batch.
 	unsent bool
+	// repeated is set until a Work that a new list has brought unchanged has been reported again.
+	repeated bool
 }
 
 func newSource(hub *hubClient) *source {
@@ -70,9 +72,9 @@ func newSource(hub *hubClient) *source {
 // run follows the Works until ctx ends, and calls listed after each complete list. While it cannot, it keeps what it
 // has, and tries again at least once in two periods.
 func (s *source) run(ctx context.Context, period time.Duration, listed func()) {
-	works := cache.NewListWatchFromClient(s.hub.works, "works", s.hub.namespace, fields.Everything())
+	quiet := s.watches.of(s.hub.works, s.hub.namespace)
 	backoff := wait.Backoff{Duration: min(period, firstRetry), Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: period}
-	cache.NewReflectorWithOptions(works, &workv1alpha1.Work{}, intake{s, ctx, listed}, cache.ReflectorOptions{Name: "Works", Backoff: &backoff}).RunWithContext(ctx)
+	cache.NewReflectorWithOptions(quiet, &workv1alpha1.Work{}, intake{s, ctx, listed}, cache.ReflectorOptions{Name: "Works", Backoff: &backoff}).RunWithContext(ctx)
 }
 
 // Get implements agent.Source.
@@ -176,21 +178,26 @@ func (in intake) Replace(list []any, _ string) error {
 	}
 	in.mu.Lock()
 	before := in.entries
+	// What has changed goes first. The rest only has to be reported again.
+	var changed []object.Key
+	unchanged := sets.New[schema.GroupKind]()
+	for key, e := range entries {
+		if e.repeated = before[key] != nil && e.work.DeletionTimestamp == nil && reflect.DeepEqual(before[key].work.Spec, e.work.Spec); e.repeated {
+			unchanged.Insert(key.GroupKind())
+		} else {
+			changed = append(changed, key)
+		}
+	}
 	in.entries = entries
 	in.mu.Unlock()
+	in.watches.listed()
 	for key := range before {
 		if entries[key] == nil {
 			in.tell(key)
 		}
 	}
-	// What has changed goes first. The rest only has to be reported again.
-	unchanged := sets.New[schema.GroupKind]()
-	for key, e := range entries {
-		if was := before[key]; was != nil && e.work.DeletionTimestamp == nil && reflect.DeepEqual(was.work.Spec, e.work.Spec) {
-			unchanged.Insert(key.GroupKind())
-		} else {
-			in.tell(key)
-		}
+	for _, key := range changed {
+		in.tell(key)
 	}
 	for kind := range unchanged {
 		in.kinds.tell(kind)

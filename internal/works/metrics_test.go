@@ -26,7 +26,7 @@ func TestMetricsFollowAWork(t *testing.T) {
 		return func() {
 			work := s.Of(web)[0]
 			report := metav1.Condition{Type: workv1alpha1.ConditionApplied, Status: status, ObservedGeneration: work.Generation}
-			if _, err := s.UpdateStatus(web, work, workv1alpha1.WorkStatus{Conditions: []metav1.Condition{report}, Withdrawn: withdrawn}); err != nil {
+			if _, err := s.UpdateStatus(web, work, workv1alpha1.WorkStatus{Conditions: []metav1.Condition{report}, Withdrawn: withdrawn}, Anyone); err != nil {
 				t.Fatal(err)
 			}
 		}

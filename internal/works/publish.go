@@ -72,7 +72,7 @@ func (s *Store) upsert(key object.Key, work workv1alpha1.Work) {
 	before := s.find(work.Namespace, key)
 	if before != nil && sameIdentity(key, before, &work) {
 		work.Name, work.Generation, work.Status = before.Name, before.Generation+1, before.Status
-		s.put(key, before, &work)
+		s.put(key, before, &work, Anyone)
 		return
 	}
 	if before != nil {
@@ -82,7 +82,7 @@ func (s *Store) upsert(key object.Key, work workv1alpha1.Work) {
 		work.Name = key.UniqueName()
 	}
 	work.Generation, work.Status = 1, workv1alpha1.WorkStatus{}
-	s.put(key, nil, &work)
+	s.put(key, nil, &work, Anyone)
 }
 
 // sameIdentity lets a Work keep its unique name after the name it asked for has become free.

@@ -26,7 +26,7 @@ func (s *Store) RulesChanged(kind schema.GroupKind) {
 		}
 		for _, namespace := range namespaces {
 			before := s.find(namespace, key)
-			s.put(key, before, marked(before, mark))
+			s.put(key, before, marked(before, mark), Anyone)
 		}
 	}
 }

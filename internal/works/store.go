@@ -6,13 +6,16 @@ package works
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-federation/flotilla/internal/compact"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -29,6 +32,9 @@ type Store struct {
 	// rules holds, under publishing, the mark of each kind whose rules have changed.
 	rules map[schema.GroupKind]string
 
+	// conditions holds once those that many reports have.
+	conditions compact.Lists[metav1.Condition]
+
 	mu          sync.RWMutex
 	version     uint64
 	namespaces  map[string]*shelf
@@ -41,8 +47,15 @@ type Store struct {
 // shelf holds the Works of one execution namespace.
 type shelf struct {
 	works map[object.Key]*workv1alpha1.Work
-	names map[string]object.Key
+	names map[string]named
 	tally *tally
+}
+
+// named is what a Work's name stands for.
+type named struct {
+	key object.Key
+	// published is the version of the last change that was not a report.
+	published uint64
 }
 
 // NewStore returns an empty Store that is not open yet.
@@ -113,12 +126,37 @@ func (s *Store) Of(key object.Key) []*workv1alpha1.Work {
 	return works
 }
 
+// Each yields the Works of one object by cluster. The caller must not use the store meanwhile.
+func (s *Store) Each(key object.Key) iter.Seq2[string, *workv1alpha1.Work] {
+	return func(yield func(string, *workv1alpha1.Work) bool) {
+		s.mu.RLock()
+		defer s.mu.RUnlock()
+		for _, namespace := range s.placed[key] {
+			if work := s.find(namespace, key); !yield(ClusterOf(work), work) {
+				return
+			}
+		}
+	}
+}
+
 // Get returns the Work that is served under a name and the object that it is for. The Work is nil if there is none.
 func (s *Store) Get(namespace, name string) (object.Key, *workv1alpha1.Work) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	key, held := s.holder(namespace, name)
 	if !held {
+		return object.Key{}, nil
+	}
+	return key, s.find(namespace, key)
+}
+
+// GetAt is Get for a reader that has seen the Work at some version. The Work is nil unless only its status has changed since.
+func (s *Store) GetAt(namespace, name, version string) (object.Key, *workv1alpha1.Work) {
+	seen, err := strconv.ParseUint(version, 10, 64)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	key, held := s.holder(namespace, name)
+	if !held || err != nil || seen < s.namespaces[namespace].names[name].published || seen > s.version {
 		return object.Key{}, nil
 	}
 	return key, s.find(namespace, key)
@@ -152,27 +190,29 @@ func (s *Store) find(namespace string, key object.Key) *workv1alpha1.Work {
 	return nil
 }
 
-func (s *Store) holder(namespace, name string) (key object.Key, held bool) {
+func (s *Store) holder(namespace, name string) (object.Key, bool) {
 	if shelf := s.namespaces[namespace]; shelf != nil {
-		key, held = shelf.names[name]
+		holder, held := shelf.names[name]
+		return holder.key, held
 	}
-	return key, held
+	return object.Key{}, false
 }
 
 // put gives a Work that nobody else has seen the next version, and stores it in place of before, which may be nil.
-func (s *Store) put(key object.Key, before, work *workv1alpha1.Work) {
+func (s *Store) put(key object.Key, before, work *workv1alpha1.Work, by Reporter) {
 	s.version++
 	work.ResourceVersion = strconv.FormatUint(s.version, 10)
 	if s.namespaces[work.Namespace] == nil {
-		s.namespaces[work.Namespace] = &shelf{works: map[object.Key]*workv1alpha1.Work{}, names: map[string]object.Key{}, tally: newTally(ClusterOf(work))}
+		s.namespaces[work.Namespace] = &shelf{works: map[object.Key]*workv1alpha1.Work{}, names: map[string]named{}, tally: newTally(ClusterOf(work))}
 	}
 	shelf := s.namespaces[work.Namespace]
 	shelf.works[key] = work
-	if before == nil {
-		shelf.names[work.Name] = key
+	change := Change{Version: s.version, Before: before, After: work, Reporter: by}
+	if !change.isReport() {
+		shelf.names[work.Name] = named{key, s.version}
 	}
 	shelf.tally.replace(key, before, work, s.IsOpen())
-	s.announce(Change{Version: s.version, Before: before, After: work})
+	s.announce(change)
 }
 
 func (s *Store) remove(key object.Key, work *workv1alpha1.Work) {

@@ -106,6 +106,34 @@ func TestPublish(t *testing.T) {
 	}
 }
 
+func TestAVersionHoldsUntilMoreThanTheStatusChanges(t *testing.T) {
+	for name, test := range map[string]struct {
+		then  func(*Store)
+		holds bool
+	}{
+		"nothing":        {func(*Store) {}, true},
+		"a report":       {func(s *Store) { report(t, s, "m1", web, "u1", "reported") }, true},
+		"another's Work": {func(s *Store) { s.Publish(web, render(web, "u1", "v1", "m1", "m2")) }, true},
+		"new content":    {func(s *Store) { s.Publish(web, render(web, "u1", "v2", "m1")) }, false},
+		"a new UID":      {func(s *Store) { s.Publish(web, render(web, "u2", "v1", "m1")) }, false},
+		"new rules":      {func(s *Store) { s.RulesChanged(web.GroupKind()) }, false},
+		"a removal":      {func(s *Store) { s.Publish(web, nil) }, false},
+	} {
+		s := NewStore()
+		s.Publish(web, render(web, "u1", "v1", "m1"))
+		seen := s.Of(web)[0]
+		for _, version := range []string{"", "x", "0", strconv.FormatUint(s.Version()+1, 10)} {
+			if _, work := s.GetAt(seen.Namespace, seen.Name, version); work != nil {
+				t.Fatalf("the version %q holds", version)
+			}
+		}
+		test.then(s)
+		if _, work := s.GetAt(seen.Namespace, seen.Name, seen.ResourceVersion); (work != nil) != test.holds {
+			t.Errorf("after %s: got %v", name, work)
+		}
+	}
+}
+
 func TestObjectsThatShareAName(t *testing.T) {
 	first, second := object.Key{Kind: "ClusterRole", Name: "team:reader"}, object.Key{Kind: "ClusterRole", Name: "team.reader"}
 	s := NewStore()
@@ -138,7 +166,7 @@ func TestReportsAndSubscribers(t *testing.T) {
 	report(t, s, "m1", web, "u1", "a")
 	report(t, s, "m1", web, "u1", "a")
 	report(t, s, "m1", web, "other", "b")
-	if _, err := s.UpdateStatus(web, stale, workv1alpha1.WorkStatus{Withdrawn: "c"}); !errors.Is(err, ErrChanged) {
+	if _, err := s.UpdateStatus(web, stale, workv1alpha1.WorkStatus{Withdrawn: "c"}, Anyone); !errors.Is(err, ErrChanged) {
 		t.Errorf("updating a stale Work: %v", err)
 	}
 	s.Publish(web, nil)

@@ -78,7 +78,7 @@ func (v *View) Report(ctx context.Context, key object.Key, about *workv1alpha1.W
 		if work == nil || work.UID != about.UID {
 			return nil
 		}
-		if _, err := v.store.UpdateStatus(key, work, status); err == nil {
+		if _, err := v.store.UpdateStatus(key, work, status, Anyone); err == nil {
 			return nil
 		}
 	}

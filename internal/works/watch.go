@@ -3,11 +3,22 @@ package works
 import (
 	"errors"
 
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // historyLimit is how many changes a watch can resume across, and how many a Watcher may leave untaken.
 const historyLimit = 1 << 15
+
+// QuietParameter has a watch of the Works API leave out the reports of one Reporter. An agent has no use for the echo of
+// its own, but must hear of any other change of status, to set it right.
+const QuietParameter = "omitReportsOf"
+
+// Reporter is a number that an agent draws to mark its reports with.
+type Reporter uint64
+
+// Anyone is the Reporter of every change that has no mark.
+const Anyone Reporter = 0
 
 // ErrExpired means that the changes after a version are not known, so that the reader has to list again.
 var ErrExpired = errors.New("the changes since that resource version are no longer known")
@@ -16,6 +27,13 @@ var ErrExpired = errors.New("the changes since that resource version are no long
 type Change struct {
 	Version       uint64
 	Before, After *workv1alpha1.Work
+	Reporter      Reporter
+}
+
+// isReport reports whether only the status has changed.
+func (c Change) isReport() bool {
+	const mark = flotillav1alpha1.RulesAnnotation
+	return c.Before != nil && c.After != nil && c.Before.Generation == c.After.Generation && c.Before.Annotations[mark] == c.After.Annotations[mark]
 }
 
 func (c Change) namespace() string {

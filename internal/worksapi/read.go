@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -73,17 +74,24 @@ func sendable(work *workv1alpha1.Work) *workv1alpha1.Work {
 	sent.Spec.Workload.Manifests = slices.Clone(work.Spec.Workload.Manifests)
 	for i, manifest := range sent.Spec.Workload.Manifests {
 		if shared, ok := manifest.Object.(*unstructured.Unstructured); ok {
-			sent.Spec.Workload.Manifests[i].Object = object.Addressed(shared, work)
+			sent.Spec.Workload.Manifests[i].Object = plainManifest(object.Addressed(shared, work).Object)
 		}
 	}
 	return &sent
 }
 
+// plainManifest is encoded as the map that it is. An Unstructured is encoded apart, and then parsed again.
+type plainManifest map[string]any
+
+func (plainManifest) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+func (m plainManifest) DeepCopyObject() runtime.Object { return plainManifest(runtime.DeepCopyJSON(m)) }
+
 // reader serves works.
 type reader struct {
 	getter
 	names apiextensionsv1.CustomResourceDefinitionNames
-	turns turns
+	// Changes have turns of their own, so that they do not wait for a fleet that lists.
+	listing, following turns
 }
 
 var _ interface {
@@ -100,7 +108,10 @@ func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition
 	if err != nil {
 		return nil, err
 	}
-	return &reader{getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names, turns: make(turns, bulkAtOnce)}, nil
+	return &reader{
+		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
+		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce),
+	}, nil
 }
 
 func (r *reader) NewList() runtime.Object { return &workv1alpha1.WorkList{} }

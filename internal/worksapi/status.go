@@ -38,7 +38,7 @@ func (w *statusWriter) Update(ctx context.Context, name string, update rest.Upda
 		if dryrun.IsDryRun(options.DryRun) {
 			return sendable(updated), false, nil
 		}
-		if updated, err = w.store.UpdateStatus(key, stored, updated.Status); !errors.Is(err, works.ErrChanged) {
+		if updated, err = w.store.UpdateStatus(key, stored, updated.Status, works.Anyone); !errors.Is(err, works.ErrChanged) {
 			return sendable(updated), false, nil
 		}
 	}

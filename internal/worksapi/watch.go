@@ -2,8 +2,11 @@ package worksapi
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"time"
 
+	"github.com/emicklei/go-restful/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,6 +22,19 @@ import (
 // bookmarkInterval keeps the watch of a quiet cluster within the history that busy clusters fill.
 const bookmarkInterval = 15 * time.Second
 
+// eventsPerFlush is how many events of a burst can share one write to the connection.
+const eventsPerFlush = 16
+
+type quietKey struct{}
+
+// noteQuiet carries works.QuietParameter to Watch, which is given only the parameters that Kubernetes knows.
+func noteQuiet(req *restful.Request, resp *restful.Response, chain *restful.FilterChain) {
+	if reporter, err := strconv.ParseUint(req.QueryParameter(works.QuietParameter), 10, 64); err == nil {
+		req.Request = req.Request.WithContext(context.WithValue(req.Request.Context(), quietKey{}, works.Reporter(reporter)))
+	}
+	chain.ProcessFilter(req, resp)
+}
+
 func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
 	if err := r.available(); err != nil {
 		return nil, err
@@ -28,7 +44,8 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		return nil, err
 	}
 	namespace := request.NamespaceValue(ctx)
-	s := &stream{options: options, version: asked, events: make(chan watch.Event), turns: r.turns}
+	s := &stream{options: options, version: asked, events: make(chan watch.Event, eventsPerFlush)}
+	s.omitted, _ = ctx.Value(quietKey{}).(works.Reporter)
 	var initial []*workv1alpha1.Work
 	switch {
 	case ptr.Deref(options.SendInitialEvents, asked == 0):
@@ -45,8 +62,8 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		defer close(s.events)
 		if err == nil {
 			defer watcher.Stop()
-			s.sendInitial(ctx, initial)
-			err = s.follow(ctx, watcher)
+			s.sendInitial(ctx, initial, r.listing)
+			err = s.follow(ctx, watcher, r.following)
 		}
 		if err != nil {
 			// Clients look for a 410 in the stream, where Kubernetes' own kinds put it.
@@ -62,14 +79,14 @@ type stream struct {
 	version uint64 // every change up to it has been sent
 	events  chan watch.Event
 	stop    context.CancelFunc
-	turns   turns
+	omitted works.Reporter
 }
 
 func (s *stream) ResultChan() <-chan watch.Event { return s.events }
 func (s *stream) Stop()                          { s.stop() }
 
-func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work) {
-	defer s.turns.take(ctx, len(initial))()
+func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, turns turns) {
+	defer turns.take(ctx, len(initial))()
 	for _, work := range initial {
 		if selects(s.options, work) {
 			s.send(ctx, watch.Added, sendable(work))
@@ -81,7 +98,7 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work) 
 }
 
 // follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.
-func (s *stream) follow(ctx context.Context, watcher *works.Watcher) error {
+func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns) error {
 	bookmarks := time.NewTicker(bookmarkInterval)
 	defer bookmarks.Stop()
 	for {
@@ -97,7 +114,10 @@ func (s *stream) follow(ctx context.Context, watcher *works.Watcher) error {
 		if err != nil {
 			return err
 		}
-		done := s.turns.take(ctx, len(changes))
+		if s.omitted != works.Anyone {
+			changes = slices.DeleteFunc(changes, func(c works.Change) bool { return c.Reporter == s.omitted })
+		}
+		done := turns.take(ctx, len(changes))
 		for _, change := range changes {
 			s.sendChange(ctx, change)
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/flotilla-federation/flotilla/internal/works"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -88,5 +89,25 @@ func TestAStockInformerFollows(t *testing.T) {
 	await(m1 + "/b")
 	if diff := cmp.Diff([]string{m1 + "/b"}, informer.GetStore().ListKeys()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAQuietWatchLeavesOutOnlyItsOwnReports(t *testing.T) {
+	h := start(t)
+	h.publish("a", "web", "m1")
+	w, err := h.works(m1, "watch=true", works.QuietParameter+"=7").Watch(t.Context())
+	must(t, err)
+	defer w.Stop()
+	key, work := h.store.Get(m1, "a")
+	for _, by := range []works.Reporter{7, 8, works.Anyone, 7} {
+		work, err = h.store.UpdateStatus(key, work, workv1alpha1.WorkStatus{Withdrawn: fmt.Sprint(by)}, by)
+		must(t, err)
+	}
+	h.publish("a", "db", "m1")
+
+	for _, want := range []string{"ADDED a@1", "MODIFIED a@3", "MODIFIED a@4", "MODIFIED a@6"} {
+		if got := describe(<-w.ResultChan(), 7<<32); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package apis registers every kind that a hub adds to Kubernetes.
+// Package apis registers the federation's kinds.
 package apis
 
 import (

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,6 +68,16 @@ var _ = Describe("A member that pulls", func() {
 			awaitRenewals(2)
 			return now(on(hub, clusterOf(m3))).ResourceVersion == before
 		}).Should(BeTrue())
+	})
+
+	It("sets right a status that another has given its Work", func() {
+		web := ns.Deployment("web", 1)
+		propagate(harness.PolicyFor(web).On(m3.Name))
+		applied := ConsistOf(HaveField("Status.ManifestStatuses", ConsistOf(HaveField("Health", workv1alpha1.Healthy))))
+		Eventually(worksOf(web)).Should(applied)
+		erase := client.RawPatch(types.MergePatchType, []byte(`{"status":{"manifestStatuses":null}}`))
+		Expect(hub.Status().Patch(ctx, &now(worksOf(web))[0], erase)).To(Succeed())
+		Eventually(worksOf(web)).Should(applied)
 	})
 
 	It("follows the hub's scripts for a custom kind, also when they change", func() {

@@ -182,6 +182,8 @@ var outOfBounds = []string{
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/status",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/agent",
+	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/heartbeat",
+	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/reports",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/inventory",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/proxy/api",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member4/proxy/api",

@@ -105,7 +105,7 @@ var _ = Describe("A hub that is killed", func() {
 			}, patience).Should(HaveLen(1))
 			placed++
 
-			// The pull agent has the longest backlog: it reports each Work again, with a request for each.
+			// The pull agent has the longest backlog: it reports each Work again.
 			backlog, ahead := overtaking(applied(pullMember), name, versionOf(&published))
 			fmt.Printf("After kill %d, the new object had a backlog of %d before it, and waited for %d\n", i+1, backlog, ahead)
 			if backlog >= longBacklog {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -45,6 +47,8 @@ type agent struct {
 	tally           *tally
 	copies          map[string][sha256.Size]byte
 	clusterVersion  string
+	// leaseDue is when a heartbeat no longer does in place of a renewal.
+	leaseDue time.Time
 }
 
 // work is what the simulation reads of a Work.
@@ -84,11 +88,18 @@ func (a *agent) run(ctx context.Context) {
 }
 
 func (a *agent) beat(ctx context.Context) error {
-	answer, err := a.open(ctx, http.MethodGet, a.own()+"/agent", "", "")
+	method, path, renew := http.MethodGet, "/agent", time.Now().After(a.leaseDue)
+	if !renew {
+		method, path = http.MethodPut, "/heartbeat"
+	}
+	answer, err := a.open(ctx, method, a.own()+path, "", "")
 	if err != nil {
 		return err
 	}
-	var briefing struct{ ClusterVersion string }
+	var briefing struct {
+		ClusterVersion string
+		LeasePeriod    metav1.Duration
+	}
 	if err := errors.Join(json.NewDecoder(answer).Decode(&briefing), answer.Close()); err != nil {
 		return err
 	}
@@ -98,8 +109,15 @@ func (a *agent) beat(ctx context.Context) error {
 		}
 		a.clusterVersion = briefing.ClusterVersion
 	}
+	if !renew {
+		return nil
+	}
 	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
-	return a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)
+	err = a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)
+	if err == nil {
+		a.leaseDue = time.Now().Add(briefing.LeasePeriod.Duration - heartbeat)
+	}
+	return err
 }
 
 // stayReady reads the Cluster, and makes it Ready again if the hub has taken the agent for silent.
@@ -128,12 +146,13 @@ func (a *agent) works() string {
 func (a *agent) follow(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true", "", "")
+	reporter := rand.Uint64()
+	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+works.QuietParameter+"="+strconv.FormatUint(reporter, 10), "", "")
 	if err != nil {
 		return
 	}
 	defer func() { _ = events.Close() }()
-	reports := newReports(a)
+	reports := newReports(a, reporter)
 	var sending sync.WaitGroup
 
 	listed := false

@@ -30,14 +30,17 @@ type report struct {
 
 // reports sends an agent's reports, one batch at a time, for the length of one watch.
 type reports struct {
-	agent *agent
-	due   chan struct{}
+	agent    *agent
+	reporter uint64
+	due      chan struct{}
 
 	mu     sync.Mutex
 	unsent []*work
 }
 
-func newReports(a *agent) *reports { return &reports{agent: a, due: make(chan struct{}, 1)} }
+func newReports(a *agent, reporter uint64) *reports {
+	return &reports{agent: a, reporter: reporter, due: make(chan struct{}, 1)}
+}
 
 func (r *reports) add(w *work) {
 	r.agent.tally.unreported.Add(1)
@@ -89,7 +92,10 @@ func (r *reports) put(ctx context.Context, works []*work) (err error) {
 			return err
 		}
 	}
-	body, err := json.Marshal(map[string][]report{"reports": batch})
+	body, err := json.Marshal(struct {
+		Reports  []report `json:"reports"`
+		Reporter uint64   `json:"reporter"`
+	}{batch, r.reporter})
 	if err != nil {
 		return err
 	}

@@ -85,6 +85,9 @@ func run(ctx context.Context, s shape, program, profiles string) error {
 		if sent != int64(next.memberWrites) {
 			return fmt.Errorf("%s caused %d writes to members, and should cause %d", next.name, sent, next.memberWrites)
 		}
+		if after.pending > 0 {
+			return fmt.Errorf("after %s, the hub has no report on %d Works", next.name, after.pending)
+		}
 		if profiles != "" {
 			if err := b.hub.saveHeap(ctx, filepath.Join(profiles, strings.ReplaceAll(next.name, " ", "-")+".heap")); err != nil {
 				return err

@@ -70,6 +70,8 @@ type Hooks struct {
 	Drained func(cluster *clusterv1alpha1.Cluster) bool
 	// Capacity is told of each member's nodes and pods.
 	Capacity *capacity.Ledger
+	// Heartbeats is told of those of pull agents.
+	Heartbeats *Heartbeats
 }
 
 // Add registers the controller with a manager.

@@ -38,7 +38,7 @@ func (i Inside) Run(ctx context.Context) error {
 		return fmt.Errorf("reading Cluster %s: %w", i.Name, err)
 	}
 	m := newMonitor(hub{Client: i.Hub, live: i.Hub}, i.Options, i.Hooks, i.Room, cluster)
-	m.inside, m.member, m.current = true, i.Member, i.Current
+	m.member, m.current = i.Member, i.Current
 	m.run(ctx)
 	return nil
 }

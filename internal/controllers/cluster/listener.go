@@ -32,12 +32,12 @@ const (
 // looksPerPeriod is how often a Lease is read in the time between two renewals.
 const looksPerPeriod = 2
 
-// silence measures how long an agent has not renewed its Lease. It counts the hub's successful looks and reads no
-// clock, so neither a member's wrong time nor the hub's own absence counts against the member.
+// silence measures how long an agent has sent no beat and not renewed its Lease. It counts the hub's successful looks
+// and reads no clock, so neither a member's wrong time nor the hub's own absence counts against the member.
 type silence struct {
 	// version is that of the Lease at the last look.
 	version string
-	// heard is set once the Lease has changed since the hub started, or could last not read it.
+	// heard is set once the agent has shown life since the hub started, or could last not read the Lease.
 	heard bool
 	looks int
 }
@@ -63,11 +63,12 @@ func (s silence) tooLong(opts Options) bool {
 
 // listener is the hub's loop for a Pull cluster: it makes Ready Unknown when the agent falls silent.
 type listener struct {
-	hub  hub
-	opts Options
-	room *capacity.Cluster
-	name string
-	uid  types.UID
+	hub   hub
+	opts  Options
+	room  *capacity.Cluster
+	beats *Heartbeats
+	name  string
+	uid   types.UID
 
 	silence  silence
 	wasReady bool
@@ -75,6 +76,7 @@ type listener struct {
 
 func (l *listener) run(ctx context.Context) {
 	defer l.room.Forget()
+	defer l.beats.forget(l.name)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := l.look(ctx); err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Failed to follow the agent's Lease")
@@ -99,7 +101,9 @@ func (l *listener) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.silence = l.silence.after(lease.ResourceVersion)
+	if l.silence = l.silence.after(lease.ResourceVersion); l.beats.take(l.name) {
+		l.silence.heard, l.silence.looks = true, 0
+	}
 	ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ConditionReady)
 	if ready != nil && ready.Status == metav1.ConditionUnknown {
 		// An agent that comes back may write its status before it renews its Lease.
@@ -128,11 +132,11 @@ func (l *listener) look(ctx context.Context) error {
 	return nil
 }
 
-// lease reads the cache while renewals come in time. After that it asks the API server, whose answer also shows that
+// lease reads the cache while signs of life come in time. After that it asks the API server, whose answer also shows that
 // the agent could have renewed.
 func (l *listener) lease(ctx context.Context) (*coordinationv1.Lease, error) {
 	lease, key := &coordinationv1.Lease{}, client.ObjectKey{Namespace: LeaseNamespace, Name: l.name}
-	if l.silence.heard && l.silence.looks < looksPerPeriod && l.hub.Get(ctx, key, lease) == nil {
+	if l.silence.looks < looksPerPeriod && l.hub.Get(ctx, key, lease) == nil {
 		return lease, nil
 	}
 	err := l.hub.live.Get(ctx, key, lease)

@@ -43,9 +43,7 @@ type monitor struct {
 
 	readiness  readiness
 	connection member.Connection
-	// inside is set in a pull agent, which has its member from the start.
-	inside bool
-	// last is the Cluster as such an agent has read it, and current says whether that will still do.
+	// current is set in a pull agent, which has its member from the start. It says whether the Cluster as last read will still do.
 	last    *clusterv1alpha1.Cluster
 	current func(version string) bool
 	// member is nil while there is no usable connection, and fault then says why.
@@ -101,14 +99,14 @@ func (m *monitor) run(ctx context.Context) {
 // round fails only over the hub. A member's failure is a result.
 func (m *monitor) round(ctx context.Context) error {
 	cluster := m.last
-	if !m.inside || cluster == nil || !m.current(cluster.ResourceVersion) {
+	if m.current == nil || cluster == nil || !m.current(cluster.ResourceVersion) {
 		cluster = &clusterv1alpha1.Cluster{}
 		if err := m.hub.Get(ctx, client.ObjectKey{Name: m.name}, cluster); err != nil || cluster.UID != m.uid {
 			return client.IgnoreNotFound(err)
 		}
 		m.last = cluster
 	}
-	if !m.inside {
+	if m.current == nil {
 		if err := m.connect(ctx, cluster); err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 	ctx = klog.NewContext(context.WithoutCancel(ctx), klog.Background().WithValues("cluster", cluster.Name))
 	running := &runningMonitor{uid: cluster.UID, mode: cluster.Spec.SyncMode, generation: cluster.Generation, trainer: wantsTrainer(cluster)}
 	if room := m.hooks.Capacity.Cluster(cluster.Name); running.mode == clusterv1alpha1.Pull {
-		listener := &listener{hub: m.hub, opts: m.opts, room: room, name: cluster.Name, uid: cluster.UID}
+		listener := &listener{hub: m.hub, opts: m.opts, room: room, beats: m.hooks.Heartbeats, name: cluster.Name, uid: cluster.UID}
 		running.task, running.wake = startTask(ctx, listener.run), func() {}
 	} else {
 		monitor := newMonitor(m.hub, m.opts, m.hooks, room, cluster)

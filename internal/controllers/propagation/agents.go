@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-federation/flotilla/internal/agent"
+	"github.com/flotilla-federation/flotilla/internal/aggregate"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/works"
@@ -29,7 +30,10 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 	case finished(key, after) != finished(key, before):
 		c.specQueue.Add(key)
 	}
-	c.enqueueStatus(key)
+	// After a restart every copy is reported again, and nearly all as they were.
+	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, works.ClusterOf(after), after) {
+		c.enqueueStatus(key)
+	}
 	c.announceReport(key, before, after)
 	for _, feature := range c.features {
 		if feature.reported != nil {

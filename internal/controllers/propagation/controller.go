@@ -7,6 +7,7 @@ package propagation
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -52,6 +53,7 @@ var backlog = priorityqueue.AddOpts{Priority: new(-1)}
 // WorkStore is a works.Store, or the Works of a shadow.
 type WorkStore interface {
 	Of(object.Key) []*workv1alpha1.Work
+	Each(object.Key) iter.Seq2[string, *workv1alpha1.Work]
 	Publish(object.Key, []*workv1alpha1.Work)
 	Cluster(name string) *works.View
 	OnReport(func(key object.Key, before, after *workv1alpha1.Work))

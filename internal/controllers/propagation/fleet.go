@@ -21,22 +21,31 @@ type fleet struct {
 	list   []*clusterv1alpha1.Cluster
 }
 
-func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
-	cluster, next := obj.(*clusterv1alpha1.Cluster), withdrawal.Clusters{}
-	maps.Copy(next, c.fleet.Load().byName)
-	before := next[cluster.Name]
-	if next[cluster.Name] = cluster; deleted {
-		delete(next, cluster.Name)
+// with returns the fleet after an event. Its list stays in order, since placement sorts it for every object.
+func (f *fleet) with(cluster *clusterv1alpha1.Cluster, deleted bool) *fleet {
+	next := &fleet{byName: make(withdrawal.Clusters, len(f.byName)+1), list: slices.Clone(f.list)}
+	maps.Copy(next.byName, f.byName)
+	at, found := slices.BinarySearchFunc(f.list, cluster.Name, func(c *clusterv1alpha1.Cluster, name string) int { return strings.Compare(c.Name, name) })
+	if found {
+		delete(next.byName, cluster.Name)
+		next.list = slices.Delete(next.list, at, at+1)
 	}
-	// Placement sorts the clusters, which costs little if they are in order.
-	list := slices.SortedFunc(maps.Values(next), func(a, b *clusterv1alpha1.Cluster) int { return strings.Compare(a.Name, b.Name) })
-	previous := c.fleet.Swap(&fleet{byName: next, list: list})
+	if !deleted {
+		next.byName[cluster.Name], next.list = cluster, slices.Insert(next.list, at, cluster)
+	}
+	return next
+}
+
+func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
+	cluster, previous := obj.(*clusterv1alpha1.Cluster), c.fleet.Load()
+	before, next := previous.byName[cluster.Name], previous.with(cluster, deleted)
+	c.fleet.Store(next)
 
 	const preserve = flotillav1alpha1.PreserveAnnotation
 	switch {
 	case !c.working.Load():
 	case deleted || before == nil || (before.DeletionTimestamp == nil) != (cluster.DeletionTimestamp == nil),
-		(failover.Outage(previous.list) == nil) != (failover.Outage(list) == nil):
+		(failover.Outage(previous.list) == nil) != (failover.Outage(next.list) == nil):
 		// Every binding has a verdict on every cluster, and an outage pauses every eviction.
 		c.specQueue.AddWithOpts(backlog, append(c.placed(), c.withdrawals.Keys()...)...)
 	case placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve]:

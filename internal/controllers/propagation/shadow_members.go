@@ -96,7 +96,11 @@ func (s *shadow) serveKind(key object.Key) {
 		}
 	}
 	if changed {
-		s.fleet.Store(&fleet{byName: clusters, list: slices.Collect(maps.Values(clusters))})
+		list := slices.Clone(s.fleet.Load().list)
+		for i, cluster := range list {
+			list[i] = clusters[cluster.Name]
+		}
+		s.fleet.Store(&fleet{byName: clusters, list: list})
 		s.agenda.AddWithOpts(backlog, s.keysOf(schema.GroupKind{Group: spec.Group, Kind: spec.Names.Kind})...)
 	}
 }

@@ -2,6 +2,7 @@ package propagation
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -191,6 +192,16 @@ func (s *shadowWorks) Of(key object.Key) []*workv1alpha1.Work {
 		s.before[key] = s.WorkStore.Of(key)
 	}
 	return s.before[key]
+}
+
+func (s *shadowWorks) Each(key object.Key) iter.Seq2[string, *workv1alpha1.Work] {
+	return func(yield func(string, *workv1alpha1.Work) bool) {
+		for _, work := range s.Of(key) {
+			if !yield(works.ClusterOf(work), work) {
+				return
+			}
+		}
+	}
 }
 
 // Publish keeps the very Work that it has if that is unchanged, so that memory follows what changes.

@@ -23,15 +23,20 @@ type stamps struct{ guessed *cache.Expiring }
 
 func (s stamps) hooks() hooks {
 	return hooks{published: func(p *pass) {
-		if p.binding != nil {
+		if bound(p) {
 			s.guessed.Delete(p.key)
 		}
 	}}
 }
 
+// bound is false also while the binding is that of an earlier object of this name.
+func bound(p *pass) bool {
+	return p.binding != nil && p.template != nil && p.binding.Spec.Resource.UID == p.template.GetUID()
+}
+
 // provisional reports whether the claim on the pass's template is only a guess.
 func (s stamps) provisional(p *pass) bool {
-	if p.binding != nil {
+	if bound(p) {
 		return false
 	}
 	guess, found := s.guessed.Get(p.key)
@@ -41,9 +46,9 @@ func (s stamps) provisional(p *pass) bool {
 // Stamp gives an object that is about to be created the claim that its first pass is likely to write.
 func (c *Controller) Stamp(kind schema.GroupVersionKind, obj metav1.Object) {
 	key := object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	// A Job with no labels is given those of its pods later on.
-	bareJob := kind == batchv1.SchemeGroupVersion.WithKind("Job") && len(obj.GetLabels()) == 0
-	if key.Name == "" || bareJob || !c.Works.IsOpen() || c.requests.concerns(key) {
+	// A Job with no labels of its own shares its pods' map, and gains more through it later on.
+	job := kind == batchv1.SchemeGroupVersion.WithKind("Job")
+	if key.Name == "" || job || !c.Works.IsOpen() || c.requests.concerns(key) {
 		return
 	}
 	policies := c.policies.Candidates(key)

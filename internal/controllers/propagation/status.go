@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/flotilla-federation/flotilla/internal/aggregate"
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -24,7 +25,7 @@ func (c *Controller) outcomeOf(key object.Key) *outcome {
 // enqueueStatus asks for a status write, as late as is likely to save another.
 func (c *Controller) enqueueStatus(key object.Key) {
 	if last := c.outcomeOf(key); last != nil {
-		c.statusQueue.AddAfter(key, c.reports(key, last.binding, c.fleet.Load()).Delay())
+		c.statusQueue.AddAfter(key, aggregate.Delay(last.binding, c.Works.Each(key), c.fleet.Load().byName))
 	}
 }
 

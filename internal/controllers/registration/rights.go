@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -31,6 +32,8 @@ const (
 	// tokenRole names what every token of enrolment.TokenGroup may do. It is also its key in the queue.
 	tokenRole  = "flotilla:enrol"
 	rolePrefix = "system:karmada:"
+	// workers keeps up with a fleet that joins at once. An agent without rights is refused until it is taken for silent.
+	workers = 16
 )
 
 // grant is a role and its binding, which have one name. With no namespace they are cluster-wide.
@@ -89,16 +92,16 @@ func (g grant) parts() []part {
 type rights struct{ hub client.Client }
 
 func addRights(mgr manager.Manager) error {
-	controller := builder.ControllerManagedBy(mgr).Named("agent-rights").
+	keeper := builder.ControllerManagedBy(mgr).Named("agent-rights").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&clusterv1alpha1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: tokenRole}})
 			return nil
 		}))
 	for _, kind := range []client.Object{&corev1.Namespace{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {
-		controller.Watches(kind, handler.EnqueueRequestsFromMapFunc(holderOf))
+		keeper.Watches(kind, handler.EnqueueRequestsFromMapFunc(holderOf))
 	}
-	return controller.Complete(rights{mgr.GetClient()})
+	return keeper.Complete(rights{mgr.GetClient()})
 }
 
 // holderOf finds whose rights depend on a namespace, a role or a binding.

@@ -22,6 +22,8 @@ import (
 	controlplaneapiserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
 	"k8s.io/kubernetes/pkg/kubeapiserver/authorizer/modes"
 
+	"github.com/flotilla-federation/flotilla/internal/compact"
+
 	// These register metrics of the process, its clients and its queues.
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
 	_ "k8s.io/component-base/metrics/prometheus/workqueue"
@@ -85,6 +87,7 @@ type Extension struct {
 type Server struct {
 	run      func(context.Context) error
 	loopback *rest.Config
+	handler  http.Handler
 }
 
 // New connects to etcd and builds the server.
@@ -119,6 +122,9 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	}
 	custom := &config.ApiExtensions.ExtraConfig
 	custom.CRDRESTOptionsGetter = explaining{custom.CRDRESTOptionsGetter}
+	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
+		custom.CRDRESTOptionsGetter = sharing{custom.CRDRESTOptionsGetter, &compact.Pool{}}
+	}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 
 	// Any other authorizer could deny what RBAC allows.
@@ -146,7 +152,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig}, nil
+	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig, handler: aggregator.GenericAPIServer.Handler}, nil
 }
 
 // chain links the servers in the order in which a request tries them: the
@@ -193,5 +199,6 @@ func (s *Server) Loopback() *rest.Config {
 	config.QPS = -1
 	// The server's own choice, protobuf, would not do for custom resources.
 	config.ContentType = ""
+	config.Wrap(func(http.RoundTripper) http.RoundTripper { return inProcess{s.handler} })
 	return config
 }

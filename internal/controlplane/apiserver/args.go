@@ -86,6 +86,12 @@ func (s Settings) applyTo(o *options.ServerRunOptions) error {
 	return nil
 }
 
+func (s Settings) sets(flag string) bool {
+	return slices.ContainsFunc(s.Args, func(arg string) bool {
+		return strings.HasPrefix(strings.ReplaceAll(strings.TrimLeft(arg, "-"), "_", "-"), flag+"=")
+	})
+}
+
 func set(sections map[string]*pflag.FlagSet, arg string) error {
 	name, value, found := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 	if !found {

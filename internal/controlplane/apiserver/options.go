@@ -8,8 +8,10 @@ import (
 	"time"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 	storagefactory "k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	"k8s.io/kubernetes/pkg/controlplane/reconcilers"
 	"k8s.io/kubernetes/pkg/kubeapiserver/authorizer/modes"
@@ -49,6 +51,15 @@ func (c Config) options(ctx context.Context) (options.CompletedOptions, error) {
 	// Priority and fairness classifies every request, and most come from
 	// controllers in this process, which it exempts. The limits on requests in flight remain.
 	o.Features.EnablePriorityAndFairness = false
+
+	if err := feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{
+		// This self-test of the watch cache decodes every stored object every five minutes, also on an idle hub.
+		string(features.DetectCacheInconsistency): false,
+		// It starts a compressor for every event of a watch, long after the list.
+		string(features.WatchListCompression): false,
+	}); err != nil {
+		return options.CompletedOptions{}, err
+	}
 
 	o.AllowPrivileged = true
 	o.ServiceClusterIPRanges = c.ServiceRange

@@ -1,0 +1,38 @@
+package compact
+
+import (
+	"hash/maphash"
+	"slices"
+	"sync"
+)
+
+// Lists is a Pool for typed slices. The zero value is empty.
+type Lists[T comparable] struct {
+	mu    sync.Mutex
+	known map[uint64][]T
+	size  int
+}
+
+// Share returns a slice equal to fresh, which it takes over. The result must not be changed.
+func (l *Lists[T]) Share(fresh []T) []T {
+	if len(fresh) == 0 {
+		return fresh
+	}
+	var hash maphash.Hash
+	hash.SetSeed(seed)
+	for _, item := range fresh {
+		maphash.WriteComparable(&hash, item)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if known := l.known[hash.Sum64()]; slices.Equal(known, fresh) {
+		return known
+	}
+	// Items of these lists hold a few short texts.
+	if l.size += 4 * entryBytes * len(fresh); l.known == nil || l.size > poolBytes {
+		l.known, l.size = map[uint64][]T{}, 0
+	}
+	// An append must not reach into what others hold.
+	l.known[hash.Sum64()] = slices.Clip(fresh)
+	return slices.Clip(fresh)
+}

@@ -1,0 +1,66 @@
+package compact
+
+import (
+	"fmt"
+	"math/rand"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// anyJSON draws from few keys and values, so that many results nearly agree.
+func anyJSON(random *rand.Rand, depth int) any {
+	leaves := []any{nil, true, false, "", "1", int64(1), int64(0), 1.0, map[string]any{}, []any{}}
+	switch kind := random.Intn(3); {
+	case depth == 0 || kind == 0:
+		return leaves[random.Intn(len(leaves))]
+	case kind == 1:
+		return []any{anyJSON(random, depth-1), anyJSON(random, depth-1)}
+	}
+	return map[string]any{fmt.Sprint(random.Intn(2)): anyJSON(random, depth-1), "x": anyJSON(random, depth-1)}
+}
+
+func TestAPoolChangesNoValue(t *testing.T) {
+	var pool Pool
+	var want, got []any
+	for random := rand.New(rand.NewSource(1)); len(got) < 3000; {
+		value := anyJSON(random, 3)
+		want = append(want, runtime.DeepCopyJSONValue(value))
+		got = append(got, pool.Share(value))
+	}
+	if !reflect.DeepEqual(want, got) {
+		t.Error(cmp.Diff(want, got))
+	}
+}
+
+func TestAPoolSharesUntilItIsFull(t *testing.T) {
+	var pool Pool
+	status := func(name string) uintptr {
+		shared := pool.Share(map[string]any{"name": name, "status": map[string]any{"ready": []any{int64(2)}}})
+		return reflect.ValueOf(shared.(map[string]any)["status"]).Pointer()
+	}
+	first := status("a")
+	if status("b") != first {
+		t.Error("two equal maps are not one")
+	}
+	large := []any{strings.Repeat("x", poolBytes)}
+	pool.Share(large)
+	if status("c"); len(pool.known) != 3 {
+		t.Errorf("a pool that was full holds %d values, want those of the last object", len(pool.known))
+	}
+}
+
+func TestListsShareOnlyEqualOnesAndSurviveAppends(t *testing.T) {
+	var lists Lists[string]
+	first := lists.Share(append(make([]string, 0, 10), "a", "b"))
+	second, other := lists.Share([]string{"a", "b"}), lists.Share([]string{"b", "a"})
+	if &first[0] != &second[0] || other[0] != "b" {
+		t.Errorf("got %v, %v and %v", first, second, other)
+	}
+	if one, two := append(first, "c"), append(second, "d"); one[2] != "c" || two[2] != "d" {
+		t.Errorf("appending gave %v and %v", one, two)
+	}
+}

@@ -1,0 +1,55 @@
+package apiserver
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/flotilla-federation/flotilla/internal/compact"
+)
+
+// sharing has the watch cache hold once what custom objects have in common. It keeps them as maps, at ten times their
+// size, and every version of the last 75 s too; and a fleet's Clusters and bindings mostly repeat each other.
+//
+// It needs the watch cache, whose readers never change an object.
+type sharing struct {
+	generic.RESTOptionsGetter
+	pool *compact.Pool
+}
+
+func (s sharing) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+	options, err := s.RESTOptionsGetter.GetRESTOptions(resource, example)
+	open := options.Decorator
+	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
+		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
+	) (storage.Interface, factory.DestroyFunc, error) {
+		own := *config
+		own.Codec = sharingCodec{config.Codec, s.pool}
+		return open(&own, prefix, key, newObject, newList, attributes, triggers, indexers)
+	}
+	return options, err
+}
+
+type sharingCodec struct {
+	runtime.Codec
+	pool *compact.Pool
+}
+
+func (c sharingCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	obj, kind, err := c.Codec.Decode(data, defaults, into)
+	// Only the watch of etcd decodes into nothing. A request's own object is its to change.
+	if watched, ok := obj.(*unstructured.Unstructured); ok && into == nil && err == nil {
+		for key, field := range watched.Object {
+			// The watch goes on to set the resource version.
+			if key != "metadata" {
+				watched.Object[key] = c.pool.Share(field)
+			}
+		}
+	}
+	return obj, kind, err
+}
