@@ -106,15 +106,29 @@ func TestFollow(t *testing.T) {
 		"no reports":             {2, nil, placed(2, 2, 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := placed(test.template, 2, 2)
-			Follow(b, 4, test.counts)
+			b, stored := placed(test.template, 2, 2), placed(4, 2, 2)
+			stored.Spec.TemplateHash = "before"
+			Follow(b, stored, test.counts)
 			if diff := cmp.Diff(test.want, b); diff != "" {
 				t.Error(diff)
 			}
-			Follow(b, test.template, test.counts)
+			Follow(b, placed(test.template, 2, 2), test.counts)
 			if test.counts.Differ(b) {
 				t.Error("a second pass asks for a third")
 			}
 		})
+	}
+}
+
+func TestFollowKeepsAMemberAtZero(t *testing.T) {
+	for name, counts := range map[string]*Counts{
+		"no reports, as after a restart": nil,
+		"a total not yet written":        {ByCluster: map[string]int32{"m1": 2}, Total: 2},
+	} {
+		b, stored := placed(3, 3, 1), placed(4, 3, 1)
+		Follow(b, stored, counts)
+		if diff := cmp.Diff(stored, b); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }

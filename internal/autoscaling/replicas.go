@@ -97,11 +97,15 @@ func (c *Counts) share(cluster string) int32 {
 	return max(c.ByCluster[cluster], min(c.Total, 1))
 }
 
-// Follow prepares for the scheduler a binding that has just accepted its template, and that had stored replicas before.
+// Follow prepares for the scheduler a copy of the stored binding that has just accepted its template.
 // Once the template has the members' total, the shares become their counts, so that scaling in drops no cluster. An
 // increase is divided first, which gives a share to a cluster that had none. The Counts may be nil.
-func Follow(b *binding.Binding, stored int32, counts *Counts) {
-	if counts == nil || counts.Total != b.Spec.Replicas || counts.Total > stored {
+func Follow(b, stored *binding.Binding, counts *Counts) {
+	if counts == nil || counts.Total != b.Spec.Replicas || counts.Total > stored.Spec.Replicas {
+		if b.Spec.TemplateHash == stored.Spec.TemplateHash {
+			// The shares of members at 0 come on top of the template's count, and nobody has asked for fewer.
+			b.Spec.Replicas = max(b.Spec.Replicas, stored.Spec.Replicas)
+		}
 		return
 	}
 	b.Spec.Replicas = 0

@@ -6,6 +6,10 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/flotilla-federation/flotilla/internal/autoscaling"
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/object"
@@ -19,6 +23,8 @@ const (
 	scaleDelay = 250 * time.Millisecond
 	// unreadDelay is how soon a label is looked at again that an HPA not read yet may account for.
 	unreadDelay = 5 * time.Second
+	// summedFor outlasts the retries of a binding's write.
+	summedFor = 10 * time.Minute
 )
 
 // autoscalers leaves replica counts to members' HPAs.
@@ -30,13 +36,26 @@ type autoscalers struct {
 	targets map[object.Key]object.Key
 	// scaled counts the HPAs of each target.
 	scaled map[object.Key]int
+	// summed holds, by unaccepted, the Counts whose total the hub has written to a template.
+	summed *cache.Expiring
+}
+
+// unaccepted names a version of a template for as long as its binding stands for the one before.
+type unaccepted struct {
+	uid          types.UID
+	generation   int64
+	acceptedHash string
+}
+
+func versionOf(template metav1.Object, b *binding.Binding) unaccepted {
+	return unaccepted{template.GetUID(), template.GetGeneration(), b.Spec.TemplateHash}
 }
 
 // unread stands for any object of a namespace.
 func unread(namespace string) object.Key { return object.Key{Namespace: namespace} }
 
 func newAutoscalers(c *Controller) *autoscalers {
-	return &autoscalers{c: c, targets: map[object.Key]object.Key{}, scaled: map[object.Key]int{}}
+	return &autoscalers{c: c, targets: map[object.Key]object.Key{}, scaled: map[object.Key]int{}, summed: cache.NewExpiring()}
 }
 
 func (a *autoscalers) hooks() hooks {
@@ -128,6 +147,7 @@ func (p *pass) followAutoscalers(ctx context.Context) error {
 		return fmt.Errorf("writing the members' replicas to the object: %w", err)
 	}
 	p.template = scaled
+	p.autoscalers.summed.Set(versionOf(scaled, p.binding), counts, summedFor)
 	return nil
 }
 
@@ -157,8 +177,14 @@ func (p *pass) markAutoscaled(ctx context.Context) error {
 }
 
 // adopt keeps the scheduler from working against the members' own counts. The binding has just accepted its template.
-func (*autoscalers) adopt(p *pass, next *binding.Binding) {
-	if autoscaling.MembersDecide(p.template, p.binding) && binding.Divided(next) && len(next.Spec.Clusters)+len(next.Spec.GracefulEvictionTasks) > 0 {
-		autoscaling.Follow(next, p.binding.Spec.Replicas, autoscaling.CountsOf(p.reports(p.key, p.binding, p.view)))
+func (a *autoscalers) adopt(p *pass, next *binding.Binding) {
+	if !autoscaling.MembersDecide(p.template, p.binding) || !binding.Divided(next) || len(next.Spec.Clusters)+len(next.Spec.GracefulEvictionTasks) == 0 {
+		return
 	}
+	counts := autoscaling.CountsOf(p.reports(p.key, p.binding, p.view))
+	// If a member has scaled again meanwhile, the hub's own total would pass for a user's, which can drop a cluster.
+	if summed, found := a.summed.Get(versionOf(p.template, p.binding)); found {
+		counts = summed.(*autoscaling.Counts)
+	}
+	autoscaling.Follow(next, p.binding, counts)
 }
