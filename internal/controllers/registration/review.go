@@ -61,6 +61,14 @@ func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSig
 		return err
 	}
 	switch err := r.live.Create(ctx, cluster, opts...); {
+	case apierrors.IsAlreadyExists(err):
+		// It was made after the list, most likely for another replica of this agent.
+		made := clusterv1alpha1.Cluster{}
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(cluster), &made); err != nil {
+			return err
+		}
+		_, err = c.enrol([]clusterv1alpha1.Cluster{made})
+		return err
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
 		return refusal(err.Error())
 	case err != nil:
