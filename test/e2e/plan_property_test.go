@@ -66,6 +66,9 @@ var _ = Describe("karmadactl plan", func() {
 			spec.PropagateDeps, spec.Placement.ClusterTolerations = true, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 		})
 		Expect(w.check(w.configMap(2), harness.YAML(even.Object()), w.deployment("tied"))).To(And(HaveLen(2), HaveEach(Satisfy(isTied))))
+
+		By("leaving one of the clusters that the tie gave, whichever they are")
+		w.check(harness.YAML(even.On(m1.Name).Object()))
 		AddReportEntry("Copies planned and seen", w.seen)
 		Expect(w.seen).To(HaveKey(review.ActionUpdate))
 		Expect(w.seen).To(HaveKey(review.ActionDelete))
