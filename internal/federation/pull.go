@@ -6,6 +6,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/feature"
 	"github.com/flotilla-federation/flotilla/internal/pull"
+	"github.com/flotilla-federation/flotilla/internal/works"
 )
 
 // fromAgents answers what pull agents need besides their Works.
@@ -20,5 +21,6 @@ func (f *Federation) servePullAgents(push pushAgents, hooks cluster.Hooks) {
 	f.agents.Store(&pull.Server{
 		HubID: push.hubID, Hub: push.hub, Works: f.works, Kinds: kinds, Defaulted: push.controller.Defaulted,
 		Capacity: hooks.Capacity, Heartbeats: hooks.Heartbeats, Recorder: push.recorder, Pace: f.options.Cluster, Training: f.has(feature.Training),
+		Batches: works.NewPace(pull.BatchesPerSecond),
 	})
 }

@@ -77,6 +77,8 @@ type report struct {
 type receipt struct {
 	// Refused says, by the Work's name, why a report is not valid.
 	Refused map[string]string `json:"refused,omitempty"`
+	// Gap is how long the next batch should gather, unless it is full.
+	Gap metav1.Duration `json:"gap,omitzero"`
 }
 
 // warning becomes an Event on the Cluster.

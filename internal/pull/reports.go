@@ -13,7 +13,8 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// After a batch that was not full, the agent lets the next one gather for some multiple of the time that it took.
+// After a batch that was not full, the agent lets the next one gather for some multiple of the time that it took, or as the
+// hub asks.
 const (
 	shortestGap = 100 * time.Millisecond
 	longestGap  = 5 * time.Second
@@ -137,7 +138,7 @@ func (s *source) sendReports(ctx context.Context) {
 			klog.FromContext(ctx).Info("The hub has refused a report", "work", name, "cause", why)
 		}
 		if !more {
-			sleep(ctx, min(max(gapFactor*time.Since(start), shortestGap), longestGap), nil)
+			sleep(ctx, min(max(gapFactor*time.Since(start), shortestGap, answer.Gap.Duration), longestGap), nil)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +41,8 @@ const (
 	maxPathDepth    = 32
 	// maxBatches leaves most of the API server's 200 writes in flight to heartbeats and users.
 	maxBatches = 50
+	// BatchesPerSecond is the pace of a whole fleet's reports.
+	BatchesPerSecond = 200
 )
 
 var warningReasons = []string{agent.ReasonUnnamed, trainer.ReasonFailed, trainer.ReasonStoodDown}
@@ -57,10 +60,12 @@ type Server struct {
 	Recorder   *events.Recorder
 	Pace       cluster.Options
 	Training   bool
+	// Batches is told of each batch of reports.
+	Batches works.Pace
 
-	// batches counts those in hand, of which taking lets one at a time use the CPU.
-	batches atomic.Int32
-	taking  sync.Mutex
+	// inHand counts batches, of which taking lets one at a time use the CPU.
+	inHand atomic.Int32
+	taking sync.Mutex
 }
 
 type route struct {
@@ -112,7 +117,7 @@ func Routes(server func() *Server, next http.Handler) http.Handler {
 		code := http.StatusOK
 		if err != nil {
 			status := responsewriters.ErrorToAPIStatus(err)
-			if seconds, later := apierrors.SuggestsClientDelay(err); later || status.Code == http.StatusServiceUnavailable {
+			if seconds, later := apierrors.SuggestsClientDelay(err); later {
 				w.Header().Set("Retry-After", strconv.Itoa(max(seconds, 1)))
 			}
 			answer, code = status, int(status.Code)
@@ -121,6 +126,7 @@ func Routes(server func() *Server, next http.Handler) http.Handler {
 	})
 }
 
+// notYet names no delay: the agents' own back-off grows, while a whole fleet that came back each second would slow the start.
 func notYet() error { return apierrors.NewServiceUnavailable("the hub is still starting") }
 
 // pulling returns a Cluster, unless the hub looks after it itself. It must not be changed.
@@ -199,8 +205,8 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	if !s.Works.IsOpen() {
 		return nil, notYet()
 	}
-	defer s.batches.Add(-1)
-	if s.batches.Add(1) > maxBatches {
+	defer s.inHand.Add(-1)
+	if s.inHand.Add(1) > maxBatches {
 		return nil, apierrors.NewTooManyRequests("the hub is busy with the reports of other agents", 3)
 	}
 	encoded, err := readAtMost(r.Body, maxBatchBytes)
@@ -216,7 +222,7 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	if json.Unmarshal(encoded, &sent) != nil || len(sent.Reports) > maxReports {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("a batch is a JSON object with at most %d reports", maxReports))
 	}
-	answer := receipt{Refused: map[string]string{}}
+	answer := receipt{Refused: map[string]string{}, Gap: metav1.Duration{Duration: s.Batches.Gap(time.Now())}}
 	for i, raw := range sent.Reports {
 		var one report
 		if json.Unmarshal(raw, &one) != nil {

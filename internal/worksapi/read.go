@@ -92,6 +92,7 @@ type reader struct {
 	names apiextensionsv1.CustomResourceDefinitionNames
 	// Changes have turns of their own, so that they do not wait for a fleet that lists.
 	listing, following turns
+	pace               works.Pace
 }
 
 var _ interface {
@@ -110,7 +111,7 @@ func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition
 	}
 	return &reader{
 		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
-		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce),
+		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: works.NewPace(flushesPerSecond),
 	}, nil
 }
 

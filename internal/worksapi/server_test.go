@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -100,6 +101,26 @@ func TestWorksAreUnavailableUntilOpen(t *testing.T) {
 	for _, req := range []*clientrest.Request{h.works(m1), h.works(m1).Name("a"), h.works(m1).Name("absent"), h.works(m1, "watch=true")} {
 		if err := req.Do(t.Context()).Error(); !apierrors.IsServiceUnavailable(err) {
 			t.Errorf("%s: %v", req.URL(), err)
+		}
+	}
+}
+
+func TestAnAgentsWatchWaitsUntilOpen(t *testing.T) {
+	h := startClosed(t)
+	h.publish("a", "web", "m1")
+	time.AfterFunc(100*time.Millisecond, func() {
+		h.publish("b", "web", "m1")
+		h.store.Open()
+	})
+	w, err := h.works(m1, "watch=true", works.QuietParameter+"=7").Watch(t.Context())
+	must(t, err)
+	defer w.Stop()
+	if !h.store.IsOpen() {
+		t.Fatal("the watch began before the Works were rendered")
+	}
+	for _, want := range []string{"ADDED a@1", "ADDED b@2"} {
+		if got := describe(<-w.ResultChan(), 7<<32); got != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -22,8 +22,15 @@ import (
 // bookmarkInterval keeps the watch of a quiet cluster within the history that busy clusters fill.
 const bookmarkInterval = 15 * time.Second
 
-// eventsPerFlush is how many events of a burst can share one write to the connection.
-const eventsPerFlush = 16
+const (
+	// eventsPerFlush is how many events of a burst can share one write to the connection.
+	eventsPerFlush = 16
+	// flushesPerSecond is shared by all watches.
+	flushesPerSecond = 400
+)
+
+// longestWait is how long an agent's watch is kept before it is told that the Works are not rendered yet.
+const longestWait = 30 * time.Second
 
 type quietKey struct{}
 
@@ -36,6 +43,10 @@ func noteQuiet(req *restful.Request, resp *restful.Response, chain *restful.Filt
 }
 
 func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions) (watch.Interface, error) {
+	omitted, fromAgent := ctx.Value(quietKey{}).(works.Reporter)
+	if fromAgent {
+		r.awaitOpen(ctx)
+	}
 	if err := r.available(); err != nil {
 		return nil, err
 	}
@@ -44,8 +55,7 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		return nil, err
 	}
 	namespace := request.NamespaceValue(ctx)
-	s := &stream{options: options, version: asked, events: make(chan watch.Event, eventsPerFlush)}
-	s.omitted, _ = ctx.Value(quietKey{}).(works.Reporter)
+	s := &stream{options: options, version: asked, events: make(chan watch.Event, eventsPerFlush), omitted: omitted}
 	var initial []*workv1alpha1.Work
 	switch {
 	case ptr.Deref(options.SendInitialEvents, asked == 0):
@@ -63,7 +73,7 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		if err == nil {
 			defer watcher.Stop()
 			s.sendInitial(ctx, initial, r.listing)
-			err = s.follow(ctx, watcher, r.following)
+			err = s.follow(ctx, watcher, r.following, r.pace)
 		}
 		if err != nil {
 			// Clients look for a 410 in the stream, where Kubernetes' own kinds put it.
@@ -71,6 +81,20 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		}
 	}()
 	return s, nil
+}
+
+// awaitOpen keeps an agent's watch waiting while the hub starts, which costs less than a fleet's retries.
+func (r *reader) awaitOpen(ctx context.Context) {
+	var shutdown <-chan struct{}
+	if signal := request.ServerShutdownSignalFrom(ctx); signal != nil {
+		shutdown = signal.ShuttingDown()
+	}
+	select {
+	case <-r.store.Opened():
+	case <-time.After(longestWait):
+	case <-shutdown:
+	case <-ctx.Done():
+	}
 }
 
 // stream is one client's watch.
@@ -98,7 +122,7 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, 
 }
 
 // follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.
-func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns) error {
+func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns, pace works.Pace) error {
 	bookmarks := time.NewTicker(bookmarkInterval)
 	defer bookmarks.Stop()
 	for {
@@ -124,6 +148,12 @@ func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns
 		done()
 		if s.version = version; bookmarkDue {
 			s.bookmark(ctx, nil)
+		}
+		if len(changes) > 0 {
+			select {
+			case <-ctx.Done():
+			case <-time.After(pace.Gap(time.Now())):
+			}
 		}
 	}
 }

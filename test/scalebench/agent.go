@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/clock"
 
 	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -84,7 +86,12 @@ func (a *agent) run(ctx context.Context) {
 			}
 		}
 	})
-	wait.JitterUntilWithContext(ctx, a.follow, time.Second, 1, true)
+	// The back-off is that of the agent's reflector.
+	backoff := wait.Backoff{Duration: time.Second / 2, Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: heartbeat}
+	_ = backoff.DelayWithReset(clock.RealClock{}, 2*time.Minute).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		a.follow(ctx)
+		return false, nil
+	})
 }
 
 func (a *agent) beat(ctx context.Context) error {
@@ -92,15 +99,11 @@ func (a *agent) beat(ctx context.Context) error {
 	if !renew {
 		method, path = http.MethodPut, "/heartbeat"
 	}
-	answer, err := a.open(ctx, method, a.own()+path, "", "")
-	if err != nil {
-		return err
-	}
 	var briefing struct {
 		ClusterVersion string
 		LeasePeriod    metav1.Duration
 	}
-	if err := errors.Join(json.NewDecoder(answer).Decode(&briefing), answer.Close()); err != nil {
+	if err := a.ask(ctx, method, a.own()+path, "", "", &briefing); err != nil {
 		return err
 	}
 	if briefing.ClusterVersion != a.clusterVersion {
@@ -113,7 +116,7 @@ func (a *agent) beat(ctx context.Context) error {
 		return nil
 	}
 	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
-	err = a.send(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal)
+	err := a.ask(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal, &struct{}{})
 	if err == nil {
 		a.leaseDue = time.Now().Add(briefing.LeasePeriod.Duration - heartbeat)
 	}
@@ -122,18 +125,14 @@ func (a *agent) beat(ctx context.Context) error {
 
 // stayReady reads the Cluster, and makes it Ready again if the hub has taken the agent for silent.
 func (a *agent) stayReady(ctx context.Context) error {
-	answer, err := a.open(ctx, http.MethodGet, a.own(), "", "")
-	if err != nil {
-		return err
-	}
 	var cluster clusterv1alpha1.Cluster
-	if err := errors.Join(json.NewDecoder(answer).Decode(&cluster), answer.Close()); err != nil || cluster.IsReady() {
+	if err := a.ask(ctx, http.MethodGet, a.own(), "", "", &cluster); err != nil || cluster.IsReady() {
 		return err
 	}
 	a.tally.missed.Add(1)
 	ready := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"ClusterReady","message":"","lastTransitionTime":%q}]}}`,
 		time.Now().Format(time.RFC3339))
-	return a.send(ctx, http.MethodPatch, a.own()+"/status", string(types.MergePatchType), ready)
+	return a.ask(ctx, http.MethodPatch, a.own()+"/status", string(types.MergePatchType), ready, &struct{}{})
 }
 
 func (a *agent) own() string { return "/apis/cluster.karmada.io/v1alpha1/clusters/" + a.cluster }
@@ -195,15 +194,14 @@ func (a *agent) follow(ctx context.Context) {
 	reports.done(len(reports.unsent))
 }
 
-// send makes a request, and drops the answer.
-func (a *agent) send(ctx context.Context, method, path, contentType, body string) error {
+// ask makes a request, and decodes the answer.
+func (a *agent) ask(ctx context.Context, method, path, contentType, body string, into any) error {
 	answer, err := a.open(ctx, method, path, contentType, body)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = answer.Close() }()
-	_, err = io.Copy(io.Discard, answer)
-	return err
+	encoded, err := io.ReadAll(answer)
+	return errors.Join(err, answer.Close(), json.Unmarshal(encoded, into))
 }
 
 // open waits and tries again when the hub asks for that.

@@ -75,21 +75,22 @@ func (r *reports) send(ctx context.Context) {
 				continue
 			}
 		}
-		err := r.put(ctx, works)
+		gap, err := r.put(ctx, works)
 		if r.done(len(works)); err != nil {
 			return
 		}
 		if len(works) < maxReports {
-			time.Sleep(min(max(batchPause, 4*time.Since(start)), 5*time.Second))
+			time.Sleep(min(max(batchPause, 4*time.Since(start), gap), 5*time.Second))
 		}
 	}
 }
 
-func (r *reports) put(ctx context.Context, works []*work) (err error) {
+// put returns the gap that the hub asks for.
+func (r *reports) put(ctx context.Context, works []*work) (_ time.Duration, err error) {
 	batch := make([]report, len(works))
 	for i, w := range works {
 		if batch[i], err = reportOn(w); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	body, err := json.Marshal(struct {
@@ -97,9 +98,11 @@ func (r *reports) put(ctx context.Context, works []*work) (err error) {
 		Reporter uint64   `json:"reporter"`
 	}{batch, r.reporter})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return r.agent.send(ctx, http.MethodPut, r.agent.own()+"/reports", runtime.ContentTypeJSON, string(body))
+	var receipt struct{ Gap metav1.Duration }
+	err = r.agent.ask(ctx, http.MethodPut, r.agent.own()+"/reports", runtime.ContentTypeJSON, string(body), &receipt)
+	return receipt.Gap.Duration, err
 }
 
 // reportOn says that the member has a Work's manifest, with every replica ready.

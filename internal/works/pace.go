@@ -1,0 +1,27 @@
+package works
+
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// longestGap bounds what a Pace adds to the way of a Work or a report.
+const longestGap = 5 * time.Second
+
+// Pace has a fleet's connections share a number of sends each second. A send costs several times what one more Work in it
+// does, so many clusters that each got their Works one by one would leave the passes no CPU.
+type Pace struct{ sends *rate.Limiter }
+
+// NewPace returns a Pace that does not slow the first two seconds' worth of a burst.
+func NewPace(perSecond int) Pace { return Pace{rate.NewLimiter(rate.Limit(perSecond), 2*perSecond)} }
+
+// Gap returns how long a connection that has just sent should let more gather.
+func (p Pace) Gap(now time.Time) time.Duration {
+	next := p.sends.ReserveN(now, 1)
+	gap := next.DelayFrom(now)
+	if gap > longestGap {
+		next.CancelAt(now)
+	}
+	return min(gap, longestGap)
+}
