@@ -2,11 +2,13 @@
 package templates
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -181,7 +183,12 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 
 	// These setters fail only on an informer that has started.
 	informer := dynamicinformer.NewFilteredDynamicInformer(w.client, resource, metav1.NamespaceAll, 0, nil, nil).Informer()
-	_ = informer.SetTransform(func(obj any) (any, error) { return kept(obj.(*unstructured.Unstructured), objects), nil })
+	var last atomic.Pointer[unstructured.Unstructured]
+	_ = informer.SetTransform(func(obj any) (any, error) {
+		template := kept(obj.(*unstructured.Unstructured), objects, last.Load())
+		last.Store(template)
+		return template, nil
+	})
 	_ = informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
 		if apierrors.IsNotFound(err) {
 			w.enter(ctx, kind, unserved)
@@ -244,9 +251,10 @@ func (w *Watcher) sweep() (dropped []schema.GroupKind) {
 	return dropped
 }
 
-// kept returns a template as it is cached: trimmed, and sharing what its previous version has too.
-func kept(template *unstructured.Unstructured, known *mirror.Mirror[*unstructured.Unstructured]) *unstructured.Unstructured {
-	return compact.Shared(trim(template), known.Get(object.KeyOf(template)))
+// kept returns a template as it is cached: trimmed, and sharing what its previous version has too. A new one shares with
+// neighbour, which may be nil, since objects of one kind repeat their defaults and much else.
+func kept(template *unstructured.Unstructured, known *mirror.Mirror[*unstructured.Unstructured], neighbour *unstructured.Unstructured) *unstructured.Unstructured {
+	return compact.Shared(trim(template), cmp.Or(known.Get(object.KeyOf(template)), neighbour))
 }
 
 // trim drops what no decision reads. A write without managedFields keeps the stored ones.

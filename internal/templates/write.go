@@ -80,7 +80,7 @@ func (w *Watcher) write(template *unstructured.Unstructured, change func(dynamic
 	if err != nil {
 		return nil, err
 	}
-	watch.objects.Put(key, kept(written, watch.objects))
+	watch.objects.Put(key, kept(written, watch.objects, nil))
 	return written, nil
 }
 

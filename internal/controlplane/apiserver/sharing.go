@@ -45,9 +45,14 @@ func (c sharingCodec) Decode(data []byte, defaults *schema.GroupVersionKind, int
 	// Only the watch of etcd decodes into nothing. A request's own object is its to change.
 	if watched, ok := obj.(*unstructured.Unstructured); ok && into == nil && err == nil {
 		for key, field := range watched.Object {
-			// The watch goes on to set the resource version.
-			if key != "metadata" {
+			metadata, isMap := field.(map[string]any)
+			if key != "metadata" || !isMap {
 				watched.Object[key] = c.pool.Share(field)
+				continue
+			}
+			// The watch goes on to set the resource version, so this map stays the object's own.
+			for key, field := range metadata {
+				metadata[key] = c.pool.Share(field)
 			}
 		}
 	}
