@@ -10,6 +10,7 @@ import (
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 )
@@ -46,8 +47,31 @@ func Read(folder fs.FS) ([]Manifest, error) {
 
 // Apply creates or upgrades the CRD.
 func (m Manifest) Apply(ctx context.Context, client apiextensionsclient.Interface) (*apiextensionsv1.CustomResourceDefinition, error) {
+	return m.apply(ctx, client, m.YAML, true)
+}
+
+// Create is Apply for a CRD that was not found. It fails with a conflict if someone has installed another since.
+func (m Manifest) Create(ctx context.Context, client apiextensionsclient.Interface) (*apiextensionsv1.CustomResourceDefinition, error) {
+	return m.apply(ctx, client, m.YAML, false)
+}
+
+// Upgrade is Apply for a CRD that was read at a version. It fails with a conflict if the CRD has changed since.
+func (m Manifest) Upgrade(ctx context.Context, client apiextensionsclient.Interface, version string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	crd := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(m.YAML, crd); err != nil {
+		return nil, err
+	}
+	crd.SetResourceVersion(version)
+	content, err := crd.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return m.apply(ctx, client, content, true)
+}
+
+func (m Manifest) apply(ctx context.Context, client apiextensionsclient.Interface, content []byte, force bool) (*apiextensionsv1.CustomResourceDefinition, error) {
 	return client.ApiextensionsV1().CustomResourceDefinitions().
-		Patch(ctx, m.Name, types.ApplyPatchType, m.YAML, metav1.PatchOptions{FieldManager: FieldManager, Force: new(true)})
+		Patch(ctx, m.Name, types.ApplyPatchType, content, metav1.PatchOptions{FieldManager: FieldManager, Force: &force})
 }
 
 // Ours reports whether Flotilla installed the CRD of another project's kind.

@@ -23,7 +23,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// relay stands between an agent and the API server. It counts the agent's requests, and can hold its watches back.
+// relay stands between an agent and the API server. It counts the agent's requests, and can hold the answers back.
 type relay struct {
 	kubeconfig string
 
@@ -49,10 +49,9 @@ func startRelay(config *rest.Config) *relay {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.counts[strings.TrimSuffix(info.Verb+" "+info.Resource+"/"+info.Subresource, "/")]++
-		if info.Verb == "watch" {
-			response.Body = heldBody{response.Body, r, info.Resource}
-		}
+		kind := strings.TrimSuffix(info.Verb+" "+info.Resource+"/"+info.Subresource, "/")
+		r.counts[kind]++
+		response.Body = heldBody{response.Body, r, kind}
 		return nil
 	}
 	server := httptest.NewServer(proxy)
@@ -72,12 +71,12 @@ func (r *relay) requests() map[string]int {
 	return maps.Clone(r.counts)
 }
 
-// hold makes the agent's cache of a resource stale until release is called.
-func (r *relay) hold(resource string) (release func()) {
+// hold keeps the answers to a kind of request, such as "watch pods", from the agent until release is called.
+func (r *relay) hold(kind string) (release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	released := make(chan struct{})
-	r.held[resource] = released
+	r.held[kind] = released
 	release = sync.OnceFunc(func() { close(released) })
 	DeferCleanup(release)
 	return release
@@ -85,14 +84,14 @@ func (r *relay) hold(resource string) (release func()) {
 
 type heldBody struct {
 	io.ReadCloser
-	relay    *relay
-	resource string
+	relay *relay
+	kind  string
 }
 
 func (b heldBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.relay.mu.Lock()
-	released := b.relay.held[b.resource]
+	released := b.relay.held[b.kind]
 	b.relay.mu.Unlock()
 	if released != nil {
 		<-released

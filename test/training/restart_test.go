@@ -84,7 +84,7 @@ var _ = Describe("The agent", func() {
 		job := launch(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{}))
 
 		By("not seeing the pods that it has created")
-		release := link.hold("pods")
+		release := link.hold("watch pods")
 		patch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":3}}}}`)
 		awaitReplicas(3)
 		keepReplicas(3)
@@ -94,7 +94,7 @@ var _ = Describe("The agent", func() {
 		Expect(link.requests()).To(HaveKeyWithValue("create pods", 3))
 
 		By("not seeing that the job is deleted")
-		link.hold("tfjobs")
+		link.hold("watch tfjobs")
 		kubectl.Run("delete", "tfjob", "j", "--namespace", string(ns), "--cascade=foreground")
 		keepReplicas(0)
 		Expect(link.requests()).To(HaveKeyWithValue("create pods", 3))

@@ -90,6 +90,23 @@ var _ = Describe("The controller", func() {
 		Eventually(func() error { return cluster.Create(ctx, torch) }).Should(Succeed())
 		Eventually(pods).Should(HaveKey("torch-master-0"))
 	})
+
+	It("does not upgrade a CRD that becomes another's after it has looked at it", func() {
+		const crd, look = "pytorchjobs.kubeflow.org", "get customresourcedefinitions"
+		agent.Terminate().Wait(harness.Patience)
+		link = startRelay(agentConfig)
+		release := link.hold(look)
+		agent = startAgent(link)
+		Eventually(link.requests).Should(HaveKeyWithValue(look, 2))
+		kubectl.Reading(strings.Replace(kubectl.Run("get", "crd", crd, "--output=yaml"), "is a distributed PyTorch job", "is theirs", 1)).
+			Run("apply", "--server-side", "--force-conflicts", "--field-manager=installer", "--filename=-")
+		release()
+		Eventually(agent.Err.Contents).Should(ContainSubstring(`taken over by the field manager \"installer\"`))
+		Expect(kubectl.Run("get", "crd", crd, "--output=yaml")).To(ContainSubstring("is theirs"))
+
+		kubectl.Run("delete", "crd", crd, "--wait=false")
+		Eventually(func() string { return kubectl.Try("get", "crd", crd, "--output=yaml").Stdout }).Should(ContainSubstring("is a distributed PyTorch job"))
+	})
 })
 
 var _ = Describe("flotilla-agent", func() {

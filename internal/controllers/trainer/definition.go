@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-federation/flotilla/artifacts/crds"
@@ -123,15 +124,21 @@ func start(ctx context.Context, run func(context.Context)) (stop func()) {
 	}
 }
 
-// install returns the cluster's CRD, which it creates if there is none. It reads past the cache, so as never to
-// overwrite one that someone has just installed.
+// install returns the cluster's CRD, which it creates if there is none. It never overwrites one that someone
+// has just installed.
 func (t *trainer) install(ctx context.Context, manifest definition, upgrade bool) (*apiextensionsv1.CustomResourceDefinition, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	crd, err := t.crds.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, manifest.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && upgrade && manifest.foreign(crd) == "" {
-		crd, err = manifest.Apply(ctx, t.crds)
-	}
+	var crd *apiextensionsv1.CustomResourceDefinition
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		switch crd, err = t.crds.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, manifest.Name, metav1.GetOptions{}); {
+		case apierrors.IsNotFound(err):
+			crd, err = manifest.Create(ctx, t.crds)
+		case err == nil && upgrade && manifest.foreign(crd) == "":
+			crd, err = manifest.Upgrade(ctx, t.crds, crd.ResourceVersion)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
