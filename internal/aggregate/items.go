@@ -28,7 +28,7 @@ type Reports struct {
 
 // Items returns one item for each cluster that should have a copy, sorted by name.
 func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
-	stored := map[string]workv1alpha2.AggregatedStatusItem{}
+	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(r.Binding.Status.AggregatedStatus))
 	observed := binding.Observed(r.Binding)
 	for _, item := range r.Binding.Status.AggregatedStatus {
 		if !observed {
@@ -66,6 +66,9 @@ func Confirms(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool 
 // Progress returns how far each copy has run. It is empty for kinds that do not come to an end.
 func (r Reports) Progress() map[string]interpreter.Progress {
 	kind, all := binding.Key(r.Binding).GroupKind(), map[string]interpreter.Progress{}
+	if !interpreter.Ends(kind) {
+		return all
+	}
 	for _, item := range r.Items() {
 		if progress := interpreter.ProgressOf(kind, item.Status); progress != (interpreter.Progress{}) {
 			all[item.ClusterName] = progress

@@ -2,6 +2,7 @@
 package binding
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -56,7 +57,8 @@ func Wanted(b *Binding) sets.Set[string] {
 
 // Active returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
 func Active(b *Binding) sets.Set[string] {
-	active := Required(b)
+	active := make(sets.Set[string], len(b.Spec.Clusters))
+	maps.Copy(active, Required(b))
 	for _, target := range b.Spec.Clusters {
 		active.Insert(target.Name)
 	}
@@ -81,7 +83,7 @@ func PurgesDirectly(task workv1alpha2.GracefulEvictionTask) bool {
 
 // Reported returns the clusters that the stored status has an item for.
 func Reported(b *Binding) sets.Set[string] {
-	reported := sets.New[string]()
+	reported := make(sets.Set[string], len(b.Status.AggregatedStatus))
 	for _, item := range b.Status.AggregatedStatus {
 		reported.Insert(item.ClusterName)
 	}

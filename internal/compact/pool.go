@@ -1,9 +1,14 @@
 package compact
 
 import (
+	"crypto/sha256"
 	"hash/maphash"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 const (
@@ -17,7 +22,9 @@ const (
 type Pool struct {
 	mu    sync.Mutex
 	known map[uint64]any
-	size  int
+	// decoded holds, by the digest of their JSON, the results of Decode.
+	decoded map[[sha256.Size]byte]any
+	size    int
 }
 
 var seed = maphash.MakeSeed()
@@ -27,10 +34,30 @@ func (p *Pool) Share(fresh any) any {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.known == nil || p.size > poolBytes {
-		p.known, p.size = map[uint64]any{}, 0
+		p.known, p.decoded, p.size = map[uint64]any{}, map[[sha256.Size]byte]any{}, 0
 	}
 	value, _, _ := p.share(fresh)
 	return value
+}
+
+// Decode is Share for a value that is still JSON. It does not parse again what it has just seen.
+func (p *Pool) Decode(encoded []byte) (any, error) {
+	digest := sha256.Sum256(encoded)
+	p.mu.Lock()
+	value, known := p.decoded[digest]
+	p.mu.Unlock()
+	if known {
+		return value, nil
+	}
+	if err := utiljson.Unmarshal(encoded, &value); err != nil {
+		return nil, err
+	}
+	value = p.Share(value)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.decoded[digest] = value
+	p.size += entryBytes + len(encoded)
+	return value, nil
 }
 
 // share also returns the value's hash, and the bytes that it adds to its parent.
@@ -59,11 +86,32 @@ func (p *Pool) share(fresh any) (value any, hash uint64, size int) {
 	default:
 		return fresh, maphash.Comparable(seed, fresh), 0
 	}
-	// What the two hold is shared by now, so the comparison does not descend.
-	if known, found := p.known[hash]; found && reflect.DeepEqual(known, fresh) {
+	if known, found := p.known[hash]; found && sameParts(known, fresh) {
 		return known, hash, 0
 	}
 	p.known[hash] = fresh
 	p.size += entryBytes + size
 	return fresh, hash, 0
+}
+
+// sameParts compares two maps or lists without descending, since what they hold is shared by now.
+func sameParts(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && (a == nil) == (b == nil) && maps.EqualFunc(a, b, identical)
+	case []any:
+		b, ok := b.([]any)
+		return ok && (a == nil) == (b == nil) && slices.EqualFunc(a, b, identical)
+	}
+	return false
+}
+
+func identical(a, b any) bool {
+	switch a.(type) {
+	case map[string]any, []any:
+		x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+		return x.Kind() == y.Kind() && x.UnsafePointer() == y.UnsafePointer() && x.Len() == y.Len()
+	}
+	return a == b
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // anyJSON draws from few keys and values, so that many results nearly agree.
@@ -33,6 +34,23 @@ func TestAPoolChangesNoValue(t *testing.T) {
 	}
 	if !reflect.DeepEqual(want, got) {
 		t.Error(cmp.Diff(want, got))
+	}
+}
+
+func TestAPoolDecodesAsKubernetesDoes(t *testing.T) {
+	var pool Pool
+	for random, i := rand.New(rand.NewSource(1)), 0; i < 3000; i++ {
+		encoded, _ := utiljson.Marshal([]any{anyJSON(random, 2), 0.5, int64(1<<62 + 1)})
+		var want any
+		if err := utiljson.Unmarshal(encoded, &want); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := pool.Decode(encoded); err != nil || !reflect.DeepEqual(want, got) {
+			t.Fatalf("%s gave %v, %v", encoded, got, err)
+		}
+	}
+	if _, err := pool.Decode([]byte("[1")); err == nil {
+		t.Error("a value that is cut short was decoded")
 	}
 }
 

@@ -78,6 +78,7 @@ type Federation struct {
 	gate    registration.Gate
 	// election says whether this replica is the one that runs the controllers.
 	election *leader.Election
+	list     ListFunc
 	// clients is nil until Connect. Admission is needed before that.
 	clients atomic.Pointer[clients]
 	// started is closed once there are clients.
@@ -95,8 +96,8 @@ type clients struct {
 }
 
 // New returns a Federation that is ready to be plugged into an API server.
-func New(options Options, election *leader.Election) *Federation {
-	return &Federation{options: options, election: election, works: works.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
+func New(options Options, election *leader.Election, list ListFunc) *Federation {
+	return &Federation{options: options, election: election, list: list, works: works.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
 }
 
 // live returns an uncached client with every right.
@@ -182,7 +183,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := newManager(config)
+	mgr, err := f.newManager(config)
 	if err != nil {
 		return err
 	}
@@ -223,11 +224,11 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config) (manager.Manager, error) {
+func (f *Federation) newManager(config *rest.Config) (manager.Manager, error) {
 	log.SetLogger(klog.Background())
 	return manager.New(config, manager.Options{
 		Scheme:  apis.NewScheme(),
 		Metrics: metricsserver.Options{BindAddress: "0"},
-		Cache:   cache.Options{DefaultTransform: compacting()},
+		Cache:   cache.Options{DefaultTransform: compacting(), NewInformer: f.newInformer},
 	})
 }

@@ -72,7 +72,8 @@ func Run(ctx context.Context, o Options) error {
 	// A hub with keys of its own is most likely alone, and nothing may be there to restart it.
 	o.Election.Patient = o.ControlPlane.PKIDir == ""
 	election := leader.New(o.Election)
-	fleet := federation.New(o.Federation, election)
+	large := apiserver.NewLarge(federation.LargeResources()...)
+	fleet := federation.New(o.Federation, election, large.List)
 	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{
 		Name: Name,
 		API: apiserver.Profile{
@@ -83,6 +84,7 @@ func Run(ctx context.Context, o Options) error {
 			// Also without the queue: its objects may be stored from an earlier run.
 			Converters: map[string]http.RoundTripper{conversion.Host: conversion.Webhook{}},
 			Routes:     fleet.Routes,
+			Large:      large,
 			Extension: &apiserver.Extension{
 				GroupVersions: []schema.GroupVersion{workv1alpha1.GroupVersion, review.GroupVersion},
 				New: func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {

@@ -94,6 +94,9 @@ type Progress struct {
 	Finished bool
 }
 
+// Ends reports whether the copies of a kind run to an end.
+func Ends(kind schema.GroupKind) bool { return rules[kind].progress != nil }
+
 // ProgressOf reads a status item from Reflect. It is zero for kinds that do not end, and for an unreadable item.
 func ProgressOf(kind schema.GroupKind, status *runtime.RawExtension) Progress {
 	if progress := rules[kind].progress; progress != nil {

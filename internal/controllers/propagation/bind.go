@@ -108,7 +108,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
 	fleet := binding.Fleet{
 		Clusters: p.view.list,
-		Progress: p.reports(p.key, b, p.view).Progress(),
+		Progress: p.progress(p.key, b, p.view),
 		Draining: binding.Reported(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)).Difference(binding.Active(b)),
 	}
 	if queued {
@@ -119,11 +119,11 @@ func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
 
 // accept returns a copy of the binding, or a new one, and whether it now stands for the template as it is.
 func (p *pass) accept() (*binding.Binding, bool) {
-	content, next := p.read(), p.binding.DeepCopy()
+	content, b := p.read(), p.binding
 	// Another UID here is a cache that lags, as retire has found. Its event will follow.
-	current := next == nil || next.DeletionTimestamp == nil && p.template != nil && next.Spec.Resource.UID == p.template.GetUID()
+	current := b == nil || b.DeletionTimestamp == nil && p.template != nil && b.Spec.Resource.UID == p.template.GetUID()
 	if current && p.needsBinding() && p.problem == nil {
-		edited := p.binding.DeepCopy()
+		edited := b.DeepCopy()
 		if edited == nil {
 			var last *flotillav1alpha1.LastPlacement
 			if p.withdrawal != nil {
@@ -144,7 +144,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 		}
 		p.staging.revised = nil
 	}
-	live := p.template != nil && p.template.GetDeletionTimestamp() == nil
+	next, live := b.DeepCopy(), p.template != nil && p.template.GetDeletionTimestamp() == nil
 	if next != nil && (current && live || !p.policies.Has(match.ClaimOn(next))) {
 		binding.SetClaim(next, p.holder())
 	}

@@ -115,7 +115,7 @@ func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 			if failover.Targets(b, gate.MemberOf(w)) {
 				all.placed[role]++
 			}
-			if !m.c.reports(key, b, view).Progress()[gate.MemberOf(w)].Finished {
+			if !m.c.progress(key, b, view)[gate.MemberOf(w)].Finished {
 				all.owners = append(all.owners, gate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key)})
 			}
 		}

@@ -83,7 +83,7 @@ func (p *pass) runs(b *binding.Binding, except types.UID) bool {
 	if b == nil || b.Spec.Resource.UID == except {
 		return false
 	}
-	progress := p.reports(p.key, b, p.view).Progress()
+	progress := p.progress(p.key, b, p.view)
 	for cluster := range binding.Wanted(b) {
 		if !progress[cluster].Finished && !failover.Lost(p.view.byName[cluster]) {
 			return true

@@ -80,7 +80,7 @@ func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
 	if b == nil || key.Namespace == "" || b.Spec.ReplicaRequirements == nil && len(b.Spec.Components) == 0 {
 		return nil
 	}
-	return quota.Usage(b, q.c.reports(key, b, q.c.fleet.Load()).Progress())
+	return quota.Usage(b, q.c.progress(key, b, q.c.fleet.Load()))
 }
 
 // budget returns false if no quota limits the object. standing is nil if it has no binding yet.

@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
 	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
@@ -182,7 +183,7 @@ func (p *pass) publish(conclude bool) {
 		}
 	}
 	if p.binding != nil {
-		in.Progress = p.reports(p.key, p.binding, p.view).Progress()
+		in.Progress = p.progress(p.key, p.binding, p.view)
 	}
 	p.Works.Publish(p.key, render.Works(in))
 
@@ -209,9 +210,17 @@ func (p *pass) conclude(b *binding.Binding) {
 
 // reports returns what is known of the copies of an object.
 func (c *Controller) reports(key object.Key, b *binding.Binding, view *fleet) aggregate.Reports {
-	reports := aggregate.Reports{Binding: b, Clusters: view.byName, Works: map[string]*workv1alpha1.Work{}}
+	reports := aggregate.Reports{Binding: b, Clusters: view.byName, Works: make(map[string]*workv1alpha1.Work, len(b.Spec.Clusters))}
 	for _, work := range c.Works.Of(key) {
 		reports.Works[works.ClusterOf(work)] = work
 	}
 	return reports
+}
+
+// progress returns how far each copy has run, without gathering the reports of a kind that has no end.
+func (c *Controller) progress(key object.Key, b *binding.Binding, view *fleet) map[string]interpreter.Progress {
+	if !interpreter.Ends(key.GroupKind()) {
+		return nil
+	}
+	return c.reports(key, b, view).Progress()
 }

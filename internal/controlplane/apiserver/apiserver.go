@@ -73,6 +73,8 @@ type Profile struct {
 	Extension *Extension
 	// Converters answer, in memory, the conversion webhooks whose URLs have these hosts.
 	Converters map[string]http.RoundTripper
+	// Large, if set, makes some custom resources cheaper to read.
+	Large *Large
 }
 
 // Extension serves APIs ahead of custom resources, and may share a group with them.
@@ -121,9 +123,9 @@ func New(ctx context.Context, c Config) (*Server, error) {
 		}
 	}
 	custom := &config.ApiExtensions.ExtraConfig
-	custom.CRDRESTOptionsGetter = explaining{custom.CRDRESTOptionsGetter}
+	custom.CRDRESTOptionsGetter = listed{explaining{custom.CRDRESTOptionsGetter}, c.Large}
 	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
-		custom.CRDRESTOptionsGetter = sharing{custom.CRDRESTOptionsGetter, &compact.Pool{}}
+		custom.CRDRESTOptionsGetter = sharing{custom.CRDRESTOptionsGetter, &compact.Pool{}, c.Large}
 	}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 

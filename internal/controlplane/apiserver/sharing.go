@@ -19,7 +19,8 @@ import (
 // It needs the watch cache, whose readers never change an object.
 type sharing struct {
 	generic.RESTOptionsGetter
-	pool *compact.Pool
+	pool  *compact.Pool
+	large *Large
 }
 
 func (s sharing) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
@@ -30,6 +31,9 @@ func (s sharing) GetRESTOptions(resource schema.GroupResource, example runtime.O
 	) (storage.Interface, factory.DestroyFunc, error) {
 		own := *config
 		own.Codec = sharingCodec{config.Codec, s.pool}
+		if s.large.has(resource) {
+			own.Codec = bulkApart{own.Codec, s.pool}
+		}
 		return open(&own, prefix, key, newObject, newList, attributes, triggers, indexers)
 	}
 	return options, err
@@ -42,8 +46,7 @@ type sharingCodec struct {
 
 func (c sharingCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	obj, kind, err := c.Codec.Decode(data, defaults, into)
-	// Only the watch of etcd decodes into nothing. A request's own object is its to change.
-	if watched, ok := obj.(*unstructured.Unstructured); ok && into == nil && err == nil {
+	if watched, ok := obj.(*unstructured.Unstructured); ok && isWatched(into) && err == nil {
 		for key, field := range watched.Object {
 			metadata, isMap := field.(map[string]any)
 			if key != "metadata" || !isMap {
@@ -58,3 +61,6 @@ func (c sharingCodec) Decode(data []byte, defaults *schema.GroupVersionKind, int
 	}
 	return obj, kind, err
 }
+
+// isWatched tells the watch of etcd, which alone decodes into nothing, from a request, whose object is its own to change.
+func isWatched(into runtime.Object) bool { return into == nil }

@@ -1,0 +1,88 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/client-go/tools/cache"
+)
+
+// loadPoll is how often a list asks a watch cache that is still loading.
+const loadPoll = 20 * time.Millisecond
+
+// Large names the custom resources that grow with a fleet. Each must have one version, and no default in its status
+// or in spec.clusters, which are read as they were stored.
+type Large struct {
+	resources []schema.GroupResource
+
+	mu     sync.Mutex
+	latest map[schema.GroupResource]openStore
+}
+
+type openStore struct {
+	storage.Interface
+	prefix string
+}
+
+// NewLarge returns a Large for a Profile.
+func NewLarge(resources ...schema.GroupResource) *Large {
+	return &Large{resources: resources, latest: map[schema.GroupResource]openStore{}}
+}
+
+func (l *Large) has(resource schema.GroupResource) bool {
+	return l != nil && slices.Contains(l.resources, resource)
+}
+
+// List is a consistent read that nobody has to encode and parse. The server opens a store at the first request for
+// it, which must have been made. Nothing in the result may be changed.
+func (l *Large) List(ctx context.Context, resource schema.GroupResource) (*unstructured.UnstructuredList, error) {
+	list := &unstructured.UnstructuredList{}
+	return list, wait.PollUntilContextCancel(ctx, loadPoll, true, func(ctx context.Context) (bool, error) {
+		l.mu.Lock()
+		store, open := l.latest[resource]
+		l.mu.Unlock()
+		if !open {
+			return false, fmt.Errorf("the API server has no store of %s", resource)
+		}
+		err := store.GetList(ctx, store.prefix, storage.ListOptions{Recursive: true, Predicate: storage.Everything}, list)
+		if apierrors.IsTooManyRequests(err) {
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+// listed tells Large of its stores. A CRD that changes gets a new one.
+type listed struct {
+	generic.RESTOptionsGetter
+	large *Large
+}
+
+func (l listed) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+	options, err := l.RESTOptionsGetter.GetRESTOptions(resource, example)
+	open := options.Decorator
+	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
+		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
+	) (storage.Interface, factory.DestroyFunc, error) {
+		store, destroy, err := open(config, prefix, key, newObject, newList, attributes, triggers, indexers)
+		if err == nil && l.large.has(resource) {
+			l.large.mu.Lock()
+			defer l.large.mu.Unlock()
+			l.large.latest[resource] = openStore{store, prefix}
+		}
+		return store, destroy, err
+	}
+	return options, err
+}
