@@ -25,18 +25,22 @@ type quietWatches struct {
 	listing bool
 }
 
-func (q *quietWatches) of(hub cache.Getter, namespace string) *cache.ListWatch {
+func (q *quietWatches) of(hub cache.Getter, namespace string, held *holdings) *cache.ListWatch {
 	return &cache.ListWatch{
 		ListWithContextFunc: cache.NewListWatchFromClient(hub, "works", namespace, fields.Everything()).ListWithContext,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			mark := rand.Uint64()
+			mark, listing, holding := rand.Uint64(), ptr.Deref(options.SendInitialEvents, false), ""
+			if listing {
+				holding = held.sum()
+			}
 			options.Watch = true
 			w, err := hub.Get().Namespace(namespace).Resource("works").VersionedParams(&options, metav1.ParameterCodec).
-				Param(works.QuietParameter, strconv.FormatUint(mark, 10)).Watch(ctx)
-			if err == nil {
-				q.opened(w, works.Reporter(mark), ptr.Deref(options.SendInitialEvents, false))
+				Param(works.QuietParameter, strconv.FormatUint(mark, 10)).Param(works.HoldingParameter, holding).Watch(ctx)
+			if err != nil {
+				return nil, err
 			}
-			return w, err
+			q.opened(w, works.Reporter(mark), listing)
+			return held.noting(w), nil
 		},
 	}
 }

@@ -47,6 +47,7 @@ type source struct {
 	hub     *hubClient
 	kinds   *kinds
 	watches quietWatches
+	held    *holdings
 
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
@@ -66,13 +67,15 @@ type entry struct {
 }
 
 func newSource(hub *hubClient) *source {
-	return &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1)}
+	s := &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1)}
+	s.held = &holdings{source: s}
+	return s
 }
 
 // run follows the Works until ctx ends, and calls listed after each complete list. While it cannot, it keeps what it
 // has, and tries again at least once in two periods.
 func (s *source) run(ctx context.Context, period time.Duration, listed func()) {
-	quiet := s.watches.of(s.hub.works, s.hub.namespace)
+	quiet := s.watches.of(s.hub.works, s.hub.namespace, s.held)
 	backoff := wait.Backoff{Duration: min(period, firstRetry), Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: period}
 	cache.NewReflectorWithOptions(quiet, &workv1alpha1.Work{}, intake{s, ctx, listed}, cache.ReflectorOptions{Name: "Works", Backoff: &backoff}).RunWithContext(ctx)
 }
@@ -161,7 +164,10 @@ func (in intake) Delete(obj any) error {
 }
 
 // Replace has the agent look at every Work, since a hub that has restarted has lost the reports.
-func (in intake) Replace(list []any, _ string) error {
+func (in intake) Replace(list []any, version string) error {
+	if len(list) == 0 {
+		list = in.held.confirmedAt(version)
+	}
 	in.kinds.doubt()
 	entries := make(map[object.Key]*entry, len(list))
 	for _, obj := range list {
@@ -213,7 +219,10 @@ func decoded(obj any) (object.Key, *workv1alpha1.Work, error) {
 		return object.Key{}, nil, fmt.Errorf("the Work %s has %d manifests instead of one", work.Name, n)
 	}
 	manifest := &unstructured.Unstructured{}
-	if utiljson.Unmarshal(work.Spec.Workload.Manifests[0].Raw, &manifest.Object) != nil || manifest.GetKind() == "" {
+	if held, ok := work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured); ok {
+		// It is at a new address all the same, so that no report on the old one passes.
+		manifest.Object = held.Object
+	} else if utiljson.Unmarshal(work.Spec.Workload.Manifests[0].Raw, &manifest.Object) != nil || manifest.GetKind() == "" {
 		// The decoder's error quotes the manifest, which may be a Secret.
 		return object.Key{}, nil, fmt.Errorf("the manifest of the Work %s is not a Kubernetes object", work.Name)
 	}

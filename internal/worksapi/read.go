@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/time/rate"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -93,6 +94,8 @@ type reader struct {
 	// Changes have turns of their own, so that they do not wait for a fleet that lists.
 	listing, following turns
 	pace               works.Pace
+	resuming           *rate.Limiter
+	fingerprints       fingerprints
 }
 
 var _ interface {
@@ -112,6 +115,7 @@ func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition
 	return &reader{
 		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
 		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: works.NewPace(flushesPerSecond),
+		resuming: rate.NewLimiter(resumesPerSecond, resumesAtOnce),
 	}, nil
 }
 

@@ -84,7 +84,7 @@ func NewServer(store *works.Store, base *genericapiserver.Config, delegate gener
 		return nil, fmt.Errorf("installing the Works API: %w", err)
 	}
 	server.Handler.GoRestfulContainer.Filter(refuseWrites)
-	server.Handler.GoRestfulContainer.Filter(noteQuiet)
+	server.Handler.GoRestfulContainer.Filter(noteQuery)
 	server.AggregatedDiscoveryGroupManager.AddGroupVersion(kind.Group, apidiscoveryv2.APIVersionDiscovery{
 		Version:   kind.Version,
 		Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent,

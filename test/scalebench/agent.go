@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // heartbeat is the hub's default.
@@ -47,10 +49,17 @@ type agent struct {
 	cluster, server string
 	client          *http.Client
 	tally           *tally
-	copies          map[string][sha256.Size]byte
+	copies          map[string]memberCopy
 	clusterVersion  string
 	// leaseDue is when a heartbeat no longer does in place of a renewal.
 	leaseDue time.Time
+}
+
+// memberCopy is what an agent keeps of a Work.
+type memberCopy struct {
+	hash        [sha256.Size]byte
+	fingerprint string
+	status      workv1alpha1.ManifestStatus
 }
 
 // work is what the simulation reads of a Work.
@@ -59,6 +68,7 @@ type work struct {
 		Name, ResourceVersion string
 		Generation            int64
 		DeletionTimestamp     *metav1.Time
+		Annotations           map[string]string
 	}
 	Spec struct {
 		Workload struct{ Manifests []json.RawMessage }
@@ -146,7 +156,12 @@ func (a *agent) follow(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reporter := rand.Uint64()
-	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+works.QuietParameter+"="+strconv.FormatUint(reporter, 10), "", "")
+	var fingerprints []string
+	for _, held := range a.copies {
+		fingerprints = append(fingerprints, held.fingerprint)
+	}
+	query := url.Values{works.QuietParameter: {strconv.FormatUint(reporter, 10)}, works.HoldingParameter: {works.Holding(fingerprints)}}
+	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+query.Encode(), "", "")
 	if err != nil {
 		return
 	}
@@ -165,7 +180,11 @@ func (a *agent) follow(ctx context.Context) {
 		}
 		switch w := &event.Object; {
 		case event.Type == watch.Bookmark && !listed:
-			listed = true
+			if listed = true; w.Metadata.Annotations[works.UnchangedAnnotation] == "true" {
+				for name, held := range a.copies {
+					reports.add(reportOn(name, w.Metadata.ResourceVersion, 1, held.status))
+				}
+			}
 			a.tally.watching.Add(1)
 			sending.Go(func() {
 				// After a batch that is lost, the agent lists again.
@@ -174,16 +193,18 @@ func (a *agent) follow(ctx context.Context) {
 			})
 		case event.Type == watch.Bookmark:
 		case event.Type == watch.Deleted, w.Metadata.DeletionTimestamp != nil:
+			delete(a.copies, w.Metadata.Name)
 			a.tally.writes.Add(1)
 		default:
-			hash := sha256.Sum256(w.Spec.Workload.Manifests[0])
-			changed := a.copies[w.Metadata.Name] != hash
-			if changed {
-				a.copies[w.Metadata.Name] = hash
+			held := a.copies[w.Metadata.Name]
+			if hash := sha256.Sum256(w.Spec.Workload.Manifests[0]); hash != held.hash {
+				held.hash, held.status = hash, healthy(w.Spec.Workload.Manifests[0])
 				a.tally.writes.Add(1)
 			}
+			held.fingerprint = w.Metadata.Annotations[works.FingerprintAnnotation]
+			a.copies[w.Metadata.Name] = held
 			if conditions := w.Status.Conditions; len(conditions) == 0 || conditions[0].ObservedGeneration != w.Metadata.Generation {
-				reports.add(w)
+				reports.add(reportOn(w.Metadata.Name, w.Metadata.ResourceVersion, w.Metadata.Generation, held.status))
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"path/filepath"
 	"time"
 
@@ -79,7 +78,7 @@ func (b *bench) startAgent(ctx context.Context, authority *pki.Authority, cluste
 	if err != nil {
 		return err
 	}
-	a := &agent{cluster: cluster, server: config.Host, client: connection, tally: &b.tally, copies: map[string][sha256.Size]byte{}}
+	a := &agent{cluster: cluster, server: config.Host, client: connection, tally: &b.tally, copies: map[string]memberCopy{}}
 	go a.run(ctx)
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -35,18 +34,18 @@ type reports struct {
 	due      chan struct{}
 
 	mu     sync.Mutex
-	unsent []*work
+	unsent []report
 }
 
 func newReports(a *agent, reporter uint64) *reports {
 	return &reports{agent: a, reporter: reporter, due: make(chan struct{}, 1)}
 }
 
-func (r *reports) add(w *work) {
+func (r *reports) add(one report) {
 	r.agent.tally.unreported.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unsent = append(r.unsent, w)
+	r.unsent = append(r.unsent, one)
 	select {
 	case r.due <- struct{}{}:
 	default:
@@ -55,19 +54,19 @@ func (r *reports) add(w *work) {
 
 func (r *reports) done(n int) { r.agent.tally.unreported.Add(int64(-n)) }
 
-func (r *reports) take() (works []*work) {
+func (r *reports) take() (batch []report) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n := min(len(r.unsent), maxReports)
-	works, r.unsent = r.unsent[:n], r.unsent[n:]
-	return works
+	batch, r.unsent = r.unsent[:n], r.unsent[n:]
+	return batch
 }
 
 // send returns when ctx ends, or a batch is lost.
 func (r *reports) send(ctx context.Context) {
 	for {
-		works, start := r.take(), time.Now()
-		if len(works) == 0 {
+		batch, start := r.take(), time.Now()
+		if len(batch) == 0 {
 			select {
 			case <-ctx.Done():
 				return
@@ -75,24 +74,18 @@ func (r *reports) send(ctx context.Context) {
 				continue
 			}
 		}
-		gap, err := r.put(ctx, works)
-		if r.done(len(works)); err != nil {
+		gap, err := r.put(ctx, batch)
+		if r.done(len(batch)); err != nil {
 			return
 		}
-		if len(works) < maxReports {
+		if len(batch) < maxReports {
 			time.Sleep(min(max(batchPause, 4*time.Since(start), gap), 5*time.Second))
 		}
 	}
 }
 
 // put returns the gap that the hub asks for.
-func (r *reports) put(ctx context.Context, works []*work) (_ time.Duration, err error) {
-	batch := make([]report, len(works))
-	for i, w := range works {
-		if batch[i], err = reportOn(w); err != nil {
-			return 0, err
-		}
-	}
+func (r *reports) put(ctx context.Context, batch []report) (time.Duration, error) {
 	body, err := json.Marshal(struct {
 		Reports  []report `json:"reports"`
 		Reporter uint64   `json:"reporter"`
@@ -105,8 +98,9 @@ func (r *reports) put(ctx context.Context, works []*work) (_ time.Duration, err 
 	return receipt.Gap.Duration, err
 }
 
-// reportOn says that the member has a Work's manifest, with every replica ready.
-func reportOn(w *work) (report, error) {
+// healthy returns the status of a copy with every replica ready. A manifest that cannot be read has none, so that the
+// run does not converge.
+func healthy(encoded json.RawMessage) workv1alpha1.ManifestStatus {
 	var manifest struct {
 		Kind     string
 		Metadata struct {
@@ -115,32 +109,34 @@ func reportOn(w *work) (report, error) {
 		}
 		Spec struct{ Replicas int32 }
 	}
-	if err := json.Unmarshal(w.Spec.Workload.Manifests[0], &manifest); err != nil {
-		return report{}, err
+	if json.Unmarshal(encoded, &manifest) != nil {
+		return workv1alpha1.ManifestStatus{}
 	}
 	seen := workv1alpha1.ManifestStatus{Health: workv1alpha1.Healthy, Identifier: workv1alpha1.ResourceIdentifier{
 		Version: "v1", Kind: manifest.Kind, Resource: strings.ToLower(manifest.Kind) + "s", Namespace: manifest.Metadata.Namespace, Name: manifest.Metadata.Name,
 	}}
 	if manifest.Kind == "Deployment" {
-		generation, err := strconv.Atoi(manifest.Metadata.Annotations[workv1alpha1.TemplateGenerationAnnotation])
-		if err != nil {
-			return report{}, err
-		}
+		generation := manifest.Metadata.Annotations[workv1alpha1.TemplateGenerationAnnotation]
 		seen.Identifier.Group, seen.Status = "apps", &runtime.RawExtension{Raw: fmt.Appendf(nil,
-			`{"availableReplicas":%[1]d,"desiredReplicas":%[1]d,"generation":%[2]d,"observedGeneration":%[2]d,"readyReplicas":%[1]d,`+
-				`"replicas":%[1]d,"resourceTemplateGeneration":%[2]d,"updatedReplicas":%[1]d}`, manifest.Spec.Replicas, generation)}
+			`{"availableReplicas":%[1]d,"desiredReplicas":%[1]d,"generation":%[2]s,"observedGeneration":%[2]s,"readyReplicas":%[1]d,`+
+				`"replicas":%[1]d,"resourceTemplateGeneration":%[2]s,"updatedReplicas":%[1]d}`, manifest.Spec.Replicas, generation)}
 	}
+	return seen
+}
+
+// reportOn says that the member has the manifest of one version of a Work.
+func reportOn(name, version string, generation int64, seen workv1alpha1.ManifestStatus) report {
 	holds := func(kind, reason, message string) metav1.Condition {
 		return metav1.Condition{
 			Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message,
-			ObservedGeneration: w.Metadata.Generation, LastTransitionTime: metav1.Now(),
+			ObservedGeneration: generation, LastTransitionTime: metav1.Now(),
 		}
 	}
-	return report{Name: w.Metadata.Name, ResourceVersion: w.Metadata.ResourceVersion, Status: workv1alpha1.WorkStatus{
+	return report{Name: name, ResourceVersion: version, Status: workv1alpha1.WorkStatus{
 		ManifestStatuses: []workv1alpha1.ManifestStatus{seen},
 		Conditions: []metav1.Condition{
 			holds(workv1alpha1.ConditionApplied, workv1alpha1.ReasonAppliedSuccessful, workv1alpha1.AppliedMessage),
 			holds(workv1alpha1.ConditionDispatching, workv1alpha1.ReasonDispatching, "Work is being dispatched to member clusters."),
 		},
-	}}, nil
+	}}
 }
