@@ -60,9 +60,11 @@ const (
 
 // batch does what a write of works/status does for each of its reports. A request costs more than a report, so a
 // hub that falls behind catches up as batches grow.
-type batch struct {
-	// Reports are each a report. They are counted before they are decoded.
-	Reports []json.RawMessage `json:"reports"`
+type batch = batchOf[[]json.RawMessage]
+
+type batchOf[Reports any] struct {
+	// Reports are each a report.
+	Reports Reports `json:"reports"`
 	// Reporter keeps these from the watch that names it.
 	Reporter works.Reporter `json:"reporter,omitempty"`
 }

@@ -218,15 +218,15 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
-	var sent batch
-	if json.Unmarshal(encoded, &sent) != nil || len(sent.Reports) > maxReports {
+	// The decoder skips what an array has no room for.
+	var sent batchOf[[maxReports + 1]*report]
+	if json.Unmarshal(encoded, &sent) != nil || sent.Reports[maxReports] != nil {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("a batch is a JSON object with at most %d reports", maxReports))
 	}
 	answer := receipt{Refused: map[string]string{}, Gap: metav1.Duration{Duration: s.Batches.Gap(time.Now())}}
-	for i, raw := range sent.Reports {
-		var one report
-		if json.Unmarshal(raw, &one) != nil {
-			return nil, apierrors.NewBadRequest(fmt.Sprintf("reports[%d] is not a report", i))
+	for _, one := range sent.Reports {
+		if one == nil {
+			continue
 		}
 		key, work := s.Works.GetAt(clusterv1alpha1.ExecutionNamespacePrefix+info.Name, one.Name, one.ResourceVersion)
 		if work == nil {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/time/rate"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -92,10 +91,9 @@ type reader struct {
 	getter
 	names apiextensionsv1.CustomResourceDefinitionNames
 	// Changes have turns of their own, so that they do not wait for a fleet that lists.
-	listing, following turns
-	pace               works.Pace
-	resuming           *rate.Limiter
-	fingerprints       fingerprints
+	listing, following, resuming turns
+	pace                         works.Pace
+	fingerprints                 fingerprints
 }
 
 var _ interface {
@@ -115,7 +113,7 @@ func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition
 	return &reader{
 		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
 		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: works.NewPace(flushesPerSecond),
-		resuming: rate.NewLimiter(resumesPerSecond, resumesAtOnce),
+		resuming: make(turns, resumesAtOnce),
 	}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -62,14 +61,23 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, 
 	}
 }
 
-// resume stands for the initial events. A change to the client's Works does not wait for the pace.
-func (s *stream) resume(ctx context.Context, watcher *works.Watcher, pace *rate.Limiter) {
+// resume stands for the initial events. The agent answers with a report on every Work, so its turn lasts until those
+// arrive: a fleet then reports as fast as the hub can take that. A change to its Works needs no turn.
+func (s *stream) resume(ctx context.Context, watcher *works.Watcher, turns turns) {
+	unchanged := map[string]string{metav1.InitialEventsAnnotationKey: "true", works.UnchangedAnnotation: "true"}
 	select {
 	case <-ctx.Done():
 	case <-watcher.Ready():
-	case <-time.After(min(pace.Reserve().Delay(), longestWait)):
+		s.bookmark(ctx, unchanged)
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+		s.bookmark(ctx, unchanged)
+		select {
+		case <-ctx.Done():
+		case <-watcher.Ready():
+		case <-time.After(longestTurn):
+		}
 	}
-	s.bookmark(ctx, map[string]string{metav1.InitialEventsAnnotationKey: "true", works.UnchangedAnnotation: "true"})
 }
 
 // follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.

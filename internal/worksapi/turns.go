@@ -10,6 +10,8 @@ const (
 	// bulk is the number of events from which a watch waits for a turn.
 	bulk       = 10
 	bulkAtOnce = 4
+	// resumesAtOnce stays below the number of batches of reports that the hub takes in hand.
+	resumesAtOnce = 24
 	// longestTurn keeps a reader that is slow from holding up the others.
 	longestTurn = time.Second
 )

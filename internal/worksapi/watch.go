@@ -28,12 +28,6 @@ const (
 // longestWait is how long an agent's watch is kept before it is told that the Works are not rendered yet.
 const longestWait = 30 * time.Second
 
-// Agents that are spared a list are told so at the pace that the hub can take their reports, which follow at once.
-const (
-	resumesPerSecond = 200
-	resumesAtOnce    = 20
-)
-
 type queryKey struct{}
 
 // noteQuery carries the parameters of agents to Watch, which is given only those that Kubernetes knows.

@@ -3,6 +3,7 @@ package propagation
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -69,7 +70,8 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 }
 
 func (c *Controller) writeBindingStatus(ctx context.Context, b *binding.Binding, status workv1alpha2.BindingStatus, template *unstructured.Unstructured) error {
-	if equality.Semantic.DeepEqual(b.Status, status) {
+	// The semantic comparison takes members' statuses a byte at a time.
+	if reflect.DeepEqual(&b.Status, &status) || equality.Semantic.DeepEqual(b.Status, status) {
 		return nil
 	}
 	next := b.DeepCopy()
