@@ -61,8 +61,8 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, 
 	}
 }
 
-// resume stands for the initial events. The agent answers with a report on every Work, so its turn lasts until those
-// arrive: a fleet then reports as fast as the hub can take that. A change to its Works needs no turn.
+// resume stands for the initial events. The agent answers with a report on every Work, so its turn lasts until one of them
+// changes, or longestTurn: a fleet then reports as fast as the hub can take that. A change to its Works needs no turn.
 func (s *stream) resume(ctx context.Context, watcher *works.Watcher, turns turns) {
 	unchanged := map[string]string{metav1.InitialEventsAnnotationKey: "true", works.UnchangedAnnotation: "true"}
 	select {

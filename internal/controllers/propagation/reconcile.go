@@ -210,8 +210,9 @@ func (p *pass) conclude(b *binding.Binding) {
 
 // reports returns what is known of the copies of an object.
 func (c *Controller) reports(key object.Key, b *binding.Binding, view *fleet) aggregate.Reports {
-	reports := aggregate.Reports{Binding: b, Clusters: view.byName, Works: make(map[string]*workv1alpha1.Work, len(b.Spec.Clusters))}
-	for _, work := range c.Works.Of(key) {
+	all := c.Works.Of(key)
+	reports := aggregate.Reports{Binding: b, Clusters: view.byName, Works: make(map[string]*workv1alpha1.Work, len(all))}
+	for _, work := range all {
 		reports.Works[works.ClusterOf(work)] = work
 	}
 	return reports

@@ -22,13 +22,13 @@ import (
 // loadPoll is how often a list asks a watch cache that is still loading.
 const loadPoll = 20 * time.Millisecond
 
-// Large names the custom resources that grow with a fleet. Each must have one version, and no default in its status
-// or in spec.clusters, which are read as they were stored.
+// Large names the custom resources that grow with a fleet. Their status and spec.clusters are read as they were stored,
+// so each must have one version, whose schema never gains a default or loses a field there.
 type Large struct {
 	resources []schema.GroupResource
 
 	mu     sync.Mutex
-	latest map[schema.GroupResource]openStore
+	latest map[schema.GroupResource]*openStore
 }
 
 type openStore struct {
@@ -38,11 +38,25 @@ type openStore struct {
 
 // NewLarge returns a Large for a Profile.
 func NewLarge(resources ...schema.GroupResource) *Large {
-	return &Large{resources: resources, latest: map[schema.GroupResource]openStore{}}
+	return &Large{resources: resources, latest: map[schema.GroupResource]*openStore{}}
 }
 
 func (l *Large) has(resource schema.GroupResource) bool {
 	return l != nil && slices.Contains(l.resources, resource)
+}
+
+// remember returns what to call before the store is destroyed: its watch cache would seem to be loading for ever.
+func (l *Large) remember(resource schema.GroupResource, store *openStore) (forget func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.latest[resource] = store
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.latest[resource] == store {
+			delete(l.latest, resource)
+		}
+	}
 }
 
 // List is a consistent read that nobody has to encode and parse. The server opens a store at the first request for
@@ -77,12 +91,14 @@ func (l listed) GetRESTOptions(resource schema.GroupResource, example runtime.Ob
 		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
 	) (storage.Interface, factory.DestroyFunc, error) {
 		store, destroy, err := open(config, prefix, key, newObject, newList, attributes, triggers, indexers)
-		if err == nil && l.large.has(resource) {
-			l.large.mu.Lock()
-			defer l.large.mu.Unlock()
-			l.large.latest[resource] = openStore{store, prefix}
+		if err != nil || !l.large.has(resource) {
+			return store, destroy, err
 		}
-		return store, destroy, err
+		forget := l.large.remember(resource, &openStore{store, prefix})
+		return store, func() {
+			forget()
+			destroy()
+		}, nil
 	}
 	return options, err
 }
