@@ -42,6 +42,8 @@ func (s *source) enlist(key object.Key, e *entry) {
 	line := &s.news
 	if e.repeated {
 		line = &s.repeats
+	} else {
+		nudge(s.urgent)
 	}
 	e.unsent, *line = true, append(*line, key)
 	nudge(s.due)
@@ -108,12 +110,22 @@ func (s *source) arrived(taken []sent, refused map[string]string) {
 	}
 }
 
+// interruption returns what ends the gap after the next batch early: news do, if that batch has only repeats.
+func (s *source) interruption() <-chan struct{} {
+	select {
+	case <-s.urgent:
+		return nil
+	default:
+		return s.urgent
+	}
+}
+
 // sendReports sends one batch at a time, until ctx ends.
 func (s *source) sendReports(ctx context.Context) {
 	attempts := retries{what: "report on its Works"}
 	for ctx.Err() == nil {
 		// The mark is read first, so that it is never that of a list which is newer than the reports.
-		reporter := s.watches.reporter()
+		reporter, interrupt := s.watches.reporter(), s.interruption()
 		taken, reports, more := s.take()
 		if len(reports) == 0 {
 			select {
@@ -138,7 +150,12 @@ func (s *source) sendReports(ctx context.Context) {
 			klog.FromContext(ctx).Info("The hub has refused a report", "work", name, "cause", why)
 		}
 		if !more {
-			sleep(ctx, min(max(gapFactor*time.Since(start), shortestGap, answer.Gap.Duration), longestGap), nil)
+			select {
+			case <-ctx.Done():
+			case <-interrupt:
+				nudge(s.urgent)
+			case <-time.After(min(max(gapFactor*time.Since(start), shortestGap, answer.Gap.Duration), longestGap)):
+			}
 		}
 	}
 }

@@ -74,3 +74,18 @@ func TestNewsOvertakeTheReportsThatAListRepeats(t *testing.T) {
 		t.Errorf("the Works have the statuses %q and %q", one, other)
 	}
 }
+
+func TestNewsEndOnlyTheGapAfterABatchOfRepeats(t *testing.T) {
+	s := newSource(nil)
+	s.enlist(object.Key{Name: "old"}, &entry{repeated: true})
+	interrupt := s.interruption()
+	if interrupt == nil || len(interrupt) > 0 {
+		t.Fatal("the gap after a repeat cannot end early, or ends at once")
+	}
+	if s.enlist(object.Key{Name: "fresh"}, &entry{}); len(interrupt) == 0 {
+		t.Error("news did not end the gap")
+	}
+	if s.interruption() != nil {
+		t.Error("the gap after news can end early")
+	}
+}

@@ -207,7 +207,7 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 	}
 	defer s.inHand.Add(-1)
 	if s.inHand.Add(1) > maxBatches {
-		return nil, apierrors.NewTooManyRequests("the hub is busy with the reports of other agents", 3)
+		return nil, apierrors.NewTooManyRequests("the hub is busy with the reports of other agents", 2)
 	}
 	encoded, err := readAtMost(r.Body, maxBatchBytes)
 	if err != nil {

@@ -54,6 +54,8 @@ type source struct {
 	// news and repeats hold the entries whose report has yet to go, and due is nudged when there are any.
 	news, repeats []object.Key
 	due           chan struct{}
+	// urgent holds a value while there may be news.
+	urgent chan struct{}
 }
 
 type entry struct {
@@ -67,7 +69,7 @@ type entry struct {
 }
 
 func newSource(hub *hubClient) *source {
-	s := &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1)}
+	s := &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 	s.held = &holdings{source: s}
 	return s
 }

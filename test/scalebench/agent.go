@@ -182,7 +182,7 @@ func (a *agent) follow(ctx context.Context) {
 		case event.Type == watch.Bookmark && !listed:
 			if listed = true; w.Metadata.Annotations[works.UnchangedAnnotation] == "true" {
 				for name, held := range a.copies {
-					reports.add(reportOn(name, w.Metadata.ResourceVersion, 1, held.status))
+					reports.add(reportOn(name, w.Metadata.ResourceVersion, 1, held.status), true)
 				}
 			}
 			a.tally.watching.Add(1)
@@ -204,7 +204,7 @@ func (a *agent) follow(ctx context.Context) {
 			held.fingerprint = w.Metadata.Annotations[works.FingerprintAnnotation]
 			a.copies[w.Metadata.Name] = held
 			if conditions := w.Status.Conditions; len(conditions) == 0 || conditions[0].ObservedGeneration != w.Metadata.Generation {
-				reports.add(reportOn(w.Metadata.Name, w.Metadata.ResourceVersion, w.Metadata.Generation, held.status))
+				reports.add(reportOn(w.Metadata.Name, w.Metadata.ResourceVersion, w.Metadata.Generation, held.status), false)
 			}
 		}
 	}

@@ -31,23 +31,30 @@ type report struct {
 type reports struct {
 	agent    *agent
 	reporter uint64
-	due      chan struct{}
+	// due is nudged for each report, and urgent for those that are not repeats.
+	due, urgent chan struct{}
 
 	mu     sync.Mutex
 	unsent []report
 }
 
 func newReports(a *agent, reporter uint64) *reports {
-	return &reports{agent: a, reporter: reporter, due: make(chan struct{}, 1)}
+	return &reports{agent: a, reporter: reporter, due: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 }
 
-func (r *reports) add(one report) {
+func (r *reports) add(one report, repeat bool) {
 	r.agent.tally.unreported.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unsent = append(r.unsent, one)
+	if nudge(r.due); !repeat {
+		nudge(r.urgent)
+	}
+}
+
+func nudge(c chan<- struct{}) {
 	select {
-	case r.due <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -65,6 +72,13 @@ func (r *reports) take() (batch []report) {
 // send returns when ctx ends, or a batch is lost.
 func (r *reports) send(ctx context.Context) {
 	for {
+		// News end the gap after a batch of repeats.
+		interrupt := r.urgent
+		select {
+		case <-r.urgent:
+			interrupt = nil
+		default:
+		}
 		batch, start := r.take(), time.Now()
 		if len(batch) == 0 {
 			select {
@@ -79,7 +93,11 @@ func (r *reports) send(ctx context.Context) {
 			return
 		}
 		if len(batch) < maxReports {
-			time.Sleep(min(max(batchPause, 4*time.Since(start), gap), 5*time.Second))
+			select {
+			case <-interrupt:
+				nudge(r.urgent)
+			case <-time.After(min(max(batchPause, 4*time.Since(start), gap), 5*time.Second)):
+			}
 		}
 	}
 }

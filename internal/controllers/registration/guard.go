@@ -2,13 +2,16 @@ package registration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -19,6 +22,12 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/enrolment"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+)
+
+// A watch waits so long for a hub that is starting. It takes none of the requests in flight.
+const (
+	longestWait = 15 * time.Second
+	startPoll   = 250 * time.Millisecond
 )
 
 var (
@@ -36,6 +45,13 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 			return
 		}
 		lasts, err := g.members.admit(cluster, registration)
+		if info, known := request.RequestInfoFrom(r.Context()); known && info.Verb == "watch" && errors.Is(err, errStarting) {
+			// Each refusal would double the agent's back-off, and keep edits from its member once the hub is ready.
+			_ = wait.PollUntilContextTimeout(r.Context(), startPoll, longestWait, false, func(context.Context) (bool, error) {
+				lasts, err = g.members.admit(cluster, registration)
+				return !errors.Is(err, errStarting), nil
+			})
+		}
 		if err != nil {
 			responsewriters.ErrorNegotiated(err, scheme.Codecs, schema.GroupVersion{Version: "v1"}, w, r)
 			return
