@@ -59,9 +59,10 @@ func (s *source) line() *[]object.Key {
 
 // sent is a report on its way.
 type sent struct {
-	key    object.Key
-	about  *workv1alpha1.Work
-	status *workv1alpha1.WorkStatus
+	key      object.Key
+	about    *workv1alpha1.Work
+	status   *workv1alpha1.WorkStatus
+	repeated bool
 }
 
 // take returns the oldest reports that fit in a batch, news first, also encoded, and whether any are left.
@@ -78,11 +79,12 @@ func (s *source) take() (taken []sent, reports []json.RawMessage, more bool) {
 		if size += len(encoded); size > maxBatchBytes/2 && len(reports) > 0 {
 			break
 		}
+		one := sent{key, e.work, e.reported, e.repeated}
 		if e.unsent, e.repeated = false, false; err != nil {
 			klog.ErrorS(nil, "Cannot encode a report", "work", e.work.Name)
 			continue
 		}
-		taken, reports = append(taken, sent{key, e.work, e.reported}), append(reports, encoded)
+		taken, reports = append(taken, one), append(reports, encoded)
 	}
 	return taken, reports, len(*s.line()) > 0
 }
@@ -93,6 +95,9 @@ func (s *source) putBack(taken []sent) {
 	defer s.mu.Unlock()
 	for _, one := range taken {
 		if e := s.entries[one.key]; e != nil && e.reported != nil {
+			if !e.unsent && e.reported == one.status {
+				e.repeated = one.repeated
+			}
 			s.enlist(one.key, e)
 		}
 	}

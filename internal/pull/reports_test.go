@@ -75,6 +75,22 @@ func TestNewsOvertakeTheReportsThatAListRepeats(t *testing.T) {
 	}
 }
 
+func TestARepeatThatFailsStaysBehindNews(t *testing.T) {
+	s := newSource(nil)
+	enlist := func(name string, repeated bool) {
+		key := object.Key{Name: name}
+		s.entries[key] = &entry{work: &workv1alpha1.Work{}, reported: &workv1alpha1.WorkStatus{}, repeated: repeated}
+		s.enlist(key, s.entries[key])
+	}
+	enlist("old", true)
+	failed, _, _ := s.take()
+	s.putBack(failed)
+	enlist("fresh", false)
+	if taken, _, _ := s.take(); len(taken) != 2 || taken[0].key.Name != "fresh" {
+		t.Errorf("took %v", taken)
+	}
+}
+
 func TestNewsEndOnlyTheGapAfterABatchOfRepeats(t *testing.T) {
 	s := newSource(nil)
 	s.enlist(object.Key{Name: "old"}, &entry{repeated: true})

@@ -54,7 +54,7 @@ type source struct {
 	// news and repeats hold the entries whose report has yet to go, and due is nudged when there are any.
 	news, repeats []object.Key
 	due           chan struct{}
-	// urgent holds a value while there may be news.
+	// urgent holds a value if news have been enlisted since the last batch was begun.
 	urgent chan struct{}
 }
 

@@ -136,13 +136,17 @@ func (m *members) forget(obj any) {
 // admit returns a context that ends with the registration.
 func (m *members) admit(cluster, registration string) (context.Context, error) {
 	m.mu.RLock()
-	known, ok := m.byName[cluster]
 	synced := m.synced
+	m.mu.RUnlock()
+	// This comes first, so that a Cluster which arrives meanwhile is not taken for one that has ended.
+	complete := synced != nil && synced()
+	m.mu.RLock()
+	known, ok := m.byName[cluster]
 	m.mu.RUnlock()
 	switch {
 	case ok && known.registration == registration:
 		return known.lasts, nil
-	case synced == nil || !synced():
+	case !complete:
 		return nil, errStarting
 	}
 	return nil, apierrors.NewForbidden(clusterResource.GroupResource(), cluster,
