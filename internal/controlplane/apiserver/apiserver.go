@@ -113,7 +113,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
 	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
 		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
-		generic.RESTOptionsGetter = explaining{generic.RESTOptionsGetter}
+		generic.RESTOptionsGetter = aroundStores{generic.RESTOptionsGetter, explaining}
 		if c.Replicated && generic.APIServerID != "" {
 			// The id comes from the host's name, so two replicas on one machine would fight over one Lease.
 			generic.APIServerID += fmt.Sprintf("-%d", options.SecureServing.BindPort)
@@ -123,9 +123,9 @@ func New(ctx context.Context, c Config) (*Server, error) {
 		}
 	}
 	custom := &config.ApiExtensions.ExtraConfig
-	custom.CRDRESTOptionsGetter = listed{explaining{custom.CRDRESTOptionsGetter}, c.Large}
+	custom.CRDRESTOptionsGetter = aroundStores{aroundStores{custom.CRDRESTOptionsGetter, explaining}, c.Large.noting}
 	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
-		custom.CRDRESTOptionsGetter = sharing{custom.CRDRESTOptionsGetter, &compact.Pool{}, c.Large}
+		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&compact.Pool{}, c.Large)}
 	}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 

@@ -9,14 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
 )
 
 // loadPoll is how often a list asks a watch cache that is still loading.
@@ -78,27 +74,17 @@ func (l *Large) List(ctx context.Context, resource schema.GroupResource) (*unstr
 	})
 }
 
-// listed tells Large of its stores. A CRD that changes gets a new one.
-type listed struct {
-	generic.RESTOptionsGetter
-	large *Large
-}
-
-func (l listed) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := l.RESTOptionsGetter.GetRESTOptions(resource, example)
-	open := options.Decorator
-	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		store, destroy, err := open(config, prefix, key, newObject, newList, attributes, triggers, indexers)
-		if err != nil || !l.large.has(resource) {
+// noting learns of each store that is opened. A CRD that changes gets a new one.
+func (l *Large) noting(next storeOpener) storeOpener {
+	return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
+		store, destroy, err := next(r)
+		if err != nil || !l.has(r.resource) {
 			return store, destroy, err
 		}
-		forget := l.large.remember(resource, &openStore{store, prefix})
+		forget := l.remember(r.resource, &openStore{store, r.prefix})
 		return store, func() {
 			forget()
 			destroy()
 		}, nil
 	}
-	return options, err
 }

@@ -12,27 +12,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
 )
 
 // explaining gives etcd's refusals a status and words of their own. The API server would report them as its own faults.
-type explaining struct{ generic.RESTOptionsGetter }
-
-func (e explaining) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := e.RESTOptionsGetter.GetRESTOptions(resource, example)
-	open := options.Decorator
-	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		store, destroy, err := open(config, prefix, key, newObject, newList, attributes, triggers, indexers)
+func explaining(next storeOpener) storeOpener {
+	return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
+		store, destroy, err := next(r)
 		return explainingStore{store}, destroy, err
 	}
-	return options, err
 }
 
 type explainingStore struct{ storage.Interface }

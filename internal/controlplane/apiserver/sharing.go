@@ -4,11 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/flotilla-federation/flotilla/internal/compact"
 )
@@ -17,26 +14,16 @@ import (
 // size, and every version of the last 75 s too; and a fleet's Clusters and bindings mostly repeat each other.
 //
 // It needs the watch cache, whose readers never change an object.
-type sharing struct {
-	generic.RESTOptionsGetter
-	pool  *compact.Pool
-	large *Large
-}
-
-func (s sharing) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := s.RESTOptionsGetter.GetRESTOptions(resource, example)
-	open := options.Decorator
-	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attributes storage.AttrFunc, triggers storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		own := *config
-		own.Codec = sharingCodec{config.Codec, s.pool}
-		if s.large.has(resource) {
-			own.Codec = bulkApart{own.Codec, s.pool}
+func sharing(pool *compact.Pool, large *Large) func(storeOpener) storeOpener {
+	return func(next storeOpener) storeOpener {
+		return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
+			r.config.Codec = sharingCodec{r.config.Codec, pool}
+			if large.has(r.resource) {
+				r.config.Codec = bulkApart{r.config.Codec, pool}
+			}
+			return next(r)
 		}
-		return open(&own, prefix, key, newObject, newList, attributes, triggers, indexers)
 	}
-	return options, err
 }
 
 type sharingCodec struct {
