@@ -31,10 +31,9 @@ const RequestTimeout = 30 * time.Second
 // Client talks to one member.
 type Client struct {
 	*Kinds
-	// objects reads all that the member has. copies is cheaper, and reads what a stamped copy is compared by.
-	objects, copies dynamic.Interface
-	metadata        metadata.Interface
-	pause           *pause
+	// copies is cheaper than objects, and reads what a stamped copy is compared by.
+	copies dynamic.Interface
+	pause  *pause
 }
 
 // NewClient returns a Client. It leaves flow control to the member, and obeys it.
@@ -72,6 +71,9 @@ func (c *Client) List(ctx context.Context, resource Resource, namespace, selecto
 	defer cancel()
 	list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(namespace).
 		List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if apierrors.IsNotFound(err) {
+		c.Invalidate()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
 	}

@@ -12,12 +12,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 )
 
 // recent is how long a discovery result is trusted to say what is not served.
 const recent = time.Second
 
-// ErrNotServed means that the member certainly does not serve a kind. A failed discovery is another error.
+// ErrNotServed means that the member certainly does not serve a kind. If no version was asked for, it has no object
+// of that kind. A discovery that failed, or that came from a server which was not ready, is another error.
 var ErrNotServed = errors.New("the member does not serve")
 
 // Resource is a kind in one version that the member serves.
@@ -36,11 +39,13 @@ func (r Resource) GroupKind() schema.GroupKind {
 // could not be discovered.
 type Kinds struct {
 	client     *discovery.DiscoveryClient
+	objects    dynamic.Interface
+	metadata   metadata.Interface
 	current    atomic.Pointer[catalog]
 	refreshing sync.Mutex
 }
 
-// catalog is the immutable result of one discovery.
+// catalog is the result of one discovery.
 type catalog struct {
 	taken time.Time
 	// versions are in the member's order of preference.
@@ -48,6 +53,13 @@ type catalog struct {
 	// stored has one version of each kind whose objects can be listed and deleted.
 	stored []Resource
 	failed *discovery.ErrGroupDiscoveryFailed
+	// unready is set if the server was not ready. What it listed is served all the same.
+	unready error
+
+	// The rest is filled in when an absence first has to be proved.
+	verifying sync.Once
+	omitted   []definition
+	unproven  error
 }
 
 // Find returns the resource of a kind. An empty version means any.
@@ -61,11 +73,22 @@ func (k *Kinds) Find(ctx context.Context, kind schema.GroupVersionKind) (Resourc
 	if err != nil {
 		return Resource{}, err
 	}
-	return fresh.find(kind)
+	resource, err := fresh.find(kind)
+	if kind.Version != "" || !errors.Is(err, ErrNotServed) {
+		return resource, err
+	}
+	omitted, unproven := k.omittedFrom(ctx, fresh)
+	if unproven != nil {
+		return Resource{}, unproven
+	}
+	if i := slices.IndexFunc(omitted, func(d definition) bool { return d.kind == kind.GroupKind() }); i >= 0 {
+		return Resource{}, omitted[i].err()
+	}
+	return Resource{}, err
 }
 
-// Stored returns one version of every kind whose objects can be listed and deleted. If some groups could not be
-// discovered, it returns the others and an error.
+// Stored returns one version of every kind whose objects can be listed and deleted. If the member may have more, it
+// returns those that it knows and an error.
 func (k *Kinds) Stored(ctx context.Context) ([]Resource, error) {
 	fresh, err := k.discover(ctx, recent)
 	if err != nil {
@@ -74,7 +97,12 @@ func (k *Kinds) Stored(ctx context.Context) ([]Resource, error) {
 	if fresh.failed != nil {
 		return fresh.stored, fresh.failed
 	}
-	return fresh.stored, nil
+	omitted, err := k.omittedFrom(ctx, fresh)
+	// Nobody can list or delete the objects of a CRD that serves no version, so a namespace's deletion spares them.
+	if i := slices.IndexFunc(omitted, func(d definition) bool { return d.served }); i >= 0 {
+		err = omitted[i].err()
+	}
+	return fresh.stored, err
 }
 
 // Refresh discovers the member's kinds now.
@@ -100,6 +128,7 @@ func (k *Kinds) discover(ctx context.Context, maxAge time.Duration) (*catalog, e
 	}
 
 	fresh := &catalog{taken: time.Now(), versions: map[schema.GroupKind][]Resource{}}
+	fresh.unready = k.ready(ctx)
 	groups, lists, err := k.client.ServerGroupsAndResourcesWithContext(ctx)
 	if err != nil && !errors.As(err, &fresh.failed) {
 		return nil, fmt.Errorf("discovering the member's APIs: %w", err)
@@ -146,6 +175,9 @@ func (c *catalog) find(kind schema.GroupVersionKind) (Resource, error) {
 				return Resource{}, fmt.Errorf("discovering the member's API %s: %w", version, err)
 			}
 		}
+	}
+	if c.unready != nil {
+		return Resource{}, c.unready
 	}
 	if kind.Version == "" {
 		return Resource{}, fmt.Errorf("%w %s", ErrNotServed, kind.GroupKind())

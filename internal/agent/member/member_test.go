@@ -72,6 +72,19 @@ func TestAFailedDiscoveryIsNotAnAbsentKind(t *testing.T) {
 	}
 }
 
+func TestAServerThatIsNotReadyProvesNoAbsence(t *testing.T) {
+	listed := Resource{Kind: "A"}
+	known := catalog{unready: errors.New("not ready"), versions: map[schema.GroupKind][]Resource{listed.GroupKind(): {listed}}}
+	if got, err := known.find(schema.GroupVersionKind{Kind: "A"}); err != nil || got != listed {
+		t.Errorf("a kind that it lists: got %v, %v", got, err)
+	}
+	for _, version := range []string{"", "v1"} {
+		if _, err := known.find(schema.GroupVersionKind{Version: version, Kind: "B"}); !errors.Is(err, known.unready) {
+			t.Errorf("a kind that it does not list, in version %q: got %v", version, err)
+		}
+	}
+}
+
 func TestOnlyTheAPIsOwnNotFoundNamesAnObject(t *testing.T) {
 	pods := schema.GroupResource{Resource: "pods"}
 	if got := missing(apierrors.NewNotFound(pods, "a")).Name; got != "a" {
