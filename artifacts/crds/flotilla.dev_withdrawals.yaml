@@ -27,6 +27,12 @@ spec:
     - jsonPath: .spec.entries[*].cluster
       name: Waiting-For
       type: string
+    - jsonPath: .spec.entries[*].cause
+      name: Cause
+      type: string
+    - jsonPath: .spec.entries[*].retained
+      name: Retained
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -34,8 +40,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Withdrawal names the copies of one object that members still have to remove. The hub writes it before a binding
-          stops wanting a copy, and deletes it when every member has confirmed.
+          Withdrawal names the copies of one object that members still have to remove, or have retained. The hub writes it
+          before a binding stops wanting a copy, and deletes it when no such copy is left.
         properties:
           apiVersion:
             description: |-
@@ -71,6 +77,10 @@ spec:
                       description: BindingUID is the binding that last wanted the
                         copy. An automatic namespace has none.
                       type: string
+                    cause:
+                      description: Cause is why the copy is no longer wanted. Only
+                        TemplateDeleted lets data go.
+                      type: string
                     cluster:
                       description: Cluster that has the copy.
                       type: string
@@ -78,9 +88,33 @@ spec:
                       description: ClusterUID ties the entry to one joining of that
                         cluster.
                       type: string
+                    exclusive:
+                      description: Exclusive is set if the copy's replacement waits
+                        until the copy's pods are gone.
+                      type: boolean
+                    orphanPods:
+                      description: OrphanPods deletes the copy and leaves its pods,
+                        as the deletion of its template asked.
+                      type: boolean
                     preserve:
                       description: Preserve releases the copy instead of deleting
                         it.
+                      type: boolean
+                    protected:
+                      description: Protected is set if the template had the label
+                        deletion-protected, which may not have reached the copy.
+                      type: boolean
+                    prune:
+                      description: Prune deletes a retained copy with all that it
+                        holds. karmadactl prune sets it.
+                      type: boolean
+                    retained:
+                      description: Retained is the reason. It is empty if the copy
+                        was not retained.
+                      type: string
+                    running:
+                      description: Running is set if the retained copy may still run
+                        pods.
                       type: boolean
                     templateUID:
                       description: TemplateUID is the object that the copy was made

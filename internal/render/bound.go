@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/rollout"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -127,9 +128,16 @@ func (in Input) unrenderable(removals map[string]*workv1alpha1.Work) string {
 		return "the binding has not yet accepted this version of the object"
 	}
 	for _, task := range in.Binding.Spec.GracefulEvictionTasks {
-		if binding.PurgesDirectly(task) && removals[task.FromCluster] != nil {
+		if binding.PurgesDirectly(task) && removals[task.FromCluster] != nil && in.mayRunOn(task.FromCluster) {
 			return "the copy on " + task.FromCluster + " has to go first, as the purge mode is Directly"
 		}
 	}
 	return ""
+}
+
+// mayRunOn reports whether the copy that is being withdrawn from a cluster may still run pods.
+func (in Input) mayRunOn(cluster string) bool {
+	return slices.ContainsFunc(in.Withdrawal.Spec.Entries, func(entry withdrawal.Entry) bool {
+		return entry.Cluster == cluster && !withdrawal.Settled(entry)
+	})
 }

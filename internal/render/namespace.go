@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-federation/flotilla/internal/object"
-	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -48,9 +47,7 @@ func Emptied(namespace *unstructured.Unstructured) bool {
 func (in Input) automatic(cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
 	namespace := in.Content.Template
 	if cluster.DeletionTimestamp != nil {
-		// The Cluster's finalizer stands in for a stored entry.
-		entry := withdrawal.Entry{Cluster: cluster.Name, ClusterUID: cluster.UID, TemplateUID: namespace.GetUID()}
-		return in.terminating(namespace.GetAPIVersion(), entry, *cluster.DeletionTimestamp)
+		return in.unjoining(namespace.GetAPIVersion(), namespace.GetUID(), cluster)
 	}
 	work := in.newWork(cluster, namespace.GetUID(), namespace.GetCreationTimestamp())
 	work.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(namespace, namespace.GroupVersionKind())}

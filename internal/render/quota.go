@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/quota"
-	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -25,9 +24,7 @@ func (in Input) addAssigned(works map[string]*workv1alpha1.Work) {
 			continue
 		}
 		if cluster.DeletionTimestamp != nil {
-			// The Cluster's finalizer stands in for a stored entry.
-			entry := withdrawal.Entry{Cluster: name, ClusterUID: cluster.UID, TemplateUID: q.UID}
-			works[name] = in.terminating(apiVersion, entry, *cluster.DeletionTimestamp)
+			works[name] = in.unjoining(apiVersion, q.UID, cluster)
 			continue
 		}
 		work := in.newWork(cluster, q.UID, q.CreationTimestamp)

@@ -74,7 +74,7 @@ func Works(in Input) []*workv1alpha1.Work {
 		}
 	}
 	if in.Withdrawal != nil && in.Returning != "" {
-		for name := range withdrawal.Pending(in.Withdrawal.Spec.Entries, in.Returning) {
+		for name := range withdrawal.Named(in.Withdrawal.Spec.Entries, in.Returning) {
 			if works[name] == nil && in.Clusters[name] != nil {
 				works[name] = in.newWork(in.Clusters[name], in.Returning, in.Withdrawal.CreationTimestamp)
 				in.setIdentity(works[name], in.Withdrawal.Spec.Resource.APIVersion, in.Returning)

@@ -50,8 +50,17 @@ func (in Input) terminating(apiVersion string, entry withdrawal.Entry, since met
 	leavesIt := cluster.DeletionTimestamp != nil &&
 		(in.Key.IsNamespace() || cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true")
 	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || leavesIt)
+	work.Spec.Withdrawal = &entry.WithdrawalTerms
 	in.setIdentity(work, apiVersion, entry.TemplateUID)
 	return work
+}
+
+// unjoining returns the terminating Work of a copy that has no binding. The Cluster's finalizer stands in for a
+// stored entry.
+func (in Input) unjoining(apiVersion string, template types.UID, cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
+	entry := withdrawal.Entry{Cluster: cluster.Name, ClusterUID: cluster.UID, TemplateUID: template}
+	entry.Cause = workv1alpha1.CauseUnjoin
+	return in.terminating(apiVersion, entry, *cluster.DeletionTimestamp)
 }
 
 func hold(work *workv1alpha1.Work, reason string) {

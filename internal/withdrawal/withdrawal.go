@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // Entry is one copy to remove.
@@ -19,9 +20,19 @@ type Entry = flotillav1alpha1.WithdrawalEntry
 // Clusters is the fleet, by name.
 type Clusters = map[string]*clusterv1alpha1.Cluster
 
-// Token is what an agent quotes to confirm an entry.
+// Token is what an agent quotes to confirm an entry. It changes with all that can undo a retention.
 func Token(entry Entry) string {
-	return fmt.Sprintf("%s/%s/%d", entry.TemplateUID, entry.BindingUID, entry.BindingGeneration)
+	return fmt.Sprintf("%s/%s/%d/%s/%t", entry.TemplateUID, entry.BindingUID, entry.BindingGeneration, entry.Cause, entry.Prune)
+}
+
+// Retained reports whether the member has kept the entry's copy, and nobody has pruned it.
+func Retained(entry Entry) bool {
+	return entry.Retained != "" && !entry.Prune
+}
+
+// Settled reports whether nothing has to wait for the entry: its copy is retained, and runs no pods.
+func Settled(entry Entry) bool {
+	return Retained(entry) && !entry.Running
 }
 
 // Add returns entries with one like model for each named cluster that exists. It replaces an entry for the same copy.
@@ -38,15 +49,39 @@ func Add(entries []Entry, model Entry, names sets.Set[string], clusters Clusters
 	return entries
 }
 
-// Pending returns the clusters that have an entry for this template.
-func Pending(entries []Entry, template types.UID) sets.Set[string] {
-	pending := sets.New[string]()
+// Named returns the clusters that have an entry for this template.
+func Named(entries []Entry, template types.UID) sets.Set[string] {
+	named := sets.New[string]()
 	for _, entry := range entries {
 		if entry.TemplateUID == template {
-			pending.Insert(entry.Cluster)
+			named.Insert(entry.Cluster)
 		}
 	}
-	return pending
+	return named
+}
+
+// Pending returns those of Named where the copy may still run.
+func Pending(entries []Entry, template types.UID) sets.Set[string] {
+	return Named(slices.DeleteFunc(slices.Clone(entries), Settled), template)
+}
+
+// TemplateDeleted returns entries with those of a template that has since been deleted asking for that, as model does.
+// A copy that was to be released still is.
+func TemplateDeleted(entries []Entry, model Entry) []Entry {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if entry.TemplateUID == model.TemplateUID && OutlivesTemplate(entry) {
+			entry.Cause, entry.OrphanPods, entry.Preserve = workv1alpha1.CauseTemplateDeleted, model.OrphanPods, entry.Preserve || model.Preserve
+			entry.Retention = workv1alpha1.Retention{}
+			entries[i] = entry
+		}
+	}
+	return entries
+}
+
+// OutlivesTemplate reports whether the deletion of the entry's template would change what becomes of its copy.
+func OutlivesTemplate(entry Entry) bool {
+	return entry.BindingUID != "" && entry.Cause != workv1alpha1.CauseTemplateDeleted && entry.Cause != workv1alpha1.CauseUnjoin
 }
 
 // Wants is everything that can stand against an entry.
@@ -60,32 +95,51 @@ type Wants struct {
 	Returning types.UID
 }
 
-// Due returns, by cluster, the oldest entry that takes effect now.
+// Due returns, by cluster, the oldest entry that takes effect now. One that is retained lets later ones pass.
 func Due(entries []Entry, wants Wants, clusters Clusters) map[string]Entry {
 	due, wanted := map[string]Entry{}, binding.Wanted(wants.Binding)
 	for _, entry := range entries {
-		_, taken := due[entry.Cluster]
-		if !taken && inFleet(entry, clusters) && !wants.bound(entry, wanted) &&
-			!wants.sourced(entry) && entry.TemplateUID != wants.Returning {
+		older, taken := due[entry.Cluster]
+		if (!taken || Retained(older)) && inFleet(entry, clusters) && !wants.bound(entry, wanted) &&
+			!wants.sourced(entry) && !wants.inherited(entry, wanted) && entry.TemplateUID != wants.Returning {
 			due[entry.Cluster] = entry
 		}
 	}
 	return due
 }
 
-// Prune returns the entries that are still needed. Confirmed holds the token that each cluster has quoted.
-func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string]string) []Entry {
+// Prune returns the entries that are still needed, with the retentions that members have reported. Confirmed holds
+// the status of each cluster's Work.
+func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string]workv1alpha1.WorkStatus) (kept []Entry) {
 	wanted := binding.Wanted(wants.Binding)
-	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool {
+	for _, entry := range entries {
+		report := confirmed[entry.Cluster]
 		switch {
-		case !inFleet(entry, clusters), wants.sourced(entry):
-			return true
+		case !inFleet(entry, clusters), wants.sourced(entry), wants.inherited(entry, wanted):
+			continue
 		case wants.bound(entry, wanted):
 			// At the entry's own generation, the write that drops the cluster may yet land.
-			return wants.Binding.UID != entry.BindingUID || wants.Binding.Generation > entry.BindingGeneration
+			if wants.Binding.UID != entry.BindingUID || wants.Binding.Generation > entry.BindingGeneration {
+				continue
+			}
+		case report.Withdrawn == Token(entry):
+			if report.Retained == "" || entry.Cause == workv1alpha1.CauseUnjoin {
+				continue
+			}
+			entry.Retention = report.Retention
 		}
-		return confirmed[entry.Cluster] == Token(entry)
-	})
+		if Retained(entry) && clusters[entry.Cluster].DeletionTimestamp != nil {
+			// Nothing could name the copy once its cluster has left, so the agent is to release it.
+			entry.Cause, entry.Retention = workv1alpha1.CauseUnjoin, workv1alpha1.Retention{}
+		}
+		kept = append(kept, entry)
+	}
+	return kept
+}
+
+// inherited reports whether a new object takes over what was retained of a deleted one of its name.
+func (w Wants) inherited(entry Entry, wanted sets.Set[string]) bool {
+	return Retained(entry) && entry.Cause == workv1alpha1.CauseTemplateDeleted && (wanted.Has(entry.Cluster) || w.Sourced.Has(entry.Cluster))
 }
 
 func (w Wants) bound(entry Entry, wanted sets.Set[string]) bool {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -52,7 +53,7 @@ func TestAnEntrysLife(t *testing.T) {
 			if _, due := Due([]Entry{entry}, test.wants, test.clusters)["m1"]; due != test.due {
 				t.Errorf("due is %t, want %t", due, test.due)
 			}
-			if kept := len(Prune([]Entry{entry}, test.wants, test.clusters, map[string]string{"m1": test.quoted})) == 1; kept != test.kept {
+			if kept := len(Prune([]Entry{entry}, test.wants, test.clusters, map[string]workv1alpha1.WorkStatus{"m1": {Withdrawn: test.quoted}})) == 1; kept != test.kept {
 				t.Errorf("kept is %t, want %t", kept, test.kept)
 			}
 		})

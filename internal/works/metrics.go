@@ -21,7 +21,7 @@ var (
 	})
 	clusterWorks = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Name: "flotilla_cluster_works",
-		Help: "Number of a cluster's Works that are applied, pending, failing, held or removing.",
+		Help: "Number of a cluster's Works that are applied, pending, failing, held, removing or retained.",
 	}, []string{"cluster", "state"})
 	delays = metrics.NewHistogram(&metrics.HistogramOpts{
 		Name:    "flotilla_propagation_delay_seconds",
@@ -43,14 +43,18 @@ const (
 	failing  state = "failing"
 	onHold   state = "held"
 	removing state = "removing"
+	retained state = "retained"
 )
 
-var states = []state{applied, pending, failing, onHold, removing}
+var states = []state{applied, pending, failing, onHold, removing, retained}
 
 func stateOf(work *workv1alpha1.Work) state {
 	report := meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.ConditionApplied)
 	switch {
 	case work.DeletionTimestamp != nil && work.Status.Withdrawn == work.Annotations[flotillav1alpha1.WithdrawalAnnotation]:
+		if work.Status.Retained != "" {
+			return retained
+		}
 		return applied
 	case work.DeletionTimestamp != nil:
 		return removing

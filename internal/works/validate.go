@@ -39,6 +39,9 @@ func ValidateStatus(of schema.GroupKind, status workv1alpha1.WorkStatus) field.E
 	if len(status.Withdrawn) > maxWithdrawn {
 		problems = append(problems, field.TooLong(field.NewPath("status", "withdrawn"), nil, maxWithdrawn))
 	}
+	if len(status.Retained) > maxWithdrawn {
+		problems = append(problems, field.TooLong(field.NewPath("status", "retained"), nil, maxWithdrawn))
+	}
 	manifests := field.NewPath("status", "manifestStatuses")
 	if len(status.ManifestStatuses) > 1 {
 		return append(problems, field.TooMany(manifests, len(status.ManifestStatuses), 1))

@@ -63,6 +63,31 @@ spec:
                 description: SuspendDispatching leaves the member's copy as it is.
                   It does not stop a deletion.
                 type: boolean
+              withdrawal:
+                description: Withdrawal says why and how the copy is to go. Only a
+                  terminating Work has it.
+                properties:
+                  cause:
+                    description: Cause is why the copy is no longer wanted. Only TemplateDeleted
+                      lets data go.
+                    type: string
+                  exclusive:
+                    description: Exclusive is set if the copy's replacement waits
+                      until the copy's pods are gone.
+                    type: boolean
+                  orphanPods:
+                    description: OrphanPods deletes the copy and leaves its pods,
+                      as the deletion of its template asked.
+                    type: boolean
+                  protected:
+                    description: Protected is set if the template had the label deletion-protected,
+                      which may not have reached the copy.
+                    type: boolean
+                  prune:
+                    description: Prune deletes a retained copy with all that it holds.
+                      karmadactl prune sets it.
+                    type: boolean
+                type: object
               workload:
                 description: Workload holds the object.
                 properties:
@@ -189,9 +214,17 @@ spec:
                   - identifier
                   type: object
                 type: array
+              retained:
+                description: Retained is the reason. It is empty if the copy was not
+                  retained.
+                type: string
+              running:
+                description: Running is set if the retained copy may still run pods.
+                type: boolean
               withdrawn:
-                description: Withdrawn confirms that the copy is gone or released,
-                  by quoting the Work's flotilla.dev/withdrawal annotation.
+                description: |-
+                  Withdrawn confirms that the copy is gone, released or retained, by quoting the Work's flotilla.dev/withdrawal
+                  annotation.
                 type: string
             type: object
         required:

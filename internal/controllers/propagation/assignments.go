@@ -37,6 +37,9 @@ func (p *pass) followQuota(ctx context.Context) error {
 		}
 		// The generation keeps the confirmation of an earlier removal from passing for this one.
 		entry := withdrawal.Entry{TemplateUID: p.quota.UID, BindingGeneration: p.quota.Generation}
+		if entry.Cause = workv1alpha1.CausePlacement; p.quota.DeletionTimestamp != nil {
+			entry.Cause = workv1alpha1.CauseTemplateDeleted
+		}
 		spec.Entries = withdrawal.Add(spec.Entries, entry, dropped, p.view.byName)
 		if err := p.saveWithdrawal(ctx, spec); err != nil {
 			return err

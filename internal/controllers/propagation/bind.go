@@ -39,7 +39,7 @@ func (p *pass) bind(ctx context.Context) error {
 	}
 	current := p.binding
 	if current != nil {
-		if err := p.withdraw(ctx, current, p.named(current).Difference(binding.Wanted(next)), false, nil); err != nil {
+		if err := p.withdraw(ctx, current, next); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (p *pass) named(b *binding.Binding) sets.Set[string] {
 	if p.last != nil && p.last.UID == b.UID {
 		before = binding.Wanted(p.last)
 	}
-	return binding.Wanted(b).Union(before.Difference(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)))
+	return binding.Wanted(b).Union(before.Difference(withdrawal.Named(p.entries(), b.Spec.Resource.UID)))
 }
 
 // create stores a new binding under Karmada's name for it, unless another object's binding has that name.

@@ -68,8 +68,8 @@ func (p *pass) noteDefinition(next *binding.Binding) {
 }
 
 // undefined reports whether the binding's object went with its CRD. A kind can be unserved for other reasons.
-func (p *pass) undefined(ctx context.Context) (bool, error) {
-	name := p.binding.Annotations[flotillav1alpha1.DefinitionAnnotation]
+func (p *pass) undefined(ctx context.Context, b *binding.Binding) (bool, error) {
+	name := b.Annotations[flotillav1alpha1.DefinitionAnnotation]
 	if name == "" {
 		return false, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // followNamespace keeps the finalizer that names the copies of a Namespace with no binding: it is there before the
@@ -27,6 +28,7 @@ func (p *pass) followNamespace(ctx context.Context) error {
 		spec := p.withdrawalSpec(p.template.GetAPIVersion())
 		_, orphaned := p.orphaning.Get(p.template.GetUID())
 		entry := withdrawal.Entry{TemplateUID: p.template.GetUID(), Preserve: orphaned || render.OptedOut(p.template)}
+		entry.Cause = workv1alpha1.CauseTemplateDeleted
 		spec.Entries = withdrawal.Add(spec.Entries, entry, sets.KeySet(p.view.byName), p.view.byName)
 		if err := p.saveWithdrawal(ctx, spec); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/queue"
 	"github.com/flotilla-federation/flotilla/internal/queue/gate"
 	"github.com/flotilla-federation/flotilla/internal/templates"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 )
 
 // presences tells the queue's controllers when to ask again.
@@ -95,7 +96,8 @@ func (p *pass) runs(b *binding.Binding, except types.UID) bool {
 // removing reports whether a member that is not lost has yet to confirm a removal.
 func (p *pass) removing(except types.UID) bool {
 	for _, entry := range p.entries() {
-		if cluster := p.view.byName[entry.Cluster]; entry.TemplateUID != except && !failover.Lost(cluster) && cluster.UID == entry.ClusterUID {
+		if cluster := p.view.byName[entry.Cluster]; entry.TemplateUID != except && !withdrawal.Settled(entry) &&
+			!failover.Lost(cluster) && cluster.UID == entry.ClusterUID {
 			return true
 		}
 	}

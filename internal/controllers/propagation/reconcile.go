@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
@@ -46,6 +47,8 @@ type pass struct {
 	found templates.Lookup
 	// last is the binding of the previous pass. It is nil after a restart.
 	last *binding.Binding
+	// gone is a UID that the API server has said the template does not have.
+	gone types.UID
 
 	template   *unstructured.Unstructured
 	content    *binding.Content
@@ -107,7 +110,7 @@ func (c *Controller) begin(key object.Key) *pass {
 	}
 	c.mu.Unlock()
 	p.binding, p.withdrawal, p.quota = c.bindings.Get(key), c.withdrawals.Get(key), c.quotas.source(key)
-	if p.withdrawal != nil && p.withdrawal.Spec.LastPlacement != nil {
+	if followsTemplate(p.withdrawal) {
 		c.templates.Want(kindOf(p.withdrawal.Spec.Resource))
 	}
 	p.found = c.templates.Get(key)

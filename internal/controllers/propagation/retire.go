@@ -5,12 +5,17 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/deletion"
 	"github.com/flotilla-federation/flotilla/internal/templates"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // retire ends a binding that was deleted or whose template was, after handing its copies to the Withdrawal.
@@ -56,13 +61,10 @@ func (p *pass) over(ctx context.Context) (bool, error) {
 		return false, nil
 	case p.binding.DeletionTimestamp != nil:
 		return true, nil
-	case p.found.State == templates.Unserved:
-		return p.undefined(ctx)
 	case p.template != nil && p.template.GetUID() == uid:
 		return p.orphaned(p.binding), nil
 	}
-	exists, err := p.templates.Exists(ctx, p.key, uid)
-	return err == nil && !exists, err
+	return p.deleted(ctx, uid, p.binding)
 }
 
 // handOver writes the Withdrawal for every copy of a binding that is ending.
@@ -71,7 +73,51 @@ func (p *pass) handOver(ctx context.Context, b *binding.Binding) error {
 	if p.found.State == templates.Unknown || p.needsBinding() && p.template.GetUID() == b.Spec.Resource.UID {
 		last = binding.Remember(b)
 	}
-	return p.withdraw(ctx, b, p.named(b), p.orphaned(b), last)
+	deleted, err := p.deleted(ctx, b.Spec.Resource.UID, b)
+	if err != nil {
+		return err
+	}
+	orphaned := p.orphaned(b)
+	complete := func(entry *withdrawal.Entry) {
+		if entry.Cause = workv1alpha1.CausePlacement; deleted {
+			entry.Cause = workv1alpha1.CauseTemplateDeleted
+		}
+		if orphaned {
+			entry.OrphanPods = deletion.OrphansByDefault(p.key.GroupKind())
+			entry.Preserve = entry.Preserve || !entry.OrphanPods
+		}
+	}
+	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
+	if deleted {
+		model := withdrawal.Entry{TemplateUID: b.Spec.Resource.UID, Preserve: !p.gated(b) && ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)}
+		complete(&model)
+		spec.Entries = withdrawal.TemplateDeleted(spec.Entries, model)
+	}
+	spec.Entries, spec.LastPlacement = p.addEntries(spec.Entries, b, p.named(b), complete), last
+	return p.saveWithdrawal(ctx, spec)
+}
+
+// deleted reports whether somebody is known to have deleted the template of this UID. b is its binding, or nil.
+func (p *pass) deleted(ctx context.Context, uid types.UID, b *binding.Binding) (bool, error) {
+	switch {
+	case p.found.State == templates.Unknown:
+		return false, nil
+	case p.found.State == templates.Unserved:
+		if b == nil {
+			return false, nil
+		}
+		return p.undefined(ctx, b)
+	case p.template != nil && p.template.GetUID() == uid:
+		return p.template.GetDeletionTimestamp() != nil, nil
+	case p.gone == uid:
+		return true, nil
+	}
+	exists, err := p.templates.Exists(ctx, p.key, uid)
+	if err != nil || exists {
+		return false, err
+	}
+	p.gone = uid
+	return true, nil
 }
 
 // orphaned reports whether b's template was deleted with the request to leave its dependents.

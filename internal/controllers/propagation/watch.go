@@ -186,6 +186,11 @@ func (c *Controller) KindsInUse() sets.Set[schema.GroupVersionKind] {
 			kinds.Insert(kindOf(b.Spec.Resource))
 		}
 	}
+	for _, key := range c.withdrawals.Keys() {
+		if w := c.withdrawals.Get(key); followsTemplate(w) {
+			kinds.Insert(kindOf(w.Spec.Resource))
+		}
+	}
 	for _, feature := range c.features {
 		if feature.kinds != nil {
 			kinds.Insert(feature.kinds()...)

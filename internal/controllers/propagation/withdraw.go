@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/deletion"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -18,53 +19,73 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// withdraw records that b is about to stop wanting these clusters.
-func (p *pass) withdraw(ctx context.Context, b *binding.Binding, clusters sets.Set[string], release bool, last *flotillav1alpha1.LastPlacement) error {
-	if clusters.Len() == 0 && last == nil {
+// withdraw records that b is about to become next, and so to stop wanting some clusters.
+func (p *pass) withdraw(ctx context.Context, b, next *binding.Binding) error {
+	clusters := p.named(b).Difference(binding.Wanted(next))
+	if clusters.Len() == 0 {
 		return nil
 	}
 	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
-	spec.LastPlacement = last
-	model := withdrawal.Entry{
-		TemplateUID: b.Spec.Resource.UID, BindingUID: b.UID, BindingGeneration: b.Generation,
-		Preserve: release || ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),
-	}
-	needed := clusters.Intersection(p.dependencies.releaseOn(p, b))
-	if !release && p.gated(b) {
-		// The copy would run on, on quota that has gone to another.
-		model.Preserve, needed = false, nil
-	}
-	spec.Entries = withdrawal.Add(spec.Entries, model, clusters.Difference(needed), p.view.byName)
-	model.Preserve = true
-	spec.Entries = withdrawal.Add(spec.Entries, model, needed, p.view.byName)
+	spec.Entries = p.addEntries(spec.Entries, b, clusters, func(entry *withdrawal.Entry) {
+		entry.Cause = withdrawal.CauseOf(b, next, p.view.byName[entry.Cluster], p.shut())
+		entry.Exclusive = withdrawal.Exclusive(next, entry.Cluster)
+	})
 	return p.saveWithdrawal(ctx, spec)
 }
 
-// prune removes the entries that are confirmed or overtaken, and the Withdrawal with the last of them.
+// addEntries adds one for each of b's copies on these clusters, after complete has given it its cause.
+func (p *pass) addEntries(entries []withdrawal.Entry, b *binding.Binding, clusters sets.Set[string], complete func(*withdrawal.Entry)) []withdrawal.Entry {
+	model := withdrawal.Entry{TemplateUID: b.Spec.Resource.UID, BindingUID: b.UID, BindingGeneration: b.Generation}
+	model.Protected = p.template != nil && deletion.Protected(p.template)
+	entries = withdrawal.Add(entries, model, clusters, p.view.byName)
+	needed, gated := p.dependencies.releaseOn(p, b), p.gated(b)
+	for i := range entries {
+		if entry := &entries[i]; entry.TemplateUID == model.TemplateUID && clusters.Has(entry.Cluster) {
+			// A queued copy would run on, on quota that has gone to another.
+			entry.Preserve = !gated && (needed.Has(entry.Cluster) || ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false))
+			complete(entry)
+		}
+	}
+	return entries
+}
+
+// prune removes the entries that are confirmed or overtaken, and the Withdrawal with the last of them. It keeps those
+// whose copies are retained.
 func (p *pass) prune(ctx context.Context) error {
 	if p.withdrawal == nil {
 		return nil
 	}
-	in := p.input()
-	quoted := map[string]string{}
+	in, before := p.input(), p.withdrawal
+	reports := map[string]workv1alpha1.WorkStatus{}
 	for _, work := range p.Works.Of(p.key) {
 		if confirmed(work) {
-			quoted[works.ClusterOf(work)] = work.Status.Withdrawn
+			reports[works.ClusterOf(work)] = work.Status
 		}
 	}
-	spec := p.withdrawal.Spec
+	spec := before.Spec
 	// A release stays on record until the object's dependencies have it on theirs.
 	unrecorded := p.dependencies.index.Unrecorded(p.key)
 	for _, entry := range spec.Entries {
-		if entry.Preserve && unrecorded.Has(entry.Cluster) && quoted[entry.Cluster] == withdrawal.Token(entry) {
-			delete(quoted, entry.Cluster)
+		if entry.Preserve && unrecorded.Has(entry.Cluster) && reports[entry.Cluster].Withdrawn == withdrawal.Token(entry) {
+			delete(reports, entry.Cluster)
 		}
 	}
-	spec.Entries = withdrawal.Prune(spec.Entries, in.Wants(), p.view.byName, quoted)
+	err := p.listOnUnjoining(ctx, reports)
+	if err != nil {
+		return err
+	}
+	if spec.Entries, err = p.followTemplate(ctx); err != nil {
+		return err
+	}
+	spec.Entries = withdrawal.Prune(spec.Entries, in.Wants(), p.view.byName, reports)
 	if in.Returning == "" {
 		spec.LastPlacement = nil
 	}
-	return p.saveWithdrawal(ctx, spec)
+	if err := p.saveWithdrawal(ctx, spec); err != nil {
+		return err
+	}
+	p.announceRetained(before)
+	return nil
 }
 
 // withdrawalSpec returns the stored entries under the object's reference.

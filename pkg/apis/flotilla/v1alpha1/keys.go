@@ -10,6 +10,14 @@ const (
 	ShareAnnotation = "flotilla.dev/share"
 	// PreservedLabel is "true" on a copy that was released instead of deleted.
 	PreservedLabel = "flotilla.dev/preserved"
+	// RetainedAnnotation says why a copy was released, and not deleted, when its cluster was unjoined. The Cluster has
+	// it too until it goes, with a line for each such copy.
+	RetainedAnnotation = "flotilla.dev/retained"
+	// RetainedForLabel is on a claim, volume or snapshot that was orphaned to outlive a copy. It holds the UID of that
+	// copy's template.
+	RetainedForLabel = "flotilla.dev/retained-for"
+	// OrphanDataFinalizer keeps a deleted copy until the claims, volumes and snapshots that it owns are orphaned.
+	OrphanDataFinalizer = "flotilla.dev/orphan-data"
 )
 
 // Annotations on a Work.

@@ -4,11 +4,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Withdrawal names the copies of one object that members still have to remove. The hub writes it before a binding
-// stops wanting a copy, and deletes it when every member has confirmed.
+// Withdrawal names the copies of one object that members still have to remove, or have retained. The hub writes it
+// before a binding stops wanting a copy, and deletes it when no such copy is left.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -16,6 +17,8 @@ import (
 // +kubebuilder:printcolumn:name=Object-Namespace,type=string,JSONPath=`.spec.resource.namespace`
 // +kubebuilder:printcolumn:name=Object-Name,type=string,JSONPath=`.spec.resource.name`
 // +kubebuilder:printcolumn:name=Waiting-For,type=string,JSONPath=`.spec.entries[*].cluster`
+// +kubebuilder:printcolumn:name=Cause,type=string,JSONPath=`.spec.entries[*].cause`
+// +kubebuilder:printcolumn:name=Retained,type=string,JSONPath=`.spec.entries[*].retained`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Withdrawal struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -49,6 +52,9 @@ type WithdrawalEntry struct {
 	BindingUID types.UID `json:"bindingUID,omitempty"`
 	// BindingGeneration is that binding's generation when the entry was written.
 	BindingGeneration int64 `json:"bindingGeneration,omitempty"`
+
+	workv1alpha1.WithdrawalTerms `json:",inline"`
+	workv1alpha1.Retention       `json:",inline"`
 }
 
 // LastPlacement is what a deleted binding knew that cannot be worked out again.

@@ -32,6 +32,43 @@ type WorkSpec struct {
 	SuspendDispatching *bool `json:"suspendDispatching,omitempty"`
 	// PreserveResourcesOnDeletion leaves the copy running, unmanaged, when the Work is deleted.
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
+	// Withdrawal says why and how the copy is to go. Only a terminating Work has it.
+	Withdrawal *WithdrawalTerms `json:"withdrawal,omitempty"`
+}
+
+// WithdrawalTerms are the hub's part of the decision whether a copy is deleted. The agent adds what the copy holds.
+type WithdrawalTerms struct {
+	// Cause is why the copy is no longer wanted. Only TemplateDeleted lets data go.
+	Cause WithdrawalCause `json:"cause,omitempty"`
+	// Protected is set if the template had the label deletion-protected, which may not have reached the copy.
+	Protected bool `json:"protected,omitempty"`
+	// Exclusive is set if the copy's replacement waits until the copy's pods are gone.
+	Exclusive bool `json:"exclusive,omitempty"`
+	// OrphanPods deletes the copy and leaves its pods, as the deletion of its template asked.
+	OrphanPods bool `json:"orphanPods,omitempty"`
+	// Prune deletes a retained copy with all that it holds. karmadactl prune sets it.
+	Prune bool `json:"prune,omitempty"`
+}
+
+// WithdrawalCause is why a copy is no longer wanted.
+type WithdrawalCause string
+
+// The causes of a withdrawal.
+const (
+	CauseTemplateDeleted WithdrawalCause = "TemplateDeleted"
+	CausePlacement       WithdrawalCause = "Placement"
+	CauseEviction        WithdrawalCause = "Eviction"
+	CauseDependency      WithdrawalCause = "Dependency"
+	CauseQueue           WithdrawalCause = "Queue"
+	CauseUnjoin          WithdrawalCause = "Unjoin"
+)
+
+// Retention is an agent's answer that it has kept a copy which is no longer wanted.
+type Retention struct {
+	// Retained is the reason. It is empty if the copy was not retained.
+	Retained string `json:"retained,omitempty"`
+	// Running is set if the retained copy may still run pods.
+	Running bool `json:"running,omitempty"`
 }
 
 // Workload holds a Work's object.
@@ -53,8 +90,11 @@ type WorkStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// ManifestStatuses has one item while the member has the copy.
 	ManifestStatuses []ManifestStatus `json:"manifestStatuses,omitempty"`
-	// Withdrawn confirms that the copy is gone or released, by quoting the Work's flotilla.dev/withdrawal annotation.
+	// Withdrawn confirms that the copy is gone, released or retained, by quoting the Work's flotilla.dev/withdrawal
+	// annotation.
 	Withdrawn string `json:"withdrawn,omitempty"`
+
+	Retention `json:",inline"`
 }
 
 // ManifestStatus is the state of a member's copy.

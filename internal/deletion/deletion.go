@@ -1,0 +1,155 @@
+// Package deletion decides what becomes of a copy that is no longer wanted, and in which order copies go.
+package deletion
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+)
+
+// Holdings are what would be lost with a copy. Objects are named as in messages.
+type Holdings struct {
+	// Data says what data the copy is, such as "a bound claim".
+	Data string
+	// Protected is set if the copy has the label deletion-protected.
+	Protected bool
+	// Owned are the claims, volumes and snapshots that the garbage collector would delete after the copy.
+	Owned []string
+	// Finalizers are the copy's. An operator that has set one may delete data by itself.
+	Finalizers []string
+	// Content is what a Namespace or CRD holds that is not leaving. Preserved is set if any of that was released.
+	Content   []string
+	Preserved bool
+	// UsedBy is a retained workload that still runs, and needs the copy.
+	UsedBy string
+}
+
+// Action is what the agent does with a copy.
+type Action string
+
+// The actions.
+const (
+	// Delete deletes the copy.
+	Delete Action = "Delete"
+	// Release leaves the copy on the member, unmanaged.
+	Release Action = "Release"
+	// Retain leaves the copy on the member, named by its Withdrawal.
+	Retain Action = "Retain"
+	// OrphanData deletes the copy, so that it stops running, and retains the data that it owns.
+	OrphanData Action = "OrphanData"
+)
+
+// Decision is an action. It has a reason if something stays that the user did not ask to keep.
+type Decision struct {
+	Action Action
+	Reason string
+}
+
+// Decide is the one decision on a copy that is no longer wanted, and that no policy preserves.
+func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
+	retain := func(format string, args ...any) Decision {
+		decision := Decision{Action: Retain, Reason: fmt.Sprintf(format, args...)}
+		if terms.Cause == workv1alpha1.CauseUnjoin {
+			decision.Action = Release
+		}
+		return decision
+	}
+	switch {
+	case terms.Prune:
+	case holds.Preserved:
+		return Decision{Action: Release}
+	case len(holds.Content) > 0:
+		return retain("deleting it would delete %s", some(holds.Content))
+	case MayLoseData(terms):
+	case holds.Data != "":
+		return retain("it is %s", holds.Data)
+	case terms.Protected || holds.Protected:
+		return retain("it has the label %s", policyv1alpha1.DeletionProtectedLabel)
+	case len(holds.Owned) > 0 && len(holds.Finalizers) > 0:
+		return retain("it owns %s, which its finalizer %s might delete", some(holds.Owned), holds.Finalizers[0])
+	case len(holds.Owned) > 0:
+		return Decision{Action: OrphanData, Reason: Orphaned(holds.Owned)}
+	case holds.UsedBy != "":
+		return retain("the retained %s uses it", holds.UsedBy)
+	}
+	return Decision{Action: Delete}
+}
+
+// MayLoseData reports whether somebody has asked for the copy to go with its data. A cause that is unknown has not.
+func MayLoseData(terms workv1alpha1.WithdrawalTerms) bool {
+	return terms.Prune || terms.Cause == workv1alpha1.CauseTemplateDeleted
+}
+
+// Orphaned is the reason for retaining the data that a deleted copy owned.
+func Orphaned(owned []string) string {
+	return "only its data stays, in " + some(owned)
+}
+
+// Of returns the holdings that show in the object itself.
+func Of(obj *unstructured.Unstructured) Holdings {
+	holds := Holdings{Protected: Protected(obj), Finalizers: obj.GetFinalizers()}
+	kind := obj.GroupVersionKind().GroupKind()
+	if holds.Data = DataKinds[kind]; kind == claimKind {
+		volume, _, _ := unstructured.NestedString(obj.Object, "spec", "volumeName")
+		phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
+		if volume == "" && (phase == "" || phase == "Pending") {
+			holds.Data = ""
+		}
+	}
+	return holds
+}
+
+// Protected reports whether an object has the label that forbids deleting it.
+func Protected(obj metav1.Object) bool {
+	return obj.GetLabels()[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways
+}
+
+var claimKind = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+
+// DataKinds are those whose objects cannot be made again, with what to call one.
+var DataKinds = map[schema.GroupKind]string{
+	claimKind:                  "a bound claim",
+	{Kind: "PersistentVolume"}: "a volume",
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:                  "a snapshot",
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}:           "a snapshot",
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"}:        "a snapshot",
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"}: "a snapshot",
+}
+
+// OrphansByDefault reports whether a delete with no options orphans the kind's pods. Such a delete does not ask for
+// the object to live on, so its copies are deleted in the same way and not released.
+func OrphansByDefault(kind schema.GroupKind) bool {
+	return kind == schema.GroupKind{Group: "batch", Kind: "Job"} || kind == schema.GroupKind{Kind: "ReplicationController"}
+}
+
+// Incidental reports whether an object in a namespace is one that nobody would miss: Kubernetes makes it by itself,
+// or it only records what is going on.
+func Incidental(kind schema.GroupKind, obj metav1.Object) bool {
+	switch kind.String() {
+	case "Event", "Event.events.k8s.io", "Lease.coordination.k8s.io":
+		return true
+	case "ServiceAccount":
+		return obj.GetName() == "default"
+	case "ConfigMap":
+		return obj.GetName() == "kube-root-ca.crt"
+	case "Endpoints":
+		// The controller's own have no owner. Older releases set only the annotation.
+		return obj.GetLabels()["endpoints.kubernetes.io/managed-by"] != "" ||
+			obj.GetAnnotations()["endpoints.kubernetes.io/last-change-trigger-time"] != ""
+	}
+	return false
+}
+
+func some(names []string) string {
+	const listed = 3
+	if len(names) > listed {
+		return strings.Join(names[:listed], ", ") + " and more"
+	}
+	return strings.Join(names, ", ")
+}
