@@ -9,14 +9,31 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-var errNotLeader = errors.New("this hub does not lead")
+var errNotLeader = errors.New("this replica does not lead")
 
 // Fence returns a copy of config whose clients send nothing unless this process leads.
 func (e *Election) Fence(config *rest.Config) *rest.Config {
-	config = rest.CopyConfig(config)
 	if e.options.Elect {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fencedTransport{next: next, term: e.term} })
+		return Fence{e.term}.Config(config)
 	}
+	return rest.CopyConfig(config)
+}
+
+// Fence stops requests that are sent outside one term.
+type Fence struct{ term *term }
+
+// Open reports whether the term lasts at this moment.
+func (f Fence) Open() bool { return f.term.held() }
+
+// Wrap returns a transport behind the fence.
+func (f Fence) Wrap(next http.RoundTripper) http.RoundTripper {
+	return fencedTransport{next: next, term: f.term}
+}
+
+// Config returns a copy of config whose clients are behind the fence.
+func (f Fence) Config(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Wrap(f.Wrap)
 	return config
 }
 

@@ -42,7 +42,6 @@ func (e *Election) follow(identity string) {
 		address, _, _ := strings.Cut(identity, "_")
 		next = &rival{identity: identity, address: address}
 		next.deposed, next.depose = context.WithCancel(context.Background())
-		klog.InfoS("Following", "leader", identity)
 	}
 	if e.rival.Store(next); last != nil {
 		last.depose()

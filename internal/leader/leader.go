@@ -1,5 +1,6 @@
 // Package leader chooses, among hubs that share an etcd, the one that runs the controllers. It keeps a former leader
-// from acting, and brings the leader the requests that only it can answer.
+// from acting, and brings the leader the requests that only it can answer. What runs on a member under a Lease takes
+// turns by the same rules.
 package leader
 
 import (
@@ -38,6 +39,8 @@ type Candidate struct {
 
 // Election is one process's part in choosing a leader.
 type Election struct {
+	// name labels client-go's metrics.
+	name    string
 	options Options
 	term    *term
 	// peers is set by Run, before there is any rival.
@@ -49,7 +52,8 @@ type Election struct {
 
 // New returns an Election. Without o.Elect, the process leads from the start and for good.
 func New(o Options) *Election {
-	return &Election{options: o, term: newTerm(o.RenewDeadline, o.Patient)}
+	registerMetrics()
+	return &Election{name: LeaseName, options: o, term: newTerm(o.RenewDeadline, o.Patient)}
 }
 
 // Leads reports whether this process is, at this moment, the only one that may act.
@@ -87,15 +91,41 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 	if err != nil {
 		return err
 	}
+	reaching, stop := context.WithCancel(ctx)
+	defer stop()
+	go e.reachLeader(reaching)
+	logger := klog.FromContext(ctx)
+	err = e.campaign(ctx, lock, func(holder string) { logger.Info("Following", "leader", holder) }, func(ctx context.Context) error {
+		logger.Info("Leading", "identity", lock.Identity())
+		leading.Set(1)
+		context.AfterFunc(e.term.over, func() { leading.Set(0) })
+		return lead(ctx)
+	})
+	if lost := e.Lost(); lost != nil {
+		return lost
+	}
+	if err := lock.release(context.WithoutCancel(ctx)); err != nil {
+		logger.Error(err, "Cannot release the lease")
+	}
+	return err
+}
+
+// campaign competes for one term, and calls lead with a context that ends with it. It tells rival of each other holder.
+func (e *Election) campaign(ctx context.Context, lock *lock, rival func(holder string), lead func(context.Context) error) error {
 	elected := make(chan struct{})
 	win := sync.OnceFunc(func() { close(elected) })
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Name: LeaseName, Lock: lock,
+		Name: e.name, Lock: lock,
 		LeaseDuration: e.options.LeaseDuration, RenewDeadline: e.options.RenewDeadline, RetryPeriod: e.options.RetryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(context.Context) { win() },
 			// The term has ended or paused by then.
 			OnStoppedLeading: func() {},
+			OnNewLeader: func(holder string) {
+				if holder != "" && holder != lock.Identity() {
+					rival(holder)
+				}
+			},
 		},
 	})
 	if err != nil {
@@ -103,42 +133,25 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 	}
 
 	// The lease is renewed for as long as the controllers take to stop.
-	campaign, withdraw := context.WithCancel(context.WithoutCancel(ctx))
+	renewing, withdraw := context.WithCancel(context.WithoutCancel(ctx))
 	withdrawn := make(chan struct{})
 	go func() {
 		defer close(withdrawn)
-		for campaign.Err() == nil && e.term.over.Err() == nil {
-			elector.Run(campaign)
+		for renewing.Err() == nil && e.term.over.Err() == nil {
+			elector.Run(renewing)
 		}
 	}()
-	go e.reachLeader(campaign)
 	select {
 	case <-elected:
-		klog.FromContext(ctx).Info("Leading", "identity", lock.Identity())
-		err = e.serveTerm(ctx, lead)
+		term, cancel := context.WithCancel(ctx)
+		context.AfterFunc(e.term.over, cancel)
+		err = lead(term)
 	case <-ctx.Done():
 	}
 	e.term.end(errResigned)
 	withdraw()
 	<-withdrawn
-	if lost := e.Lost(); lost != nil {
-		return lost
-	}
-	if err := lock.release(context.WithoutCancel(ctx)); err != nil {
-		klog.FromContext(ctx).Error(err, "Cannot release the lease")
-	}
 	return err
-}
-
-func (e *Election) serveTerm(ctx context.Context, lead func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	leading.Set(1)
-	context.AfterFunc(e.term.over, func() {
-		leading.Set(0)
-		cancel()
-	})
-	return lead(ctx)
 }
 
 func (e *Election) newLock(c Candidate) (*lock, error) {

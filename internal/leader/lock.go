@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 )
 
 // lock tells an Election what client-go's elector reads and writes. The elector alone would not do: after a pause it
@@ -71,10 +72,13 @@ func (l *lock) write(ctx context.Context, record resourcelock.LeaderElectionReco
 
 // release spares the next leader the wait. The elector's own would also release a lease that another has taken since.
 func (l *lock) release(ctx context.Context) error {
-	record, _, err := l.Interface.Get(ctx)
-	if err != nil || record.HolderIdentity != l.Identity() {
-		return err
-	}
-	record.HolderIdentity = ""
-	return l.Interface.Update(ctx, *record)
+	// A renewal that was cancelled may still land.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		record, _, err := l.Interface.Get(ctx)
+		if err != nil || record.HolderIdentity != l.Identity() {
+			return err
+		}
+		record.HolderIdentity = ""
+		return l.Interface.Update(ctx, *record)
+	})
 }

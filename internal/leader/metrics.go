@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	dto "github.com/prometheus/client_model/go"
 	"k8s.io/component-base/metrics"
@@ -18,9 +19,8 @@ var leading = metrics.NewGauge(&metrics.GaugeOpts{
 	StabilityLevel: metrics.ALPHA,
 })
 
-func init() {
-	legacyregistry.MustRegister(leading)
-}
+// registerMetrics is left to a hub, since an agent has no such gauge.
+var registerMetrics = sync.OnceFunc(func() { legacyregistry.MustRegister(leading) })
 
 // OwnMetrics keeps a follower's /metrics from reporting as 0 what only the leader counts.
 func (e *Election) OwnMetrics(next http.Handler) http.Handler {

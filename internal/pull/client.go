@@ -2,10 +2,12 @@ package pull
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -18,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/customkind"
+	"github.com/flotilla-federation/flotilla/internal/leader"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -36,6 +39,8 @@ type hubClient struct {
 	// objects is for the Cluster and the Lease.
 	objects         client.Client
 	clusters, works *rest.RESTClient
+	config          *rest.Config
+	connection      *http.Client
 }
 
 func newHubClient(config *rest.Config, cluster string) (*hubClient, error) {
@@ -51,16 +56,8 @@ func newHubClient(config *rest.Config, cluster string) (*hubClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	group := func(version schema.GroupVersion) (*rest.RESTClient, error) {
-		config := rest.CopyConfig(config)
-		config.GroupVersion = &version
-		return rest.RESTClientForConfigAndClient(config, connection)
-	}
-	h := &hubClient{cluster: cluster, namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster}
-	if h.clusters, err = group(clusterv1alpha1.GroupVersion); err != nil {
-		return nil, err
-	}
-	if h.works, err = group(workv1alpha1.GroupVersion); err != nil {
+	h := &hubClient{cluster: cluster, namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster, config: config}
+	if err := h.use(connection); err != nil {
 		return nil, err
 	}
 
@@ -71,6 +68,27 @@ func newHubClient(config *rest.Config, cluster string) (*hubClient, error) {
 	impatient.Timeout = requestTimeout
 	h.objects, err = client.New(config, client.Options{Scheme: scheme, Mapper: mapper, HTTPClient: &impatient})
 	return h, err
+}
+
+func (h *hubClient) use(connection *http.Client) (err error) {
+	group := func(version schema.GroupVersion) (*rest.RESTClient, error) {
+		config := rest.CopyConfig(h.config)
+		config.GroupVersion = &version
+		return rest.RESTClientForConfigAndClient(config, connection)
+	}
+	h.connection = connection
+	if h.clusters, err = group(clusterv1alpha1.GroupVersion); err != nil {
+		return err
+	}
+	h.works, err = group(workv1alpha1.GroupVersion)
+	return err
+}
+
+// behind returns a client on the same connection, whose requests about Works end with a term.
+func (h *hubClient) behind(fence leader.Fence) (*hubClient, error) {
+	fenced, connection := *h, *h.connection
+	connection.Transport = fence.Wrap(cmp.Or(connection.Transport, http.DefaultTransport))
+	return &fenced, fenced.use(&connection)
 }
 
 func (h *hubClient) onCluster(verb, subresource string) *rest.Request {

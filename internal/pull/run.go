@@ -127,7 +127,6 @@ func run(ctx context.Context, opts Options) error {
 		LockConfig: resourcelock.ResourceLockConfig{Identity: r.identity},
 	}}
 
-	defer r.leadership.release(ctx)
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return r.leadership.run(ctx, func() { nudge(r.woken) }) })
 	parts.Go(func() error { return r.heartbeat(ctx) })
@@ -180,7 +179,7 @@ func (r *replica) beat(ctx context.Context) (settings, error) {
 	r.lastContact.SetToCurrentTime()
 	r.clusterVersion.Store(told.ClusterVersion)
 
-	term, _ := r.leadership.current()
+	term, _, _ := r.leadership.current()
 	if term == nil && r.session == nil {
 		return told.settings, nil
 	}
@@ -204,7 +203,7 @@ func (r *replica) beat(ctx context.Context) (settings, error) {
 
 // ask gets a briefing, by a heartbeat if the Lease is not due, and says whether that has counted as a sign of life.
 func (r *replica) ask(ctx context.Context) (told briefing, counted bool, err error) {
-	if term, _ := r.leadership.current(); term != nil && term == r.renewedIn && r.session != nil && time.Since(r.renewed) < r.lasting {
+	if term, _, _ := r.leadership.current(); term != nil && term == r.renewedIn && r.session != nil && time.Since(r.renewed) < r.lasting {
 		// An older hub knows no heartbeats.
 		if told, err = r.hub.heartbeat(ctx); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
 			return told, true, err

@@ -10,6 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/agent"
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/controllers/trainer"
+	"github.com/flotilla-federation/flotilla/internal/leader"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
@@ -29,7 +30,11 @@ func startSession(ctx context.Context, r *replica, told settings) *session {
 		Name: r.Cluster, Hub: r.hub.objects, Member: r.member, Room: s.relay.room,
 		Current: func(version string) bool { return r.clusterVersion.Load() == version },
 		Hooks: cluster.Hooks{RunAgent: func(ctx context.Context, _ string, member *rest.Config) {
-			r.leadership.during(ctx, func(ctx context.Context) { s.deliver(ctx, member) })
+			r.leadership.during(ctx, func(ctx context.Context, fence leader.Fence) {
+				if err := s.deliver(ctx, fence, member); err != nil {
+					klog.FromContext(ctx).Error(err, "The agent stopped")
+				}
+			})
 		}},
 		Options: cluster.Options{
 			StatusPeriod: told.StatusPeriod.Duration, FailureThreshold: told.FailureThreshold.Duration, SuccessThreshold: told.SuccessThreshold.Duration,
@@ -52,11 +57,18 @@ func (s *session) stop() {
 	}
 }
 
-// deliver runs the agent, from the first complete list of Works until ctx ends.
-func (s *session) deliver(ctx context.Context, member *rest.Config) {
-	works, listed := newSource(s.hub), make(chan struct{}, 1)
+// deliver runs the agent, from the first complete list of Works until ctx ends. Once its term is over, what it
+// remembers reaches neither the member nor the hub.
+func (s *session) deliver(ctx context.Context, fence leader.Fence, member *rest.Config) error {
+	hub, err := s.hub.behind(fence)
+	if err != nil {
+		return err
+	}
+	works, listed := newSource(hub), make(chan struct{}, 1)
 	var following sync.WaitGroup
 	defer following.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	following.Go(func() {
 		works.run(ctx, s.settings.StatusPeriod.Duration, func() {
 			nudge(listed)
@@ -68,16 +80,13 @@ func (s *session) deliver(ctx context.Context, member *rest.Config) {
 	select {
 	case <-listed:
 	case <-ctx.Done():
-		return
+		return nil
 	}
-	err := agent.Run(ctx, agent.Options{
-		Cluster: s.Cluster, HubID: s.settings.HubID, Member: member,
-		Source: works, Kinds: works.kinds, Defaulted: works.defaulted, StillDue: s.hub.stillDue,
+	return agent.Run(ctx, agent.Options{
+		Cluster: s.Cluster, HubID: s.settings.HubID, Member: fence.Config(member),
+		Source: works, Kinds: works.kinds, Defaulted: works.defaulted, StillDue: hub.stillDue,
 		Unnamed: func(key object.Key) { s.relay.warn(agent.ReasonUnnamed, agent.UnnamedMessage(key)) },
 	})
-	if err != nil {
-		klog.FromContext(ctx).Error(err, "The agent stopped")
-	}
 }
 
 // train needs no term: the training controller has a Lease of its own.

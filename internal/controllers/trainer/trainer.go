@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
+	"github.com/flotilla-federation/flotilla/internal/leader"
 	"github.com/flotilla-federation/flotilla/internal/training"
 )
 
@@ -69,12 +70,24 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS, config.Burst, config.RateLimiter = Name, qps, burst, nil
+	leases, err := coordinationclient.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	candidate := &trainer{Options: opts, warned: expiring.NewExpiring()}
+	return candidate.whileLeading(ctx, leases, func(ctx context.Context, fence leader.Fence) error {
+		// Each term has clients of its own, which send nothing once it is over.
+		t := *candidate
+		return t.run(ctx, fence.Config(config), manifests)
+	})
+}
+
+// run serves every kind until ctx ends.
+func (t *trainer) run(ctx context.Context, config *rest.Config, manifests map[string]definition) error {
 	connection, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return err
 	}
-	// Each client has a rate limit of its own, so a large job does not hold up the Lease.
-	t := &trainer{Options: opts, warned: expiring.NewExpiring()}
 	if t.core, err = coreclient.NewForConfigAndClient(config, connection); err != nil {
 		return err
 	}
@@ -82,10 +95,6 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return err
 	}
 	if t.crds, err = apiextensionsclient.NewForConfigAndClient(config, connection); err != nil {
-		return err
-	}
-	leases, err := coordinationclient.NewForConfigAndClient(config, connection)
-	if err != nil {
 		return err
 	}
 
@@ -97,13 +106,12 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	broadcaster.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: t.core.Events(metav1.NamespaceAll)})
 	t.recorder = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: Name})
 
-	return t.whileLeading(ctx, leases, func(ctx context.Context) {
-		var kinds sync.WaitGroup
-		for _, kind := range training.Kinds {
-			kinds.Go(func() { t.serve(ctx, kind, manifests[kind.GroupVersionResource().GroupResource().String()]) })
-		}
-		kinds.Wait()
-	})
+	var kinds sync.WaitGroup
+	for _, kind := range training.Kinds {
+		kinds.Go(func() { t.serve(ctx, kind, manifests[kind.GroupVersionResource().GroupResource().String()]) })
+	}
+	kinds.Wait()
+	return nil
 }
 
 // warn tells the operator why jobs are not being run.
