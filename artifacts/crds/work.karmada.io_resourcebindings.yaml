@@ -1238,6 +1238,12 @@ spec:
                 - kind
                 - name
                 type: object
+              resumeOn:
+                description: ResumeOn are the clusters on which the queue stopped
+                  a job that has claims. It goes back to them.
+                items:
+                  type: string
+                type: array
               retired:
                 description: Retired counts a Job's pods on clusters that it has left.
                 properties:
@@ -1358,6 +1364,56 @@ spec:
                 - revisions
                 - stable
                 type: object
+              runs:
+                description: Runs keep finished work from running again.
+                items:
+                  description: |-
+                    Run is how far one cluster's copy of a job got, where the binding's status cannot say so: the job has left the
+                    cluster, or the binding was deleted and has come back.
+                  properties:
+                    cluster:
+                      description: Cluster that had the copy.
+                      type: string
+                    completions:
+                      description: Completions was its share of a Job's.
+                      format: int32
+                      type: integer
+                    health:
+                      description: Health of the copy at that time.
+                      enum:
+                      - Healthy
+                      - Unhealthy
+                      - Unknown
+                      type: string
+                    indexed:
+                      description: Indexed is true for a Job whose successes count
+                        only if they are complete.
+                      type: boolean
+                    pods:
+                      description: Pods are a Job's counts, as spec.retired has taken
+                        them in.
+                      properties:
+                        failed:
+                          description: Failed pods.
+                          format: int32
+                          type: integer
+                        succeeded:
+                          description: Succeeded pods.
+                          format: int32
+                          type: integer
+                      type: object
+                    status:
+                      description: Status is the copy's last.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    stopping:
+                      description: Stopping is true until the member has given the
+                        copy's last status.
+                      type: boolean
+                  required:
+                  - cluster
+                  type: object
+                type: array
               schedulePriority:
                 description: SchedulePriority is the value of the policy's priority
                   class.

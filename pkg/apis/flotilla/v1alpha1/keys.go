@@ -26,6 +26,11 @@ const (
 	HeldAnnotation = "flotilla.dev/held"
 	// FinishedAnnotation is "true" when the copy has run to its end and must not be created again.
 	FinishedAnnotation = "flotilla.dev/finished"
+	// StartedAnnotation is "true" when the member has had a copy that it deletes by itself once that has finished.
+	StartedAnnotation = "flotilla.dev/started"
+	// CountedAnnotation, on a job's terminating Work, holds the succeeded and failed pods that the hub has stored, as in
+	// "2/0". The agent reports a copy that has got further, and waits, before it deletes it.
+	CountedAnnotation = "flotilla.dev/counted"
 	// WithdrawalAnnotation identifies the entry behind a terminating Work. The agent quotes it in status.withdrawn.
 	WithdrawalAnnotation = "flotilla.dev/withdrawal"
 	// RulesAnnotation gets a new value when the rules of the manifest's kind change, so that a pull agent reads them again.
@@ -66,6 +71,9 @@ const DormantAnnotation = "flotilla.dev/dormant-at"
 
 // QueuedAnnotation is "true" on a job or a pod that the hub's queue starts and stops. Only the hub sets it.
 const QueuedAnnotation = "flotilla.dev/queued"
+
+// LongRunningAnnotation set to "true" on a custom resource says that it never ends, whatever its status looks like.
+const LongRunningAnnotation = "flotilla.dev/long-running"
 
 // TrainingControllerLabel is "true" on a Cluster whose agent is to run its training jobs.
 const TrainingControllerLabel = "flotilla.dev/tfjob-controller"

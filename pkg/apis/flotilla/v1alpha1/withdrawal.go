@@ -69,6 +69,10 @@ type LastPlacement struct {
 	Retired *workv1alpha2.PodCounts `json:"retired,omitempty"`
 	// Rollout is its spec.rollout.
 	Rollout *workv1alpha2.RolloutState `json:"rollout,omitempty"`
+	// Spec holds the content and the policy's settings that it had accepted, and how far its copies had run.
+	Spec *workv1alpha2.BindingSpec `json:"spec,omitempty"`
+	// StatusCounts is its flotilla.dev/status-counts annotation.
+	StatusCounts string `json:"statusCounts,omitempty"`
 }
 
 // WithdrawalList is a list of Withdrawals.

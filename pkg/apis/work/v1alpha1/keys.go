@@ -35,6 +35,8 @@ const (
 	ConditionApplied        = "Applied"
 	ReasonAppliedSuccessful = "AppliedSuccessful"
 	ReasonAppliedFailed     = "AppliedFailed"
+	// ReasonDeleting says that the copy's deletion has begun, so the status beside it is the last.
+	ReasonDeleting = "Deleting"
 
 	ConditionDispatching     = "Dispatching"
 	ReasonDispatching        = "Dispatching"

@@ -26,6 +26,10 @@ type BindingSpec struct {
 	Clusters []TargetCluster `json:"clusters,omitempty"`
 	// Retired counts a Job's pods on clusters that it has left.
 	Retired *PodCounts `json:"retired,omitempty"`
+	// Runs keep finished work from running again.
+	Runs []Run `json:"runs,omitempty"`
+	// ResumeOn are the clusters on which the queue stopped a job that has claims. It goes back to them.
+	ResumeOn []string `json:"resumeOn,omitempty"`
 	// Placement is copied from the policy.
 	Placement *policyv1alpha1.Placement `json:"placement,omitempty"`
 	// GracefulEvictionTasks are clusters that the workload is leaving.
