@@ -75,7 +75,7 @@ func New(hub Hub) admission.Interface {
 			{Group: policy, Kind: "OverridePolicy"}:         overrideRules{hub: hub},
 			{Group: policy, Kind: "ClusterOverridePolicy"}:  overrideRules{hub: hub},
 			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{},
-			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{hub: hub},
+			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{},
 
 			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{},
 			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: customizationRules{hub: hub},
@@ -115,7 +115,7 @@ func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admissi
 	if err := p.confine(ctx, a); err != nil {
 		return err
 	}
-	for _, text := range warnings {
+	for _, text := range append(warnings, p.hub.unknownClusters(ctx, obj, old)...) {
 		warning.AddWarning(ctx, "", text)
 	}
 	if err := p.limitFleet(ctx, a); err != nil {

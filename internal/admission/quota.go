@@ -6,12 +6,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,7 +18,6 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/quota"
-	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
@@ -40,13 +37,13 @@ var (
 	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 )
 
-type quotaRules struct{ hub Hub }
+type quotaRules struct{}
 
 func (quotaRules) mutate(obj, old *unstructured.Unstructured) {
 	keepFinalizer(obj, old, flotillav1alpha1.QuotaFinalizer)
 }
 
-func (r quotaRules) validate(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+func (quotaRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
 	if sameSpec(obj, old) {
 		return nil, nil
 	}
@@ -69,7 +66,7 @@ func (r quotaRules) validate(ctx context.Context, obj, old *unstructured.Unstruc
 	case len(problems) > 0:
 		return nil, problems
 	case len(spec.StaticAssignments) > 0:
-		return append(unassigned(spec), r.unjoined(ctx, spec.StaticAssignments)...), nil
+		return unassigned(spec), nil
 	}
 	return uncounted(spec.Overall), nil
 }
@@ -161,28 +158,6 @@ func unassigned(spec *policyv1alpha1.QuotaSpec) (warnings []string) {
 	for _, name := range sets.List(names) {
 		warnings = append(warnings, overallPath.Key(string(name)).String()+
 			": not enforced, as no assignment has it and a quota with staticAssignments is enforced only by members")
-	}
-	return warnings
-}
-
-// unjoined warns of assignments to clusters that do not exist. Doubt counts as existing.
-func (r quotaRules) unjoined(ctx context.Context, assignments []policyv1alpha1.StaticAssignment) (warnings []string) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	var clusters metav1.PartialObjectMetadataList
-	clusters.SetGroupVersionKind(clusterv1alpha1.GroupVersion.WithKind("ClusterList"))
-	if reader, err := r.hub.Reader(); err != nil || reader.List(ctx, &clusters) != nil {
-		return nil
-	}
-	joined := sets.New[string]()
-	for _, cluster := range clusters.Items {
-		joined.Insert(cluster.Name)
-	}
-	for i, assignment := range assignments {
-		if !joined.Has(assignment.ClusterName) && len(warnings) < maxProblems {
-			warnings = append(warnings, fmt.Sprintf("%s: no cluster %q has joined; it gets its ResourceQuota when it does",
-				assignmentsPath.Index(i).Child("clusterName"), assignment.ClusterName))
-		}
 	}
 	return warnings
 }

@@ -52,6 +52,8 @@ type Copy struct {
 // Situation is what a rollout goes by.
 type Situation struct {
 	Policy *policyv1alpha1.Rollout
+	// Fleet are all Clusters, whether they have the object or not.
+	Fleet []*clusterv1alpha1.Cluster
 	// Copies are those that are kept up to date, by cluster.
 	Copies map[string]Copy
 	// Leaving are the clusters that the object is being evicted from. The value, if any, is how that copy has failed.
@@ -270,11 +272,18 @@ func (r *run) release(behind []string, stage int) {
 
 // gate reports whether a healthy stage has soaked and been approved.
 func (r *run) gate(index int) bool {
+	occupied := func(stage workv1alpha2.RolloutStage) bool { return len(stage.Clusters) > 0 }
+	rule := r.rules[index]
+	if !occupied(r.Stages[index]) && slices.ContainsFunc(r.Stages[index:], occupied) {
+		// To pass a misspelt canary would give the later stages a revision that nothing has tried.
+		if why := Vacancy(rule, r.Fleet); why != "" {
+			r.Phase, r.HealthySince, r.Approved, r.Message = workv1alpha2.RolloutProgressing, nil, false, "it waits, as "+why
+			return false
+		}
+	}
 	if r.HealthySince == nil {
 		r.HealthySince = stamp(r.Now)
 	}
-	occupied := func(stage workv1alpha2.RolloutStage) bool { return len(stage.Clusters) > 0 }
-	rule := r.rules[index]
 	if soak := rule.Soak; soak != nil && soak.Duration > 0 && occupied(r.Stages[index]) && r.Now.Before(r.HealthySince.Add(soak.Duration)) {
 		r.Phase, r.wake = workv1alpha2.RolloutSoaking, r.HealthySince.Add(soak.Duration)
 		return false

@@ -35,6 +35,9 @@ type world struct {
 func newWorld(t *testing.T, policy string, clusters ...string) *world {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	w := &world{t: t, object: Object{Hash: "v1", Generation: 1}, Situation: Situation{Copies: map[string]Copy{}, Started: now, Now: now}}
+	for _, name := range strings.Fields("a b c d e") {
+		w.Fleet = append(w.Fleet, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
 	w.setPolicy(policy)
 	w.join(clusters...).report(Healthy, clusters...)
 	w.object.Placed, w.writes = true, 0
@@ -260,6 +263,26 @@ func TestApproval(t *testing.T) {
 func TestEmptyStageKeepsOnlyItsApproval(t *testing.T) {
 	newWorld(t, soaked, "b", "c").edit("v2").is("v2 v2", "stage rest")
 	newWorld(t, approved, "b", "c").edit("v2").is("v1 v1", "waits for approval")
+}
+
+func TestStageThatSelectsNoClusterWaits(t *testing.T) {
+	const misspelt = "{stages: [{name: canary, clusters: {clusterNames: [aa]}, soak: 10m}], progressDeadline: 5m, onFailure: Rollback}"
+	const waits = `in stage canary: it waits, as the stage selects no Cluster: no Cluster is named "aa" (the nearest name is "a")`
+	w := newWorld(t, misspelt, "a", "b").edit("v2").is("v1 v1", waits).wrote(1)
+	w.wait(time.Hour).pass().restart(time.Hour).report(Healthy, "a", "b").is("v1 v1", waits).wrote(0)
+	w.setPolicy(soaked).is("v2 v1", "rolling out in stage canary.").report(Healthy, "a").is("v2 v1", "soaking")
+
+	// The soak of a canary that has left the fleet proves nothing.
+	w.Fleet = w.Fleet[1:]
+	w.leave("a").wait(time.Hour).is("v1", "the stage selects no Cluster")
+
+	const later = "{stages: [{name: canary, clusters: {clusterNames: [a, gone]}}, {name: eu, clusters: {labelSelector: {matchLabels: {region: eu}}}}]}"
+	w = newWorld(t, later, "a", "b").edit("v2").report(Healthy, "a").is("v2 v1", "in stage eu: it waits, as the stage selects no Cluster.")
+	w.Fleet[2].Labels = map[string]string{"region": "eu"}
+	w.pass().is("v2 v2", "stage rest")
+
+	// It holds nothing back where no cluster comes after it.
+	newWorld(t, later, "a").edit("v2").report(Healthy, "a").is("v2", "is rolled out")
 }
 
 func TestPause(t *testing.T) {

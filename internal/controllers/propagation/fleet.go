@@ -10,6 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -62,7 +63,9 @@ func (c *Controller) concerned(before, after *clusterv1alpha1.Cluster) []object.
 	works := c.Works.Cluster(after.Name)
 	return append(running, slices.DeleteFunc(append(c.placed(), c.withdrawals.Keys()...), func(key object.Key) bool {
 		b := c.bindings.Get(key)
-		return b != nil && works.Get(key) == nil && b.Spec.Placement != nil && placement.Ignores(b.Spec.Placement, before, after)
+		// A rollout may wait for one of its stages to select any Cluster.
+		return b != nil && works.Get(key) == nil && b.Spec.Placement != nil && !rollout.Running(b.Spec.Rollout) &&
+			placement.Ignores(b.Spec.Placement, before, after)
 	})...)
 }
 

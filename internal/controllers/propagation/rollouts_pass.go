@@ -168,7 +168,7 @@ func (r *rollouts) advance(p *pass, next *binding.Binding) {
 
 func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 	in := rollout.Situation{
-		Policy: p.policy.Spec.Rollout, Copies: map[string]rollout.Copy{}, Leaving: map[string]string{}, Started: r.started, Now: time.Now(),
+		Policy: p.policy.Spec.Rollout, Fleet: p.view.list, Copies: map[string]rollout.Copy{}, Leaving: map[string]string{}, Started: r.started, Now: time.Now(),
 		StableLost: p.staging.stableLost, Unsent: p.last == nil && p.binding != nil && !binding.Observed(p.binding),
 	}
 	// The reports are about the Works of the previous pass.

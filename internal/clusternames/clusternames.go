@@ -1,0 +1,132 @@
+// Package clusternames finds the names of clusters in the federation's kinds, and tells of those that no Cluster has.
+package clusternames
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+var specPath = field.NewPath("spec")
+
+// List is a field that holds names of clusters.
+type List struct {
+	Path  *field.Path
+	Names []string
+}
+
+// InAffinity returns the lists of an affinity, which may be nil.
+func InAffinity(affinity *policyv1alpha1.ClusterAffinity, path *field.Path) []List {
+	if affinity == nil {
+		return nil
+	}
+	return []List{{path.Child("clusterNames"), affinity.ClusterNames}, {path.Child("exclude"), affinity.Exclude}}
+}
+
+// InPlacement returns the lists of a spec.placement.
+func InPlacement(placement *policyv1alpha1.Placement) []List {
+	path := specPath.Child("placement")
+	lists := InAffinity(placement.ClusterAffinity, path.Child("clusterAffinity"))
+	for i, term := range placement.ClusterAffinities {
+		path := path.Child("clusterAffinities").Index(i)
+		lists = append(lists, InAffinity(&term.ClusterAffinity, path)...)
+		for j, tier := range term.OverflowAffinities {
+			lists = append(lists, InAffinity(&tier.ClusterAffinity, path.Child("overflowAffinities").Index(j))...)
+		}
+	}
+	if scheduling := placement.ReplicaScheduling; scheduling != nil && scheduling.WeightPreference != nil {
+		path := path.Child("replicaScheduling", "weightPreference", "staticWeightList")
+		for i, weight := range scheduling.WeightPreference.StaticWeightList {
+			lists = append(lists, InAffinity(&weight.TargetCluster, path.Index(i).Child("targetCluster"))...)
+		}
+	}
+	return lists
+}
+
+// InPolicy returns the lists of a propagation policy.
+func InPolicy(spec *policyv1alpha1.PropagationSpec) []List {
+	lists := InPlacement(&spec.Placement)
+	if spec.Rollout != nil {
+		for i, stage := range spec.Rollout.Stages {
+			lists = append(lists, InAffinity(stage.Clusters, specPath.Child("rollout", "stages").Index(i).Child("clusters"))...)
+		}
+	}
+	if suspension := spec.Suspension; suspension != nil && suspension.DispatchingOnClusters != nil {
+		lists = append(lists, List{specPath.Child("suspension", "dispatchingOnClusters", "clusterNames"), suspension.DispatchingOnClusters.ClusterNames})
+	}
+	return lists
+}
+
+// InOverride returns the lists of an override policy.
+func InOverride(spec *policyv1alpha1.OverrideSpec) []List {
+	lists := InAffinity(spec.TargetCluster, specPath.Child("targetCluster"))
+	for i, rule := range spec.OverrideRules {
+		lists = append(lists, InAffinity(rule.TargetCluster, specPath.Child("overrideRules").Index(i).Child("targetCluster"))...)
+	}
+	return lists
+}
+
+// Unknown returns a sentence for each name that is not among the existing ones, which are sorted. It gives a name once,
+// with the first field that has it, and counts those past the limit.
+func Unknown(lists []List, existing []string, limit int) []string {
+	var sentences []string
+	told := map[string]bool{}
+	for _, list := range lists {
+		for _, name := range list.Names {
+			if _, exists := slices.BinarySearch(existing, name); exists || told[name] {
+				continue
+			}
+			if told[name] = true; len(told) <= limit {
+				sentences = append(sentences, fmt.Sprintf("%s: %s", list.Path, Missing(name, existing)))
+			}
+		}
+	}
+	if more := len(told) - limit; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("%d more of the names are not those of a Cluster", more))
+	}
+	return sentences
+}
+
+// Missing says that no Cluster has a name, and which of the existing ones may have been meant.
+func Missing(name string, existing []string) string {
+	text := fmt.Sprintf("no Cluster is named %.64q", name)
+	// A third of a name may be wrong, up to three letters. Past that, a guess would mislead.
+	nearest, least := "", min(3, max(1, len(name)/3))+1
+	for _, candidate := range existing {
+		if max(len(candidate)-len(name), len(name)-len(candidate)) >= least {
+			continue
+		}
+		if edits := distance(strings.ToLower(name), candidate); edits < least {
+			nearest, least = candidate, edits
+		}
+	}
+	if nearest != "" {
+		text += fmt.Sprintf(" (the nearest name is %q)", nearest)
+	}
+	return text
+}
+
+// distance counts the letters to add, drop, change or swap with a neighbour, to make one name the other.
+func distance(a, b string) int {
+	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		older, last, row = last, row, older
+		row[0] = i + 1
+		for j := range len(b) {
+			row[j+1] = min(last[j+1], row[j], last[j]) + 1
+			if a[i] == b[j] {
+				row[j+1] = last[j]
+			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}
