@@ -51,6 +51,8 @@ func reach(ctx context.Context, config *rest.Config, cluster *clusterv1alpha1.Cl
 type access struct {
 	reached
 	cluster, namespace string
+	// shared is set once another hub is found to use the namespace.
+	shared bool
 }
 
 func accessOf(member reached, cluster *clusterv1alpha1.Cluster, namespace string) *access {
@@ -87,26 +89,23 @@ func (a *access) remove(ctx context.Context) []Leftover {
 			return []Leftover{{Why: fmt.Sprintf("the hub's accounts, because deleting them failed (%v)", err), Objects: left[i:]}}
 		}
 	}
-	return nil
+	if a.shared {
+		return nil
+	}
+	return a.member.removeNamespace(ctx, a.namespace)
 }
 
-// removeShared deletes the impersonator unless another hub uses it, and then the namespace if a join made it.
+// removeShared deletes the impersonator unless another hub uses it.
 func (a *access) removeShared(ctx context.Context) error {
 	var accounts corev1.ServiceAccountList
 	if err := a.member.List(ctx, &accounts, client.InNamespace(a.namespace)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(accounts.Items, func(account corev1.ServiceAccount) bool {
+	a.shared = slices.ContainsFunc(accounts.Items, func(account corev1.ServiceAccount) bool {
 		return madeByJoin(&account) && account.Name != impersonatorAccount && account.Name != accountName(a.cluster)
-	}) {
+	})
+	if a.shared {
 		return nil
 	}
-	if err := a.member.Delete(ctx, newAccount(a.namespace, impersonatorAccount)); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	var namespace corev1.Namespace
-	if err := a.member.Get(ctx, client.ObjectKey{Name: a.namespace}, &namespace); err != nil || !madeByJoin(&namespace) {
-		return err
-	}
-	return a.member.Delete(ctx, &namespace)
+	return a.member.Delete(ctx, newAccount(a.namespace, impersonatorAccount))
 }

@@ -3,7 +3,6 @@ package join
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -97,7 +96,7 @@ func (h agentHome) deployment(opts RegisterOptions) *appsv1.Deployment {
 	return deployment
 }
 
-// remove deletes what Register made, and returns what stays. The namespace goes too, if nothing else lives in it.
+// remove deletes what Register made in the namespace, and returns what stays.
 func (h agentHome) remove(ctx context.Context, member side) ([]string, error) {
 	objs := h.objects()
 	for i, obj := range objs {
@@ -108,18 +107,6 @@ func (h agentHome) remove(ctx context.Context, member side) ([]string, error) {
 		if client.IgnoreNotFound(err) != nil {
 			return describeAll(member, objs[i:]), err
 		}
-	}
-	namespace := &corev1.Namespace{}
-	var accounts corev1.ServiceAccountList
-	err := member.Get(ctx, client.ObjectKey{Name: string(h)}, namespace)
-	if err == nil && madeByJoin(namespace) {
-		err = member.List(ctx, &accounts, client.InNamespace(h))
-		if err == nil && !slices.ContainsFunc(accounts.Items, func(a corev1.ServiceAccount) bool { return a.Name != "default" && a.Name != agentAccount }) {
-			err = member.Delete(ctx, namespace)
-		}
-	}
-	if client.IgnoreNotFound(err) != nil {
-		return []string{member.describe(h.namespace())}, err
 	}
 	return nil, nil
 }

@@ -27,7 +27,8 @@ const (
 // side is the hub or the member.
 type side struct {
 	client.WithWatch
-	name string
+	name   string
+	config *rest.Config
 }
 
 // connect sends no request. Its kinds are listed because discovery would not heed a context's deadline.
@@ -57,7 +58,7 @@ func connect(name string, config *rest.Config) (side, error) {
 	if err != nil {
 		return side{}, fmt.Errorf("connecting to the %s: %w", name, err)
 	}
-	return side{WithWatch: c, name: name}, nil
+	return side{WithWatch: c, name: name, config: config}, nil
 }
 
 // id returns what tells one Kubernetes cluster from another.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -155,7 +156,16 @@ func (u *unjoining) removeCluster(ctx context.Context, deadline time.Time) ([]Le
 	case preserved:
 		return leaving("the hub's copies, preserved", copies.all), nil
 	}
-	return leaving("namespaces, and copies that their policy preserves", copies.kept), nil
+	return append(leaving("namespaces, and copies that their policy preserves", copies.kept), retainedOn(u.cluster)...), nil
+}
+
+// retainedOn returns the copies that the member has released for what they hold, as the hub has listed them.
+func retainedOn(cluster *clusterv1alpha1.Cluster) []Leftover {
+	list := strings.TrimSpace(cluster.Annotations[flotillav1alpha1.RetainedAnnotation])
+	if list == "" {
+		return nil
+	}
+	return []Leftover{{Why: "copies that were retained, and are no longer managed", Objects: slices.Sorted(strings.SplitSeq(list, "\n"))}}
 }
 
 // inventory names a member's copies, and those among them that even a clean removal keeps.

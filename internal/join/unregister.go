@@ -69,5 +69,5 @@ func (a *installedAgent) remove(ctx context.Context) []Leftover {
 	if left, err := a.home.remove(ctx, a.member); err != nil {
 		return []Leftover{{Why: fmt.Sprintf("the agent, because deleting it failed (%v)", err), Objects: left}}
 	}
-	return nil
+	return a.member.removeNamespace(ctx, string(a.home))
 }

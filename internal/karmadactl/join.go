@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -69,8 +70,8 @@ func newUnjoin(hub *hub) *cobra.Command {
 		Short: "Remove a member cluster from the hub",
 		Long: `Remove a Push member cluster, and list what stays on it.
 
-The hub deletes the copies that it placed on the member, except namespaces. A member that is not ready is left
-as it is. With --cluster-kubeconfig or --cluster-context, the hub's accounts on the member are deleted too.`,
+The hub deletes the copies that it placed on the member, except namespaces and those that hold data or are protected.
+A member that is not ready is left as it is. With --cluster-kubeconfig or --cluster-context, the hub's accounts on the member are deleted too.`,
 		Example: `  # Empty a member and remove it
   karmadactl unjoin east --cluster-kubeconfig east.kubeconfig
 
@@ -124,7 +125,7 @@ func printLeftovers(out io.Writer, cluster string, left []join.Leftover) {
 	for _, group := range left {
 		_, _ = fmt.Fprintf(out, "Left behind on %s: %s\n", cluster, group.Why)
 		for _, name := range group.Objects {
-			_, _ = fmt.Fprintf(out, "  %s\n", name)
+			_, _ = fmt.Fprintf(out, "  %s\n", printers.EscapeTerminal(name))
 		}
 	}
 }

@@ -82,7 +82,8 @@ func (c *Controller) Drained(cluster *clusterv1alpha1.Cluster) bool {
 	}
 	works := c.Works.Cluster(cluster.Name)
 	for _, key := range works.Keys() {
-		if work := works.Get(key); work != nil && !confirmed(work) {
+		// A retained copy has yet to be released, and listed on the Cluster.
+		if work := works.Get(key); work != nil && (!confirmed(work) || work.Status.Retained != "") {
 			return false
 		}
 	}
