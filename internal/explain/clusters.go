@@ -90,7 +90,7 @@ func (s *story) tellClusters() {
 	for _, name := range sets.List(sets.KeySet(verdicts).Union(sets.KeySet(copies))) {
 		// Each refusal costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
 		readable := func() bool { return s.mayRead(clusterReference(name)) }
-		if s.Binding == nil && !readable() {
+		if s.Binding == nil && !s.wasBound(copies[name]) && !readable() {
 			s.Withheld.Clusters++
 			continue
 		}
@@ -119,6 +119,13 @@ func (s *story) tellClusters() {
 		}
 		s.Clusters = append(s.Clusters, item)
 	}
+}
+
+// wasBound reports whether a copy is retained, and the reader could read the binding that used to name its cluster.
+func (s *story) wasBound(report *review.CopyReport) bool {
+	key := s.Subject.Key
+	return report != nil && report.State == review.CopyRetained &&
+		s.mayRead(scoped(workv1alpha2.GroupVersion, "ResourceBinding", key.Namespace, key.BindingName()))
 }
 
 // otherwise returns the verdict on a cluster that the scheduler has turned down, or has not judged as it now is.

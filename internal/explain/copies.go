@@ -35,6 +35,7 @@ func (s *story) copies() map[string]*review.CopyReport {
 		cluster := s.Fleet[item.ClusterName]
 		copies[item.ClusterName] = reportOf(item, s.Works[item.ClusterName], cluster != nil && cluster.IsReady())
 	}
+	s.addRetained(copies)
 	return copies
 }
 

@@ -53,6 +53,8 @@ type Facts struct {
 	// Conflict is what the object's parents disagree on.
 	Conflict string
 	Fleet    withdrawal.Clusters
+	// Entries are those of its Withdrawal.
+	Entries []withdrawal.Entry
 	// Works are by cluster.
 	Works map[string]*workv1alpha1.Work
 	// Selected are the override policies that select the template, in their order.
@@ -73,6 +75,8 @@ type story struct {
 	review.ExplanationStatus
 
 	mayRead func(Reference) bool
+	// retained counts the retained copies.
+	retained int
 }
 
 // Explain returns the answer for a reader who may read the object, and the others that mayRead allows.
@@ -91,7 +95,9 @@ func Explain(facts Facts, mayRead func(Reference) bool) review.ExplanationStatus
 	s.tellEvictions()
 	s.tellOverrides()
 	s.tellDependencies()
+	s.tellUnknownNames()
 	s.Outcome, s.Message = s.outcome()
+	s.Message = s.withRetained(s.Message)
 	s.redact()
 	return s.ExplanationStatus
 }
@@ -100,7 +106,7 @@ func (s *story) outcome() (review.Outcome, string) {
 	b, exclusion := s.Binding, match.Exclusion(s.Subject)
 	switch {
 	case s.Template == nil:
-		return review.OutcomeDeleted, "deleted from the hub, and not every member has removed its copy yet"
+		return review.OutcomeDeleted, s.deleted()
 	case s.Template.GetDeletionTimestamp() != nil:
 		return review.OutcomeDeleted, "being deleted, and waiting for its finalizers"
 	case s.Assigned:
@@ -117,6 +123,8 @@ func (s *story) outcome() (review.Outcome, string) {
 		return review.OutcomeWaiting, "it belongs to a Workload, and goes to that one's member once there is one"
 	case b != nil:
 		return review.OutcomeUnselected, "no policy selects it any more, so its copies stay as they are"
+	case s.retained > 0:
+		return review.OutcomeUnselected, "no policy selects it"
 	case s.Subject.Key.IsNamespace() && render.OptedOut(s.Template):
 		return review.OutcomeUnselected, "no policy selects it, and its label " + policyv1alpha1.SkipAutoPropagationLabel + " keeps it from going to every cluster"
 	case s.Subject.Key.IsNamespace():

@@ -53,6 +53,16 @@ func (f *Facts) become(kind, namespace, name string) {
 
 func (f *Facts) unbind() { f.Standings, f.Binding, f.Placement, f.Works = nil, nil, nil, nil }
 
+// retain records a retained copy, on which its member has not reported since a restart.
+func (f *Facts) retain(cluster string, cause workv1alpha1.WithdrawalCause, reason string) {
+	entry := withdrawal.Entry{Cluster: cluster}
+	entry.Cause, entry.Retained = cause, reason
+	f.Entries = append(f.Entries, entry)
+	f.Works[cluster] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
+		DeletionTimestamp: &metav1.Time{}, Annotations: map[string]string{flotillav1alpha1.WithdrawalAnnotation: withdrawal.Token(entry)},
+	}}
+}
+
 // placed is an object that is healthy on east, and kept from west by a taint.
 func placed() Facts {
 	f := Facts{Counted: true, Fleet: withdrawal.Clusters{}, Binding: &binding.Binding{ObjectMeta: named("shop", "web-app")}}
@@ -88,7 +98,7 @@ func gist(s review.ExplanationStatus) string {
 		}
 		parts = append(parts, strings.Join(strings.Fields(text), " "))
 	}
-	parts = append(parts, s.Holds...)
+	parts = slices.Concat(parts, s.Holds, s.Warnings)
 	for _, eviction := range s.Evictions {
 		parts = append(parts, eviction.Awaits)
 	}
@@ -162,6 +172,17 @@ func TestStories(t *testing.T) {
 			f.Standings, f.Binding, f.Placement = nil, nil, nil
 			f.become("Namespace", "", "shop")
 			f.Template.SetFinalizers([]string{flotillav1alpha1.NamespaceFinalizer})
+		},
+		east + "Healthy; west taint Retained it was evicted (Eviction); retained since it is a bound claim": func(f *Facts) {
+			f.retain("west", workv1alpha1.CauseEviction, "it is a bound claim")
+		},
+		"Deleted; west lifecycle Retained the object was deleted (TemplateDeleted); retained since it holds a Secret": func(f *Facts) {
+			f.unbind()
+			f.Template, f.Works = nil, map[string]*workv1alpha1.Work{}
+			f.retain("west", workv1alpha1.CauseTemplateDeleted, "it holds a Secret")
+		},
+		east + "Healthy" + west + `; spec.placement.clusterAffinity.exclude: no Cluster is named "wets" (the nearest name is "west")`: func(f *Facts) {
+			f.Standings[0].Policy.Spec.Placement.ClusterAffinity = &policyv1alpha1.ClusterAffinity{Exclude: []string{"wets"}}
 		},
 		"Deleted; east lifecycle Removing a webhook objects": func(f *Facts) {
 			f.unbind()

@@ -42,6 +42,8 @@ type ExplanationStatus struct {
 	// Holds keep the whole object from following its policy. One on a single copy is in that cluster's item.
 	Holds     []string   `json:"holds,omitempty"`
 	Evictions []Eviction `json:"evictions,omitempty"`
+	// Warnings tell of names in its policies that no Cluster has.
+	Warnings []string `json:"warnings,omitempty"`
 	// Overrides select the object, and are in the order in which they apply.
 	Overrides []OverrideUse `json:"overrides,omitempty"`
 	// Needs are the object's dependencies, and NeededBy the objects that it follows as theirs.
@@ -122,8 +124,10 @@ type CopyReport struct {
 	// Ready and Desired count its pods, for kinds that say.
 	Ready   *int32 `json:"ready,omitempty"`
 	Desired *int32 `json:"desired,omitempty"`
-	// Message is the member's own error, or the reason of a hold.
+	// Message is the member's own error, or why the copy is held or retained.
 	Message string `json:"message,omitempty"`
+	// Cause is why a retained copy is no longer wanted, as in its Withdrawal.
+	Cause string `json:"cause,omitempty"`
 }
 
 // CopyState says in one word how a copy is.
@@ -137,6 +141,8 @@ const (
 	CopyUnreachable CopyState = "Unreachable"
 	CopyHeld        CopyState = "Held"
 	CopyRemoving    CopyState = "Removing"
+	// CopyRetained is no longer wanted on its member, which keeps it for what it holds.
+	CopyRetained CopyState = "Retained"
 	// CopyPending has not been reported on since it last changed.
 	CopyPending CopyState = "Pending"
 	// CopyApplied is as the hub wants it, and of unknown health.

@@ -30,7 +30,7 @@ import (
 func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Lookup) explain.Facts {
 	c := q.c
 	p := &pass{Controller: c, key: key, view: c.fleet.Load(), found: found, binding: c.bindings.Get(key), withdrawal: c.withdrawals.Get(key)}
-	f := explain.Facts{Subject: match.Template{Key: key}, Binding: p.binding, Fleet: p.view.byName}
+	f := explain.Facts{Subject: match.Template{Key: key}, Binding: p.binding, Entries: p.entries(), Fleet: p.view.byName}
 	copied := key
 	if assignments, isQuota := assignmentsOf(key); isQuota && len(c.Works.Of(assignments)) > 0 {
 		copied, f.Assigned = assignments, true

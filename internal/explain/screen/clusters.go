@@ -19,7 +19,7 @@ const (
 
 var worstFirst = []review.CopyState{
 	review.CopyFailed, review.CopyUnhealthy, review.CopyUnreachable, review.CopyHeld, review.CopyRemoving,
-	review.CopyPending, review.CopyApplied, review.CopyHealthy, "",
+	review.CopyRetained, review.CopyPending, review.CopyApplied, review.CopyHealthy, "",
 }
 
 // kind is what clusters must share to be counted together, however many there are.

@@ -45,6 +45,7 @@ func Print(w io.Writer, explanation *review.Explanation, all bool) error {
 	head := p.text.Len()
 	p.line("")
 	p.policies()
+	p.section("Warnings", p.Warnings)
 	p.queue()
 	p.rollout()
 	p.section("Holds", p.Holds)
