@@ -32,16 +32,16 @@ type planOptions struct {
 	serverSide, forceConflicts bool
 	fieldManager               string
 	without                    []string
-	diff, failOnDelete         bool
+	delete, diff, failOnDelete bool
 	output                     string
 }
 
 func newPlan(hub *hub, streams genericiooptions.IOStreams) *cobra.Command {
 	o := &planOptions{IOStreams: streams, hub: hub}
 	cmd := &cobra.Command{
-		Use:   "plan (-f FILE | -k DIR | --without-cluster NAME)",
-		Short: "Show what applying files would do to the members, and write nothing",
-		Long: `Show what applying files would do to the members, and write nothing.
+		Use:   "plan [--delete] (-f FILE | -k DIR | --without-cluster NAME)",
+		Short: "Show what applying or deleting files would do to the members, and write nothing",
+		Long: `Show what applying or deleting files would do to the members, and write nothing.
 
 The exit code is 0 if nothing would change, 1 if something would, 2 for an error, and 3 if --fail-on-delete finds a deletion.`,
 		Example: `  # See which clusters would gain and lose replicas
@@ -49,6 +49,9 @@ The exit code is 0 if nothing would change, 1 if something would, 2 for an error
 
   # See each member's rendered change
   karmadactl plan -k overlays/production --diff
+
+  # See which copies a deletion would take, and which it would leave
+  karmadactl plan --delete -f shop.yaml
 
   # See what losing a cluster would do
   karmadactl plan --without-cluster=east
@@ -71,13 +74,14 @@ The exit code is 0 if nothing would change, 1 if something would, 2 for an error
 		exitPlan(exitFailure, err)
 		return nil
 	})
-	cmdutil.AddFilenameOptionFlags(cmd, &o.files, "that would be applied")
+	cmdutil.AddFilenameOptionFlags(cmd, &o.files, "that would be applied or deleted")
 	cmdutil.AddServerSideApplyFlags(cmd)
 	cmdutil.AddFieldManagerFlagVar(cmd, &o.fieldManager, apply.FieldManagerClientSideApply)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.without, "without-cluster", nil, "Plan as if these members were gone for good, separated by commas.")
+	flags.BoolVar(&o.delete, "delete", false, "Plan the deletion of the objects in the files.")
 	flags.BoolVar(&o.diff, "diff", false, "Also show how each copy would change. A Secret's values are masked.")
-	flags.BoolVar(&o.failOnDelete, "fail-on-delete", false, "Exit with 3 if a copy would be deleted from a member.")
+	flags.BoolVar(&o.failOnDelete, "fail-on-delete", false, "Exit with 3 if a copy would be deleted from a member. One that is retained does not count.")
 	flags.StringVarP(&o.output, "output", "o", "", "The format of the answer: json. The default is a table.")
 	hub.completeClusterFlag(cmd, "without-cluster")
 	return cmd
@@ -98,6 +102,10 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 	switch {
 	case len(args) > 0:
 		return nil, fmt.Errorf("plan takes no arguments, but got %q; name each file with -f", args[0])
+	case o.delete && !hasFiles:
+		return nil, errors.New("--delete needs -f or -k")
+	case o.delete && o.serverSide:
+		return nil, errors.New("--delete and --server-side exclude each other")
 	case !hasFiles && len(o.without) == 0:
 		return nil, errors.New("plan needs -f, -k or --without-cluster")
 	case o.output != "" && o.output != "json":
@@ -109,11 +117,14 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 		return nil, err
 	}
 	plan := &review.Plan{Spec: review.PlanSpec{WithoutClusters: o.without, Manifests: o.diff}}
-	if hasFiles {
-		var err error
-		if plan.Spec.Objects, err = o.proposed(); err != nil {
-			return nil, err
-		}
+	var err error
+	if o.delete {
+		plan.Spec.Deletions, err = o.deletions()
+	} else if hasFiles {
+		plan.Spec.Objects, err = o.proposed()
+	}
+	if err != nil {
+		return nil, err
 	}
 	answer := &review.Plan{}
 	if err := o.hub.ask(ctx, review.Plans, plan, answer); err != nil {
@@ -126,7 +137,7 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 		return &answer.Status, encoder.Encode(answer)
 	}
 	for _, warning := range answer.Status.Warnings {
-		if _, err := fmt.Fprintln(o.ErrOut, "Warning:", warning); err != nil {
+		if _, err := fmt.Fprintln(o.ErrOut, "Warning:", printers.EscapeTerminal(warning)); err != nil {
 			return nil, err
 		}
 	}

@@ -42,32 +42,59 @@ type planReader struct {
 	defined map[schema.GroupKind]bool
 }
 
-// proposed returns the objects that apply would write, in its order.
-func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
-	factory, r := o.hub.factory, &planReader{planOptions: o, defined: map[schema.GroupKind]bool{}}
-	var err error
+// read returns the objects in the files, checked by a validator unless that is nil.
+func (o *planOptions) read(validator resource.ContentValidator) (r *planReader, infos []*resource.Info, err error) {
+	factory := o.hub.factory
+	r = &planReader{planOptions: o, defined: map[schema.GroupKind]bool{}}
 	if r.namespace, r.enforced, err = factory.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if r.mapper, err = factory.ToRESTMapper(); err != nil {
+		return nil, nil, err
+	}
+	// Local, since the CRD of an object may be in the same files.
+	infos, err = factory.NewBuilder().Unstructured().Local().Schema(validator).ContinueOnError().FilenameParam(false, &o.files).Flatten().Do().Infos()
+	if err != nil {
+		return nil, nil, errors.New(strings.ReplaceAll(err.Error(), validateHint, ""))
+	} else if len(infos) == 0 {
+		return nil, nil, errors.New("the files hold no objects")
+	}
+	return r, infos, nil
+}
+
+// deletions names the objects in the files. As for kubectl delete, their content plays no part.
+func (o *planOptions) deletions() ([]review.PlanReference, error) {
+	r, infos, err := o.read(nil)
+	if err != nil {
 		return nil, err
 	}
-	schemas, err := factory.OpenAPIV3Client()
+	var named []review.PlanReference
+	for _, info := range infos {
+		obj := info.Object.(*unstructured.Unstructured)
+		// The hub tells of a kind that it does not serve.
+		if _, err := r.locate(obj); err != nil && !meta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("%s: %w", info.Source, err)
+		}
+		named = append(named, review.PlanReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()})
+	}
+	return named, nil
+}
+
+// proposed returns the objects that apply would write, in its order.
+func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
+	schemas, err := o.hub.factory.OpenAPIV3Client()
+	if err != nil {
+		return nil, err
+	}
+	validator, err := o.hub.factory.Validator(metav1.FieldValidationStrict)
+	if err != nil {
+		return nil, err
+	}
+	r, infos, err := o.read(validator)
 	if err != nil {
 		return nil, err
 	}
 	r.openAPI = openapi3.NewRoot(cached.NewClient(schemas))
-	validator, err := factory.Validator(metav1.FieldValidationStrict)
-	if err != nil {
-		return nil, err
-	}
-	// Local, since the CRD of an object may be in the same files.
-	infos, err := factory.NewBuilder().Unstructured().Local().Schema(validator).ContinueOnError().FilenameParam(false, &o.files).Flatten().Do().Infos()
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), validateHint, ""))
-	} else if len(infos) == 0 {
-		return nil, errors.New("the files hold no objects")
-	}
 
 	var objects []runtime.RawExtension
 	places := map[object.Key]int{}
@@ -104,7 +131,7 @@ func (r *planReader) locate(obj *unstructured.Unstructured) (*meta.RESTMapping, 
 	}
 	switch own := obj.GetNamespace(); {
 	case obj.GetName() == "":
-		return nil, fmt.Errorf("a %s has no metadata.name, which apply needs", kind.Kind)
+		return nil, fmt.Errorf("a %s has no metadata.name", kind.Kind)
 	case !namespaced:
 		obj.SetNamespace("")
 	case own == "":

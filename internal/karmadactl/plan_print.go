@@ -96,7 +96,8 @@ func planLines(obj review.PlannedObject) [][2]string {
 		}
 	}
 	order := []review.PlanAction{
-		review.ActionDelete, review.ActionLose, review.ActionRelease, review.ActionHold, review.ActionCreate, review.ActionUpdate, review.ActionNone,
+		review.ActionDelete, review.ActionLose, review.ActionRelease, review.ActionRetain, review.ActionHold,
+		review.ActionCreate, review.ActionUpdate, review.ActionNone,
 	}
 	slices.SortStableFunc(groups, func(a, b review.PlannedCopies) int {
 		if a.Action != b.Action {
@@ -190,6 +191,10 @@ func notesOn(obj review.PlannedObject) []string {
 	}
 	for i, stage := range obj.Stages {
 		note := fmt.Sprintf("  %d. %s: %s", i+1, stage.Name, review.SomeClusters(stage.Clusters))
+		if stage.Obstacle != "" {
+			notes = append(notes, note+"the rollout waits here, as "+stage.Obstacle)
+			continue
+		}
 		if stage.Soak != nil && stage.Soak.Duration > 0 {
 			note += ", then a soak of " + stage.Soak.Duration.String()
 		}
@@ -247,25 +252,25 @@ func manifestDiff(copies review.PlannedCopies) string {
 }
 
 func planSums(status *review.PlanStatus) string {
-	var created int
+	writes := map[review.PlanAction]int{}
 	for _, write := range status.Writes {
-		if write.Action == review.ActionCreate {
-			created++
-		}
+		writes[write.Action]++
 	}
 	if len(status.Writes)+len(status.Objects)+status.Omitted+status.Hidden.Objects == 0 {
 		return "No changes.\n"
 	}
 	var text string
-	if len(status.Writes) > 0 {
-		text = fmt.Sprintf("On the hub: %d to create, %d to update.\n", created, len(status.Writes)-created)
+	if deleted := writes[review.ActionDelete]; deleted > 0 {
+		text = fmt.Sprintf("On the hub: %d to delete.\n", deleted)
+	} else if len(status.Writes) > 0 {
+		text = fmt.Sprintf("On the hub: %d to create, %d to update.\n", writes[review.ActionCreate], writes[review.ActionUpdate])
 	}
 	sums := status.Summary
 	text += fmt.Sprintf("On members: %d to create, %d to update, %d to delete", sums.Create, sums.Update, sums.Delete)
 	for _, more := range []struct {
 		count int
 		what  string
-	}{{sums.Release, "to release"}, {sums.Hold, "held"}, {sums.Lose, "lost"}, {sums.AtRisk, "at risk of deletion"}} {
+	}{{sums.Retain, "to retain"}, {sums.Release, "to release"}, {sums.Hold, "held"}, {sums.Lose, "lost"}, {sums.AtRisk, "at risk of deletion"}} {
 		if more.count > 0 {
 			text += fmt.Sprintf(", %d %s", more.count, more.what)
 		}

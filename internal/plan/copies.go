@@ -26,10 +26,10 @@ type comparison struct {
 
 // change is what happens on one cluster. Either Work may be nil.
 type change struct {
+	fate
+
 	cluster       string
 	before, after *workv1alpha1.Work
-	action        review.PlanAction
-	reason        string
 }
 
 func newComparison(o *Outcome, q Question) *comparison {
@@ -60,30 +60,41 @@ func overridesOf(work *workv1alpha1.Work) [2]string {
 func (c *comparison) changes() []change {
 	var all []change
 	for _, cluster := range clustersOf(c.before, c.after) {
-		if before, after := c.before[cluster], c.after[cluster]; stands(before) || stands(after) {
-			action, reason := c.action(cluster, before, after)
-			all = append(all, change{cluster, before, after, action, c.discreet(reason)})
+		if before, after := c.before[cluster], c.after[cluster]; stands(before) || stands(after) || c.disturbs(before, after) {
+			result := c.fateOn(cluster, before, after)
+			result.reason = c.discreet(result.reason)
+			all = append(all, change{result, cluster, before, after})
 		}
 	}
 	return all
 }
 
-func (c *comparison) action(cluster string, before, after *workv1alpha1.Work) (review.PlanAction, string) {
+func (c *comparison) fateOn(cluster string, before, after *workv1alpha1.Work) fate {
+	if c.Lost.Has(cluster) {
+		return fate{action: review.ActionLose}
+	}
+	if stands(after) {
+		action, reason := c.action(before, after)
+		return fate{action: action, reason: reason}
+	}
+	result := c.fate(before)
+	if result.action == review.ActionDelete && after != nil && !confirmed(after) {
+		result.reason = "once the cluster is ready again"
+	}
+	return result
+}
+
+// action returns what happens to a copy that is wanted in the end.
+func (c *comparison) action(before, after *workv1alpha1.Work) (review.PlanAction, string) {
 	switch {
-	case c.Lost.Has(cluster):
-		return review.ActionLose, ""
-	case !stands(after) && c.Removals[cluster]:
-		return review.ActionRelease, ""
-	case after == nil:
-		return review.ActionDelete, ""
-	case !stands(after):
-		return review.ActionDelete, "once the cluster is ready again"
 	case heldFor(after) != "":
 		// A held Work may not have the content, so a write that it keeps back does not show in it.
 		if stands(before) && heldFor(before) == heldFor(after) && c.Written == "" && c.sameManifest(before, after) {
 			return review.ActionNone, ""
 		}
 		return review.ActionHold, heldFor(after)
+	case retention(before) != "" && !onlyData(before):
+		return review.ActionUpdate, "its retained copy is taken back"
 	case unmade(before):
 		return review.ActionCreate, ""
 	case heldFor(before) != "":

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,10 +24,12 @@ type Outcome struct {
 	// APIVersion is the one that members get, and Written the one in which the change writes the object, if it does.
 	APIVersion, Written string
 	// Assigned is set if the copies are a FederatedResourceQuota's.
-	Assigned      bool
+	Assigned bool
+	// Deleted is set if the change deletes the object.
+	Deleted       bool
 	Before, After State
-	// Removals holds the clusters that were told to remove their copy on the way, and whether to leave it running.
-	Removals map[string]bool
+	// Removals holds the clusters that were told to remove their copy on the way.
+	Removals map[string]Removal
 	// Rules are those of the kind, and nil if the template was not read. Counted is set if it has a replica count.
 	Rules   interpreter.Rules
 	Counted bool
@@ -69,9 +72,10 @@ func Describe(o, stepwise *Outcome, q Question) *Finding {
 		PolicyBefore:  policyName(o.Before.Policy), PolicyAfter: policyName(o.After.Policy), Problem: o.discreet(o.Problem), Stages: o.Stages,
 	}}
 	c := newComparison(o, q)
-	changes := c.changes()
+	changes, doubt := c.changes(), ""
 	for _, change := range changes {
 		count(&f.Summary, change.action)
+		doubt = cmp.Or(doubt, change.doubt)
 	}
 	if stepwise != nil {
 		f.heedOrder(c, changes, stepwise)
@@ -81,6 +85,9 @@ func Describe(o, stepwise *Outcome, q Question) *Finding {
 		return nil
 	}
 	f.Copies = c.grouped(changes)
+	if doubt != "" {
+		f.caveat(review.CaveatMember, doubt)
+	}
 	if o.Tie != "" {
 		f.caveat(review.CaveatTie, o.Tie)
 	}
@@ -106,8 +113,9 @@ func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) 
 	const then = "if the hub acts between the writes, in their order, "
 	var deleted, others []string
 	for _, change := range changes {
-		preserve, removed := stepwise.Removals[change.cluster]
-		if removed && !preserve && stands(change.before) && change.action != review.ActionDelete && change.action != review.ActionLose {
+		_, removed := stepwise.Removals[change.cluster]
+		if removed && stands(change.before) && stepwise.fate(change.before).action == review.ActionDelete &&
+			change.action != review.ActionDelete && change.action != review.ActionLose {
 			deleted = append(deleted, change.cluster)
 		}
 	}
@@ -145,6 +153,8 @@ func count(summary *review.PlanSummary, action review.PlanAction) {
 		summary.Delete++
 	case review.ActionRelease:
 		summary.Release++
+	case review.ActionRetain:
+		summary.Retain++
 	case review.ActionHold:
 		summary.Hold++
 	case review.ActionLose:
@@ -159,6 +169,7 @@ func (f *Finding) Add(to *review.PlanSummary) {
 	to.Update += f.Summary.Update
 	to.Delete += f.Summary.Delete
 	to.Release += f.Summary.Release
+	to.Retain += f.Summary.Retain
 	to.Hold += f.Summary.Hold
 	to.Lose += f.Summary.Lose
 	to.AtRisk += f.Summary.AtRisk

@@ -63,7 +63,7 @@ func TestActions(t *testing.T) {
 		"removed":         {outcome: Outcome{Before: on(t, one)}, want: review.PlanSummary{Delete: 1}},
 		"awaited":         {outcome: Outcome{Before: on(t, one), After: on(t, one, terminating)}, want: review.PlanSummary{Delete: 1}},
 		"going anyway":    {outcome: Outcome{Before: on(t, one, terminating)}},
-		"preserved":       {outcome: Outcome{Before: on(t, one), Removals: map[string]bool{"m": true}}, want: review.PlanSummary{Release: 1}},
+		"preserved":       {outcome: Outcome{Before: on(t, one), Removals: map[string]Removal{"m": {Preserve: true}}}, want: review.PlanSummary{Release: 1}},
 		"lost":            {outcome: Outcome{Before: on(t, one)}, lost: true, want: review.PlanSummary{Lose: 1}},
 		"newly held":      {outcome: Outcome{Before: on(t, one), After: on(t, two, held)}, want: review.PlanSummary{Hold: 1}},
 		"still held":      {outcome: Outcome{Before: on(t, one, held), After: on(t, one, held)}},
@@ -93,7 +93,7 @@ func TestOrder(t *testing.T) {
 	if got := Describe(atOnce, atOnce, asked); got != nil {
 		t.Errorf("with the same result: %+v", got)
 	}
-	if got := Describe(atOnce, &Outcome{Before: one, After: one, Removals: map[string]bool{"m": false}}, asked); got == nil || got.Summary.AtRisk != 1 {
+	if got := Describe(atOnce, &Outcome{Before: one, After: one, Removals: map[string]Removal{"m": {}}}, asked); got == nil || got.Summary.AtRisk != 1 {
 		t.Errorf("with a copy that goes and comes back: %+v", got)
 	}
 	if got := Describe(atOnce, &Outcome{Before: one, After: two}, asked); got == nil || got.Summary.AtRisk != 0 || got.Caveats[0].Reason != review.CaveatOrder {

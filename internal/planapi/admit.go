@@ -47,6 +47,8 @@ type request struct {
 	own, muted dynamic.Interface
 	mapper     meta.RESTMapper
 
+	// lost are the clusters that would be gone with their copies.
+	lost sets.Set[string]
 	// namespaces and kinds are those that the plan itself creates.
 	namespaces sets.Set[string]
 	kinds      map[schema.GroupKind]*apiextensionsv1.CustomResourceDefinition

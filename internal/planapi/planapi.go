@@ -51,7 +51,7 @@ var (
 
 // Answer fills in a Plan's status. loopback is the hub's own connection to its API server.
 func Answer(ctx context.Context, controller *propagation.Controller, loopback *rest.Config, caller *reviewapi.Caller, asked *review.Plan) error {
-	if count := len(asked.Spec.Objects) + len(asked.Spec.WithoutClusters); count > maxObjects {
+	if count := len(asked.Spec.Objects) + len(asked.Spec.Deletions) + len(asked.Spec.WithoutClusters); count > maxObjects {
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("a plan takes at most %d objects and clusters, and this one has %d", maxObjects, count))
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxTime)
@@ -71,9 +71,13 @@ func Answer(ctx context.Context, controller *propagation.Controller, loopback *r
 
 func (r *request) answer(ctx context.Context, controller *propagation.Controller) error {
 	proposal, err := r.admit(ctx)
+	if err == nil {
+		err = r.admitDeletions(ctx, &proposal)
+	}
 	if err != nil || len(proposal.Objects)+len(proposal.Without) == 0 {
 		return err
 	}
+	r.lost = sets.New(proposal.Without...)
 	outcomes, err := controller.Foresee(ctx, proposal)
 	if err != nil {
 		return err
@@ -122,7 +126,7 @@ func (r *request) stepwise(ctx context.Context, controller *propagation.Controll
 func (r *request) add(ctx context.Context, o, stepwise *plan.Outcome, room *int) {
 	visible := r.mayRead(ctx, o)
 	finding := plan.Describe(o, stepwise, plan.Question{
-		Manifests: r.spec.Manifests && visible && *room > 0, Lost: sets.New(r.spec.WithoutClusters...),
+		Manifests: r.spec.Manifests && visible && *room > 0, Lost: r.lost,
 		MayReadOverride: func(namespace, name string) bool {
 			if namespace == "" {
 				return visible && r.caller.MayRead(ctx, clusterOverrides, "", name)

@@ -52,6 +52,12 @@ func (d *Draft) Propose(template *unstructured.Unstructured) {
 	delete(d.seen, key)
 }
 
+// Remove hides the stored object, if there is any.
+func (d *Draft) Remove(key object.Key) {
+	d.proposed[key] = nil
+	delete(d.seen, key)
+}
+
 // Err returns the first read that failed. What the Draft has said since is not to be trusted.
 func (d *Draft) Err() error { return d.err }
 
@@ -127,7 +133,10 @@ func (d *Draft) keep(key object.Key, version string, template *unstructured.Unst
 }
 
 func (d *Draft) read(key object.Key, version string, watch *watch) *unstructured.Unstructured {
-	if proposed := d.proposed[key]; proposed != nil {
+	if proposed, laid := d.proposed[key]; laid {
+		if proposed == nil {
+			return nil
+		}
 		// The API server converts only what it has stored, so other versions get the same fields.
 		renamed := &unstructured.Unstructured{Object: maps.Clone(proposed.Object)}
 		renamed.SetGroupVersionKind(key.GroupKind().WithVersion(version))

@@ -24,6 +24,8 @@ type PlanSpec struct {
 	// Objects are whole objects, in the order of their writes. Each is created, or takes the place of the stored one.
 	// The answer does not repeat them.
 	Objects []runtime.RawExtension `json:"objects,omitempty"`
+	// Deletions are objects to delete, in their order and as kubectl does. They exclude Objects.
+	Deletions []PlanReference `json:"deletions,omitempty"`
 	// WithoutClusters are gone for good.
 	WithoutClusters []string `json:"withoutClusters,omitempty"`
 	// Manifests asks for each changed copy, before and after.
@@ -58,7 +60,7 @@ type PlanReference struct {
 type PlannedWrite struct {
 	PlanReference `json:",inline"`
 
-	// Action is Create or Update.
+	// Action is Create, Update or Delete.
 	Action PlanAction `json:"action"`
 }
 
@@ -106,6 +108,8 @@ const (
 	ActionDelete PlanAction = "Delete"
 	// ActionRelease leaves a copy running, unmanaged.
 	ActionRelease PlanAction = "Release"
+	// ActionRetain leaves on its member a copy that is no longer wanted there, for what it holds.
+	ActionRetain PlanAction = "Retain"
 	// ActionHold leaves a copy as it is, or unmade, and keeps changes from it.
 	ActionHold PlanAction = "Hold"
 	// ActionLose is for a copy on one of WithoutClusters.
@@ -119,6 +123,8 @@ type PlannedStage struct {
 	Soak     *metav1.Duration `json:"soak,omitempty"`
 	// Approval is set if the rollout would wait for a person after the stage.
 	Approval bool `json:"approval,omitempty"`
+	// Obstacle says why the rollout would not get past the stage.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
 // PlanCaveat is something that the plan cannot promise.
@@ -133,6 +139,8 @@ const (
 	CaveatTie = "Tie"
 	// CaveatOrder means that it matters whether the hub acts between two of the writes.
 	CaveatOrder = "Order"
+	// CaveatMember means that only a member can tell whether it deletes its copy or retains it.
+	CaveatMember = "Member"
 	// CaveatVersion means that members get the object in another API version than the one written.
 	CaveatVersion = "Version"
 )
@@ -143,6 +151,7 @@ type PlanSummary struct {
 	Update  int `json:"update"`
 	Delete  int `json:"delete"`
 	Release int `json:"release"`
+	Retain  int `json:"retain"`
 	Hold    int `json:"hold"`
 	Lose    int `json:"lose"`
 	// AtRisk counts further copies that are deleted, at least for a time, if the hub acts between the writes.

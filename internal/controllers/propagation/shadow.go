@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
@@ -34,6 +35,8 @@ import (
 type Proposal struct {
 	// Objects are as the API server would store them, in the order of their writes.
 	Objects []*unstructured.Unstructured
+	// Delete is set if they are to be deleted instead, and so are as it has them now.
+	Delete bool
 	// New are those of them that do not exist, so that their UIDs are not the ones that they will get.
 	New sets.Set[object.Key]
 	// Restated are those in which only kubectl's last-applied annotation changes. That can still wake a Lazy policy.
@@ -53,8 +56,12 @@ func (c *Controller) Foresee(ctx context.Context, proposal Proposal) (map[object
 	for _, name := range proposal.Without {
 		s.lose(name)
 	}
+	write := s.propose
+	if proposal.Delete {
+		write = s.remove
+	}
 	for _, obj := range proposal.Objects {
-		if err := s.propose(obj); err != nil {
+		if err := write(obj); err != nil {
 			return nil, err
 		}
 		if proposal.Stepwise {
@@ -91,6 +98,13 @@ type shadow struct {
 	found   map[object.Key]*plan.Outcome
 	ties    map[object.Key]tie
 	drawn   map[likeness]tie
+	// graceful are the copies that have waited for a replacement.
+	graceful sets.Set[placed]
+	// deleted holds the templates that the proposal deletes, or that go with one.
+	deleted map[object.Key]*unstructured.Unstructured
+	gone    sets.Set[types.UID]
+	// dependents holds the templates that each object owns, once one has been deleted.
+	dependents map[types.UID][]*unstructured.Unstructured
 	// problem is that of the latest pass.
 	problem error
 	// clock is the time at which evictions get their turns.
@@ -109,6 +123,7 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 		handlers: map[schema.GroupVersionKind][]handler{}, unloaded: map[string][]object.Key{},
 		stored: map[object.Key]*workv1alpha2.ResourceBinding{}, written: map[object.Key]string{},
 		found: map[object.Key]*plan.Outcome{}, ties: map[object.Key]tie{}, drawn: map[likeness]tie{},
+		deleted: map[object.Key]*unstructured.Unstructured{}, gone: sets.New[types.UID](), graceful: sets.New[placed](),
 	}
 	config := live.Config
 	config.Client, config.Dynamic, config.Works = s.scratch, nil, s.works
@@ -192,7 +207,7 @@ func (s *shadow) load(namespace string) {
 				s.outcomes[key] = &outcome{binding: b}
 			}
 			s.stored[key] = b
-			s.works.Of(key)
+			s.works.restate(key, s.withdrawals.Get(key))
 			s.bound(key, b)
 		}
 	})
@@ -215,6 +230,22 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 	obj, key := stored.DeepCopy(), object.KeyOf(stored)
 	obj.SetResourceVersion(s.scratch.nextVersion())
 	s.load(key.Namespace)
+	if err := s.tell(obj, false); err != nil {
+		return err
+	}
+	if !object.ReservedKind(key.GroupKind()) {
+		if !s.proposal.Restated.Has(key) {
+			s.written[key] = obj.GetAPIVersion()
+		}
+		s.draft.Propose(obj)
+		s.TemplateChanged(key, nil, obj)
+	}
+	return nil
+}
+
+// tell calls the handlers of an object's kind.
+func (s *shadow) tell(obj *unstructured.Unstructured, deleted bool) error {
+	key := object.KeyOf(obj)
 	for _, watch := range s.handlers[obj.GroupVersionKind()] {
 		typed := reflect.New(reflect.TypeOf(watch.kind).Elem()).Interface().(client.Object)
 		if plain, is := typed.(*unstructured.Unstructured); is {
@@ -223,15 +254,8 @@ func (s *shadow) propose(stored *unstructured.Unstructured) error {
 			return fmt.Errorf("reading %s: %w", key, err)
 		}
 		if _, cluster := typed.(*clusterv1alpha1.Cluster); !cluster || !slices.Contains(s.proposal.Without, key.Name) {
-			watch.handle(typed, false)
+			watch.handle(typed, deleted)
 		}
-	}
-	if !object.ReservedKind(key.GroupKind()) {
-		if !s.proposal.Restated.Has(key) {
-			s.written[key] = obj.GetAPIVersion()
-		}
-		s.draft.Propose(obj)
-		s.TemplateChanged(key, nil, obj)
 	}
 	return nil
 }
@@ -261,6 +285,7 @@ func (s *shadow) settle(ctx context.Context) error {
 		default:
 			s.playMembers(key)
 			s.serveKind(key)
+			s.endNamespace(key)
 			s.finishRollout(key)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/plan"
 	"github.com/flotilla-federation/flotilla/internal/quota"
+	"github.com/flotilla-federation/flotilla/internal/render"
 	"github.com/flotilla-federation/flotilla/internal/templates"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -67,22 +68,47 @@ func (s *shadow) observe(p *pass) {
 		o.APIVersion = o.Written
 	}
 	o.Rules, o.Counted = p.kinds.rules(schema.FromAPIVersionAndKind(o.APIVersion, p.key.Kind)), p.content.Counted()
+	if template := s.deleted[p.key]; template != nil {
+		content, _ := binding.Read(template, o.Rules) // One that cannot be read shows no count.
+		o.Counted, o.Deleted = content.Counted(), true
+	}
+	s.noteGraceful(p)
 	o.Problem, s.problem = s.problemOf(p), p.problem
 	if b := o.Before.Binding; b != nil {
 		scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled)
 		// A problem that holds the copies is news only if their Works say so.
 		o.Known = scheduled != nil && scheduled.Message == o.Problem || p.problem != nil && len(s.works.Of(p.key)) > 0
 	} else {
-		o.Known = o.Before.Policy == o.After.Policy
+		o.Known = o.Before.Policy == o.After.Policy && !o.Deleted
 	}
 	if _, tried := s.ties[p.key]; !tried && !s.proposal.Stepwise && s.proposal.New.Has(p.key) && p.decision != nil && p.decision.Scheduled() {
 		s.ties[p.key] = s.tieOf(p)
 	}
 }
 
+// placed is an object on one cluster.
+type placed struct {
+	key     object.Key
+	cluster string
+}
+
+// noteGraceful remembers the copies that wait for their replacements, which a plan lets be healthy at once.
+func (s *shadow) noteGraceful(p *pass) {
+	if p.binding == nil {
+		return
+	}
+	for _, task := range p.binding.Spec.GracefulEvictionTasks {
+		if !binding.PurgesDirectly(task) {
+			s.graceful.Insert(placed{p.key, task.FromCluster})
+		}
+	}
+}
+
 func (s *shadow) problemOf(p *pass) string {
 	_, written := s.written[p.key]
 	switch {
+	case s.deleted[p.key] != nil && p.template != nil && !render.Emptied(p.template):
+		return "it stays Terminating while an object in it has the label " + policyv1alpha1.DeletionProtectedLabel
 	case p.problem != nil:
 		return p.problem.Error()
 	case p.binding != nil && p.shut():
@@ -163,7 +189,12 @@ func (p *pass) tie() tie {
 func (s *shadow) findings() map[object.Key]*plan.Outcome {
 	for key, o := range s.found {
 		o.Before.Works, o.After.Works, o.Removals = s.works.before[key], s.works.after[key], s.works.removals[key]
+		for cluster, removal := range o.Removals {
+			removal.Graceful = s.graceful.Has(placed{key, cluster})
+			o.Removals[cluster] = removal
+		}
 	}
+	plan.Relate(s.found)
 	var open []object.Key
 	for key, tie := range s.ties {
 		switch tie {

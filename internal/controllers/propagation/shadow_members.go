@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -134,17 +135,21 @@ func (s *shadow) stagesOf(key object.Key, state *workv1alpha2.RolloutState) []re
 	claim := s.found[key].After.Policy
 	policy := s.policies.Get(client.ObjectKey{Namespace: claim.Namespace, Name: claim.Name})
 	for _, stage := range state.Stages {
-		if len(stage.Clusters) == 0 {
-			continue
-		}
 		planned := review.PlannedStage{Name: stage.Name, Clusters: stage.Clusters}
 		if policy != nil && policy.Spec.Rollout != nil {
 			rules := policy.Spec.Rollout.Stages
 			if at := slices.IndexFunc(rules, func(rule policyv1alpha1.RolloutStage) bool { return rule.Name == stage.Name }); at >= 0 {
 				planned.Soak, planned.Approval = rules[at].Soak, rules[at].Approval
+				planned.Obstacle = rollout.Vacancy(rules[at], s.fleet.Load().list)
 			}
 		}
-		stages = append(stages, planned)
+		if len(stage.Clusters) > 0 || planned.Obstacle != "" {
+			stages = append(stages, planned)
+		}
+	}
+	// A stage holds back only those after it.
+	for len(stages) > 0 && len(stages[len(stages)-1].Clusters) == 0 {
+		stages = stages[:len(stages)-1]
 	}
 	return stages
 }

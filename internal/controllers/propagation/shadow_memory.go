@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/plan"
+	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -171,14 +173,14 @@ type shadowWorks struct {
 
 	// before holds the live Works of each object as they were first read, and after those that replace them.
 	before, after map[object.Key][]*workv1alpha1.Work
-	// removals holds, by object and cluster, whether the latest removal that was published leaves the copy running.
-	removals map[object.Key]map[string]bool
+	// removals holds, by object and cluster, the latest removal that was published.
+	removals map[object.Key]map[string]plan.Removal
 }
 
 func newShadowWorks(live WorkStore) *shadowWorks {
 	return &shadowWorks{
 		WorkStore: live, before: map[object.Key][]*workv1alpha1.Work{}, after: map[object.Key][]*workv1alpha1.Work{},
-		removals: map[object.Key]map[string]bool{},
+		removals: map[object.Key]map[string]plan.Removal{},
 	}
 }
 
@@ -192,6 +194,25 @@ func (s *shadowWorks) Of(key object.Key) []*workv1alpha1.Work {
 		s.before[key] = s.WorkStore.Of(key)
 	}
 	return s.before[key]
+}
+
+// restate reads an object's Works, and gives them the retentions on record, which a member may not have reported again
+// since the hub started. w may be nil.
+func (s *shadowWorks) restate(key object.Key, w *flotillav1alpha1.Withdrawal) {
+	live := slices.Clone(s.Of(key))
+	if w == nil {
+		return
+	}
+	for i, work := range live {
+		for _, entry := range w.Spec.Entries {
+			token := withdrawal.Token(entry)
+			if withdrawal.Retained(entry) && entry.Cluster == works.ClusterOf(work) && work.Annotations[flotillav1alpha1.WithdrawalAnnotation] == token {
+				restated := *work
+				restated.Status, live[i] = workv1alpha1.WorkStatus{Withdrawn: token, Retention: entry.Retention}, &restated
+			}
+		}
+	}
+	s.before[key] = live
 }
 
 func (s *shadowWorks) Each(key object.Key) iter.Seq2[string, *workv1alpha1.Work] {
@@ -221,9 +242,9 @@ func (s *shadowWorks) Publish(key object.Key, rendered []*workv1alpha1.Work) {
 		}
 		if work.DeletionTimestamp != nil {
 			if s.removals[key] == nil {
-				s.removals[key] = map[string]bool{}
+				s.removals[key] = map[string]plan.Removal{}
 			}
-			s.removals[key][works.ClusterOf(work)] = ptr.Deref(work.Spec.PreserveResourcesOnDeletion, false)
+			s.removals[key][works.ClusterOf(work)] = plan.RemovalOf(work)
 		}
 	}
 	slices.SortFunc(rendered, func(a, b *workv1alpha1.Work) int { return strings.Compare(a.Namespace, b.Namespace) })
