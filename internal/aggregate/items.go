@@ -30,6 +30,10 @@ type Reports struct {
 func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(r.Binding.Status.AggregatedStatus))
 	observed := binding.Observed(r.Binding)
+	for _, run := range r.Binding.Spec.Runs {
+		// A binding that has come back has no status yet.
+		stored[run.Cluster] = workv1alpha2.AggregatedStatusItem{Status: run.Status, Health: run.Health}
+	}
 	for _, item := range r.Binding.Status.AggregatedStatus {
 		if !observed {
 			item.Applied, item.AppliedMessage = false, ""
@@ -69,7 +73,11 @@ func (r Reports) Progress() map[string]interpreter.Progress {
 	if !interpreter.Ends(kind) {
 		return all
 	}
+	rules := r.Binding.Spec.Failover
 	for _, item := range r.Items() {
+		if rules != nil && rules.Application != nil && interpreter.MayFailOver(kind, item.Status) {
+			continue
+		}
 		if progress := interpreter.ProgressOf(kind, item.Status); progress != (interpreter.Progress{}) {
 			all[item.ClusterName] = progress
 		}

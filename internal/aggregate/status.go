@@ -93,7 +93,24 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 		})
 	}
 	stage(&fleet, r.Binding.Spec.Rollout)
+	addResults(&fleet, r.Binding)
 	return fleet
+}
+
+// addResults lets the copies that finished on clusters which the object has left speak as members.
+func addResults(fleet *interpreter.Fleet, b *binding.Binding) {
+	results := binding.Results(b)
+	if len(results) == 0 || len(fleet.Members) > 0 && !interpreter.IsJob(binding.Key(b).GroupKind()) {
+		return
+	}
+	// Nothing is left to place.
+	fleet.Incomplete = fleet.Incomplete && len(fleet.Members) > 0
+	for _, run := range results {
+		retired := binding.RetiredOf(run)
+		fleet.Retired.Succeeded, fleet.Retired.Failed = fleet.Retired.Succeeded-retired.Succeeded, fleet.Retired.Failed-retired.Failed
+		fleet.Members = append(fleet.Members, interpreter.Member{Cluster: run.Cluster, Status: run.Status, Health: run.Health, Applied: true})
+	}
+	slices.SortFunc(fleet.Members, func(a, b interpreter.Member) int { return strings.Compare(a.Cluster, b.Cluster) })
 }
 
 // unapplied says why the binding is not fully applied, or nothing.

@@ -19,15 +19,32 @@ func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlaceme
 	key := object.KeyOf(template)
 	b := &Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.BindingName()}}
 	if last != nil && last.TemplateUID == template.GetUID() {
+		last = last.DeepCopy()
+		if last.Spec != nil {
+			b.Spec = *last.Spec
+		}
 		b.Spec.Clusters, b.Spec.Retired, b.Spec.Rollout = last.Clusters, last.Retired, last.Rollout
-		b.Annotations = merge(nil, map[string]string{policyv1alpha1.AppliedPlacementAnnotation: last.AppliedPlacement})
+		b.Annotations = merge(nil, map[string]string{
+			policyv1alpha1.AppliedPlacementAnnotation: last.AppliedPlacement,
+			flotillav1alpha1.StatusCountsAnnotation:   last.StatusCounts,
+		})
 	}
 	return b
 }
 
 // Remember returns what New needs to bring b back.
 func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
+	spec := b.Spec.DeepCopy()
+	spec.Clusters, spec.Retired, spec.Rollout = nil, nil, nil
+	// These are worked out again, or were set on the binding itself and go with it.
+	spec.RequiredBy, spec.RescheduleTriggeredAt, spec.GracefulEvictionTasks = nil, nil, nil
+	if spec.Suspension != nil {
+		spec.Suspension = suspension(nil, &spec.Suspension.Suspension)
+	}
+	spec.Runs = withReports(b, spec.Runs)
 	return &flotillav1alpha1.LastPlacement{
+		Spec:             spec,
+		StatusCounts:     b.Annotations[flotillav1alpha1.StatusCountsAnnotation],
 		TemplateUID:      b.Spec.Resource.UID,
 		AppliedPlacement: b.Annotations[policyv1alpha1.AppliedPlacementAnnotation],
 		Clusters:         b.Spec.Clusters,

@@ -3,7 +3,6 @@ package binding
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,7 +60,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 			flotillav1alpha1.RescheduledAnnotation:    trigger,
 		})
 	}
-	store(b, decision)
+	store(b, decision, content, fleet)
 	return decision, nil
 }
 
@@ -98,7 +97,7 @@ func Groups(b *Binding, template metav1.Object) *workv1alpha2.WorkloadAffinityGr
 // Keep only takes clusters that are leaving the fleet out of a binding that is not to be scheduled.
 // Content may be nil.
 func Keep(b *Binding, content *Content, fleet Fleet) {
-	store(b, placement.Keep(requestOf(b, content, fleet), fleet.Clusters))
+	store(b, placement.Keep(requestOf(b, content, fleet), fleet.Clusters), content, fleet)
 }
 
 // Stop takes every copy out of a binding, but for the finished ones if they are to be spared. A Job's counts are
@@ -111,7 +110,7 @@ func Stop(b *Binding, content *Content, fleet Fleet, spareFinished bool) {
 			request.Evicted = append(request.Evicted, target.Name)
 		}
 	}
-	store(b, placement.Keep(request, fleet.Clusters))
+	store(b, placement.Keep(request, fleet.Clusters), content, fleet)
 }
 
 func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
@@ -119,33 +118,35 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 		UID: b.Spec.Resource.UID, APIVersion: b.Spec.Resource.APIVersion, Kind: b.Spec.Resource.Kind,
 		Placement: b.Spec.Placement, Replicas: b.Spec.Replicas, Current: b.Spec.Clusters,
 		Workload: content.Counted(), Components: len(b.Spec.Components) > 0, Room: fleet.Room, Peers: fleet.Peers,
-		Whole: content.Whole(), Once: fleet.Once, Member: fleet.Member, Narrow: fleet.Narrow,
+		Whole: content.Whole(), Once: fleet.Once, Member: fleet.Member, Narrow: notAgain(b, fleet.Narrow),
 	}
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		request.Evicted = append(request.Evicted, task.FromCluster)
 	}
+	finished := content.Finished() || ended(b, content, fleet)
 	if !request.Workload || content.Workload.Job == nil {
-		if request.Whole || request.Once {
-			running := func(target workv1alpha2.TargetCluster) bool { return !fleet.Progress[target.Name].Finished }
-			request.Finished = content.Finished() || len(b.Spec.Clusters) > 0 && !slices.ContainsFunc(b.Spec.Clusters, running)
+		if request.Finished = finished; request.Whole || request.Once || content.RunsOnce() {
 			request.Draining = fleet.Draining
 		}
 		return request
 	}
 	job := content.Workload.Job
 	request.Job = &placement.Job{
-		Completions: job.Completions, Indexed: job.Indexed, Finished: job.Finished,
+		Completions: job.Completions, Indexed: job.Indexed, Finished: finished,
 		Retired: ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{}), Draining: fleet.Draining,
 		Progress: make(map[string]placement.Progress, len(fleet.Progress)),
 	}
 	for cluster, progress := range fleet.Progress {
-		request.Job.Progress[cluster] = placement.Progress(progress)
+		request.Job.Progress[cluster] = placement.Progress{Succeeded: progress.Succeeded, Failed: progress.Failed, Finished: progress.Finished}
 	}
 	return request
 }
 
-func store(b *Binding, decision placement.Decision) {
-	b.Spec.Clusters = decision.Clusters
+func store(b *Binding, decision placement.Decision, content *Content, fleet Fleet) {
+	failed := shareFailed(b, content, fleet)
+	if b.Spec.Clusters = decision.Clusters; failed {
+		stopShares(b, fleet)
+	}
 	if decision.Retired != (workv1alpha2.PodCounts{}) {
 		b.Spec.Retired = &decision.Retired
 	}

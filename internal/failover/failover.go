@@ -65,8 +65,9 @@ type Copy struct {
 // Copies reads the agents' reports.
 func Copies(reports aggregate.Reports) map[string]Copy {
 	kind, copies := binding.Key(reports.Binding).GroupKind(), map[string]Copy{}
+	progress := reports.Progress()
 	for _, item := range reports.Items() {
-		known := Copy{Status: item.Status, Finished: interpreter.ProgressOf(kind, item.Status).Finished}
+		known := Copy{Status: item.Status, Finished: progress[item.ClusterName].Finished}
 		if kind == autoscaling.ScaledKind {
 			if replicas, generation := interpreter.ReportedScale(item.Status); generation > 0 {
 				known.Replicas = &replicas

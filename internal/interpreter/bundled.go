@@ -15,9 +15,14 @@ import (
 // MaxComponentName is the longest name that a binding takes for a component.
 const MaxComponentName = 32
 
+var (
+	flinkKind   = schema.GroupKind{Group: "flink.apache.org", Kind: "FlinkDeployment"}
+	volcanoKind = schema.GroupKind{Group: "batch.volcano.sh", Kind: "Job"}
+)
+
 var bundled = map[schema.GroupKind]Layer{
-	{Group: "flink.apache.org", Kind: "FlinkDeployment"}: flinkLayer,
-	{Group: "batch.volcano.sh", Kind: "Job"}:             volcanoLayer,
+	flinkKind:   flinkLayer,
+	volcanoKind: volcanoLayer,
 
 	{Group: "autoscaling.x-k8s.io", Kind: "ProvisioningRequest"}: provisioningLayer,
 }

@@ -40,6 +40,7 @@ func (m Member) Fields() (map[string]any, error) {
 			return nil, fmt.Errorf("reading the status from cluster %s: %w", m.Cluster, err)
 		}
 	}
+	delete(item, endingStamp)
 	return item, nil
 }
 

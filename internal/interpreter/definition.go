@@ -37,7 +37,7 @@ func Defined(version apiextensionsv1.CustomResourceDefinitionVersion) Layer {
 	if scale := subresources.Scale; scale != nil {
 		d.replicas, d.counted = pathOf(scale.SpecReplicasPath, "."), pathOf(scale.StatusReplicasPath, ".status.")
 		d.selector = pathOf(ptr.Deref(scale.LabelSelectorPath, ""), ".status.")
-		layer.Workload = d.workload
+		layer.Workload, layer.scalable = d.workload, true
 		layer.Revise = func(manifest *unstructured.Unstructured, replicas int32) (map[string]any, error) {
 			return fields(manifest.Object).with(int64(replicas), d.replicas...), nil
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,16 @@ var flinkLayer = Layer{
 	},
 	Aggregate: mirroring(),
 	stamp:     stampGeneration,
+	ending:    flinkEnding,
+}
+
+// flinkEnding does not count a job that the operator has stopped, with a savepoint, to suspend or upgrade it.
+func flinkEnding(observed fields) ending {
+	if !observed.has("spec", "job") || observed.text("spec", "job", "state") == "suspended" ||
+		slices.Contains([]string{"SUSPENDED", "UPGRADING", "ROLLING_BACK"}, observed.text("status", "lifecycleState")) {
+		return ""
+	}
+	return map[string]ending{"FINISHED": endedWell, "FAILED": endedBadly}[observed.text("status", "jobStatus", "state")]
 }
 
 func flinkWorks(observed fields) bool {

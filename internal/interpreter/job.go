@@ -6,6 +6,8 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
+var jobKind = batchv1.SchemeGroupVersion.WithKind("Job").GroupKind()
+
 var jobRule = rule{
 	workload:  jobWorkload,
 	strip:     stripJob,

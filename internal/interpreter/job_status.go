@@ -40,7 +40,10 @@ func jobProgress(status *runtime.RawExtension) Progress {
 	if err != nil {
 		return Progress{}
 	}
-	return Progress{Succeeded: item.Succeeded, Failed: item.Failed, Finished: jobFinished(item.Conditions)}
+	return Progress{
+		Succeeded: item.Succeeded, Failed: item.Failed,
+		Finished: jobFinished(item.Conditions), Aborted: holding(item.Conditions, batchv1.JobFailed) != nil,
+	}
 }
 
 // aggregateJob keeps to the transitions that the API server allows a Job's status: counts never fall, the start time

@@ -34,6 +34,10 @@ type Layer struct {
 	stamp func(item, observed fields) fields
 	// strip removes what only the hub acts on.
 	strip func(manifest fields) fields
+	// ending takes the place of the customary phases and conditions.
+	ending func(observed fields) ending
+	// scalable is set for a kind with a scale subresource.
+	scalable bool
 }
 
 // Stored returns a template's status as the API server would store it, or nil if the hub cannot write one.
@@ -55,7 +59,9 @@ func Layered(stored Stored, layers ...Layer) Rules {
 		if l.Layer.Aggregate == nil {
 			l.Layer.Aggregate, l.stamp = layer.Aggregate, layer.stamp
 		}
+		l.scalable = l.scalable || layer.scalable
 		fill(&l.strip, layer.strip)
+		fill(&l.ending, layer.ending)
 		fill(&l.Layer.Revise, layer.Revise)
 		fill(&l.Layer.Retain, layer.Retain)
 		fill(&l.Status, layer.Status)
@@ -147,6 +153,32 @@ func asManifest(edited fields, manifest *unstructured.Unstructured) *unstructure
 
 func (l *layered) Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
 	observed = withoutManagers(observed)
+	status, health, err := l.reflect(observed)
+	if end := l.endingOf(observed, status); end != "" {
+		return encodeEnded(observed, status, end, health, err)
+	}
+	item, health, unfit := encodeItem(status, health)
+	return item, health, cmp.Or(unfit, err)
+}
+
+// encodeEnded tells of a copy's end even if a script hides it or fails, or the status is too large. It would run again.
+func encodeEnded(observed *unstructured.Unstructured, status fields, end ending, health workv1alpha1.Health, err error) (*runtime.RawExtension, workv1alpha1.Health, error) {
+	kind := observed.GroupVersionKind().GroupKind()
+	if ruleFor(observed).progress == nil {
+		status = status.with(string(end), endingStamp)
+	}
+	item, health, unfit := encodeItem(status, health)
+	if !ProgressOf(kind, item).Finished {
+		if ruleFor(observed).progress != nil {
+			item, _, _ = BuiltIn.Reflect(observed)
+		} else {
+			item, _, _ = encodeItem(map[string]any{endingStamp: end}, health)
+		}
+	}
+	return item, health, cmp.Or(unfit, err)
+}
+
+func (l *layered) reflect(observed *unstructured.Unstructured) (map[string]any, workv1alpha1.Health, error) {
 	status, healthy, err := reflectStatus(observed)
 	if err == nil && l.Status != nil {
 		own := map[string]any{}
@@ -170,8 +202,7 @@ func (l *layered) Reflect(observed *unstructured.Unstructured) (*runtime.RawExte
 	if l.stamp != nil && len(status) > 0 {
 		status = l.stamp(status, observed.Object)
 	}
-	item, health, err := encodeItem(status, health)
-	return item, health, cmp.Or(err, unjudged)
+	return status, health, unjudged
 }
 
 // Aggregate repeats a layer's aggregation until that leaves its result alone, since each write asks for another.

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
@@ -25,10 +27,16 @@ func podWorkload(template fields) (*Workload, error) {
 	return workload, err
 }
 
-// runsOnce reports whether a pod is queued, and so has given up its quota when it ends. Any other still follows its
-// policy to new clusters.
+// runsOnce reports whether a pod is queued, and so has given up its quota when it ends.
 func runsOnce(pod fields) bool {
 	return pod.text("metadata", "annotations", flotillav1alpha1.QueuedAnnotation) == "true"
+}
+
+// Retriable reports whether a template is a Pod that is not queued, and has not succeeded.
+func Retriable(template *unstructured.Unstructured) bool {
+	pod := fields(template.Object)
+	return template.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Pod"} &&
+		!runsOnce(pod) && pod.text("status", "phase") != string(corev1.PodSucceeded)
 }
 
 // stripPod removes what a member would refuse at creation: ephemeral containers, and values that its admission

@@ -92,17 +92,21 @@ type Progress struct {
 	Succeeded, Failed int32
 	// Finished is true for a job or a Pod that has run to its end, well or badly.
 	Finished bool
+	// Aborted is true for a Job that has ended badly.
+	Aborted bool
 }
 
-// Ends reports whether the copies of a kind run to an end.
-func Ends(kind schema.GroupKind) bool { return rules[kind].progress != nil }
+// Counts gives the succeeded and the failed pods, as in "2/0".
+func (p Progress) Counts() string { return fmt.Sprintf("%d/%d", p.Succeeded, p.Failed) }
 
 // ProgressOf reads a status item from Reflect. It is zero for kinds that do not end, and for an unreadable item.
 func ProgressOf(kind schema.GroupKind, status *runtime.RawExtension) Progress {
-	if progress := rules[kind].progress; progress != nil {
-		return progress(status)
+	var progress Progress
+	if read := rules[kind].progress; read != nil {
+		progress = read(status)
 	}
-	return Progress{}
+	progress.Finished = progress.Finished || stampedEnding(status) != "" && Ends(kind)
+	return progress
 }
 
 // readItem decodes a status item. With no status, the item is zero.

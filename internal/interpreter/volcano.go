@@ -24,7 +24,11 @@ var volcanoLayer = Layer{
 	},
 	Aggregate: mirroring("pending", "running", "succeeded", "failed", "terminating", "unknown"),
 	stamp:     stampGeneration,
+	ending:    func(observed fields) ending { return volcanoEndings[observed.text("status", "state", "phase")] },
 }
+
+// volcanoEndings leaves out Aborted, from which a job can be resumed.
+var volcanoEndings = map[string]ending{"Completed": endedWell, "Failed": endedBadly, "Terminated": endedBadly}
 
 func volcanoWorkload(template *unstructured.Unstructured) (*Workload, error) {
 	var workload Workload

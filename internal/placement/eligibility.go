@@ -29,8 +29,8 @@ func (p *plan) screen(tiers []affinity) []*candidate {
 		switch {
 		case c.tier >= 0:
 			return true
-		case p.Whole && p.Finished && c.current != nil:
-			// The hub may not have recorded the result yet, and would run it again.
+		case p.Finished && c.current != nil:
+			// It gets no other copy, so this may be the last.
 			return true
 		case p.term != nil:
 			return c.refuse(RuleAffinity, "not selected by the term "+p.term.AffinityName+" of clusterAffinities")

@@ -93,6 +93,8 @@ func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha
 	}
 	if in.Progress[cluster].Finished || in.Content.Finished() {
 		work.Annotations[flotillav1alpha1.FinishedAnnotation] = "true"
+	} else if expires(work) && binding.Started(b, cluster) {
+		work.Annotations[flotillav1alpha1.StartedAnnotation] = "true"
 	}
 	return nil
 }

@@ -71,6 +71,7 @@ func Works(in Input) []*workv1alpha1.Work {
 	if in.Withdrawal != nil {
 		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Wants(), in.Clusters) {
 			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
+			in.askLastStatus(works[name], entry)
 		}
 	}
 	if in.Withdrawal != nil && in.Returning != "" {

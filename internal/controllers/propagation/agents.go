@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent"
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
+	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/works"
@@ -27,7 +28,7 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 	switch {
 	case confirmed(after):
 		c.specQueue.AddAfter(key, confirmationDelay)
-	case finished(key, after) != finished(key, before):
+	case finished(key, after) != finished(key, before), binding.Stopping(c.bindings.Get(key), works.ClusterOf(after)):
 		c.specQueue.Add(key)
 	}
 	// After a restart every copy is reported again, and nearly all as they were.

@@ -16,7 +16,6 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -29,6 +28,7 @@ func (p *pass) bind(ctx context.Context) error {
 	if next == nil {
 		return nil
 	}
+	p.recordRuns(next, decision)
 	p.rollouts.advance(p, next)
 	err := p.gate.confirm(ctx, p, next)
 	if err == nil {
@@ -111,7 +111,7 @@ func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
 		Progress: p.progress(p.key, b, p.view),
 		Draining: binding.Reported(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)).Difference(binding.Active(b)),
 	}
-	if queued {
+	if p.scheduledWith = fleet.Progress; queued {
 		p.gate.apply(p, b, &fleet)
 	}
 	return fleet
@@ -125,11 +125,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 	if current && p.needsBinding() && p.problem == nil {
 		edited := b.DeepCopy()
 		if edited == nil {
-			var last *flotillav1alpha1.LastPlacement
-			if p.withdrawal != nil {
-				last = p.withdrawal.Spec.LastPlacement.DeepCopy()
-			}
-			edited = binding.New(p.template, last)
+			edited = p.standing()
 		}
 		binding.Accept(edited, content)
 		p.noteDefinition(edited)

@@ -111,11 +111,10 @@ func (p *pass) activate(hash string) {
 		// One etcd orders the writes of all kinds, and more finely than timestamps do.
 		Newer: !mirror.NotNewer(p.template, p.policy),
 	}
-	if p.binding != nil {
-		seen.Bound = p.binding.Spec.TemplateHash
-	}
+	standing := p.standing()
+	seen.Bound = standing.Spec.TemplateHash
 	p.activation = match.Activate(p.policy, seen)
-	p.dormant = p.activation == match.Dormant || p.activation == match.Unchanged && !binding.Follows(p.binding, p.policy)
+	p.dormant = p.activation == match.Dormant || p.activation == match.Unchanged && !binding.Follows(standing, p.policy)
 }
 
 // changes returns the merge patch that gives current the wanted values. An empty value removes its key.

@@ -173,13 +173,14 @@ func (g *queueGate) apply(p *pass, next *binding.Binding, fleet *binding.Fleet) 
 	fleet.Once, fleet.Member = true, p.verdict.Member
 	switch p.verdict.State {
 	case gate.Held:
+		p.noteResumption(next)
 		binding.Stop(next, p.read(), *fleet, false)
 		delete(next.Annotations, flotillav1alpha1.AffinityTermAnnotation)
 	case gate.Done:
 		binding.Stop(next, p.read(), *fleet, true)
 	case gate.Open:
 		if fleet.Member == "" {
-			fleet.Narrow = g.narrow(p.workload)
+			fleet.Narrow = p.homeward(next, g.narrow(p.workload))
 		}
 	}
 	if p.shut() {

@@ -80,6 +80,8 @@ func (m *members) run(ctx context.Context) {
 // crew is what is known of a Workload's owners.
 type crew struct {
 	owners []gate.Owner
+	// withData are the clusters that have the data of their claims.
+	withData []string
 	// succeeded and placed count pods by role. Those that are placed have a binding for the Workload's member.
 	succeeded, placed map[string]int32
 	// unselected is an unfinished owner that no policy selects, and pending is set if one has yet to get its binding.
@@ -117,6 +119,9 @@ func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 			}
 			if !m.c.progress(key, b, view)[gate.MemberOf(w)].Finished {
 				all.owners = append(all.owners, gate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key)})
+				if gate.MemberOf(w) == "" {
+					all.withData = append(all.withData, p.dataOf(b)...)
+				}
 			}
 		}
 	}
@@ -151,6 +156,10 @@ func (m *members) reconcile(ctx context.Context, key object.Key) error {
 	case !provisioned && !gate.IsGroup(w):
 		m.note(key, w, nil)
 		return nil
+	}
+	var later time.Time
+	if search.Home, later = search.Homes(crew.withData); !later.IsZero() {
+		m.after(key, time.Until(later))
 	}
 	decision := m.choose(key, w, crew, search)
 	switch {

@@ -67,6 +67,8 @@ type pass struct {
 	verdict  gate.Verdict
 	workload *kueue.Workload
 	staging  staging
+	// scheduledWith is the progress that the scheduler saw, and so retired.
+	scheduledWith map[string]interpreter.Progress
 }
 
 func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
@@ -92,7 +94,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.bind, p.prune, p.dropRevisions} {
+	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.countRuns, p.bind, p.prune, p.dropRevisions} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -171,6 +173,17 @@ func (p *pass) input() render.Input {
 	return in
 }
 
+// standing returns the stored binding or else, for a template that exists, the one that is to come back or an empty one.
+func (p *pass) standing() *binding.Binding {
+	switch {
+	case p.binding != nil:
+		return p.binding
+	case p.withdrawal != nil:
+		return binding.New(p.template, p.withdrawal.Spec.LastPlacement)
+	}
+	return binding.New(p.template, nil)
+}
+
 // needsBinding reports whether the template should have a binding: a policy selects it, or another object depends on it.
 func (p *pass) needsBinding() bool {
 	return p.policy != nil && p.activation != match.Dormant ||
@@ -223,7 +236,7 @@ func (c *Controller) reports(key object.Key, b *binding.Binding, view *fleet) ag
 
 // progress returns how far each copy has run, without gathering the reports of a kind that has no end.
 func (c *Controller) progress(key object.Key, b *binding.Binding, view *fleet) map[string]interpreter.Progress {
-	if !interpreter.Ends(key.GroupKind()) {
+	if !interpreter.Ends(key.GroupKind()) || interpreter.LongRunning(c.templates.Get(key).Newest) {
 		return nil
 	}
 	return c.reports(key, b, view).Progress()

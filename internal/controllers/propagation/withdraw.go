@@ -58,7 +58,8 @@ func (p *pass) prune(ctx context.Context) error {
 	in, before := p.input(), p.withdrawal
 	reports := map[string]workv1alpha1.WorkStatus{}
 	for _, work := range p.Works.Of(p.key) {
-		if confirmed(work) {
+		// The confirmation may carry a last status, which countRuns has to store first.
+		if confirmed(work) && !binding.Stopping(p.binding, works.ClusterOf(work)) {
 			reports[works.ClusterOf(work)] = work.Status
 		}
 	}

@@ -41,6 +41,8 @@ type Search struct {
 	// Provisioned is set if the member's autoscaler is to make the nodes.
 	Provisioned bool
 	Clusters    []*clusterv1alpha1.Cluster
+	// Home, if it has any items, holds the only clusters to choose from.
+	Home []string
 	// Room, for the whole Workload, Narrow and Peers are those of a placement.Request.
 	Room   func(cluster string) (int64, bool)
 	Narrow func(*clusterv1alpha1.Cluster) placement.Objection
@@ -117,7 +119,7 @@ func (s Search) Choose() placement.Decision {
 }
 
 func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Objection) placement.Decision {
-	policies := s.policies()
+	policies, narrow := s.policies(), Confine(s.Home, narrow)
 	trial := s.trial(policies[0], "")
 	if s.Member != "" {
 		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, failover.Task{FromCluster: s.Member})
