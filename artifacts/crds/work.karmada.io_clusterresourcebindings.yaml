@@ -971,6 +971,14 @@ spec:
                           type: string
                       type: object
                     type: array
+                  whenUnschedulable:
+                    description: |-
+                      WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
+                      be met: they stay as they are (Hold, the default), or go (Delete).
+                    enum:
+                    - Hold
+                    - Delete
+                    type: string
                   workloadAffinity:
                     description: WorkloadAffinity keeps groups of workloads together
                       or apart.

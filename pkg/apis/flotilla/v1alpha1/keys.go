@@ -49,6 +49,8 @@ const (
 	AffinityTermAnnotation = "flotilla.dev/affinity-term"
 	// RescheduledAnnotation holds the last rescheduleTriggeredAt that was acted on.
 	RescheduledAnnotation = "flotilla.dev/rescheduled-for"
+	// UnplacedAnnotation lists, separated by commas, the clusters that have a copy only because no others fit.
+	UnplacedAnnotation = "flotilla.dev/unplaced"
 )
 
 // StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least

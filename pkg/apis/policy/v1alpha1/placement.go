@@ -19,7 +19,21 @@ type Placement struct {
 	ReplicaScheduling *ReplicaScheduling `json:"replicaScheduling,omitempty"`
 	// WorkloadAffinity keeps groups of workloads together or apart.
 	WorkloadAffinity *WorkloadAffinity `json:"workloadAffinity,omitempty"`
+	// WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
+	// be met: they stay as they are (Hold, the default), or go (Delete).
+	WhenUnschedulable UnschedulableAction `json:"whenUnschedulable,omitempty"`
 }
+
+// UnschedulableAction says what becomes of copies that have nowhere to go.
+//
+// +kubebuilder:validation:Enum=Hold;Delete
+type UnschedulableAction string
+
+// What can become of copies that have nowhere to go.
+const (
+	UnschedulableHold   UnschedulableAction = "Hold"
+	UnschedulableDelete UnschedulableAction = "Delete"
+)
 
 // ClusterAffinity selects the clusters that pass all of its parts.
 type ClusterAffinity struct {
