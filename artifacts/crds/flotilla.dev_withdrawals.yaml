@@ -159,6 +159,11 @@ spec:
                   retired:
                     description: Retired is its spec.retired.
                     properties:
+                      completedIndexes:
+                        description: CompletedIndexes are those of an unfinished Indexed
+                          Job, which its next copy starts with. Succeeded leaves them
+                          out.
+                        type: string
                       failed:
                         description: Failed pods.
                         format: int32
@@ -1224,6 +1229,14 @@ spec:
                                   type: string
                               type: object
                             type: array
+                          whenUnschedulable:
+                            description: |-
+                              WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
+                              be met: they stay as they are (Hold, the default), or go (Delete).
+                            enum:
+                            - Hold
+                            - Delete
+                            type: string
                           workloadAffinity:
                             description: WorkloadAffinity keeps groups of workloads
                               together or apart.
@@ -1505,6 +1518,11 @@ spec:
                         description: Retired counts a Job's pods on clusters that
                           it has left.
                         properties:
+                          completedIndexes:
+                            description: CompletedIndexes are those of an unfinished
+                              Indexed Job, which its next copy starts with. Succeeded
+                              leaves them out.
+                            type: string
                           failed:
                             description: Failed pods.
                             format: int32
@@ -1657,6 +1675,11 @@ spec:
                               description: Pods are a Job's counts, as spec.retired
                                 has taken them in.
                               properties:
+                                completedIndexes:
+                                  description: CompletedIndexes are those of an unfinished
+                                    Indexed Job, which its next copy starts with.
+                                    Succeeded leaves them out.
+                                  type: string
                                 failed:
                                   description: Failed pods.
                                   format: int32

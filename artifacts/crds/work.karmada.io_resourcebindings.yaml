@@ -1255,6 +1255,11 @@ spec:
               retired:
                 description: Retired counts a Job's pods on clusters that it has left.
                 properties:
+                  completedIndexes:
+                    description: CompletedIndexes are those of an unfinished Indexed
+                      Job, which its next copy starts with. Succeeded leaves them
+                      out.
+                    type: string
                   failed:
                     description: Failed pods.
                     format: int32
@@ -1401,6 +1406,11 @@ spec:
                       description: Pods are a Job's counts, as spec.retired has taken
                         them in.
                       properties:
+                        completedIndexes:
+                          description: CompletedIndexes are those of an unfinished
+                            Indexed Job, which its next copy starts with. Succeeded
+                            leaves them out.
+                          type: string
                         failed:
                           description: Failed pods.
                           format: int32

@@ -73,12 +73,8 @@ func (r Reports) Progress() map[string]interpreter.Progress {
 	if !interpreter.Ends(kind) {
 		return all
 	}
-	rules := r.Binding.Spec.Failover
 	for _, item := range r.Items() {
-		if rules != nil && rules.Application != nil && interpreter.MayFailOver(kind, item.Status) {
-			continue
-		}
-		if progress := interpreter.ProgressOf(kind, item.Status); progress != (interpreter.Progress{}) {
+		if progress := interpreter.ProgressOf(kind, item.Status); progress != (interpreter.Progress{}) && !binding.FailsOver(r.Binding, item.Status) {
 			all[item.ClusterName] = progress
 		}
 	}

@@ -3,6 +3,7 @@ package binding
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
@@ -38,7 +39,12 @@ func Results(b *Binding) []Run {
 // isResult leaves out an ordinary share that has made its completions, of which spec.retired says all.
 func isResult(b *Binding, run Run) bool {
 	progress := interpreter.ProgressOf(Key(b).GroupKind(), run.Status)
-	return progress.Finished && (run.Completions == nil || run.Indexed || progress.Aborted)
+	return progress.Finished && (run.Completions == nil || run.Indexed || progress.Aborted) && !FailsOver(b, run.Status)
+}
+
+// FailsOver reports whether a copy's status shows a failure that is not final, as the policy asks for another try elsewhere.
+func FailsOver(b *Binding, status *runtime.RawExtension) bool {
+	return b.Spec.Failover != nil && b.Spec.Failover.Application != nil && interpreter.MayFailOver(Key(b).GroupKind(), status)
 }
 
 // Started reports whether a cluster is on record as having had its copy.
@@ -87,6 +93,7 @@ func Leave(next, before *Binding, content *Content, progress map[string]interpre
 			Indexed: indexed(content),
 			Pods:    workv1alpha2.PodCounts{Succeeded: known.Succeeded, Failed: known.Failed},
 		}
+		keepIndexes(next, run, known)
 		for _, item := range items {
 			if known.Finished && item.ClusterName == target.Name {
 				run.Status, run.Health = item.Status.DeepCopy(), item.Health
@@ -128,14 +135,28 @@ func count(b *Binding, run *Run, last LastStatus) {
 	run.Pods = workv1alpha2.PodCounts{Succeeded: max(run.Pods.Succeeded, progress.Succeeded), Failed: max(run.Pods.Failed, progress.Failed)}
 	if after := RetiredOf(*run); after != before {
 		total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
-		b.Spec.Retired = &workv1alpha2.PodCounts{
-			Succeeded: total.Succeeded + after.Succeeded - before.Succeeded, Failed: total.Failed + after.Failed - before.Failed,
-		}
+		total.Succeeded, total.Failed = total.Succeeded+after.Succeeded-before.Succeeded, total.Failed+after.Failed-before.Failed
+		b.Spec.Retired = &total
 	}
+	keepIndexes(b, *run, progress)
 	if progress.Finished {
 		run.Status, run.Health = last.Report.Status.DeepCopy(), last.Report.Health
 	}
 	run.Stopping = !progress.Finished && !last.Final
+}
+
+// keepIndexes notes what the one copy of an Indexed Job has completed. That includes what it started with, unless it
+// was stopped before it got those.
+func keepIndexes(b *Binding, run Run, progress interpreter.Progress) {
+	total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
+	if run.Completions == nil || progress.Finished {
+		return
+	}
+	_, had := interpreter.IndexesBelow(total.CompletedIndexes, *run.Completions)
+	if indexes, has := interpreter.IndexesBelow(progress.CompletedIndexes, *run.Completions); has > had {
+		total.CompletedIndexes = indexes
+		b.Spec.Retired = &total
+	}
 }
 
 // AwaitLastStatus takes the clusters that before does not have out of next, while a member that can answer has yet

@@ -46,7 +46,7 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"a share that completes as it leaves", job, true, []string{"on m1", "on m2", "m1" + complete, "=", "m1 gone", "="}},
 		{"a share that fails as it leaves", job, true, []string{"on m1 m2", "on m2 m3", "= m2:2/2", "m1" + failed, "= m2:0/2"}},
 		{"a silent member is not waited for", job, true, []string{"on m1", "on m2", "=", "m1 silent", "= m2:4/4", "m1" + complete, "= m2:4/4"}},
-		{"an Indexed Job starts again", indexed, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "m1 gone", "= m2:4/4"}},
+		{"an Indexed Job keeps all of its indexes", indexed, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "m1 gone", "= m2:4/4"}},
 		{"unless it was complete", indexed, true, []string{"on m1", "on m2", "m1" + complete, "m1 gone", "="}},
 		{"a failure stops the other shares", job, true, []string{"on m1 m2", "m1" + failed, "= m1:2/2 m2:0/2", "on m2 m3", "= m2:0/2"}},
 		{"and the rest of a work queue", queue, true, []string{"on m1 m2", "m1" + failed, "= m1:2 m2:0"}},

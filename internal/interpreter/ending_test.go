@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -70,6 +71,13 @@ func TestEndOfACopy(t *testing.T) {
 		if _, shown := must(Member{Status: item}.Fields())[endingStamp]; shown {
 			t.Errorf("%.200s: the stamp would reach the template", test.body)
 		}
+	}
+}
+
+func TestIndexesBelow(t *testing.T) {
+	for indexes, want := range map[string]string{"": " 0", "0,2-4": "0,2-4 4", "1,4-9,11": "1,4-5 3", "5-7": "5 1", "3,1,x,-2": "3 1"} {
+		kept, count := IndexesBelow(indexes, 6)
+		expectEqual(t, indexes, want, fmt.Sprint(kept, " ", count))
 	}
 }
 

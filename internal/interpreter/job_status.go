@@ -41,7 +41,7 @@ func jobProgress(status *runtime.RawExtension) Progress {
 		return Progress{}
 	}
 	return Progress{
-		Succeeded: item.Succeeded, Failed: item.Failed,
+		Succeeded: item.Succeeded, Failed: item.Failed, CompletedIndexes: item.CompletedIndexes,
 		Finished: jobFinished(item.Conditions), Aborted: holding(item.Conditions, batchv1.JobFailed) != nil,
 	}
 }
@@ -135,6 +135,25 @@ func jobIndexes(template fields, reports []report[jobItem]) (completed string, f
 		failed = item.FailedIndexes
 	}
 	return completed, failed
+}
+
+// IndexesBelow returns those of a list such as "1,3-5" that a Job of so many completions has, and how many they are.
+func IndexesBelow(indexes string, completions int32) (kept string, count int32) {
+	var spans []string
+	next := int64(0)
+	for span := range strings.SplitSeq(indexes, ",") {
+		from, to, _ := strings.Cut(span, "-")
+		first, err := strconv.ParseInt(from, 10, 32)
+		last, _ := strconv.ParseInt(to, 10, 32)
+		if last = min(max(last, first), int64(completions)-1); err != nil || first < next || first > last {
+			continue
+		}
+		if span = strconv.FormatInt(first, 10); last > first {
+			span += "-" + strconv.FormatInt(last, 10)
+		}
+		spans, count, next = append(spans, span), count+int32(last-first+1), last+1
+	}
+	return strings.Join(spans, ","), count
 }
 
 func jobTimes(reports []report[jobItem]) (firstStart *metav1.Time, allStarted bool, lastCompletion *metav1.Time) {

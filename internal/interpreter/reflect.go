@@ -94,6 +94,8 @@ type Progress struct {
 	Finished bool
 	// Aborted is true for a Job that has ended badly.
 	Aborted bool
+	// CompletedIndexes are an Indexed Job's, unless they are too many to report.
+	CompletedIndexes string
 }
 
 // Counts gives the succeeded and the failed pods, as in "2/0".

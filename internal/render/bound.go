@@ -91,6 +91,9 @@ func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha
 	if err := in.setOverridden(work, withPreservedState(manifest, b), in.Clusters[cluster]); err != nil {
 		return err
 	}
+	if retired := b.Spec.Retired; retired != nil && retired.CompletedIndexes != "" && share != nil && share.Completions != nil {
+		work.Annotations[flotillav1alpha1.CompletedIndexesAnnotation] = retired.CompletedIndexes
+	}
 	if in.Progress[cluster].Finished || in.Content.Finished() {
 		work.Annotations[flotillav1alpha1.FinishedAnnotation] = "true"
 	} else if expires(work) && binding.Started(b, cluster) {

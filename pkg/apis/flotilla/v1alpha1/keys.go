@@ -28,6 +28,8 @@ const (
 	FinishedAnnotation = "flotilla.dev/finished"
 	// StartedAnnotation is "true" when the member has had a copy that it deletes by itself once that has finished.
 	StartedAnnotation = "flotilla.dev/started"
+	// CompletedIndexesAnnotation lists the indexes that earlier copies of a Job have completed.
+	CompletedIndexesAnnotation = "flotilla.dev/completed-indexes"
 	// CountedAnnotation, on a job's terminating Work, holds the succeeded and failed pods that the hub has stored, as in
 	// "2/0". The agent reports a copy that has got further, and waits, before it deletes it.
 	CountedAnnotation = "flotilla.dev/counted"

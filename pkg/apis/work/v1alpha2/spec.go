@@ -89,6 +89,8 @@ type PodCounts struct {
 	Succeeded int32 `json:"succeeded,omitempty"`
 	// Failed pods.
 	Failed int32 `json:"failed,omitempty"`
+	// CompletedIndexes are those of an unfinished Indexed Job, which its next copy starts with. Succeeded leaves them out.
+	CompletedIndexes string `json:"completedIndexes,omitempty"`
 }
 
 // ReplicaRequirements is what each replica of a workload needs.
