@@ -120,6 +120,10 @@ spec:
                       description: TemplateUID is the object that the copy was made
                         from. A copy of any other is left alone.
                       type: string
+                    withdrawnEarlier:
+                      description: WithdrawnEarlier is set if the template was deleted
+                        after the copy had been withdrawn for another cause.
+                      type: boolean
                   required:
                   - cluster
                   - clusterUID

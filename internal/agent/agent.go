@@ -35,8 +35,6 @@ type Source interface {
 	Get(object.Key) *workv1alpha1.Work
 	// Keys returns the objects that have a Work.
 	Keys() []object.Key
-	// KeysIn returns those in one namespace.
-	KeysIn(namespace string) []object.Key
 	// Subscribe calls changed whenever a Work appears, changes or goes.
 	Subscribe(changed func(object.Key)) (cancel func())
 	// Report sets the status of a Work that Get returned, unless another has taken its place. It may only queue that.
@@ -88,6 +86,10 @@ type agent struct {
 	unknown unknownFields
 	metrics clusterMetrics
 
+	order       *order
+	data        survey[dataIndex]
+	leavingPods survey[[]time.Time]
+
 	mu       sync.Mutex
 	memories map[object.Key]*memory
 }
@@ -111,15 +113,17 @@ func Run(ctx context.Context, opts Options) error {
 		memories: map[object.Key]*memory{},
 	}
 	defer a.metrics.stop()
+	a.order, a.data, a.leavingPods = newOrder(time.Now()), newSurvey(a.indexData), newSurvey(a.listLeavingPods)
 	a.waiting = newWaitingRoom(client, a.queue.later)
 	a.watches = &member.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
 		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind,
 	}
 
-	defer opts.Source.Subscribe(a.queue.workChanged)()
+	defer opts.Source.Subscribe(a.workChanged)()
 	defer opts.Kinds.Subscribe(a.enqueueKind)()
 	for _, key := range opts.Source.Keys() {
+		a.order.changed(key, opts.Source.Get(key), present, time.Now())
 		a.queue.later(key)
 	}
 	var running sync.WaitGroup
@@ -150,6 +154,11 @@ func (a *agent) manifest(key object.Key) *unstructured.Unstructured {
 		return ManifestOf(work)
 	}
 	return nil
+}
+
+func (a *agent) workChanged(key object.Key) {
+	a.order.changed(key, a.Source.Get(key), arriving, time.Now())
+	a.queue.workChanged(key)
 }
 
 func (a *agent) copyChanged(key object.Key) {

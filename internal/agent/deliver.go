@@ -73,7 +73,15 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 			return outcome{err: err, blind: true}
 		}
 	}
-	if !held(work) {
+	if d.observed == nil && !held(work) {
+		if wait := a.order.beforeCreating(key, time.Now()); wait.err != nil {
+			return wait
+		}
+	}
+	if d.observed != nil && orphaningData(d.observed) {
+		// It was wanted again in the middle of that.
+		err = a.orphanData(ctx, d.remote, d.observed)
+	} else if !held(work) {
 		err = d.converge(ctx, rendered)
 	}
 

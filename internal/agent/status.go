@@ -30,7 +30,7 @@ const (
 func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outcome, problem string, now metav1.Time) workv1alpha1.WorkStatus {
 	terminating := work.DeletionTimestamp != nil
 	if terminating && result.err == nil {
-		return workv1alpha1.WorkStatus{Withdrawn: work.Annotations[flotillav1alpha1.WithdrawalAnnotation]}
+		return workv1alpha1.WorkStatus{Withdrawn: work.Annotations[flotillav1alpha1.WithdrawalAnnotation], Retention: result.retention}
 	}
 	applied := metav1.Condition{
 		Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue,

@@ -73,6 +73,8 @@ type outcome struct {
 	again time.Duration
 	// needs is what the member must gain before the Work can succeed.
 	needs prerequisite
+	// retention is set if a terminating Work's copy stays.
+	retention workv1alpha1.Retention
 }
 
 func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
@@ -96,7 +98,7 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 		result.err = errors.New("the Work has no manifest")
 	case work.DeletionTimestamp != nil:
 		mem.rendered, mem.hashed, mem.attempts = nil, nil, attempts{}
-		result.err = a.withdraw(ctx, key, work, rendered)
+		result = a.withdraw(ctx, key, work, rendered)
 	default:
 		result = a.deliver(ctx, key, work, rendered, mem)
 	}
@@ -139,8 +141,12 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 	if result.again > 0 {
 		a.queue.after(key, result.again, priority)
 	}
-	if key.Namespace != "" && work.DeletionTimestamp != nil && result.err == nil {
-		a.wakeWithdrawal(object.Key{Kind: "Namespace", Name: key.Namespace})
+	if a.order.synced(key, work, result, time.Now()) {
+		a.wakeRetained(key)
+	}
+	// The Work may have changed during the pass.
+	if now := a.Source.Get(key); now == nil || now.UID != work.UID || now.Generation != work.Generation {
+		a.order.changed(key, now, arriving, time.Now())
 	}
 }
 

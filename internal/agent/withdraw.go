@@ -2,186 +2,305 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/deletion"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/queue/jobs"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+// contentInterval is how often a retained Namespace or CRD is looked into again. Nothing watches what is not ours.
+const contentInterval = 10 * time.Minute
 
-// withdraw deletes or releases the copy of a terminating Work. It returns nil once the member is known to have no
-// such copy, and trusts no cache to know it.
-func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured) error {
-	if confirmed(work) {
-		return nil
+// removal is one pass over a terminating Work. It trusts no cache to know the copy.
+type removal struct {
+	*agent
+	key      object.Key
+	work     *workv1alpha1.Work
+	terms    workv1alpha1.WithdrawalTerms
+	template string
+	resource member.Resource
+	remote   member.Object
+
+	// observed is the copy, or nil once it is known to be gone.
+	observed  *unstructured.Unstructured
+	retention workv1alpha1.Retention
+}
+
+// withdraw deletes, releases or retains the copy of a terminating Work. The outcome has no error once that is done.
+// A retained copy is judged anew in each pass, since what it held may have gone.
+func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured) outcome {
+	if confirmed(work) && work.Status.Retained == "" {
+		return outcome{}
 	}
-	resource, err := a.client.Find(ctx, identity.GroupVersionKind())
-	if err != nil {
-		resource, err = a.client.Find(ctx, key.GroupKind().WithVersion(""))
+	r := &removal{
+		agent: a, key: key, work: work, template: manifest.TemplateUID(identity),
+		terms: ptr.Deref(work.Spec.Withdrawal, workv1alpha1.WithdrawalTerms{}),
+	}
+	if !preserved(work) {
+		if wait := a.awaitTurn(ctx, key, r.terms); wait.err != nil {
+			return wait
+		}
+	}
+	err := r.find(ctx, identity)
+	if err == nil && r.observed != nil {
+		err = r.act(ctx)
+	}
+	if err == nil && r.observed == nil {
+		err = r.followOrphanedData(ctx)
+	}
+	switch {
+	case apierrors.IsConflict(err):
+		return outcome{err: fmt.Errorf("%w to look at the copy again, which has changed", errWaiting), blind: true}
+	case err != nil && !errors.Is(err, errWaiting) && r.observed != nil:
+		// A webhook may quote a Secret's values, which a terminating Work's manifest does not have.
+		return outcome{err: errors.New(manifest.Redact(err.Error(), r.observed))}
+	}
+	result := outcome{err: err, retention: r.retention}
+	if err == nil && r.retention.Retained != "" && deletion.StageOf(key.GroupKind()) == deletion.Containers {
+		result.again = contentInterval
+	}
+	return result
+}
+
+func (r *removal) find(ctx context.Context, identity *unstructured.Unstructured) (err error) {
+	if r.resource, err = r.client.Find(ctx, identity.GroupVersionKind()); err != nil {
+		r.resource, err = r.client.Find(ctx, r.key.GroupKind().WithVersion(""))
 	}
 	if errors.Is(err, member.ErrNotServed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if resource.Namespaced != (key.Namespace != "") {
+	if r.resource.Namespaced != (r.key.Namespace != "") {
 		// The member cannot have such an object, and would answer that it serves no such path.
 		return nil
 	}
-	// The copy may be wanted again by the end of a pause.
-	if err := a.client.AwaitTurn(ctx); err != nil {
+	if err := r.client.AwaitTurn(ctx); err != nil {
 		return err
 	}
-	if now := a.Source.Get(key); now == nil || now.Generation != work.Generation || now.UID != work.UID {
+	r.remote = r.client.Object(r.resource, r.key)
+	return r.read(ctx)
+}
+
+func (r *removal) read(ctx context.Context) error {
+	obj, err := r.remote.Get(ctx)
+	if err != nil {
+		return err
+	}
+	if r.observed = obj; obj != nil && !manifest.PlacedBy(obj, r.HubID, r.template) {
+		r.observed = nil
+	}
+	return nil
+}
+
+// act carries out the decision on a copy that exists.
+func (r *removal) act(ctx context.Context) error {
+	decision, err := r.decide(ctx)
+	if err != nil {
+		return err
+	}
+	switch decision.Action {
+	case deletion.Release:
+		return r.release(ctx, decision.Reason)
+	case deletion.Retain:
+		err = r.retain(ctx, decision.Reason)
+	default:
+		err = r.delete(ctx, decision)
+	}
+	if r.observed != nil {
+		// The watch only says when to look again; the back-off does that if it cannot.
+		_, _ = r.watches.Of(ctx, r.resource)
+	}
+	return err
+}
+
+func (r *removal) decide(ctx context.Context) (deletion.Decision, error) {
+	switch {
+	case orphaningData(r.observed):
+		return deletion.Decision{Action: deletion.OrphanData}, nil
+	case preserved(r.work):
+		return deletion.Decision{Action: deletion.Release}, nil
+	case r.observed.GetDeletionTimestamp() != nil:
+		return deletion.Decision{Action: deletion.Delete}, nil
+	}
+	holds, err := r.holdingsOf(ctx, r.key, r.observed, r.terms)
+	terms := r.terms
+	if r.queued() && r.key.GroupKind() == podKind {
+		// A pod cannot be suspended, so a label would let it run on quota that has gone to another.
+		terms.Protected, holds.Protected = false, false
+	}
+	return deletion.Decide(terms, holds), err
+}
+
+// stillDue fails unless the Work is as it was. The copy may have been wanted again while the member was asked.
+func (r *removal) stillDue(ctx context.Context) error {
+	if now := r.Source.Get(r.key); now == nil || now.Generation != r.work.Generation || now.UID != r.work.UID {
 		return fmt.Errorf("%w to look at the Work again, which has changed", errWaiting)
 	}
-	remote := a.client.Object(resource, key)
-	readCopy := func() (*unstructured.Unstructured, error) {
-		obj, err := remote.Get(ctx)
-		if obj == nil || !manifest.PlacedBy(obj, a.HubID, manifest.TemplateUID(identity)) {
-			return nil, err
-		}
-		return obj, nil
-	}
-
-	observed, err := readCopy()
-	if observed == nil {
-		return err
-	}
-	keep := preserved(work)
-	if !keep && observed.GetDeletionTimestamp() == nil {
-		if keep, err = a.holdsPreserved(ctx, key, observed); err != nil {
-			return err
-		}
-	}
-	if a.StillDue != nil && (keep || observed.GetDeletionTimestamp() == nil) {
-		if err := a.StillDue(ctx, work); err != nil {
+	if r.StillDue != nil {
+		if err := r.StillDue(ctx, r.work); err != nil {
 			return fmt.Errorf("%w for the hub to confirm the withdrawal: %w", errWaiting, err)
 		}
 	}
-	if keep {
-		return a.release(ctx, remote, observed)
-	}
-	if observed.GetDeletionTimestamp() == nil {
-		if err := remote.Delete(ctx, observed.GetUID(), dependentsOf(observed)); err != nil {
-			return redacted(err, observed)
-		}
-		a.metrics.deletes.Inc()
-		if observed, err = readCopy(); observed == nil {
+	return nil
+}
+
+func (r *removal) delete(ctx context.Context, decision deletion.Decision) (err error) {
+	begins := r.observed.GetDeletionTimestamp() == nil
+	if begins {
+		if err := r.stillDue(ctx); err != nil {
 			return err
 		}
 	}
-	// The watch only says when to look again; the back-off does that if it cannot.
-	_, _ = a.watches.Of(ctx, resource)
-	if finalizers := observed.GetFinalizers(); len(finalizers) > 0 {
+	switch {
+	case decision.Action == deletion.OrphanData:
+		err = r.orphanData(ctx, r.remote, r.observed)
+	case begins:
+		err = r.remote.DeleteIf(ctx, r.preconditions(), r.dependents())
+	}
+	if begins && (err == nil || errors.Is(err, errWaiting)) {
+		r.deleted(ctx, r.key)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.read(ctx); err != nil || r.observed == nil {
+		return err
+	}
+	if finalizers := r.observed.GetFinalizers(); len(finalizers) > 0 {
 		return fmt.Errorf("%w for the member to delete its copy, which has the finalizers %s", errWaiting, strings.Join(finalizers, ", "))
 	}
 	return fmt.Errorf("%w for the member to delete its copy", errWaiting)
 }
 
-// dependentsOf has a queued job outlast its pods, because the confirmation frees their quota.
-func dependentsOf(observed *unstructured.Unstructured) metav1.DeletionPropagation {
-	if manifest.Annotation(observed, flotillav1alpha1.QueuedAnnotation) == "true" && observed.GetKind() != "Pod" {
+// preconditions tie a deletion to the version that was judged, where another might have been retained.
+func (r *removal) preconditions() metav1.Preconditions {
+	conditions := metav1.Preconditions{UID: new(r.observed.GetUID())}
+	if !deletion.MayLoseData(r.terms) {
+		conditions.ResourceVersion = new(r.observed.GetResourceVersion())
+	}
+	return conditions
+}
+
+// dependents has a copy outlast its pods if the confirmation starts its replacement, or frees their quota.
+func (r *removal) dependents() metav1.DeletionPropagation {
+	switch {
+	case r.terms.OrphanPods:
+		return metav1.DeletePropagationOrphan
+	case (r.terms.Exclusive || r.queued()) && r.key.GroupKind() != podKind:
 		return metav1.DeletePropagationForeground
 	}
 	return metav1.DeletePropagationBackground
 }
 
-func (a *agent) release(ctx context.Context, remote member.Object, observed *unstructured.Unstructured) error {
-	patch, err := manifest.Release(observed)
+func (r *removal) queued() bool {
+	return manifest.Annotation(r.observed, flotillav1alpha1.QueuedAnnotation) == "true"
+}
+
+func (r *removal) deleted(ctx context.Context, key object.Key) {
+	r.metrics.deletes.Inc()
+	klog.FromContext(ctx).Info("Deleted a copy", "object", key, "cause", r.terms.Cause, "pruned", r.terms.Prune)
+}
+
+func (r *removal) release(ctx context.Context, reason string) error {
+	patch, err := manifest.Release(r.observed, reason)
 	if err != nil {
 		return err
 	}
-	if _, err := remote.Patch(ctx, patch); err != nil {
-		return redacted(err, observed)
+	if err := r.stillDue(ctx); err != nil {
+		return err
 	}
-	a.metrics.releases.Inc()
+	if _, err := r.remote.Patch(ctx, patch); err != nil {
+		return err
+	}
+	r.metrics.releases.Inc()
+	r.retention.Retained = bounded(reason)
 	return nil
 }
 
-// redacted hides a Secret's values, which a webhook may quote and a terminating Work's manifest does not have.
-func redacted(err error, observed *unstructured.Unstructured) error {
-	return errors.New(manifest.Redact(err.Error(), observed))
-}
-
-// holdsPreserved reports whether deleting a Namespace or a CRD would take preserved objects with it. It fails
-// while the answer may still change.
-func (a *agent) holdsPreserved(ctx context.Context, key object.Key, observed *unstructured.Unstructured) (bool, error) {
-	switch {
-	case key.IsNamespace():
-		return a.namespaceHoldsPreserved(ctx, key.Name)
-	case key.GroupKind() == crdKind:
-		group, _, _ := unstructured.NestedString(observed.Object, "spec", "group")
-		kind, _, _ := unstructured.NestedString(observed.Object, "spec", "names", "kind")
-		return a.kindHoldsPreserved(ctx, schema.GroupKind{Group: group, Kind: kind})
+// retain leaves the copy as it is, except that a job is suspended: its work and its quota have gone elsewhere.
+func (r *removal) retain(ctx context.Context, reason string) error {
+	job := jobs.Of(r.observed)
+	r.retention = workv1alpha1.Retention{Retained: bounded(reason), Running: job == nil && deletion.StageOf(r.key.GroupKind()).MayRunPods()}
+	if job == nil || finishedCopy(r.observed, r.observed) {
+		return nil
 	}
-	return false, nil
-}
-
-func (a *agent) namespaceHoldsPreserved(ctx context.Context, namespace string) (bool, error) {
-	for _, key := range a.Source.KeysIn(namespace) {
-		if work := a.Source.Get(key); work != nil && !confirmed(work) {
-			return false, fmt.Errorf("%w for the copies in the namespace to be withdrawn", errWaiting)
+	if !job.Suspended() {
+		suspend := map[string]any{"metadata": map[string]any{"resourceVersion": r.observed.GetResourceVersion()}}
+		err := unstructured.SetNestedField(suspend, true, strings.Split(job.SuspendField(), ".")...)
+		patch, failure := json.Marshal(suspend)
+		if err := errors.Join(err, failure, r.stillDue(ctx)); err != nil {
+			return err
 		}
+		if _, err := r.remote.Patch(ctx, patch); err != nil {
+			return err
+		}
+	} else if !job.Active() {
+		return nil
 	}
-	// One preserved object settles it, whatever could not be read.
-	resources, failure := a.client.Stored(ctx)
-	for _, resource := range resources {
-		if !resource.Namespaced {
+	return fmt.Errorf("%w for the retained job's pods to stop", errWaiting)
+}
+
+// followOrphanedData retains the data that was orphaned when the copy was deleted, or deletes it if that is now asked.
+func (r *removal) followOrphanedData(ctx context.Context) error {
+	if !deletion.StageOf(r.key.GroupKind()).MayRunPods() || preserved(r.work) || r.terms.OrphanPods ||
+		r.terms.Cause == workv1alpha1.CauseTemplateDeleted && !r.terms.WithdrawnEarlier {
+		return nil
+	}
+	data, err := r.data.get(ctx, r.key.Namespace)
+	if err != nil || len(data.orphaned[r.template]) == 0 {
+		return err
+	}
+	if !deletion.MayLoseData(r.terms) {
+		r.retention.Retained = bounded(deletion.Orphaned(namesOf(data.orphaned[r.template])))
+		return nil
+	}
+	if err := r.stillDue(ctx); err != nil {
+		return err
+	}
+	defer r.data.recent.Delete(r.key.Namespace)
+	for _, item := range data.orphaned[r.template] {
+		if len(item.meta.OwnerReferences) > 0 {
+			// Another object has taken it over.
 			continue
 		}
-		found, err := a.anyPreserved(ctx, resource, namespace)
-		if found || errors.Is(err, context.DeadlineExceeded) {
-			return found, err
+		conditions := metav1.Preconditions{UID: &item.meta.UID, ResourceVersion: &item.meta.ResourceVersion}
+		if err := r.client.Object(item.resource, item.key).DeleteIf(ctx, conditions, metav1.DeletePropagationBackground); err != nil {
+			return err
 		}
-		if failure == nil {
-			failure = err
-		}
+		r.deleted(ctx, item.key)
 	}
-	if failure != nil {
-		return false, fmt.Errorf("looking for preserved objects in the namespace: %w", failure)
-	}
-	return false, nil
+	return nil
 }
 
-func (a *agent) kindHoldsPreserved(ctx context.Context, kind schema.GroupKind) (bool, error) {
-	for _, key := range a.Source.Keys() {
-		if key.GroupKind() != kind {
+// wakeRetained has another look at the copies that may have been retained on account of one that has settled.
+func (a *agent) wakeRetained(key object.Key) {
+	keys := a.order.retainedIn(deletion.Containers, anywhere)
+	if deletion.StageOf(key.GroupKind()).MayRunPods() {
+		a.leavingPods.recent.Delete(key.Namespace)
+		keys = append(keys, a.order.retainedIn(deletion.Support, key.Namespace)...)
+	}
+	for _, other := range keys {
+		if other.IsNamespace() && other.Name != key.Namespace || other.GroupKind() == crdKind && !strings.HasSuffix(other.Name, "."+key.Group) {
 			continue
 		}
-		if work := a.Source.Get(key); work != nil && preserved(work) && !confirmed(work) {
-			return false, fmt.Errorf("%w for the preserved copies of %s to be released", errWaiting, kind)
-		}
-	}
-	resource, err := a.client.Find(ctx, kind.WithVersion(""))
-	if errors.Is(err, member.ErrNotServed) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return a.anyPreserved(ctx, resource, metav1.NamespaceAll)
-}
-
-func (a *agent) anyPreserved(ctx context.Context, resource member.Resource, namespace string) (bool, error) {
-	items, err := a.client.List(ctx, resource, namespace, flotillav1alpha1.PreservedLabel+"=true")
-	return len(items) > 0, err
-}
-
-// wakeWithdrawal retries a terminating Work that may have been waiting for another.
-func (a *agent) wakeWithdrawal(key object.Key) {
-	if work := a.Source.Get(key); work != nil && work.DeletionTimestamp != nil {
 		// The delay gathers the confirmations of a whole namespace into a few passes.
-		a.queue.AddAfter(key, firstRetry)
+		a.queue.after(other, time.Second, backlog)
 	}
 }
 
@@ -191,5 +310,5 @@ func confirmed(work *workv1alpha1.Work) bool {
 }
 
 func preserved(work *workv1alpha1.Work) bool {
-	return work.Spec.PreserveResourcesOnDeletion != nil && *work.Spec.PreserveResourcesOnDeletion
+	return ptr.Deref(work.Spec.PreserveResourcesOnDeletion, false)
 }

@@ -3,6 +3,7 @@ package deletion
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ type Holdings struct {
 	Protected bool
 	// Owned are the claims, volumes and snapshots that the garbage collector would delete after the copy.
 	Owned []string
+	// Runs is set if the copy is of a kind that can have pods.
+	Runs bool
 	// Finalizers are the copy's. An operator that has set one may delete data by itself.
 	Finalizers []string
 	// Content is what a Namespace or CRD holds that is not leaving. Preserved is set if any of that was released.
@@ -71,6 +74,8 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 		return retain("it is %s", holds.Data)
 	case terms.Protected || holds.Protected:
 		return retain("it has the label %s", policyv1alpha1.DeletionProtectedLabel)
+	case len(holds.Owned) > 0 && !holds.Runs:
+		return retain("it owns %s", some(holds.Owned))
 	case len(holds.Owned) > 0 && len(holds.Finalizers) > 0:
 		return retain("it owns %s, which its finalizer %s might delete", some(holds.Owned), holds.Finalizers[0])
 	case len(holds.Owned) > 0:
@@ -93,8 +98,8 @@ func Orphaned(owned []string) string {
 
 // Of returns the holdings that show in the object itself.
 func Of(obj *unstructured.Unstructured) Holdings {
-	holds := Holdings{Protected: Protected(obj), Finalizers: obj.GetFinalizers()}
 	kind := obj.GroupVersionKind().GroupKind()
+	holds := Holdings{Protected: Protected(obj), Runs: StageOf(kind).MayRunPods(), Finalizers: obj.GetFinalizers()}
 	if holds.Data = DataKinds[kind]; kind == claimKind {
 		volume, _, _ := unstructured.NestedString(obj.Object, "spec", "volumeName")
 		phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
@@ -128,12 +133,14 @@ func OrphansByDefault(kind schema.GroupKind) bool {
 	return kind == schema.GroupKind{Group: "batch", Kind: "Job"} || kind == schema.GroupKind{Kind: "ReplicationController"}
 }
 
-// Incidental reports whether an object in a namespace is one that nobody would miss: Kubernetes makes it by itself,
-// or it only records what is going on.
+// Transient reports whether the objects of a kind only record what is going on, so that they keep no namespace.
+func Transient(kind schema.GroupKind) bool {
+	return slices.Contains([]string{"Event", "Event.events.k8s.io", "Lease.coordination.k8s.io"}, kind.String())
+}
+
+// Incidental reports whether Kubernetes has made an object in a namespace by itself, with no owner.
 func Incidental(kind schema.GroupKind, obj metav1.Object) bool {
 	switch kind.String() {
-	case "Event", "Event.events.k8s.io", "Lease.coordination.k8s.io":
-		return true
 	case "ServiceAccount":
 		return obj.GetName() == "default"
 	case "ConfigMap":

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -94,23 +96,9 @@ func (s *source) Get(key object.Key) *workv1alpha1.Work {
 
 // Keys implements agent.Source.
 func (s *source) Keys() []object.Key {
-	return s.keys(func(object.Key) bool { return true })
-}
-
-// KeysIn implements agent.Source.
-func (s *source) KeysIn(namespace string) []object.Key {
-	return s.keys(func(key object.Key) bool { return key.Namespace == namespace })
-}
-
-func (s *source) keys(include func(object.Key) bool) (keys []object.Key) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for key := range s.entries {
-		if include(key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return slices.Collect(maps.Keys(s.entries))
 }
 
 func (s *source) defaulted(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error) {

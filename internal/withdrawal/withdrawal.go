@@ -72,7 +72,7 @@ func TemplateDeleted(entries []Entry, model Entry) []Entry {
 	for i, entry := range entries {
 		if entry.TemplateUID == model.TemplateUID && OutlivesTemplate(entry) {
 			entry.Cause, entry.OrphanPods, entry.Preserve = workv1alpha1.CauseTemplateDeleted, model.OrphanPods, entry.Preserve || model.Preserve
-			entry.Retention = workv1alpha1.Retention{}
+			entry.WithdrawnEarlier, entry.Retention = true, workv1alpha1.Retention{}
 			entries[i] = entry
 		}
 	}

@@ -72,3 +72,40 @@ func TestAddKeepsOneEntryPerCopyOldestFirst(t *testing.T) {
 		t.Errorf("%+v is due first", got)
 	}
 }
+
+func TestARetainedEntrysLife(t *testing.T) {
+	moved := entry
+	moved.Cause = workv1alpha1.CausePlacement
+	confirm := func(entry Entry, reason string) map[string]workv1alpha1.WorkStatus {
+		return map[string]workv1alpha1.WorkStatus{"m1": {Withdrawn: Token(entry), Retention: workv1alpha1.Retention{Retained: reason}}}
+	}
+	report := confirm(moved, "it is a bound claim")
+	kept := Prune([]Entry{moved}, Wants{}, fleet, report)
+	if len(kept) != 1 || !Retained(kept[0]) || Pending(kept, "t1").Len() > 0 || !Named(kept, "t1").Has("m1") {
+		t.Fatalf("after the member has retained the copy: %+v", kept)
+	}
+
+	pruned := kept[0]
+	pruned.Prune = true
+	leaving := Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{UID: "c1", DeletionTimestamp: &metav1.Time{}}}}
+	for name, next := range map[string][]Entry{
+		"is pruned":          {pruned},
+		"loses its template": TemplateDeleted(kept, Entry{TemplateUID: "t1"}),
+		"loses its cluster":  Prune(kept, Wants{}, leaving, report),
+	} {
+		if next = Prune(next, Wants{}, fleet, report); len(next) != 1 || Retained(next[0]) {
+			t.Fatalf("one that %s is settled by the old report: %+v", name, next)
+		}
+		if left := Prune(next, Wants{}, fleet, confirm(next[0], "")); len(left) > 0 {
+			t.Errorf("one that %s outlasts its copy: %+v", name, left)
+		}
+	}
+
+	if left := Prune(kept, bound("b1", "t1", 7, "m1"), fleet, report); len(left) > 0 {
+		t.Errorf("one that is wanted again stays: %+v", left)
+	}
+	kept[0].Cause = workv1alpha1.CauseTemplateDeleted
+	if heir := (Wants{Source: "t2", Sourced: sets.New("m1")}); len(Due(kept, heir, fleet))+len(Prune(kept, heir, fleet, nil)) > 0 {
+		t.Error("a retained namespace keeps a new one of its name waiting")
+	}
+}

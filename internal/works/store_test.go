@@ -194,19 +194,19 @@ func TestALargeFleet(t *testing.T) {
 		all, _ := s.List("")
 		gauge, _ := testutil.GetGaugeMetricValue(worksGauge)
 		view := s.Cluster("m7")
-		return []int{len(all), int(gauge - start), len(s.Of(keys[0])), len(view.Keys()), len(view.KeysIn("n1")), len(s.namespaces), len(s.placed)}
+		return []int{len(all), int(gauge - start), len(s.Of(keys[0])), len(view.Keys()), len(s.namespaces), len(s.placed)}
 	}
 
 	for _, key := range keys {
 		s.Publish(key, render(key, "u", "v", clusters...))
 	}
-	if diff := cmp.Diff([]int{100_000, 100_000, 1000, 100, 25, 1000, 100}, counts()); diff != "" {
+	if diff := cmp.Diff([]int{100_000, 100_000, 1000, 100, 1000, 100}, counts()); diff != "" {
 		t.Error(diff)
 	}
 	for _, key := range keys {
 		s.Publish(key, nil)
 	}
-	if diff := cmp.Diff(make([]int, 7), counts()); diff != "" {
+	if diff := cmp.Diff(make([]int, 6), counts()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -2,6 +2,8 @@ package works
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/flotilla-federation/flotilla/internal/object"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -32,28 +34,13 @@ func (v *View) Get(key object.Key) *workv1alpha1.Work {
 
 // Keys returns the objects that the cluster has a Work for, in no order.
 func (v *View) Keys() []object.Key {
-	return v.keys(func(object.Key) bool { return true })
-}
-
-// KeysIn returns those of Keys that are in one namespace of the member.
-func (v *View) KeysIn(namespace string) []object.Key {
-	return v.keys(func(key object.Key) bool { return key.Namespace == namespace })
-}
-
-func (v *View) keys(include func(object.Key) bool) []object.Key {
 	v.store.mu.RLock()
 	defer v.store.mu.RUnlock()
 	shelf := v.store.namespaces[v.namespace]
 	if shelf == nil {
 		return nil
 	}
-	var keys []object.Key
-	for key := range shelf.works {
-		if include(key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return slices.Collect(maps.Keys(shelf.works))
 }
 
 // Subscribe has changed called whenever Publish adds, changes or removes one of the cluster's Works, but not for a

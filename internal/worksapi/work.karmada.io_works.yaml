@@ -87,6 +87,10 @@ spec:
                     description: Prune deletes a retained copy with all that it holds.
                       karmadactl prune sets it.
                     type: boolean
+                  withdrawnEarlier:
+                    description: WithdrawnEarlier is set if the template was deleted
+                      after the copy had been withdrawn for another cause.
+                    type: boolean
                 type: object
               workload:
                 description: Workload holds the object.

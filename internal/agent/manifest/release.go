@@ -14,8 +14,13 @@ func PlacedBy(observed *unstructured.Unstructured, hubID, templateUID string) bo
 	return Managed(observed) && Label(observed, flotillav1alpha1.HubLabel) == hubID && TemplateUID(observed) == templateUID
 }
 
-// Release returns a merge patch that cuts every tie between observed and the hub, and marks it as preserved.
-func Release(observed *unstructured.Unstructured) ([]byte, error) {
+// Release returns a merge patch that cuts every tie between observed and the hub, and marks it as preserved. A copy
+// that stays for what it holds gets that reason.
+func Release(observed *unstructured.Unstructured, reason string) ([]byte, error) {
+	var retained *string
+	if reason != "" {
+		retained = &reason
+	}
 	return metadataPatch(observed, map[string]any{
 		labels: map[string]any{
 			flotillav1alpha1.PreservedLabel: "true",
@@ -28,6 +33,7 @@ func Release(observed *unstructured.Unstructured) ([]byte, error) {
 			policyv1alpha1.ClusterIDLabel:   nil,
 		},
 		annotations: map[string]any{
+			flotillav1alpha1.RetainedAnnotation:       retained,
 			flotillav1alpha1.AppliedHashAnnotation:    nil,
 			workv1alpha1.NamespaceAnnotation:          nil,
 			workv1alpha1.NameAnnotation:               nil,

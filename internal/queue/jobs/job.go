@@ -52,6 +52,9 @@ func (j *Job) SuspendField() string { return strings.Join(j.kind.suspendPath(), 
 // Waiting reports whether the job is held and has not been started, or has been stopped and restored since.
 func (j *Job) Waiting() bool { return j.Suspended() && j.run() == nil }
 
+// Active reports whether the job's status counts pods that have yet to stop.
+func (j *Job) Active() bool { return j.kind.progress(j.Object).active }
+
 // Reset removes from the status what the next run must not inherit.
 func (j *Job) Reset() { j.kind.reset(j.Object) }
 

@@ -40,6 +40,8 @@ type WorkSpec struct {
 type WithdrawalTerms struct {
 	// Cause is why the copy is no longer wanted. Only TemplateDeleted lets data go.
 	Cause WithdrawalCause `json:"cause,omitempty"`
+	// WithdrawnEarlier is set if the template was deleted after the copy had been withdrawn for another cause.
+	WithdrawnEarlier bool `json:"withdrawnEarlier,omitempty"`
 	// Protected is set if the template had the label deletion-protected, which may not have reached the copy.
 	Protected bool `json:"protected,omitempty"`
 	// Exclusive is set if the copy's replacement waits until the copy's pods are gone.
