@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/clusternames"
@@ -25,14 +26,14 @@ func (h Hub) unknownClusters(ctx context.Context, obj, old *unstructured.Unstruc
 	if obj.GroupVersionKind().Group != policyv1alpha1.GroupVersion.Group || sameSpec(obj, old) {
 		return nil
 	}
-	lists, stages := clustersIn(obj)
+	lists, policy := clustersIn(obj)
 	reader, err := h.Reader()
 	if err != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if len(stages) == 0 && allExist(ctx, reader, lists) {
+	if (policy == nil || policy.Rollout == nil) && allExist(ctx, reader, lists) {
 		return nil
 	}
 	var clusters metav1.PartialObjectMetadataList
@@ -45,17 +46,15 @@ func (h Hub) unknownClusters(ctx context.Context, obj, old *unstructured.Unstruc
 		names = append(names, cluster.Name)
 	}
 	slices.Sort(names)
-	return append(clusternames.Unknown(lists, names, maxProblems), emptyStages(stages, clusters.Items)...)
+	return append(clusternames.Unknown(lists, names, maxProblems), emptyStages(policy, clusters.Items)...)
 }
 
-// clustersIn returns the lists of names in an object of the policy group, and its stages. Its spec has been validated.
-func clustersIn(obj *unstructured.Unstructured) (lists []clusternames.List, stages []policyv1alpha1.RolloutStage) {
+// clustersIn returns the lists of names in an object of the policy group, and its spec if it is a propagation policy.
+func clustersIn(obj *unstructured.Unstructured) (lists []clusternames.List, policy *policyv1alpha1.PropagationSpec) {
 	switch obj.GetKind() {
 	case "PropagationPolicy", "ClusterPropagationPolicy":
 		if spec, err := specOf[policyv1alpha1.PropagationSpec](obj); err == nil {
-			if lists = clusternames.InPolicy(spec); spec.Rollout != nil {
-				stages = spec.Rollout.Stages
-			}
+			lists, policy = clusternames.InPolicy(spec), spec
 		}
 	case "OverridePolicy", "ClusterOverridePolicy":
 		if spec, err := specOf[policyv1alpha1.OverrideSpec](obj); err == nil {
@@ -72,7 +71,7 @@ func clustersIn(obj *unstructured.Unstructured) (lists []clusternames.List, stag
 			}
 		}
 	}
-	return lists, stages
+	return lists, policy
 }
 
 // allExist reports whether the names are few, and the API server's cache has a Cluster for each.
@@ -90,19 +89,27 @@ func allExist(ctx context.Context, reader client.Reader, lists []clusternames.Li
 	})
 }
 
-// emptyStages warns of the stages that select no Cluster by its name and labels.
-func emptyStages(stages []policyv1alpha1.RolloutStage, clusters []metav1.PartialObjectMetadata) (warnings []string) {
-	for i, stage := range stages {
-		if stage.Clusters == nil {
-			continue
-		}
-		affinity := *stage.Clusters
-		affinity.FieldSelector = nil
-		if !slices.ContainsFunc(clusters, func(cluster metav1.PartialObjectMetadata) bool {
-			return placement.Selects(&affinity, &clusterv1alpha1.Cluster{ObjectMeta: cluster.ObjectMeta})
-		}) {
-			warnings = append(warnings, fmt.Sprintf("%s: the stage %s selects no Cluster, so a rollout waits there until it does",
-				rolloutPath.Child("stages").Index(i), stage.Name))
+// emptyStages warns of the stages of a policy, which may be nil, that can never have one of its objects' clusters.
+func emptyStages(spec *policyv1alpha1.PropagationSpec, clusters []metav1.PartialObjectMetadata) (warnings []string) {
+	if spec == nil || spec.Rollout == nil {
+		return nil
+	}
+	// Only names and labels have been read, so a field selector counts as met.
+	selected := func(affinity *policyv1alpha1.ClusterAffinity, among []metav1.PartialObjectMetadata) []metav1.PartialObjectMetadata {
+		wider := ptr.Deref(affinity, policyv1alpha1.ClusterAffinity{})
+		wider.FieldSelector = nil
+		return slices.DeleteFunc(slices.Clone(among), func(cluster metav1.PartialObjectMetadata) bool {
+			return !placement.Selects(&wider, &clusterv1alpha1.Cluster{ObjectMeta: cluster.ObjectMeta})
+		})
+	}
+	allowed := selected(spec.Placement.ClusterAffinity, clusters)
+	for i, stage := range spec.Rollout.Stages {
+		switch path := rolloutPath.Child("stages").Index(i); {
+		case stage.Clusters == nil:
+		case len(selected(stage.Clusters, clusters)) == 0:
+			warnings = append(warnings, fmt.Sprintf("%s: the stage %s selects no Cluster, so a rollout waits there until it does", path, stage.Name))
+		case len(selected(stage.Clusters, allowed)) == 0:
+			warnings = append(warnings, fmt.Sprintf("%s: the stage %s selects no Cluster that the placement does, so a rollout passes it with no soak", path, stage.Name))
 		}
 	}
 	return warnings
