@@ -159,7 +159,7 @@ func (s *story) scheduling() (review.Outcome, string) {
 		return review.OutcomePlaced, message
 	case reason == workv1alpha2.ReasonNoClusterFit && len(s.Clusters) > 0:
 		// The message would repeat the verdicts.
-		return review.OutcomeUnschedulable, fmt.Sprintf("%s0/%d clusters are available", under, len(s.Fleet))
+		return review.OutcomeUnschedulable, fmt.Sprintf("%s0/%d clusters are available%s", under, len(s.Fleet), s.lastCopies())
 	}
 	return review.OutcomeUnschedulable, under + cmp.Or(message, reason)
 }

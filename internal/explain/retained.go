@@ -3,7 +3,10 @@ package explain
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
+	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -50,4 +53,13 @@ func (s *story) withRetained(message string) string {
 		return message
 	}
 	return fmt.Sprintf("%s; it is retained on %s, until karmadactl prune deletes it there", message, count(s.retained, "cluster"))
+}
+
+// lastCopies completes a sentence that says that no cluster fits.
+func (s *story) lastCopies() string {
+	held := binding.Unplaced(s.Binding)
+	if len(held) == 0 {
+		return ""
+	}
+	return "; its last copies are held on " + review.SomeClusters(sets.List(held)) + ", until a cluster fits or karmadactl prune deletes them"
 }

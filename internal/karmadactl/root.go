@@ -47,7 +47,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 	addGroup(root, "Objects on the hub:", hubCommands(hub, streams)...)
 	addGroup(root, "Looking at the hub and its members:", fleetCommands(hub, streams)...)
-	addGroup(root, "Understanding and changing the fleet:", newWhy(hub), newPlan(hub, streams), newRollout(hub))
+	addGroup(root, "Understanding and changing the fleet:", newWhy(hub), newPlan(hub, streams), newRollout(hub), newPrune(hub))
 	addGroup(root, "Member clusters:", newJoin(hub), newUnjoin(hub), newPromote(hub), newCordon(hub), newUncordon(hub), newTaint(hub))
 	addGroup(root, "Pull members:", newToken(hub), newRegister(), newUnregister(hub))
 	root.AddCommand(newVersion(hub), newOptions())
