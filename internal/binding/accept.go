@@ -37,7 +37,7 @@ func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
 	spec := b.Spec.DeepCopy()
 	spec.Clusters, spec.Retired, spec.Rollout = nil, nil, nil
 	// These are worked out again, or were set on the binding itself and go with it.
-	spec.RequiredBy, spec.RescheduleTriggeredAt, spec.GracefulEvictionTasks = nil, nil, nil
+	spec.RequiredBy, spec.RescheduleTriggeredAt = nil, nil
 	if spec.Suspension != nil {
 		spec.Suspension = suspension(nil, &spec.Suspension.Suspension)
 	}

@@ -3,6 +3,7 @@ package binding
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,7 +35,10 @@ type Fleet struct {
 
 // Schedule sets the clusters of a binding that has accepted content, and returns the reasons.
 func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, error) {
-	applied, err := json.Marshal(b.Spec.Placement)
+	// An edit of this field alone is no reason to divide again.
+	rules := *b.Spec.Placement
+	rules.WhenUnschedulable = ""
+	applied, err := json.Marshal(rules)
 	if err != nil {
 		return placement.Decision{}, fmt.Errorf("encoding the placement: %w", err)
 	}
@@ -44,7 +48,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 		request.Term = placement.TermOf(appliedPlacement(b), b.Spec.Clusters, fleet.Clusters)
 	}
 	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != string(applied) &&
-		!placement.SameUnder(request.Term, appliedPlacement(b), b.Spec.Placement)
+		!placement.SameUnder(request.Term, appliedPlacement(b), &rules)
 	// Status is written too late to tell whether a trigger has been acted on.
 	var trigger string
 	if at := b.Spec.RescheduleTriggeredAt; at != nil {
@@ -59,6 +63,9 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 			flotillav1alpha1.AffinityTermAnnotation:   decision.AffinityName,
 			flotillav1alpha1.RescheduledAnnotation:    trigger,
 		})
+	}
+	if !decision.Deferred {
+		b.Annotations = merge(b.Annotations, map[string]string{flotillav1alpha1.UnplacedAnnotation: strings.Join(decision.Held(), ",")})
 	}
 	store(b, decision, content, fleet)
 	return decision, nil
@@ -121,7 +128,9 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 		Whole: content.Whole(), Once: fleet.Once, Member: fleet.Member, Narrow: notAgain(b, fleet.Narrow),
 	}
 	for _, task := range b.Spec.GracefulEvictionTasks {
-		request.Evicted = append(request.Evicted, task.FromCluster)
+		if !Moves(task) {
+			request.Evicted = append(request.Evicted, task.FromCluster)
+		}
 	}
 	finished := content.Finished() || ended(b, content, fleet)
 	if !request.Workload || content.Workload.Job == nil {

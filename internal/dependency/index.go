@@ -42,6 +42,9 @@ type State struct {
 	Withdrawal *flotillav1alpha1.Withdrawal
 	// Held are the clusters where the copy is not being kept up to date, as far as is known.
 	Held sets.Set[string]
+	// Rolling, if set, returns the clusters that may still run pods of an earlier version. It is called only if that
+	// version may have had other needs.
+	Rolling func() sets.Set[string]
 }
 
 // Change says whose Requirement may be different after an update.
@@ -74,6 +77,10 @@ func (x *Index) Update(key object.Key, state State) Change {
 	var releaseOn sets.Set[string]
 	if b := state.Binding; b != nil {
 		after, entries, releaseOn = parentOf(key, state, before), b.Spec.RequiredBy, ReleaseOn(b)
+		if after != nil && state.Rolling != nil && f != nil && f.outgrew(after) {
+			after.rolling = true
+			after.held = after.held.Union(state.Rolling())
+		}
 	} else if after = unbound(key, state); f != nil && after != nil && after.phase == returning {
 		entries, releaseOn = f.entries[key], f.releaseOn[key]
 	}
@@ -93,6 +100,8 @@ func (x *Index) Update(key object.Key, state State) Change {
 	if !same(before, after) {
 		change = f.changeOf(before, after)
 		f.setParent(key, after)
+	} else if after != nil {
+		before.rolling = after.rolling
 	}
 	if !releaseOn.Equal(f.releaseOn[key]) || !equality.Semantic.DeepEqual(entries, f.entries[key]) {
 		for _, entry := range f.entries[key] {
@@ -134,6 +143,27 @@ func (x *Index) Parents(key object.Key) int {
 		return len(f.entries[key])
 	}
 	return 0
+}
+
+// Rolling reports whether a parent's dependencies wait for its members' reports.
+func (x *Index) Rolling(key object.Key) bool {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	f := x.namespaces[key.Namespace]
+	return f != nil && f.parents[key] != nil && f.parents[key].rolling
+}
+
+// outgrew reports whether some object lists a parent that does not ask for it by name.
+func (f *family) outgrew(p *parent) bool {
+	if p.Annotation == "" {
+		return false
+	}
+	for dependent := range f.dependents[p.name] {
+		if !slices.ContainsFunc(p.Needs, func(need Need) bool { return need.Key(p.key.Namespace) == dependent }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Undecided reports whether a placed object of the namespace is between two bindings, so that its needs are unknown.

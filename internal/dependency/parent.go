@@ -35,6 +35,8 @@ type parent struct {
 	wanted, own sets.Set[string]
 	// held are the clusters whose copy may be of an earlier version, with other needs.
 	held sets.Set[string]
+	// rolling is set if those include the clusters that have not rolled out.
+	rolling bool
 	// releasedOn are the clusters where it has left a copy running.
 	releasedOn          sets.Set[string]
 	requiredBy          []workv1alpha2.BindingSnapshot

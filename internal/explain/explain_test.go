@@ -143,6 +143,7 @@ func TestStories(t *testing.T) {
 			f.Binding, f.Placement, f.Works, f.Dormant = nil, nil, nil, true
 		},
 		east + "Healthy; west taint Held leaving; the copy goes once its replacement is healthy, or at 1970-01-01T00:10:00Z": func(f *Facts) {
+			f.Binding.Spec.Replicas = 1
 			f.Binding.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: "west", CreationTimestamp: &metav1.Time{Time: time.Unix(0, 0)}}}
 			f.Works["west"] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{flotillav1alpha1.HeldAnnotation: "leaving"}}}
 		},

@@ -46,8 +46,15 @@ func (s *story) tellEvictions() {
 			eviction.Awaits = "the copy stays until the task's suppressDeletion is set to false"
 		case task.CreationTimestamp == nil:
 			eviction.Awaits = "the copy stays until a replacement can be scheduled"
+		case binding.Moves(task) && failover.Targets(s.Binding, task.FromCluster):
+			eviction.Awaits = "the copy keeps its replicas until they are healthy elsewhere, or until " + failover.GraceEnd(task).UTC().Format(time.RFC3339)
+		case failover.ForOthers(task):
+			eviction.Awaits = "the copy goes once it has a replacement, and the workloads that may use it have left"
 		default:
 			eviction.Awaits = "the copy goes once its replacement is healthy, or at " + failover.GraceEnd(task).UTC().Format(time.RFC3339)
+			if failover.Follows(s.Binding) {
+				eviction.Awaits += ", but not before the workloads that may use it"
+			}
 		}
 		s.Evictions = append(s.Evictions, eviction)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/placement"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -37,12 +36,21 @@ func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
 func ruleFor(b *binding.Binding, task Task) (policyv1alpha1.PurgeMode, *policyv1alpha1.StatePreservation) {
 	switch rules := b.Spec.Failover; {
 	case rules == nil:
+	case binding.Moves(task):
+		return moveRule(b)
 	case task.Producer == producerTaint && rules.Cluster != nil:
 		return rules.Cluster.PurgeMode, rules.Cluster.StatePreservation
 	case task.Producer == producerApplication && rules.Application != nil:
 		return rules.Application.PurgeMode, rules.Application.StatePreservation
 	}
 	return "", nil
+}
+
+// purgesDirectly reports whether the policy has a task's copy go first. Services, configuration and the like do not
+// run, and the workload needs them until it has gone.
+func purgesDirectly(b *binding.Binding, task Task) bool {
+	mode, _ := ruleFor(b, task)
+	return binding.PurgesDirectly(Task{PurgeMode: mode}) && rankOf(b) != support
 }
 
 // Advance returns the clocks that still run, and those that start now. A kind with no health rule is never unhealthy.
@@ -68,7 +76,8 @@ func Due(b *binding.Binding, s Situation, clocks Clocks) (due []Task, next time.
 	for _, target := range b.Spec.Clusters {
 		cluster := s.member(target.Name)
 		// A copy that has run to its end, well or badly, would only run again elsewhere.
-		if cluster == nil || !selected(b, cluster) || Leaving(b, target.Name) || s.Copies[target.Name].Finished {
+		if cluster == nil || !selected(b, cluster) || Leaving(b, target.Name) || s.Copies[target.Name].Finished ||
+			s.Unreported.Has(target.Name) {
 			continue
 		}
 		taint, at := expelledBy(b, cluster, s.Now)
@@ -184,81 +193,6 @@ func with(b *binding.Binding, tasks ...Task) *binding.Binding {
 	trial := b.DeepCopy()
 	trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, tasks...)
 	return trial
-}
-
-// Return calls off the evictions whose cause is over while the workload fits nowhere else. A copy that was kept
-// takes up its share again, undisturbed.
-func Return(b *binding.Binding, s Situation, try Try) {
-	recovered := func(task Task) bool {
-		cluster := s.member(task.FromCluster)
-		if cluster == nil || !cluster.IsReady() || s.Removing.Has(task.FromCluster) {
-			return false
-		}
-		if taint, _ := expelledBy(b, cluster, s.Now); taint != nil {
-			return false
-		}
-		// An unhealthy copy is better than none, and can be repaired only as a target.
-		return task.Producer == producerTaint ||
-			task.Producer == producerApplication && (!suppressed(task) || s.Copies[task.FromCluster].Health == workv1alpha1.Healthy)
-	}
-	if !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) {
-		return
-	}
-	// If a quota refuses a workload that has targets, those may be the replacement already.
-	if d := try(with(b)); d.Scheduled() || d.Deferred || overQuota(d) && len(b.Spec.Clusters) > 0 {
-		return
-	}
-	for _, task := range slices.Clone(b.Spec.GracefulEvictionTasks) {
-		if !recovered(task) {
-			continue
-		}
-		if back := calledOff(b, task, s, try); back != nil {
-			b.Annotations, b.Spec.Clusters, b.Spec.GracefulEvictionTasks = back.Annotations, back.Spec.Clusters, back.Spec.GracefulEvictionTasks
-		}
-	}
-}
-
-// Resumed returns the stored binding with the shares that Return has given back to its successor. Their pods never
-// stopped, so no quota may refuse them.
-func Resumed(stored, returned *binding.Binding) *binding.Binding {
-	if len(returned.Spec.GracefulEvictionTasks) == len(stored.Spec.GracefulEvictionTasks) {
-		return stored
-	}
-	resumed := with(stored)
-	resumed.Spec.GracefulEvictionTasks = slices.Clone(returned.Spec.GracefulEvictionTasks)
-	for _, share := range returned.Spec.Clusters {
-		if !Targets(stored, share.Name) {
-			resumed.Spec.Clusters = append(resumed.Spec.Clusters, share)
-		}
-	}
-	if returned.Annotations[flotillav1alpha1.AffinityTermAnnotation] == "" {
-		// Under the later term, the scheduler would drop the cluster again.
-		delete(resumed.Annotations, flotillav1alpha1.AffinityTermAnnotation)
-	}
-	return resumed
-}
-
-// calledOff returns the binding without the task, or nil if the task is all that keeps a copy.
-func calledOff(b *binding.Binding, task Task, s Situation, try Try) *binding.Binding {
-	back := with(b)
-	back.Spec.GracefulEvictionTasks = slices.DeleteFunc(back.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == task.FromCluster })
-	kept := !s.Job && !binding.PurgesDirectly(task)
-	if kept && !Targets(b, task.FromCluster) {
-		back.Spec.Clusters = append(back.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
-	}
-	if trial := with(back); placed(try(trial)) || Targets(trial, task.FromCluster) {
-		return back
-	}
-	// The cluster may be in an earlier term of clusterAffinities, where the scheduler does not look by itself.
-	earlier := with(back)
-	delete(earlier.Annotations, flotillav1alpha1.AffinityTermAnnotation)
-	switch {
-	case placed(try(with(earlier))):
-		return earlier
-	case kept:
-		return nil
-	}
-	return back
 }
 
 func suppressed(task Task) bool { return ptr.Deref(task.SuppressDeletion, false) }

@@ -1,7 +1,7 @@
 // Package failover decides when a workload leaves a cluster, and when its old copy goes.
 //
-// Around the scheduler, a pass calls Return, Due, Viable and Bar, and then Settle. All that they know of an eviction
-// under way is in the binding's tasks. A task has a creationTimestamp only while a replacement is scheduled.
+// Around the scheduler, a pass calls Return, Due, Viable and Bar, and then Move and Settle. All that they know of an
+// eviction under way is in the binding's tasks. A task has a creationTimestamp only while a replacement is scheduled.
 package failover
 
 import (
@@ -30,6 +30,7 @@ type Task = workv1alpha2.GracefulEvictionTask
 const (
 	ReasonTaint       = "TaintUntolerated"
 	ReasonApplication = "ApplicationFailure"
+	ReasonPlacement   = "PlacementChanged"
 
 	producerTaint       = "TaintManager"
 	producerApplication = "ApplicationFailover"
@@ -44,7 +45,23 @@ type Situation struct {
 	Removing sets.Set[string]
 	// Job is set for a batch Job or the like, whose share cannot be taken up again once it has been given up.
 	Job bool
-	Now time.Time
+	// Ends is set for a Pod that is meant to finish, and so gains nothing by running beside its replacement.
+	Ends bool
+	// Autoscaled is set if the members choose their own replicas.
+	Autoscaled bool
+	// Unreported are the clusters whose copy may have finished without the hub's knowing, and that are about to say.
+	Unreported sets.Set[string]
+	// Need, if set, returns what workloads ask of the copy on a cluster. Linger is how long it waits for those Nearby.
+	Need   func(*clusterv1alpha1.Cluster) Need
+	Linger time.Duration
+	Now    time.Time
+}
+
+func (s Situation) need(name string) Need {
+	if cluster := s.member(name); cluster != nil && s.Need != nil {
+		return s.Need(cluster)
+	}
+	return Unneeded
 }
 
 // Copy is what is known of one member's copy.
@@ -103,9 +120,9 @@ func FollowsHealth(b *binding.Binding) bool {
 	return len(b.Spec.GracefulEvictionTasks) > 0 || applicationRule(b) != nil
 }
 
-// Leaving reports whether the binding has a task for the cluster.
+// Leaving reports whether the binding is being evicted from the cluster.
 func Leaving(b *binding.Binding, cluster string) bool {
-	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster })
+	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster && !binding.Moves(task) })
 }
 
 // Targets reports whether the cluster is among the binding's.

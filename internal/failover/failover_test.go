@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/aggregate"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -19,16 +20,31 @@ const (
 	directly, gracefully = policyv1alpha1.PurgeDirectly, policyv1alpha1.PurgeGracefully
 )
 
-func TestSequences(t *testing.T) {
-	type step struct {
-		do   change
-		want string
+type step struct {
+	do   change
+	want string
+}
+
+func play(t *testing.T, sequences map[string][]step) {
+	for name, steps := range sequences {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld()
+			for i, step := range steps {
+				step.do(w)
+				if got := w.pass(); got != step.want {
+					t.Fatalf("step %d: got %q, want %q", i, got, step.want)
+				}
+			}
+		})
 	}
+}
+
+func TestSequences(t *testing.T) {
 	finished := func(w *world) { w.Copies["a"] = Copy{Health: workv1alpha1.Unhealthy, Current: true, Finished: true} }
 	oneCluster := func(w *world) {
 		w.b.Spec.Placement.SpreadConstraints = []policyv1alpha1.SpreadConstraint{{SpreadByField: policyv1alpha1.SpreadByCluster, MinGroups: 1, MaxGroups: 1}}
 	}
-	for name, steps := range map[string][]step{
+	play(t, map[string][]step{
 		"the old copy waits for health at the new share": {
 			{on("a", "b"), "a2 b2"}, {all(healthy("a", "b"), taint("a")), "b4 a:Gracefully"},
 			{nothing, "b4 a:Gracefully"}, {unhealthy("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"}, {untaint("a"), "b4"},
@@ -53,17 +69,40 @@ func TestSequences(t *testing.T) {
 		},
 		"with nowhere to go it returns": {{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {untaint("a"), "a4"}},
 		"it returns when its replacement fails too": {
-			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {untaint("a"), "b4 a:Gracefully"},
-			{all(taint("b"), after(hour)), "a:Gracefully? b:Gracefully?"}, {nothing, "a4 b:Gracefully"}, {healthy("a"), "a4"},
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"},
+			{all(taint("b"), after(hour)), "a:Gracefully? b:Gracefully?"}, {untaint("a"), "a4 b:Gracefully"}, {healthy("a"), "a4"},
+		},
+		"removing the taint calls off what has not been replaced": {
+			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {all(unhealthy("b"), untaint("a")), "a2 b2"}, {after(hour), "a2 b2"},
+		},
+		"and gives up the cluster that was to take over": {
+			{all(on("b", "c"), oneCluster, taint("b")), "c4"}, {all(untaint("b"), taint("c")), "b4 c:Gracefully"}, {untaint("c"), "c4"},
+		},
+		"in a later term too": {{terms("a", "b"), "a4"}, {taint("a"), "b4 a:Gracefully"}, {untaint("a"), "a4"}, {nothing, "a4"}},
+		"a load balancer is not made anew": {
+			{all(kind("v1", "Service"), on("a", "b"), duplicated), "a0 b0"}, {all(unhealthy("a", "b"), taint("a")), "b0 a:Gracefully"},
+			{untaint("a"), "a0 b0"}, {after(hour), "a0 b0"},
+		},
+		"a Service waits for the workloads that are leaving, however long": {
+			{all(kind("v1", "Service"), on("a", "b"), duplicated, purgeOnTaint(directly), need("a", Needed)), "a0 b0"},
+			{all(healthy("a", "b"), taint("a")), "b0 a:Gracefully"}, {after(hour), "b0 a:Gracefully"}, {need("a", Nearby), "b0"},
+		},
+		"and does not return without them": {
+			{all(kind("v1", "Service"), terms("a", "b"), duplicated), "a0"}, {taint("a"), "b0 a:Gracefully"},
+			{all(need("b", Needed), untaint("a")), "b0 a:Gracefully"}, {healthy("b"), "b0"},
+		},
+		"a copy that may have finished stays until its member has reported": {
+			{all(on("a"), job(4)), "a4"}, {all(on("a", "b"), taint("a"), func(w *world) { w.Unreported = sets.New("a") }), "a4"},
+			{func(w *world) { w.Unreported = nil }, "b4 a:Gracefully"},
 		},
 		"it returns to an earlier term": {
 			{terms("a", "b"), "a4"}, {taint("a"), "b4 a:Gracefully"}, {taint("b"), "a:Gracefully? b:Gracefully?"},
 			{untaint("a"), "a4 b:Gracefully"}, {healthy("a"), "a4"},
 		},
-		"a cluster that is no longer selected is emptied": {
-			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {on("elsewhere"), ""},
+		"a cluster that is no longer selected is emptied only if the policy says so": {
+			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {on("elsewhere"), "a:Gracefully?"}, {deleteWhenUnschedulable, ""},
 		},
-		"so is one that leaves": {
+		"one that leaves always is": {
 			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {func(w *world) { w.Clusters["a"].DeletionTimestamp = &metav1.Time{} }, ""},
 		},
 		"Directly waits for a replacement, then for the old copy to go": {
@@ -162,17 +201,7 @@ func TestSequences(t *testing.T) {
 			{all(on("a", "b"), duplicated, failOver(gracefully, nil)), "a4 b4"}, {all(unhealthy("a"), healthy("b")), "a4 b4"}, {after(hour), "a4 b4"},
 			{all(on("a"), oneCluster), "a4"}, {on("a", "c"), "c4 a:Gracefully"}, {healthy("c"), "c4"},
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld()
-			for i, step := range steps {
-				step.do(w)
-				if got := w.pass(); got != step.want {
-					t.Fatalf("step %d: got %q, want %q", i, got, step.want)
-				}
-			}
-		})
-	}
+	})
 }
 
 func TestTaskAndWakeUps(t *testing.T) {

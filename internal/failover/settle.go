@@ -22,8 +22,13 @@ const defaultGraceSeconds = 600
 func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decision) (next time.Time, lost []error) {
 	var kept []Task
 	for _, task := range b.Spec.GracefulEvictionTasks {
+		if overtaken(task, b) {
+			continue
+		}
 		if decision != nil {
-			lost = append(lost, follow(&task, b, s, decision.Scheduled() && reachesMember(b, s))...)
+			// A move's own copy can be what a quota has no room for.
+			scheduled := decision.Scheduled() || binding.Moves(task) && overQuota(*decision)
+			lost = append(lost, follow(&task, b, s, scheduled && reachesMember(b, s))...)
 		}
 		if abandoned(task, b, s, decision != nil) {
 			continue
@@ -34,7 +39,10 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 				next = sooner(next, end)
 			}
 			if reportsOn(rendered, b, task) && replaced(task, b, s, !s.Now.Before(end)) {
-				continue
+				stays, until := awaited(task, s)
+				if next = sooner(next, until); !stays {
+					continue
+				}
 			}
 		}
 		kept = append(kept, task)
@@ -48,6 +56,18 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 		}
 	}
 	return next, lost
+}
+
+// awaited reports whether a copy that has been replaced stays for the workloads beside it, and until when if that is known.
+func awaited(task Task, s Situation) (stays bool, until time.Time) {
+	if binding.PurgesDirectly(task) {
+		return false, until
+	}
+	need := s.need(task.FromCluster)
+	if end := task.CreationTimestamp.Add(s.Linger); need == Nearby && binding.Moves(task) && s.Linger > 0 && s.Now.Before(end) {
+		return true, end
+	}
+	return need == Needed, until
 }
 
 // GraceEnd returns when a task that has a replacement stops waiting for that to be healthy.
@@ -70,7 +90,7 @@ func follow(task *Task, b *binding.Binding, s Situation, replacement bool) (lost
 		return nil
 	}
 	mode, preservation := ruleFor(b, *task)
-	if binding.PurgesDirectly(Task{PurgeMode: mode}) && !suppressed(*task) {
+	if purgesDirectly(b, *task) && !suppressed(*task) {
 		task.PurgeMode = mode
 	}
 	if preservation != nil {
@@ -99,7 +119,7 @@ func abandoned(task Task, b *binding.Binding, s Situation, scheduled bool) bool 
 		// It must be out of the targets first, or the eviction would be undone instead.
 		return !*task.SuppressDeletion && !Targets(b, task.FromCluster)
 	}
-	return scheduled && !selected(b, cluster)
+	return scheduled && task.CreationTimestamp == nil && !placement.Holds(b.Spec.Placement) && !selected(b, cluster)
 }
 
 // reportsOn reports whether the Works were rendered with this task, these shares and this content. In the pass that
@@ -122,11 +142,15 @@ func replaced(task Task, b *binding.Binding, s Situation, overdue bool) bool {
 	}
 	healthy, present := true, false
 	for _, target := range b.Spec.Clusters {
+		if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == target.Name && binding.Moves(t) && !overtaken(t, b) }) {
+			// It gives up replicas, perhaps because it cannot run them.
+			continue
+		}
 		known := s.Copies[target.Name]
 		// A copy that retains its replicas is healthy without having taken over any.
 		short := binding.Divided(b) && known.Replicas != nil && *known.Replicas < target.Replicas
 		healthy = healthy && !short && known.Current && known.Health == workv1alpha1.Healthy
-		present = present || known.Current && known.Health != ""
+		present = present || (known.Current || known.Held && binding.Moves(task)) && known.Health != ""
 	}
 	return healthy || overdue && present
 }

@@ -95,6 +95,7 @@ func (w *world) pass() string {
 	w.edit(&w.b.Spec)
 	usage := func(b *binding.Binding) corev1.ResourceList { return quota.Usage(b, w.progress) }
 	budget := quota.Budget{Ledger: w.ledger, Key: object.Key{Name: "app"}, Standing: before, Usage: usage}
+	targets := w.b.Spec.Clusters
 	try := func(trial *binding.Binding) placement.Decision { return budget.Try(trial, w.schedule) }
 	Return(w.b, w.Situation, try)
 	budget.Standing = Resumed(before, w.b)
@@ -107,15 +108,18 @@ func (w *world) pass() string {
 	if _, refusal := budget.Restrain(w.b, w.content(), w.surroundings(), &decision); refusal != nil {
 		decision = quota.Refused(decision, w.b, refusal)
 	}
-	w.ledger.Settle(budget.Key, nil, usage(w.b))
+	if decision.Scheduled() && Loses(w.b, targets) {
+		Move(w.b, targets, w.Situation, func(trial *binding.Binding) bool { return w.ledger.Check(budget.Key, usage(w.b), usage(trial)) == nil })
+	}
 	w.wake, w.lost = Settle(w.b, w.rendered, w.Situation, &decision)
+	w.ledger.Settle(budget.Key, nil, usage(w.b))
 	w.wake, w.rendered = sooner(w.wake, next), w.b.DeepCopy()
 	w.Removing = w.Removing.Union(binding.Wanted(before)).Difference(binding.Wanted(w.b))
 
 	var parts []string
-	for _, target := range w.b.Spec.Clusters {
+	for _, target := range binding.Shares(w.b) {
 		parts = append(parts, fmt.Sprint(target.Name, target.Replicas))
-		for _, was := range before.Spec.Clusters {
+		for _, was := range binding.Shares(before) {
 			if was.Name == target.Name && was.Replicas != target.Replicas {
 				known := w.Copies[target.Name]
 				known.Current = false
@@ -198,6 +202,40 @@ func gone(name string) change {
 		delete(w.Copies, name)
 		delete(w.progress, name)
 	}
+}
+
+// kind makes the object one of another kind. It has replicas only if that is in the group apps.
+func kind(apiVersion, name string) change {
+	return func(w *world) {
+		w.b.Spec.Resource.APIVersion, w.b.Spec.Resource.Kind = apiVersion, name
+		for _, cluster := range w.fleet {
+			cluster.Status.APIEnablements = []clusterv1alpha1.APIEnablement{{GroupVersion: apiVersion, Resources: []clusterv1alpha1.APIResource{{Kind: name}}}}
+		}
+		if apiVersion != "apps/v1" {
+			w.b.Spec.Replicas = 0
+		}
+	}
+}
+
+// need says what workloads ask of the copy on one cluster.
+func need(name string, asked Need) change {
+	return func(w *world) {
+		w.Linger = 2 * time.Second
+		w.Need = func(cluster *clusterv1alpha1.Cluster) Need { return map[string]Need{name: asked}[cluster.Name] }
+	}
+}
+
+func weights(a, b int64) change {
+	return func(w *world) {
+		w.b.Spec.Placement.ReplicaScheduling.WeightPreference = &policyv1alpha1.WeightPreference{StaticWeightList: []policyv1alpha1.StaticWeight{
+			{TargetCluster: policyv1alpha1.ClusterAffinity{ClusterNames: []string{"a"}}, Weight: a},
+			{TargetCluster: policyv1alpha1.ClusterAffinity{ClusterNames: []string{"b"}}, Weight: b},
+		}}
+	}
+}
+
+func deleteWhenUnschedulable(w *world) {
+	w.b.Spec.Placement.WhenUnschedulable = policyv1alpha1.UnschedulableDelete
 }
 
 func restart(w *world) { w.rendered, w.clocks, w.Copies = nil, nil, map[string]Copy{} }

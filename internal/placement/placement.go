@@ -134,7 +134,7 @@ func Decide(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 			decision.Deferred, decision.AffinityName = true, req.Term
 			break
 		}
-		if slices.EqualFunc(req.Current, decision.Clusters, sameShare) {
+		if decision = req.hold(decision); slices.EqualFunc(req.Current, decision.Clusters, sameShare) {
 			break
 		}
 		req = req.after(decision)

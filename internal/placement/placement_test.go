@@ -97,9 +97,28 @@ func TestSequences(t *testing.T) {
 			{fleet: members("m1", "m2"), replicas: 6, want: "m1=2 m2=2", says: "Unschedulable: the spread by cluster needs 3 groups, but the eligible clusters make 2"},
 			{fleet: members("m1", "m2", "m4"), replicas: 6, want: "m1=2 m2=2 m4=2"},
 		},
-		"no fit empties": {
+		"no fit holds the copies until there is one": {
+			{policy: new(weighted(2, 1)), replicas: 3, want: "m1=2 m2=1"},
+			{policy: new(only(weighted(), "m9")), replicas: 5, want: "m1=2 m2=1", says: "(m1 and 2 more); the copies on m1 and 1 more are held"},
+			{policy: new(only(policy{}, "m9")), fleet: members("m1", "m2 leaving", "m3"), replicas: 5, want: "m1=2", says: "the copy on m1 is held"},
+			{policy: new(only(policy{}, "m3")), replicas: 5, want: "m3=5"},
+		},
+		"so does a typo that only breaks the spread": {
+			{policy: new(only(spreading(policy{}, by("cluster", 2, 2)), "m1", "m2")), replicas: 1, want: "m1=1 m2=1"},
+			{policy: new(only(spreading(policy{}, by("cluster", 2, 2)), "m1", "m9")), replicas: 1, want: "m1=1 m2=1", says: "the copy on m2 is held"},
+		},
+		"and the loss of a label to spread by": {
+			{policy: new(spreading(policy{}, by("tier", 1, 0))), fleet: members("m1 tier=a"), replicas: 1, want: "m1=1"},
+			{fleet: three, replicas: 1, want: "m1=1", says: "NoClusterFit"},
+		},
+		"and scaling up from zero on an unready cluster": {
+			{policy: new(weighted()), fleet: members("m1"), want: "m1=0"},
+			{fleet: members("m1 down"), replicas: 1, want: "m1=0", says: "NoClusterFit"},
+			{fleet: members("m1"), replicas: 1, want: "m1=1"},
+		},
+		"no fit empties if the policy says so": {
 			{policy: &policy{}, replicas: 1, want: "m1=1 m2=1 m3=1"},
-			{policy: new(only(policy{}, "m9")), replicas: 1, says: "NoClusterFit: 0/3 clusters are available: not listed in clusterAffinity.clusterNames (m1 and 2 more)"},
+			{policy: new(only(policy{WhenUnschedulable: policyv1alpha1.UnschedulableDelete}, "m9")), replicas: 1, says: "NoClusterFit: 0/3 clusters are available: not listed in clusterAffinity.clusterNames (m1 and 2 more)"},
 		},
 		"taints and missing APIs are waived for current targets": {
 			{policy: &policy{}, fleet: members("m1", "m2", "m3 taint=x:NoExecute", "m4 bare", "m5 taint=x:PreferNoSchedule"), replicas: 1, want: "m1=1 m2=1 m5=1"},

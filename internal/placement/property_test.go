@@ -160,6 +160,9 @@ func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 			}
 			for i, c := range clusters {
 				_, target := after[c.Name]
+				if _, was := before[c.Name]; was && !target && sum < int64(req.Replicas) && c.DeletionTimestamp == nil {
+					fail("%s lost its copy to a failure: %s", c.Name, got.Message)
+				}
 				if verdict := got.Verdicts[i]; verdict.Cluster != c.Name || verdict.Chosen != target || verdict.Rule == "" || verdict.Message == "" {
 					fail("verdict %+v for %s in %q", verdict, c.Name, show(got.Clusters))
 				}

@@ -41,6 +41,8 @@ const (
 	RuleFlavor = "flavor"
 	// RuleKept leaves a cluster as it is, or without a copy, because scheduling failed.
 	RuleKept = "kept"
+	// RuleHeld leaves a copy on a cluster that the placement does not allow, because it cannot be met.
+	RuleHeld = "held"
 )
 
 // Verdict says why one cluster was or was not chosen.

@@ -16,10 +16,10 @@ import (
 )
 
 // Usage returns what a binding's scheduled replicas request. A copy that has finished uses nothing. Nor does one
-// that is being evicted, or a full quota would block every failover.
+// that is being evicted, or a full quota would block every failover. One that a change of placement has yet to end does.
 func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
 	var replicas, copies int64
-	for _, share := range b.Spec.Clusters {
+	for _, share := range binding.Running(b) {
 		if progress[share.Name].Finished {
 			continue
 		}

@@ -22,8 +22,9 @@ import (
 func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 	b, required := in.Binding, binding.Required(in.Binding)
 	shares := make(map[string]*workv1alpha2.TargetCluster, len(b.Spec.Clusters))
-	for i, share := range b.Spec.Clusters {
-		shares[share.Name] = &b.Spec.Clusters[i]
+	targets, unplaced := binding.Shares(b), binding.Unplaced(b)
+	for i, share := range targets {
+		shares[share.Name] = &targets[i]
 	}
 	unrenderable, claimed := in.unrenderable(works), match.ClaimOn(b) != match.Claim{}
 	fill := in.fill
@@ -41,7 +42,10 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 		switch {
 		case reason != "":
 		case shares[name] == nil && !required.Has(name):
-			reason = "the workload is being evicted from the cluster"
+			reason = leaving(b, name)
+		case unplaced.Has(name) && !required.Has(name):
+			// Overrides go by the labels that the cluster may just have lost.
+			reason = "the placement no longer allows the cluster, and cannot be met without it"
 		case !claimed && !required.Has(name):
 			reason = "no policy selects the object any more"
 		default:
@@ -57,6 +61,16 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 		}
 		works[name] = work
 	}
+}
+
+// leaving says why a cluster that is no target still has a copy.
+func leaving(b *binding.Binding, cluster string) string {
+	if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
+		return task.FromCluster == cluster && binding.Moves(task)
+	}) {
+		return "the object is moving to other clusters"
+	}
+	return "the workload is being evicted from the cluster"
 }
 
 // boundWork returns a Work that names its binding, and has no manifest yet.

@@ -11,7 +11,9 @@ import (
 
 // CauseOf returns why a binding, in becoming next, stops wanting a cluster. dequeued is set if the queue holds it back.
 func CauseOf(b, next *binding.Binding, cluster *clusterv1alpha1.Cluster, dequeued bool) workv1alpha1.WithdrawalCause {
-	evicted := func(task workv1alpha2.GracefulEvictionTask) bool { return task.FromCluster == cluster.Name }
+	evicted := func(task workv1alpha2.GracefulEvictionTask) bool {
+		return task.FromCluster == cluster.Name && !binding.Moves(task)
+	}
 	targeted := func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster.Name }
 	switch {
 	case cluster.DeletionTimestamp != nil:

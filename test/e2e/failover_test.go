@@ -40,15 +40,6 @@ var _ = Describe("Failover", func() {
 		return HaveField("Spec.GracefulEvictionTasks", ConsistOf(And(append(rest, HaveField("FromCluster", member.Name))...)))
 	}
 	beSettled := HaveField("Spec.GracefulEvictionTasks", BeEmpty())
-	// starve keeps the pods of the spec's namespace from being created on a member, until the quota is deleted.
-	starve := func(member *harness.Server) *corev1.ResourceQuota {
-		GinkgoHelper()
-		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-pods")}
-		quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: {}}
-		createOn(member, quota)
-		Eventually(on(member, quota)).Should(HaveField("Status.Hard", Not(BeEmpty())))
-		return quota
-	}
 	turnOn := func() {
 		GinkgoHelper()
 		example, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", "failover", "automatic.yaml"))
@@ -269,3 +260,13 @@ var _ = Describe("Failover", func() {
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
 	})
 })
+
+// starve keeps the pods of the spec's namespace from being created on a member, until the quota is deleted.
+func starve(member *harness.Server) *corev1.ResourceQuota {
+	GinkgoHelper()
+	quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-pods")}
+	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: {}}
+	createOn(member, quota)
+	Eventually(on(member, quota)).Should(HaveField("Status.Hard", Not(BeEmpty())))
+	return quota
+}

@@ -72,7 +72,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 	if queued {
 		// Its quota covers no copies for the sake of other objects.
 		next.Spec.RequiredBy = nil
-	} else {
+	} else if !p.frozen() {
 		p.dependencies.require(p, next)
 	}
 	fleet := p.fleetFor(next, queued)
@@ -88,6 +88,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		return next, nil
 	}
 	p.autoscalers.adopt(p, next)
+	before := next.Spec.Clusters
 	standing := p.evictions.start(p, next, fleet)
 	decision, err := p.scheduler.schedule(p, next, fleet)
 	if err != nil {
@@ -100,6 +101,7 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		decided = nil
 	}
 	p.quotas.enforce(p, next, standing, fleet, decided)
+	p.evictions.move(p, next, before, decided)
 	p.evictions.finish(p, next, decided)
 	return next, decided
 }
@@ -141,7 +143,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 		p.staging.revised = nil
 	}
 	next, live := b.DeepCopy(), p.template != nil && p.template.GetDeletionTimestamp() == nil
-	if next != nil && (current && live || !p.policies.Has(match.ClaimOn(next))) {
+	if next != nil && !p.frozen() && (current && live || !p.policies.Has(match.ClaimOn(next))) {
 		binding.SetClaim(next, p.holder())
 	}
 	return next, false

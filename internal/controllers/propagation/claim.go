@@ -23,7 +23,7 @@ func (p *pass) choose() {
 	if p.binding != nil && p.found.ByAPIVersion[p.binding.Spec.Resource.APIVersion] != nil {
 		p.template = p.found.ByAPIVersion[p.binding.Spec.Resource.APIVersion]
 	}
-	if p.template.GetDeletionTimestamp() != nil || p.requests.choose(p) {
+	if p.template.GetDeletionTimestamp() != nil || p.requests.choose(p) || p.freezeIfTerminating() {
 		return
 	}
 	if chosen := match.Choose(p.subject(), p.policies.Candidates(p.key)); chosen != nil {
@@ -57,7 +57,7 @@ func (p *pass) holder() match.Claim {
 
 // claim writes the policy's claim on the template, or removes one that no longer holds.
 func (p *pass) claim(ctx context.Context) error {
-	if p.template == nil || p.template.GetDeletionTimestamp() != nil {
+	if p.template == nil || p.template.GetDeletionTimestamp() != nil || p.frozen() {
 		return nil
 	}
 	claim := p.holder()

@@ -15,8 +15,11 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/dependency"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/rollout"
 	"github.com/flotilla-federation/flotilla/internal/works"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -40,7 +43,14 @@ func newDependencies(c *Controller) *dependencies {
 }
 
 func (d *dependencies) hooks() hooks {
-	return hooks{bound: d.bound, published: d.published, kinds: d.index.Kinds}
+	return hooks{bound: d.bound, published: d.published, reported: d.reported, kinds: d.index.Kinds}
+}
+
+// reported brings a pass to a parent that keeps dependencies for the sake of its earlier pods.
+func (d *dependencies) reported(key object.Key, _, _ *workv1alpha1.Work) {
+	if d.index.Rolling(key) {
+		d.c.specQueue.AddAfter(key, confirmationDelay)
+	}
 }
 
 // required reports whether some binding or Workload depends on the pass's template, which exists.
@@ -141,6 +151,9 @@ func (d *dependencies) bound(key object.Key, b *binding.Binding) {
 	state, rendered := dependency.State{Binding: b, Withdrawal: d.c.withdrawals.Get(key)}, last != nil && last.binding == b
 	if rendered {
 		state.Held = d.held(key)
+		if !d.c.shadow {
+			state.Rolling = func() sets.Set[string] { return d.rolling(key, b) }
+		}
 	} else {
 		state.Held = binding.Wanted(b)
 	}
@@ -172,6 +185,18 @@ func (d *dependencies) held(key object.Key) sets.Set[string] {
 		}
 	}
 	return held
+}
+
+// rolling returns the clusters that are not known to have replaced every pod of an earlier version.
+func (d *dependencies) rolling(key object.Key, b *binding.Binding) sets.Set[string] {
+	rolling, reports := sets.New[string](), d.c.reports(key, b, d.c.fleet.Load())
+	for cluster := range binding.Wanted(b) {
+		if reports.Copy(cluster).Health != rollout.Healthy ||
+			interpreter.HasEarlierPods(key.GroupKind(), reports.Works[cluster].Status.ManifestStatuses[0].Status) {
+			rolling.Insert(cluster)
+		}
+	}
+	return rolling
 }
 
 // meeting returns the objects that meet a need. One that is created or relabelled later gets a pass anyway.

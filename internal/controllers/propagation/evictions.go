@@ -11,18 +11,20 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/failover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/placement"
-	"github.com/flotilla-federation/flotilla/internal/queue/gate"
-	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // futileRetry is how soon an eviction with nowhere to go is tried again. Room can appear with no event for the object.
 const futileRetry = 30 * time.Second
 
-// evictions moves workloads off failing clusters.
+// evictions takes objects off the clusters that fail, or that their placement has dropped.
 type evictions struct {
-	c     *Controller
-	pacer *evictionPacer
+	c         *Controller
+	pacer     *evictionPacer
+	workloads *failover.Workloads
+	// started returns when the first object was scheduled.
+	started func() time.Time
 
 	mu sync.Mutex
 	// troubles has an entry only for an object that is unhealthy somewhere, or cannot be evicted.
@@ -36,7 +38,10 @@ type trouble struct {
 }
 
 func newEvictions(c *Controller) *evictions {
-	return &evictions{c: c, pacer: newEvictionPacer(c), troubles: map[object.Key]trouble{}}
+	return &evictions{
+		c: c, pacer: newEvictionPacer(c), workloads: failover.NewWorkloads(), started: sync.OnceValue(time.Now),
+		troubles: map[object.Key]trouble{},
+	}
 }
 
 func (e *evictions) hooks() hooks {
@@ -47,9 +52,13 @@ func (e *evictions) hooks() hooks {
 			if b == nil {
 				e.forget(key)
 			}
+			if waiting := e.workloads.Update(key, b); len(waiting) > 0 {
+				e.c.specQueue.AddWithOpts(e.c.urgency(), waiting...)
+			}
 		},
-		reported: func(key object.Key, _, _ *workv1alpha1.Work) {
-			if b := e.c.bindings.Get(key); b != nil && failover.FollowsHealth(b) {
+		reported: func(key object.Key, before, _ *workv1alpha1.Work) {
+			b := e.c.bindings.Get(key)
+			if b != nil && (failover.FollowsHealth(b) || !hasReport(before) && failover.Concerns(b, e.c.fleet.Load().byName)) {
 				e.c.specQueue.AddAfter(key, confirmationDelay)
 			}
 		},
@@ -59,6 +68,7 @@ func (e *evictions) hooks() hooks {
 // start adds an eviction task for each cluster that the binding must leave now. The scheduler then drops the cluster.
 // It returns the stored binding, if any, with the shares of the evictions that it has called off.
 func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (standing *binding.Binding) {
+	e.started()
 	now := time.Now()
 	defer failover.Bar(next, fleet.Clusters, now)
 	if p.binding == nil || !failover.Concerns(next, p.view.byName) {
@@ -66,7 +76,7 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (
 		return p.binding
 	}
 	situation := p.situation(next, now)
-	standing = p.binding
+	standing, situation.Unreported = p.binding, p.unreported(next, now)
 	try := func(trial *binding.Binding) placement.Decision {
 		failover.Bar(trial, fleet.Clusters, now)
 		schedule := func(b *binding.Binding) placement.Decision { return p.scheduler.try(p, b, fleet) }
@@ -100,6 +110,9 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (
 		// The change of readiness that ends the outage brings every object back here.
 		e.pacer.leave(p.key)
 		after.obstacle = fmt.Sprintf("Stays on %s although %s: %s.", due[0].FromCluster, due[0].Message, evictionsPausedMessage)
+	case p.Failover.Rate > 0 && !failover.Paced(next, situation, due):
+		e.pacer.leave(p.key)
+		fallthrough
 	case e.pacer.ask(p.key):
 		next.Spec.GracefulEvictionTasks = append(next.Spec.GracefulEvictionTasks, due...)
 	}
@@ -108,6 +121,18 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (
 	}
 	e.remember(p.key, after)
 	return standing
+}
+
+// move adds a task for each cluster that must go on serving although the scheduler has just dropped or shrunk it.
+func (e *evictions) move(p *pass, next *binding.Binding, before []workv1alpha2.TargetCluster, decision *placement.Decision) {
+	if decision == nil || !decision.Scheduled() || !failover.Loses(next, before) {
+		return
+	}
+	failover.Unbar(next)
+	failover.Move(next, before, p.situation(next, time.Now(), before...), func(trial *binding.Binding) bool {
+		budget, limited := p.quotas.budget(p, next)
+		return !limited || budget.Ledger.Check(p.key, budget.Usage(next), budget.Usage(trial)) == nil
+	})
 }
 
 // finish removes the tasks that are over. decision is nil if the binding was not scheduled.
@@ -145,13 +170,13 @@ func (e *evictions) published(p *pass) {
 		return
 	}
 	for _, task := range p.binding.Spec.GracefulEvictionTasks {
-		if !failover.Leaving(p.last, task.FromCluster) {
+		if !binding.Moves(task) && !failover.Leaving(p.last, task.FromCluster) {
 			evictionsBegun.Inc()
 			klog.InfoS("Evicting", "object", p.key, "cluster", task.FromCluster, "reason", task.Reason, "message", task.Message)
 		}
 	}
 	for _, task := range p.last.Spec.GracefulEvictionTasks {
-		if p.template != nil && !failover.Leaving(p.binding, task.FromCluster) && !failover.Targets(p.binding, task.FromCluster) {
+		if p.template != nil && !binding.Moves(task) && !failover.Leaving(p.binding, task.FromCluster) && !failover.Targets(p.binding, task.FromCluster) {
 			p.routine("EvictWorkloadFromClusterSucceed", fmt.Sprintf("Evicted from %s (%s).", task.FromCluster, task.Reason))
 		}
 	}
@@ -190,16 +215,6 @@ func (s *scheduler) try(p *pass, trial *binding.Binding, fleet binding.Fleet) pl
 // renderedAlready reports whether the previous pass rendered the Works from the spec that is stored now.
 func (p *pass) renderedAlready() bool {
 	return p.last != nil && p.binding != nil && p.last.UID == p.binding.UID && p.last.Generation == p.binding.Generation
-}
-
-func (p *pass) situation(b *binding.Binding, now time.Time) failover.Situation {
-	return failover.Situation{
-		Clusters: p.view.byName,
-		Copies:   failover.Copies(p.reports(p.key, b, p.view)),
-		Removing: withdrawal.Pending(p.entries(), b.Spec.Resource.UID),
-		Job:      p.content.Counted() && p.content.Workload.Job != nil || p.content.Whole() || p.verdict.State != gate.Unqueued,
-		Now:      now,
-	}
 }
 
 func (p *pass) wakeAt(at time.Time) {

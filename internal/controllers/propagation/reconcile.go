@@ -77,7 +77,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 	p.choose()
 	p.judge()
 	err := p.write(ctx)
-	if failure := cmp.Or(err, p.problem); failure != nil && !raced(failure) && p.template != nil {
+	if failure := cmp.Or(err, p.problem); failure != nil && !raced(failure) && p.template != nil && !p.frozen() {
 		c.Recorder.Warning(p.template, "ApplyPolicyFailed", failure.Error())
 	}
 	if raced(err) && p.last != nil {
@@ -94,7 +94,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.awaitClaimant, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.countRuns, p.bind, p.prune, p.dropRevisions} {
+	for _, step := range []func(context.Context) error{p.awaitClaimant, p.confirmNamespace, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.countRuns, p.bind, p.prune, p.dropRevisions} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -185,8 +185,9 @@ func (p *pass) standing() *binding.Binding {
 }
 
 // needsBinding reports whether the template should have a binding: a policy selects it, or another object depends on it.
+// In a namespace that is being deleted, its copies wait for its own deletion.
 func (p *pass) needsBinding() bool {
-	return p.policy != nil && p.activation != match.Dormant ||
+	return p.frozen() || p.policy != nil && p.activation != match.Dormant ||
 		p.template != nil && p.template.GetDeletionTimestamp() == nil && p.dependencies.required(p)
 }
 

@@ -198,7 +198,7 @@ func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 		switch in.Leaving[task.FromCluster] = ""; {
 		case task.Reason == failover.ReasonApplication:
 			in.Leaving[task.FromCluster] = "its copy was not healthy"
-		case cluster != nil && !cluster.IsReady():
+		case cluster != nil && !cluster.IsReady() && !binding.Moves(task):
 			in.Leaving[task.FromCluster] = "the cluster is not ready"
 		}
 	}
