@@ -21,7 +21,11 @@ func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured
 	if _, err := d.takeOver(ctx, desired); err != nil {
 		return err
 	}
-	if err := d.send(ctx, desired); err != nil || !manifest.WasUntracked(d.observed) {
+	err := d.send(ctx, desired)
+	if manifest.RefusesResult(err) {
+		err = d.displace(ctx, desired, err)
+	}
+	if err != nil || !manifest.WasUntracked(d.observed) {
 		return err
 	}
 	// The fields of an object that had no managers can be taken over only once an apply has listed them.
@@ -49,17 +53,29 @@ func (d *delivery) send(ctx context.Context, desired *unstructured.Unstructured)
 	if err != nil {
 		return err
 	}
+	d.sent(result)
+	return nil
+}
+
+func (d *delivery) sent(result *unstructured.Unstructured) {
 	if d.observed == nil || d.observed.GetResourceVersion() != result.GetResourceVersion() {
 		d.spendRepair()
 	}
 	d.saw(result)
-	return nil
 }
 
 func (d *delivery) takeOver(ctx context.Context, desired *unstructured.Unstructured) (moved bool, err error) {
 	patch, err := manifest.TakeOver(desired, d.observed)
-	if patch == nil {
+	if err != nil {
 		return false, err
+	}
+	return d.moveFields(ctx, patch)
+}
+
+// moveFields sends a patch of the managed fields, unless it is nil.
+func (d *delivery) moveFields(ctx context.Context, patch []byte) (moved bool, err error) {
+	if patch == nil {
+		return false, nil
 	}
 	result, err := d.remote.Patch(ctx, patch)
 	if err != nil {

@@ -51,12 +51,20 @@ func Trim(obj *unstructured.Unstructured) *unstructured.Unstructured {
 // TakeOver returns a merge patch that moves fields to the agent's Apply entry, so that the next apply removes
 // those that desired leaves out. It returns nil if there is nothing to move.
 func TakeOver(desired, observed *unstructured.Unstructured) ([]byte, error) {
+	if Adopting(observed) {
+		return TakeOverWithin(desired, observed, Scope{})
+	}
+	return TakeOverWithin(desired, observed, nil)
+}
+
+// TakeOverWithin is TakeOver for what others have set within a scope. A nil scope holds nothing.
+func TakeOverWithin(desired, observed *unstructured.Unstructured, scope Scope) ([]byte, error) {
 	var entries []metav1.ManagedFieldsEntry
-	owned, moved, adopting := fieldpath.NewSet(), false, Adopting(observed)
+	owned, moved := fieldpath.NewSet(), false
 	for _, entry := range observed.GetManagedFields() {
 		system := strings.HasPrefix(entry.Manager, "kube-") || entry.Manager == "kubelet"
-		candidate := entry.Manager == FieldManager || entry.Manager == untrackedManager || adopting && !system
-		if !candidate || entry.Subresource != "" || entry.FieldsV1 == nil {
+		whole := entry.Manager == FieldManager || entry.Manager == untrackedManager
+		if !whole && (scope == nil || system) || entry.Subresource != "" || entry.FieldsV1 == nil {
 			entries = append(entries, entry)
 			continue
 		}
@@ -66,7 +74,7 @@ func TakeOver(desired, observed *unstructured.Unstructured) ([]byte, error) {
 		}
 		left := fieldpath.NewSet()
 		for path := range fields.All() {
-			if entry.Manager != FieldManager && staysWithManager(desired, observed, path) {
+			if !whole && !scope.holds(path) || entry.Manager != FieldManager && staysWithManager(desired, observed, path) {
 				left.Insert(path)
 				continue
 			}

@@ -142,6 +142,14 @@ func (o Object) Update(ctx context.Context, obj *unstructured.Unstructured) (*un
 	})
 }
 
+// TryUpdate returns the error that Update would, and changes nothing.
+func (o Object) TryUpdate(ctx context.Context, obj *unstructured.Unstructured) error {
+	_, err := o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Update(ctx, obj, metav1.UpdateOptions{FieldManager: manifest.FieldManager, DryRun: []string{metav1.DryRunAll}})
+	})
+	return err
+}
+
 // Patch sends a merge patch.
 func (o Object) Patch(ctx context.Context, patch []byte) (*unstructured.Unstructured, error) {
 	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
