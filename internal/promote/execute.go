@@ -21,6 +21,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/override"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -97,6 +98,18 @@ func (p *Plan) Execute(ctx context.Context) error {
 	}
 	if err := e.await(ctx, e.adopted); err != nil {
 		return fmt.Errorf("everything is on the hub and stays there, but %w; its binding says why", err)
+	}
+	return e.endOverwriting(steady)
+}
+
+// endOverwriting keeps the templates from replacing a namesake on a cluster that they are sent to later.
+func (e *execution) endOverwriting(ctx context.Context) error {
+	const key = workv1alpha1.ConflictResolutionAnnotation
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, key))
+	for _, template := range e.Templates {
+		if err := e.hub.Patch(ctx, template.DeepCopy(), patch); err != nil {
+			return fmt.Errorf("everything is adopted, but %s still has the annotation %s, which is for you to remove: %w", object.KeyOf(template), key, err)
+		}
 	}
 	return nil
 }

@@ -58,6 +58,7 @@ var _ = Describe("karmadactl promote", func() {
 		before := podsAndSets(m1)
 
 		Expect(karmadactl.Run(promote("deploy", "web", "-d")...)).To(ContainSubstring("configmap/config created"))
+		Expect(now(on(hub, config)).Annotations).NotTo(HaveKey(workv1alpha1.ConflictResolutionAnnotation))
 		Eventually(on(hub, web)).Should(And(haveReadyReplicas(3), HaveField("Labels", HaveKey(workv1alpha1.RetainReplicasLabel))))
 		Eventually(bindingOf(web)).Should(And(beFullyApplied(), HaveField("Spec.PropagateDeps", true)))
 		Expect(now(replicas(web))).To(Equal("3/-/-"))
