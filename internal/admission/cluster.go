@@ -12,6 +12,8 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/flotilla-federation/flotilla/internal/enrolment"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -43,7 +45,7 @@ func keepRegistration(obj, old *unstructured.Unstructured) {
 	}
 }
 
-func (clusterRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+func (clusterRules) validate(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
 	if sameSpec(obj, old) {
 		return nil, nil
 	}
@@ -52,6 +54,10 @@ func (clusterRules) validate(_ context.Context, obj, old *unstructured.Unstructu
 		return nil, undecodable(err)
 	}
 	before, _ := specOf[clusterv1alpha1.ClusterSpec](old)
+	if by, known := request.UserFrom(ctx); known && by.GetName() == user.APIServerUser && before != nil {
+		// The hub writes the id that it has read from the member.
+		before.ID = spec.ID
+	}
 	return nil, validateCluster(obj.GetName(), spec, before)
 }
 
@@ -90,7 +96,7 @@ func validateCluster(name string, spec, old *clusterv1alpha1.ClusterSpec) field.
 		problems = append(problems, field.TooLong(metadataPath.Child("name"), name, maxClusterNameLength))
 	}
 	if old != nil && old.ID != "" && spec.ID != old.ID {
-		problems = append(problems, field.Invalid(specPath.Child("id"), spec.ID, "cannot be changed: join the other member under a new name"))
+		problems = append(problems, field.Invalid(specPath.Child("id"), spec.ID, "cannot be changed: the hub reads it from the member"))
 	}
 	return slices.Concat(problems,
 		validateEndpoint(spec.APIEndpoint, specPath.Child("apiEndpoint")),

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/leftover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -67,8 +68,9 @@ type Options struct {
 	// StillDue, for a Source that can lag, fails unless the hub still has this terminating Work. It is asked just
 	// before a copy is deleted or released.
 	StillDue func(ctx context.Context, work *workv1alpha1.Work) error
-	// Unnamed, if set, is told once of a copy with this hub's stamp that no Work names.
-	Unnamed func(key object.Key)
+	// Unnamed tells the hub of a copy of its own that no Work names. It returns whether the hub remembers that copy,
+	// and will see to it.
+	Unnamed func(ctx context.Context, found leftover.Copy) (known bool, err error)
 }
 
 // Without returns obj less the fields at a path such as Options.Defaulted is given. It does not change obj.
@@ -84,6 +86,7 @@ type agent struct {
 	backoff workqueue.TypedRateLimiter[object.Key]
 	waiting *waitingRoom
 	unknown unknownFields
+	strays  strays
 	metrics clusterMetrics
 
 	order       *order
@@ -110,6 +113,7 @@ func Run(ctx context.Context, opts Options) error {
 		queue:    newQueue(),
 		backoff:  workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](firstRetry, lastRetry),
 		metrics:  metricsFor(opts.Cluster),
+		strays:   strays{broken: make(chan struct{}, 1)},
 		memories: map[object.Key]*memory{},
 	}
 	defer a.metrics.stop()
@@ -117,7 +121,7 @@ func Run(ctx context.Context, opts Options) error {
 	a.waiting = newWaitingRoom(client, a.queue.later)
 	a.watches = &member.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
-		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind,
+		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind, Broken: a.strays.watchBroken,
 	}
 
 	defer opts.Source.Subscribe(a.workChanged)()

@@ -32,6 +32,8 @@ func conflict(desired, observed *unstructured.Unstructured) error {
 	case object.KeyOf(observed).IsNamespace() && released(observed):
 		// A member that joins again still has the namespaces that it was left, and they have no policy to say Overwrite.
 		return nil
+	case !manifest.Managed(observed) && manifest.LeftBehind(observed, manifest.OriginOf(desired)):
+		return nil
 	case !manifest.Managed(observed):
 		return errUnmanaged
 	case hub != "" && hub != manifest.Label(desired, flotillav1alpha1.HubLabel):

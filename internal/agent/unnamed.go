@@ -2,16 +2,24 @@ package agent
 
 import (
 	"context"
-	"slices"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
+	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/leftover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+)
+
+// A hub that has promised to see to a copy may restart, so it is reminded after a time that grows between these.
+const (
+	firstReminder = 10 * time.Second
+	lastReminder  = time.Hour
 )
 
 // ReasonUnnamed is that of the Event about a copy that no Work names.
@@ -22,65 +30,114 @@ func UnnamedMessage(key object.Key) string {
 	return key.String() + " has this hub's stamp, but the hub does not know it. It is left as it is."
 }
 
-// findUnnamed starts a watch on each kind that has a copy with no Work. After a restore there may be no Work of
-// that kind at all, and so nothing else to start one.
-func (a *agent) findUnnamed(ctx context.Context) {
-	var resources []member.Resource
-	// This fails only when ctx ends. A group that cannot be discovered does not hold up the rest.
-	_ = wait.PollUntilContextCancel(ctx, 5*time.Second, true, func(ctx context.Context) (bool, error) {
-		resources, _ = a.client.Stored(ctx)
-		return len(resources) > 0, nil
-	})
-	for _, resource := range resources {
-		if object.ReservedKind(resource.GroupKind()) || len(a.watches.Started(resource.GroupKind())) > 0 {
-			continue
-		}
-		items, err := a.client.List(ctx, resource, metav1.NamespaceAll, a.watches.Selector)
-		if ctx.Err() != nil {
-			return
-		} else if err != nil {
-			klog.FromContext(ctx).V(2).Info("Cannot look for copies that no Work names", "err", err)
-		}
-		if slices.ContainsFunc(items, func(item metav1.PartialObjectMetadata) bool {
-			key := object.Key{Group: resource.Group, Kind: resource.Kind, Namespace: item.Namespace, Name: item.Name}
-			return a.placed(&item) && a.Source.Get(key) == nil
-		}) {
-			// The watch queues its objects once it has listed them.
-			_, _ = a.watches.Of(ctx, resource)
-		}
+// strays is what the agent knows of copies with no Work, beyond what its watches show.
+type strays struct {
+	// broken receives when a watch has been broken.
+	broken chan struct{}
+	byKey  sync.Map
+}
+
+type stray struct {
+	// released is the resource of a copy that no watch shows, as it has lost its stamp.
+	released *member.Resource
+	// remindAt is when to tell the hub again, and patience how long that was after the last time.
+	remindAt time.Time
+	patience time.Duration
+}
+
+func (s *strays) get(key object.Key) stray {
+	stored, _ := s.byKey.Load(key)
+	known, _ := stored.(stray)
+	return known
+}
+
+func (s *strays) set(key object.Key, known stray) { s.byKey.Store(key, known) }
+
+func (s *strays) watchBroken() {
+	select {
+	case s.broken <- struct{}{}:
+	default:
 	}
 }
 
-// checkUnnamed handles a key that has no Work. It never changes the member.
+// checkUnnamed handles a key that has no Work. It never changes the member: if the copy is to go, the hub sends a
+// terminating Work.
 func (a *agent) checkUnnamed(ctx context.Context, key object.Key) error {
-	mem := a.memoryOf(key)
+	mem, known := a.memoryOf(key), a.strays.get(key)
+	if mem.reported != nil {
+		// A Work has just gone. A create that was delayed may still bring its copy.
+		known = stray{}
+		if len(a.watches.Started(key.GroupKind())) == 0 {
+			if resource, err := a.client.Find(ctx, key.GroupKind().WithVersion("")); err == nil {
+				_, _ = a.watches.Of(ctx, resource)
+			}
+		}
+	}
 	*mem = memory{unnamed: mem.unnamed}
+	suspect := known.released
 	for resource, copies := range a.watches.Started(key.GroupKind()) {
 		copies.Missed(key)
 		copies.Forget(key)
-		if cached := copies.Get(key).Current; cached == nil || !a.placed(cached) {
-			continue
+		if cached := copies.Get(key).Current; cached != nil && a.placed(cached) {
+			suspect = &resource
 		}
-		if mem.unnamed {
-			return nil
-		}
-		// The watch may be behind a withdrawal that has just been confirmed.
-		live, err := a.client.Object(resource, key).Get(ctx)
-		if err != nil {
+	}
+	if suspect != nil {
+		if remember, err := a.tellHub(ctx, key, *suspect, mem, known); remember || err != nil {
 			return err
-		}
-		if live != nil && a.placed(live) && a.Source.Get(key) == nil {
-			klog.FromContext(ctx).Info("Leaving a copy that no Work names", "object", key)
-			a.setUnnamed(mem, true)
-			if a.Unnamed != nil {
-				a.Unnamed(key)
-			}
-			return nil
 		}
 	}
 	a.setUnnamed(mem, false)
+	a.strays.byKey.Delete(key)
 	a.forget(key)
 	return nil
+}
+
+// tellHub tells the hub of a copy that seems to have no Work, and reports whether there is more to come of it.
+func (a *agent) tellHub(ctx context.Context, key object.Key, resource member.Resource, mem *memory, known stray) (bool, error) {
+	if mem.unnamed {
+		return true, nil
+	}
+	if wait := time.Until(known.remindAt); wait > 0 {
+		a.queue.after(key, wait, backlog)
+		return true, nil
+	}
+	// The watch may be behind a withdrawal that has just been confirmed.
+	live, err := a.client.Object(resource, key).Get(ctx)
+	if live == nil {
+		return false, err
+	}
+	found, ours := a.leftoverOf(resource, live)
+	if !ours || a.Source.Get(key) != nil {
+		return false, nil
+	}
+	switch remembered, err := a.Unnamed(ctx, found); {
+	case err != nil:
+		return false, err
+	case remembered:
+		known.patience = min(max(2*known.patience, firstReminder), lastReminder)
+		known.remindAt = time.Now().Add(known.patience)
+		a.strays.set(key, known)
+		a.queue.after(key, known.patience, backlog)
+	case found.Released:
+		return false, nil
+	default:
+		klog.FromContext(ctx).Info("Leaving a copy that no Work names", "object", key)
+		a.setUnnamed(mem, true)
+	}
+	return true, nil
+}
+
+// leftoverOf describes an object to the hub, if the hub has placed or released it.
+func (a *agent) leftoverOf(resource member.Resource, obj metav1.Object) (found leftover.Copy, ours bool) {
+	origin, released := manifest.OriginOf(obj), !a.placed(obj)
+	if released {
+		origin = manifest.ReleasedFrom(obj)
+	}
+	return leftover.Copy{
+		APIVersion: resource.GroupVersion().String(), Kind: resource.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		TemplateUID: types.UID(origin.Template), WorkUID: types.UID(origin.Work), Released: released,
+	}, origin.Hub == a.HubID && obj.GetDeletionTimestamp() == nil && metav1.GetControllerOfNoCopy(obj) == nil
 }
 
 // placed tells this hub's copies from what controllers derive from them, such as a Service's EndpointSlices, which

@@ -99,6 +99,9 @@ func (r *removal) find(ctx context.Context, identity *unstructured.Unstructured)
 
 func (r *removal) read(ctx context.Context) error {
 	obj, err := r.remote.Get(ctx)
+	if obj != nil && !preserved(r.work) && manifest.LeftBehind(obj, manifest.Origin{Hub: r.HubID, Template: r.template, Work: string(r.work.UID)}) {
+		obj, err = r.reclaim(ctx, obj)
+	}
 	if err != nil {
 		return err
 	}
@@ -106,6 +109,20 @@ func (r *removal) read(ctx context.Context) error {
 		r.observed = nil
 	}
 	return nil
+}
+
+// reclaim takes back a copy that an unjoin released, so that it is judged like any other.
+func (r *removal) reclaim(ctx context.Context, released *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	patch, err := manifest.Reclaim(released)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.stillDue(ctx); err != nil {
+		return nil, err
+	}
+	// An error may quote the object.
+	r.observed = released
+	return r.remote.Patch(ctx, patch)
 }
 
 // act carries out the decision on a copy that exists.

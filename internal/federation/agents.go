@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/internal/controllers/trainer"
 	"github.com/flotilla-federation/flotilla/internal/events"
-	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/leftover"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
@@ -39,13 +39,19 @@ func (a pushAgents) run(ctx context.Context, name string, member *rest.Config) {
 	err := agent.Run(ctx, agent.Options{
 		Cluster: name, HubID: a.hubID, Member: member, Source: a.works.Cluster(name),
 		Kinds: a.controller.Kinds(), Defaulted: a.controller.Defaulted,
-		Unnamed: func(key object.Key) {
-			a.warn(ctx, name, agent.ReasonUnnamed, agent.UnnamedMessage(key))
-		},
+		Unnamed: func(ctx context.Context, found leftover.Copy) (bool, error) { return a.unnamed(ctx, name, found) },
 	})
 	if err != nil && ctx.Err() == nil {
 		klog.ErrorS(err, "The agent stopped", "cluster", name)
 	}
+}
+
+// unnamed tells the controller of a copy with no Work, and warns of one that it does not remember.
+func (a pushAgents) unnamed(ctx context.Context, name string, found leftover.Copy) (known bool, err error) {
+	if known, err = a.controller.Unnamed(ctx, name, found); err == nil && !known && !found.Released {
+		a.warn(ctx, name, agent.ReasonUnnamed, agent.UnnamedMessage(found.Key()))
+	}
+	return known, err
 }
 
 // train runs a member's training jobs.

@@ -208,13 +208,16 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	})
 	f.controller.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
-	hooks := cluster.Hooks{RunAgent: f.fenced(agents.run), Drained: controller.Drained, Capacity: room, Heartbeats: &cluster.Heartbeats{}}
+	hooks := cluster.Hooks{
+		HubID: id, RunAgent: f.fenced(agents.run), Drained: controller.Drained, Leaving: controller.Leaving,
+		Capacity: room, Heartbeats: &cluster.Heartbeats{},
+	}
 	f.servePullAgents(agents, hooks)
 	if f.has(feature.Training) {
 		hooks.RunTrainer = f.fenced(agents.train)
 	}
 	if err := errors.Join(
-		mgr.Add(controller), policy.Add(mgr), cluster.Add(mgr, f.options.Cluster, recorder, hooks),
+		mgr.Add(controller), policy.Add(mgr), cluster.Add(ctx, mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
 		standin.Add(mgr),
 		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),

@@ -19,7 +19,7 @@ func (f *Federation) servePullAgents(push pushAgents, hooks cluster.Hooks) {
 	kinds := push.controller.Kinds()
 	kinds.Subscribe(f.works.RulesChanged)
 	f.agents.Store(&pull.Server{
-		HubID: push.hubID, Hub: push.hub, Works: f.works, Kinds: kinds, Defaulted: push.controller.Defaulted,
+		HubID: push.hubID, Hub: push.hub, Works: f.works, Kinds: kinds, Defaulted: push.controller.Defaulted, Unnamed: push.unnamed,
 		Capacity: hooks.Capacity, Heartbeats: hooks.Heartbeats, Recorder: push.recorder, Pace: f.options.Cluster, Training: f.has(feature.Training),
 		Batches: works.NewPace(pull.BatchesPerSecond),
 	})

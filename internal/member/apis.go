@@ -41,6 +41,17 @@ func (c *Client) Discover(ctx context.Context) (*APIs, error) {
 	return apis, nil
 }
 
+// Lacks reports whether a kind that was known is no longer served.
+func (a *APIs) Lacks(known []clusterv1alpha1.APIEnablement) bool {
+	now := map[string][]clusterv1alpha1.APIResource{}
+	for _, enablement := range a.Enablements(known) {
+		now[enablement.GroupVersion] = enablement.Resources
+	}
+	return slices.ContainsFunc(known, func(was clusterv1alpha1.APIEnablement) bool {
+		return slices.ContainsFunc(was.Resources, func(r clusterv1alpha1.APIResource) bool { return !slices.Contains(now[was.GroupVersion], r) })
+	})
+}
+
 // Enablements returns the sorted kinds, without subresources. A group that failed keeps its entry from known, so
 // that an outage does not look like an API's removal.
 func (a *APIs) Enablements(known []clusterv1alpha1.APIEnablement) []clusterv1alpha1.APIEnablement {

@@ -2,6 +2,7 @@ package member
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
@@ -20,6 +23,7 @@ const (
 	ReasonNotReachable     = "ClusterNotReachable"
 	ReasonNotReady         = "ClusterNotReady"
 	ReasonCollectionFailed = "StatusCollectionFailed"
+	ReasonWrongMember      = "WrongMember"
 )
 
 // Health is the outcome of one probe. The same state of a member always gives the same message.
@@ -71,6 +75,20 @@ func (c *Client) Probe(ctx context.Context) Health {
 		body, err = c.discovery.RESTClient().Get().AbsPath("/healthz").DoRaw(ctx)
 	}
 	return healthOf(body, err)
+}
+
+// ID returns the UID of the member's kube-system namespace, which tells it from any other cluster.
+func (c *Client) ID(ctx context.Context) (string, error) {
+	body, err := c.discovery.RESTClient().Get().AbsPath("/api/v1/namespaces", metav1.NamespaceSystem).
+		SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if err != nil {
+		return "", err
+	}
+	var system metav1.PartialObjectMetadata
+	if json.Unmarshal(body, &system) != nil || system.UID == "" {
+		return "", errors.New("its answer is not a namespace")
+	}
+	return string(system.UID), nil
 }
 
 func healthOf(body []byte, err error) Health {

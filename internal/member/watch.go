@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/flotilla-federation/flotilla/internal/capacity"
+	"github.com/flotilla-federation/flotilla/internal/relist"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
@@ -49,9 +50,9 @@ func (c *Client) NewWatcher(logger klog.Logger, room *capacity.Cluster, changed 
 		return nil, err
 	}
 	crds := partial.Resource(crdResource)
-	inform := func(source cache.ListerWatcher, kind runtime.Object, handler cache.ResourceEventHandler) informer {
+	inform := func(source *cache.ListWatch, kind runtime.Object, handler cache.ResourceEventHandler) informer {
 		store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-			Logger: &logger, ListerWatcher: source, ObjectType: kind, Handler: handler, Transform: reduce,
+			Logger: &logger, ListerWatcher: relist.AfterBreaks(source, nil), ObjectType: kind, Handler: handler, Transform: reduce,
 		})
 		return informer{store, controller}
 	}

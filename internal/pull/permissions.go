@@ -22,6 +22,7 @@ func Permissions(cluster string) (clusterWide, works, lease []rbacv1.PolicyRule)
 		rule(clusterGroup, own, "clusters/heartbeat", "update"),
 		rule(clusterGroup, own, "clusters/inventory", "update"),
 		rule(clusterGroup, own, "clusters/warning", "update"),
+		rule(clusterGroup, own, "clusters/unnamed", "update"),
 		rule(clusterGroup, own, "clusters/reports", "update"),
 	}
 	works = []rbacv1.PolicyRule{

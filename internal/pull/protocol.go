@@ -20,6 +20,8 @@ const (
 	inventoryPath = "inventory"
 	// PUT clusters/NAME/warning takes a warning.
 	warningPath = "warning"
+	// PUT clusters/NAME/unnamed takes a leftover.Copy, and returns a recollection.
+	unnamedPath = "unnamed"
 	// PUT clusters/NAME/reports takes a batch, and returns a receipt.
 	reportsPath = "reports"
 	// GET works/NAME/rules returns the customkind.Description of the manifest's kind.
@@ -87,6 +89,11 @@ type receipt struct {
 type warning struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+}
+
+// recollection says whether the hub remembers a copy that has no Work, and will see to it.
+type recollection struct {
+	Known bool `json:"known"`
 }
 
 type verdict struct {

@@ -30,6 +30,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/trainer"
 	"github.com/flotilla-federation/flotilla/internal/customkind"
 	"github.com/flotilla-federation/flotilla/internal/events"
+	"github.com/flotilla-federation/flotilla/internal/leftover"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -55,6 +56,7 @@ type Server struct {
 	Works      *works.Store
 	Kinds      *customkind.Registry
 	Defaulted  func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
+	Unnamed    func(ctx context.Context, cluster string, found leftover.Copy) (known bool, err error)
 	Capacity   *capacity.Ledger
 	Heartbeats *cluster.Heartbeats
 	Recorder   *events.Recorder
@@ -83,6 +85,7 @@ var routes = map[route]handler{
 	{clusterv1alpha1.GroupVersion, "clusters", heartbeatPath}: {"update", (*Server).takeHeartbeat},
 	{clusterv1alpha1.GroupVersion, "clusters", inventoryPath}: {"update", (*Server).takeInventory},
 	{clusterv1alpha1.GroupVersion, "clusters", warningPath}:   {"update", (*Server).takeWarning},
+	{clusterv1alpha1.GroupVersion, "clusters", unnamedPath}:   {"update", (*Server).takeUnnamed},
 	{clusterv1alpha1.GroupVersion, "clusters", reportsPath}:   {"update", (*Server).takeReports},
 	{workv1alpha1.GroupVersion, "works", rulesPath}:           {"get", (*Server).describe},
 	{workv1alpha1.GroupVersion, "works", defaultedPath}:       {"get", (*Server).judge},

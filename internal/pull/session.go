@@ -11,7 +11,6 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/controllers/trainer"
 	"github.com/flotilla-federation/flotilla/internal/leader"
-	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
 // session is all that a replica does for one Cluster of one hub, while it speaks for it.
@@ -85,7 +84,7 @@ func (s *session) deliver(ctx context.Context, fence leader.Fence, member *rest.
 	return agent.Run(ctx, agent.Options{
 		Cluster: s.Cluster, HubID: s.settings.HubID, Member: fence.Config(member),
 		Source: works, Kinds: works.kinds, Defaulted: works.defaulted, StillDue: hub.stillDue,
-		Unnamed: func(key object.Key) { s.relay.warn(agent.ReasonUnnamed, agent.UnnamedMessage(key)) },
+		Unnamed: hub.putUnnamed,
 	})
 }
 

@@ -4,6 +4,7 @@ package render
 import (
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -42,8 +43,9 @@ type Input struct {
 	// Progress is how far each cluster's copy has run.
 	Progress map[string]interpreter.Progress
 	Clusters withdrawal.Clusters
-	// Hold is what a hub that was restored from a backup must not yet do.
-	Hold restore.Hold
+	// Hold is what a hub that was restored from a backup must not yet do, and RestoredAt when it was restored.
+	Hold       restore.Hold
+	RestoredAt time.Time
 	// Revisions stand in for Content and Overrides if the binding has a rollout. They are those in use, by number.
 	Revisions map[int64]Revision
 

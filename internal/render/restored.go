@@ -6,6 +6,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/restore"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -21,10 +22,16 @@ func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
 		switch {
 		case work.DeletionTimestamp != nil:
 			works[cluster] = in.postponed(cluster, work)
-		case in.Hold == restore.Everything && work.Spec.SuspendDispatching == nil:
+		case work.Spec.SuspendDispatching == nil && (in.Hold == restore.Everything || in.mayHaveRun(work)):
 			hold(work, RestoredReason)
 		}
 	}
+}
+
+// mayHaveRun reports whether a Work is of a job from the backup, which may have finished or started elsewhere since.
+func (in Input) mayHaveRun(work *workv1alpha1.Work) bool {
+	return in.Content != nil && (in.Queued || in.Content.RunsOnce()) && work.Annotations[flotillav1alpha1.FinishedAnnotation] == "" &&
+		!in.Content.Template.GetCreationTimestamp().After(in.RestoredAt)
 }
 
 // postponed returns the held Work that stands in for a terminating one.

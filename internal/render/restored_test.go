@@ -2,6 +2,7 @@ package render
 
 import (
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,5 +48,17 @@ func TestARestoredHubRemovesNothing(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestARestoredHubStartsNoJobOfTheBackup(t *testing.T) {
+	restored := time.Unix(100, 0)
+	for created, held := range map[int64]bool{99: true, 101: false} {
+		in := divided(t)
+		in.Queued, in.Hold, in.RestoredAt = true, restore.Removals, restored
+		in.Content.Template.SetCreationTimestamp(metav1.Unix(created, 0))
+		if got := byCluster(in)["m1"].Annotations[flotillav1alpha1.HeldAnnotation] == RestoredReason; got != held {
+			t.Errorf("created at %d: held is %t", created, got)
+		}
 	}
 }

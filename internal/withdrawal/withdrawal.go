@@ -139,7 +139,9 @@ func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string
 
 // inherited reports whether a new object takes over what was retained of a deleted one of its name.
 func (w Wants) inherited(entry Entry, wanted sets.Set[string]) bool {
-	return Retained(entry) && entry.Cause == workv1alpha1.CauseTemplateDeleted && (wanted.Has(entry.Cluster) || w.Sourced.Has(entry.Cluster))
+	// A copy that was found with no Work has no binding in its entry if its template was gone by then.
+	gone := entry.Cause == workv1alpha1.CauseTemplateDeleted || entry.BindingUID == ""
+	return Retained(entry) && gone && (wanted.Has(entry.Cluster) || w.Sourced.Has(entry.Cluster))
 }
 
 func (w Wants) bound(entry Entry, wanted sets.Set[string]) bool {

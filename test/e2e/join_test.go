@@ -116,6 +116,8 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 
 	Describe("in Pull mode", registering)
 	Describe("a member that is overloaded", overloading)
+	Describe("a member that joins again", rejoining)
+	Describe("a member that is not as it was", changing)
 
 	It("P14: is not held up by a member that is gone for good", func() {
 		joinSpare()

@@ -22,17 +22,33 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
+// proxyTo passes requests to a member as its administrator.
+func proxyTo(member *harness.Server) http.Handler {
+	GinkgoHelper()
+	target, err := url.Parse(member.Config.Host)
+	Expect(err).NotTo(HaveOccurred())
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	forward.Transport, err = rest.TransportFor(member.Config)
+	Expect(err).NotTo(HaveOccurred())
+	return forward
+}
+
 // joinSpareThrough joins member4 by way of a relay, which shows the writes of the spec's ConfigMaps to intercept first.
 func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
 	GinkgoHelper()
-	target, err := url.Parse(m4.Config.Host)
-	Expect(err).NotTo(HaveOccurred())
-	forward, namespace := httputil.NewSingleHostReverseProxy(target), string(ns)
-	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	forward.Transport, err = rest.TransportFor(m4.Config)
-	Expect(err).NotTo(HaveOccurred())
+	configMaps := string(ns) + "/configmaps/"
+	joinSpareBehind(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.Method == http.MethodPatch && strings.Contains(r.URL.Path, configMaps) && intercept(w, r)
+	})
+}
+
+// joinSpareBehind is joinSpareThrough for every request.
+func joinSpareBehind(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
+	GinkgoHelper()
+	forward := proxyTo(m4)
 	relay := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPatch || !strings.Contains(r.URL.Path, namespace+"/configmaps/") || !intercept(w, r) {
+		if !intercept(w, r) {
 			forward.ServeHTTP(w, r)
 		}
 	}))

@@ -91,8 +91,14 @@ func (s *Sandbox) Signal(member *Server, signal syscall.Signal) {
 	ginkgo.GinkgoHelper()
 	s.SignalServer(member, signal)
 	if member.Name == pullMember {
-		gomega.Expect(syscall.Kill(s.pid(agentOf(member.Name)), signal)).To(gomega.Succeed())
+		s.SignalAgent(member, signal)
 	}
+}
+
+// SignalAgent sends a signal to a pull member's agent alone.
+func (s *Sandbox) SignalAgent(member *Server, signal syscall.Signal) {
+	ginkgo.GinkgoHelper()
+	gomega.Expect(syscall.Kill(s.pid(agentOf(member.Name)), signal)).To(gomega.Succeed())
 }
 
 // SignalServer sends a signal to a member's process alone.

@@ -14,8 +14,8 @@ func PlacedBy(observed *unstructured.Unstructured, hubID, templateUID string) bo
 	return Managed(observed) && Label(observed, flotillav1alpha1.HubLabel) == hubID && TemplateUID(observed) == templateUID
 }
 
-// Release returns a merge patch that cuts every tie between observed and the hub, and marks it as preserved. A copy
-// that stays for what it holds gets that reason.
+// Release returns a merge patch that takes observed out of the hub's hands, and marks it as preserved and with its
+// origin. A copy that stays for what it holds gets that reason.
 func Release(observed *unstructured.Unstructured, reason string) ([]byte, error) {
 	var retained *string
 	if reason != "" {
@@ -33,6 +33,7 @@ func Release(observed *unstructured.Unstructured, reason string) ([]byte, error)
 			policyv1alpha1.ClusterIDLabel:   nil,
 		},
 		annotations: map[string]any{
+			releasedFromAnnotation:                    OriginOf(observed).String(),
 			flotillav1alpha1.RetainedAnnotation:       retained,
 			flotillav1alpha1.AppliedHashAnnotation:    nil,
 			workv1alpha1.NamespaceAnnotation:          nil,

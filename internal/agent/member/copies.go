@@ -71,6 +71,18 @@ func (c *Copies) Forget(key object.Key) {
 	}
 }
 
+// rewind lets the next list overrule what requests have returned, since the member may have lost those writes.
+func (c *Copies) rewind() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, known := range c.byKey {
+		if !known.AheadSince.IsZero() {
+			known.resourceVersion = ""
+			c.byKey[key] = known
+		}
+	}
+}
+
 func (c *Copies) delivered(obj *unstructured.Unstructured, gone bool) {
 	key := object.KeyOf(obj)
 	c.mu.Lock()

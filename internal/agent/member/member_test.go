@@ -29,6 +29,9 @@ func TestCopiesNeverGoBackInTime(t *testing.T) {
 		{"returned:10 missed:", "", false},
 		// A member that was restored from a backup.
 		{"watched:10 watched:5", "5", false},
+		{"returned:10 broken: watched:5", "5", false},
+		{"returned:10 broken: returned:5", "5", true},
+		{"watched:10 broken: returned:10", "10", false},
 	} {
 		var copies Copies
 		key := object.Key{Name: "a"}
@@ -40,6 +43,8 @@ func TestCopiesNeverGoBackInTime(t *testing.T) {
 			switch what {
 			case "returned":
 				copies.Returned(obj, time.Unix(1, 0))
+			case "broken":
+				copies.rewind()
 			case "missed":
 				copies.Missed(key)
 			default:

@@ -10,13 +10,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic/dynamicinformer"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/compact"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/relist"
 )
 
 // ErrSyncing means that the first list of a kind has neither arrived nor failed yet.
@@ -36,6 +38,8 @@ type Watches struct {
 	Listed func(object.Key)
 	// KindChanged is called when a kind has been listed, or has stopped being served.
 	KindChanged func(schema.GroupKind)
+	// Broken is called when a kind has to be listed again, as the member may have come back with another state.
+	Broken func()
 
 	mu      sync.Mutex
 	running map[Resource]*watch
@@ -88,8 +92,20 @@ func (w *Watches) Started(kind schema.GroupKind) map[Resource]*Copies {
 func (w *Watches) start(ctx context.Context, resource Resource) (*watch, error) {
 	ctx, stop := context.WithCancel(ctx)
 	running := &watch{}
-	informer := dynamicinformer.NewFilteredDynamicInformer(w.Client.copies, resource.GroupVersionResource, metav1.NamespaceAll,
-		0, nil, func(options *metav1.ListOptions) { options.LabelSelector = w.Selector }).Informer()
+	copies := w.Client.copies.Resource(resource.GroupVersionResource)
+	informer := cache.NewSharedIndexInformerWithOptions(relist.AfterBreaks(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = w.Selector
+			return copies.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			options.LabelSelector = w.Selector
+			return copies.Watch(ctx, options)
+		},
+	}, func() {
+		running.copies.rewind()
+		w.Broken()
+	}), &unstructured.Unstructured{}, cache.SharedIndexInformerOptions{ObjectDescription: resource.String()})
 
 	deliver := func(item any, gone bool, tell func(object.Key)) {
 		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {

@@ -61,6 +61,8 @@ func (o Options) requestTimeout() time.Duration {
 
 // Hooks connect a cluster's life to the rest of the hub.
 type Hooks struct {
+	// HubID is the id that no member may have.
+	HubID string
 	// RunAgent blocks until ctx ends. One runs for each Push cluster while it is Ready, also while it is terminating.
 	// It is cancelled, and waited for, when the cluster turns unready, is reached differently or is gone.
 	RunAgent func(ctx context.Context, cluster string, config *rest.Config)
@@ -68,6 +70,8 @@ type Hooks struct {
 	RunTrainer func(ctx context.Context, cluster string, config *rest.Config)
 	// Drained reports whether a terminating cluster has confirmed every removal. It is polled.
 	Drained func(cluster *clusterv1alpha1.Cluster) bool
+	// Leaving records what a terminating cluster leaves on its member. It returns false if it cannot tell yet.
+	Leaving func(ctx context.Context, cluster *clusterv1alpha1.Cluster, drained bool) (bool, error)
 	// Capacity is told of each member's nodes and pods.
 	Capacity *capacity.Ledger
 	// Heartbeats is told of those of pull agents.
@@ -75,13 +79,17 @@ type Hooks struct {
 }
 
 // Add registers the controller with a manager.
-func Add(mgr manager.Manager, opts Options, recorder *events.Recorder, hooks Hooks) error {
+func Add(ctx context.Context, mgr manager.Manager, opts Options, recorder *events.Recorder, hooks Hooks) error {
 	if err := opts.Validate(); err != nil {
 		return err
 	}
 	registerMetrics()
 	hub := hub{Client: mgr.GetClient(), live: mgr.GetAPIReader()}
-	monitors := &monitors{hub: hub, opts: opts, hooks: hooks, running: map[string]*runningMonitor{}}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &clusterv1alpha1.Cluster{}, idIndex, idOf); err != nil {
+		return err
+	}
+	ids := &identities{hub: hub, hubID: hooks.HubID, recorder: recorder}
+	monitors := &monitors{hub: hub, opts: opts, hooks: hooks, identities: ids, running: map[string]*runningMonitor{}}
 	if err := mgr.Add(monitors); err != nil {
 		return err
 	}
@@ -90,7 +98,7 @@ func Add(mgr manager.Manager, opts Options, recorder *events.Recorder, hooks Hoo
 		For(&clusterv1alpha1.Cluster{}).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(clusterOfNamespace)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		Complete(&reconciler{hub: hub, recorder: recorder, drained: hooks.Drained, monitors: monitors})
+		Complete(&reconciler{hub: hub, recorder: recorder, hooks: hooks, monitors: monitors})
 }
 
 // hub reads from the manager's cache, and past it through live.

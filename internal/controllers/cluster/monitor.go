@@ -49,6 +49,9 @@ type monitor struct {
 	// member is nil while there is no usable connection, and fault then says why.
 	member *member.Client
 	fault  error
+	// identities is nil in a pull agent. identified is set once this connection is known to reach the Cluster's own member.
+	identities *identities
+	identified bool
 	// watcher is nil, and the tasks too, unless the cluster is Ready.
 	watcher         *member.Watcher
 	watching, agent *task
@@ -111,9 +114,15 @@ func (m *monitor) round(ctx context.Context) error {
 			return err
 		}
 	}
-	result, apis := m.probe(ctx, len(cluster.Status.APIEnablements) > 0)
+	result, apis := m.probe(ctx, cluster.Status.APIEnablements)
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if result.OK() {
+		var err error
+		if result.Health, err = m.identify(ctx, cluster, result.id); err != nil {
+			return err
+		}
 	}
 	before := m.readiness
 	m.readiness = before.after(result, m.opts)
@@ -132,7 +141,7 @@ func (m *monitor) round(ctx context.Context) error {
 	switch {
 	case !m.readiness.ready:
 		m.stopTasks()
-	case err == nil && m.member != nil && m.agent == nil:
+	case err == nil && m.identified && m.agent == nil:
 		err = m.startTasks(ctx)
 	}
 	m.syncTrainer(ctx, cluster)
@@ -166,33 +175,46 @@ func (m *monitor) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster)
 	if first := m.member == nil && m.fault == nil; !first {
 		m.readiness = m.readiness.reconnected()
 	}
-	m.connection, m.member, m.fault = connection, nil, fault
+	m.connection, m.member, m.fault, m.identified = connection, nil, fault, false
 	if fault == nil {
 		m.member, m.fault = member.NewClient(connection)
 	}
 	return nil
 }
 
-// probe also returns a healthy member's APIs, if it can. A cluster does not turn Ready with none known.
-func (m *monitor) probe(ctx context.Context, apisKnown bool) (probe, *member.APIs) {
+// probe also returns a healthy member's id, and its APIs if it can. A cluster does not turn Ready with none known.
+func (m *monitor) probe(ctx context.Context, known []clusterv1alpha1.APIEnablement) (probe, *member.APIs) {
 	start := time.Now()
 	if m.member == nil {
 		health := member.Health{Reason: member.ReasonCollectionFailed, Message: "The hub cannot connect to the member: " + m.fault.Error()}
-		return probe{health, start, start}, nil
+		return probe{Health: health, start: start, end: start}, nil
 	}
 	timeout := m.opts.requestTimeout()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	health := m.member.Probe(ctx)
+	result := probe{Health: m.member.Probe(ctx), start: start}
+	if result.OK() {
+		var err error
+		if result.id, err = m.member.ID(ctx); err != nil {
+			result.Health = member.Health{Reason: member.ReasonCollectionFailed, Message: "The member's kube-system namespace cannot be read: " + member.Cause(err)}
+		}
+	}
 	// Time beyond the timeout is the hub's own pause, and no evidence against the member.
-	result := probe{health, start, start.Add(min(time.Since(start), timeout))}
-	if !health.OK() {
+	result.end = start.Add(min(time.Since(start), timeout))
+	if !result.OK() {
 		return result, nil
 	}
 	apis, err := m.member.Discover(ctx)
+	if err == nil && apis.Lacks(known) {
+		// The server may have restarted since the probe, and not have read its CRDs yet.
+		if !m.member.Probe(ctx).OK() {
+			return result, nil
+		}
+		apis, err = m.member.Discover(ctx)
+	}
 	if err != nil {
 		klog.FromContext(ctx).V(2).Info("Failed to discover the member's APIs", "err", err)
-		if !apisKnown {
+		if len(known) == 0 {
 			result.Health = member.Health{Reason: member.ReasonCollectionFailed, Message: "The member's APIs cannot be listed: " + member.Cause(err)}
 		}
 	}

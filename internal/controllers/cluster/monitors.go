@@ -35,9 +35,10 @@ func (t *task) stop() {
 
 // monitors runs one monitor for each Push cluster, and one listener for each Pull cluster. Calls about one cluster come one at a time.
 type monitors struct {
-	hub   hub
-	opts  Options
-	hooks Hooks
+	hub        hub
+	opts       Options
+	hooks      Hooks
+	identities *identities
 
 	mu      sync.Mutex
 	running map[string]*runningMonitor
@@ -92,6 +93,7 @@ func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 		running.task, running.wake = startTask(ctx, listener.run), func() {}
 	} else {
 		monitor := newMonitor(m.hub, m.opts, m.hooks, room, cluster)
+		monitor.identities = m.identities
 		running.task, running.wake = startTask(ctx, monitor.run), monitor.wake
 	}
 	m.running[cluster.Name] = running

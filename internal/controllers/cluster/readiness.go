@@ -14,6 +14,8 @@ import (
 type probe struct {
 	member.Health
 	start, end time.Time
+	// id is that of the cluster that answered, if it is healthy.
+	id string
 }
 
 // readiness turns probes into a Ready condition that a short outage, or a short recovery, does not flip.
@@ -57,6 +59,8 @@ func (r readiness) after(p probe, opts Options) readiness {
 	}
 	var threshold time.Duration
 	switch {
+	case p.Reason == member.ReasonWrongMember:
+		// This is no passing fault.
 	case r.ready:
 		threshold = opts.FailureThreshold
 	case r.fellFromReady:

@@ -41,7 +41,7 @@ func TestReadiness(t *testing.T) {
 			}
 			state, now, got := storedReadiness(cluster), time.Unix(0, 0), ""
 			for _, step := range tc.steps {
-				p := probe{member.Health{Reason: member.ReasonNotReachable}, now, now}
+				p := probe{Health: member.Health{Reason: member.ReasonNotReachable}, start: now, end: now}
 				switch step {
 				case '+':
 					p.Health = member.Healthy

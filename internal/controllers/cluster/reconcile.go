@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +25,10 @@ const drainPollInterval = 200 * time.Millisecond
 type reconciler struct {
 	hub      hub
 	recorder *events.Recorder
-	drained  func(*clusterv1alpha1.Cluster) bool
+	hooks    Hooks
 	monitors *monitors
+	// draining holds, by name, the UID of each terminating Cluster whose copies have been recorded.
+	draining sync.Map
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -34,6 +37,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case apierrors.IsNotFound(err):
 		r.monitors.stop(request.Name)
 		forgetReadiness(request.Name)
+		r.draining.Delete(request.Name)
 		// The namespace is still there if somebody else dropped the finalizer.
 		return reconcile.Result{}, r.removeExecutionSpace(ctx, request.Name)
 	case err != nil:
@@ -48,8 +52,21 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !controllerutil.ContainsFinalizer(cluster, clusterv1alpha1.Finalizer) {
 		return reconcile.Result{}, nil
 	}
-	if cluster.IsReady() && !r.drained(cluster) {
-		return reconcile.Result{RequeueAfter: drainPollInterval}, nil
+	poll := reconcile.Result{RequeueAfter: drainPollInterval}
+	waiting := cluster.IsReady() && !r.hooks.Drained(cluster)
+	// The copies are also recorded before the wait, which somebody may end by dropping the finalizer.
+	if uid, _ := r.draining.Load(cluster.Name); waiting && uid == cluster.UID {
+		return poll, nil
+	}
+	recorded, err := r.hooks.Leaving(ctx, cluster, cluster.IsReady() && !waiting)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if recorded {
+		r.draining.Store(cluster.Name, cluster.UID)
+	}
+	if waiting || !recorded {
+		return poll, nil
 	}
 	return reconcile.Result{}, r.release(ctx, cluster)
 }

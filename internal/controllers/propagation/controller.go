@@ -110,6 +110,7 @@ type Controller struct {
 	gate         *queueGate
 	members      *members
 	presences    *presences
+	leftovers    *leftovers
 	features     []hooks
 
 	specQueue, statusQueue priorityqueue.PriorityQueue[object.Key]
@@ -147,8 +148,8 @@ func assemble(config Config, shadow bool) *Controller {
 		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
 		c.quotas.hooks(), c.autoscalers.hooks(), c.rollouts.hooks(), c.stamps.hooks(),
 	}
-	c.requests = newRequests(c)
-	c.features = append(c.features, c.requests.hooks())
+	c.requests, c.leftovers = newRequests(c), newLeftovers(c)
+	c.features = append(c.features, c.requests.hooks(), c.leftovers.hooks())
 	c.gate, c.members, c.presences = newQueueGate(c), newMembers(c), &presences{awaited: sets.New[object.Key]()}
 	if config.Queueing {
 		c.features = append(c.features, c.gate.hooks(), c.members.hooks(), c.presences.hooks(c))

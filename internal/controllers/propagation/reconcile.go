@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -94,7 +95,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 
 // write makes the stored objects right. The order keeps every copy named by one of them, wherever it stops.
 func (p *pass) write(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.awaitClaimant, p.confirmNamespace, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.countRuns, p.bind, p.prune, p.dropRevisions} {
+	for _, step := range []func(context.Context) error{p.awaitClaimant, p.confirmNamespace, p.retire, p.followNamespace, p.followQuota, p.claim, p.followAutoscalers, p.countRuns, p.bind, p.nameLeftovers, p.prune, p.dropRevisions} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -153,7 +154,7 @@ func (p *pass) read() *binding.Content {
 func (p *pass) input() render.Input {
 	in := render.Input{
 		Key: p.key, HubID: p.HubID, Binding: p.binding, Withdrawal: p.withdrawal, Clusters: p.view.byName, Quota: p.quota,
-		Hold: p.restored.scope(),
+		Hold: p.restored.scope(), RestoredAt: time.Unix(p.restored.at.Load(), 0),
 	}
 	switch {
 	case p.binding != nil:

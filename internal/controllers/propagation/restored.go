@@ -35,6 +35,8 @@ func init() {
 // restoreMark follows the mark of a restore.
 type restoreMark struct {
 	held atomic.Value
+	// at is the Unix time of the restore.
+	at atomic.Int64
 }
 
 func (m *restoreMark) scope() restore.Hold {
@@ -65,6 +67,7 @@ func (c *Controller) restoreChanged(mark metav1.Object, deleted bool) {
 	} else {
 		data, _, _ := unstructured.NestedStringMap(mark.(*unstructured.Unstructured).Object, "data")
 		scope = restore.HoldOf(data)
+		c.restored.at.Store(mark.GetCreationTimestamp().Unix())
 		restoreHold.Set(1)
 		klog.InfoS("This hub was restored from a backup, and holds back from members until told", "hold", string(scope), "lift", restore.Lift)
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/flotilla-federation/flotilla/internal/relist"
 	"github.com/flotilla-federation/flotilla/internal/training"
 )
 
@@ -28,7 +29,7 @@ func newInformer[L runtime.Object](
 	t *trainer, what string, example runtime.Object, client listWatcher[L], only metav1.ListOptions,
 	indexers cache.Indexers, changed func(before, after metav1.Object),
 ) cache.SharedIndexInformer {
-	informer := cache.NewSharedIndexInformer(&cache.ListWatch{
+	informer := cache.NewSharedIndexInformer(relist.AfterBreaks(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.LabelSelector, options.FieldSelector = only.LabelSelector, only.FieldSelector
 			if options.ResourceVersion == "0" {
@@ -41,7 +42,7 @@ func newInformer[L runtime.Object](
 			options.LabelSelector, options.FieldSelector = only.LabelSelector, only.FieldSelector
 			return client.Watch(ctx, options)
 		},
-	}, example, 0, indexers)
+	}, nil), example, 0, indexers)
 	// These fail only once the informer has started.
 	_ = informer.SetTransform(trim)
 	_ = informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {

@@ -1,0 +1,86 @@
+package leftover
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Digest identifies one template's copy on one joining of a cluster.
+type Digest [12]byte
+
+// Digest returns the same for a copy as for the Work that made it.
+func (c Copy) Digest() Digest {
+	key := c.Key()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q", key.Group, key.Kind, key.Namespace, key.Name, c.TemplateUID, c.WorkUID))
+	return Digest(sum[:len(Digest{})])
+}
+
+// Record holds the copies that the hub has let go of.
+type Record map[Digest]Fate
+
+const (
+	itemSize = len(Digest{}) + 1
+	// MaxStored is as many copies as fit in a ConfigMap.
+	MaxStored = 80_000
+	// generation is how many withdrawals Recent holds at least.
+	generation = 100_000
+)
+
+// Encode returns up to MaxStored of the copies. Equal records give equal bytes.
+func (r Record) Encode() []byte {
+	digests := slices.SortedFunc(maps.Keys(r), func(a, b Digest) int { return bytes.Compare(a[:], b[:]) })
+	var encoded []byte
+	for _, digest := range digests[:min(len(digests), MaxStored)] {
+		encoded = append(append(encoded, digest[:]...), byte(r[digest]))
+	}
+	return encoded
+}
+
+// Decode reverses Encode. What it cannot read names no copy.
+func Decode(encoded []byte) Record {
+	record := Record{}
+	for item := range slices.Chunk(encoded, itemSize) {
+		if len(item) == itemSize {
+			record[Digest(item)] = Fate(item[itemSize-1])
+		}
+	}
+	return record
+}
+
+// Recent is a Record of the latest withdrawals, in bounded memory. The zero value is empty.
+type Recent struct {
+	mu           sync.Mutex
+	newer, older Record
+}
+
+// Add remembers a copy.
+func (r *Recent) Add(digest Digest, fate Fate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.newer == nil || len(r.newer) >= generation {
+		r.newer, r.older = Record{}, r.newer
+	}
+	r.newer[digest] = fate
+}
+
+// Remove forgets a copy.
+func (r *Recent) Remove(digest Digest) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.newer, digest)
+	delete(r.older, digest)
+}
+
+// Get returns a copy's fate, if it is remembered.
+func (r *Recent) Get(digest Digest) (fate Fate, known bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if fate, known = r.newer[digest]; !known {
+		fate, known = r.older[digest]
+	}
+	return fate, known
+}
