@@ -157,19 +157,6 @@ func (o Object) Patch(ctx context.Context, patch []byte) (*unstructured.Unstruct
 	})
 }
 
-// Delete deletes the object if it still has that UID.
-func (o Object) Delete(ctx context.Context, uid types.UID, dependents metav1.DeletionPropagation) error {
-	_, err := o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
-		return nil, o.client.Delete(ctx, o.name, metav1.DeleteOptions{
-			Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: &dependents,
-		})
-	})
-	if missing(err).Name == o.name {
-		return nil
-	}
-	return err
-}
-
 func (o Object) do(ctx context.Context, request func(context.Context) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
