@@ -66,6 +66,6 @@ func (s side) checkVacant(ctx context.Context, namespace string) error {
 // incidental reports whether an object is one that Kubernetes has made, or that goes with what has just been deleted:
 // an account's token, or the agent's pods.
 func incidental(kind schema.GroupKind, obj metav1.Object) bool {
-	return deletion.Incidental(kind, obj) || obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" ||
+	return deletion.Transient(kind) || deletion.Incidental(kind, obj) || obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" ||
 		len(obj.GetOwnerReferences()) > 0 && strings.HasPrefix(obj.GetName(), agentName+"-")
 }
