@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -126,8 +127,15 @@ func selectorWarnings(selectors []policyv1alpha1.ResourceSelector, served func(s
 		case !served(kind):
 			warn("the hub does not serve kind %s in %s, so this selects nothing until it does", selector.Kind, selector.APIVersion)
 		}
-		if object.ReservedNamespace(selector.Namespace) && !namespaces.Has(selector.Namespace) {
-			warn("objects in namespace %s are never propagated", selector.Namespace)
+		switch key := (object.Key{Group: kindOf(selector).Group, Kind: selector.Kind, Namespace: selector.Namespace, Name: selector.Name}); {
+		case object.HubNamespace(key.Namespace):
+			if !namespaces.Has(key.Namespace) {
+				warn("objects in namespace %s are never propagated", key.Namespace)
+			}
+		case match.NeedsTargeting(key) && !match.Targeted(selector):
+			warn("objects in namespace %s are selected only by name or by a label", key.Namespace)
+		case key.Name != "" && !object.ReservedKind(key.GroupKind()) && object.Reserved(key, nil):
+			warn("the hub made %s for itself, so it is never propagated", key)
 		}
 		kinds.Insert(kindOf(selector))
 		namespaces.Insert(selector.Namespace)

@@ -19,7 +19,7 @@ import (
 // restored it.
 func (p *plugin) warnOfRestore(ctx context.Context, a admission.Attributes) {
 	kind, by := a.GetKind().GroupKind(), a.GetUserInfo()
-	hasCopies := kind.Group == clusterv1alpha1.GroupVersion.Group || !object.ReservedKind(kind) && !object.ReservedNamespace(a.GetNamespace())
+	hasCopies := kind.Group == clusterv1alpha1.GroupVersion.Group || !object.ReservedKind(kind) && !object.HubNamespace(a.GetNamespace())
 	if !hasCopies || by == nil || by.GetName() == user.APIServerUser {
 		return
 	}

@@ -15,6 +15,15 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
+// These mean something on the hub alone, so members do not get them.
+var (
+	hubLabels      = []string{flotillav1alpha1.RolloutRequestLabel, flotillav1alpha1.InertLabel}
+	hubAnnotations = []string{
+		flotillav1alpha1.DormantAnnotation, flotillav1alpha1.AutoscaledAnnotation, flotillav1alpha1.OnHubAnnotation,
+		flotillav1alpha1.ClaimedAnnotation, flotillav1alpha1.ExternalServicesAnnotation, flotillav1alpha1.WrittenInAnnotation,
+	}
+)
+
 // Content is a template, read once for everything that is decided about it.
 type Content struct {
 	Template *unstructured.Unstructured
@@ -36,11 +45,13 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 	}
 	manifest := rules.Strip(template)
 	labels, annotations := manifest.GetLabels(), manifest.GetAnnotations()
-	if _, set := labels[flotillav1alpha1.RolloutRequestLabel]; set {
-		delete(labels, flotillav1alpha1.RolloutRequestLabel)
-		manifest.SetLabels(labels)
+	for _, hubs := range hubLabels {
+		if _, set := labels[hubs]; set {
+			delete(labels, hubs)
+			manifest.SetLabels(labels)
+		}
 	}
-	for _, hubs := range []string{flotillav1alpha1.DormantAnnotation, flotillav1alpha1.AutoscaledAnnotation} {
+	for _, hubs := range hubAnnotations {
 		if _, set := annotations[hubs]; set {
 			delete(annotations, hubs)
 			manifest.SetAnnotations(annotations)

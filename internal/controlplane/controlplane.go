@@ -93,6 +93,7 @@ func run(ctx context.Context, o Options, spec Spec) error {
 	p := &plane{spec: spec, credentials: credentials, onReady: func() {}}
 	// Keys that share a folder with the data cannot be another hub's.
 	checkKeys := o.PKIDir != "" || !o.EmbedsEtcd()
+	writable := func() error { return nil }
 	if o.EmbedsEtcd() {
 		store, err := etcd.Start(ctx, dir.Path(etcdFolder), dir.Path(runFolder), o.EtcdQuota)
 		if err != nil {
@@ -100,10 +101,11 @@ func run(ctx context.Context, o Options, spec Spec) error {
 		}
 		defer store.Close()
 		o.Etcd.ServerList, p.etcdStopped, p.onReady = []string{store.Endpoint()}, store.Stopped(), store.Serving
+		writable = store.Writable
 	}
 	p.server, err = apiserver.New(ctx, apiserver.Config{
 		Profile: spec.API, Settings: o.APIServer, Listener: listener, AdvertiseAddress: addresses.local,
-		Etcd: o.Etcd, Files: credentials.files, CheckKeys: checkKeys, Replicated: credentials.replicated, Ready: p.ready,
+		Etcd: o.Etcd, Files: credentials.files, CheckKeys: checkKeys, Replicated: credentials.replicated, Ready: p.ready, Writable: writable,
 	})
 	if err != nil {
 		return err
@@ -125,6 +127,8 @@ type plane struct {
 	etcdStopped <-chan struct{}
 	// onReady is called when the start is over.
 	onReady func()
+	// installed are the definitions. They can be read once prepared is set.
+	installed []definitions.Manifest
 	// prepared is set once the definitions are in place and the API server has started.
 	prepared atomic.Bool
 }

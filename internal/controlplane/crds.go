@@ -16,16 +16,9 @@ import (
 
 // installCRDs creates or upgrades each definition, and returns when discovery
 // lists them all, which it does only for established ones.
-func installCRDs(ctx context.Context, config *rest.Config, spec Spec) error {
+func installCRDs(ctx context.Context, config *rest.Config, manifests []definitions.Manifest) error {
 	client, err := apiextensionsclient.NewForConfig(config)
 	if err != nil {
-		return err
-	}
-	var manifests []definitions.Manifest
-	if err := retry(ctx, "choose the definitions", func(ctx context.Context) (err error) {
-		manifests, err = spec.CRDs(ctx, config)
-		return err
-	}); err != nil {
 		return err
 	}
 	installed := make([]*apiextensionsv1.CustomResourceDefinition, len(manifests))

@@ -23,7 +23,13 @@ const (
 // particular looks for new kinds only twice a minute.
 func (p *plane) prepare(ctx context.Context) error {
 	if p.spec.CRDs != nil {
-		if err := installCRDs(ctx, p.server.Loopback(), p.spec); err != nil {
+		if err := retry(ctx, "choose the definitions", func(ctx context.Context) (err error) {
+			p.installed, err = p.spec.CRDs(ctx, p.server.Loopback())
+			return err
+		}); err != nil {
+			return err
+		}
+		if err := installCRDs(ctx, p.server.Loopback(), p.installed); err != nil {
 			return err
 		}
 	}
@@ -62,6 +68,11 @@ func (p *plane) announce(ctx context.Context) {
 func (p *plane) ready() error {
 	if !p.prepared.Load() {
 		return errors.New("still starting")
+	}
+	for _, manifest := range p.installed {
+		if err := p.server.Serves(manifest.Name); err != nil {
+			return err
+		}
 	}
 	// A follower that takes over stays ready: it may be the only replica left.
 	if p.spec.Election.HasFollowed() {

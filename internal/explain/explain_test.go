@@ -168,7 +168,7 @@ func TestStories(t *testing.T) {
 		},
 		"Unselected":                           (*Facts).unbind,
 		"Unselected; east chosen kept Healthy": func(f *Facts) { f.Standings, f.Placement = nil, nil },
-		"StaysOnHub":                           func(f *Facts) { f.unbind(); f.become("Secret", "kube-system", "a") },
+		"StaysOnHub":                           func(f *Facts) { f.unbind(); f.become("Secret", "karmada-system", "a") },
 		"Placed; east chosen namespace Healthy": func(f *Facts) {
 			f.Standings, f.Binding, f.Placement = nil, nil, nil
 			f.become("Namespace", "", "shop")

@@ -27,6 +27,7 @@ import (
 	queuecontroller "github.com/flotilla-federation/flotilla/internal/controllers/queue"
 	"github.com/flotilla-federation/flotilla/internal/controllers/queuedjob"
 	"github.com/flotilla-federation/flotilla/internal/controllers/queuedpod"
+	"github.com/flotilla-federation/flotilla/internal/controllers/reach"
 	"github.com/flotilla-federation/flotilla/internal/definitions"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	"github.com/flotilla-federation/flotilla/internal/feature"
@@ -80,9 +81,9 @@ func (f *Federation) featurePlugins(live client.Client) apiadmission.Interface {
 	return apiadmission.NewChainHandler(plugins...)
 }
 
-// addFeatures registers the controllers of the features that the hub has.
+// addFeatures registers the controller that every hub has for its webhooks, and those of the features that this one has.
 func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet) error {
-	var errs []error
+	errs := []error{reach.Add(mgr)}
 	if f.has(feature.Training) {
 		errs = append(errs, expiry.Add(mgr))
 	}

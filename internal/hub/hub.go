@@ -5,9 +5,13 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
+	"sync/atomic"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
@@ -37,7 +41,6 @@ var housekeeping = []string{
 	names.NamespaceController,
 	names.GarbageCollectorController,
 	names.ServiceAccountTokenController,
-	names.ClusterRoleAggregationController,
 	names.TTLAfterFinishedController,
 	names.CertificateSigningRequestSigningController,
 	names.CertificateSigningRequestCleanerController,
@@ -45,9 +48,12 @@ var housekeeping = []string{
 	names.TokenCleanerController,
 }
 
-// disabledAdmission are the plugins that depend on controllers that a hub lacks.
-// They would refuse templates, or add finalizers that nothing removes.
-var disabledAdmission = []string{"ServiceAccount", "StorageObjectInUseProtection", "PodGroupProtection", "ResourceQuota"}
+var disabledAdmission = []string{
+	// These depend on controllers that a hub lacks. They would refuse templates, or add finalizers that nothing removes.
+	"ServiceAccount", "StorageObjectInUseProtection", "PodGroupProtection", "ResourceQuota",
+	// These default or refuse by classes and settings, of which each member has its own.
+	"DefaultStorageClass", "PersistentVolumeClaimResize", "DefaultIngressClass", "RuntimeClass", "Priority", "DefaultTolerationSeconds",
+}
 
 // Options configure a hub.
 type Options struct {
@@ -74,13 +80,20 @@ func Run(ctx context.Context, o Options) error {
 	election := leader.New(o.Election)
 	large := apiserver.NewLarge(federation.LargeResources()...)
 	fleet := federation.New(o.Federation, election, large.List)
+	var installed atomic.Pointer[[]definitions.Manifest]
+	installs := func(name string) bool {
+		// Until the hub has chosen its definitions, that may be any.
+		all := installed.Load()
+		return all == nil || slices.ContainsFunc(*all, func(m definitions.Manifest) bool { return m.Name == name })
+	}
 	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{
 		Name: Name,
 		API: apiserver.Profile{
 			ServiceRange:      serviceRange,
+			InertTemplates:    true,
 			Namespaces:        []string{object.SystemNamespace, object.ClusterNamespace},
 			DisabledAdmission: disabledAdmission,
-			Admission:         fleet.Admission(),
+			Admission:         admission.NewChainHandler(fleet.Admission(), fleet.Guards(installs)),
 			// Also without the queue: its objects may be stored from an earlier run.
 			Converters: map[string]http.RoundTripper{conversion.Host: conversion.Webhook{}},
 			Routes:     fleet.Routes,
@@ -101,13 +114,19 @@ func Run(ctx context.Context, o Options) error {
 			if err != nil {
 				return nil, err
 			}
+			installed.Store(&manifests)
 			return conversion.Declare(manifests)
 		},
 		Controllers: housekeeping,
 		Uncollected: []schema.GroupResource{{Group: workv1alpha1.GroupVersion.Group, Resource: "works"}},
 		Election:    election,
 		Connect:     fleet.Connect,
-		Run:         fleet.Run,
 		Ready:       fleet.Ready,
+		Run: func(ctx context.Context, loopback *rest.Config) error {
+			group, ctx := errgroup.WithContext(ctx)
+			group.Go(func() error { return aggregateRoles(ctx, loopback) })
+			group.Go(func() error { return fleet.Run(ctx, loopback) })
+			return group.Wait()
+		},
 	})
 }

@@ -212,6 +212,10 @@ var otherHistories = []history{
 		{copies: []string{`status: {phase: Pending}`, `status: {phase: Lost}`}, want: `phase: Lost`},
 		{want: `phase: Pending`},
 	}},
+	{"the smallest capacity", "PersistentVolumeClaim", ``, []step{
+		{copies: []string{`status: {phase: Bound, capacity: {storage: 10Gi}}`, `status: {phase: Bound, capacity: {storage: 2Gi}}`}, want: `phase: Bound, capacity: {storage: 2Gi}`},
+		{copies: []string{`status: {phase: Pending}`, `status: {phase: Bound, capacity: {storage: 2Gi}}`}, want: `phase: Pending, capacity: {storage: 2Gi}`},
+	}},
 	{"sums", "PodDisruptionBudget", ``, []step{
 		{copies: []string{from(1) + budget, from(1) + budget},
 			want: `observedGeneration: 1, currentHealthy: 6, desiredHealthy: 4, expectedPods: 8, disruptionsAllowed: 2, disruptedPods: {m1/p: ` + t1 + `, m2/p: ` + t1 + `}`},

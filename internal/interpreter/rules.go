@@ -25,13 +25,14 @@ type rule struct {
 }
 
 var rules = map[schema.GroupKind]rule{
-	{Kind: "Namespace"}:                                       namespaceRule,
-	{Kind: "PersistentVolume"}:                                volumeRule,
-	{Kind: "PersistentVolumeClaim"}:                           claimRule,
-	{Kind: "Pod"}:                                             podRule,
-	{Kind: "Secret"}:                                          secretRule,
-	{Kind: "Service"}:                                         serviceRule,
-	{Kind: "ServiceAccount"}:                                  serviceAccountRule,
+	{Kind: "Namespace"}:             namespaceRule,
+	{Kind: "PersistentVolume"}:      volumeRule,
+	{Kind: "PersistentVolumeClaim"}: claimRule,
+	{Kind: "Pod"}:                   podRule,
+	{Kind: "Secret"}:                secretRule,
+	{Kind: "Service"}:               serviceRule,
+	{Kind: "ServiceAccount"}:        serviceAccountRule,
+	{Group: "apiregistration.k8s.io", Kind: "APIService"}:     apiServiceRule,
 	{Group: "apps", Kind: "DaemonSet"}:                        daemonSetRule,
 	{Group: "apps", Kind: "Deployment"}:                       deploymentRule,
 	{Group: "apps", Kind: "ReplicaSet"}:                       replicaSetRule,

@@ -28,21 +28,31 @@ var claimRule = rule{
 	},
 	reflect: reflecting(func(item *claimItem, _ fields) bool { return item.Phase == corev1.ClaimBound }),
 	aggregate: aggregating(func(status *corev1.PersistentVolumeClaimStatus, _ fields, reports []report[claimItem], fleet Fleet) {
-		status.Phase = firstPhase(phasesOf(reports), fleet, corev1.ClaimPending, corev1.ClaimLost, corev1.ClaimPending, corev1.ClaimBound)
+		var phases []corev1.PersistentVolumeClaimPhase
+		status.Capacity, status.AccessModes = nil, nil
+		for _, member := range reports {
+			phases = append(phases, member.item.Phase)
+			// The smallest volume speaks for all, so the claim shows as enlarged once it is everywhere.
+			if size := member.item.Capacity; len(size) > 0 && (status.Capacity == nil || size.Storage().Cmp(*status.Capacity.Storage()) < 0) {
+				status.Capacity, status.AccessModes = size, member.item.AccessModes
+			}
+		}
+		status.Phase = firstPhase(phases, fleet, corev1.ClaimPending, corev1.ClaimLost, corev1.ClaimPending, corev1.ClaimBound)
 	}),
 }
 
-type phaseItem[P ~string] struct {
-	Phase P `json:"phase,omitempty"`
+type volumeItem struct {
+	Phase corev1.PersistentVolumePhase `json:"phase,omitempty"`
 }
 
-type (
-	volumeItem = phaseItem[corev1.PersistentVolumePhase]
-	claimItem  = phaseItem[corev1.PersistentVolumeClaimPhase]
-)
+type claimItem struct {
+	Phase       corev1.PersistentVolumeClaimPhase   `json:"phase,omitempty"`
+	AccessModes []corev1.PersistentVolumeAccessMode `json:"accessModes,omitempty"`
+	Capacity    corev1.ResourceList                 `json:"capacity,omitempty"`
+}
 
-func phasesOf[P ~string](reports []report[phaseItem[P]]) []P {
-	phases := make([]P, len(reports))
+func phasesOf(reports []report[volumeItem]) []corev1.PersistentVolumePhase {
+	phases := make([]corev1.PersistentVolumePhase, len(reports))
 	for i, member := range reports {
 		phases[i] = member.item.Phase
 	}

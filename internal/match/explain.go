@@ -64,7 +64,9 @@ func Exclusion(template Template) string {
 		return ""
 	case object.ReservedKind(key.GroupKind()):
 		return "the kind " + key.Kind + " is never propagated"
-	case object.ReservedNamespace(key.Namespace):
+	case object.Own(key, template.Labels):
+		return "the hub made it for itself"
+	case object.HubNamespace(key.Namespace):
 		return "the namespace " + key.Namespace + " is the hub's own"
 	case object.Reserved(key, nil):
 		return "this namespace is the hub's own"

@@ -65,7 +65,8 @@ func TestExclusion(t *testing.T) {
 	for want, template := range map[string]Template{
 		"":                                   web(),
 		"the kind Lease is never propagated": {Key: object.Key{Group: "coordination.k8s.io", Kind: "Lease", Namespace: "shop"}},
-		"the namespace kube-system is the hub's own":                             {Key: object.Key{Kind: "Secret", Namespace: "kube-system"}},
+		"the hub made it for itself":         {Key: object.Key{Kind: "Service", Namespace: "default", Name: "kubernetes"}},
+		"the namespace karmada-system is the hub's own":                          {Key: object.Key{Kind: "Secret", Namespace: "karmada-system"}},
 		"this namespace is the hub's own":                                        {Key: object.Key{Kind: "Namespace", Name: "karmada-system"}},
 		"it has the label karmada.io/system=true":                                {Key: web().Key, Labels: map[string]string{"karmada.io/system": "true"}},
 		"its label " + policyv1alpha1.ClaimedByLabel + " hides it from policies": {Key: web().Key, Labels: map[string]string{policyv1alpha1.ClaimedByLabel: ""}},

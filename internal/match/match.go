@@ -4,6 +4,7 @@ package match
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -137,11 +138,25 @@ func best(template Template, policy *Policy) Match {
 		return match
 	}
 	for _, selector := range policy.Spec.ResourceSelectors {
-		if found := precisionOf(template, selector); found > match.precision {
+		if found := precisionOf(template, selector); found > match.precision && (Targeted(selector) || !NeedsTargeting(template.Key)) {
 			match.precision, match.APIVersion = found, selector.APIVersion
 		}
 	}
 	return match
+}
+
+// NeedsTargeting reports whether a policy for a whole kind leaves an object alone: it is in kube-system or the like, or it is
+// Helm's record of a release, which holds all of its values.
+func NeedsTargeting(key object.Key) bool {
+	return object.ReservedNamespace(key.Namespace) || key.Group == "" && key.Kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release.v1.")
+}
+
+// Targeted reports whether a selector asks for a name, or for a label that an object must have.
+func Targeted(selector policyv1alpha1.ResourceSelector) bool {
+	by := ptr.Deref(selector.LabelSelector, metav1.LabelSelector{})
+	return selector.Name != "" || len(by.MatchLabels) > 0 || slices.ContainsFunc(by.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+		return e.Operator == metav1.LabelSelectorOpIn || e.Operator == metav1.LabelSelectorOpExists
+	})
 }
 
 func precisionOf(template Template, selector policyv1alpha1.ResourceSelector) precision {

@@ -89,6 +89,8 @@ func measure(t Template, policy *Policy, index int) Near {
 	case selector.Name == "" && selector.LabelSelector != nil && !t.hasLabels(selector.LabelSelector):
 		wants, has, count := unmet(selector.LabelSelector, t.Labels)
 		differs(min(count*slip, another), "labelSelector", wants, has)
+	case NeedsTargeting(t.Key) && !Targeted(selector):
+		differs(slip, "labelSelector", "the whole kind", "to be selected by its name or by a label")
 	}
 	return near
 }

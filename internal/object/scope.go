@@ -3,6 +3,7 @@ package object
 import (
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -16,10 +17,20 @@ const (
 	RevisionNamespace = "flotilla-revisions"
 )
 
-// ReservedNamespace reports whether a namespace, and everything in it, stays on the hub.
-func ReservedNamespace(name string) bool {
+// HubNamespace reports whether a namespace, and everything in it, stays on the hub.
+func HubNamespace(name string) bool {
 	return name == SystemNamespace || name == ClusterNamespace || name == RevisionNamespace ||
-		strings.HasPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix) || strings.HasPrefix(name, "kube-")
+		strings.HasPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix)
+}
+
+// KubernetesNamespace reports whether every cluster, the hub too, has a namespace for its own use.
+func KubernetesNamespace(name string) bool {
+	return name == metav1.NamespaceSystem || name == metav1.NamespacePublic || name == "kube-node-lease"
+}
+
+// ReservedNamespace reports whether a namespace is not for tenants: nothing in it is queued, or selected by its kind alone.
+func ReservedNamespace(name string) bool {
+	return HubNamespace(name) || strings.HasPrefix(name, "kube-")
 }
 
 // ReservedKind reports whether objects of a kind stay on the hub.
@@ -38,6 +49,7 @@ func ReservedKind(kind schema.GroupKind) bool {
 // Reserved reports whether an object stays on the hub whatever the policies say. The system label covers members'
 // credentials in a namespace of the administrator's choosing.
 func Reserved(key Key, labels map[string]string) bool {
-	return ReservedKind(key.GroupKind()) || ReservedNamespace(key.Namespace) || key.IsNamespace() && ReservedNamespace(key.Name) ||
-		labels[clusterv1alpha1.SystemLabel] == "true"
+	return ReservedKind(key.GroupKind()) || HubNamespace(key.Namespace) ||
+		key.IsNamespace() && (HubNamespace(key.Name) || KubernetesNamespace(key.Name)) ||
+		labels[clusterv1alpha1.SystemLabel] == "true" || Own(key, labels)
 }

@@ -45,7 +45,7 @@ func objection(live *unstructured.Unstructured) error {
 	key := object.KeyOf(live)
 	switch owner := metav1.GetControllerOf(live); {
 	case object.Reserved(key, live.GetLabels()):
-		return fmt.Errorf("%s is of a kind, or in a namespace, that is never propagated", key)
+		return fmt.Errorf("%s is never propagated: its kind, its namespace or its name is reserved", key)
 	case key.GroupKind() == schema.GroupKind{Kind: "ConfigMap"} && key.Name == "kube-root-ca.crt":
 		return fmt.Errorf("%s is published by each cluster for itself", key)
 	case live.GetDeletionTimestamp() != nil:

@@ -42,7 +42,7 @@ func TestTemplate(t *testing.T) {
 func TestObjection(t *testing.T) {
 	for metadata, want := range map[string]string{
 		`name: a, namespace: shop`:                                         "<nil>",
-		`name: a, namespace: kube-system`:                                  "never propagated",
+		`name: a, namespace: karmada-system`:                               "never propagated",
 		`name: kube-root-ca.crt`:                                           "each cluster for itself",
 		`name: a, deletionTimestamp: "2026-01-01T00:00:00Z"`:               "being deleted",
 		`name: a, ownerReferences: [{kind: K, name: o, controller: true}]`: "controlled by K o",

@@ -20,8 +20,7 @@ const (
 	// the epochs that follow, which the clock has long since passed.
 	counterBits = 32
 
-	epochConfigMap = "flotilla-works-epoch"
-	epochKey       = "epoch"
+	epochKey = "epoch"
 )
 
 // NextEpoch stores and returns an epoch later than any before it. The stored epoch covers a clock that was set back,
@@ -31,9 +30,9 @@ func NextEpoch(ctx context.Context, client kubernetes.Interface) (uint64, error)
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	var epoch uint64
 	err := retry.OnError(retry.DefaultRetry, raced, func() error {
-		record, err := configMaps.Get(ctx, epochConfigMap, metav1.GetOptions{})
+		record, err := configMaps.Get(ctx, object.EpochConfigMap, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			record = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: epochConfigMap}}
+			record = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: object.EpochConfigMap}}
 		} else if err != nil {
 			return err
 		}
@@ -49,7 +48,7 @@ func NextEpoch(ctx context.Context, client kubernetes.Interface) (uint64, error)
 		return err
 	})
 	if err != nil {
-		return 0, fmt.Errorf("advancing the epoch in ConfigMap %s/%s: %w", object.SystemNamespace, epochConfigMap, err)
+		return 0, fmt.Errorf("advancing the epoch in ConfigMap %s/%s: %w", object.SystemNamespace, object.EpochConfigMap, err)
 	}
 	return epoch, nil
 }

@@ -101,8 +101,9 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 10
             failureThreshold: 6
+          # A full hub has to stay within reach of the deletions that free it.
           readinessProbe:
-            httpGet: {scheme: HTTPS, port: https, path: /readyz}
+            httpGet: {scheme: HTTPS, port: https, path: "/readyz?exclude=storage"}
             periodSeconds: 3
             timeoutSeconds: 5
             failureThreshold: 3

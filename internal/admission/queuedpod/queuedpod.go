@@ -53,7 +53,7 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.
 		return err
 	}
 	if a.GetOperation() == admission.Create {
-		err = create(a, pod)
+		err = p.create(ctx, a, pod)
 	} else {
 		err = p.update(ctx, a, o, pod)
 	}
@@ -85,12 +85,15 @@ func versioned(o admission.ObjectInterfaces, internal runtime.Object) (*corev1.P
 	return pod, o.GetObjectConvertor().Convert(internal.DeepCopyObject(), pod, nil)
 }
 
-func create(a admission.Attributes, pod *corev1.Pod) error {
+func (p *plugin) create(ctx context.Context, a admission.Attributes, pod *corev1.Pod) error {
 	if problems := validateNew(pod); len(problems) > 0 {
 		return admission.NewForbidden(a, problems.ToAggregate())
 	}
+	if err := p.addOverhead(ctx, &pod.Spec); err != nil {
+		return err
+	}
 	if pods.KeyOf(pod).Group && pods.RoleOf(pod) == "" {
-		role, err := pods.RoleHash(&pod.Spec)
+		role, err := p.roleHash(ctx, pod.Spec)
 		if err != nil {
 			return err
 		}

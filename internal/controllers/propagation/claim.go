@@ -29,6 +29,7 @@ func (p *pass) choose() {
 	if chosen := match.Choose(p.subject(), p.policies.Candidates(p.key)); chosen != nil {
 		p.policy, p.preempts, p.template = chosen.Policy, chosen.Preempts, p.found.ByAPIVersion[chosen.APIVersion]
 	}
+	p.readAsWritten()
 }
 
 // subject returns the template as policies see it.

@@ -22,11 +22,17 @@ var errUncounted = errors.New("the object's replicas are divided, but the hub ca
 	"restore its replica script, scale subresource or count, or make its policy Duplicated")
 
 // kinds knows how each kind is read.
-type kinds struct{ registry *customkind.Registry }
+type kinds struct {
+	registry    *customkind.Registry
+	conversions conversions
+	// changed brings a pass to every object of a kind.
+	changed func(schema.GroupKind)
+}
 
 func newKinds(c *Controller) *kinds {
 	k := &kinds{registry: customkind.NewRegistry()}
-	k.registry.Subscribe(func(kind schema.GroupKind) { c.specQueue.AddWithOpts(backlog, c.keysOf(kind)...) })
+	k.changed = func(kind schema.GroupKind) { c.specQueue.AddWithOpts(backlog, c.keysOf(kind)...) }
+	k.registry.Subscribe(k.changed)
 	return k
 }
 
@@ -41,7 +47,12 @@ func (k *kinds) hooks() hooks {
 			k.registry.SetCustomization(obj.(*configv1alpha1.ResourceInterpreterCustomization), deleted)
 		},
 		&apiextensionsv1.CustomResourceDefinition{}: func(obj metav1.Object, deleted bool) {
-			k.registry.SetDefinition(obj.(*apiextensionsv1.CustomResourceDefinition), deleted)
+			crd := obj.(*apiextensionsv1.CustomResourceDefinition)
+			// This comes first: the registry holds a kind's objects until it has seen the CRD.
+			if kind, changed := k.conversions.set(crd, deleted); changed {
+				k.changed(kind)
+			}
+			k.registry.SetDefinition(crd, deleted)
 		},
 		services: func(obj metav1.Object, deleted bool) {
 			k.registry.SetAPIService(obj.(*unstructured.Unstructured), deleted)

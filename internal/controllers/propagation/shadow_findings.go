@@ -130,7 +130,7 @@ func (s *shadow) problemOf(p *pass) string {
 	case written && p.found.State == templates.Unknown:
 		return "the hub has not listed the objects of its kind yet"
 	case written && p.policy == nil && p.binding == nil && !p.key.IsNamespace() && !s.steers(p.key):
-		return "no policy selects it, so it stays on the hub"
+		return p.unselected()
 	}
 	return ""
 }

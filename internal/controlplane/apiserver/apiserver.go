@@ -4,11 +4,15 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 
+	crdinformers "k8s.io/apiextensions-apiserver/pkg/client/informers/externalversions/apiextensions/v1"
+	crdlisters "k8s.io/apiextensions-apiserver/pkg/client/listers/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	genericapifilters "k8s.io/apiserver/pkg/endpoints/filters"
@@ -17,6 +21,7 @@ import (
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/util/notfoundhandler"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	aggregatorapiserver "k8s.io/kube-aggregator/pkg/apiserver"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	controlplaneapiserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
@@ -45,6 +50,8 @@ type Config struct {
 	Replicated bool
 	// Ready is one more check of /readyz.
 	Ready func() error
+	// Writable is its check "storage", which is apart so that a probe can exclude it.
+	Writable func() error
 }
 
 // Files are the paths of an API server's keys and settings.
@@ -61,6 +68,10 @@ type Files struct {
 type Profile struct {
 	// ServiceRange is the CIDR from which Services get their addresses.
 	ServiceRange string
+	// Unrouted are networks that exist only in this server's objects. It dials no address in them, which could be a stranger's.
+	Unrouted []netip.Prefix
+	// InertTemplates keeps the objects that are meant for other clusters from acting on this server.
+	InertTemplates bool
 	// Namespaces always exist, as kube-system does.
 	Namespaces []string
 	// DisabledAdmission names the default admission plugins to leave out.
@@ -87,9 +98,10 @@ type Extension struct {
 // Server is an API server that is ready to run. A process can have only one,
 // because Kubernetes keeps feature gates and metrics in globals.
 type Server struct {
-	run      func(context.Context) error
-	loopback *rest.Config
-	handler  http.Handler
+	run         func(context.Context) error
+	loopback    *rest.Config
+	handler     http.Handler
+	definitions crdlisters.CustomResourceDefinitionLister
 }
 
 // New connects to etcd and builds the server.
@@ -128,6 +140,15 @@ func New(ctx context.Context, c Config) (*Server, error) {
 		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&compact.Pool{}, c.Large)}
 	}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
+	if len(c.Unrouted) > 0 && kube.EgressSelector == nil {
+		config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = refusing(c.Unrouted)
+	}
+	var transformCRDs cache.TransformFunc
+	if c.InertTemplates {
+		if transformCRDs, err = hideTemplates(config); err != nil {
+			return nil, err
+		}
+	}
 
 	// Any other authorizer could deny what RBAC allows.
 	if front := &config.Aggregator.GenericConfig.Authorization; slices.Equal(options.Authorization.Modes, []string{modes.ModeRBAC}) {
@@ -142,40 +163,42 @@ func New(ctx context.Context, c Config) (*Server, error) {
 		}
 	}
 
-	aggregator, err := chain(config, c.Extension)
+	aggregator, crds, err := chain(config, c.Extension)
 	if err != nil {
 		return nil, err
 	}
-	check := healthz.NamedCheck("flotilla", func(*http.Request) error { return c.Ready() })
-	if err := aggregator.GenericAPIServer.AddReadyzChecks(check); err != nil {
+	if err := errors.Join(crds.Informer().SetTransform(transformCRDs), aggregator.GenericAPIServer.AddReadyzChecks(
+		healthz.NamedCheck("flotilla", func(*http.Request) error { return c.Ready() }),
+		healthz.NamedCheck("storage", func(*http.Request) error { return c.Writable() }),
+	)); err != nil {
 		return nil, err
 	}
 	prepared, err := aggregator.PrepareRun()
 	if err != nil {
 		return nil, err
 	}
-	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig, handler: aggregator.GenericAPIServer.Handler}, nil
+	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig, handler: aggregator.GenericAPIServer.Handler, definitions: crds.Lister()}, nil
 }
 
 // chain links the servers in the order in which a request tries them: the
 // aggregator, the built-in APIs, the extension, custom resources.
-func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAggregator, error) {
+func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAggregator, crdinformers.CustomResourceDefinitionInformer, error) {
 	// The extension completes its own configuration, so it gets one that is not yet completed.
 	base := *config.KubeAPIs.ControlPlane.Generic
 	completed, err := config.Complete()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	notFound := notfoundhandler.New(base.Serializer, genericapifilters.NoMuxAndDiscoveryIncompleteKey)
 	custom, err := completed.ApiExtensions.New(genericapiserver.NewEmptyDelegateWithCustomHandler(notFound))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	delegate, order := custom.GenericAPIServer, discoveryOrder()
 	if extension != nil {
 		if delegate, err = extension.New(&base, delegate); err != nil {
-			return nil, fmt.Errorf("cannot serve %v: %w", extension.GroupVersions, err)
+			return nil, nil, fmt.Errorf("cannot serve %v: %w", extension.GroupVersions, err)
 		}
 		for _, gv := range extension.GroupVersions {
 			order[gv] = customResourcePriority
@@ -184,10 +207,11 @@ func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAg
 
 	kube, err := completed.KubeAPIs.New(delegate)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	crds := custom.Informers.Apiextensions().V1().CustomResourceDefinitions()
-	return controlplaneapiserver.CreateAggregatorServer(completed.Aggregator, kube.ControlPlane.GenericAPIServer, crds, true, order)
+	aggregator, err := controlplaneapiserver.CreateAggregatorServer(completed.Aggregator, kube.ControlPlane.GenericAPIServer, crds, true, order)
+	return aggregator, crds, err
 }
 
 // Run serves until ctx ends, and then drains requests.

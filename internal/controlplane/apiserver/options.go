@@ -8,6 +8,7 @@ import (
 	"time"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 	storagefactory "k8s.io/apiserver/pkg/storage/storagebackend/factory"
@@ -65,6 +66,9 @@ func (c Config) options(ctx context.Context) (options.CompletedOptions, error) {
 	o.ServiceClusterIPRanges = c.ServiceRange
 	o.SystemNamespaces = append(o.SystemNamespaces, c.Namespaces...)
 	o.Admission.GenericAdmission.DisablePlugins = c.DisabledAdmission
+	if plugins := o.Admission.GenericAdmission; c.InertTemplates {
+		plugins.Decorators = append(plugins.Decorators, admission.DecoratorFunc(exemptOwnWrites))
+	}
 
 	if err := c.Settings.applyTo(o); err != nil {
 		return options.CompletedOptions{}, err

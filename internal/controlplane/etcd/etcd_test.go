@@ -103,8 +103,15 @@ func TestFullDisk(t *testing.T) {
 		t.Error("the reserve was not given up")
 	}
 
+	if err := s.Writable(); err != nil {
+		t.Errorf("with little room, Writable = %v", err)
+	}
+
 	room.Store(mib)
 	put("/kept", 10, "disk is full")
+	if err := s.Writable(); err == nil || !strings.Contains(err.Error(), "disk is full") {
+		t.Errorf("with no room, Writable = %v", err)
+	}
 	if deleted, err := client.Txn(t.Context()).Then(clientv3.OpDelete("/deleted")).Commit(); err != nil || deleted.Responses[0].GetResponseDeleteRange().Deleted != 1 {
 		t.Errorf("delete = %v, %v", deleted, err)
 	}

@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 
@@ -47,6 +48,14 @@ func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo
 		}
 	}
 	return handle(ctx, request)
+}
+
+// Writable returns the cause while every write but a deletion is refused.
+func (s *Server) Writable() error {
+	if level, cause := s.usage().shortage(); level == full {
+		return errors.New(cause)
+	}
+	return nil
 }
 
 func harmless(ctx context.Context, server *etcdserver.EtcdServer, put *pb.PutRequest) bool {

@@ -41,6 +41,7 @@ func Run(ctx context.Context, o controlplane.Options, number, nodes int) error {
 		Name: m.name,
 		API: apiserver.Profile{
 			ServiceRange: network(number).String(),
+			Unrouted:     []netip.Prefix{network(number), m.podNetwork},
 			// Only the node lifecycle controller would remove this plugin's taint.
 			DisabledAdmission: []string{"TaintNodesByCondition"},
 		},
