@@ -8,6 +8,9 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
+// HeldSuffix follows the objection to a cluster in the verdict of RuleHeld.
+const HeldSuffix = "; its copy is held until scheduling succeeds"
+
 // Holds reports whether copies stay while a placement, which may be nil, cannot be met.
 func Holds(placement *policyv1alpha1.Placement) bool {
 	return placement == nil || placement.WhenUnschedulable != policyv1alpha1.UnschedulableDelete
@@ -28,7 +31,7 @@ func (d Decision) Held() []string {
 // label lost from a cluster, looks no different from a wish to have none.
 func (r Request) hold(d Decision) Decision {
 	// A Job's remaining shares have taken up the parallelism of those that it lost.
-	if !Holds(r.Placement) || r.Member != "" || len(d.Clusters) > 0 && (d.Scheduled() || r.Job != nil) {
+	if !Holds(r.Placement) || len(d.Clusters) > 0 && (d.Scheduled() || r.Job != nil) {
 		return d
 	}
 	for i, verdict := range d.Verdicts {
@@ -37,7 +40,7 @@ func (r Request) hold(d Decision) Decision {
 			continue
 		}
 		d.Clusters = append(d.Clusters, r.Current[at])
-		d.Verdicts[i] = Verdict{verdict.Cluster, true, RuleHeld, verdict.Message + "; its copy is held until scheduling succeeds"}
+		d.Verdicts[i] = Verdict{verdict.Cluster, true, RuleHeld, verdict.Message + HeldSuffix}
 		if d.Scheduled() {
 			// Only work that has finished succeeds with no cluster.
 			d.Verdicts[i].Rule, d.Verdicts[i].Message = RuleKept, verdict.Message+"; keeps the last copy, which has finished"

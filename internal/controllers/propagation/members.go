@@ -118,7 +118,7 @@ func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 				all.placed[role]++
 			}
 			if !m.c.progress(key, b, view)[gate.MemberOf(w)].Finished {
-				all.owners = append(all.owners, gate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key)})
+				all.owners = append(all.owners, gate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key), Unreported: p.unreported(b, time.Now()).Len() > 0})
 				if gate.MemberOf(w) == "" {
 					all.withData = append(all.withData, p.dataOf(b)...)
 				}
@@ -208,7 +208,8 @@ func (m *members) review(ctx context.Context, key object.Key, w *kueue.Workload,
 	if !later.IsZero() {
 		m.after(key, time.Until(later))
 	}
-	if tenure == gate.Kept || tenure != gate.Barred && failover.Outage(search.Clusters) != nil {
+	evicted := tenure == gate.Unhealthy || tenure == gate.Tainted
+	if tenure == gate.Kept || evicted && failover.Outage(search.Clusters) != nil {
 		m.forget(key)
 		return nil
 	}
@@ -216,13 +217,13 @@ func (m *members) review(ctx context.Context, key object.Key, w *kueue.Workload,
 	if decision := m.choose(key, w, crew, search); decision.Scheduled() {
 		next = &decision.Clusters[0].Name
 	}
-	if next == nil && (tenure == gate.Unhealthy || tenure == gate.Tainted && !search.Provisioned) {
+	if next == nil && (tenure == gate.Unhealthy || tenure == gate.Deselected || tenure == gate.Tainted && !search.Provisioned) {
 		m.c.Recorder.Warning(w, "EvictWorkloadFromClusterFailed", fmt.Sprintf("Stays on %s although %s: no other cluster can take over.", search.Member, why))
 		pacer.leave(key)
 		m.after(key, futileRetry)
 		return nil
 	}
-	if tenure != gate.Barred && !pacer.ask(key) {
+	if evicted && !pacer.ask(key) {
 		return nil
 	}
 

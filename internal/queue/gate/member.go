@@ -2,9 +2,11 @@ package gate
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	autoscaling "github.com/flotilla-federation/flotilla/internal/apis/autoscaling/v1beta1"
 	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
@@ -30,6 +32,8 @@ type Owner struct {
 	// Binding has a placement.
 	Binding *binding.Binding
 	Clocks  failover.Clocks
+	// Unreported is set while its member has yet to say whether it has finished.
+	Unreported bool
 }
 
 // Search is all that the member of a Workload depends on.
@@ -60,6 +64,8 @@ const (
 	// Unhealthy and Tainted are to leave by the rules of failover.
 	Unhealthy
 	Tainted
+	// Deselected runs on a member that a policy no longer allows. It leaves at once, but only for another.
+	Deselected
 	// Barred cannot stay, even with nowhere else to go.
 	Barred
 )
@@ -68,13 +74,22 @@ const (
 // that may end by itself, if ever.
 func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 	// What keeps only new copies away does not matter once pods run there, or nodes are being made for them.
-	settled := s.Provisioned || slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.Wanted(o.Binding).Has(s.Member) })
+	running := slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.Wanted(o.Binding).Has(s.Member) })
 	for _, b := range s.policies() {
-		if objection := s.objection(b, s.Member, settled); objection != "" {
+		switch objection, held := s.objection(b, s.Member, s.Provisioned || running); {
+		case held && running:
+			tenure, why = Deselected, objection
+		case objection != "":
 			return Barred, objection, later
 		}
 	}
+	if tenure == Deselected {
+		return tenure, why, later
+	}
 	situation := failover.Situation{Clusters: map[string]*clusterv1alpha1.Cluster{}, Now: s.Now}
+	if slices.ContainsFunc(s.Owners, func(o Owner) bool { return o.Unreported }) {
+		situation.Unreported = sets.New(s.Member)
+	}
 	for _, cluster := range s.Clusters {
 		situation.Clusters[cluster.Name] = cluster
 	}
@@ -129,7 +144,7 @@ func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1al
 	}
 	return schedule(trial, binding.Fleet{Clusters: s.Clusters, Room: room, Peers: s.Peers, Narrow: func(cluster *clusterv1alpha1.Cluster) placement.Objection {
 		for _, other := range policies[1:] {
-			if objection := s.objection(other, cluster.Name, false); objection != "" {
+			if objection, _ := s.objection(other, cluster.Name, false); objection != "" {
 				return placement.Objection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + objection}
 			}
 		}
@@ -137,22 +152,22 @@ func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1al
 	}})
 }
 
-// objection says why a binding's placement keeps it from a cluster, or nothing.
-func (s Search) objection(b *binding.Binding, cluster string, settled bool) string {
+// objection says why a binding's placement keeps it from a cluster, or nothing, and whether a copy there is held.
+func (s Search) objection(b *binding.Binding, cluster string, settled bool) (why string, held bool) {
 	var current string
 	if settled {
 		current = cluster
 	}
 	decision := schedule(s.trial(b, current), binding.Fleet{Clusters: s.Clusters, Member: cluster})
-	if len(decision.Clusters) > 0 {
-		return ""
+	if held = len(decision.Held()) > 0; len(decision.Clusters) > 0 && !held {
+		return "", false
 	}
 	for _, verdict := range decision.Verdicts {
 		if verdict.Cluster == cluster {
-			return verdict.Message
+			return strings.TrimSuffix(verdict.Message, placement.HeldSuffix), held
 		}
 	}
-	return "it has left the fleet"
+	return "it has left the fleet", false
 }
 
 // policies returns one binding for each placement among the owners.

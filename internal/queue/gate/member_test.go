@@ -103,10 +103,10 @@ func TestChoose(t *testing.T) {
 func TestTenure(t *testing.T) {
 	const running = "clusters: [{name: m1}], "
 	for name, test := range map[string]struct {
-		cluster, spec string
-		provisioned   bool
-		want          Tenure
-		later         time.Duration
+		cluster, spec           string
+		provisioned, unreported bool
+		want                    Tenure
+		later                   time.Duration
 	}{
 		"full by now":                {cluster: "m1 full", spec: anywhere},
 		"cordoned under its pods":    {cluster: "m1 NoSchedule", spec: running + anywhere},
@@ -117,11 +117,14 @@ func TestTenure(t *testing.T) {
 		"tolerated for a time":       {cluster: "m1 NoExecute", spec: running + "placement: {clusterTolerations: [{key: t, operator: Exists, tolerationSeconds: 9}]}", later: 9 * time.Second},
 		"unhealthy for too long":     {cluster: "m1", spec: running + anywhere + ", failover: {application: {decisionConditions: {tolerationSeconds: 30}}}", want: Unhealthy},
 		"unjoined":                   {cluster: "m2", spec: running + anywhere, want: Barred},
-		"no longer selected":         {cluster: "m1", spec: running + only("m2"), want: Barred},
+		"no longer selected":         {cluster: "m1", spec: running + only("m2"), want: Deselected},
+		"nor to be held":             {cluster: "m1", spec: running + "placement: {whenUnschedulable: Delete, clusterAffinity: {exclude: [m1]}}", want: Barred},
+		"deselected before any pod":  {cluster: "m1", spec: only("m2"), provisioned: true, want: Barred},
+		"tainted, and yet to report": {cluster: "m1 NoExecute", spec: running + anywhere, unreported: true},
 		"evicted by someone's order": {cluster: "m1", spec: "gracefulEvictionTasks: [{fromCluster: m1}], " + anywhere, want: Barred},
 	} {
 		s := search(t, queued(admitted), []string{test.cluster}, test.spec)
-		s.Member, s.Provisioned = "m1", test.provisioned
+		s.Member, s.Provisioned, s.Owners[0].Unreported = "m1", test.provisioned, test.unreported
 		got, why, later := s.Tenure()
 		if got != test.want || (why == "") != (got == Kept) || later.IsZero() != (test.later == 0) || test.later > 0 && later.Sub(now) != test.later {
 			t.Errorf("%s: got %v, %q, until %v; want %v", name, got, why, later, test.want)
