@@ -125,6 +125,7 @@ func TestNeed(t *testing.T) {
 		{"a custom object", kind("example.com/v1", "Database"), "shop", "web", service, Needed},
 		{"two of a kind", kind("example.com/v1", "Database"), "shop", "web", kind("example.com/v1", "Route"), Unneeded},
 		{"a role on a tainted cluster", all(deployment, taint("a")), "", "other", role, Needed},
+		{"a role of the same policy", deployment, "", "web", role, Needed},
 		{"a role and a tenant's move", all(deployment, leaving(Task{})), "", "other", role, Unneeded},
 		{"a webhook", deployment, "", "web", kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"), Unneeded},
 	} {

@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -59,14 +60,34 @@ func Follows(b *binding.Binding) bool {
 
 // Workloads knows the stored bindings of all that may have pods, and which objects wait for each.
 type Workloads struct {
-	mu         sync.Mutex
-	namespaces map[string]map[object.Key]*binding.Binding
-	awaiting   map[object.Key]sets.Set[object.Key]
+	mu          sync.Mutex
+	bindings    map[object.Key]*binding.Binding
+	byNamespace keysBy[string]
+	byClaim     keysBy[match.Claim]
+	awaiting    keysBy[object.Key]
+}
+
+type keysBy[G comparable] map[G]sets.Set[object.Key]
+
+func (k keysBy[G]) add(group G, key object.Key) {
+	if k[group] == nil {
+		k[group] = sets.New[object.Key]()
+	}
+	k[group].Insert(key)
+}
+
+func (k keysBy[G]) remove(group G, key object.Key) {
+	if k[group].Delete(key).Len() == 0 {
+		delete(k, group)
+	}
 }
 
 // NewWorkloads returns an empty index.
 func NewWorkloads() *Workloads {
-	return &Workloads{namespaces: map[string]map[object.Key]*binding.Binding{}, awaiting: map[object.Key]sets.Set[object.Key]{}}
+	return &Workloads{
+		bindings:    map[object.Key]*binding.Binding{},
+		byNamespace: keysBy[string]{}, byClaim: keysBy[match.Claim]{}, awaiting: keysBy[object.Key]{},
+	}
 }
 
 // Update records an object's binding, which may be nil. It returns the objects that should ask for their Need again.
@@ -76,18 +97,19 @@ func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	known := w.namespaces[key.Namespace]
-	switch {
-	case known[key] == b:
+	old := w.bindings[key]
+	if old == b {
 		return nil
-	case b == nil:
-		if delete(known, key); len(known) == 0 {
-			delete(w.namespaces, key.Namespace)
-		}
-	case known == nil:
-		w.namespaces[key.Namespace] = map[object.Key]*binding.Binding{key: b}
-	default:
-		known[key] = b
+	}
+	if old != nil && (b == nil || match.ClaimOn(b) != match.ClaimOn(old)) {
+		w.byClaim.remove(match.ClaimOn(old), key)
+	}
+	if w.bindings[key] = b; b == nil {
+		delete(w.bindings, key)
+		w.byNamespace.remove(key.Namespace, key)
+	} else {
+		w.byNamespace.add(key.Namespace, key)
+		w.byClaim.add(match.ClaimOn(b), key)
 	}
 	defer delete(w.awaiting, key)
 	return w.awaiting[key].UnsortedList()
@@ -95,28 +117,24 @@ func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
 
 // Need returns what the workloads on a cluster ask of b's copy there. If it is Needed, a later Update returns b's key.
 func (w *Workloads) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
-	own, need := rankOf(b), Unneeded
 	if !Follows(b) {
-		return need
+		return Unneeded
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	namespaces := w.namespaces
+	own, ownRank, need, users := binding.Key(b), rankOf(b), Unneeded, maps.Keys(w.bindings)
 	if b.Namespace != "" {
-		namespaces = map[string]map[object.Key]*binding.Binding{b.Namespace: w.namespaces[b.Namespace]}
+		users = maps.Keys(w.byNamespace[b.Namespace])
+	} else if !slices.ContainsFunc(cluster.Spec.Taints, evicts) {
+		users = maps.Keys(w.byClaim[match.ClaimOn(b)])
 	}
-	for _, known := range namespaces {
-		for key, other := range known {
-			if key == binding.Key(b) || rankOf(other) >= own {
-				continue
-			}
-			if need = max(need, needOf(other, b, cluster, now)); need == Needed {
-				if w.awaiting[key] == nil {
-					w.awaiting[key] = sets.New[object.Key]()
-				}
-				w.awaiting[key].Insert(binding.Key(b))
-				return need
-			}
+	for key := range users {
+		if key == own || rankOf(w.bindings[key]) >= ownRank {
+			continue
+		}
+		if need = max(need, needOf(w.bindings[key], b, cluster, now)); need == Needed {
+			w.awaiting.add(key, own)
+			break
 		}
 	}
 	return need
