@@ -10,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 
@@ -149,20 +148,11 @@ func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unst
 		}
 		// A script that fails leaves it unknown what the workload needs.
 		needs, err := a.Kinds.Rules(workload.GroupVersionKind()).Dependencies(workload)
-		if err != nil || selectsPodsOf(observed, workload) || slices.ContainsFunc(needs, func(need interpreter.Dependency) bool {
+		if err != nil || deletion.SelectsPodsOf(observed, workload) || slices.ContainsFunc(needs, func(need interpreter.Dependency) bool {
 			return need.Kind == key.Kind && (need.Name == key.Name || need.LabelSelector != nil)
 		}) {
 			return user.String(), nil
 		}
 	}
 	return "", nil
-}
-
-func selectsPodsOf(service, workload *unstructured.Unstructured) bool {
-	selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector")
-	pods, found, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
-	if !found {
-		pods = workload.GetLabels()
-	}
-	return len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(pods))
 }

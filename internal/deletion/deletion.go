@@ -81,7 +81,7 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 	case len(holds.Owned) > 0:
 		return Decision{Action: OrphanData, Reason: Orphaned(holds.Owned)}
 	case holds.UsedBy != "":
-		return retain("the retained %s uses it", holds.UsedBy)
+		return retain("%s", Used(holds.UsedBy))
 	}
 	return Decision{Action: Delete}
 }
@@ -95,6 +95,9 @@ func MayLoseData(terms workv1alpha1.WithdrawalTerms) bool {
 func Orphaned(owned []string) string {
 	return "only its data stays, in " + some(owned)
 }
+
+// OnlyData reports whether a reason for retaining is one of Orphaned.
+func OnlyData(reason string) bool { return strings.HasPrefix(reason, Orphaned(nil)) }
 
 // Of returns the holdings that show in the object itself.
 func Of(obj *unstructured.Unstructured) Holdings {

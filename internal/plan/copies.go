@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
+	"github.com/flotilla-federation/flotilla/internal/deletion"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -93,7 +94,7 @@ func (c *comparison) action(before, after *workv1alpha1.Work) (review.PlanAction
 			return review.ActionNone, ""
 		}
 		return review.ActionHold, heldFor(after)
-	case retention(before) != "" && !onlyData(before):
+	case retention(before) != "" && !deletion.OnlyData(retention(before)):
 		return review.ActionUpdate, "its retained copy is taken back"
 	case unmade(before):
 		return review.ActionCreate, ""

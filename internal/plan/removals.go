@@ -3,19 +3,15 @@ package plan
 import (
 	"encoding/json"
 	"maps"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/apis/review"
 	"github.com/flotilla-federation/flotilla/internal/deletion"
-	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/works"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // Removal is what a member is told about a copy that is no longer wanted.
@@ -69,11 +65,6 @@ func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
 		!RemovalOf(before).Preserve && !deletion.MayLoseData(RemovalOf(before).WithdrawalTerms)
 }
 
-// onlyData reports whether all that is retained is the data of a copy that has been deleted.
-func onlyData(work *workv1alpha1.Work) bool {
-	return strings.HasPrefix(retention(work), deletion.Orphaned(nil))
-}
-
 // fate decides on the copy that a Work stands for, once that is withdrawn.
 func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	removal := o.Removals[works.ClusterOf(work)]
@@ -112,7 +103,7 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	case stage == deletion.Containers:
 		deleted.doubt = "only a member can tell whether it holds objects that are not leaving with it; if so, it is not deleted there"
 	case was != "":
-		deleted.reason = "it is retained now, since " + was
+		deleted.reason = "it goes too, although it has been retained since " + was
 	case holds.Data != "":
 		deleted.reason = "its data goes with it, since it is " + holds.Data
 	case whenDeleted == "Delete" && keepsData:
@@ -138,67 +129,4 @@ func reported(work *workv1alpha1.Work) *unstructured.Unstructured {
 		copied.Object["status"] = status
 	}
 	return copied
-}
-
-// Relate lets the objects that stay on a member keep what they need there: a preserved one its Namespace and CRD, and a
-// retained workload its dependencies.
-func Relate(outcomes map[object.Key]*Outcome) {
-	// users holds, by cluster, the workloads that are retained there.
-	users := map[string][]*Outcome{}
-	for _, key := range slices.SortedFunc(maps.Keys(outcomes), object.Compare) {
-		o := outcomes[key]
-		if len(o.Removals) == 0 {
-			continue
-		}
-		after := byCluster(o.After.Works)
-		for _, work := range o.Before.Works {
-			cluster := works.ClusterOf(work)
-			if _, removed := o.Removals[cluster]; !removed || !stands(work) || stands(after[cluster]) {
-				continue
-			}
-			switch o.fate(work).action {
-			case review.ActionRelease:
-				for _, container := range []object.Key{{Kind: "Namespace", Name: key.Namespace}, o.definition()} {
-					outcomes[container].amend(cluster, func(r *Removal) { r.preserved = true })
-				}
-			case review.ActionRetain:
-				if o.Before.Binding != nil && deletion.StageOf(key.GroupKind()).MayRunPods() {
-					users[cluster] = append(users[cluster], o)
-				}
-			default:
-			}
-		}
-	}
-	for _, o := range outcomes {
-		for cluster := range o.Removals {
-			for _, user := range users[cluster] {
-				needs := func(parent workv1alpha2.BindingSnapshot) bool {
-					return parent.Namespace == user.Key.Namespace && parent.Name == user.Before.Binding.Name
-				}
-				if o.Before.Binding != nil && slices.ContainsFunc(o.Before.Binding.Spec.RequiredBy, needs) {
-					o.amend(cluster, func(r *Removal) { r.usedBy = user.Key.Kind })
-				}
-			}
-		}
-	}
-}
-
-// definition returns the key of the object's CRD, which has no name for a built-in kind.
-func (o *Outcome) definition() object.Key {
-	key := object.Key{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-	if b := o.Before.Binding; b != nil {
-		key.Name = b.Annotations[flotillav1alpha1.DefinitionAnnotation]
-	}
-	return key
-}
-
-// amend edits the removal from a cluster, if there is one. The Outcome may be nil.
-func (o *Outcome) amend(cluster string, edit func(*Removal)) {
-	if o == nil {
-		return
-	}
-	if removal, removed := o.Removals[cluster]; removed {
-		edit(&removal)
-		o.Removals[cluster] = removal
-	}
 }

@@ -5,15 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/deletion"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 const (
@@ -76,7 +74,7 @@ func TestWhatIsRetained(t *testing.T) {
 		"an owner of claims is deleted":  {leaving(on(t, statefulSet), deleted), "Delete: its claims go with it"},
 		"a Deployment moves":             {graceful, "Delete: it keeps serving until"},
 		"a retained claim stays":         {&Outcome{Before: kept, After: kept}, "nothing"},
-		"a retained claim is deleted":    {leaving(kept, deleted), "Delete: it is retained now"},
+		"a retained claim is deleted":    {leaving(kept, deleted), "Delete: it goes too"},
 		"a retained claim is unjoined":   {leaving(kept, unjoined), "Release: released, since it is a bound claim"},
 		"a retained claim is wanted":     {&Outcome{Before: kept, After: on(t, claim)}, "Update: its retained copy is taken back"},
 		"an owner returns to its data":   {&Outcome{Before: on(t, statefulSet, retained(deletion.Orphaned([]string{"a"}))), After: on(t, statefulSet)}, "Create"},
@@ -98,14 +96,25 @@ func TestCopyThatIsRetainedOnTheWayIsNotAtRisk(t *testing.T) {
 }
 
 func TestWhatStaysKeepsWhatItNeeds(t *testing.T) {
-	workload, config := leaving(on(t, guarded), workv1alpha1.CausePlacement), leaving(on(t, `{apiVersion: v1, kind: ConfigMap}`), workv1alpha1.CauseDependency)
-	workload.Before.Binding = &binding.Binding{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
-	config.Before.Binding = &binding.Binding{Spec: workv1alpha2.BindingSpec{RequiredBy: []workv1alpha2.BindingSnapshot{{Name: "web"}}}}
-	preserved, home := leaving(on(t, claim), workv1alpha1.CauseTemplateDeleted), leaving(on(t, namespace), workv1alpha1.CauseTemplateDeleted)
-	preserved.Key.Namespace = home.Key.Name
-	preserved.amend("m", func(r *Removal) { r.Preserve = true })
-	Relate(map[object.Key]*Outcome{workload.Key: workload, config.Key: config, preserved.Key: preserved, home.Key: home})
-	if got := told(config, nil) + "; " + told(home, nil); got != "Retain: retained, since the retained Deployment uses it; Release: it holds preserved objects" {
-		t.Errorf("got %q", got)
+	const workload = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {resourcetemplate.karmada.io/deletion-protected: Always}},
+  spec: {template: {metadata: {labels: {app: x}}, spec: {volumes: [{name: v, configMap: {name: x}}]}}}}`
+	const used = "Retain: retained, since the retained Deployment.apps x/x uses it"
+	outcomes, wants := map[object.Key]*Outcome{}, map[object.Key]string{}
+	for manifest, want := range map[string]string{
+		workload: "Retain", claim: "Release", namespace: "Release: it holds preserved objects",
+		`{apiVersion: v1, kind: ConfigMap}`: used, `{apiVersion: v1, kind: Service, spec: {selector: {app: x}}}`: used, `{apiVersion: v1, kind: Secret}`: "Delete",
+	} {
+		o := leaving(on(t, manifest), workv1alpha1.CausePlacement)
+		if o.Rules = interpreter.BuiltIn; manifest != namespace {
+			o.Key.Namespace = "x"
+		}
+		o.amend("m", func(r *Removal) { r.Preserve = manifest == claim })
+		outcomes[o.Key], wants[o.Key] = o, want
+	}
+	Relate(outcomes)
+	for key, want := range wants {
+		if got := told(outcomes[key], nil); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", key, got, want)
+		}
 	}
 }

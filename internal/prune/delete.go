@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/deletion"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -138,7 +139,11 @@ func (r *Result) follow(ctx context.Context, hub client.Client) (bool, error) {
 			// Its listing has told of the data.
 			return false, markPruned(ctx, hub, r.Key, entry)
 		}
-		r.Outcome = "retained, since " + entry.Retained + "; prune it again to delete that too"
+		r.Outcome = "retained, since " + entry.Retained
+		if deletion.OnlyData(entry.Retained) {
+			r.Done, r.Outcome = true, "deleted; "+entry.Retained
+		}
+		r.Outcome += "; prune it again to delete that too"
 	case !cluster.IsReady():
 		r.Outcome = "not deleted yet: the cluster is not ready, and is told when it is back"
 		return false, nil

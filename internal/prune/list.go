@@ -106,6 +106,7 @@ func find(records []flotillav1alpha1.Withdrawal, bindings []binding.Binding, fil
 			}
 		}
 	}
+	noteUsed(copies)
 	copies = slices.DeleteFunc(copies, func(c Copy) bool { return !filter.chooses(c) })
 	slices.SortFunc(copies, func(a, b Copy) int { return cmp.Or(object.Compare(a.Key, b.Key), cmp.Compare(a.Cluster, b.Cluster)) })
 	return copies
@@ -151,6 +152,21 @@ func retained(key object.Key, entry withdrawal.Entry) Copy {
 		c.Notes = append(c.Notes, "goes although it is labelled deletion-protected")
 	}
 	return c
+}
+
+// noteUsed tells of the copies that are retained only for a workload's sake, and so go after it.
+func noteUsed(copies []Copy) {
+	byReason := map[[2]string][]string{}
+	for _, c := range copies {
+		reason := [2]string{c.Cluster, c.Reason}
+		byReason[reason] = append(byReason[reason], c.Key.Kind+" "+c.Key.Name)
+	}
+	for i, c := range copies {
+		if used := byReason[[2]string{c.Cluster, deletion.Used(c.Key.String())}]; len(used) > 0 {
+			slices.Sort(used)
+			copies[i].Notes = append(c.Notes, "takes along what is retained only for its sake: "+strings.Join(used, ", "))
+		}
+	}
 }
 
 const dataNote = "loses its data, unless the member's reclaim or deletion policy keeps that"

@@ -17,6 +17,10 @@ const storedWithdrawals = `
     resource: {apiVersion: v1, kind: PersistentVolumeClaim, namespace: shop, name: data}
     entries: [{cluster: east, retained: bound}, {cluster: west, retained: bound, prune: true}, {cluster: south}, {cluster: north, retained: bound}]
 - spec: {resource: {apiVersion: v1, kind: Namespace, name: shop}, entries: [{cluster: east, retained: in use}]}
+- spec: {resource: {apiVersion: apps/v1, kind: Deployment, namespace: bank, name: ledger}, entries: [{cluster: south, retained: protected}]}
+- spec:
+    resource: {apiVersion: v1, kind: Secret, namespace: bank, name: key}
+    entries: [{cluster: south, retained: the retained Deployment.apps bank/ledger uses it}]
 `
 
 const storedBindings = `
@@ -70,7 +74,7 @@ func TestOnlyUnwantedCopiesThatStayAreListed(t *testing.T) {
 }
 
 func TestListingSaysWhatGoesAlong(t *testing.T) {
-	for name, want := range map[string]string{"shop": "EVERYTHING in the namespace", "data": "loses its data", "web": "ConfigMap settings"} {
+	for name, want := range map[string]string{"shop": "EVERYTHING in the namespace", "data": "loses its data", "web": "ConfigMap settings", "ledger": "Secret key"} {
 		if notes := found(t, Filter{Names: []string{name}})[0].Notes; !strings.Contains(strings.Join(notes, "\n"), want) {
 			t.Errorf("%s: got %q, want %q", name, notes, want)
 		}
