@@ -84,14 +84,14 @@ func New(hub Hub) admission.Interface {
 }
 
 // Admit fills in defaults.
-func (p *plugin) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+func (p *plugin) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	if kind, obj, old := p.rulesFor(a); kind != nil {
 		kind.mutate(obj, old)
 	}
 	if obj, custom := a.GetObject().(*unstructured.Unstructured); custom && a.GetKind().Group == clusterv1alpha1.GroupVersion.Group {
 		defaultReasons(obj)
 	}
-	return nil
+	return p.markConfined(ctx, a)
 }
 
 // Validate refuses what is invalid, and warns of what will not do as its author expects.
@@ -99,6 +99,9 @@ func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admissi
 	if a.GetOperation() == admission.Delete {
 		p.warnOfRestore(ctx, a)
 		return protect(a)
+	}
+	if err := limitDepth(a); err != nil {
+		return err
 	}
 	kind, obj, old := p.rulesFor(a)
 	if kind == nil {
@@ -113,6 +116,9 @@ func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admissi
 		return apierrors.NewInvalid(a.GetKind().GroupKind(), obj.GetName(), problems[:min(len(problems), maxProblems)])
 	}
 	if err := p.confine(ctx, a); err != nil {
+		return err
+	}
+	if err := p.requireWriter(ctx, a, obj, old); err != nil {
 		return err
 	}
 	for _, text := range append(warnings, p.hub.unknownClusters(ctx, obj, old)...) {

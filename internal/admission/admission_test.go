@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/warning"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -39,7 +40,8 @@ func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings,
 	if old != nil {
 		operation = admission.Update
 	}
-	a := admission.NewAttributesRecord(obj, old, obj.GetObjectKind().GroupVersionKind(), "", "", schema.GroupVersionResource{}, subresource, operation, nil, false, nil)
+	a := admission.NewAttributesRecord(obj, old, obj.GetObjectKind().GroupVersionKind(), "", "", schema.GroupVersionResource{}, subresource, operation, nil, false,
+		&user.DefaultInfo{Groups: []string{user.SystemPrivilegedGroup}})
 	p := New(Hub{
 		Served: func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" },
 		Reader: func() (client.Reader, error) { return nil, errors.New("the hub is still starting") },

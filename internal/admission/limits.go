@@ -11,6 +11,8 @@ const (
 	maxRequirements      = 64
 	maxClusterNames      = 5000
 	maxAffinityTerms     = 32
+	// Each binding holds the placement, beside a status that grows with the fleet.
+	maxPlacementBytes = 512 << 10
 )
 
 // Limits of one Cluster.

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,9 @@ var (
 )
 
 func validatePlacement(placement policyv1alpha1.Placement, path *field.Path) field.ErrorList {
+	if encoded, _ := json.Marshal(placement); len(encoded) > maxPlacementBytes {
+		return field.ErrorList{field.TooLong(path, "", maxPlacementBytes)}
+	}
 	var problems field.ErrorList
 	if placement.ClusterAffinity != nil {
 		problems = validateAffinity(*placement.ClusterAffinity, path.Child("clusterAffinity"))

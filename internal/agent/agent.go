@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	workers    = 4
+	// One namespace gets all of them but one.
+	workers    = 5
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 30 * time.Second
 )

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/fairqueue"
 	"github.com/flotilla-federation/flotilla/internal/object"
 )
 
@@ -20,14 +22,14 @@ const (
 // backlog is the priority below that of edits.
 const backlog = -1
 
-// queue holds the objects that need a look. An edit overtakes what is left of a flood.
+// queue holds the objects that need a look. Namespaces take turns, and an edit overtakes what is left of a flood.
 type queue struct {
 	priorityqueue.PriorityQueue[object.Key]
 	edits *rate.Limiter
 }
 
 func newQueue() queue {
-	return queue{priorityqueue.New[object.Key](""), rate.NewLimiter(editsPerSecond, editBurst)}
+	return queue{fairqueue.New(workers, workqueue.DefaultTypedItemBasedRateLimiter[object.Key]()), rate.NewLimiter(editsPerSecond, editBurst)}
 }
 
 func (q queue) workChanged(key object.Key) {

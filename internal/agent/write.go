@@ -15,6 +15,9 @@ const createOnly = "1"
 
 // write makes the copy match desired, on condition that the member still has what was observed.
 func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured) error {
+	if err := d.checkPodSecurity(ctx); err != nil {
+		return err
+	}
 	if d.observed == nil {
 		return d.send(ctx, desired)
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
@@ -39,6 +40,9 @@ type Content struct {
 
 // Read returns the Content of a template.
 func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Content, error) {
+	if limits.Depth(template.Object) > limits.MaxDepth {
+		return nil, fmt.Errorf("reading the object: %w", limits.ErrTooDeep)
+	}
 	workload, err := rules.WorkloadOf(template)
 	if err != nil {
 		return nil, fmt.Errorf("reading the replicas: %w", err)

@@ -38,16 +38,17 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 	// An edit of this field alone is no reason to divide again.
 	rules := *b.Spec.Placement
 	rules.WhenUnschedulable = ""
-	applied, err := json.Marshal(rules)
+	encoded, err := json.Marshal(rules)
 	if err != nil {
 		return placement.Decision{}, fmt.Errorf("encoding the placement: %w", err)
 	}
+	applied := appliedForm(encoded, b.Annotations[policyv1alpha1.AppliedPlacementAnnotation])
 	request := requestOf(b, content, fleet)
 	request.Term = b.Annotations[flotillav1alpha1.AffinityTermAnnotation]
 	if request.Term == "" && len(b.Spec.Placement.ClusterAffinities) > 0 {
 		request.Term = placement.TermOf(appliedPlacement(b), b.Spec.Clusters, fleet.Clusters)
 	}
-	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != string(applied) &&
+	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != applied &&
 		!placement.SameUnder(request.Term, appliedPlacement(b), &rules)
 	// Status is written too late to tell whether a trigger has been acted on.
 	var trigger string
@@ -59,7 +60,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 	decision := placement.Decide(request, fleet.Clusters)
 	if decision.Scheduled() {
 		b.Annotations = merge(b.Annotations, map[string]string{
-			policyv1alpha1.AppliedPlacementAnnotation: string(applied),
+			policyv1alpha1.AppliedPlacementAnnotation: applied,
 			flotillav1alpha1.AffinityTermAnnotation:   decision.AffinityName,
 			flotillav1alpha1.RescheduledAnnotation:    trigger,
 		})

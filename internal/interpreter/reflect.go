@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -36,6 +37,9 @@ func HealthOf(healthy bool) workv1alpha1.Health {
 func encodeItem(status map[string]any, health workv1alpha1.Health) (*runtime.RawExtension, workv1alpha1.Health, error) {
 	if len(status) == 0 {
 		return nil, health, nil
+	}
+	if limits.Depth(status) > limits.MaxStatusDepth {
+		return nil, workv1alpha1.HealthUnknown, fmt.Errorf("the status is nested more than %d levels deep", limits.MaxStatusDepth)
 	}
 	raw, err := json.Marshal(status)
 	if err != nil {

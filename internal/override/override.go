@@ -6,12 +6,14 @@ package override
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -35,6 +37,8 @@ type Target struct {
 	Cluster *clusterv1alpha1.Cluster
 	// Divided means that the copy is one share of the workload.
 	Divided bool
+	// Budget, if set, is shared with the object's other copies.
+	Budget *Budget
 }
 
 // Applied is a rule that was applied.
@@ -42,6 +46,22 @@ type Applied struct {
 	Policy     *Policy                    `json:"-"`
 	PolicyName string                     `json:"policyName"`
 	Overriders *policyv1alpha1.Overriders `json:"overriders"`
+	// Index is its place among the policy's rules.
+	Index int `json:"-"`
+}
+
+// field names the rule within its policy.
+func (a Applied) field() string {
+	if len(a.Policy.Spec.OverrideRules) == 0 {
+		return "spec"
+	}
+	return fmt.Sprintf("spec.overrideRules[%d]", a.Index)
+}
+
+// administrative are the kinds by which a namespace's owner is confined. Admission lets a policy name a kind only if
+// its author may write that kind, so a confined policy that names none must not reach these.
+var administrative = []schema.GroupKind{
+	{Group: rbacv1.GroupName, Kind: "Role"}, {Group: rbacv1.GroupName, Kind: "RoleBinding"}, {Kind: "ResourceQuota"}, {Kind: "LimitRange"},
 }
 
 // Select returns the policies that select a template, in the order in which they apply: cluster-wide ones first, and
@@ -55,7 +75,8 @@ func Select(template *unstructured.Unstructured, candidates []*Policy) []*Policy
 	var selected []*Policy
 	for _, policy := range candidates {
 		found := match.Specificity(subject, policy.Spec.ResourceSelectors)
-		if (found > 0 || len(policy.Spec.ResourceSelectors) == 0) && (policy.Namespace == "" || policy.Namespace == subject.Key.Namespace) {
+		all := len(policy.Spec.ResourceSelectors) == 0 && (Mark(policy) != ConfinedAnnotation || !slices.Contains(administrative, subject.Key.GroupKind()))
+		if (found > 0 || all) && (policy.Namespace == "" || policy.Namespace == subject.Key.Namespace) {
 			// Having no selector ranks with selecting the whole kind.
 			specificity[policy], selected = max(found, 1), append(selected, policy)
 		}
@@ -66,30 +87,78 @@ func Select(template *unstructured.Unstructured, candidates []*Policy) []*Policy
 	return selected
 }
 
-// Apply returns the manifest as the selected policies change it for the target, and the rules that did so. With none,
-// the result is the manifest itself.
-func Apply(manifest *unstructured.Unstructured, selected []*Policy, target Target) (*unstructured.Unstructured, []Applied, error) {
+// Rules are those of some policies that are for one cluster, in order.
+type Rules struct {
+	Applied []Applied
+	// ID is the same for clusters that get the same rules of the same policies.
+	ID string
+}
+
+// Matching returns the rules of the selected policies that are for the target.
+func Matching(selected []*Policy, target Target) (Rules, error) {
 	var applied []Applied
-	result, left := manifest, allowance(maxText)
-	for _, policy := range selected {
+	var id []byte
+	for at, policy := range selected {
 		rules := rulesOf(policy)
 		for i := range rules {
-			if !placement.Selects(rules[i].TargetCluster, target.Cluster) {
-				continue
+			if !target.Budget.spend(testCost(rules[i].TargetCluster)) {
+				return Rules{}, errTooManyCopies
 			}
-			edited := &draft{original: manifest, target: target, content: result.Object, left: &left}
-			if err := edited.apply(&rules[i].Overriders); err != nil {
-				where := "spec"
-				if len(policy.Spec.OverrideRules) > 0 {
-					where = fmt.Sprintf("spec.overrideRules[%d]", i)
-				}
-				return nil, nil, fmt.Errorf("%sin %s, %s.overriders.%w", failurePrefix, Describe(policy), where, err)
+			if placement.Selects(rules[i].TargetCluster, target.Cluster) {
+				applied = append(applied, Applied{Policy: policy, PolicyName: policy.Name, Overriders: &rules[i].Overriders, Index: i})
+				id = binary.AppendUvarint(binary.AppendUvarint(id, uint64(at)), uint64(i))
 			}
-			result = &unstructured.Unstructured{Object: edited.content}
-			applied = append(applied, Applied{Policy: policy, PolicyName: policy.Name, Overriders: &rules[i].Overriders})
 		}
 	}
-	return result, applied, nil
+	return Rules{applied, string(id)}, nil
+}
+
+// Policies returns those that the rules are from.
+func (r Rules) Policies() []*Policy {
+	var policies []*Policy
+	for _, rule := range r.Applied {
+		policies = append(policies, rule.Policy)
+	}
+	return slices.Compact(policies)
+}
+
+// Apply returns the manifest as the rules change it. With none, that is the manifest itself.
+func (r Rules) Apply(manifest *unstructured.Unstructured, target Target) (*unstructured.Unstructured, error) {
+	if len(r.Applied) == 0 {
+		return manifest, nil
+	}
+	left := allowance(maxText)
+	defer func() { target.Budget.spend(maxText - int(left)) }()
+	edited := draft{original: manifest, target: target, content: manifest.Object, left: &left}
+	// before is the copy as the present policy got it.
+	before := edited
+	for i, rule := range r.Applied {
+		if err := edited.apply(rule.Overriders); err != nil {
+			return nil, fmt.Errorf("%sin %s, %s.overriders.%w", failurePrefix, Describe(rule.Policy), rule.field(), err)
+		}
+		if i+1 < len(r.Applied) && r.Applied[i+1].Policy == rule.Policy {
+			continue
+		}
+		if Mark(rule.Policy) == ConfinedAnnotation {
+			if err := r.checkUndone(rule.Policy, &before, &edited); err != nil {
+				return nil, err
+			}
+		}
+		before = edited
+	}
+	return &unstructured.Unstructured{Object: edited.content}, nil
+}
+
+// Apply returns the manifest as the selected policies change it for the target, and the rules that did so.
+func Apply(manifest *unstructured.Unstructured, selected []*Policy, target Target) (*unstructured.Unstructured, []Applied, error) {
+	rules, err := Matching(selected, target)
+	if err == nil {
+		manifest, err = rules.Apply(manifest, target)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return manifest, rules.Applied, nil
 }
 
 // Refusal returns the error for a copy that must not be sent as these policies have left it.
@@ -138,6 +207,9 @@ func (d *draft) check() error {
 	for _, path := range []string{labelsPath, annotationsPath} {
 		value, _ := get(d.content, path)
 		values, isMap := value.(map[string]any)
+		if err := d.left.spend(len(values)); err != nil {
+			return err
+		}
 		for _, item := range values {
 			_, isText := item.(string)
 			isMap = isMap && isText

@@ -8,7 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
@@ -51,7 +53,10 @@ func (d *draft) apply(o *policyv1alpha1.Overriders) error {
 	var err error
 	each := func(name string, count int, run func(i int) error) {
 		for i := 0; i < count && err == nil; i++ {
-			if err = run(i); err != nil {
+			if err = d.left.spend(operationCost); err == nil {
+				err = run(i)
+			}
+			if err != nil {
 				err = fmt.Errorf("%s[%d]: %w", name, i, err)
 			}
 		}
@@ -69,6 +74,9 @@ func (d *draft) apply(o *policyv1alpha1.Overriders) error {
 func (d *draft) kind() schema.GroupKind { return d.original.GroupVersionKind().GroupKind() }
 
 func (d *draft) patch(operator policyv1alpha1.Operator, path string, value any) error {
+	if err := d.left.spend(operationCost + copyCost(d.content, path)); err != nil {
+		return err
+	}
 	patched, err := patch(d.content, operator, path, value)
 	if err != nil {
 		return err
@@ -107,6 +115,9 @@ func (d *draft) containers(visit func(path string, container map[string]any) err
 	}
 	value, _ := get(d.content, path)
 	items, _ := value.([]any)
+	if err := d.left.spend(entryCost * len(items)); err != nil {
+		return err
+	}
 	for i, item := range items {
 		container, _ := item.(map[string]any)
 		if err := visit(fmt.Sprintf("%s/%d", path, i), container); err != nil {
@@ -141,13 +152,21 @@ func (d *draft) list(name string, o policyv1alpha1.ListOverrider) error {
 			return nil
 		}
 		before, _ := container[name].([]any)
+		if err := d.left.spend(listCost(before, o.Value)); err != nil {
+			return err
+		}
 		items := slices.Clone(before)
-		for _, value := range o.Value {
-			if o.Operator == policyv1alpha1.OperatorAdd {
+		if o.Operator == policyv1alpha1.OperatorAdd {
+			items = slices.Grow(items, len(o.Value))
+			for _, value := range o.Value {
 				items = append(items, value)
-			} else {
-				items = slices.DeleteFunc(items, func(item any) bool { return item == value })
 			}
+		} else {
+			unwanted := sets.New(o.Value...)
+			items = slices.DeleteFunc(items, func(item any) bool {
+				text, isText := item.(string)
+				return isText && unwanted.Has(text)
+			})
 		}
 		switch len(items) {
 		case len(before):
@@ -159,9 +178,24 @@ func (d *draft) list(name string, o policyv1alpha1.ListOverrider) error {
 	})
 }
 
+func listCost(items []any, values []string) int {
+	cost := limits.Size(items)
+	for _, value := range values {
+		cost += entryCost + len(value)
+	}
+	return cost
+}
+
 func (d *draft) metadata(path string, o policyv1alpha1.MapOverrider) error {
 	value, _ := get(d.content, path)
 	before, _ := value.(map[string]any)
+	cost := entryCost * len(before)
+	for key, text := range o.Value {
+		cost += entryCost + len(key) + len(text)
+	}
+	if err := d.left.spend(cost); err != nil {
+		return err
+	}
 	values := make(map[string]any, len(before)+len(o.Value))
 	maps.Copy(values, before)
 	for key, text := range o.Value {
@@ -185,6 +219,9 @@ func (d *draft) field(o policyv1alpha1.FieldOverrider) error {
 }
 
 func (d *draft) plaintext(o policyv1alpha1.PlaintextOverrider) error {
+	if err := d.left.spend(len(o.Value.Raw)); err != nil {
+		return err
+	}
 	value, err := decode(o.Value)
 	if err != nil {
 		return err

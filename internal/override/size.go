@@ -4,14 +4,46 @@ import (
 	"fmt"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
+	"github.com/flotilla-federation/flotilla/internal/limits"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// maxText bounds the text that overriders read and write for one copy. Policies are their namespace's to write, and
-// the time and memory that they cost are everybody's.
-const maxText = 16 << 20
+// Policies are their namespace's to write, and the time that they cost is everybody's. It is counted in bytes of text
+// that overriders read and write, so that the same input always has the same result.
+const (
+	// maxText is for one copy.
+	maxText = 16 << 20
+	// All of an object's copies have maxObjectText, and textPerCluster more for each cluster of the fleet.
+	maxObjectText  = 32 << 20
+	textPerCluster = 256 << 10
 
-var errTooMuchText = fmt.Errorf("the overrides of one copy may rewrite at most %d MiB of text in all", maxText>>20)
+	// What else counts as text: an operation, a rule or a term of its selector that is tested, and a map's entry that is copied.
+	operationCost = 64
+	ruleCost      = 16
+	entryCost     = 4
+)
+
+var (
+	errTooMuchText   = fmt.Errorf("the overrides of one copy may rewrite at most %d MiB of text in all", maxText>>20)
+	errTooManyCopies = fmt.Errorf("%sof the object: together its copies may rewrite at most %d MiB of text, and %d KiB more for each cluster",
+		failurePrefix, maxObjectText>>20, textPerCluster>>10)
+)
+
+// Budget is what the overrides of one object's copies have left to spend. A nil one has no end.
+type Budget int
+
+// NewBudget returns that of an object in a fleet of so many clusters.
+func NewBudget(clusters int) *Budget { return new(Budget(maxObjectText + clusters*textPerCluster)) }
+
+// spend lets the last copy overdraw, and reports whether there was anything left.
+func (b *Budget) spend(bytes int) bool {
+	if b == nil {
+		return true
+	}
+	had := *b > 0
+	*b -= Budget(bytes)
+	return had
+}
 
 // allowance is what is left of maxText.
 type allowance int
@@ -23,26 +55,48 @@ func (a *allowance) spend(bytes int) error {
 	return nil
 }
 
-// spendOnAliases pays for a YAML document as its aliases expand. The parser limits their number, but not their size.
+// spendOnAliases pays for a YAML document as its aliases expand.
 func (a *allowance) spendOnAliases(document []byte) error {
-	if text := string(document); !strings.Contains(text, "&") || !strings.Contains(text, "*") {
-		return nil
-	}
-	var root yamlv3.Node
-	if yamlv3.Unmarshal(document, &root) != nil {
+	size, err := limits.AliasedSize(document, int(*a))
+	if err != nil {
 		return errNotYAML
 	}
-	// A list and not recursion, as an alias may stand within its own anchor.
-	for todo := []*yamlv3.Node{&root}; len(todo) > 0; {
-		node := todo[len(todo)-1]
-		if err := a.spend(len(node.Value) + 8*(1+len(node.Content))); err != nil {
-			return err
+	return a.spend(size)
+}
+
+// copyCost is that of copying the maps and lists on a path.
+func copyCost(document any, path string) int {
+	cost := len(path)
+	for p, err := parsePointer(path); err == nil && !p.done(); p = p.next() {
+		switch parent := document.(type) {
+		case map[string]any:
+			cost += entryCost * len(parent)
+		case []any:
+			cost += len(parent)
 		}
-		if todo = append(todo[:len(todo)-1], node.Content...); node.Alias != nil {
-			todo = append(todo, node.Alias)
+		document, err = p.child(document)
+	}
+	return cost
+}
+
+// testCost is that of finding whether a rule is for a cluster.
+func testCost(target *policyv1alpha1.ClusterAffinity) int {
+	if target == nil {
+		return ruleCost
+	}
+	cost := ruleCost + len(target.ClusterNames) + len(target.Exclude)
+	if selector := target.LabelSelector; selector != nil {
+		cost += ruleCost * len(selector.MatchLabels)
+		for _, requirement := range selector.MatchExpressions {
+			cost += ruleCost * (1 + len(requirement.Values))
 		}
 	}
-	return nil
+	if selector := target.FieldSelector; selector != nil {
+		for _, requirement := range selector.MatchExpressions {
+			cost += 1 + len(requirement.Values)
+		}
+	}
+	return cost
 }
 
 // indentation bounds what YAML spends on indenting a value. Each item, and each word of a folded string, can start a line.

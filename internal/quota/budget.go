@@ -63,12 +63,24 @@ func (b Budget) Restrain(next *binding.Binding, content *binding.Content, fleet 
 	}
 	if decision != nil {
 		// An edit that fits where the workload already runs, such as a new image, need not wait for the rest.
-		if KeepPlacement(next, b.Standing, content, fleet); b.takeUnplaced(next) == nil {
+		if KeepPlacement(next, b.Standing, content, fleet); b.takeUnplaced(next) == nil || b.takeCapped(next, content) {
 			return false, refusal
 		}
 	}
 	KeepContent(next, b.Standing, content, fleet)
 	return true, refusal
+}
+
+// takeCapped is for a Duplicated workload that trades large pods for more small ones. Its copies keep the replicas
+// that they have until those are small.
+func (b Budget) takeCapped(next *binding.Binding, content *binding.Content) bool {
+	charge, replicas := ChargeOf(next), ptr.Deref(ChargeOf(b.Standing).Cap(), b.Standing.Spec.Replicas)
+	if charge.Earlier == nil || binding.Divided(next) || !content.Counted() || content.Workload.Job != nil || replicas >= next.Spec.Replicas {
+		return false
+	}
+	charge.Earlier.Replicas = &replicas
+	charge.SetOn(next)
+	return b.takeUnplaced(next) == nil
 }
 
 // takeUnplaced is for a binding whose evictions may be called off. Those copies resume unchecked, so an edit that

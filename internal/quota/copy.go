@@ -2,7 +2,6 @@ package quota
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,27 +12,31 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Requests returns what the pods of one copy request. No API server need have checked the manifest.
-func Requests(manifest *unstructured.Unstructured, rules interpreter.Rules) (corev1.ResourceList, error) {
+// Demand is what the pods of one copy request: in all, and each of the units that a Charge counts.
+type Demand struct{ Total, Unit corev1.ResourceList }
+
+// DemandOf returns that of a copy, and whether it has pods that the hub can count. No API server need have checked the
+// manifest. A DaemonSet is taken to have one node.
+func DemandOf(manifest *unstructured.Unstructured, rules interpreter.Rules) (demand Demand, counted bool, err error) {
 	// It is read as a member will get it, where 50.0 has become an integer.
 	raw, err := json.Marshal(manifest.Object)
 	if err != nil {
-		return nil, err
+		return demand, false, err
 	}
-	sent := &unstructured.Unstructured{}
-	if err := sent.UnmarshalJSON(raw); err != nil {
-		return nil, err
+	sent := &binding.Content{Manifest: &unstructured.Unstructured{}}
+	if err := sent.Manifest.UnmarshalJSON(raw); err != nil {
+		return demand, false, err
 	}
-	workload, err := rules.WorkloadOf(sent)
-	if err != nil {
-		return nil, err
-	} else if workload == nil {
-		return nil, errors.New("it has no replica count")
+	if sent.Workload, err = rules.WorkloadOf(sent.Manifest); err != nil {
+		return demand, false, err
 	}
-	return Usage(&binding.Binding{Spec: workv1alpha2.BindingSpec{
-		Replicas: workload.Replicas, ReplicaRequirements: workload.Requirements, Components: workload.Components,
-		Clusters: []workv1alpha2.TargetCluster{{Replicas: workload.Replicas}},
-	}}, nil), nil
+	charge, err := NewCharge(sent)
+	b := &binding.Binding{Spec: workv1alpha2.BindingSpec{Clusters: []workv1alpha2.TargetCluster{{}}}}
+	if workload := sent.Workload; workload != nil {
+		b.Spec.Replicas, b.Spec.ReplicaRequirements, b.Spec.Components = workload.Replicas, workload.Requirements, workload.Components
+	}
+	charge.SetOn(b)
+	return Demand{Total: Usage(b, nil), Unit: charge.unit(&b.Spec)}, sent.Workload != nil || charge.Units > 0, err
 }
 
 // Limited returns the pod requests that a namespace's quotas limit, in order.

@@ -41,6 +41,7 @@ func KeepContent(next, before *binding.Binding, content *binding.Content, fleet 
 		spec.Placement = old.Placement
 	}
 	keepAnnotation(next, before, workv1alpha2.DependenciesAnnotation)
+	keepAnnotation(next, before, ChargeAnnotation)
 	keepClusters(next, before, content, fleet)
 }
 

@@ -10,35 +10,64 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	resources "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Usage returns what a binding's scheduled replicas request. A copy that has finished uses nothing. Nor does one
-// that is being evicted, or a full quota would block every failover. One that a change of placement has yet to end does.
+// Members is what is known of the clusters that a workload runs on.
+type Members struct {
+	// Items are their reports.
+	Items []workv1alpha2.AggregatedStatusItem
+	// Nodes, if set, counts those of a cluster that a pod is allowed on.
+	Nodes func(cluster string, claim *workv1alpha2.NodeClaim) int64
+}
+
+// Usage is that of a binding whose members are taken to run what it says.
 func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
-	var replicas, copies int64
+	return Members{}.Usage(b, progress)
+}
+
+// Usage returns what a binding's pods can request: those that are scheduled or, if they are more, those that members
+// still run. A copy that has finished uses nothing. Nor does one that is being evicted, or a full quota would block
+// every failover. One that a change of placement has yet to end does.
+func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
+	charge, kind, shares := ChargeOf(b), binding.Key(b).GroupKind(), map[string]int32{}
+	var units, reported int64
 	for _, share := range binding.Running(b) {
 		if progress[share.Name].Finished {
 			continue
 		}
-		copies++
-		if replicas += int64(share.Replicas); !binding.Divided(b) && share.Completions == nil {
+		shares[share.Name] = share.Replicas
+		switch {
+		case len(b.Spec.Components) > 0:
+			units++
+		case kind == interpreter.DaemonSetKind && m.Nodes != nil && charge.Units > 0:
+			units += m.Nodes(share.Name, charge.NodeClaim)
+		case charge.Units > 0:
+			units += int64(charge.Units)
+		case binding.Divided(b) || share.Completions != nil:
+			units += int64(share.Replicas)
+		default:
 			// The cluster gets the template as it is, whatever its share says.
-			replicas += max(int64(b.Spec.Replicas)-int64(share.Replicas), 0)
+			units += int64(ptr.Deref(charge.Cap(), max(share.Replicas, b.Spec.Replicas)))
 		}
 	}
-	var usage corev1.ResourceList
-	if needs := b.Spec.ReplicaRequirements; needs != nil && len(b.Spec.Components) == 0 {
-		usage = times(needs.ResourceRequest, replicas)
-	}
-	for _, component := range b.Spec.Components {
-		if needs := component.ReplicaRequirements; needs != nil {
-			usage = resources.Add(usage, times(needs.ResourceRequest, copies*int64(component.Replicas)))
+	for _, item := range m.Items {
+		share, counted := shares[item.ClusterName]
+		if !counted || len(b.Spec.Components) > 0 {
+			continue
 		}
+		pods := interpreter.ReportedPods(kind, item.Status)
+		if item.Applied && binding.Divided(b) && charge.Units == 0 {
+			// What an autoscaler adds to a share is written back to the template, and judged there.
+			pods = min(pods, int64(share))
+		}
+		reported += pods
 	}
-	return usage
+	return times(charge.largest(&b.Spec), max(units, reported))
 }
 
 func times(requests corev1.ResourceList, count int64) corev1.ResourceList {

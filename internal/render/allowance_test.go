@@ -34,14 +34,17 @@ func TestOwnOverridesCannotOutgrowAQuota(t *testing.T) {
 		unlimited bool
 		held      string
 	}{
-		"more replicas":                  {overrides: own("/spec/replicas", "3"), held: "OverridePolicy default/o: the copy would request 300m of cpu in place of 200m"},
-		"more replicas, as a float":      {overrides: own("/spec/replicas", "3.0"), held: "300m of cpu"},
-		"a larger request":               {overrides: own(pod+"/containers/0/resources/requests/cpu", "1"), held: "2 of cpu"},
-		"a limit in place of a request":  {overrides: own(pod+"/containers/0/resources", `{"limits":{"cpu":"1"}}`), held: "2 of cpu"},
-		"a sidecar":                      {overrides: own(pod+"/containers/-", `{"resources":{"requests":{"cpu":"1m"}}}`), held: "202m of cpu"},
-		"the pod's own requests":         {overrides: own(pod+"/resources", `{"requests":{"cpu":"4"}}`), held: "8 of cpu"},
-		"an amount that cannot be read":  {overrides: own(pod+"/containers/0/resources/requests/cpu", `"1e999999999"`), held: "cannot be counted"},
-		"more than the administrator's":  {overrides: append(own("/spec/replicas", "6"), wide), held: "600m of cpu in place of 500m"},
+		"more replicas":                 {overrides: own("/spec/replicas", "3"), held: "OverridePolicy default/o: the copy would request 300m of cpu in place of 200m"},
+		"more replicas, as a float":     {overrides: own("/spec/replicas", "3.0"), held: "300m of cpu"},
+		"a larger request":              {overrides: own(pod+"/containers/0/resources/requests/cpu", "1"), held: "2 of cpu"},
+		"a limit in place of a request": {overrides: own(pod+"/containers/0/resources", `{"limits":{"cpu":"1"}}`), held: "2 of cpu"},
+		"a sidecar":                     {overrides: own(pod+"/containers/-", `{"resources":{"requests":{"cpu":"1m"}}}`), held: "202m of cpu"},
+		"the pod's own requests":        {overrides: own(pod+"/resources", `{"requests":{"cpu":"4"}}`), held: "8 of cpu"},
+		"an amount that cannot be read": {overrides: own(pod+"/containers/0/resources/requests/cpu", `"1e999999999"`), held: "cannot be counted"},
+		"more than the administrator's": {overrides: append(own("/spec/replicas", "6"), wide), held: "600m of cpu in place of 500m"},
+		"fewer replicas that are larger": {
+			overrides: append(own("/spec/replicas", "1"), own(pod+"/containers/0/resources/requests/cpu", `"200m"`)...), held: "each replica would request 200m",
+		},
 		"fewer replicas":                 {overrides: own("/spec/replicas", "1")},
 		"a resource with no limit":       {overrides: own(pod+"/containers/0/resources/requests/memory", `"1Gi"`)},
 		"no quota":                       {overrides: own("/spec/replicas", "30"), unlimited: true},

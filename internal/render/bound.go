@@ -6,11 +6,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/dependency"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/internal/quota"
 	"github.com/flotilla-federation/flotilla/internal/rollout"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -34,7 +36,8 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 			return in.fillAt(assigned(cluster), work, cluster, share)
 		}
 	}
-	for name := range binding.Wanted(b) {
+	// In order, so that the same copies are held each time that the overrides run out of their budget.
+	for _, name := range sets.List(binding.Wanted(b)) {
 		if works[name] != nil || in.Clusters[name] == nil {
 			continue
 		}
@@ -92,7 +95,11 @@ func (in Input) boundWork(cluster string) *workv1alpha1.Work {
 // fill gives a Work the cluster's form of the template. A cluster that has it only as a dependency has no share.
 func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
 	b, manifest := in.Binding, in.Content.Manifest
-	if share != nil && in.Content.Counted() && (binding.Divided(b) || share.Completions != nil) {
+	capped := quota.ChargeOf(b).Cap()
+	if share != nil && capped != nil {
+		share = &workv1alpha2.TargetCluster{Name: cluster, Replicas: *capped}
+	}
+	if share != nil && in.Content.Counted() && (binding.Divided(b) || share.Completions != nil || capped != nil) {
 		var err error
 		if manifest, err = in.common.revised(in.Content, *share); err != nil {
 			return fmt.Errorf("setting the replicas: %w", err)

@@ -17,6 +17,8 @@ import (
 type common struct {
 	workName  func() string
 	overrides func() []*override.Policy
+	budget    *override.Budget
+	variants  map[variant]overridden
 	shares    map[shareOf]*unstructured.Unstructured
 	// models are by the manifest that they were made from.
 	models map[*unstructured.Unstructured]model
@@ -37,7 +39,8 @@ func (in Input) newCommon() *common {
 	return &common{
 		workName:  sync.OnceValue(in.workName),
 		overrides: sync.OnceValue(func() []*override.Policy { return override.Select(in.Content.Template, in.Overrides) }),
-		shares:    map[shareOf]*unstructured.Unstructured{}, models: map[*unstructured.Unstructured]model{},
+		budget:    override.NewBudget(len(in.Clusters)), variants: map[variant]overridden{},
+		shares: map[shareOf]*unstructured.Unstructured{}, models: map[*unstructured.Unstructured]model{},
 	}
 }
 

@@ -36,6 +36,10 @@ type Input struct {
 	Overrides []*policyv1alpha1.OverridePolicy
 	// Limited are the pod requests that the namespace's quotas limit. Its own overrides may not raise them.
 	Limited []corev1.ResourceName
+	// Reserve, if set, is asked for the memory that the namespace's own overrides add to a copy.
+	Reserve func(bytes int) bool
+	// PodSecurity is the level that a member must enforce in the namespace, if the object may make pods.
+	PodSecurity string
 	// Quota is the FederatedResourceQuota whose assignments are copies of this object.
 	Quota *policyv1alpha1.FederatedResourceQuota
 	// Returning is the UID of a template that is about to get a binding, so that losing one removes nothing.

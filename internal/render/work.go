@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,6 +22,12 @@ import (
 )
 
 var workFinalizers = []string{workv1alpha1.Finalizer}
+
+// snapshotAnnotations are those in which tools keep the whole object as they applied it, with whatever an override
+// takes out. They go here and not in Strip, which would change every template's hash and so wake Lazy policies.
+var snapshotAnnotations = []string{
+	corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied",
+}
 
 func (in Input) workName() string {
 	if in.Binding != nil && in.Binding.Name != in.Key.BindingName() {
@@ -103,6 +110,9 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	marks[flotillav1alpha1.HubLabel] = in.HubID
 	delete(marks, flotillav1alpha1.PreservedLabel)
 	notes := labels.Merge(shared.GetAnnotations(), work.Annotations)
+	for _, key := range snapshotAnnotations {
+		delete(notes, key)
+	}
 	if in.Queued {
 		dropQueueKeys(marks, notes)
 	}

@@ -44,6 +44,9 @@ func Take(content *binding.Content, candidates []*override.Policy) (*Snapshot, s
 		kept := &override.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: policy.Namespace, Name: policy.Name}, Spec: policy.Spec}
 		kept.Spec.ResourceSelectors = nil
 		snapshot.Overrides, rules = append(snapshot.Overrides, kept), append(rules, kept.Namespace, kept.Spec)
+		if mark := override.Mark(policy); mark != "" {
+			kept.Annotations, rules = map[string]string{mark: "true"}, append(rules, mark)
+		}
 	}
 	unscaled := withReplicas(content, 1)
 	body, annotations := maps.Clone(unscaled.Object), binding.UsersKeys(unscaled.GetAnnotations())
@@ -70,7 +73,11 @@ func Changed(before, after string) (template, overrides bool) {
 
 // Overridden reports whether other overrides make the same of the snapshot's manifest as its own, for every target.
 func (s *Snapshot) Overridden(others []*override.Policy, targets []override.Target) bool {
+	budget := override.NewBudget(2 * len(targets))
 	for _, target := range targets {
+		if target.Budget = budget; *budget <= 0 {
+			return false
+		}
 		own, _, ownErr := override.Apply(s.Manifest, s.Overrides, target)
 		other, _, otherErr := override.Apply(s.Manifest, others, target)
 		if (ownErr == nil) != (otherErr == nil) || !reflect.DeepEqual(own, other) {

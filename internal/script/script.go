@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -40,7 +41,8 @@ type Script struct {
 	proto    *lua.FunctionProto
 	slots    chan struct{}
 	overruns *cache.Expiring
-	breaker  breaker
+	// breakers holds one for each namespace, so that the objects of one cannot have the script fail for all.
+	breakers sync.Map
 }
 
 // Compile prepares a program for calls to one of its global functions.
@@ -76,6 +78,7 @@ func (s *Script) Check() error {
 // Call returns the function's first so many results. Arguments and results are as in an unstructured object; a result
 // that is missing, or an empty table of the script's own making, is nil.
 func (s *Script) Call(results int, args ...any) ([]any, error) {
+	namespace := namespaceOf(args)
 	s.slots <- struct{}{}
 	defer func() { <-s.slots }()
 	if s.overruns.Len() > 0 {
@@ -83,7 +86,9 @@ func (s *Script) Call(results int, args ...any) ([]any, error) {
 			return nil, err.(error)
 		}
 	}
-	if err := s.breaker.admit(time.Now()); err != nil {
+	stored, _ := s.breakers.LoadOrStore(namespace, &breaker{})
+	fuse := stored.(*breaker)
+	if err := fuse.admit(time.Now()); err != nil {
 		return nil, err
 	}
 	values := make([]any, results)
@@ -104,7 +109,9 @@ func (s *Script) Call(results int, args ...any) ([]any, error) {
 	if overran || errors.Is(err, errTime) {
 		overrun = err
 	}
-	s.breaker.record(overrun)
+	if fuse.record(overrun); overrun == nil {
+		s.breakers.Delete(namespace)
+	}
 	if overran {
 		s.overruns.Set(digest(args), err, overrunMemory)
 	}
@@ -154,6 +161,16 @@ func explain(raised lua.LValue, limit error) error {
 		return fmt.Errorf("%s%w", line, limit)
 	}
 	return errors.New(line + strings.TrimSpace(strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")))
+}
+
+// namespaceOf returns that of the object which a call is about.
+func namespaceOf(args []any) (namespace string) {
+	if len(args) > 0 {
+		obj, _ := args[0].(map[string]any)
+		metadata, _ := obj["metadata"].(map[string]any)
+		namespace, _ = metadata["namespace"].(string)
+	}
+	return namespace
 }
 
 func digest(args []any) string {

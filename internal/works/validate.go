@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -56,6 +57,8 @@ func ValidateStatus(of schema.GroupKind, status workv1alpha1.WorkStatus) field.E
 		}
 		if manifest.Status != nil && len(manifest.Status.Raw) > interpreter.MaxStatusBytes {
 			problems = append(problems, field.TooLong(manifests.Index(i).Child("status"), nil, interpreter.MaxStatusBytes))
+		} else if manifest.Status != nil && limits.EncodedDepth(manifest.Status.Raw) > limits.MaxStatusDepth {
+			problems = append(problems, field.Invalid(manifests.Index(i).Child("status"), field.OmitValueType{}, fmt.Sprintf("is nested more than %d levels deep", limits.MaxStatusDepth)))
 		} else if manifest.Status != nil && slices.Contains(withQuantities, of) && hasHugeExponent(manifest.Status.Raw) {
 			problems = append(problems, field.Invalid(manifests.Index(i).Child("status"), field.OmitValueType{}, "has a quantity with an exponent of more than three digits"))
 		}

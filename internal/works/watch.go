@@ -3,12 +3,18 @@ package works
 import (
 	"errors"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
 // historyLimit is how many changes a watch can resume across, and how many a Watcher may leave untaken.
 const historyLimit = 1 << 15
+
+// historyBytes bounds the earlier manifests in the history, which repeated edits of a large object would pile up.
+const historyBytes = 128 << 20
 
 // QuietParameter has a watch of the Works API leave out the reports of one Reporter. An agent has no use for the echo of
 // its own, but must hear of any other change of status, to set it right.
@@ -28,6 +34,8 @@ type Change struct {
 	Version       uint64
 	Before, After *workv1alpha1.Work
 	Reporter      Reporter
+
+	weight int
 }
 
 // isReport reports whether only the status has changed.
@@ -43,27 +51,46 @@ func (c Change) namespace() string {
 	return c.Before.Namespace
 }
 
-// history is a ring of the latest changes, whose versions are consecutive.
+// history holds the latest changes, whose versions are consecutive.
 type history struct {
 	limit   int
 	changes []Change
-	oldest  int
+	// bytes is the sum of their weights.
+	bytes int
 }
 
 func (h *history) add(change Change) {
-	if len(h.changes) < h.limit {
-		h.changes = append(h.changes, change)
-		return
+	h.changes, h.bytes = append(h.changes, change), h.bytes+change.weight
+	for len(h.changes) > h.limit || h.bytes > historyBytes && len(h.changes) > 1 {
+		h.bytes -= h.changes[0].weight
+		h.changes[0] = Change{}
+		h.changes = h.changes[1:]
 	}
-	h.changes[h.oldest] = change
-	h.oldest = (h.oldest + 1) % h.limit
+}
+
+// weigh returns the memory of the manifest that only a change keeps alive. The Works of one object often share
+// theirs, and change one after another.
+func (h *history) weigh(change Change) int {
+	before := contentOf(change.Before)
+	if len(h.changes) > 0 && limits.Same(before, contentOf(h.changes[len(h.changes)-1].Before)) {
+		return 0
+	}
+	return limits.Added(before, contentOf(change.After))
+}
+
+func contentOf(work *workv1alpha1.Work) map[string]any {
+	if work != nil && len(work.Spec.Workload.Manifests) > 0 {
+		if manifest, is := work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured); is {
+			return manifest.Object
+		}
+	}
+	return nil
 }
 
 // latest returns those of the last n changes that are in a namespace, or all of them for "".
 func (h *history) latest(n int, namespace string) []Change {
 	var changes []Change
-	for i := len(h.changes) - n; i < len(h.changes); i++ {
-		change := h.changes[(h.oldest+i)%len(h.changes)]
+	for _, change := range h.changes[len(h.changes)-n:] {
 		if namespace == "" || namespace == change.namespace() {
 			changes = append(changes, change)
 		}
@@ -134,6 +161,7 @@ func (w *Watcher) wake() {
 }
 
 func (s *Store) announce(change Change) {
+	change.weight = s.history.weigh(change)
 	s.history.add(change)
 	for _, namespace := range []string{"", change.namespace()} {
 		for _, w := range s.watchers[namespace] {

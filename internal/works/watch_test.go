@@ -5,9 +5,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-federation/flotilla/internal/object"
@@ -163,5 +166,31 @@ func TestExpiry(t *testing.T) {
 		if _, err := s.Watch("", after); !errors.Is(err, want) {
 			t.Errorf("watching after %d: got %v, want %v", after, err, want)
 		}
+	}
+}
+
+func TestHistoryDoesNotPileUpLargeManifests(t *testing.T) {
+	h, large := history{limit: historyLimit}, strings.Repeat("x", 1<<20)
+	version := func(text string) *workv1alpha1.Work {
+		work := &workv1alpha1.Work{}
+		work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: &unstructured.Unstructured{Object: map[string]any{"data": text}}}}}
+		return work
+	}
+	add := func(change Change) {
+		change.weight = h.weigh(change)
+		h.add(change)
+	}
+	shared := version(large)
+	for range 1000 {
+		add(Change{Before: shared})
+	}
+	if len(h.changes) != 1000 {
+		t.Errorf("%d of 1000 changes that share one manifest are kept", len(h.changes))
+	}
+	for i := range 1000 {
+		add(Change{Before: version(large[i:]), After: version(large[i+1:])})
+	}
+	if kept := len(h.changes); kept > 130 || kept < 120 {
+		t.Errorf("%d edits of 1 MiB are kept, want about %d", kept, historyBytes>>20)
 	}
 }

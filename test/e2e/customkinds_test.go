@@ -6,14 +6,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 var _ = Describe("A kind that appears while the hub runs", func() {
 	It("is propagated by an older policy, as soon as a member has its API", func() {
 		crd, widget := ns.WidgetCRD(), ns.Widget("first")
-		create(harness.PolicyFor(widget).WholeKind().Object(), crd)
+		widgets := harness.PolicyFor(widget).WholeKind()
+		create(widgets.Object(), crd)
 		widget.Object["size"] = "small"
 		Eventually(func() error { return hub.Create(ctx, widget) }).Should(Succeed())
 		Eventually(bindingOf(widget)).Should(And(fitNowhere(), haveVerdict(m1, false, HaveField("Message", ContainSubstring("Widget")))))
@@ -24,9 +27,15 @@ var _ = Describe("A kind that appears while the hub runs", func() {
 		edit(hub, widget, func(w *unstructured.Unstructured) { w.Object["size"] = "large" })
 		Eventually(sizes).Should(Equal("large/-/large"))
 
-		By("reporting the whole status of a copy")
-		edit(m1, widget, func(w *unstructured.Unstructured) { w.Object["status"] = map[string]any{"mood": "fine"} })
-		Eventually(bindingOf(widget)).Should(haveReport(m1, HaveField("Status", HaveValue(HaveField("Raw", MatchJSON(`{"mood":"fine"}`))))))
+		By("showing in the binding only the counts and conditions of a copy, and what a state preservation rule reads")
+		edit(m1, widget, func(w *unstructured.Unstructured) {
+			w.Object["status"] = map[string]any{"mood": "fine", "password": "hunter2", "readyReplicas": int64(2)}
+		})
+		Eventually(bindingOf(widget)).Should(haveReport(m1, HaveField("Status", HaveValue(HaveField("Raw", MatchJSON(`{"readyReplicas":2}`))))))
+		editPolicy(widgets, func(spec *policyv1alpha1.PropagationSpec) {
+			Expect(yaml.Unmarshal([]byte(`cluster: {statePreservation: {rules: [{aliasLabelName: mood, jsonPath: "{.mood}"}]}}`), &spec.Failover)).To(Succeed())
+		})
+		Eventually(bindingOf(widget)).Should(haveReport(m1, HaveField("Status", HaveValue(HaveField("Raw", MatchJSON(`{"mood":"fine","readyReplicas":2}`))))))
 
 		By("going with its CRD")
 		remove(crd)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -140,7 +141,7 @@ func section(obj *unstructured.Unstructured, name string) map[string]any {
 
 // hubsKey reports whether a label or an annotation of the copy is the hub's to set or remove.
 func hubsKey(desired, observed *unstructured.Unstructured, name, key string) bool {
-	if _, set := section(desired, name)[key]; set || key == flotillav1alpha1.PreservedLabel {
+	if _, set := section(desired, name)[key]; set || key == corev1.LastAppliedConfigAnnotation || key == flotillav1alpha1.PreservedLabel {
 		return true
 	}
 	list := workv1alpha1.ManagedLabelsAnnotation

@@ -98,6 +98,7 @@ func (p *pass) writeQuotaStatus(ctx context.Context) error {
 
 // reported takes a member's report on an assignment to its quota.
 func (q *quotas) reported(key object.Key, before, after *workv1alpha1.Work) {
+	q.recount(key)
 	source := q.source(key)
 	if source == nil || after.Labels[policyv1alpha1.QuotaNameLabel] == "" {
 		return

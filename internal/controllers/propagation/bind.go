@@ -53,7 +53,12 @@ func (p *pass) bind(ctx context.Context) error {
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("writing the binding: %w", err)
+		err = fmt.Errorf("writing the binding: %w", err)
+		if apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) {
+			// No retry will mend that, so the binding must say it.
+			p.problem = err
+		}
+		return err
 	}
 	p.bindings.Put(p.key, next)
 	p.binding, p.decision = next, decision

@@ -30,6 +30,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/capacity"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	"github.com/flotilla-federation/flotilla/internal/failover"
+	"github.com/flotilla-federation/flotilla/internal/fairqueue"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/object"
@@ -41,8 +42,8 @@ import (
 )
 
 const (
-	// Workers mostly wait for etcd, so several share each fsync.
-	workers = 8
+	// Workers mostly wait for etcd, so several share each fsync. One namespace gets all but one.
+	workers = 9
 	// A kind that cannot be listed in this time is held, so that it does not keep the others from members.
 	listTimeout = 30 * time.Second
 )
@@ -138,7 +139,7 @@ func assemble(config Config, shadow bool) *Controller {
 		outcomes:    map[object.Key]*outcome{},
 		passes:      map[object.Key]*fleet{},
 	}
-	c.specQueue, c.statusQueue = c.newQueue("spec"), c.newQueue("status")
+	c.specQueue, c.statusQueue = c.newQueue(), c.newQueue()
 	c.templates = templates.NewWatcher(config.Dynamic, config.Discovery, c)
 	c.fleet.Store(&fleet{})
 	c.kinds, c.overrides, c.dependencies = newKinds(c), newOverrides(c), newDependencies(c)
@@ -216,13 +217,11 @@ func (c *Controller) placed() []object.Key {
 	return keys
 }
 
-func (c *Controller) newQueue(name string) priorityqueue.PriorityQueue[object.Key] {
+func (c *Controller) newQueue() priorityqueue.PriorityQueue[object.Key] {
 	if c.shadow {
 		return &agenda{}
 	}
-	return priorityqueue.New(name, func(opts *priorityqueue.Opts[object.Key]) {
-		opts.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](5*time.Millisecond, 30*time.Second)
-	})
+	return fairqueue.New(workers, workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](5*time.Millisecond, 30*time.Second))
 }
 
 func work(ctx context.Context, name string, queue priorityqueue.PriorityQueue[object.Key], reconcile func(context.Context, object.Key) error) {

@@ -48,7 +48,7 @@ type members struct {
 }
 
 func newMembers(c *Controller) *members {
-	return &members{c: c, queue: c.newQueue("members"), obstacles: map[object.Key]*placement.Decision{}}
+	return &members{c: c, queue: c.newQueue(), obstacles: map[object.Key]*placement.Decision{}}
 }
 
 func (m *members) hooks() hooks {

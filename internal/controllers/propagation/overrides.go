@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,10 +28,15 @@ type overrides struct {
 	// announced holds, for each object that an override selects, a hash of what its Events last told of.
 	announced sync.Map
 	seed      maphash.Seed
+
+	// memory holds what they add to each namespace's copies.
+	memory    *override.Ledger
+	mu        sync.Mutex
+	startTime map[string]time.Duration
 }
 
 func newOverrides(c *Controller) *overrides {
-	return &overrides{c: c, index: override.NewIndex(), seed: maphash.MakeSeed()}
+	return &overrides{c: c, index: override.NewIndex(), seed: maphash.MakeSeed(), memory: override.NewLedger(), startTime: map[string]time.Duration{}}
 }
 
 func (o *overrides) hooks() hooks {
@@ -73,7 +79,7 @@ func (o *overrides) changed(obj metav1.Object, deleted bool) {
 		for _, dependent := range o.c.policies.DependentOn(name) {
 			o.c.enqueueSelected(dependent)
 		}
-	} else if previous.UID == policy.UID && previous.Generation == policy.Generation {
+	} else if previous.UID == policy.UID && previous.Generation == policy.Generation && override.Mark(previous) == override.Mark(policy) {
 		return
 	}
 	if o.c.working.Load() {
@@ -107,7 +113,7 @@ func (o *overrides) announce(p *pass) {
 		case override.IsFailure(reason):
 			failures = append(failures, cluster+": "+reason)
 		case rules != "":
-			applied, state = append(applied, cluster), append(state, cluster+rules)
+			applied, state = append(applied, cluster), append(state, fmt.Sprint(cluster, " ", maphash.String(o.seed, rules)))
 		}
 	}
 	slices.Sort(failures)

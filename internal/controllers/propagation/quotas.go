@@ -31,11 +31,12 @@ func newQuotas(c *Controller) *quotas { return &quotas{c: c, all: mirror.New[*qu
 
 func (q *quotas) hooks() hooks {
 	return hooks{
-		watches:  watches{&quota.Quota{}: q.changed},
-		bound:    q.settle,
-		reported: q.reported,
-		unbound:  q.all.Keys,
-		run:      func(context.Context) { q.c.Quotas.Open(q.wake) },
+		watches:   watches{&quota.Quota{}: q.changed},
+		bound:     q.settle,
+		reported:  q.reported,
+		published: q.announce,
+		unbound:   q.all.Keys,
+		run:       func(context.Context) { q.c.Quotas.Open(q.wake) },
 	}
 }
 
@@ -46,7 +47,7 @@ func (q *quotas) wake(keys ...object.Key) {
 func (q *quotas) changed(obj metav1.Object, deleted bool) {
 	source := obj.(*quota.Quota)
 	key := quota.Key(source)
-	defer q.reviewOverrides(key.Namespace, q.c.Quotas.Limited(key.Namespace))
+	defer q.review(key.Namespace, q.c.Quotas.Limited(key.Namespace))
 	if deleted || source.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(source, flotillav1alpha1.QuotaFinalizer) {
 		q.c.Quotas.SetLimits(key, nil)
 		q.all.Delete(key, source)
@@ -59,14 +60,11 @@ func (q *quotas) changed(obj metav1.Object, deleted bool) {
 	q.c.specQueue.AddWithOpts(q.c.urgency(), key)
 }
 
-// reviewOverrides renders a namespace's overridden objects again if its quotas now limit other resources than before.
-func (q *quotas) reviewOverrides(namespace string, before []corev1.ResourceName) {
-	if slices.Equal(before, q.c.Quotas.Limited(namespace)) {
-		return
+// review gives a namespace's objects a pass if its quotas now limit other resources than before.
+func (q *quotas) review(namespace string, before []corev1.ResourceName) {
+	if !slices.Equal(before, q.c.Quotas.Limited(namespace)) {
+		q.c.enqueueAll(slices.DeleteFunc(q.c.bindings.Keys(), func(key object.Key) bool { return key.Namespace != namespace }))
 	}
-	q.c.specQueue.AddWithOpts(q.c.urgency(), slices.DeleteFunc(q.c.bindings.Keys(), func(key object.Key) bool {
-		return key.Namespace != namespace || len(q.c.overrides.candidates(key)) == 0 && !q.c.rollouts.store.Has(key)
-	})...)
 }
 
 // source returns the quota whose assignments are copies of this object, or nil.
@@ -74,13 +72,6 @@ func (q *quotas) source(key object.Key) *quota.Quota { return q.all.Get(key) }
 
 func (q *quotas) settle(key object.Key, b *binding.Binding) {
 	q.c.Quotas.Settle(key, b, q.usage(key, b))
-}
-
-func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
-	if b == nil || key.Namespace == "" || b.Spec.ReplicaRequirements == nil && len(b.Spec.Components) == 0 {
-		return nil
-	}
-	return quota.Usage(b, q.c.progress(key, b, q.c.fleet.Load()))
 }
 
 // budget returns false if no quota limits the object. standing is nil if it has no binding yet.
@@ -102,6 +93,7 @@ func (q *quotas) budget(p *pass, standing *binding.Binding) (quota.Budget, bool)
 // enforce keeps a binding within its namespace's quotas. standing is the stored binding, if any, with the shares that
 // this pass resumes. decision is nil if the binding was not scheduled; its template can still have grown.
 func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding.Fleet, decision *placement.Decision) {
+	standing = q.charge(p, next, standing)
 	budget, limited := q.budget(p, standing)
 	if !limited {
 		return

@@ -196,10 +196,9 @@ func (p *pass) needsBinding() bool {
 func (p *pass) publish(conclude bool) {
 	in := p.input()
 	if in.Content != nil {
-		if in.Overrides = p.overrides.candidates(p.key); len(in.Overrides)+len(in.Revisions) > 0 {
-			in.Limited = p.Quotas.Limited(p.key.Namespace)
-		}
+		in.Overrides = p.overrides.candidates(p.key)
 	}
+	defer p.confine(&in)()
 	if p.binding != nil {
 		in.Progress = p.progress(p.key, p.binding, p.view)
 	}

@@ -40,7 +40,7 @@ func (p *pass) countRuns(ctx context.Context) error {
 	if interpreter.LongRunning(p.template) {
 		next.Spec.Runs = nil
 	}
-	if equality.Semantic.DeepEqual(b.Spec, next.Spec) {
+	if p.summarizeRuns(next); equality.Semantic.DeepEqual(b.Spec, next.Spec) {
 		return nil
 	}
 	if err := p.Client.Update(ctx, stored(next)); err != nil {
@@ -72,6 +72,7 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 	awaited := binding.AwaitLastStatus(next, before, func(name string) bool {
 		return p.view.byName[name] != nil && p.view.byName[name].IsReady()
 	})
+	p.summarizeRuns(next)
 	p.tidyResumption(next)
 	if awaited == "" || decision == nil {
 		return

@@ -130,7 +130,7 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 	config.Recorder = events.NewRecorder(&record.FakeRecorder{}, false)
 	config.Capacity, config.Quotas = live.Capacity.Fork(), quota.NewLedger()
 	s.Controller = assemble(config, true)
-	s.agenda = s.specQueue.(*agenda)
+	s.agenda, s.overrides.memory = s.specQueue.(*agenda), live.overrides.memory.Fork()
 	s.features = append(s.features, hooks{published: s.observe})
 
 	// The handlers are quick while there are no templates or bindings for them to look through.

@@ -43,8 +43,9 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 	if template != nil && template.GetUID() != b.Spec.Resource.UID {
 		template = nil
 	}
+	shown, status := c.summarize(reports, status, template)
 	// The binding goes first: a Job's finished shares must be stored before the template counts them.
-	if err := c.writeBindingStatus(ctx, b, status, template); err != nil || template == nil {
+	if err := c.writeBindingStatus(ctx, b, shown, template); err != nil || template == nil {
 		return err
 	}
 	fleet, queued := reports.Fleet(status, now), c.queued(key, template)

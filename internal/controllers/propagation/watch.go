@@ -94,6 +94,8 @@ func (c *Controller) enqueueSelected(policy *match.Policy) {
 	if !c.working.Load() {
 		return
 	}
+	// One handler serves every namespace, so a policy with many selectors must not walk the whole hub for each.
+	within := map[schema.GroupKind][]object.Key{}
 	for i, scope := range match.ScopesOf(policy) {
 		if scope.Namespace != "" && scope.Name != "" {
 			c.specQueue.AddWithOpts(c.urgency(), scope)
@@ -105,7 +107,12 @@ func (c *Controller) enqueueSelected(policy *match.Policy) {
 				selects = parsed
 			}
 		}
-		c.enqueueAll(slices.DeleteFunc(c.keysOf(scope.GroupKind()), func(key object.Key) bool {
+		keys, known := within[scope.GroupKind()]
+		if !known {
+			keys = slices.DeleteFunc(c.keysOf(scope.GroupKind()), func(key object.Key) bool { return policy.Namespace != "" && key.Namespace != policy.Namespace })
+			within[scope.GroupKind()] = keys
+		}
+		c.enqueueAll(slices.DeleteFunc(slices.Clone(keys), func(key object.Key) bool {
 			if scope.Namespace != "" && scope.Namespace != key.Namespace || scope.Name != "" && scope.Name != key.Name {
 				return true
 			}
@@ -159,6 +166,7 @@ func (c *Controller) withdrawalChanged(obj metav1.Object, deleted bool) {
 
 // TemplateChanged implements templates.Listener.
 func (c *Controller) TemplateChanged(key object.Key, before, after *unstructured.Unstructured) {
+	c.reviewPodSecurity(key, before, after)
 	if after != nil && orphansDependents(after) {
 		c.orphaning.Set(after.GetUID(), nil, time.Hour)
 	}

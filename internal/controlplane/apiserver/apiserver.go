@@ -139,6 +139,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
 		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&compact.Pool{}, c.Large)}
 	}
+	custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, listable}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 	if len(c.Unrouted) > 0 && kube.EgressSelector == nil {
 		config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = refusing(c.Unrouted)

@@ -1,0 +1,49 @@
+package federation
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"testing/synctest"
+
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+)
+
+func TestANamespaceHasOnlyItsShareOfRequestsInFlight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		end := make(chan struct{})
+		handler := bounded(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/slow" {
+				<-end
+			}
+		}))
+		send := func(method, path, namespace string, groups ...string) int {
+			ctx := request.WithUser(t.Context(), &user.DefaultInfo{Name: "ann", Groups: groups})
+			ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Namespace: namespace})
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, method, path, http.NoBody))
+			return answer.Code
+		}
+		for range writesInFlight {
+			go send(http.MethodPost, "/slow", "busy")
+		}
+		synctest.Wait()
+		if code := send(http.MethodPost, "/", "busy"); code != http.StatusTooManyRequests {
+			t.Errorf("one more write got %d", code)
+		}
+		for name, code := range map[string]int{
+			"a read":            send(http.MethodGet, "/", "busy"),
+			"another namespace": send(http.MethodPost, "/", "quiet"),
+			"an administrator":  send(http.MethodPost, "/", "busy", user.SystemPrivilegedGroup),
+		} {
+			if code != http.StatusOK {
+				t.Errorf("%s got %d", name, code)
+			}
+		}
+		close(end)
+		if synctest.Wait(); send(http.MethodPost, "/", "busy") != http.StatusOK {
+			t.Error("the namespace is still refused after its requests have ended")
+		}
+	})
+}

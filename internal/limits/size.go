@@ -1,0 +1,97 @@
+package limits
+
+import (
+	"bytes"
+	"reflect"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+)
+
+// MaxBytes is the largest request that an API server takes.
+const MaxBytes = 3 << 20
+
+// What Go spends on a decoded value, roughly.
+const (
+	mapBytes   = 336
+	entryBytes = 48
+	itemBytes  = 32
+)
+
+// Size returns a lower bound on the length of a decoded value as JSON.
+func Size(value any) int {
+	size := 1
+	switch value := value.(type) {
+	case string:
+		size += len(value) + 1
+	case map[string]any:
+		for key, item := range value {
+			size += len(key) + len(`"":,`) + Size(item)
+		}
+	case []any:
+		for _, item := range value {
+			size += Size(item) + 1
+		}
+	}
+	return size
+}
+
+// Same reports whether two maps are one in memory.
+func Same(a, b map[string]any) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+}
+
+// Added estimates the memory that a decoded value takes beyond what it shares with another, which may be nil.
+func Added(value, other any) (size int) {
+	switch value := value.(type) {
+	case string:
+		if known, _ := other.(string); known != value {
+			return len(value)
+		}
+	case map[string]any:
+		known, _ := other.(map[string]any)
+		if value == nil || Same(value, known) {
+			return 0
+		}
+		size = mapBytes
+		for key, item := range value {
+			before, shared := known[key]
+			if size += entryBytes + Added(item, before); !shared {
+				size += len(key)
+			}
+		}
+	case []any:
+		known, _ := other.([]any)
+		if len(value) > 0 && len(known) == len(value) && &known[0] == &value[0] {
+			return 0
+		}
+		for i, item := range value {
+			var before any
+			if i < len(known) {
+				before = known[i]
+			}
+			size += itemBytes + Added(item, before)
+		}
+	}
+	return size
+}
+
+// AliasedSize returns what a YAML document takes with its aliases expanded, and stops counting past most. The parser
+// limits their number, but not their size. It is 0 for a document that has none.
+func AliasedSize(document []byte, most int) (size int, err error) {
+	if !bytes.Contains(document, []byte("&")) || !bytes.Contains(document, []byte("*")) {
+		return 0, nil
+	}
+	var root yamlv3.Node
+	if err := yamlv3.Unmarshal(document, &root); err != nil {
+		return 0, err
+	}
+	// A list and not recursion, as an alias may stand within its own anchor.
+	for todo := []*yamlv3.Node{&root}; len(todo) > 0 && size <= most; {
+		node := todo[len(todo)-1]
+		size += len(node.Value) + 8*(1+len(node.Content))
+		if todo = append(todo[:len(todo)-1], node.Content...); node.Alias != nil {
+			todo = append(todo, node.Alias)
+		}
+	}
+	return size, nil
+}

@@ -1,0 +1,51 @@
+// Package podsecurity compares the pod security level of a namespace on the hub with that on a member.
+package podsecurity
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/pod-security-admission/api"
+)
+
+// Annotation on a Work holds the Level that the member must enforce in the copy's namespace.
+const Annotation = "flotilla.dev/pod-security"
+
+var podMakers = []schema.GroupKind{
+	{Kind: "Pod"}, {Kind: "ReplicationController"}, {Group: "batch", Kind: "CronJob"}, {Group: "batch", Kind: "Job"},
+	{Group: "apps", Kind: "DaemonSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "StatefulSet"},
+}
+
+// MayMakePods is true of every custom kind too, since only its controller knows.
+func MayMakePods(kind schema.GroupKind) bool {
+	return slices.Contains(podMakers, kind) || !scheme.Scheme.IsGroupRegistered(kind.Group)
+}
+
+// Level returns what a namespace with these labels enforces, such as "restricted:latest", or nothing.
+func Level(labels map[string]string) string {
+	if level := enforced(labels); level.Level != api.LevelPrivileged {
+		return level.String()
+	}
+	return ""
+}
+
+// Check says why a member's namespace with these labels does not enforce a Level.
+func Check(level string, labels map[string]string) error {
+	name, version, _ := strings.Cut(level, ":")
+	wanted, has := enforced(map[string]string{api.EnforceLevelLabel: name, api.EnforceVersionLabel: version}), enforced(labels)
+	if api.CompareLevels(has.Level, wanted.Level) >= 0 && !has.Version.Older(wanted.Version) {
+		return nil
+	}
+	return fmt.Errorf("the hub's namespace enforces the pod security level %s, and the member's only %s; label it there %s=%s, %s=%s",
+		wanted, has, api.EnforceLevelLabel, wanted.Level, api.EnforceVersionLabel, wanted.Version)
+}
+
+// enforced reads the labels as Kubernetes does, which takes an invalid level for the strictest.
+func enforced(labels map[string]string) api.LevelVersion {
+	open := api.LevelVersion{Level: api.LevelPrivileged, Version: api.LatestVersion()}
+	policy, _ := api.PolicyToEvaluate(labels, api.Policy{Enforce: open, Audit: open, Warn: open})
+	return policy.Enforce
+}
