@@ -63,18 +63,18 @@ func decide(desired, observed *unstructured.Unstructured, known facts) step {
 
 // reportable returns the version of the copy whose status describes the Work, or nil. undeleted is the last version
 // seen before a deletion began.
-func reportable(rendered, observed, undeleted *unstructured.Unstructured) *unstructured.Unstructured {
+func reportable(rules interpreter.Rules, rendered, observed, undeleted *unstructured.Unstructured) *unstructured.Unstructured {
 	if observed != nil && !copyOf(rendered, observed) {
 		return nil
 	}
 	if observed != nil && observed.GetDeletionTimestamp() == nil {
 		return observed
 	}
-	if finishedCopy(rendered, undeleted) {
+	if finishedCopy(rules, rendered, undeleted) {
 		return undeleted
 	}
 	// A Pod that is deleted while it runs ends as Failed or Succeeded, but has not run to its end.
-	if finishedCopy(rendered, observed) {
+	if finishedCopy(rules, rendered, observed) {
 		return nil
 	}
 	return observed
@@ -87,10 +87,16 @@ func copyOf(rendered, obj *unstructured.Unstructured) bool {
 }
 
 // finishedCopy reports whether obj, which may be nil, is a copy of the manifest's template that has finished.
-func finishedCopy(rendered, obj *unstructured.Unstructured) bool {
-	if obj == nil || !copyOf(rendered, obj) {
-		return false
+func finishedCopy(rules interpreter.Rules, rendered, obj *unstructured.Unstructured) bool {
+	return obj != nil && copyOf(rendered, obj) && !interpreter.LongRunning(rendered) && progressOf(rules, obj).Finished
+}
+
+func progressOf(rules interpreter.Rules, obj *unstructured.Unstructured) interpreter.Progress {
+	kind := obj.GroupVersionKind().GroupKind()
+	if !interpreter.Ends(kind) {
+		return interpreter.Progress{}
 	}
-	status, _, err := interpreter.BuiltIn.Reflect(obj)
-	return err == nil && interpreter.ProgressOf(obj.GroupVersionKind().GroupKind(), status).Finished
+	// An end is told even beside an error.
+	status, _, _ := rules.Reflect(obj)
+	return interpreter.ProgressOf(kind, status)
 }

@@ -106,7 +106,7 @@ func TestReportable(t *testing.T) {
 		{"an earlier template's finished", nil, pod(failed, otherTemplate), nil},
 		{"killed by its deletion", pod(deleting, failed), pod(), nil},
 	} {
-		if diff := cmp.Diff(test.want, reportable(pod(), test.observed, test.undeleted)); diff != "" {
+		if diff := cmp.Diff(test.want, reportable(interpreter.BuiltIn, pod(), test.observed, test.undeleted)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", test.name, diff)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -88,7 +89,10 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 	known = copies.Get(key)
 	result := outcome{
 		err: err, resource: resource, rules: mem.rules, again: d.again,
-		seen: d.observed, observed: reportable(rendered, d.observed, known.Undeleted),
+		seen: d.observed, observed: reportable(mem.rules, rendered, d.observed, known.Undeleted),
+	}
+	if d.observed == nil && result.observed == nil && !interpreter.LongRunning(rendered) {
+		result.standIn = standIn(work, resource, key, err)
 	}
 	if err == nil && (mem.unwatched || !known.AheadSince.IsZero()) {
 		result.again = watchPatience
@@ -116,12 +120,11 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 				return failure
 			}
 		}
-		ended := d.work.Annotations[flotillav1alpha1.FinishedAnnotation] == "true" ||
-			(d.observed == nil || d.observed.GetDeletionTimestamp() != nil) && finishedCopy(rendered, d.copies.Get(d.key).Undeleted)
+		ended, doubt := d.ended(rendered)
 
 		switch decide(desired, d.observed, facts{live: d.live, ended: ended, fingerprint: d.mem.fingerprint}) {
 		case leave:
-			return nil
+			return doubt
 		case refuse:
 			return conflict(desired, d.observed)
 		case await:
@@ -131,8 +134,13 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 			if err := d.mayWrite(); err != nil {
 				return err
 			}
-			if err = d.write(ctx, desired); err == nil {
-				return d.wrote()
+			var resuming bool
+			if resuming, err = d.resumeIndexes(ctx, desired); !resuming {
+				if err = d.write(ctx, desired); err == nil {
+					return d.wrote()
+				}
+			} else if err == nil {
+				break
 			}
 			if d.learnUnknownFields(ctx, err) {
 				continue

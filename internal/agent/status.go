@@ -29,8 +29,11 @@ const (
 // statusOf returns the report on a pass. problem is the text of its error, made fit to show.
 func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outcome, problem string, now metav1.Time) workv1alpha1.WorkStatus {
 	terminating := work.DeletionTimestamp != nil
+	copies, unreadable := result.manifestStatuses()
 	if terminating && result.err == nil {
-		return workv1alpha1.WorkStatus{Withdrawn: work.Annotations[flotillav1alpha1.WithdrawalAnnotation], Retention: result.retention}
+		return workv1alpha1.WorkStatus{
+			Withdrawn: work.Annotations[flotillav1alpha1.WithdrawalAnnotation], Retention: result.retention, ManifestStatuses: copies,
+		}
 	}
 	applied := metav1.Condition{
 		Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue,
@@ -49,26 +52,37 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 		applied.Status, applied.Reason, applied.Message = metav1.ConditionFalse, workv1alpha1.ReasonAppliedFailed, problem
 	}
 
-	status := workv1alpha1.WorkStatus{Conditions: slices.Clone(previous)}
-	if result.observed != nil {
-		reflected, health, err := result.rules.Reflect(result.observed)
-		if err != nil {
-			health = workv1alpha1.HealthUnknown
-			applied.Message = bounded(applied.Message + "; its status or health cannot be read: " + manifest.Redact(err.Error(), result.observed))
-		}
-		status.ManifestStatuses = []workv1alpha1.ManifestStatus{{
-			Identifier: workv1alpha1.ResourceIdentifier{
-				Group: result.resource.Group, Version: result.resource.Version, Kind: result.resource.Kind,
-				Resource: result.resource.Resource, Namespace: result.observed.GetNamespace(), Name: result.observed.GetName(),
-			},
-			Status: reflected, Health: health,
-		}}
+	if result.deleting {
+		applied.Reason = workv1alpha1.ReasonDeleting
 	}
+	if unreadable != nil {
+		applied.Message = bounded(applied.Message + "; its status or health cannot be read: " + manifest.Redact(unreadable.Error(), result.observed))
+	}
+
+	status := workv1alpha1.WorkStatus{Conditions: slices.Clone(previous), ManifestStatuses: copies}
 	for _, condition := range []metav1.Condition{applied, dispatching} {
 		condition.ObservedGeneration, condition.LastTransitionTime = work.Generation, now.Rfc3339Copy()
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
 	return status
+}
+
+// manifestStatuses returns the report on the copy, if there is one, and why any of it is missing.
+func (o outcome) manifestStatuses() ([]workv1alpha1.ManifestStatus, error) {
+	if o.observed == nil {
+		return o.standIn, nil
+	}
+	reflected, health, err := o.rules.Reflect(o.observed)
+	if err != nil {
+		health = workv1alpha1.HealthUnknown
+	}
+	return []workv1alpha1.ManifestStatus{{Identifier: identify(o.resource, object.KeyOf(o.observed)), Status: reflected, Health: health}}, err
+}
+
+func identify(resource member.Resource, key object.Key) workv1alpha1.ResourceIdentifier {
+	return workv1alpha1.ResourceIdentifier{
+		Group: resource.Group, Version: resource.Version, Kind: resource.Kind, Resource: resource.Resource, Namespace: key.Namespace, Name: key.Name,
+	}
 }
 
 // unread reports whether a copy is applied, but a script failed on its status or health.

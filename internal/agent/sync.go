@@ -36,6 +36,7 @@ type memory struct {
 	// unwatched is set while an object of this name exists without the hub's stamp.
 	unwatched bool
 	unnamed   bool
+	handovers handovers
 
 	reported    *workv1alpha1.WorkStatus
 	reportedFor types.UID
@@ -73,6 +74,10 @@ type outcome struct {
 	again time.Duration
 	// needs is what the member must gain before the Work can succeed.
 	needs prerequisite
+	// standIn is the report on a finished copy that is gone, in place of observed.
+	standIn []workv1alpha1.ManifestStatus
+	// deleting is set once a terminating Work's copy is on its way out.
+	deleting bool
 	// retention is set if a terminating Work's copy stays.
 	retention workv1alpha1.Retention
 }
@@ -98,8 +103,9 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 		result.err = errors.New("the Work has no manifest")
 	case work.DeletionTimestamp != nil:
 		mem.rendered, mem.hashed, mem.attempts = nil, nil, attempts{}
-		result = a.withdraw(ctx, key, work, rendered)
+		result = a.withdraw(ctx, key, work, rendered, mem)
 	default:
+		mem.handovers = handovers{}
 		result = a.deliver(ctx, key, work, rendered, mem)
 	}
 	if ctx.Err() != nil {

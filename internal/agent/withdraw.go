@@ -17,6 +17,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/agent/manifest"
 	"github.com/flotilla-federation/flotilla/internal/agent/member"
 	"github.com/flotilla-federation/flotilla/internal/deletion"
+	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/queue/jobs"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -39,11 +40,14 @@ type removal struct {
 	// observed is the copy, or nil once it is known to be gone.
 	observed  *unstructured.Unstructured
 	retention workv1alpha1.Retention
+	// last is a job's copy as it was before its deletion, if the hub has asked for that. rules read it.
+	last  *unstructured.Unstructured
+	rules interpreter.Rules
 }
 
 // withdraw deletes, releases or retains the copy of a terminating Work. The outcome has no error once that is done.
 // A retained copy is judged anew in each pass, since what it held may have gone.
-func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured) outcome {
+func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured, mem *memory) outcome {
 	if confirmed(work) && work.Status.Retained == "" {
 		return outcome{}
 	}
@@ -57,6 +61,9 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 		}
 	}
 	err := r.find(ctx, identity)
+	if err == nil {
+		err = r.awaitCounted(ctx, identity, &mem.handovers)
+	}
 	if err == nil && r.observed != nil {
 		err = r.act(ctx)
 	}
@@ -70,7 +77,10 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 		// A webhook may quote a Secret's values, which a terminating Work's manifest does not have.
 		return outcome{err: errors.New(manifest.Redact(err.Error(), r.observed))}
 	}
-	result := outcome{err: err, retention: r.retention}
+	result := outcome{
+		err: err, retention: r.retention, observed: r.last, rules: r.rules, resource: r.resource,
+		deleting: r.observed != nil && r.observed.GetDeletionTimestamp() != nil,
+	}
 	if err == nil && r.retention.Retained != "" && deletion.StageOf(key.GroupKind()) == deletion.Containers {
 		result.again = contentInterval
 	}
@@ -254,7 +264,7 @@ func (r *removal) release(ctx context.Context, reason string) error {
 func (r *removal) retain(ctx context.Context, reason string) error {
 	job := jobs.Of(r.observed)
 	r.retention = workv1alpha1.Retention{Retained: bounded(reason), Running: job == nil && deletion.StageOf(r.key.GroupKind()).MayRunPods()}
-	if job == nil || finishedCopy(r.observed, r.observed) {
+	if job == nil || progressOf(interpreter.BuiltIn, r.observed).Finished {
 		return nil
 	}
 	if !job.Suspended() {

@@ -49,7 +49,8 @@ func (k *kinds) doubt() { clear(k.marks) }
 // longer has that Work, so that a later event replaces it, or if ctx ends.
 func (k *kinds) learn(ctx context.Context, work *workv1alpha1.Work) bool {
 	kind, mark := agent.ManifestOf(work).GroupVersionKind(), work.Annotations[flotillav1alpha1.RulesAnnotation]
-	if last, read := k.marks[kind]; read && last == mark || work.DeletionTimestamp != nil {
+	unread := work.DeletionTimestamp != nil && work.Annotations[flotillav1alpha1.CountedAnnotation] == ""
+	if last, read := k.marks[kind]; read && last == mark || unread {
 		return true
 	}
 	var description customkind.Description

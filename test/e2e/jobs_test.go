@@ -101,7 +101,7 @@ var _ = Describe("A divided Job", func() {
 		Expect(now(on(hub, job)).Status.StartTime.Time).To(BeTemporally("==", started))
 	})
 
-	It("P10: fails with its first member", func() {
+	It("P10: fails with its first member, and stops on the others", func() {
 		job := ns.LongJob("batch", 4, 4)
 		job.Spec.BackoffLimit = new(int32(0))
 		propagate(harness.PolicyFor(job).Weights(1, 1))
@@ -113,5 +113,7 @@ var _ = Describe("A divided Job", func() {
 			haveCondition(string(batchv1.JobFailed), metav1.ConditionTrue),
 			HaveField("Status.Active", BeZero())))
 		Eventually(bindingOf(job)).Should(haveReport(m2, HaveField("Health", workv1alpha1.Unhealthy)))
+		Eventually(podsOf(m1, job)).Should(BeEmpty())
+		Expect(now(shares(job))).To(Equal("0 of 2/2 of 2/-"))
 	})
 })

@@ -17,6 +17,8 @@ type Copy struct {
 	Current *unstructured.Unstructured
 	// Undeleted is the last version seen before a deletion began. It outlasts the object.
 	Undeleted *unstructured.Unstructured
+	// Vanished is set if the object went while the watch was broken, so that Undeleted may not be its last version.
+	Vanished bool
 	// AheadSince is when a request returned Current, for as long as the watch has not caught up with it.
 	AheadSince time.Time
 
@@ -91,6 +93,8 @@ func (c *Copies) delivered(obj *unstructured.Unstructured, gone bool) {
 	if !known.AheadSince.IsZero() && newer(known.resourceVersion, obj.GetResourceVersion()) {
 		return
 	}
+	// A deletion has a version of its own. One that only a new list has shown repeats the last.
+	known.Vanished = gone && !newer(obj.GetResourceVersion(), known.resourceVersion)
 	known = known.with(obj)
 	known.AheadSince = time.Time{}
 	if gone {
