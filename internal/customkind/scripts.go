@@ -164,7 +164,7 @@ func (h hook) aggregate(template *unstructured.Unstructured, fleet interpreter.F
 		if err != nil {
 			return nil, err
 		}
-		if status != nil {
+		if delete(status, interpreter.EndingStamp); status != nil {
 			item["status"] = status
 		}
 		items = append(items, item)

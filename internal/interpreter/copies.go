@@ -40,7 +40,6 @@ func (m Member) Fields() (map[string]any, error) {
 			return nil, fmt.Errorf("reading the status from cluster %s: %w", m.Cluster, err)
 		}
 	}
-	delete(item, endingStamp)
 	return item, nil
 }
 
@@ -75,6 +74,7 @@ func copiesOf(template *unstructured.Unstructured, fleet Fleet) (copies, error) 
 		}
 		current := member.Applied && !member.Unreachable && item[generationStamp] == any(c.generation)
 		delete(item, generationStamp)
+		delete(item, EndingStamp)
 		c.all = append(c.all, customCopy{Member: member, status: item, current: current})
 	}
 	return c, nil

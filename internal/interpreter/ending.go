@@ -27,8 +27,8 @@ const (
 	endedUnseen ending = "Unknown"
 )
 
-// endingStamp, in a status item, holds the copy's ending. The hub needs none of the kind's rules to read it.
-const endingStamp = "flotilla.dev/ended"
+// EndingStamp, in a status item, holds the copy's ending. The hub needs none of the kind's rules to read it.
+const EndingStamp = "flotilla.dev/ended"
 
 var (
 	// endingWords are the phases and condition types that custom kinds end with.
@@ -86,7 +86,7 @@ func Expires(manifest *unstructured.Unstructured) bool {
 
 // EndedUnseen returns the status item of a copy that expired before anyone saw how it ended.
 func EndedUnseen() *runtime.RawExtension {
-	return &runtime.RawExtension{Raw: []byte(`{"` + endingStamp + `":"` + endedUnseen + `"}`)}
+	return &runtime.RawExtension{Raw: []byte(`{"` + EndingStamp + `":"` + endedUnseen + `"}`)}
 }
 
 // MayFailOver reports whether an item shows the failure of something that may be a service, which application
@@ -96,12 +96,12 @@ func MayFailOver(kind schema.GroupKind, status *runtime.RawExtension) bool {
 }
 
 func stampedEnding(status *runtime.RawExtension) ending {
-	if status == nil || !bytes.Contains(status.Raw, []byte(endingStamp)) {
+	if status == nil || !bytes.Contains(status.Raw, []byte(EndingStamp)) {
 		return ""
 	}
 	var item map[string]json.RawMessage
 	var stamp ending
-	if json.Unmarshal(status.Raw, &item) != nil || json.Unmarshal(item[endingStamp], &stamp) != nil {
+	if json.Unmarshal(status.Raw, &item) != nil || json.Unmarshal(item[EndingStamp], &stamp) != nil {
 		return ""
 	}
 	return stamp

@@ -68,7 +68,7 @@ func TestEndOfACopy(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%.200s: %s, want %s", test.body, got, test.want)
 		}
-		if _, shown := must(Member{Status: item}.Fields())[endingStamp]; shown {
+		if _, shown := must(mirroring()(observed, Fleet{Members: []Member{{Status: item}}}))[EndingStamp]; shown {
 			t.Errorf("%.200s: the stamp would reach the template", test.body)
 		}
 	}

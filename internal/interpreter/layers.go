@@ -165,14 +165,14 @@ func (l *layered) Reflect(observed *unstructured.Unstructured) (*runtime.RawExte
 func encodeEnded(observed *unstructured.Unstructured, status fields, end ending, health workv1alpha1.Health, err error) (*runtime.RawExtension, workv1alpha1.Health, error) {
 	kind := observed.GroupVersionKind().GroupKind()
 	if ruleFor(observed).progress == nil {
-		status = status.with(string(end), endingStamp)
+		status = status.with(string(end), EndingStamp)
 	}
 	item, health, unfit := encodeItem(status, health)
 	if !ProgressOf(kind, item).Finished {
 		if ruleFor(observed).progress != nil {
 			item, _, _ = BuiltIn.Reflect(observed)
 		} else {
-			item, _, _ = encodeItem(map[string]any{endingStamp: end}, health)
+			item, _, _ = encodeItem(map[string]any{EndingStamp: end}, health)
 		}
 	}
 	return item, health, cmp.Or(unfit, err)
