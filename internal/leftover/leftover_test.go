@@ -75,6 +75,24 @@ func TestARecordFitsInAConfigMap(t *testing.T) {
 	}
 }
 
+func TestACompleteUnjoinForgetsOnlyItsOwnCopies(t *testing.T) {
+	first := Record{numbered(1): Removed}
+	both := Joinings{}.With("first", first).With("second", Record{numbered(2): Removed})
+	if got := both.All(); len(got) != 2 {
+		t.Errorf("two joinings hold %v", got)
+	}
+	if got := both.With("second", nil); len(got) != 1 || !maps.Equal(got.All(), first) {
+		t.Errorf("got %v, want only the first joining", got)
+	}
+	full := Record{}
+	for i := range MaxStored {
+		full[numbered(i)] = Removed
+	}
+	if got := both.With("third", full); len(got) != 1 || len(got.All()) != MaxStored {
+		t.Errorf("beside a full record there are %d joinings, with %d copies", len(got), len(got.All()))
+	}
+}
+
 func TestOnlyTheLatestWithdrawalsAreRemembered(t *testing.T) {
 	var recent Recent
 	for i := range 2*generation + 1 {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Digest identifies one template's copy on one joining of a cluster.
@@ -49,6 +51,35 @@ func Decode(encoded []byte) Record {
 		}
 	}
 	return record
+}
+
+// Joinings holds the encoded Record of each joining of one member, by the Cluster's UID.
+type Joinings map[string][]byte
+
+// With returns j with this record for one joining, and as many of the others as still fit.
+func (j Joinings) With(cluster types.UID, record Record) Joinings {
+	next, room := Joinings{}, MaxStored*itemSize
+	add := func(uid string, encoded []byte) {
+		if len(encoded) > 0 && len(encoded) <= room {
+			next[uid], room = encoded, room-len(encoded)-len(uid)
+		}
+	}
+	add(string(cluster), record.Encode())
+	for _, uid := range slices.Sorted(maps.Keys(j)) {
+		if uid != string(cluster) {
+			add(uid, j[uid])
+		}
+	}
+	return next
+}
+
+// All returns the copies of every joining.
+func (j Joinings) All() Record {
+	all := Record{}
+	for _, encoded := range j {
+		maps.Copy(all, Decode(encoded))
+	}
+	return all
 }
 
 // Recent is a Record of the latest withdrawals, in bounded memory. The zero value is empty.

@@ -30,6 +30,16 @@ func rejoining() {
 		return kubectl.Run("get", "configmaps", "--namespace=karmada-system", "--selector=flotilla.dev/left-on="+m4.Name, "--output=name")
 	}
 
+	It("has no record after a complete unjoin", func() {
+		kubectl.Run("delete", "configmaps", "--namespace=karmada-system", "--selector=flotilla.dev/left-on="+m4.Name)
+		joinSpare()
+		config := ns.ConfigMap("config", "1")
+		propagate(harness.PolicyFor(config).On(m4.Name))
+		Eventually(copies(config, m4)).Should(Equal("x"))
+		karmadactl.Run(joinArgs("unjoin", m4.Name, m4)...)
+		Expect(records()).To(BeEmpty())
+	})
+
 	It("has what was left while it was away taken back or withdrawn, but keeps data and what the hub has forgotten", func() {
 		var away atomic.Bool
 		joinSpareBehind(func(w http.ResponseWriter, _ *http.Request) bool {
@@ -78,9 +88,6 @@ func rejoining() {
 		Expect(now(on(m4, wanted)).UID).To(Equal(placed.UID))
 		Eventually(unnamedOn(m4)).Should(ContainSubstring("ConfigMap %s/forgotten", ns))
 		Expect(now(copies(forgotten, m4))).To(Equal("x"))
-
-		karmadactl.Run(joinArgs("unjoin", m4.Name, m4)...)
-		Expect(records()).To(BeEmpty())
 	})
 
 	It("has what --preserve left taken back, or withdrawn if its replicas run elsewhere", func() {

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -11,22 +12,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-federation/flotilla/internal/agent"
 	"github.com/flotilla-federation/flotilla/internal/leftover"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
-const (
-	// leftOnLabel is on the ConfigMap that records what an unjoin has left on a member. It holds the Cluster's name.
-	leftOnLabel = "flotilla.dev/left-on"
-	recordKey   = "copies"
-)
+// leftOnLabel is on the ConfigMap that records what unjoins have left on a member. It holds the Cluster's last name.
+const leftOnLabel = "flotilla.dev/left-on"
 
-// departures reads and writes those records. Each is named after the member's id, so that it is found under any name.
+// departures reads and writes those ConfigMaps. Each is named after the member's id, so that it is found under any name.
 type departures struct {
 	mu sync.Mutex
 	// read holds the records that have been asked for, by name.
@@ -49,7 +45,7 @@ func (d *departures) of(ctx context.Context, hub client.Reader, cluster *cluster
 		if d.read == nil {
 			d.read = map[string]leftover.Record{}
 		}
-		d.read[stored.Name] = leftover.Decode(stored.BinaryData[recordKey])
+		d.read[stored.Name] = leftover.Joinings(stored.BinaryData).All()
 	}
 	return d.read[stored.Name], nil
 }
@@ -61,11 +57,15 @@ func (c *Controller) Leaving(ctx context.Context, cluster *clusterv1alpha1.Clust
 		return false, nil
 	}
 	d := &c.leftovers.departures
-	before, err := d.of(ctx, c.Client, cluster)
-	if err != nil {
-		return false, err
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	stored := recordOf(cluster)
+	delete(d.read, stored.Name)
+	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading what was left on cluster %s: %w", cluster.Name, err)
 	}
-	record, works := maps.Clone(before), c.Works.Cluster(cluster.Name)
+	before := leftover.Joinings(stored.BinaryData)
+	record, works := leftover.Decode(before[string(cluster.UID)]), c.Works.Cluster(cluster.Name)
 	for _, key := range works.Keys() {
 		// A Cluster that was never Ready has no APIs, and has had no copies.
 		if work := works.Get(key); work != nil && agent.ManifestOf(work) != nil && len(cluster.Status.APIEnablements) > 0 {
@@ -73,23 +73,20 @@ func (c *Controller) Leaving(ctx context.Context, cluster *clusterv1alpha1.Clust
 		}
 	}
 	if drained {
-		preserved := cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true"
-		maps.DeleteFunc(record, func(_ leftover.Digest, fate leftover.Fate) bool { return !preserved || fate != leftover.LeftRunning })
+		maps.DeleteFunc(record, func(_ leftover.Digest, fate leftover.Fate) bool { return fate != leftover.LeftRunning })
 	}
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	stored := recordOf(cluster)
-	delete(d.read, stored.Name)
+	// What earlier joinings left stays on record: the agent may not have found it yet.
+	stored.Labels, stored.BinaryData = map[string]string{leftOnLabel: cluster.Name}, before.With(cluster.UID, record)
+	var err error
 	switch {
-	case maps.Equal(record, before):
-	case len(record) == 0:
+	case maps.EqualFunc(stored.BinaryData, before, bytes.Equal):
+	case len(stored.BinaryData) == 0:
 		err = client.IgnoreNotFound(c.Client.Delete(ctx, stored))
+	case stored.UID == "":
+		err = c.Client.Create(ctx, stored)
 	default:
-		_, err = controllerutil.CreateOrUpdate(ctx, c.Client, stored, func() error {
-			stored.Labels, stored.BinaryData = map[string]string{leftOnLabel: cluster.Name}, map[string][]byte{recordKey: record.Encode()}
-			return nil
-		})
+		err = c.Client.Update(ctx, stored)
 	}
 	if err != nil {
 		return false, fmt.Errorf("recording what is left on cluster %s: %w", cluster.Name, err)
