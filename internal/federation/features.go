@@ -27,7 +27,6 @@ import (
 	queuecontroller "github.com/flotilla-federation/flotilla/internal/controllers/queue"
 	"github.com/flotilla-federation/flotilla/internal/controllers/queuedjob"
 	"github.com/flotilla-federation/flotilla/internal/controllers/queuedpod"
-	"github.com/flotilla-federation/flotilla/internal/controllers/reach"
 	"github.com/flotilla-federation/flotilla/internal/definitions"
 	"github.com/flotilla-federation/flotilla/internal/events"
 	"github.com/flotilla-federation/flotilla/internal/feature"
@@ -81,9 +80,9 @@ func (f *Federation) featurePlugins(live client.Client) apiadmission.Interface {
 	return apiadmission.NewChainHandler(plugins...)
 }
 
-// addFeatures registers the controller that every hub has for its webhooks, and those of the features that this one has.
+// addFeatures registers the controllers of the features that the hub has.
 func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet) error {
-	errs := []error{reach.Add(mgr)}
+	var errs []error
 	if f.has(feature.Training) {
 		errs = append(errs, expiry.Add(mgr))
 	}

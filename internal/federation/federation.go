@@ -32,6 +32,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/internal/controllers/policy"
 	"github.com/flotilla-federation/flotilla/internal/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/internal/controllers/reach"
 	"github.com/flotilla-federation/flotilla/internal/controllers/rebalancer"
 	"github.com/flotilla-federation/flotilla/internal/controllers/registration"
 	"github.com/flotilla-federation/flotilla/internal/controllers/standin"
@@ -219,7 +220,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err := errors.Join(
 		mgr.Add(controller), policy.Add(mgr), cluster.Add(ctx, mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
-		standin.Add(mgr),
+		standin.Add(mgr), reach.Add(mgr, hub),
 		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)

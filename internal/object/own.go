@@ -70,6 +70,8 @@ func Own(key Key, labels map[string]string) bool {
 		return ReservedKind(schema.GroupKind{Group: group}) || labels["app.kubernetes.io/managed-by"] == "flotilla"
 	case schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}:
 		return labels[AutomanagedLabel] != ""
+	case schema.GroupKind{Group: "kueue.x-k8s.io", Kind: "Workload"}:
+		return labels["kueue.x-k8s.io/job-uid"] != ""
 	}
 	names := own[key.GroupKind()]
 	if names == nil {

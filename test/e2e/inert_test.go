@@ -141,6 +141,21 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		Eventually(admits(m1)).Should(byPolicy)
 	})
 
+	It("is a mutating policy for members if it is claimed", func() {
+		rule := fromYAML(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: NS}, spec: {reinvocationPolicy: Never,
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], resourceNames: [NS]}]},
+  mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: 'Object{data: {"value": "changed"}}'}}]}}`)
+		create(rule, fromYAML(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: NS}, spec: {policyName: NS}}`))
+		admitted := func() (string, error) {
+			settings := ns.ConfigMap(string(ns), "written")
+			err := hub.Create(ctx, settings, client.DryRunAll)
+			return settings.Data["value"], err
+		}
+		Eventually(admitted).Should(Equal("changed"))
+		create(harness.PolicyFor(rule).On(m1.Name).Object())
+		Eventually(admitted).Should(Equal("written"))
+	})
+
 	It("is an APIService that leaves the hub's discovery and namespaces alone", func() {
 		api := fromYAML(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NS.example.com}, spec: {
   group: NS.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 100, insecureSkipTLSVerify: true, service: {namespace: NS, name: api}}}`)

@@ -35,9 +35,8 @@ type reconciler struct {
 }
 
 // Add registers the controller. The manager must not have started, since its scheme gains a kind.
-func Add(mgr manager.Manager) error {
-	hub, err := kubernetes.NewForConfig(mgr.GetConfig())
-	if err := errors.Join(err, apiregistrationv1.AddToScheme(mgr.GetScheme())); err != nil {
+func Add(mgr manager.Manager, hub kubernetes.Interface) error {
+	if err := apiregistrationv1.AddToScheme(mgr.GetScheme()); err != nil {
 		return err
 	}
 	services := coreinformers.NewFilteredServiceInformer(hub, metav1.NamespaceAll, 0, nil, func(options *metav1.ListOptions) {

@@ -2,15 +2,18 @@ package apiserver
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
+	serverstorage "k8s.io/apiserver/pkg/server/storage"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
 	"k8s.io/client-go/informers"
@@ -34,28 +37,38 @@ func hideTemplates(config *app.Config) (cache.TransformFunc, error) {
 
 	custom, written := config.ApiExtensions.GenericConfig, newAsWritten()
 	custom.AdmissionControl = admission.NewChainHandler(custom.AdmissionControl, written)
-	return written.transform, disarm(kube.VersionedInformers)
+	return written.transform, disarm(kube.VersionedInformers, kube.APIResourceConfigSource)
 }
 
-func disarm(factory informers.SharedInformerFactory) error {
-	rules, roles := factory.Admissionregistration().V1(), factory.Rbac().V1()
-	var errs []error
-	for _, informer := range []cache.SharedIndexInformer{
-		rules.ValidatingWebhookConfigurations().Informer(), rules.MutatingWebhookConfigurations().Informer(),
-		rules.ValidatingAdmissionPolicies().Informer(), rules.ValidatingAdmissionPolicyBindings().Informer(),
-		rules.MutatingAdmissionPolicies().Informer(), rules.MutatingAdmissionPolicyBindings().Informer(),
-		roles.ClusterRoleBindings().Informer(), roles.RoleBindings().Informer(),
+func disarm(factory informers.SharedInformerFactory, served serverstorage.APIResourceConfigSource) error {
+	rules, roles := admissionv1.SchemeGroupVersion.WithResource, rbacv1.SchemeGroupVersion.WithResource
+	for _, resource := range []schema.GroupVersionResource{
+		rules("validatingwebhookconfigurations"), rules("validatingadmissionpolicies"), rules("validatingadmissionpolicybindings"),
+		rules("mutatingwebhookconfigurations"), rules("mutatingadmissionpolicies"), rules("mutatingadmissionpolicybindings"),
+		roles("clusterrolebindings"), roles("rolebindings"),
 	} {
-		errs = append(errs, informer.SetTransform(func(item any) (any, error) {
-			if obj, ok := item.(metav1.Object); ok {
-				// This takes the place of the factory's transform, which does only that.
-				obj.SetManagedFields(nil)
-				inert.Disarm(obj)
-			}
-			return item, nil
-		}))
+		// The server would wait for ever for an informer of what a flag has turned off.
+		if !served.ResourceEnabled(resource) {
+			continue
+		}
+		informer, err := factory.ForResource(resource)
+		if err != nil {
+			return err
+		}
+		if err := informer.Informer().SetTransform(disarmed); err != nil {
+			return err
+		}
 	}
-	return errors.Join(errs...)
+	return nil
+}
+
+func disarmed(item any) (any, error) {
+	if obj, ok := item.(metav1.Object); ok {
+		// This takes the place of the factory's transform, which does only that.
+		obj.SetManagedFields(nil)
+		inert.Disarm(obj)
+	}
+	return item, nil
 }
 
 // actingAPIServices narrows the aggregator's lists and watches.
