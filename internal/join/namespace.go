@@ -2,18 +2,15 @@ package join
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/internal/agent/member"
 	"github.com/flotilla-federation/flotilla/internal/deletion"
 )
 
@@ -21,13 +18,13 @@ import (
 // cannot be looked at counts as content. It returns the namespace if that stays.
 func (s side) removeNamespace(ctx context.Context, name string) []Leftover {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	err := s.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)
+	err := client.IgnoreNotFound(s.Get(ctx, client.ObjectKeyFromObject(namespace), namespace))
 	if err == nil && madeByJoin(namespace) {
 		if err = s.checkVacant(ctx, name); err == nil {
-			err = s.Delete(ctx, namespace, client.Preconditions{UID: &namespace.UID})
+			err = client.IgnoreNotFound(s.Delete(ctx, namespace, client.Preconditions{UID: &namespace.UID}))
 		}
 	}
-	if client.IgnoreNotFound(err) == nil {
+	if err == nil {
 		return nil
 	}
 	return []Leftover{{Why: fmt.Sprintf("a namespace, because %v", err), Objects: []string{s.describe(namespace)}}}
@@ -35,28 +32,27 @@ func (s side) removeNamespace(ctx context.Context, name string) []Leftover {
 
 // checkVacant fails if deleting a namespace would take along something that somebody put there.
 func (s side) checkVacant(ctx context.Context, namespace string) error {
-	kinds, discoveryErr := discovery.NewDiscoveryClientForConfig(s.config)
-	objects, err := metadata.NewForConfig(s.config)
-	if err := errors.Join(discoveryErr, err); err != nil {
+	// The agents' client takes no answer from a server that is not ready for a proof of absence.
+	api, err := member.NewClient(s.config)
+	if err != nil {
 		return err
 	}
-	served, err := kinds.ServerPreferredNamespacedResourcesWithContext(ctx)
+	resources, err := api.Stored(ctx)
 	if err != nil {
 		return fmt.Errorf("its content could not be listed: %w", err)
 	}
-	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served) {
-		for _, resource := range group.APIResources {
-			kind := schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind)
-			list, err := objects.Resource(kind.GroupVersion().WithResource(resource.Name)).Namespace(namespace).List(ctx, metav1.ListOptions{})
-			if apierrors.IsNotFound(err) {
-				continue
-			} else if err != nil {
-				return fmt.Errorf("its content could not be listed: %w", err)
-			}
-			for _, item := range list.Items {
-				if !incidental(kind.GroupKind(), &item) {
-					return fmt.Errorf("it holds %s %s", kind.Kind, item.Name)
-				}
+	for _, resource := range resources {
+		kind := resource.GroupKind()
+		if !resource.Namespaced || deletion.Transient(kind) {
+			continue
+		}
+		items, err := api.List(ctx, resource, namespace, "")
+		if err != nil {
+			return fmt.Errorf("its content could not be listed: %w", err)
+		}
+		for _, item := range items {
+			if !incidental(kind, &item) {
+				return fmt.Errorf("it holds %s %s", kind.Kind, item.Name)
 			}
 		}
 	}
@@ -66,6 +62,6 @@ func (s side) checkVacant(ctx context.Context, namespace string) error {
 // incidental reports whether an object is one that Kubernetes has made, or that goes with what has just been deleted:
 // an account's token, or the agent's pods.
 func incidental(kind schema.GroupKind, obj metav1.Object) bool {
-	return deletion.Transient(kind) || deletion.Incidental(kind, obj) || obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" ||
+	return deletion.Incidental(kind, obj) || obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" ||
 		len(obj.GetOwnerReferences()) > 0 && strings.HasPrefix(obj.GetName(), agentName+"-")
 }
