@@ -51,6 +51,10 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 	if confirmed(work) && work.Status.Retained == "" {
 		return outcome{}
 	}
+	if terms := work.Spec.Withdrawal; confirmed(work) && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin {
+		// The copy has been released for good, and the hub has yet to list the reason on the Cluster.
+		return outcome{retention: work.Status.Retention}
+	}
 	r := &removal{
 		agent: a, key: key, work: work, template: manifest.TemplateUID(identity),
 		terms: ptr.Deref(work.Spec.Withdrawal, workv1alpha1.WithdrawalTerms{}),

@@ -101,6 +101,26 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 		Expect(now(assignedCPU(m1, m4))).To(Equal("1/-"))
 	})
 
+	It("lists the claims that it leaves, and keeps its own namespace if that holds something else", func() {
+		joinSpare()
+		earlier, claim := claimWithVolumes("earlier", m4), claimWithVolumes("data", m4)
+		leaving := harness.PolicyFor(earlier).On(m4.Name)
+		propagate(leaving)
+		propagate(harness.PolicyFor(claim).On(m4.Name))
+		awaitBound(earlier, m4)
+		awaitBound(claim, m4)
+		moveTo(leaving, m1)
+		Eventually(printed("prune")).Should(ContainSubstring("Retained"))
+		const accounts harness.Namespace = "karmada-cluster"
+		createOn(m4, accounts.Secret("foreign", "1"))
+		DeferCleanup(func() error { return m4.Delete(ctx, accounts.Object()) })
+
+		Expect(karmadactl.Run(joinArgs("unjoin", m4.Name, m4)...)).To(And(
+			ContainSubstring("/data: it is a bound claim"), ContainSubstring("/earlier: it is a bound claim"), ContainSubstring("it holds Secret foreign")))
+		Expect(now(copies(claim, m4)) + now(copies(earlier, m4))).To(Equal("xx"))
+		Expect(now(on(m4, accounts.Object())).DeletionTimestamp).To(BeNil())
+	})
+
 	It("leaves everything running with --preserve", func() {
 		joinSpare()
 		web := ns.Deployment("web", 2)
