@@ -22,14 +22,14 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// refuseDeletion has a member keep its copy of a Job until allow is called or the spec ends.
-func refuseDeletion(member *harness.Server, job *batchv1.Job) (allow func()) {
+// refuseDeletion has a member keep its copy of a Job or TFJob running until allow is called or the spec ends.
+func refuseDeletion(member *harness.Server, job client.Object) (allow func()) {
 	GinkgoHelper()
 	named := metav1.ObjectMeta{Name: string(ns)}
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.Delete},
-			Rule:       admissionv1.Rule{APIGroups: []string{"batch"}, APIVersions: []string{"v1"}, Resources: []string{"jobs"}},
+			Operations: []admissionv1.OperationType{admissionv1.Update, admissionv1.Delete},
+			Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"v1"}, Resources: []string{"jobs", "tfjobs"}},
 		}}}},
 		Validations: []admissionv1.Validation{{Expression: fmt.Sprintf("request.namespace != %q", ns)}},
 	}}
@@ -37,7 +37,7 @@ func refuseDeletion(member *harness.Server, job *batchv1.Job) (allow func()) {
 		PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
 	}}
 	createOn(member, policy, binding)
-	Eventually(func() error { return member.Delete(ctx, job.DeepCopy(), client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
+	Eventually(func() error { return member.Delete(ctx, job, client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
 	return func() { Expect(member.Delete(ctx, binding)).To(Succeed()) }
 }
 

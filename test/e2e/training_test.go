@@ -148,6 +148,22 @@ var _ = Describe("A training job", func() {
 		Eventually(trainingPods(m1, brief)).Should(BeEmpty())
 	})
 
+	It("that finishes just as it is evicted shows that, and does not run again", func() {
+		job := tfJob("late", 1, "1h")
+		propagate(harness.PolicyFor(job))
+		home, other := placeOf(job)
+		Eventually(on(hub, job)).Should(be(kubeflowv1.Running))
+		allow := refuseDeletion(home, job)
+		expel(home)
+		Eventually(bindingOf(job)).Should(And(HaveField("Spec.Clusters", BeEmpty()), HaveField("Spec.GracefulEvictionTasks", BeEmpty())))
+
+		finish(home, job)
+		Eventually(on(hub, job)).Should(be(kubeflowv1.Succeeded))
+		allow()
+		Eventually(copies(job, home), harness.Patience).Should(Equal("-"))
+		Consistently(copies(job, other)).Should(Equal("-"))
+	})
+
 	It("of higher priority preempts another for GPU quota and finishes, and the other then resumes and finishes", func() {
 		offerGPUs(m2, 4, 4)
 		openGPUQueue("4")
