@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,22 +32,27 @@ type dataIndex struct {
 	owned map[types.UID][]datum
 	// orphaned is by the UID of the template whose copy owned it.
 	orphaned map[string][]datum
+	// unknown is set if some owner's own owners could not be read. Such an owner is a custom object.
+	unknown error
 }
 
 func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, error) {
 	index, owners := dataIndex{owned: map[types.UID][]datum{}, orphaned: map[string][]datum{}}, a.client.Owners(namespace)
-	for kind := range deletion.DataKinds {
+	for kind, data := range deletion.DataKinds {
+		if data.ClusterScoped && namespace != metav1.NamespaceAll {
+			continue
+		}
 		resource, items, err := a.client.ListKind(ctx, kind, namespace)
 		if err != nil {
 			return index, err
 		}
 		for i := range items {
 			meta := &items[i].ObjectMeta
-			if meta.DeletionTimestamp != nil || namespace != metav1.NamespaceAll && !resource.Namespaced {
+			if meta.DeletionTimestamp != nil {
 				continue
 			}
 			item := datum{object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name}, resource, meta}
-			if template := meta.Labels[flotillav1alpha1.RetainedForLabel]; template != "" {
+			if template := meta.Labels[flotillav1alpha1.RetainedForLabel]; template != "" && !takenOver(meta) {
 				index.orphaned[template] = append(index.orphaned[template], item)
 			}
 			for _, ref := range meta.OwnerReferences {
@@ -55,9 +61,7 @@ func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, err
 					continue
 				}
 				ancestors, err := owners.Ancestors(ctx, ref)
-				if err != nil {
-					return index, err
-				}
+				index.unknown = cmp.Or(index.unknown, err)
 				for uid := range ancestors {
 					index.owned[uid] = append(index.owned[uid], item)
 				}
@@ -65,6 +69,22 @@ func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, err
 		}
 	}
 	return index, nil
+}
+
+// takenOver reports whether orphaned data has become somebody else's since.
+func takenOver(meta metav1.Object) bool {
+	marks := meta.GetLabels()
+	return len(meta.GetOwnerReferences()) > 0 || deletion.Protected(meta) ||
+		marks[flotillav1alpha1.HubLabel] != "" && meta.GetAnnotations()[flotillav1alpha1.AppliedHashAnnotation] != "" || marks[flotillav1alpha1.PreservedLabel] != ""
+}
+
+// ownedBy returns what the garbage collector would delete after a copy.
+func (d dataIndex) ownedBy(observed *unstructured.Unstructured) ([]datum, error) {
+	if deletion.StageOf(observed.GroupVersionKind().GroupKind()) == deletion.CustomObjects {
+		// Only another custom object is likely to own one, so nothing else waits for an API that is down.
+		return d.owned[observed.GetUID()], d.unknown
+	}
+	return d.owned[observed.GetUID()], nil
 }
 
 func namesOf(data []datum) (names []string) {
@@ -99,13 +119,17 @@ func (a *agent) orphanData(ctx context.Context, remote member.Object, observed *
 	if err != nil {
 		return err
 	}
-	for _, item := range data.owned[observed.GetUID()] {
+	owned, err := data.ownedBy(observed)
+	if err != nil {
+		return err
+	}
+	for _, item := range owned {
 		if err := a.disown(ctx, item, manifest.TemplateUID(observed)); err != nil {
 			return fmt.Errorf("orphaning %s: %w", item.key, err)
 		}
 	}
 	a.data.recent.Delete(observed.GetNamespace())
-	if len(data.owned[observed.GetUID()]) > 0 || observed.GetDeletionTimestamp() == nil {
+	if len(owned) > 0 || observed.GetDeletionTimestamp() == nil {
 		// The next pass sees whether a controller that was behind has taken any back.
 		return fmt.Errorf("%w for the data of its copy to be orphaned", errWaiting)
 	}
@@ -116,8 +140,12 @@ func (a *agent) orphanData(ctx context.Context, remote member.Object, observed *
 	if observed, err = remote.Get(ctx); observed == nil {
 		return err
 	}
+	return dropDataFinalizer(ctx, remote, observed)
+}
+
+func dropDataFinalizer(ctx context.Context, remote member.Object, observed *unstructured.Unstructured) error {
 	finalizers := slices.DeleteFunc(observed.GetFinalizers(), func(name string) bool { return name == flotillav1alpha1.OrphanDataFinalizer })
-	_, err = patchMetadata(ctx, remote, observed, metadataChange{Finalizers: &finalizers})
+	_, err := patchMetadata(ctx, remote, observed, metadataChange{Finalizers: &finalizers})
 	return err
 }
 

@@ -79,10 +79,13 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 			return wait
 		}
 	}
-	if d.observed != nil && orphaningData(d.observed) {
-		// It was wanted again in the middle of that.
+	switch wantedAgain := d.observed != nil && orphaningData(d.observed); {
+	case wantedAgain && d.observed.GetDeletionTimestamp() == nil:
+		err = dropDataFinalizer(ctx, d.remote, d.observed)
+	case wantedAgain:
+		// A deletion cannot be called off.
 		err = a.orphanData(ctx, d.remote, d.observed)
-	} else if !held(work) {
+	case !held(work):
 		err = d.converge(ctx, rendered)
 	}
 

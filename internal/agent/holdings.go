@@ -53,14 +53,20 @@ func (a *agent) holdingsOf(ctx context.Context, key object.Key, observed *unstru
 			return holds, fmt.Errorf("looking at what it holds: %w", err)
 		}
 	}
-	if deletion.MayLoseData(terms) {
+	// Looking for a cluster-scoped owner takes a list of every claim, and no built-in kind is one.
+	mayOwn := key.Namespace != "" || stage == deletion.CustomObjects
+	if deletion.MayLoseData(terms) || !mayOwn || deletion.Decide(terms, holds).Action != deletion.Delete {
 		return holds, nil
 	}
+	var owned []datum
 	data, err := a.data.get(ctx, key.Namespace)
+	if err == nil {
+		owned, err = data.ownedBy(observed)
+	}
 	if err != nil {
 		return holds, fmt.Errorf("looking for data that it owns: %w", err)
 	}
-	holds.Owned = namesOf(data.owned[observed.GetUID()])
+	holds.Owned = namesOf(owned)
 	if stage == deletion.Support && key.Namespace != "" {
 		holds.UsedBy, err = a.retainedUser(ctx, key, observed)
 	}
@@ -130,9 +136,8 @@ func (a *agent) kindsIn(ctx context.Context, key object.Key, observed *unstructu
 
 // retainedUser names a retained workload that still runs and needs this copy, if there is one.
 func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unstructured.Unstructured) (string, error) {
-	users := slices.Concat(a.order.retainedIn(deletion.Workloads, key.Namespace), a.order.retainedIn(deletion.CustomObjects, key.Namespace))
-	slices.SortFunc(users, object.Compare)
-	for _, user := range users {
+	staying, unjudged := a.order.workloadsIn(key.Namespace)
+	for _, user := range slices.Concat(staying, unjudged) {
 		resource, err := a.client.Find(ctx, user.GroupKind().WithVersion(""))
 		if errors.Is(err, member.ErrNotServed) {
 			continue
@@ -143,7 +148,7 @@ func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unst
 		if err != nil {
 			return "", err
 		}
-		if workload == nil {
+		if workload == nil || workload.GetDeletionTimestamp() != nil {
 			continue
 		}
 		// A script that fails leaves it unknown what the workload needs.
@@ -151,6 +156,9 @@ func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unst
 		if err != nil || deletion.SelectsPodsOf(observed, workload) || slices.ContainsFunc(needs, func(need interpreter.Dependency) bool {
 			return need.Kind == key.Kind && (need.Name == key.Name || need.LabelSelector != nil)
 		}) {
+			if slices.Contains(unjudged, user) {
+				return "", fmt.Errorf("%w for %s, which uses it, to go first", errWaiting, user)
+			}
 			return user.String(), nil
 		}
 	}

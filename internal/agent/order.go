@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -66,12 +67,14 @@ type order struct {
 	// departures holds when a copy that may have pods last went, by namespace.
 	departures map[string]time.Time
 	started    time.Time
+	// released holds the workloads that an unjoin leaves running, by namespace. Their Works go at once.
+	released map[string][]object.Key
 }
 
 func newOrder(now time.Time) *order {
 	return &order{
 		places: map[object.Key]place{}, peers: map[peers]map[object.Key]time.Time{}, present: map[peers]int{},
-		departures: map[string]time.Time{}, started: now,
+		departures: map[string]time.Time{}, started: now, released: map[string][]object.Key{},
 	}
 }
 
@@ -105,6 +108,9 @@ func (o *order) synced(key object.Key, work *workv1alpha1.Work, result outcome, 
 	case result.err != nil:
 		return false
 	case result.retention.Retained != "":
+		if terms := work.Spec.Withdrawal; was != retained && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin && deletion.StageOf(key.GroupKind()).MayRunPods() {
+			o.released[key.Namespace] = append(o.released[key.Namespace], key)
+		}
 		o.put(key, retained, now)
 	default:
 		o.put(key, 0, now)
@@ -160,6 +166,20 @@ func (o *order) retainedIn(stage deletion.Stage, namespace string) (keys []objec
 		keys = append(keys, key)
 	}
 	return keys
+}
+
+// workloadsIn returns a namespace's workloads and custom objects that are no longer wanted: those that stay on the
+// member, and those that have yet to be judged.
+func (o *order) workloadsIn(namespace string) (staying, unjudged []object.Key) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	staying = slices.Clone(o.released[namespace])
+	for _, stage := range []deletion.Stage{deletion.CustomObjects, deletion.Workloads} {
+		staying = slices.AppendSeq(staying, maps.Keys(o.peers[peers{retained, stage, namespace}]))
+		unjudged = slices.AppendSeq(unjudged, maps.Keys(o.peers[peers{leaving, stage, namespace}]))
+	}
+	slices.SortFunc(staying, object.Compare)
+	return staying, unjudged
 }
 
 // beforeCreating returns the wait of a copy that is not to be made yet, or the zero outcome.

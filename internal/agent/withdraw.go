@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -145,6 +146,10 @@ func (r *removal) act(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if orphaningData(r.observed) && decision.Action != deletion.OrphanData {
+		// The deletion that it was set for never began.
+		return cmp.Or(dropDataFinalizer(ctx, r.remote, r.observed), fmt.Errorf("%w to look at the copy again", errWaiting))
+	}
 	switch decision.Action {
 	case deletion.Release:
 		return r.release(ctx, decision.Reason)
@@ -162,7 +167,7 @@ func (r *removal) act(ctx context.Context) error {
 
 func (r *removal) decide(ctx context.Context) (deletion.Decision, error) {
 	switch {
-	case orphaningData(r.observed):
+	case orphaningData(r.observed) && r.observed.GetDeletionTimestamp() != nil:
 		return deletion.Decision{Action: deletion.OrphanData}, nil
 	case preserved(r.work):
 		return deletion.Decision{Action: deletion.Release}, nil
@@ -287,7 +292,8 @@ func (r *removal) retain(ctx context.Context, reason string) error {
 	return fmt.Errorf("%w for the retained job's pods to stop", errWaiting)
 }
 
-// followOrphanedData retains the data that was orphaned when the copy was deleted, or deletes it if that is now asked.
+// followOrphanedData retains the data that was orphaned when the copy was deleted. Anything may have mounted it since,
+// so it outlasts the template too, and only a prune deletes it.
 func (r *removal) followOrphanedData(ctx context.Context) error {
 	if !deletion.StageOf(r.key.GroupKind()).MayRunPods() || preserved(r.work) || r.terms.OrphanPods ||
 		r.terms.Cause == workv1alpha1.CauseTemplateDeleted && !r.terms.WithdrawnEarlier {
@@ -297,7 +303,7 @@ func (r *removal) followOrphanedData(ctx context.Context) error {
 	if err != nil || len(data.orphaned[r.template]) == 0 {
 		return err
 	}
-	if !deletion.MayLoseData(r.terms) {
+	if !r.terms.Prune {
 		r.retention.Retained = bounded(deletion.Orphaned(namesOf(data.orphaned[r.template])))
 		return nil
 	}
@@ -306,10 +312,6 @@ func (r *removal) followOrphanedData(ctx context.Context) error {
 	}
 	defer r.data.recent.Delete(r.key.Namespace)
 	for _, item := range data.orphaned[r.template] {
-		if len(item.meta.OwnerReferences) > 0 {
-			// Another object has taken it over.
-			continue
-		}
 		conditions := metav1.Preconditions{UID: &item.meta.UID, ResourceVersion: &item.meta.ResourceVersion}
 		if err := r.client.Object(item.resource, item.key).DeleteIf(ctx, conditions, metav1.DeletePropagationBackground); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -103,7 +104,8 @@ func OnlyData(reason string) bool { return strings.HasPrefix(reason, Orphaned(ni
 func Of(obj *unstructured.Unstructured) Holdings {
 	kind := obj.GroupVersionKind().GroupKind()
 	holds := Holdings{Protected: Protected(obj), Runs: StageOf(kind).MayRunPods(), Finalizers: obj.GetFinalizers()}
-	if holds.Data = DataKinds[kind]; kind == claimKind {
+	holds.Finalizers = slices.DeleteFunc(holds.Finalizers, func(name string) bool { return name == flotillav1alpha1.OrphanDataFinalizer })
+	if holds.Data = DataKinds[kind].Noun; kind == claimKind {
 		volume, _, _ := unstructured.NestedString(obj.Object, "spec", "volumeName")
 		phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
 		if volume == "" && (phase == "" || phase == "Pending") {
@@ -120,14 +122,21 @@ func Protected(obj metav1.Object) bool {
 
 var claimKind = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 
-// DataKinds are those whose objects cannot be made again, with what to call one.
-var DataKinds = map[schema.GroupKind]string{
-	claimKind:                  "a bound claim",
-	{Kind: "PersistentVolume"}: "a volume",
-	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:                  "a snapshot",
-	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}:           "a snapshot",
-	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"}:        "a snapshot",
-	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"}: "a snapshot",
+// DataKind is a kind whose objects cannot be made again.
+type DataKind struct {
+	// Noun is what to call one.
+	Noun          string
+	ClusterScoped bool
+}
+
+// DataKinds are all of them.
+var DataKinds = map[schema.GroupKind]DataKind{
+	claimKind:                  {Noun: "a bound claim"},
+	{Kind: "PersistentVolume"}: {Noun: "a volume", ClusterScoped: true},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:                  {Noun: "a snapshot"},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}:           {Noun: "a snapshot", ClusterScoped: true},
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"}:        {Noun: "a snapshot"},
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"}: {Noun: "a snapshot", ClusterScoped: true},
 }
 
 // OrphansByDefault reports whether a delete with no options orphans the kind's pods. Such a delete does not ask for

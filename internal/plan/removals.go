@@ -61,7 +61,7 @@ func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
 	if retention(before) != "" {
 		return retention(after) == ""
 	}
-	return o.Deleted && before != nil && !confirmed(before) && deletion.DataKinds[o.Key.GroupKind()] != "" &&
+	return o.Deleted && before != nil && !confirmed(before) && deletion.DataKinds[o.Key.GroupKind()].Noun != "" &&
 		!RemovalOf(before).Preserve && !deletion.MayLoseData(RemovalOf(before).WithdrawalTerms)
 }
 
@@ -110,7 +110,7 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 		deleted.reason = "its claims are retained"
 	case whenDeleted == "Delete":
 		deleted.reason = "its claims go with it, as its persistentVolumeClaimRetentionPolicy says"
-	case keepsData && deletion.DataKinds[o.Key.GroupKind()] != "":
+	case keepsData && deletion.DataKinds[o.Key.GroupKind()].Noun != "":
 		deleted.doubt = "its claim has not been reported as bound; a member on which it is bound by then retains it"
 	case keepsData && stage == deletion.CustomObjects:
 		deleted.doubt = "only a member can tell whether it owns claims, volumes or snapshots; if so those are retained, and with a finalizer it is too"

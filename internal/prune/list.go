@@ -171,7 +171,7 @@ func noteUsed(copies []Copy) {
 
 const dataNote = "loses its data, unless the member's reclaim or deletion policy keeps that"
 
-func holdsData(key object.Key) bool { return deletion.DataKinds[key.GroupKind()] != "" }
+func holdsData(key object.Key) bool { return deletion.DataKinds[key.GroupKind()].Noun != "" }
 
 func held(b *binding.Binding, cluster string, all []binding.Binding) Copy {
 	c := Copy{Key: binding.Key(b), Cluster: cluster, State: Held, Cause: string(workv1alpha1.CausePlacement), Reason: "no other cluster fits", template: b.Spec.Resource.UID, binding: b}

@@ -131,7 +131,7 @@ func (h *hubClient) defaulted(ctx context.Context, work string, path []string) (
 
 // stillDue fails unless the hub has this terminating Work now, however far the watch is behind.
 func (h *hubClient) stillDue(ctx context.Context, work *workv1alpha1.Work) error {
-	now, err := answerTo[workv1alpha1.Work](ctx, h.onWork("GET", work.Name))
+	now, err := answerTo[workv1alpha1.Work](ctx, h.onWork("GET", work.Name, "status"))
 	if err != nil {
 		return err
 	}

@@ -65,13 +65,24 @@ func Pending(entries []Entry, template types.UID) sets.Set[string] {
 	return Named(slices.DeleteFunc(slices.Clone(entries), Settled), template)
 }
 
+// Draining returns the clusters that can take no new share of b's object yet. A retained Job whose pods have been
+// counted cannot be taken back, since its completions are immutable.
+func Draining(entries []Entry, b *binding.Binding) sets.Set[string] {
+	if b.Spec.Retired != nil && b.Spec.Retired.Succeeded > 0 {
+		return Named(entries, b.Spec.Resource.UID)
+	}
+	return Pending(entries, b.Spec.Resource.UID)
+}
+
 // TemplateDeleted returns entries with those of a template that has since been deleted asking for that, as model does.
 // A copy that was to be released still is.
 func TemplateDeleted(entries []Entry, model Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if entry.TemplateUID == model.TemplateUID && OutlivesTemplate(entry) {
-			entry.Cause, entry.OrphanPods, entry.Preserve = workv1alpha1.CauseTemplateDeleted, model.OrphanPods, entry.Preserve || model.Preserve
+			// A copy that the queue has stopped must not run on.
+			entry.Preserve = entry.Preserve || model.Preserve && entry.Cause != workv1alpha1.CauseQueue
+			entry.Cause, entry.OrphanPods = workv1alpha1.CauseTemplateDeleted, model.OrphanPods
 			entry.WithdrawnEarlier, entry.Retention = true, workv1alpha1.Retention{}
 			entries[i] = entry
 		}

@@ -149,6 +149,9 @@ var _ = Describe("A copy that holds something", func() {
 		Consistently(on(m1, claim)).Should(And(HaveField("UID", BeEquivalentTo(uid)), HaveField("DeletionTimestamp", BeNil())))
 
 		remove(db)
+		Eventually(copies(claim)).Should(Equal("x/-/-"))
+		Eventually(retentions(db)).Should(HavePrefix("member1 TemplateDeleted: only its data stays"))
+		karmadactl.Run("prune", here(), "--yes")
 		Eventually(copies(claim)).Should(Equal("-/-/-"))
 		Eventually(withdrawals).Should(BeEmpty())
 	})

@@ -17,14 +17,18 @@ type Owners struct {
 	namespace string
 	// byKind has a nil map for a kind that the member does not serve.
 	byKind map[schema.GroupKind]map[types.UID]metav1.Object
+	failed map[schema.GroupKind]error
 }
 
 // Owners returns an Owners for a namespace, or for all if it is empty.
 func (c *Client) Owners(namespace string) *Owners {
-	return &Owners{client: c, namespace: namespace, byKind: map[schema.GroupKind]map[types.UID]metav1.Object{}}
+	return &Owners{
+		client: c, namespace: namespace,
+		byKind: map[schema.GroupKind]map[types.UID]metav1.Object{}, failed: map[schema.GroupKind]error{},
+	}
 }
 
-// Ancestors returns the UIDs of the owner, its owners, and so on.
+// Ancestors returns the UIDs of the owner, its owners, and so on. With an error, there may be more.
 func (o *Owners) Ancestors(ctx context.Context, ref metav1.OwnerReference) (sets.Set[types.UID], error) {
 	found := sets.New[types.UID]()
 	for next := []metav1.OwnerReference{ref}; len(next) > 0; next = next[1:] {
@@ -34,7 +38,7 @@ func (o *Owners) Ancestors(ctx context.Context, ref metav1.OwnerReference) (sets
 		found.Insert(next[0].UID)
 		owners, err := o.ofKind(ctx, next[0])
 		if err != nil {
-			return nil, err
+			return found, err
 		}
 		if owner := owners[next[0].UID]; owner != nil {
 			next = append(next, owner.GetOwnerReferences()...)
@@ -67,11 +71,12 @@ func (o *Owners) Abandoned(ctx context.Context, obj metav1.Object) (bool, error)
 
 func (o *Owners) ofKind(ctx context.Context, ref metav1.OwnerReference) (map[types.UID]metav1.Object, error) {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
-	if owners, listed := o.byKind[kind]; listed {
-		return owners, nil
+	if owners, listed := o.byKind[kind]; listed || o.failed[kind] != nil {
+		return owners, o.failed[kind]
 	}
 	resource, items, err := o.client.ListKind(ctx, kind, o.namespace)
 	if err != nil {
+		o.failed[kind] = err
 		return nil, err
 	}
 	if o.byKind[kind] = nil; resource != (Resource{}) {

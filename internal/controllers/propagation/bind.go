@@ -116,7 +116,7 @@ func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
 	fleet := binding.Fleet{
 		Clusters: p.view.list,
 		Progress: p.progress(p.key, b, p.view),
-		Draining: binding.Reported(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID)).Difference(binding.Active(b)),
+		Draining: binding.Reported(b).Union(withdrawal.Draining(p.entries(), b)).Difference(binding.Active(b)),
 	}
 	if p.scheduledWith = fleet.Progress; queued {
 		p.gate.apply(p, b, &fleet)

@@ -15,6 +15,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // maxListed keeps the list of retained copies on a Cluster well within the limit on annotations.
@@ -40,7 +41,11 @@ func (p *pass) followTemplate(ctx context.Context) ([]withdrawal.Entry, error) {
 		}
 		if deleted {
 			_, orphaned := p.orphaning.Get(entry.TemplateUID)
-			entries = withdrawal.TemplateDeleted(entries, withdrawal.Entry{TemplateUID: entry.TemplateUID, Preserve: orphaned})
+			var spec *workv1alpha2.BindingSpec
+			if last := p.withdrawal.Spec.LastPlacement; last != nil && last.TemplateUID == entry.TemplateUID {
+				spec = last.Spec
+			}
+			entries = withdrawal.TemplateDeleted(entries, p.afterDeletion(entry.TemplateUID, orphaned, spec))
 		}
 	}
 	return entries, nil

@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // retire ends a binding that was deleted or whose template was, after handing its copies to the Withdrawal.
@@ -77,24 +78,25 @@ func (p *pass) handOver(ctx context.Context, b *binding.Binding) error {
 	if err != nil {
 		return err
 	}
-	orphaned := p.orphaned(b)
-	complete := func(entry *withdrawal.Entry) {
-		if entry.Cause = workv1alpha1.CausePlacement; deleted {
-			entry.Cause = workv1alpha1.CauseTemplateDeleted
-		}
-		if orphaned {
-			entry.OrphanPods = deletion.OrphansByDefault(p.key.GroupKind())
-			entry.Preserve = entry.Preserve || !entry.OrphanPods
-		}
-	}
-	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
+	spec, model := p.withdrawalSpec(b.Spec.Resource.APIVersion), p.afterDeletion(b.Spec.Resource.UID, p.orphaned(b), nil)
 	if deleted {
-		model := withdrawal.Entry{TemplateUID: b.Spec.Resource.UID, Preserve: !p.gated(b) && ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)}
-		complete(&model)
-		spec.Entries = withdrawal.TemplateDeleted(spec.Entries, model)
+		spec.Entries = withdrawal.TemplateDeleted(spec.Entries, p.afterDeletion(b.Spec.Resource.UID, p.orphaned(b), &b.Spec))
+	} else {
+		model.Cause = workv1alpha1.CausePlacement
 	}
-	spec.Entries, spec.LastPlacement = p.addEntries(spec.Entries, b, p.named(b), complete), last
+	spec.LastPlacement = last
+	spec.Entries = p.addEntries(spec.Entries, b, p.named(b), func(entry *withdrawal.Entry) {
+		entry.Cause, entry.OrphanPods, entry.Preserve = model.Cause, model.OrphanPods, entry.Preserve || model.Preserve
+	})
 	return p.saveWithdrawal(ctx, spec)
+}
+
+// afterDeletion returns what the deletion of a template asks for its copies. spec, which may be nil, is its binding's.
+func (p *pass) afterDeletion(template types.UID, orphaned bool, spec *workv1alpha2.BindingSpec) withdrawal.Entry {
+	model := withdrawal.Entry{TemplateUID: template}
+	model.Cause, model.OrphanPods = workv1alpha1.CauseTemplateDeleted, orphaned && deletion.OrphansByDefault(p.key.GroupKind())
+	model.Preserve = orphaned && !model.OrphanPods || spec != nil && ptr.Deref(spec.PreserveResourcesOnDeletion, false)
+	return model
 }
 
 // deleted reports whether somebody is known to have deleted the template of this UID. b is its binding, or nil.

@@ -28,7 +28,6 @@ func (p *pass) withdraw(ctx context.Context, b, next *binding.Binding) error {
 	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
 	spec.Entries = p.addEntries(spec.Entries, b, clusters, func(entry *withdrawal.Entry) {
 		entry.Cause = withdrawal.CauseOf(b, next, p.view.byName[entry.Cluster], p.shut())
-		entry.Exclusive = withdrawal.Exclusive(next, entry.Cluster)
 	})
 	return p.saveWithdrawal(ctx, spec)
 }
