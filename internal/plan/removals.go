@@ -84,6 +84,9 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	}
 	decision := deletion.Decide(removal.WithdrawalTerms, holds)
 	switch {
+	case deletion.OnlyData(was) && decision.Action == deletion.Delete:
+		// Claims that were orphaned go only when they are pruned.
+		return fate{action: review.ActionRetain, reason: "retained, since " + was}
 	case decision.Action == deletion.Release && decision.Reason == "":
 		return fate{action: review.ActionRelease, reason: "it holds preserved objects"}
 	case was != "" && decision.Action != deletion.Delete:

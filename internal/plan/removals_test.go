@@ -78,6 +78,7 @@ func TestWhatIsRetained(t *testing.T) {
 		"a retained claim is unjoined":   {leaving(kept, unjoined), "Release: released, since it is a bound claim"},
 		"a retained claim is wanted":     {&Outcome{Before: kept, After: on(t, claim)}, "Update: its retained copy is taken back"},
 		"an owner returns to its data":   {&Outcome{Before: on(t, statefulSet, retained(deletion.Orphaned([]string{"a"}))), After: on(t, statefulSet)}, "Create"},
+		"its data outlives its template": {leaving(on(t, statefulSet, retained(deletion.Orphaned([]string{"a"}))), deleted), "Retain"},
 		"an awaited claim is deleted":    {leaving(on(t, claim, awaited), deleted), "Delete"},
 		"an awaited namespace goes anew": {leaving(on(t, namespace, awaited), deleted), "nothing"},
 	} {
