@@ -31,11 +31,11 @@ var brokenRule = []struct{ file, old, replacement string }{
 }
 
 var _ = Describe("A fleet under faults", func() {
-	It("loses no write, deletes no wanted copy, breaks no watch and leaves no orphan", Label("faults"), func() {
+	It("loses no write and no data, deletes nothing wanted or foreign, repeats no work, keeps to quotas and leaves no orphan", Label("faults"), func() {
 		violations, tried := runTrial(programs.Program("flotilla-agent"), *seed, *count)
 		Expect(violations).To(BeEmpty(), "seed %d", *seed)
 		if *count >= len(kinds()) {
-			Expect([]int{tried.Handovers, tried.Acknowledged, tried.Deletions, tried.Forwarded}).To(HaveEach(BeNumerically(">", 0)), "%+v", tried)
+			Expect([]int{tried.Handovers, tried.Acknowledged, tried.Deletions, tried.Forwarded, tried.Foreign, tried.QueuedPods}).To(HaveEach(BeNumerically(">", 0)), "%+v", tried)
 		}
 	})
 
@@ -43,7 +43,7 @@ var _ = Describe("A fleet under faults", func() {
 		It("is caught when its agent has a broken deletion rule", Label("broken"), func() {
 			violations, tried := runTrial(brokenAgent(), *seed, roundSize)
 			Expect(tried.Faults).To(BeNumerically(">", 0), "the agent was to be right until something failed: %q", violations)
-			Expect(violations).To(And(Not(BeEmpty()), HaveEach(MatchRegexp(`^wanted copy deleted: .* from `+pullMember))))
+			Expect(violations).To(And(ContainElement(HavePrefix("wanted copy deleted")), HaveEach(ContainSubstring(pullMember))))
 			AddReportEntry("Caught", strings.Join(violations, "\n"))
 		})
 	}

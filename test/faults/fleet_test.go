@@ -20,9 +20,13 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-const pullMember = "member3"
+// The first two members are pushed to. Only the second is ever unjoined.
+const pushMember, leavingMember, pullMember = "member1", "member2", "member3"
 
-var clusterNames = []string{"member1", "member2", pullMember}
+var (
+	clusterNames   = []string{pushMember, leavingMember, pullMember}
+	stayingMembers = []string{pushMember, pullMember}
+)
 
 // A leader that a busy machine starves of this lease exits and is started again, which is one more fault.
 var shortLease = []string{"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=250ms"}
@@ -41,11 +45,10 @@ type node struct {
 	earlier strings.Builder
 }
 
-// fleet is three etcd members, two hubs, two push members, and a pull member with its agent.
+// fleet is three etcd members, two hubs, two push members, and a pull member with two replicas of its agent.
 type fleet struct {
-	etcds, hubs, members []*node
-	agent                *node
-	journal              *journal
+	etcds, hubs, members, agents []*node
+	journal                      *journal
 }
 
 func startFleet(agent harness.Command) *fleet {
@@ -75,15 +78,20 @@ func startFleet(agent harness.Command) *fleet {
 	f.journal = startJournal(etcd.Client())
 	Eventually(f.journal.leader).ShouldNot(BeEmpty())
 
-	// The agent begins on the follower, so that its Works are forwarded.
+	// The first agent begins on the follower, so that its Works are forwarded.
 	leader, follower := f.roles()
 	balancer := startRelay(follower.api.Config.Host, leader.api.Config.Host)
-	f.agent = &node{name: "agent", links: [][]*relay{{balancer}}}
-	f.agent.Process = enlist(follower.api, balancer.address(), f.members, agent)
+	first, start := enlist(follower.api, balancer.address(), f.members, agent)
+	for i, process := range []*harness.Process{first, start()} {
+		f.agents = append(f.agents, &node{Process: process, name: fmt.Sprintf("agent%d", i+1), links: [][]*relay{{balancer}}})
+	}
 	return f
 }
 
-func (f *fleet) nodes() []*node { return slices.Concat(f.etcds, f.hubs, f.members, []*node{f.agent}) }
+func (f *fleet) nodes() []*node { return slices.Concat(f.etcds, f.hubs, f.members, f.agents) }
+
+// staying returns the members that are never unjoined.
+func (f *fleet) staying() []*node { return []*node{f.members[0], f.members[2]} }
 
 // roles returns first the hub that held the lease last.
 func (f *fleet) roles() (leader, follower *node) {
@@ -104,8 +112,9 @@ func startMembers() (members []*node) {
 	return members
 }
 
-// enlist brings the members under a hub, each by way of its relay. It returns the agent, which dials hubAddress.
-func enlist(hub *harness.Server, hubAddress string, members []*node, agent harness.Command) (running *harness.Process) {
+// enlist brings the members under a hub, each by way of its relay. It returns the agent, which dials hubAddress,
+// and the way to start another.
+func enlist(hub *harness.Server, hubAddress string, members []*node, agent harness.Command) (running *harness.Process, start func() *harness.Process) {
 	GinkgoHelper()
 	karmadactl := programs.Program("karmadactl").Using(hub.Kubeconfig)
 	for _, member := range members {
@@ -123,10 +132,13 @@ func enlist(hub *harness.Server, hubAddress string, members []*node, agent harne
 		}
 		const home = harness.Namespace("agent")
 		create(member.api, home.Object(), &corev1.Secret{ObjectMeta: home.Meta("hub"), StringData: invite(hub, hubAddress)})
-		running = agent.Using(kubeconfig).Process("--cluster-name", member.name, "--hub-secret=agent/hub")
+		start = func() *harness.Process {
+			return agent.Using(kubeconfig).Process("--cluster-name", member.name, "--hub-secret=agent/hub")
+		}
+		running = start()
 	}
 	Eventually(func() error { return schedulable(hub) }, harness.Patience).Should(Succeed())
-	return running
+	return running, start
 }
 
 // invite returns what an agent needs to enrol. karmadactl would print the token into the spec's output.

@@ -28,7 +28,10 @@ var (
 // injector does all that is done to the processes, from the spec's own goroutine.
 type injector struct {
 	*fleet
+	admin  admin
 	active []*injury
+	// struck is the agent that was hurt last, so probably not the one that leads.
+	struck int
 	// diary has a line for each fault and each exit.
 	diary []string
 	// exits counts the processes that ended by themselves, and crashes has those that panicked.
@@ -38,11 +41,12 @@ type injector struct {
 
 // injury is a fault in force.
 type injury struct {
-	node  *node
-	until time.Time
-	// heal is nil once it has been called.
-	heal  func()
-	ready chan struct{}
+	// victim names a process or a Cluster, which has one injury at a time.
+	victim string
+	until  time.Time
+	// heal is nil once it has been called. over is closed when all is well again.
+	heal func()
+	over chan struct{}
 }
 
 func (in *injector) note(format string, args ...any) {
@@ -57,13 +61,13 @@ func (in *injector) inject(faults []fault) {
 	for _, f := range faults {
 		earliest := time.Now().Add(f.after)
 		in.await(func() bool {
-			target := in.target(f)
-			free := len(in.active) < overlap && !slices.ContainsFunc(in.active, func(i *injury) bool { return i.node == target })
+			victim := in.victim(f)
+			free := len(in.active) < overlap && !slices.ContainsFunc(in.active, func(i *injury) bool { return i.victim == victim })
 			if !free || time.Now().Before(earliest) {
 				return false
 			}
-			in.note("%s: %s (the lease is %s's)", target.name, f, in.target(fault{role: aHub}).name)
-			in.active = append(in.active, &injury{node: target, heal: in.hurt(target, f), until: time.Now().Add(f.lasts), ready: make(chan struct{})})
+			in.note("%s: %s (the lease is %s's)", victim, f, in.target(fault{role: aHub}).name)
+			in.active = append(in.active, in.injure(f))
 			return true
 		})
 	}
@@ -75,7 +79,51 @@ func (in *injector) await(done func() bool) {
 	Eventually(func() bool {
 		in.tend()
 		return done()
-	}, 2*harness.Patience, 50*time.Millisecond).Should(BeTrue(), "a server has not recovered")
+	}, 2*harness.Patience, 50*time.Millisecond).Should(BeTrue(), func() string {
+		var victims []string
+		for _, i := range in.active {
+			victims = append(victims, i.victim)
+		}
+		return fmt.Sprint("these have not recovered: ", victims)
+	})
+}
+
+func (in *injector) victim(f fault) string {
+	if f.role == aCluster {
+		return "the Cluster " + clusterOf(f)
+	}
+	return in.target(f).name
+}
+
+func clusterOf(f fault) string {
+	return choose(f.action == unjoin, leavingMember, clusterNames[f.which])
+}
+
+func (in *injector) injure(f fault) *injury {
+	i := &injury{victim: in.victim(f), until: time.Now().Add(f.lasts), over: make(chan struct{})}
+	finish := func(rest func()) {
+		go func() {
+			defer close(i.over)
+			rest()
+		}()
+	}
+	switch f.action {
+	case drain:
+		finish(func() { in.admin.drain(clusterOf(f), f.lasts) })
+	case unjoin:
+		finish(func() { in.admin.unjoin(f.lasts) })
+	default:
+		n := in.target(f)
+		if f.role == anAgent && f.action != cut {
+			in.struck = slices.Index(in.agents, n)
+		}
+		heal := in.hurt(n, f)
+		i.heal = func() {
+			heal()
+			finish(n.awaitReady)
+		}
+	}
+	return i
 }
 
 func (in *injector) target(f fault) *node {
@@ -84,8 +132,8 @@ func (in *injector) target(f fault) *node {
 		return in.etcds[f.which]
 	case f.role == aMember:
 		return in.members[f.which]
-	case f.role == theAgent:
-		return in.agent
+	case f.role == anAgent:
+		return in.agents[choose(f.which < 2, 1-in.struck, in.struck)]
 	case f.which < 2:
 		return leader
 	default:
@@ -99,6 +147,13 @@ func (in *injector) hurt(n *node, f fault) (heal func()) {
 		n.killed = true
 		n.Kill()
 		return func() { in.restart(n) }
+	case stop:
+		n.killed = true
+		n.Terminate()
+		return func() {
+			n.Kill()
+			in.restart(n)
+		}
 	case pause:
 		n.Pause()
 		return n.Resume
@@ -120,11 +175,10 @@ func (in *injector) tend() {
 		if i.heal != nil && time.Now().After(i.until) {
 			i.heal()
 			i.heal = nil
-			go i.awaitReady()
 		}
 		select {
-		case <-i.ready:
-			in.note("%s: healed", i.node.name)
+		case <-i.over:
+			in.note("%s: healed", i.victim)
 			return true
 		default:
 			return false
@@ -149,11 +203,10 @@ func (in *injector) restart(n *node) {
 	n.Start()
 }
 
-func (i *injury) awaitReady() {
-	defer close(i.ready)
-	for ; i.node.api != nil && ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+func (n *node) awaitReady() {
+	for ; n.api != nil && ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 		limited, cancel := context.WithTimeout(ctx, requestTimeout)
-		response, _ := harness.Fetch(limited, i.node.api.Config, "/readyz")
+		response, _ := harness.Fetch(limited, n.api.Config, "/readyz")
 		cancel()
 		if response.Code == http.StatusOK {
 			return

@@ -1,7 +1,10 @@
 package faults
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -11,21 +14,33 @@ import (
 	. "github.com/onsi/gomega"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/leader"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/faults/check"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-const leaseKey = "/registry/leases/" + leader.LeaseNamespace + "/" + leader.LeaseName
+// These are keys in the hub's etcd, or their beginnings, after /registry/.
+const (
+	leaseKey       = "leases/" + leader.LeaseNamespace + "/" + leader.LeaseName
+	clusterKeys    = "cluster.karmada.io/clusters/"
+	withdrawalKeys = "flotilla.dev/withdrawals/"
+)
 
 var (
-	templateKeys = []string{"/registry/configmaps/" + string(ns) + "/", "/registry/deployments/" + string(ns) + "/", "/registry/clusterroles/role"}
-	bindingKeys  = []string{"/registry/work.karmada.io/resourcebindings/", "/registry/work.karmada.io/clusterresourcebindings/"}
-	decoder      = serializer.NewCodecFactory(harness.Scheme).UniversalDeserializer()
+	templateKeys = []string{
+		"configmaps/", "deployments/", "statefulsets/", "persistentvolumeclaims/", "jobs/", string(ns) + ".example.com/widgets/",
+		"clusterroles/", "namespaces/", "apiextensions.k8s.io/customresourcedefinitions/",
+	}
+	bindingKeys = []string{"work.karmada.io/resourcebindings/", "work.karmada.io/clusterresourcebindings/"}
+	decoder     = serializer.NewCodecFactory(harness.Scheme).UniversalDeserializer()
 )
 
 // journal follows the hub's etcd itself. A watch through a hub would have a gap at each restart.
@@ -35,10 +50,16 @@ type journal struct {
 	mu       sync.Mutex
 	revision int64
 	history  []check.Revision
-	// uids has the UID of the template under each key.
-	uids map[string]string
+	// templates has the last revision of the template under each key, and leaving the clusters that a binding is leaving.
+	templates map[string]check.Revision
+	leaving   map[string]int
+	evictions int
 	// holders are the processes that have held the hub's lease, in order.
 	holders []string
+	// givenUp has the clusters that have been drained and unready at once.
+	givenUp map[string]bool
+	// log has a line for each change, for whoever looks into a failure.
+	log strings.Builder
 }
 
 // background runs a function until the running spec ends.
@@ -57,7 +78,7 @@ func background(run func(context.Context)) {
 }
 
 func startJournal(etcd *clientv3.Client) *journal {
-	j := &journal{etcd: etcd, uids: map[string]string{}}
+	j := &journal{etcd: etcd, templates: map[string]check.Revision{}, leaving: map[string]int{}, givenUp: map[string]bool{}}
 	background(func(ctx context.Context) {
 		// The client resumes by itself, on any member, with no gap.
 		for batch := range etcd.Watch(ctx, "/registry/", clientv3.WithPrefix(), clientv3.WithRev(j.now(ctx))) {
@@ -76,7 +97,7 @@ func startJournal(etcd *clientv3.Client) *journal {
 func (j *journal) now(ctx context.Context) int64 {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		limited, cancel := context.WithTimeout(ctx, time.Second)
-		response, err := j.etcd.Get(limited, leaseKey, clientv3.WithCountOnly())
+		response, err := j.etcd.Get(limited, "/registry/"+leaseKey, clientv3.WithCountOnly())
 		cancel()
 		if err == nil {
 			return response.Header.Revision
@@ -89,34 +110,72 @@ func (j *journal) record(event *clientv3.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.revision = event.Kv.ModRevision
-	key, deleted := string(event.Kv.Key), event.Type == clientv3.EventTypeDelete
+	key, deleted := strings.TrimPrefix(string(event.Kv.Key), "/registry/"), event.Type == clientv3.EventTypeDelete
 	under := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
 	stored := func() client.Object {
 		obj, _, err := decoder.Decode(event.Kv.Value, nil, nil)
 		Expect(err).NotTo(HaveOccurred(), key)
 		return obj.(client.Object)
 	}
-	revision := check.Revision{Number: j.revision}
-	switch template := slices.ContainsFunc(templateKeys, under); {
-	case template && deleted:
-		revision.Template = j.uids[key]
-	case template:
-		obj := stored()
-		revision.Template, revision.Serial = string(obj.GetUID()), serialOf(obj)
-		j.uids[key] = revision.Template
+	note := func(what any) {
+		fmt.Fprintf(&j.log, "%s %d %s %+v\n", time.Now().Format("15:04:05.000"), j.revision, key, what)
+	}
+	add := func(revision check.Revision) {
+		revision.Number = j.revision
+		j.history = append(j.history, revision)
+	}
+	switch last, known := j.templates[key]; {
+	case deleted && known:
+		add(check.Revision{Object: last.Object, Template: last.Template})
+		note("deleted")
+	case deleted && under(clusterKeys):
+		add(check.Revision{Unjoined: strings.TrimPrefix(key, clusterKeys)})
+		note("deleted")
 	case deleted:
 		// A binding that goes while its template stays is no reason for a copy to go.
-		return
+		if under(withdrawalKeys) || slices.ContainsFunc(bindingKeys, under) {
+			note("deleted")
+		}
+	case slices.ContainsFunc(templateKeys, under):
+		if obj := metadataOf(event.Kv.Value); obj.Labels[policyLabel] != "" {
+			if now := (check.Revision{Object: obj.Name, Template: string(obj.UID), Serial: serialOf(obj)}); now.Template != last.Template || now.Serial != last.Serial {
+				j.templates[key] = now
+				add(now)
+				note(fmt.Sprint(now.Template, " at ", now.Serial, " for ", obj.Labels[policyLabel]))
+			}
+		}
 	case slices.ContainsFunc(bindingKeys, under):
-		_, b := describeBinding(stored())
-		revision.Template, revision.Binding, revision.Clusters = b.Template, true, b.Wanted()
+		name, b := describeBinding(stored())
+		j.evictions, j.leaving[key] = j.evictions+max(0, len(b.Leaving)-j.leaving[key]), len(b.Leaving)
+		add(check.Revision{Object: name, Template: b.Template, Binding: true, Clusters: b.Wanted()})
+		note(b)
+	case under(clusterKeys):
+		cluster := stored().(*clusterv1alpha1.Cluster)
+		if cluster.DeletionTimestamp != nil {
+			add(check.Revision{Unjoined: cluster.Name})
+		}
+		if !cluster.IsReady() && slices.ContainsFunc(cluster.Spec.Taints, isDrain) {
+			j.givenUp[cluster.Name] = true
+		}
+		note(fmt.Sprint(cluster.UID, " deleted at ", cluster.DeletionTimestamp, " with ", cluster.Spec.Taints))
+	case under(withdrawalKeys):
+		note(stored().(*flotillav1alpha1.Withdrawal).Spec.Entries)
 	case key == leaseKey:
 		j.holders = slices.Compact(append(j.holders, ptr.Deref(stored().(*coordinationv1.Lease).Spec.HolderIdentity, "")))
-		return
-	default:
-		return
 	}
-	j.history = append(j.history, revision)
+}
+
+// metadataOf reads a stored object of any kind and version.
+func metadataOf(value []byte) *metav1.PartialObjectMetadata {
+	obj := &metav1.PartialObjectMetadata{}
+	if wrapped, isProtobuf := bytes.CutPrefix(value, []byte("k8s\x00")); isProtobuf {
+		var envelope runtime.Unknown
+		Expect(envelope.Unmarshal(wrapped)).To(Succeed())
+		Expect(obj.Unmarshal(envelope.Raw)).To(Succeed())
+	} else {
+		Expect(json.Unmarshal(value, obj)).To(Succeed())
+	}
+	return obj
 }
 
 // leader returns the address of the hub that held the lease last.
@@ -130,9 +189,30 @@ func (j *journal) leader() string {
 	return address
 }
 
-// read returns the history and the number of changes of leader, and whether they reach a revision.
-func (j *journal) read(until int64) (history []check.Revision, handovers int, complete bool) {
+// read returns the history, and whether it reaches a revision.
+func (j *journal) read(until int64) (history []check.Revision, complete bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return slices.Clone(j.history), len(j.holders) - 1, j.revision >= until
+	return slices.Clone(j.history), j.revision >= until
+}
+
+// counts returns how often the leader has changed, and how often a copy has had to wait for its replacement.
+func (j *journal) counts() (handovers, evictions int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.holders) - 1, j.evictions
+}
+
+// takeGivenUp returns the clusters that have been given up since it was last called.
+func (j *journal) takeGivenUp() (clusters map[string]bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	clusters, j.givenUp = j.givenUp, map[string]bool{}
+	return clusters
+}
+
+func (j *journal) changes() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.log.String()
 }

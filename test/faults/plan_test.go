@@ -16,18 +16,24 @@ const (
 	kill  action = "kill"
 	pause action = "pause"
 	cut   action = "cut"
+	// A process that is stopped gets SIGTERM first.
+	stop action = "stop"
+	// An administrator does these to a Cluster.
+	drain  action = "drain"
+	unjoin action = "unjoin"
 
 	aHub     role = "hub"
 	anEtcd   role = "etcd"
 	aMember  role = "member"
-	theAgent role = "agent"
+	anAgent  role = "agent"
+	aCluster role = "cluster"
 )
 
 // fault is one thing that goes wrong.
 type fault struct {
 	action action
 	role   role
-	// which chooses among three etcd members or members. Of the hubs, 0 and 1 are the leader.
+	// which chooses among three etcd members or members. Of the hubs and the agents, 0 and 1 are the leader.
 	which int
 	// link chooses what to cut, where there is a choice, and silent how.
 	link   int
@@ -48,15 +54,15 @@ func (f fault) String() string {
 
 func kinds() (all []fault) {
 	for _, action := range []action{kill, pause, cut} {
-		for _, role := range []role{aHub, anEtcd, aMember, theAgent} {
+		for _, role := range []role{aHub, anEtcd, aMember, anAgent} {
 			all = append(all, fault{action: action, role: role})
 		}
 	}
-	return all
+	return append(all, fault{action: stop, role: aMember}, fault{action: drain, role: aCluster}, fault{action: unjoin, role: aCluster})
 }
 
 // roundSize is the number of faults between rests. Later edits and restarts would cover up a copy that is stuck.
-const roundSize = 20
+const roundSize = 25
 
 // rounds divides a plan. One that is too short to leave it to chance first takes the leader from a working agent.
 func rounds(seed uint64, count int) (all [][]fault) {
@@ -77,8 +83,12 @@ func plan(seed uint64, count int) (faults []fault) {
 		random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		for _, f := range deck {
 			f.which, f.link, f.silent = random.IntN(3), random.IntN(2), random.IntN(2) == 0
-			f.after, f.lasts = between(500, 3000), between(200, 2500)
-			if f.action != kill && random.IntN(2) == 0 {
+			f.after, f.lasts = between(200, 2000), between(200, 2500)
+			switch long := random.IntN(2) == 0; {
+			case long && f.action == pause && f.role == anAgent:
+				// Past its Lease, so that the other replica has acted when it wakes.
+				f.lasts = between(14000, 18000)
+			case long && (f.action == pause || f.action == cut), f.action == drain:
 				// Around the hub's lease and the agent's renew deadline, and past the time in which a member turns unready.
 				f.lasts = between(4000, 10000)
 			}

@@ -3,19 +3,15 @@ package faults
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
-	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/faults/check"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
@@ -24,10 +20,12 @@ import (
 type trial struct {
 	injector
 	workload workload
+	locals   locals
 	copies   *copyWatch
+	jobs     *jobWatch
 	readers  []*workReader
-	// seen is what the hub and the members held at the last look, by server.
-	seen map[string][]client.Object
+	// seen is what the hub and the members held at the last look.
+	seen *snapshot
 	tally
 }
 
@@ -36,24 +34,37 @@ type tally struct {
 	Faults, Handovers, Exits            int
 	Acknowledged, Unanswered, Deletions int
 	WorkEvents, Forwarded               int
-	SlowestRest, Took                   time.Duration
+	// Retained and Foreign are summed over the rests.
+	Retained, Foreign, Evictions int
+	JobCopies, QueuedPods        int
+	SlowestRest, Took            time.Duration
 }
 
-// runTrial stops at the first round that has violations, and returns them.
+// runTrial stops at the first round that has violations, unless it is to go on, and returns them.
 func runTrial(agent harness.Command, seed uint64, count int) (violations []string, _ tally) {
 	GinkgoHelper()
 	fmt.Printf("\nSeed %d, %d faults\n", seed, count)
 	f := startFleet(agent)
-	t := &trial{injector: injector{fleet: f}, workload: newWorkload(seed, f.hubs), copies: watchCopies(f), readers: readWorks(f)}
+	t := &trial{injector: injector{fleet: f, admin: newAdmin(f.hubs), struck: 1}, workload: newWorkload(seed, f.hubs), locals: locals{random: rand.New(rand.NewPCG(seed, seed))}}
+	// Widgets are defined by each server's own administrator.
+	for _, server := range append(f.hubs[:1:1], f.members...) {
+		create(server.api, ns.WidgetCRD())
+	}
+	t.jobs = watchJobs(f)
+	t.copies, t.readers = watchCopies(f, t.jobs), readWorks(f)
 	DeferCleanup(func() {
 		if CurrentSpecReport().Failed() {
-			history, _, _ := t.journal.read(0)
+			history, _ := t.journal.read(0)
 			AddReportEntry(fmt.Sprintf("The logs of seed %d", seed), t.saveLogs(map[string]string{
 				"faults": strings.Join(t.diary, "\n"), "objects": asYAML(t.seen), "revisions": asYAML(history), "steps": asYAML(t.workload.steps()),
+				"changes": t.journal.changes(),
 			}))
 		}
 	})
-	create(f.hubs[0].api, ns.Object())
+	create(f.hubs[0].api, ns.Object(), elsewhere.Object(), capped.Object())
+	for _, member := range f.staying() {
+		t.locals.squat(member)
+	}
 	Eventually(func() error {
 		t.tend()
 		return t.workload.populate()
@@ -62,14 +73,22 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 
 	started := time.Now()
 	for _, round := range rounds(seed, count) {
-		if len(violations) > 0 {
+		if len(violations) > 0 && !*goOn {
 			break
+		}
+		for _, member := range f.staying() {
+			t.locals.churn(member, t.seen.fleet.Copies[member.name])
 		}
 		func() {
 			defer t.workload.start()()
 			t.inject(round)
 		}()
-		violations = t.judge()
+		for _, violation := range t.judge() {
+			if !slices.Contains(violations, violation) {
+				violations = append(violations, violation)
+				fmt.Println(time.Now().Format(time.TimeOnly), violation)
+			}
+		}
 		t.Faults, t.Exits, t.Took = t.Faults+len(round), t.exits, time.Since(started).Round(time.Second)
 		fmt.Printf("%+v\n", t.tally)
 	}
@@ -79,10 +98,11 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 // judge waits for the fleet to come to rest, and runs every check on all that has happened.
 func (t *trial) judge() (violations []string) {
 	started, noted := time.Now(), ""
-	for ; time.Since(started) < 2*harness.Patience; time.Sleep(500 * time.Millisecond) {
+	for ; time.Since(started) < *patience; time.Sleep(time.Second) {
 		t.tend()
 		var err error
 		if violations, err = t.look(); err == nil {
+			t.note("at rest")
 			t.SlowestRest = max(t.SlowestRest, time.Since(started).Round(time.Second))
 			break
 		}
@@ -91,21 +111,23 @@ func (t *trial) judge() (violations []string) {
 			t.note("%s", noted)
 		}
 	}
-	return append(violations, t.crashes...)
+	return slices.Concat(violations, t.review(), t.crashes)
 }
 
-// look fails until the fleet is at rest and the watches have caught up with it.
+// look fails until the fleet is at rest and the watches have caught up with it. It then checks the watches of Works.
 func (t *trial) look() ([]string, error) {
-	// The revision comes first: a binding that changes during the look is then not taken to have been at rest.
-	revision := t.journal.now(ctx)
-	state, copies, err := t.snapshot()
-	if err != nil {
+	if err := errors.Join(t.workload.calm(), schedulable(t.hubs[0].api)); err != nil {
 		return nil, err
 	}
-	if unrest := check.Rest(state); len(unrest) > 0 {
+	// The revision comes first: a binding that changes during the look is then not taken to have been at rest.
+	revision := t.journal.now(ctx)
+	if t.seen = takeSnapshot(t.fleet); t.seen.failure != nil {
+		return nil, t.seen.failure
+	}
+	if unrest := slices.Concat(check.Rest(t.seen.fleet), check.Quota("the namespace", 1000*cappedCPUs, t.seen.capped)); len(unrest) > 0 {
 		return nil, errors.New(strings.Join(unrest, "; "))
 	}
-	if err := errors.Join(schedulable(t.hubs[0].api), t.workload.reread()); err != nil {
+	if err := t.workload.reread(); err != nil {
 		return nil, err
 	}
 	var streams []check.Stream
@@ -118,64 +140,40 @@ func (t *trial) look() ([]string, error) {
 		streams = append(streams, stream)
 		t.WorkEvents, t.Forwarded = t.WorkEvents+len(stream.Events), t.Forwarded+forwarded
 	}
-	if !t.copies.rest(copies, revision) {
+	if !t.copies.rest(t.seen.wanted, revision) {
 		return nil, errors.New("the watches of the members are behind their lists")
 	}
-	deletions, steps := t.copies.read(), t.workload.steps()
+	for _, withdrawal := range t.seen.fleet.Withdrawals {
+		t.Retained += choose(withdrawal.Retained, 1, 0)
+	}
+	return check.Watches(streams), nil
+}
+
+// review checks what the writers and the watches of the members have recorded.
+func (t *trial) review() []string {
+	deletions, sightings := t.copies.take()
 	var history []check.Revision
+	var foreign []check.Own
 	now := t.journal.now(ctx)
 	t.await(func() (complete bool) {
-		history, t.Handovers, complete = t.journal.read(now)
-		return complete
+		var err error
+		foreign, err = t.locals.read()
+		history, complete = t.journal.read(now)
+		return complete && err == nil
 	})
+	shares, pods := t.jobs.endRound(t.journal.takeGivenUp())
 
-	outcomes := map[check.Outcome]int{}
+	steps, outcomes := t.workload.steps(), map[check.Outcome]int{}
 	for _, step := range steps {
 		outcomes[step.Outcome]++
 	}
-	t.Acknowledged, t.Unanswered, t.Deletions = outcomes[check.Acknowledged], outcomes[check.Unanswered], len(deletions)
-	return slices.Concat(check.Writes(steps), check.Deletions(history, deletions), check.Watches(streams)), nil
-}
-
-// snapshot reads the hub and the members, and also returns the UIDs of the copies.
-func (t *trial) snapshot() (state check.Fleet, copies []types.UID, failure error) {
-	t.seen = map[string][]client.Object{}
-	list := func(server *node, selector client.ListOption, lists ...client.ObjectList) (all []client.Object) {
-		for _, list := range lists {
-			items, err := itemsOf(ctx, server, list, selector)
-			all, failure = append(all, items...), errors.Join(failure, err)
-		}
-		t.seen[server.name] = append(t.seen[server.name], all...)
-		return all
-	}
-	state = check.Fleet{
-		Templates: map[string]check.Object{}, Policies: map[string]check.Policy{}, Bindings: map[string]check.Binding{},
-		Copies: map[string]map[string]check.Object{},
-	}
-	hub, everything := t.hubs[0], &client.ListOptions{}
-	for _, obj := range list(hub, ours, templateLists()...) {
-		state.Templates[obj.GetName()] = describeTemplate(obj)
-	}
-	for _, obj := range list(hub, everything, &policyv1alpha1.PropagationPolicyList{}, &policyv1alpha1.ClusterPropagationPolicyList{}) {
-		state.Policies[obj.GetName()] = describePolicy(obj)
-	}
-	for _, obj := range list(hub, everything, &workv1alpha2.ResourceBindingList{}, &workv1alpha2.ClusterResourceBindingList{}) {
-		name, b := describeBinding(obj)
-		state.Bindings[name] = b
-	}
-	for _, obj := range list(hub, everything, &flotillav1alpha1.WithdrawalList{}) {
-		spec := obj.(*flotillav1alpha1.Withdrawal).Spec
-		for _, entry := range spec.Entries {
-			state.Withdrawals = append(state.Withdrawals, check.Withdrawal{Object: spec.Resource.Name, Template: string(entry.TemplateUID), Cluster: entry.Cluster})
-		}
-	}
-	for _, member := range t.members {
-		state.Copies[member.name] = map[string]check.Object{}
-		for _, obj := range list(member, ours, templateLists()...) {
-			state.Copies[member.name][obj.GetName()], copies = describeCopy(obj), append(copies, obj.GetUID())
-		}
-	}
-	return state, copies, failure
+	t.Acknowledged, t.Unanswered, t.Deletions = outcomes[check.Acknowledged], outcomes[check.Unanswered], t.Deletions+len(deletions)
+	t.Foreign, t.JobCopies, t.QueuedPods = t.Foreign+len(foreign), len(shares), len(pods)
+	t.Handovers, t.Evictions = t.journal.counts()
+	return slices.Concat(
+		check.Writes(steps), check.Deletions(history, deletions), check.Data(history, deletions), check.Foreign(foreign),
+		check.Contents(sightings), check.Reruns(shares), check.Quota("the queue", 1000*queueCPUs, pods),
+	)
 }
 
 func asYAML(value any) string {

@@ -58,6 +58,9 @@ func (p *Process) Stop() int {
 	return p.session.Terminate().Wait(Patience).ExitCode()
 }
 
+// Terminate sends SIGTERM, and does not wait.
+func (p *Process) Terminate() { p.session.Terminate() }
+
 // AwaitExit returns the exit code of a process that ends by itself.
 func (p *Process) AwaitExit() int {
 	ginkgo.GinkgoHelper()

@@ -57,21 +57,24 @@ func TestDeletions(t *testing.T) {
 	}
 	history := []Revision{
 		written(1, 1), bound(2, "m1", "m2"), bound(10, "m2"), written(11, 1), bound(12, "m1", "m2"), written(20, 2),
-		{Number: 21, Template: "other"}, written(30, Absent),
+		{Number: 21, Template: "other"}, {Number: 23, Unjoined: "m3"}, written(30, Absent),
 	}
 	for name, c := range map[string]struct {
 		deletion Deletion
 		wanted   bool
 	}{
-		"after a drop":                   {deletion: Deletion{Cluster: "m1", Serial: 1, Noticed: 10}},
-		"wanted again meanwhile":         {deletion: Deletion{Cluster: "m1", Serial: 1, Noticed: 25}},
-		"after its template":             {deletion: Deletion{Cluster: "m2", Serial: 2, Noticed: 30}},
-		"before the drop":                {Deletion{Cluster: "m1", Serial: 1, Noticed: 9}, true},
-		"before its template":            {Deletion{Cluster: "m2", Serial: 2, Noticed: 29}, true},
-		"another cluster was dropped":    {Deletion{Cluster: "m2", Serial: 1, Noticed: 15}, true},
-		"it was written after the drop":  {Deletion{Cluster: "m1", Serial: 2, Noticed: 25}, true},
-		"it came to rest after the drop": {Deletion{Cluster: "m1", Serial: 1, Settled: 13, Noticed: 15}, true},
-		"nobody asked for the drop":      {Deletion{Cluster: "m1", Serial: 1, Noticed: 10, Pinned: true}, true},
+		"after a drop":                    {deletion: Deletion{Cluster: "m1", Serial: 1, Noticed: 10}},
+		"wanted again meanwhile":          {deletion: Deletion{Cluster: "m1", Serial: 1, Noticed: 25}},
+		"after its template":              {deletion: Deletion{Cluster: "m2", Serial: 2, Noticed: 30}},
+		"after an unjoin":                 {deletion: Deletion{Cluster: "m3", Serial: 2, Noticed: 23}},
+		"before an unjoin":                {Deletion{Cluster: "m3", Serial: 2, Noticed: 22}, true},
+		"it came to rest after an unjoin": {Deletion{Cluster: "m3", Serial: 2, Settled: 24, Noticed: 25}, true},
+		"before the drop":                 {Deletion{Cluster: "m1", Serial: 1, Noticed: 9}, true},
+		"before its template":             {Deletion{Cluster: "m2", Serial: 2, Noticed: 29}, true},
+		"another cluster was dropped":     {Deletion{Cluster: "m2", Serial: 1, Noticed: 15}, true},
+		"it was written after the drop":   {Deletion{Cluster: "m1", Serial: 2, Noticed: 25}, true},
+		"it came to rest after the drop":  {Deletion{Cluster: "m1", Serial: 1, Settled: 13, Noticed: 15}, true},
+		"nobody asked for the drop":       {Deletion{Cluster: "m1", Serial: 1, Noticed: 10, Pinned: true}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.deletion.Template = "u"
@@ -122,6 +125,15 @@ func TestRest(t *testing.T) {
 		return Object{Template: "w", Serial: 2, Counted: true, Replicas: replicas, Ready: replicas, Policy: "p", Needs: "config"}
 	}
 	config, both := Object{Template: "c", Serial: 1}, []string{"m1", "m2"}
+	// left puts a copy on a cluster that does not want it.
+	left := func(name string, held Object, retained bool) func(*Fleet) {
+		return func(f *Fleet) {
+			f.Copies["m3"] = map[string]Object{name: held}
+			if retained {
+				f.Withdrawals = []Withdrawal{{name, held.Template, "m3", true}}
+			}
+		}
+	}
 	for name, c := range map[string]struct {
 		change func(*Fleet)
 		want   []string
@@ -132,23 +144,40 @@ func TestRest(t *testing.T) {
 			delete(f.Copies["m1"], "web")
 		}},
 		"held but where it is needed": {change: func(f *Fleet) {
-			f.Bindings["config"] = Binding{"c", map[string]int32{"m3": 0}, map[string][]string{"web": both}}
+			f.Bindings["config"] = Binding{Template: "c", Shares: map[string]int32{"m3": 0}, RequiredBy: map[string][]string{"web": both}}
 		}},
-		"a Withdrawal":       {func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m3"}} }, []string{"Withdrawal of web"}},
-		"a drop called off":  {change: func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m1"}} }},
-		"an unbound copy":    {func(f *Fleet) { f.Copies["m1"]["old"] = config }, []string{"orphan: old on m1"}},
-		"a copy elsewhere":   {func(f *Fleet) { f.Copies["m3"] = map[string]Object{"web": web(0)} }, []string{"orphan: web on m3"}},
-		"an earlier UID":     {func(f *Fleet) { f.Copies["m1"]["config"] = Object{Template: "b", Serial: 1} }, []string{"orphan: config on m1"}},
-		"a missing copy":     {func(f *Fleet) { delete(f.Copies["m2"], "config") }, []string{"config is missing from m2"}},
-		"an old copy":        {func(f *Fleet) { f.Copies["m2"]["config"] = Object{Template: "c"} }, []string{"on m2 at 0"}},
-		"other content":      {func(f *Fleet) { f.Copies["m2"]["config"] = Object{Template: "c", Serial: 1, Content: "x"} }, []string{`with "x"`}},
-		"another count":      {func(f *Fleet) { f.Copies["m2"]["web"] = web(5) }, []string{"5 replicas on m2", "the hub shows 3"}},
-		"a left binding":     {func(f *Fleet) { delete(f.Templates, "config") }, []string{"outlived"}},
-		"no binding":         {func(f *Fleet) { f.Templates["new"] = Object{Policy: "p"} }, []string{"new has a policy and no binding"}},
-		"an excluded member": {func(f *Fleet) { f.Policies["p"] = Policy{both[:1], true, true} }, []string{"but is bound to"}},
-		"not duplicated":     {func(f *Fleet) { f.Policies["p"] = Policy{both, false, true} }, []string{"but is bound to"}},
-		"a lost replica":     {func(f *Fleet) { f.Bindings["web"].Shares["m1"] = 0 }, []string{"1 replicas on m1", "but is bound to"}},
-		"a need that ended":  {func(f *Fleet) { f.Policies["p"] = Policy{both, true, false} }, []string{"still required by web"}},
+		"a Withdrawal":               {func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m3", false}} }, []string{"Withdrawal of web"}},
+		"a drop called off":          {change: func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m1", false}} }},
+		"an unbound copy":            {func(f *Fleet) { f.Copies["m1"]["old"] = config }, []string{"orphan: old on m1"}},
+		"a copy elsewhere":           {func(f *Fleet) { f.Copies["m3"] = map[string]Object{"web": web(0)} }, []string{"orphan: web on m3"}},
+		"an earlier UID":             {func(f *Fleet) { f.Copies["m1"]["config"] = Object{Template: "b", Serial: 1} }, []string{"orphan: config on m1"}},
+		"a missing copy":             {func(f *Fleet) { delete(f.Copies["m2"], "config") }, []string{"config is missing from m2"}},
+		"an old copy":                {func(f *Fleet) { f.Copies["m2"]["config"] = Object{Template: "c"} }, []string{"on m2 at 0"}},
+		"other content":              {func(f *Fleet) { f.Copies["m2"]["config"] = Object{Template: "c", Serial: 1, Content: "x"} }, []string{`with "x"`}},
+		"another count":              {func(f *Fleet) { f.Copies["m2"]["web"] = web(5) }, []string{"5 replicas on m2", "the hub shows 3"}},
+		"a left binding":             {func(f *Fleet) { delete(f.Templates, "config") }, []string{"outlived"}},
+		"no binding":                 {func(f *Fleet) { f.Templates["new"] = Object{Policy: "p"} }, []string{"new has a policy and no binding"}},
+		"an excluded member":         {func(f *Fleet) { f.Policies["p"] = Policy{both[:1], true, true} }, []string{"but is bound to"}},
+		"not duplicated":             {func(f *Fleet) { f.Policies["p"] = Policy{both, false, true} }, []string{"but is bound to"}},
+		"a lost replica":             {func(f *Fleet) { f.Bindings["web"].Shares["m1"] = 0 }, []string{"1 replicas on m1", "but is bound to"}},
+		"a need that ended":          {func(f *Fleet) { f.Policies["p"] = Policy{both, true, false} }, []string{"still required by web"}},
+		"retained data":              {change: left("web", Object{Template: "w", Holds: HoldsData}, true)},
+		"released data":              {change: left("old", Object{Template: "o", Holds: HoldsData, Released: true}, false)},
+		"a retained namespace":       {change: left("old", Object{Template: "o", Holds: HoldsObjects}, true)},
+		"data on no record":          {left("web", Object{Template: "w", Holds: HoldsData}, false), []string{"orphan: web on m3"}},
+		"retained for nothing":       {left("web", Object{Template: "w"}, true), []string{"orphan: web on m3"}},
+		"retained and running":       {left("web", Object{Template: "w", Holds: HoldsData, Ready: 1}, true), []string{"still runs"}},
+		"retained past its template": {left("old", Object{Template: "o", Holds: HoldsData}, true), []string{"although"}},
+		"a copy that does not go":    {left("old", Object{Busy: "being deleted"}, false), []string{"being deleted on m3"}},
+		"not taken back":             {func(f *Fleet) { f.Copies["m2"]["config"] = Object{Template: "c", Serial: 1, Released: true} }, []string{"not taken back"}},
+		"a Job that does not end":    {func(f *Fleet) { f.Templates["job"] = Object{Policy: "p", Loose: true, Busy: "running"} }, []string{"job is running"}},
+		"an old override": {func(f *Fleet) {
+			f.Templates["config"], f.Overrides = Object{Template: "c", Serial: 1, Overridden: true}, map[string]string{"m2": "new"}
+		}, []string{`override "" on m2`}},
+		"an eviction that does not end": {func(f *Fleet) {
+			f.Bindings["web"] = Binding{Template: "w", Shares: f.Bindings["web"].Shares, Leaving: []string{"m3"}}
+			f.Copies["m3"] = map[string]Object{"web": web(1)}
+		}, []string{"still leaving"}},
 		"a need not met": {func(f *Fleet) {
 			f.Bindings["config"].RequiredBy["web"] = both[:1]
 			delete(f.Copies["m2"], "config")

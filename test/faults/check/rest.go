@@ -6,6 +6,16 @@ import (
 	"slices"
 )
 
+// Holding is what a copy may hold that cannot be made again.
+type Holding int
+
+// A claim or a StatefulSet holds data, and a Namespace or a CRD a member's own objects.
+const (
+	HoldsNothing Holding = iota
+	HoldsData
+	HoldsObjects
+)
+
 // Object is a template or a copy.
 type Object struct {
 	// Template is the template's UID.
@@ -18,6 +28,16 @@ type Object struct {
 	Replicas, Ready int32
 	// Policy names the one policy that may select it, and Needs the object that it depends on.
 	Policy, Needs string
+	// Overridden is set if the override selects it. Override is the value that a copy has got from that.
+	Overridden bool
+	Override   string
+	Holds      Holding
+	// Released is set for a copy that the hub has let go.
+	Released bool
+	// Loose is set if a quota, a conflict or its own end decides where it is. It must only leave nothing behind.
+	Loose bool
+	// Busy says what it is in the middle of, such as running to its end or being deleted.
+	Busy string
 }
 
 // Policy is what a propagation policy asks for.
@@ -34,11 +54,13 @@ type Binding struct {
 	Shares map[string]int32
 	// RequiredBy has the clusters of each object that depends on the template.
 	RequiredBy map[string][]string
+	// Leaving are the clusters whose copies wait for a replacement.
+	Leaving []string
 }
 
 // Wanted returns the clusters that are to have a copy, sorted.
 func (b Binding) Wanted() []string {
-	wanted := slices.Collect(maps.Keys(b.Shares))
+	wanted := slices.AppendSeq(slices.Clone(b.Leaving), maps.Keys(b.Shares))
 	for _, clusters := range b.RequiredBy {
 		wanted = append(wanted, clusters...)
 	}
@@ -51,7 +73,10 @@ func (b Binding) wants(template, cluster string) bool {
 }
 
 // Withdrawal is one entry of a stored Withdrawal.
-type Withdrawal struct{ Object, Template, Cluster string }
+type Withdrawal struct {
+	Object, Template, Cluster string
+	Retained                  bool
+}
 
 // Fleet is what the hub and the members hold. Templates, bindings and copies are keyed by the object's kind and name.
 type Fleet struct {
@@ -59,6 +84,8 @@ type Fleet struct {
 	Policies    map[string]Policy
 	Bindings    map[string]Binding
 	Withdrawals []Withdrawal
+	// Overrides has the value that the override sets on each cluster.
+	Overrides map[string]string
 	// Copies are by cluster.
 	Copies map[string]map[string]Object
 }
@@ -68,12 +95,15 @@ func Rest(f Fleet) []string {
 	var v findings
 	for _, w := range f.Withdrawals {
 		// An entry is written before its binding. If a fault comes between, and the drop is then called off, it stays.
-		if !f.Bindings[w.Object].wants(w.Template, w.Cluster) {
+		if !w.Retained && !f.Bindings[w.Object].wants(w.Template, w.Cluster) {
 			v.add("the Withdrawal of %s from %s remains", w.Object, w.Cluster)
 		}
 	}
 	for name, template := range f.Templates {
-		if policy, selected := f.Policies[template.Policy]; selected {
+		if template.Busy != "" {
+			v.add("%s is %s", name, template.Busy)
+		}
+		if policy, selected := f.Policies[template.Policy]; selected && !template.Loose {
 			v.placement(f, name, policy)
 		}
 	}
@@ -82,12 +112,16 @@ func Rest(f Fleet) []string {
 			v.add("the binding of %s has outlived its template", name)
 			continue
 		}
-		v.delivery(f, name)
+		if !f.Templates[name].Loose {
+			v.delivery(f, name)
+		}
 	}
 	for cluster, copies := range f.Copies {
 		for name, held := range copies {
-			if !f.Bindings[name].wants(held.Template, cluster) {
-				v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
+			if held.Busy != "" {
+				v.add("%s is %s on %s", name, held.Busy, cluster)
+			} else if !f.Bindings[name].wants(held.Template, cluster) {
+				v.unwanted(f, name, cluster)
 			}
 		}
 	}
@@ -99,12 +133,30 @@ type findings []string
 
 func (v *findings) add(format string, args ...any) { *v = append(*v, fmt.Sprintf(format, args...)) }
 
+// unwanted judges a copy that no binding wants. It may stay only for what it holds, on record and with no pods.
+func (v *findings) unwanted(f Fleet, name, cluster string) {
+	held := f.Copies[cluster][name]
+	retained := slices.Contains(f.Withdrawals, Withdrawal{Object: name, Template: held.Template, Cluster: cluster, Retained: true})
+	switch {
+	case held.Holds == HoldsNothing || !retained && !held.Released:
+		v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
+	case held.Ready > 0:
+		v.add("%s is kept on %s for its data, and still runs %d pods", name, cluster, held.Ready)
+	case !held.Released && held.Holds == HoldsData && f.Templates[name].Template != held.Template:
+		v.add("%s is retained on %s, although its template was deleted", name, cluster)
+	}
+}
+
 // placement compares the binding of a selected template with its policy.
 func (v *findings) placement(f Fleet, name string, policy Policy) {
 	template := f.Templates[name]
 	b, bound := f.Bindings[name]
 	if !bound {
 		v.add("%s has a policy and no binding", name)
+		return
+	}
+	if len(b.Leaving) > 0 {
+		v.add("%s is still leaving %v", name, b.Leaving)
 		return
 	}
 	divided := policy.Divided && template.Counted
@@ -139,6 +191,7 @@ func (v *findings) delivery(f Fleet, name string) {
 		// Its own copies are held as they were, which may be not yet made.
 		b.Shares = nil
 	}
+	b.Leaving = nil
 	var ready int32
 	for _, cluster := range b.Wanted() {
 		held, found := f.Copies[cluster][name]
@@ -146,6 +199,10 @@ func (v *findings) delivery(f Fleet, name string) {
 		switch {
 		case !found:
 			v.add("%s is missing from %s", name, cluster)
+		case held.Released:
+			v.add("%s is wanted on %s, and was not taken back", name, cluster)
+		case template.Overridden && held.Override != f.Overrides[cluster]:
+			v.add("%s has the override %q on %s, and not %q", name, held.Override, cluster, f.Overrides[cluster])
 		case held.Serial != template.Serial || held.Content != template.Content:
 			v.add("%s is at serial %d with %q, but on %s at %d with %q", name, template.Serial, template.Content, cluster, held.Serial, held.Content)
 		case held.Replicas != b.Shares[cluster]:
