@@ -137,7 +137,11 @@ func (v *findings) add(format string, args ...any) { *v = append(*v, fmt.Sprintf
 func (v *findings) unwanted(f Fleet, name, cluster string) {
 	held := f.Copies[cluster][name]
 	retained := slices.Contains(f.Withdrawals, Withdrawal{Object: name, Template: held.Template, Cluster: cluster, Retained: true})
+	_, selected := f.Policies[f.Templates[name].Policy]
+	_, placed := f.Bindings[name].Shares[cluster]
 	switch {
+	case held.Holds == HoldsObjects && placed && !selected:
+		// A new template has inherited it, and lost its policy before the copy was written.
 	case held.Holds == HoldsNothing || !retained && !held.Released:
 		v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
 	case held.Ready > 0:
