@@ -18,8 +18,11 @@ import (
 var brokenRule = []struct{ file, old, replacement string }{
 	{
 		"internal/agent/unnamed.go",
-		`klog.FromContext(ctx).Info("Leaving a copy that no Work names", "object", key)`,
-		`_ = a.client.Object(resource, key).Delete(ctx, live.GetUID(), metav1.DeletePropagationBackground)`,
+		`found, ours := a.leftoverOf(resource, live)`,
+		`found, ours := a.leftoverOf(resource, live)
+		if ours && a.Source.Get(key) == nil {
+			_ = a.client.Object(resource, key).DeleteIf(ctx, metav1.Preconditions{}, metav1.DeletePropagationBackground)
+		}`,
 	},
 	{"internal/pull/source.go", `cache.NewReflectorWithOptions(`, `reflector := cache.NewReflectorWithOptions(`},
 	{"internal/pull/source.go", `.RunWithContext(ctx)`, `
