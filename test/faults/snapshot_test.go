@@ -76,6 +76,7 @@ func (s *snapshot) readHub(hub *node) {
 		for _, entry := range spec.Entries {
 			state.Withdrawals = append(state.Withdrawals, check.Withdrawal{
 				Object: spec.Resource.Name, Template: string(entry.TemplateUID), Cluster: entry.Cluster, Retained: entry.Retained != "",
+				Found: entry.BindingUID == "",
 			})
 		}
 	}

@@ -130,7 +130,7 @@ func TestRest(t *testing.T) {
 		return func(f *Fleet) {
 			f.Copies["m3"] = map[string]Object{name: held}
 			if retained {
-				f.Withdrawals = []Withdrawal{{name, held.Template, "m3", true}}
+				f.Withdrawals = []Withdrawal{{name, held.Template, "m3", true, false}}
 			}
 		}
 	}
@@ -146,8 +146,8 @@ func TestRest(t *testing.T) {
 		"held but where it is needed": {change: func(f *Fleet) {
 			f.Bindings["config"] = Binding{Template: "c", Shares: map[string]int32{"m3": 0}, RequiredBy: map[string][]string{"web": both}}
 		}},
-		"a Withdrawal":         {func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m3", false}} }, []string{"Withdrawal of web"}},
-		"a drop called off":    {change: func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m1", false}} }},
+		"a Withdrawal":         {func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m3", false, false}} }, []string{"Withdrawal of web"}},
+		"a drop called off":    {change: func(f *Fleet) { f.Withdrawals = []Withdrawal{{"web", "w", "m1", false, false}} }},
 		"an unbound copy":      {func(f *Fleet) { f.Copies["m1"]["old"] = config }, []string{"orphan: old on m1"}},
 		"a copy elsewhere":     {func(f *Fleet) { f.Copies["m3"] = map[string]Object{"web": web(0)} }, []string{"orphan: web on m3"}},
 		"an earlier UID":       {func(f *Fleet) { f.Copies["m1"]["config"] = Object{Template: "b", Serial: 1} }, []string{"orphan: config on m1"}},
@@ -167,6 +167,10 @@ func TestRest(t *testing.T) {
 		"a CRD that a held template inherits": {change: func(f *Fleet) {
 			f.Templates["crd"], f.Bindings["crd"] = Object{Template: "new"}, Binding{Template: "new", Shares: map[string]int32{"m1": 0}}
 			f.Copies["m1"]["crd"] = Object{Template: "old", Holds: HoldsObjects}
+		}},
+		"data that was found after its template had gone": {change: func(f *Fleet) {
+			left("old", Object{Template: "o", Holds: HoldsData}, true)(f)
+			f.Withdrawals[0].Found = true
 		}},
 		"data on no record":          {left("web", Object{Template: "w", Holds: HoldsData}, false), []string{"orphan: web on m3"}},
 		"retained for nothing":       {left("web", Object{Template: "w"}, true), []string{"orphan: web on m3"}},

@@ -76,6 +76,8 @@ func (b Binding) wants(template, cluster string) bool {
 type Withdrawal struct {
 	Object, Template, Cluster string
 	Retained                  bool
+	// Found is set if the hub heard of the copy only after its template had gone, so nobody has chosen to delete it.
+	Found bool
 }
 
 // Fleet is what the hub and the members hold. Templates, bindings and copies are keyed by the object's kind and name.
@@ -136,17 +138,20 @@ func (v *findings) add(format string, args ...any) { *v = append(*v, fmt.Sprintf
 // unwanted judges a copy that no binding wants. It may stay only for what it holds, on record and with no pods.
 func (v *findings) unwanted(f Fleet, name, cluster string) {
 	held := f.Copies[cluster][name]
-	retained := slices.Contains(f.Withdrawals, Withdrawal{Object: name, Template: held.Template, Cluster: cluster, Retained: true})
+	entry := Withdrawal{Object: name, Template: held.Template, Cluster: cluster, Retained: true}
+	retained := slices.Contains(f.Withdrawals, entry)
+	entry.Found = true
+	found := slices.Contains(f.Withdrawals, entry)
 	_, selected := f.Policies[f.Templates[name].Policy]
 	_, placed := f.Bindings[name].Shares[cluster]
 	switch {
 	case held.Holds == HoldsObjects && placed && !selected:
 		// A new template has inherited it, and lost its policy before the copy was written.
-	case held.Holds == HoldsNothing || !retained && !held.Released:
+	case held.Holds == HoldsNothing || !retained && !found && !held.Released:
 		v.add("orphan: %s on %s, of UID %s and at serial %d", name, cluster, held.Template, held.Serial)
 	case held.Ready > 0:
 		v.add("%s is kept on %s for its data, and still runs %d pods", name, cluster, held.Ready)
-	case !held.Released && held.Holds == HoldsData && f.Templates[name].Template != held.Template:
+	case retained && held.Holds == HoldsData && f.Templates[name].Template != held.Template:
 		v.add("%s is retained on %s, although its template was deleted", name, cluster)
 	}
 }
