@@ -171,10 +171,14 @@ func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (aw
 	// With a result on record, a binding that is left with no cluster would pass for finished.
 	unhurried := len(Results(next)) == 0
 	for _, run := range next.Spec.Runs {
-		kept := slices.ContainsFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
-			return task.FromCluster == run.Cluster && ptr.Deref(task.SuppressDeletion, false)
-		})
-		if !run.Stopping || kept || !unhurried || !ready(run.Cluster) {
+		var eviction workv1alpha2.GracefulEvictionTask
+		for _, task := range next.Spec.GracefulEvictionTasks {
+			if task.FromCluster == run.Cluster {
+				eviction = task
+			}
+		}
+		// A direct purge waits even for a member that is away.
+		if !run.Stopping || !unhurried || ptr.Deref(eviction.SuppressDeletion, false) || !ready(run.Cluster) && !PurgesDirectly(eviction) {
 			continue
 		}
 		awaited = run.Cluster

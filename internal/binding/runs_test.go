@@ -24,6 +24,7 @@ import (
 //	m1 STATUS    the member reports this
 //	m1 gone      it confirms that its copy is deleted
 //	m1 silent    it stops being ready
+//	m1 purged    the job is evicted from it, with the purge mode Directly
 //	unbind       the binding is deleted, and comes back
 //	= m1:2/4     the binding's clusters must be these, with parallelism and completions
 func TestFinishedWorkRunsOnce(t *testing.T) {
@@ -46,6 +47,7 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"a share that completes as it leaves", job, true, []string{"on m1", "on m2", "m1" + complete, "=", "m1 gone", "="}},
 		{"a share that fails as it leaves", job, true, []string{"on m1 m2", "on m2 m3", "= m2:2/2", "m1" + failed, "= m2:0/2"}},
 		{"a silent member is not waited for", job, true, []string{"on m1", "on m2", "=", "m1 silent", "= m2:4/4", "m1" + complete, "= m2:4/4"}},
+		{"unless the purge is direct", job, true, []string{"on m1", "on m1 m2", "m1 silent", "m1 purged", "=", `m1 {"succeeded":3}`, "m1 gone", "= m2:1/1"}},
 		{"an Indexed Job keeps all of its indexes", indexed, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "m1 gone", "= m2:4/4"}},
 		{"unless it was complete", indexed, true, []string{"on m1", "on m2", "m1" + complete, "m1 gone", "="}},
 		{"a failure stops the other shares", job, true, []string{"on m1 m2", "m1" + failed, "= m1:2/2 m2:0/2", "on m2 m3", "= m2:0/2"}},
@@ -115,6 +117,8 @@ func (w *runWorld) play(step string) {
 		w.b = New(w.content.Template, Remember(w.b))
 	case rest == "silent":
 		w.cluster(subject).Status.Conditions = nil
+	case rest == "purged":
+		w.b.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: subject, PurgeMode: policyv1alpha1.PurgeDirectly}}
 	case rest == "gone":
 		w.last[subject] = LastStatus{Final: true}
 	default:
