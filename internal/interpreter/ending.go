@@ -2,8 +2,8 @@ package interpreter
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,9 +36,9 @@ var (
 		"complete": endedWell, "completed": endedWell, "succeeded": endedWell, "finished": endedWell, "failed": endedBadly,
 	}
 	phasePaths = [][]string{{"phase"}, {"state"}, {"state", "phase"}, {"applicationState", "state"}, {"jobDeploymentStatus"}}
-	endTimes   = []string{"completionTime", "completionTimestamp", "finishedAt", "endTime"}
+	endTimes   = []string{"completionTime", "completionTimestamp", "finishedAt", "endTime", "terminationTime"}
 	// ttlField matches such as ttlSecondsAfterFinished, Argo's ttlStrategy and Spark's timeToLiveSeconds.
-	ttlField = regexp.MustCompile(`^(ttl\w*After\w+|ttlStrategy|timeToLiveSeconds)$`)
+	ttlField = regexp.MustCompile(`^(ttl\w*After(Finish|Complet|Succe|Fail)\w*|ttlStrategy|timeToLiveSeconds)$`)
 )
 
 // Ends reports whether the copies of a kind can run to an end. Those of any custom kind may.
@@ -124,38 +124,32 @@ func (l *layered) endingOf(observed *unstructured.Unstructured, scripted fields)
 	case l.ending != nil:
 		return l.ending(observed.Object)
 	}
-	if end := customaryEnding(fields(observed.Object).child("status"), l.scalable); end != "" {
-		return end
-	}
-	return customaryEnding(scripted, l.scalable)
+	expires := Expires(observed)
+	return cmp.Or(customaryEnding(fields(observed.Object).child("status"), expires, l.scalable), customaryEnding(scripted, expires, l.scalable))
 }
 
-// customaryEnding reads the phases and conditions that most kinds of job have. Services use the same words for a
-// finished step or a passing failure, so what looks like a service has ended only if it also says when.
-func customaryEnding(status fields, scalable bool) ending {
-	conditions := conditionsByType(status)
-	var words []string
-	for _, path := range phasePaths {
-		words = append(words, status.text(path...))
-	}
-	for _, kind := range slices.Sorted(maps.Keys(conditions)) {
-		if isTrue(conditions[kind]) {
-			words = append(words, kind)
+// customaryEnding reads the phases and conditions that most kinds of job have. Long-lived objects rest in the same
+// words, so those count only beside an end time or a TTL. A condition of completion needs neither, except in a service.
+func customaryEnding(status fields, expires, scalable bool) ending {
+	conditions, said := conditionsByType(status), sets.New[ending]()
+	for kind, condition := range conditions {
+		if isTrue(condition) {
+			said.Insert(endingWords[strings.ToLower(kind)])
 		}
 	}
+	completed := said.Has(endedWell) && !scalable && conditions["Available"] == nil
 	dated := slices.ContainsFunc(endTimes, func(key string) bool { return status.text(key) != "" })
-	if dated && conditions["Succeeded"].text("status") == conditionFalse {
-		// Tekton's and Knative's way to say so.
-		words = append(words, "failed")
+	for _, path := range phasePaths {
+		said.Insert(endingWords[strings.ToLower(status.text(path...))])
 	}
-	var end ending
-	for _, word := range words {
-		if said := endingWords[strings.ToLower(word)]; said != "" && end != endedBadly {
-			end = said
-		}
-	}
-	if !dated && (scalable || conditions["Available"] != nil || end == endedBadly && conditions["Ready"] != nil) {
+	switch {
+	case !dated && !expires && !completed:
 		return ""
+	// Tekton and Knative tell of a failure by a false Succeeded.
+	case said.Has(endedBadly), dated && conditions["Succeeded"].text("status") == conditionFalse:
+		return endedBadly
+	case said.Has(endedWell):
+		return endedWell
 	}
-	return end
+	return ""
 }

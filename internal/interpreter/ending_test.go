@@ -13,6 +13,7 @@ const (
 	volcanoJob      = `apiVersion: batch.volcano.sh/v1alpha1, kind: Job, `
 	flinkDeployment = `apiVersion: flink.apache.org/v1beta1, kind: FlinkDeployment, `
 	customObject    = `apiVersion: example.com/v1, kind: Widget, `
+	expiring        = customObject + `spec: {ttlSecondsAfterFinished: 5}, `
 )
 
 func TestEndOfACopy(t *testing.T) {
@@ -37,21 +38,26 @@ func TestEndOfACopy(t *testing.T) {
 		{flinkDeployment + `spec: {job: {}}, status: {lifecycleState: UPGRADING, jobStatus: {state: FINISHED}}`, Layer{}, runs},
 
 		{customObject + `status: {phase: Running}`, Layer{}, runs},
-		{customObject + `status: {phase: Succeeded}`, Layer{}, finishes},
-		{customObject + `status: {phase: Failed}`, Layer{}, failsOver},
-		{customObject + `status: {applicationState: {state: COMPLETED}}`, Layer{}, finishes},
+		{customObject + `status: {phase: Succeeded}`, Layer{}, runs},
+		{customObject + `status: {phase: Failed, conditions: [{type: Failed, status: "True"}]}`, Layer{}, runs},
+		{expiring + `status: {phase: Running}`, Layer{}, runs},
+		{expiring + `status: {phase: Succeeded}`, Layer{}, finishes},
+		{expiring + `status: {conditions: [{type: Failed, status: "True"}]}`, Layer{}, failsOver},
+		{customObject + `status: {phase: Failed, finishedAt: then}`, Layer{}, failsOver},
+		{customObject + `status: {applicationState: {state: COMPLETED}, terminationTime: then}`, Layer{}, finishes},
+		{customObject + `status: {conditions: [{type: Succeeded, status: "True"}]}`, Layer{}, finishes},
 		{customObject + `status: {conditions: [{type: Complete, status: "True"}, {type: Ready, status: "False"}]}`, Layer{}, finishes},
 		{customObject + `status: {conditions: [{type: Complete, status: "False"}]}`, Layer{}, runs},
 		{customObject + `status: {conditions: [{type: Succeeded, status: "False"}]}`, Layer{}, runs},
 		{customObject + `status: {completionTime: then, conditions: [{type: Succeeded, status: "False"}]}`, Layer{}, failsOver},
 		{customObject + `status: {conditions: [{type: Completed, status: "True"}, {type: Available, status: "True"}]}`, Layer{}, runs},
 		{customObject + `status: {phase: Failed, conditions: [{type: Ready, status: "False"}]}`, Layer{}, runs},
-		{customObject + `status: {phase: Succeeded}`, Layer{scalable: true}, runs},
+		{customObject + `status: {conditions: [{type: Complete, status: "True"}]}`, Layer{scalable: true}, runs},
 		{customObject + `status: {phase: Succeeded, completionTime: then}`, Layer{scalable: true}, finishes},
-		{customObject + `metadata: {annotations: {flotilla.dev/long-running: "true"}}, status: {phase: Succeeded}`, Layer{}, runs},
-		{customObject + `status: {exitCode: 0}`, reporting(map[string]any{"phase": "Succeeded"}, nil), finishes},
-		{customObject + `status: {phase: Succeeded}`, reporting(nil, errors.New("a bad script")), finishes},
-		{customObject + `status: {phase: Succeeded, log: ` + strings.Repeat("x", MaxStatusBytes) + `}`, Layer{}, finishes},
+		{expiring + `metadata: {annotations: {flotilla.dev/long-running: "true"}}, status: {phase: Succeeded}`, Layer{}, runs},
+		{customObject + `status: {exitCode: 0}`, reporting(map[string]any{"phase": "Succeeded", "completionTime": "then"}, nil), finishes},
+		{expiring + `status: {phase: Succeeded}`, reporting(nil, errors.New("a bad script")), finishes},
+		{expiring + `status: {phase: Succeeded, log: ` + strings.Repeat("x", MaxStatusBytes) + `}`, Layer{}, finishes},
 
 		{`apiVersion: batch/v1, kind: Job, status: {conditions: [{type: Complete, status: "True"}]}`, reporting(map[string]any{"conditions": []any{}}, nil), finishes},
 		{`apiVersion: kubeflow.org/v1, kind: TFJob, status: {conditions: [{type: Failed, status: "True"}]}`, reporting(nil, errors.New("a bad script")), finishes},
@@ -87,6 +93,7 @@ func TestExpires(t *testing.T) {
 		volcanoJob + `spec: {tasks: []}`:                                 false,
 		customObject + `spec: {runPolicy: {ttlSecondsAfterFinished: 5}}`: true,
 		customObject + `spec: {ttlStrategy: {secondsAfterSuccess: 5}}`:   true,
+		customObject + `spec: {ttlSecondsAfterEmpty: 30}`:                false,
 		customObject + `spec: {ttl: 300}`:                                false,
 	} {
 		if got := Expires(&unstructured.Unstructured{Object: parse(t, body)}); got != want {

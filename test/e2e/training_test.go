@@ -116,7 +116,8 @@ var _ = Describe("A training job", func() {
 		Expect(now(bindingOf(job)).Status.Verdicts).To(ContainElement(
 			And(HaveField("Clusters", ConsistOf(m3.Name)), HaveField("Message", ContainSubstring("does not serve TFJob")))))
 
-		offerGPUs(m2, 2, 2)
+		// The job would take them before a probe saw them free.
+		installGPUs(m2, 2, 2)
 		Eventually(trainingPods(m2, job)).Should(HaveLen(5))
 		for _, obj := range []client.Object{job, secret, claim} {
 			Eventually(copies(obj)).Should(Equal("-/x/-"))
