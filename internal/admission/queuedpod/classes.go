@@ -2,6 +2,7 @@ package queuedpod
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -10,7 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/internal/queue/pods"
+	"github.com/flotilla-federation/flotilla/internal/queue/workload"
 )
+
+// defaultTolerationSeconds is Kubernetes' default.
+const defaultTolerationSeconds = 300
 
 // addOverhead has quota charged for a RuntimeClass that the hub knows. Members do not get the field, and fill in their own.
 func (p *plugin) addOverhead(ctx context.Context, spec *corev1.PodSpec) error {
@@ -25,13 +30,28 @@ func (p *plugin) addOverhead(ctx context.Context, spec *corev1.PodSpec) error {
 	return err
 }
 
-// roleHash tells pods apart by their priority too, which the hub does not write into them.
+// roleHash is of the pod as a cluster's admission would complete it, since Kueue's is. The hub writes none of that into it.
 func (p *plugin) roleHash(ctx context.Context, spec corev1.PodSpec) (string, error) {
-	var class schedulingv1.PriorityClass
-	if err := p.class(ctx, spec.PriorityClassName, &class); err != nil {
+	class := &schedulingv1.PriorityClass{}
+	err := p.class(ctx, spec.PriorityClassName, class)
+	if spec.PriorityClassName == "" {
+		class, err = workload.DefaultClass(ctx, p.live)
+	}
+	if err != nil {
 		return "", err
 	}
-	spec.Priority = &class.Value
+	if spec.Priority = new(int32(0)); class != nil {
+		spec.Priority = &class.Value
+	}
+	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+			return (t.Key == taint || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+		}) {
+			spec.Tolerations = append(slices.Clip(spec.Tolerations), corev1.Toleration{
+				Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(defaultTolerationSeconds)),
+			})
+		}
+	}
 	return pods.RoleHash(&spec)
 }
 

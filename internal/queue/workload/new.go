@@ -91,6 +91,11 @@ func podClass(ctx context.Context, reader client.Reader, podSets []kueue.PodSet)
 			return &class, nil
 		}
 	}
+	return DefaultClass(ctx, reader)
+}
+
+// DefaultClass returns the PriorityClass of pods that name none, or nil.
+func DefaultClass(ctx context.Context, reader client.Reader) (*schedulingv1.PriorityClass, error) {
 	var classes schedulingv1.PriorityClassList
 	if err := reader.List(ctx, &classes); err != nil {
 		return nil, fmt.Errorf("listing PriorityClasses: %w", err)
