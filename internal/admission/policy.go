@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/flotilla-federation/flotilla/internal/inert"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -134,6 +135,9 @@ func selectorWarnings(selectors []policyv1alpha1.ResourceSelector, served func(s
 			}
 		case match.NeedsTargeting(key) && !match.Targeted(selector):
 			warn("objects in namespace %s are selected only by name or by a label", key.Namespace)
+		case !match.Targeted(selector) && (key.GroupKind() == inert.ClusterRoleBinding || key.Group == inert.ValidatingWebhooks.Group):
+			warn("this claims every %s, and a claimed one no longer acts on the hub; annotate those that it needs %s=true",
+				key.Kind, flotillav1alpha1.OnHubAnnotation)
 		case key.Name != "" && !object.ReservedKind(key.GroupKind()) && object.Reserved(key, nil):
 			warn("the hub made %s for itself, so it is never propagated", key)
 		}

@@ -138,6 +138,8 @@ func TestPolicyWarnings(t *testing.T) {
 		"resourceSelectors: [{apiVersion: v1, kind: Missing}, {apiVersion: v1, kind: Missing, name: a}]":                                                            {"[0]: the hub does not serve kind Missing in v1"},
 		"resourceSelectors: [{apiVersion: v1, kind: Event}, {apiVersion: v1, kind: Pod, namespace: kube-system}]":                                                   {"kind Event in v1 are never", "[1]: objects in namespace kube-system"},
 		"resourceSelectors: [{apiVersion: v1, kind: Pod, name: a}], preemption: Always, propagateDeps: true, association: true, failover: {}, schedulePriority: {}": nil,
+		"resourceSelectors: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding}]":                                                                 {"no longer acts on the hub"},
+		"resourceSelectors: [{apiVersion: v1, kind: Service, namespace: default, name: kubernetes}]":                                                                {"for itself"},
 		"resourceSelectors: [{apiVersion: v1, kind: Pod}], association: true":                                                                                       {"spec.association"},
 	} {
 		said, err := write(t, parse(t, clusterPolicy(spec)), nil, "")

@@ -154,6 +154,10 @@ func (f *Federation) Connect(ctx context.Context, loopback *rest.Config) error {
 	}
 	f.clients.Store(&clients{loopback: config, discovery: kinds, live: live, features: f.featurePlugins(live)})
 	close(f.started)
+	if err := reach.Start(ctx, config); err != nil && ctx.Err() == nil {
+		// A full etcd must not keep the hub from starting.
+		klog.ErrorS(err, "Cannot mark the objects that do not act on the hub")
+	}
 	return f.gate.Start(ctx, config, live)
 }
 

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"maps"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/informers"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/clusterroleaggregation"
 
 	"github.com/flotilla-federation/flotilla/internal/inert"
+	"github.com/flotilla-federation/flotilla/internal/roles"
 )
 
 // aggregateRoles runs Kubernetes' controller until ctx ends, and hides from it the labels of claimed roles. So a chart
@@ -22,7 +24,8 @@ func aggregateRoles(ctx context.Context, loopback *rest.Config) error {
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(func(item any) (any, error) {
 		if role, ok := item.(*rbacv1.ClusterRole); ok {
 			if role.ManagedFields = nil; inert.Claimed(inert.ClusterRole, role) {
-				role.Labels = nil
+				// These two mean something on a hub alone.
+				maps.DeleteFunc(role.Labels, func(key, _ string) bool { return key != roles.ViewerLabel && key != roles.NamespaceOwnerLabel })
 			}
 		}
 		return item, nil

@@ -145,10 +145,11 @@ func best(template Template, policy *Policy) Match {
 	return match
 }
 
-// NeedsTargeting reports whether a policy for a whole kind leaves an object alone: it is in kube-system or the like, or it is
+// NeedsTargeting reports whether a policy for a whole kind leaves an object alone: it is, or is in, a namespace kube-*, or it is
 // Helm's record of a release, which holds all of its values.
 func NeedsTargeting(key object.Key) bool {
-	return object.ReservedNamespace(key.Namespace) || key.Group == "" && key.Kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release.v1.")
+	return object.ReservedNamespace(key.Namespace) || key.IsNamespace() && object.ReservedNamespace(key.Name) ||
+		key.Group == "" && key.Kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release.v1.")
 }
 
 // Targeted reports whether a selector asks for a name, or for a label that an object must have.

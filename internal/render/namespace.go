@@ -17,7 +17,7 @@ import (
 // Follows reports whether an object is a Namespace that should go to every cluster.
 func Follows(template *unstructured.Unstructured) bool {
 	key := object.KeyOf(template)
-	return key.IsNamespace() && !object.Reserved(key, template.GetLabels()) && key.Name != metav1.NamespaceDefault &&
+	return key.IsNamespace() && !object.Reserved(key, template.GetLabels()) && !object.ReservedNamespace(key.Name) &&
 		template.GetDeletionTimestamp() == nil && !OptedOut(template)
 }
 

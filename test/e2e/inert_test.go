@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/flotilla-federation/flotilla/internal/roles"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -207,10 +208,17 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		Eventually(may(hub, "get", "secrets", here())).Should(HavePrefix("yes"))
 	})
 
+	It("grants nothing on the hub while its policy waits for an override", func() {
+		user := grant("", harness.Allow("", "secrets", "get"))
+		create(harness.PolicyFor(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: user}}).
+			With(func(spec *policyv1alpha1.PropagationSpec) { spec.DependentOverrides = []string{"late"} }).Object())
+		Eventually(func() string { return kubectl.Try("auth", "can-i", "get", "secrets", "--as="+user).Stdout }).Should(HavePrefix("no"))
+	})
+
 	It("adds to view on members only if it is a claimed ClusterRole", func() {
 		group := string(ns) + ".example.com"
 		part := harness.ClusterRole(string(ns), harness.Allow(group, "things", "get"))
-		part.Labels = map[string]string{"rbac.authorization.k8s.io/aggregate-to-view": "true"}
+		part.Labels = map[string]string{"rbac.authorization.k8s.io/aggregate-to-view": "true", roles.NamespaceOwnerLabel: "true"}
 		added := HaveField("Rules", ContainElement(HaveField("APIGroups", ConsistOf(group))))
 		create(part)
 		Eventually(on(hub, harness.ClusterRole("view"))).Should(added)
@@ -218,6 +226,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		create(harness.PolicyFor(part).Object())
 		Eventually(on(m1, harness.ClusterRole("view"))).Should(added)
 		Eventually(on(hub, harness.ClusterRole("view"))).ShouldNot(added)
+		Consistently(on(hub, harness.ClusterRole(roles.NamespaceOwner))).Should(added)
 	})
 
 	It("is a class by which the hub neither defaults nor refuses", func() {

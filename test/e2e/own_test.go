@@ -73,7 +73,7 @@ var _ = Describe("A user's object in a namespace of Kubernetes'", func() {
 
 		By("a namespace of the user's own with such a name")
 		flannel := harness.Namespace("kube-" + ns)
-		create(flannel.Object())
+		propagate(harness.PolicyFor(flannel.Object()))
 		settings := flannel.ConfigMap("settings", "2")
 		propagate(harness.PolicyFor(settings))
 		Eventually(values(settings)).Should(Equal("2/2/2"))

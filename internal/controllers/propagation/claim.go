@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-federation/flotilla/internal/binding"
+	"github.com/flotilla-federation/flotilla/internal/inert"
 	"github.com/flotilla-federation/flotilla/internal/match"
 	"github.com/flotilla-federation/flotilla/internal/mirror"
 	"github.com/flotilla-federation/flotilla/internal/templates"
@@ -66,7 +67,7 @@ func (p *pass) claim(ctx context.Context) error {
 	if p.policy != nil {
 		content := p.read()
 		if p.problem = cmp.Or(p.problem, p.overrides.missing(p.policy)); p.problem != nil {
-			return nil
+			return p.disarm(ctx)
 		}
 		p.activate(content.Hash)
 		if annotations[flotillav1alpha1.DormantAnnotation] = ""; p.activation == match.Dormant {
@@ -92,6 +93,20 @@ func (p *pass) claim(ctx context.Context) error {
 	if p.preempts {
 		p.Recorder.Notable(p.template, "PreemptPolicySucceed", "Taken over by "+claim.String())
 	}
+	return nil
+}
+
+// disarm keeps a selected webhook, role binding or the like from acting on the hub while its claim has to wait.
+func (p *pass) disarm(ctx context.Context) error {
+	if !inert.Governs(p.key.GroupKind(), p.key.Namespace) || inert.MarksOn(p.template).Claimed {
+		return nil
+	}
+	patch := templates.MetadataPatch{Annotations: map[string]*string{flotillav1alpha1.ClaimedAnnotation: new("true")}}
+	marked, err := p.templates.PatchMetadata(ctx, p.template, patch)
+	if err != nil {
+		return fmt.Errorf("marking the object as claimed: %w", err)
+	}
+	p.template = marked
 	return nil
 }
 
