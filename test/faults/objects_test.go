@@ -109,7 +109,7 @@ func describeTemplate(obj client.Object) check.Object {
 	case *rbacv1.ClusterRole:
 		described.Content = fmt.Sprint(obj.Rules)
 	case *unstructured.Unstructured:
-		described.Content = fmt.Sprint(obj.Object["spec"])
+		described.Content, described.Custom = fmt.Sprint(obj.Object["spec"]), true
 	case *appsv1.Deployment:
 		described.Counted, described.Replicas, described.Ready = true, *obj.Spec.Replicas, obj.Status.ReadyReplicas
 		for _, volume := range obj.Spec.Template.Spec.Volumes {

@@ -125,6 +125,10 @@ func TestRest(t *testing.T) {
 		return Object{Template: "w", Serial: 2, Counted: true, Replicas: replicas, Ready: replicas, Policy: "p", Needs: "config"}
 	}
 	config, both := Object{Template: "c", Serial: 1}, []string{"m1", "m2"}
+	moveConfig := func(f *Fleet) {
+		f.Policies["q"], f.Templates["config"] = Policy{Clusters: both[:1]}, Object{Template: "c", Serial: 1, Policy: "q"}
+		f.Bindings["config"] = Binding{Template: "c", Shares: map[string]int32{"m1": 0}, RequiredBy: map[string][]string{"web": both}, Leaving: both[1:]}
+	}
 	// left puts a copy on a cluster that does not want it.
 	left := func(name string, held Object, retained bool) func(*Fleet) {
 		return func(f *Fleet) {
@@ -186,6 +190,11 @@ func TestRest(t *testing.T) {
 			f.Bindings["web"] = Binding{Template: "w", Shares: f.Bindings["web"].Shares, Leaving: []string{"m3"}}
 			f.Copies["m3"] = map[string]Object{"web": web(1)}
 		}, []string{"still leaving"}},
+		"a move that does not end": {moveConfig, []string{"config is still leaving"}},
+		"a move that waits for a held workload": {change: func(f *Fleet) {
+			moveConfig(f)
+			delete(f.Policies, "p")
+		}},
 		"a need not met": {func(f *Fleet) {
 			f.Bindings["config"].RequiredBy["web"] = both[:1]
 			delete(f.Copies["m2"], "config")

@@ -23,8 +23,8 @@ type Object struct {
 	Serial   Serial
 	// Content stands for the fields that its writer edits.
 	Content string
-	// Counted is set for a kind with replicas.
-	Counted         bool
+	// Counted is set for a kind with replicas, and Custom for one of which the hub cannot tell whether it has pods.
+	Counted, Custom bool
 	Replicas, Ready int32
 	// Policy names the one policy that may select it, and Needs the object that it depends on.
 	Policy, Needs string
@@ -164,7 +164,7 @@ func (v *findings) placement(f Fleet, name string, policy Policy) {
 		v.add("%s has a policy and no binding", name)
 		return
 	}
-	if len(b.Leaving) > 0 {
+	if slices.ContainsFunc(b.Leaving, func(cluster string) bool { return template.Counted || !f.holdsWorkload(cluster) }) {
 		v.add("%s is still leaving %v", name, b.Leaving)
 		return
 	}
@@ -183,6 +183,16 @@ func (v *findings) placement(f Fleet, name string, policy Policy) {
 			v.add("%s is bound to %v, but requires %s on %v", name, b.Wanted(), template.Needs, got)
 		}
 	}
+}
+
+// holdsWorkload reports whether a workload with no policy is held on a cluster. What it may use need not leave before it.
+func (f Fleet) holdsWorkload(cluster string) bool {
+	for name, template := range f.Templates {
+		if _, selected := f.Policies[template.Policy]; !selected && (template.Counted || template.Custom) && f.Bindings[name].wants(template.Template, cluster) {
+			return true
+		}
+	}
+	return false
 }
 
 // delivery compares copies and status with a binding.
