@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	resources "k8s.io/apiserver/pkg/quota/v1"
 
+	"github.com/flotilla-federation/flotilla/internal/limits"
 	"github.com/flotilla-federation/flotilla/internal/object"
 	"github.com/flotilla-federation/flotilla/internal/quota"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -33,8 +33,6 @@ const (
 var (
 	overallPath     = specPath.Child("overall")
 	assignmentsPath = specPath.Child("staticAssignments")
-	// Arithmetic on a quantity takes time and memory in proportion to its exponent.
-	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 )
 
 type quotaRules struct{}
@@ -101,7 +99,7 @@ func validateAmounts(path *field.Path, amounts map[string]any) field.ErrorList {
 		problems = append(problems, invalid(at, name, content.IsLabelKey(name))...)
 		if len(text) > maxAmountLength {
 			problems = append(problems, field.TooLong(at, text, maxAmountLength))
-		} else if hugeExponent.MatchString(text) {
+		} else if limits.CostlyQuantity(text) {
 			problems = append(problems, field.Invalid(at, text, "its exponent must have at most two digits"))
 		} else if amount, err := resource.ParseQuantity(text); err != nil {
 			problems = append(problems, field.Invalid(at, text, err.Error()))

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -19,10 +20,10 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/limits"
 )
 
-// Half of what the API server has in flight for everybody.
+// A quarter of what the API server has in flight for everybody, since a tenant has a share outside namespaces too.
 const (
-	readsInFlight  = 200
-	writesInFlight = 100
+	readsInFlight  = 100
+	writesInFlight = 50
 )
 
 // share is whose requests count together: a namespace's, or else a user's.
@@ -71,7 +72,11 @@ func bounded(next http.Handler) http.Handler {
 		}
 		own := share{namespace: info.Namespace, writes: r.Method != http.MethodGet}
 		if own.namespace == "" {
-			own.user = who.GetName()
+			// A tenant can make any number of service accounts.
+			var err error
+			if own.namespace, _, err = serviceaccount.SplitUsername(who.GetName()); err != nil {
+				own.user = who.GetName()
+			}
 		}
 		if !slices.Contains(who.GetGroups(), user.SystemPrivilegedGroup) {
 			if !flying.enter(own) {

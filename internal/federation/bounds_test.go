@@ -19,7 +19,7 @@ func TestANamespaceHasOnlyItsShareOfRequestsInFlight(t *testing.T) {
 			}
 		}))
 		send := func(method, path, namespace string, groups ...string) int {
-			ctx := request.WithUser(t.Context(), &user.DefaultInfo{Name: "ann", Groups: groups})
+			ctx := request.WithUser(t.Context(), &user.DefaultInfo{Name: "system:serviceaccount:busy:robot", Groups: groups})
 			ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, Namespace: namespace})
 			answer := httptest.NewRecorder()
 			handler.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, method, path, http.NoBody))
@@ -29,8 +29,10 @@ func TestANamespaceHasOnlyItsShareOfRequestsInFlight(t *testing.T) {
 			go send(http.MethodPost, "/slow", "busy")
 		}
 		synctest.Wait()
-		if code := send(http.MethodPost, "/", "busy"); code != http.StatusTooManyRequests {
-			t.Errorf("one more write got %d", code)
+		for _, namespace := range []string{"busy", ""} {
+			if code := send(http.MethodPost, "/", namespace); code != http.StatusTooManyRequests {
+				t.Errorf("one more write by its service account, in the namespace %q, got %d", namespace, code)
+			}
 		}
 		for name, code := range map[string]int{
 			"a read":            send(http.MethodGet, "/", "busy"),

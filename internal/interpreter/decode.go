@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-)
 
-// modest matches the quantities that are cheap to work with. 1e999999999 is valid, and has that many digits.
-var modest = regexp.MustCompile(`^\s*[-+]?[\d.]{1,40}([eE][-+]?\d{1,2}|[a-zA-Z]{0,2})\s*$`)
+	"github.com/flotilla-federation/flotilla/internal/limits"
+)
 
 // quantityFields hold quantities, or maps of them, in pod templates and replica requirements.
 var quantityFields = []string{"requests", "limits", "overhead", "resourceRequest", "sizeLimit", "divisor"}
@@ -23,10 +21,14 @@ var labelFields = []string{"labels", "annotations", "matchLabels", "nodeSelector
 
 // ParseQuantity reads a quantity that no API server has checked.
 func ParseQuantity(text string) (resource.Quantity, error) {
-	if !modest.MatchString(text) {
-		return resource.Quantity{}, fmt.Errorf("%.50q is not a quantity of at most 40 digits and an exponent below 100", text)
+	if limits.CostlyQuantity(text) {
+		return resource.Quantity{}, fmt.Errorf("%.50q is not a quantity of at most 64 characters and an exponent below 100", text)
 	}
-	return resource.ParseQuantity(text)
+	amount, err := resource.ParseQuantity(text)
+	if err != nil {
+		return amount, fmt.Errorf("%.50q is not a quantity: %w", text, err)
+	}
+	return amount, nil
 }
 
 // Decode fills a typed value from JSON values that no API server has checked.

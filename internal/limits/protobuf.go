@@ -99,7 +99,7 @@ func (m *message) check(data []byte) error {
 		}
 		if kind == protowire.BytesType {
 			value, _ := protowire.ConsumeBytes(data[n:])
-			if m.quantity && costly(string(value)) {
+			if m.quantity && CostlyQuantity(string(value)) {
 				return errQuantity("one field")
 			}
 			if field := m.fields[number]; field != nil {

@@ -24,9 +24,9 @@ var (
 	hugeExponent = regexp.MustCompile(`^[-+]?[\d.]*[eE][-+]?0*[1-9]\d\d`)
 )
 
-// costly reports whether a text, taken as a quantity, could keep a core busy. Kubernetes works out every digit of
+// CostlyQuantity reports whether a text, taken as a quantity, could keep a core busy. Kubernetes works out every digit of
 // 1e-999999999 as it parses it.
-func costly(text string) bool {
+func CostlyQuantity(text string) bool {
 	text = strings.TrimSpace(text)
 	return text != "" && strings.IndexByte("+-.0123456789eE", text[0]) >= 0 && (len(text) > maxQuantityLength || hugeExponent.MatchString(text))
 }
@@ -78,7 +78,7 @@ func isQuantity(path []string) bool {
 func checkQuantities(value any, path []string) error {
 	switch value := value.(type) {
 	case string:
-		if costly(value) && isQuantity(path) {
+		if CostlyQuantity(value) && isQuantity(path) {
 			return errQuantity(strings.Join(path, "."))
 		}
 	case float64:

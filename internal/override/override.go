@@ -129,10 +129,11 @@ func (r Rules) Apply(manifest *unstructured.Unstructured, target Target) (*unstr
 	}
 	left := allowance(maxText)
 	defer func() { target.Budget.spend(maxText - int(left)) }()
-	edited := draft{original: manifest, target: target, content: manifest.Object, left: &left}
+	edited := draft{original: manifest, target: target, content: manifest.Object, left: &left, removed: map[string][]any{}}
 	// before is the copy as the present policy got it.
 	before := edited
 	for i, rule := range r.Applied {
+		edited.wide = rule.Policy.Namespace == ""
 		if err := edited.apply(rule.Overriders); err != nil {
 			return nil, fmt.Errorf("%sin %s, %s.overriders.%w", failurePrefix, Describe(rule.Policy), rule.field(), err)
 		}

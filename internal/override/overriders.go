@@ -37,6 +37,9 @@ type draft struct {
 	content  map[string]any
 	// left is shared by all rules of the copy.
 	left *allowance
+	// removed holds what cluster-wide rules have taken out, by the operation's path. wide is set while one applies.
+	removed map[string][]any
+	wide    bool
 }
 
 // Count returns how many operations the overriders hold.
@@ -225,6 +228,10 @@ func (d *draft) plaintext(o policyv1alpha1.PlaintextOverrider) error {
 	value, err := decode(o.Value)
 	if err != nil {
 		return err
+	}
+	if d.wide && o.Operator == policyv1alpha1.OperatorRemove {
+		gone, _ := get(d.content, o.Path)
+		d.removed[o.Path] = append(d.removed[o.Path], gone)
 	}
 	return d.patch(o.Operator, o.Path, value)
 }

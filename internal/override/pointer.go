@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"weak"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -148,11 +151,29 @@ func (p pointer) add(parent, value any) (any, error) {
 	return nil, errors.New("its parent is neither an object nor a list")
 }
 
+// sharedBytes is the size from which a value is decoded once, and not for each copy.
+const sharedBytes = 4 << 10
+
+// decoded holds those values for as long as their policies live, by the address of their text.
+var decoded sync.Map
+
 // decode reads a policy's value as unstructured objects hold theirs. The API server drops a null, so none is null.
 func decode(value apiextensionsv1.JSON) (any, error) {
-	var decoded any
-	if len(value.Raw) > 0 && json.Unmarshal(value.Raw, &decoded) != nil {
+	var key weak.Pointer[byte]
+	shared := len(value.Raw) >= sharedBytes
+	if shared {
+		key = weak.Make(&value.Raw[0])
+		if known, found := decoded.Load(key); found {
+			return known, nil
+		}
+	}
+	var read any
+	if len(value.Raw) > 0 && json.Unmarshal(value.Raw, &read) != nil {
 		return nil, errors.New("the value is not valid JSON")
 	}
-	return decoded, nil
+	if shared {
+		decoded.Store(key, read)
+		runtime.AddCleanup(&value.Raw[0], func(key weak.Pointer[byte]) { decoded.Delete(key) }, key)
+	}
+	return read, nil
 }

@@ -113,11 +113,13 @@ func (d *draft) showsImage(o policyv1alpha1.ImageOverrider) bool {
 }
 
 func (d *draft) showsList(name string, o policyv1alpha1.ListOverrider) bool {
-	shows := true
+	// A container that is renamed would escape the rule.
+	shows, found := true, false
 	return d.containers(func(_ string, container map[string]any) error {
 		if container["name"] != o.ContainerName {
 			return nil
 		}
+		found = true
 		items, _ := container[name].([]any)
 		present := sets.New[string]()
 		for _, item := range items {
@@ -131,7 +133,7 @@ func (d *draft) showsList(name string, o policyv1alpha1.ListOverrider) bool {
 			shows = shows && !present.HasAny(o.Value...)
 		}
 		return d.left.spend(listCost(items, o.Value))
-	}) == nil && shows
+	}) == nil && shows && found
 }
 
 func (d *draft) showsMetadata(path string, o policyv1alpha1.MapOverrider) bool {
@@ -169,7 +171,13 @@ func (d *draft) showsPatch(document any, p policyv1alpha1.DocumentPatch) bool {
 	removes, extensible := p.Operator == policyv1alpha1.OperatorRemove, p.Operator == policyv1alpha1.OperatorAdd
 	parent, _ := get(document, p.SubPath[:max(0, strings.LastIndexByte(p.SubPath, '/'))])
 	if items, isList := parent.([]any); isList && p.SubPath != "" {
-		return removes || slices.ContainsFunc(items, func(item any) bool { return includes(item, wanted, extensible) })
+		has := func(value any) bool {
+			return slices.ContainsFunc(items, func(item any) bool { return includes(item, value, extensible || removes) })
+		}
+		if removes {
+			return !slices.ContainsFunc(d.removed[p.SubPath], has)
+		}
+		return has(wanted)
 	}
 	value, err := get(document, p.SubPath)
 	if removes {

@@ -39,6 +39,9 @@ func TestATenantCannotUndoAClusterWideRule(t *testing.T) {
 		"one more argument":        {web, argument, `argsOverrider: [{containerName: app, operator: add, value: [-q]}]`, false},
 		"the sidecar":              {web, sidecar, `plaintext: [{operator: remove, path: ` + podContainers + `/2}]`, true},
 		"a container before it":    {web, sidecar, plain("add", app, "{name: first}"), false},
+		"its container's name":     {web, argument, plain("replace", app+"/name", "other"), true},
+		"an item it had removed":   {web, `plaintext: [{operator: remove, path: ` + app + `/args/1}]`, plain("add", app+"/args/-", "-x"), true},
+		"another item":             {web, `plaintext: [{operator: remove, path: ` + app + `/args/1}]`, plain("add", app+"/args/-", "-y"), false},
 		"the document":             {secret, setting, plain("replace", "/stringData/json", `'{"z":2}'`), true},
 		"another of its settings":  {secret, setting, `fieldOverrider: [{fieldPath: /stringData/json, json: [{subPath: /y, operator: add, value: 2}]}]`, false},
 	} {

@@ -102,8 +102,13 @@ func listsOf(applied []override.Applied) (map[string]string, error) {
 	}
 	lists := map[string]string{}
 	for key, list := range byKind {
-		text, err := json.Marshal(list)
-		if len(text) > maxListedBytes {
+		var text []byte
+		var err error
+		// Large values are not encoded only to be left out.
+		if plaintextBytes(list) <= maxListedBytes {
+			text, err = json.Marshal(list)
+		}
+		if err == nil && (text == nil || len(text) > maxListedBytes) {
 			list = slices.CompactFunc(list, func(a, b override.Applied) bool { return a.Policy == b.Policy })
 			for i := range list {
 				list[i].Overriders = &policyv1alpha1.Overriders{}
@@ -116,4 +121,13 @@ func listsOf(applied []override.Applied) (map[string]string, error) {
 		lists[key] = string(text)
 	}
 	return lists, nil
+}
+
+func plaintextBytes(applied []override.Applied) (bytes int) {
+	for _, rule := range applied {
+		for _, operation := range rule.Overriders.Plaintext {
+			bytes += len(operation.Value.Raw)
+		}
+	}
+	return bytes
 }

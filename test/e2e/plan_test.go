@@ -161,13 +161,14 @@ var _ = Describe("karmadactl plan", func() {
 			ObjectMeta: ns.Meta("owner"), Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "owner"}},
 			RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: roles.NamespaceOwner},
 		})
-		editor := grant(string(ns), harness.Allow("policy.karmada.io", "propagationpolicies", "get", "patch"))
+		editor := grant(string(ns), harness.Allow("policy.karmada.io", "propagationpolicies", "get", "patch"),
+			harness.Allow("apps", "deployments", "patch"), harness.Allow("", "secrets", "patch"))
 		Expect(planned(1, harness.YAML(ns.Deployment("web", 2)), "--diff", "--karmada-as=owner")).To(And(
 			havePlanRow("deployment.apps/web", "update 1 -> 2"), ContainSubstring("you may not read an override policy"), Not(ContainSubstring("not-for-tenants"))))
 		Expect(planned(2, harness.YAML(probes.ConfigMap("other", "")), "--karmada-as=owner")).To(ContainSubstring("forbidden"))
 		Expect(planned(2, edited, "--karmada-as=owner", "--without-cluster", m1.Name)).To(ContainSubstring("forbidden"))
 
-		By("asking as one who may change only policies")
+		By("asking as one who may change a policy, but not read what it selects")
 		Expect(planned(3, harness.YAML(policy.On(m2.Name).Object()), "--fail-on-delete", "--karmada-as="+editor)).To(And(
 			ContainSubstring("2 changed objects that you may not read, with 2 copies to delete"), Not(MatchRegexp("web|login|member[123]"))))
 
