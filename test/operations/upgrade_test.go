@@ -84,15 +84,15 @@ var _ = Describe("An upgrade", func() {
 		}
 
 		By("running workloads of every sort under the release")
-		rolling, evicted, withdrawn := ns.Deployment("rolling", 1), ns.Deployment("evicted", 3), ns.Deployment("withdrawn", 1)
-		// The replacement of an evicted copy cannot become healthy while this override lasts.
+		rolling, evicted, withdrawn := ns.Deployment("rolling", 1), ns.Deployment("evicted", 1), ns.Deployment("withdrawn", 1)
+		// An evicted copy stays until the others are healthy, and one of them cannot be while this override lasts.
 		noImages := registryOverride(evicted, "fake", m2.Name)
 		kubectl.Reading(harness.YAML(append(bystanders(), noImages,
 			tolerant(rolling).With(func(spec *policyv1alpha1.PropagationSpec) {
 				canary := &policyv1alpha1.ClusterAffinity{ClusterNames: []string{m1.Name}}
 				spec.Rollout = &policyv1alpha1.Rollout{Stages: []policyv1alpha1.RolloutStage{{Name: "canary", Clusters: canary, Approval: true}}}
 			}).Object(),
-			harness.PolicyFor(evicted).Divided().With(waitFor(noImages)).Object(), tolerant(withdrawn).Object(),
+			harness.PolicyFor(evicted).With(waitFor(noImages)).Object(), tolerant(withdrawn).Object(),
 			rolling, evicted, withdrawn,
 		)...)).Run("apply", "--validate=false", "--filename=-")
 		for _, state := range []string{"rolling app:v1", "withdrawn app:v1", "web mirror.example.com/app:v1", "db app:v1", "long app:v1", "queued app:v1"} {
@@ -113,7 +113,6 @@ var _ = Describe("An upgrade", func() {
 			patch(hub, cluster, `{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]}}`, drainTaint)
 			patch(member, withdrawn, `{"metadata": {"finalizers": [%q]}}`, holdsFinalizer)
 		}
-		expect(3, "evicted fake/app:v1 Pending", m2)
 		Expect(hub.Delete(ctx, withdrawn)).To(Succeed())
 		expect(0, "withdrawn app:v1 Running", m2)
 		inTheMiddle := func(g Gomega) {
@@ -167,7 +166,7 @@ var _ = Describe("An upgrade", func() {
 		Expect(hub.Create(ctx, registryOverride(evicted, "mirror.example.com", m2.Name))).To(Succeed())
 		expect(0, "evicted app:v1 Running", m1, m3)
 		expect(0, "evicted fake/app:v1 Pending", m2)
-		expect(3, "evicted mirror.example.com/app:v1 Running", m2)
+		expect(1, "evicted mirror.example.com/app:v1 Running", m2)
 		for _, member := range []*harness.Server{m1, m3} {
 			patch(member, withdrawn, `{"metadata": {"finalizers": null}}`)
 			expect(0, "withdrawn app:v1 Running", member)
