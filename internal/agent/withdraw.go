@@ -254,7 +254,7 @@ func (r *removal) deleted(ctx context.Context, key object.Key) {
 }
 
 func (r *removal) release(ctx context.Context, reason string) error {
-	patch, err := manifest.Release(r.observed, reason)
+	patch, err := manifest.Release(r.observed, reason, r.terms.Cause)
 	if err != nil {
 		return err
 	}

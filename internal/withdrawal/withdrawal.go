@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -126,8 +127,13 @@ func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string
 	for _, entry := range entries {
 		report := confirmed[entry.Cluster]
 		switch {
-		case !inFleet(entry, clusters), wants.sourced(entry), wants.inherited(entry, wanted):
+		case !inFleet(entry, clusters), wants.sourced(entry):
 			continue
+		case wants.inherited(entry, wanted):
+			// Until the new object is applied, the copy has the old one's stamp.
+			if meta.IsStatusConditionTrue(report.Conditions, workv1alpha1.ConditionApplied) {
+				continue
+			}
 		case wants.bound(entry, wanted):
 			// At the entry's own generation, the write that drops the cluster may yet land.
 			if wants.Binding.UID != entry.BindingUID || wants.Binding.Generation > entry.BindingGeneration {

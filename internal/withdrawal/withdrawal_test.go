@@ -105,7 +105,15 @@ func TestARetainedEntrysLife(t *testing.T) {
 		t.Errorf("one that is wanted again stays: %+v", left)
 	}
 	kept[0].Cause = workv1alpha1.CauseTemplateDeleted
-	if heir := (Wants{Source: "t2", Sourced: sets.New("m1")}); len(Due(kept, heir, fleet))+len(Prune(kept, heir, fleet, nil)) > 0 {
+	heir := Wants{Source: "t2", Sourced: sets.New("m1")}
+	if len(Due(kept, heir, fleet)) > 0 {
 		t.Error("a retained namespace keeps a new one of its name waiting")
+	}
+	if len(Prune(kept, heir, fleet, nil)) != 1 {
+		t.Error("a retained namespace loses its entry before a new one has taken it over")
+	}
+	applied := workv1alpha1.WorkStatus{Conditions: []metav1.Condition{{Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue}}}
+	if len(Prune(kept, heir, fleet, map[string]workv1alpha1.WorkStatus{"m1": applied})) > 0 {
+		t.Error("a retained namespace keeps its entry after a new one has taken it over")
 	}
 }

@@ -14,10 +14,13 @@ func PlacedBy(observed *unstructured.Unstructured, hubID, templateUID string) bo
 	return Managed(observed) && Label(observed, flotillav1alpha1.HubLabel) == hubID && TemplateUID(observed) == templateUID
 }
 
-// Release returns a merge patch that takes observed out of the hub's hands, and marks it as preserved and with its
-// origin. A copy that stays for what it holds gets that reason.
-func Release(observed *unstructured.Unstructured, reason string) ([]byte, error) {
-	var retained *string
+// Release returns a merge patch that takes observed out of the hub's hands, and marks it as preserved. A copy
+// that stays for what it holds gets that reason. One whose cluster leaves gets its origin, in case that joins again.
+func Release(observed *unstructured.Unstructured, reason string, cause workv1alpha1.WithdrawalCause) ([]byte, error) {
+	var retained, origin *string
+	if cause == workv1alpha1.CauseUnjoin {
+		origin = new(OriginOf(observed).String())
+	}
 	if reason != "" {
 		retained = &reason
 	}
@@ -33,7 +36,7 @@ func Release(observed *unstructured.Unstructured, reason string) ([]byte, error)
 			policyv1alpha1.ClusterIDLabel:   nil,
 		},
 		annotations: map[string]any{
-			releasedFromAnnotation:                    OriginOf(observed).String(),
+			releasedFromAnnotation:                    origin,
 			flotillav1alpha1.RetainedAnnotation:       retained,
 			flotillav1alpha1.AppliedHashAnnotation:    nil,
 			workv1alpha1.NamespaceAnnotation:          nil,

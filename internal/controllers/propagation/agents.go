@@ -30,6 +30,9 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 		c.specQueue.AddAfter(key, confirmationDelay)
 	case finished(key, after) != finished(key, before), binding.Stopping(c.bindings.Get(key), works.ClusterOf(after)):
 		c.specQueue.Add(key)
+	case !applied(before) && applied(after) && c.withdrawals.Get(key) != nil:
+		// The copy may have been retained for an earlier object of this name.
+		c.specQueue.AddAfter(key, confirmationDelay)
 	}
 	// After a restart every copy is reported again, and nearly all as they were.
 	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, works.ClusterOf(after), after) {
@@ -41,6 +44,10 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 			feature.reported(key, before, after)
 		}
 	}
+}
+
+func applied(work *workv1alpha1.Work) bool {
+	return meta.IsStatusConditionTrue(work.Status.Conditions, workv1alpha1.ConditionApplied)
 }
 
 func finished(key object.Key, work *workv1alpha1.Work) bool {

@@ -60,6 +60,8 @@ func (p *pass) prune(ctx context.Context) error {
 		// The confirmation may carry a last status, which countRuns has to store first.
 		if confirmed(work) && !binding.Stopping(p.binding, works.ClusterOf(work)) {
 			reports[works.ClusterOf(work)] = work.Status
+		} else if work.DeletionTimestamp == nil {
+			reports[works.ClusterOf(work)] = workv1alpha1.WorkStatus{Conditions: work.Status.Conditions}
 		}
 	}
 	spec := before.Spec
