@@ -53,6 +53,14 @@ func (a *agent) holdingsOf(ctx context.Context, key object.Key, observed *unstru
 			return holds, fmt.Errorf("looking at what it holds: %w", err)
 		}
 	}
+	if terms.Prune && holds.Data != "" && key.Namespace != "" {
+		// Its pod would keep it for now, and get an empty one at its next start.
+		user, err := a.retainedUser(ctx, key, observed)
+		if user != "" {
+			err = fmt.Errorf("%w for the retained %s, which mounts it, to be pruned too", errWaiting, user)
+		}
+		return holds, err
+	}
 	// Looking for a cluster-scoped owner takes a list of every claim, and no built-in kind is one.
 	mayOwn := key.Namespace != "" || stage == deletion.CustomObjects
 	if deletion.MayLoseData(terms) || !mayOwn || deletion.Decide(terms, holds).Action != deletion.Delete {

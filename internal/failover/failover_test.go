@@ -84,7 +84,7 @@ func TestSequences(t *testing.T) {
 			{untaint("a"), "a0 b0"}, {after(hour), "a0 b0"},
 		},
 		"a Service waits for the workloads that are leaving, however long": {
-			{all(kind("v1", "Service"), on("a", "b"), duplicated, purgeOnTaint(directly), need("a", Needed)), "a0 b0"},
+			{all(kind("v1", "Service"), on("a", "b"), duplicated, purgeDirectlyOnTaint, need("a", Needed)), "a0 b0"},
 			{all(healthy("a", "b"), taint("a")), "b0 a:Gracefully"}, {after(hour), "b0 a:Gracefully"}, {need("a", Nearby), "b0"},
 		},
 		"and does not return without them": {
@@ -106,11 +106,11 @@ func TestSequences(t *testing.T) {
 			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {func(w *world) { w.Clusters["a"].DeletionTimestamp = &metav1.Time{} }, ""},
 		},
 		"Directly waits for a replacement, then for the old copy to go": {
-			{all(on("a"), purgeOnTaint(directly)), "a4"}, {taint("a"), "a:Gracefully?"}, {on("a", "b"), "b4 a:Directly"},
+			{all(on("a"), purgeDirectlyOnTaint), "a4"}, {taint("a"), "a:Gracefully?"}, {on("a", "b"), "b4 a:Directly"},
 			{all(healthy("b"), after(hour)), "b4 a:Directly"}, {gone("a"), "b4"},
 		},
 		"a purged cluster is taken again only once it is clean": {
-			{all(on("a", "b"), purgeOnTaint(directly)), "a2 b2"}, {taint("b"), "a4 b:Directly"},
+			{all(on("a", "b"), purgeDirectlyOnTaint), "a2 b2"}, {taint("b"), "a4 b:Directly"},
 			{all(taint("a"), untaint("b")), "b:Directly? a:Gracefully?"}, {nothing, "b:Directly? a:Gracefully?"},
 			{gone("b"), "b4 a:Directly"},
 		},
@@ -227,7 +227,7 @@ func TestTaskAndWakeUps(t *testing.T) {
 
 func TestStatePreservation(t *testing.T) {
 	w := newWorld()
-	all(on("a"), purgeOnTaint(directly))(w)
+	all(on("a"), purgeDirectlyOnTaint)(w)
 	w.b.Spec.Failover.Cluster.StatePreservation = &policyv1alpha1.StatePreservation{Rules: []policyv1alpha1.StatePreservationRule{
 		{AliasLabelName: "id", JSONPath: "{.job.id}"}, {AliasLabelName: "at", JSONPath: "{ .checkpoints[-1] }"},
 		{AliasLabelName: "missing", JSONPath: "{.none}"}, {AliasLabelName: "invalid", JSONPath: "{.path}"},

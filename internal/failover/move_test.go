@@ -57,7 +57,7 @@ func TestMakeBeforeBreak(t *testing.T) {
 			{all(deployment, weights(3, 1), healthy("a", "b"), func(w *world) { w.Autoscaled = true }), "a3 b1"}, {weights(1, 3), "a1 b3"},
 		},
 		"what must not run twice goes first": {
-			onA, {all(purgeOnTaint(directly), unhealthy("a"), on("b")), "b4 a:Directly"}, {healthy("b"), "b4 a:Directly"}, {gone("a"), "b4"},
+			onA, {all(purgeDirectlyOnTaint, unhealthy("a"), on("b")), "b4 a:Directly"}, {healthy("b"), "b4 a:Directly"}, {gone("a"), "b4"},
 		},
 		"a Job does not run beside its replacement": {onA, {all(func(w *world) { w.Job = true }, on("b")), "b4"}},
 		"a full quota allows one move at a time": {

@@ -240,8 +240,8 @@ func deleteWhenUnschedulable(w *world) {
 
 func restart(w *world) { w.rendered, w.clocks, w.Copies = nil, nil, map[string]Copy{} }
 
-func purgeOnTaint(mode policyv1alpha1.PurgeMode) change {
-	return func(w *world) { w.b.Spec.Failover.Cluster = &policyv1alpha1.ClusterFailover{PurgeMode: mode} }
+func purgeDirectlyOnTaint(w *world) {
+	w.b.Spec.Failover.Cluster = &policyv1alpha1.ClusterFailover{PurgeMode: directly}
 }
 
 // failOver gives the application a minute.

@@ -27,7 +27,7 @@ const (
 	endedUnseen ending = "Unknown"
 )
 
-// EndingStamp, in a status item, holds the copy's ending. The hub needs none of the kind's rules to read it.
+// EndingStamp holds the copy's ending in a status item. The hub needs none of the kind's rules to read it.
 const EndingStamp = "flotilla.dev/ended"
 
 var (

@@ -45,13 +45,13 @@ func messageOf(t reflect.Type, known map[reflect.Type]*message) *message {
 			fields[protowire.Number(number)] = m
 		}
 	}
-	switch kind := t.Kind(); {
-	case kind == reflect.Pointer || kind == reflect.Slice:
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice:
 		known[t] = messageOf(t.Elem(), known)
-	case kind == reflect.Map:
+	case reflect.Map:
 		// A map is a list of entries, whose second field is the value.
 		add(2, t.Elem())
-	case kind == reflect.Struct:
+	case reflect.Struct:
 		for field := range t.Fields() {
 			if tag := strings.Split(field.Tag.Get("protobuf"), ","); len(tag) > 1 {
 				number, _ := strconv.Atoi(tag[1])

@@ -10,7 +10,7 @@ import (
 // AutomanagedLabel is on the APIServices that an API server registers for its own groups and its CRDs'.
 const AutomanagedLabel = "kube-aggregator.kubernetes.io/automanaged"
 
-// EpochConfigMap, in SystemNamespace, holds the epoch of the Works.
+// EpochConfigMap holds the epoch of the Works, in SystemNamespace.
 const EpochConfigMap = "flotilla-works-epoch"
 
 const (

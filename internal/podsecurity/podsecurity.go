@@ -36,7 +36,7 @@ func Level(labels map[string]string) string {
 func Check(level string, labels map[string]string) error {
 	name, version, _ := strings.Cut(level, ":")
 	wanted, has := enforced(map[string]string{api.EnforceLevelLabel: name, api.EnforceVersionLabel: version}), enforced(labels)
-	if api.CompareLevels(has.Level, wanted.Level) >= 0 && !has.Version.Older(wanted.Version) {
+	if api.CompareLevels(has.Level, wanted.Level) >= 0 && !has.Older(wanted.Version) {
 		return nil
 	}
 	return fmt.Errorf("the hub's namespace enforces the pod security level %s, and the member's only %s; label it there %s=%s, %s=%s",

@@ -112,8 +112,12 @@ func Due(entries []Entry, wants Wants, clusters Clusters) map[string]Entry {
 	due, wanted := map[string]Entry{}, binding.Wanted(wants.Binding)
 	for _, entry := range entries {
 		older, taken := due[entry.Cluster]
-		if (!taken || Retained(older)) && inFleet(entry, clusters) && !wants.bound(entry, wanted) &&
-			!wants.sourced(entry) && !wants.inherited(entry, wanted) && entry.TemplateUID != wants.Returning {
+		if taken && !Retained(older) || !inFleet(entry, clusters) {
+			continue
+		}
+		// No binding comes back to a cluster that leaves, and in a terminating namespace none may come back at all.
+		returning := entry.TemplateUID == wants.Returning && clusters[entry.Cluster].DeletionTimestamp == nil
+		if !returning && !wants.bound(entry, wanted) && !wants.sourced(entry) && !wants.inherited(entry, wanted) {
 			due[entry.Cluster] = entry
 		}
 	}

@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	fleet = Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{Name: "m1", UID: "c1"}}}
-	entry = Entry{Cluster: "m1", ClusterUID: "c1", TemplateUID: "t1", BindingUID: "b1", BindingGeneration: 5}
+	fleet   = Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{Name: "m1", UID: "c1"}}}
+	leaving = Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{UID: "c1", DeletionTimestamp: &metav1.Time{}}}}
+	entry   = Entry{Cluster: "m1", ClusterUID: "c1", TemplateUID: "t1", BindingUID: "b1", BindingGeneration: 5}
 )
 
 func bound(uid, template types.UID, generation int64, cluster string) Wants {
@@ -42,6 +43,7 @@ func TestAnEntrysLife(t *testing.T) {
 		"a later generation wants the copy":         {wants: bound("b1", "t1", 7, "m1"), clusters: fleet},
 		"the binding came back":                     {wants: bound("b2", "t1", 1, "m1"), clusters: fleet},
 		"the binding is about to come back":         {wants: Wants{Returning: "t1"}, clusters: fleet, kept: true},
+		"but not to a cluster that leaves":          {wants: Wants{Returning: "t1"}, clusters: leaving, due: true, kept: true},
 		"a new object of the name waits its turn":   {wants: bound("b2", "t2", 1, "m1"), clusters: fleet, due: true, kept: true},
 		"the namespace goes everywhere anyway":      {wants: Wants{Source: "t1", Sourced: sets.New("m1")}, clusters: fleet},
 		"the member confirms":                       {clusters: fleet, quoted: Token(entry), due: true},
@@ -87,7 +89,6 @@ func TestARetainedEntrysLife(t *testing.T) {
 
 	pruned := kept[0]
 	pruned.Prune = true
-	leaving := Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{UID: "c1", DeletionTimestamp: &metav1.Time{}}}}
 	for name, next := range map[string][]Entry{
 		"is pruned":          {pruned},
 		"loses its template": TemplateDeleted(kept, Entry{TemplateUID: "t1"}),

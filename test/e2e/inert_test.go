@@ -161,7 +161,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		api := fromYAML(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NS.example.com}, spec: {
   group: NS.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 100, insecureSkipTLSVerify: true, service: {namespace: NS, name: api}}}`)
 		create(api)
-		other := harness.Namespace(ns + "-other").Object()
+		other := (ns + "-other").Object()
 		create(other)
 		remove(other)
 		Eventually(copies(other, hub)).Should(Equal("-"))

@@ -72,7 +72,7 @@ var _ = Describe("A user's object in a namespace of Kubernetes'", func() {
 		Expect(bindingsOf(other)()).To(BeEmpty())
 
 		By("a namespace of the user's own with such a name")
-		flannel := harness.Namespace("kube-" + ns)
+		flannel := "kube-" + ns
 		propagate(harness.PolicyFor(flannel.Object()))
 		settings := flannel.ConfigMap("settings", "2")
 		propagate(harness.PolicyFor(settings))

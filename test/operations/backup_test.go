@@ -270,7 +270,7 @@ var _ = Describe("Backup", func() {
 		Expect(filepath.Join(dir, "external", "etcd-snapshot.db")).To(BeARegularFile())
 		data := filepath.Join(dir, "embedded")
 		flotilla.Reading(archive).Run("restore", "--data-dir", data, "--external-etcd=false", "-")
-		restored := serveAs(hub.Server, data, "--etcd-quota=12Mi")
+		restored := serveAs(hub.Server, data, "--etcd-quota=16Mi")
 
 		By("filling it")
 		var stored []*corev1.ConfigMap

@@ -27,10 +27,11 @@ import (
 // firstRelease is the oldest commit whose data folder must open.
 const firstRelease = "35680eb6eeedee33b3836dfefe8a20441dfd49f4"
 
+const upgraded harness.Namespace = "upgraded"
+
 const (
-	upgraded       harness.Namespace = "upgraded"
-	drainTaint                       = "example.com/drain"
-	holdsFinalizer                   = "example.com/holds"
+	drainTaint     = "example.com/drain"
+	holdsFinalizer = "example.com/holds"
 )
 
 var _ = Describe("An upgrade", func() {

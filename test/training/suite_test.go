@@ -40,7 +40,8 @@ func TestTraining(t *testing.T) {
 
 var _ = BeforeSuite(func() {
 	programs = harness.Build("../..")
-	cluster = harness.StartHub(ctx, programs, "--disable=queueing,training")
+	// It plays a member, which refuses a pod by its priority class.
+	cluster = harness.StartHub(ctx, programs, "--disable=queueing,training", "--kube-apiserver-arg=enable-admission-plugins=Priority")
 	kubectl = programs.Program("kubectl").Using(cluster.Kubeconfig)
 	role, err := filepath.Abs("../../artifacts/examples/training/agent-rbac.yaml")
 	Expect(err).NotTo(HaveOccurred())

@@ -80,6 +80,15 @@ func (s Settings) applyTo(o *options.ServerRunOptions) error {
 			}
 		}
 	}
+	// A plugin that the hub leaves out is on after all if the operator enables or configures it.
+	plugins := o.Admission.GenericAdmission
+	wanted := slices.Clone(plugins.EnablePlugins)
+	if s.sets("default-not-ready-toleration-seconds") || s.sets("default-unreachable-toleration-seconds") {
+		wanted = append(wanted, "DefaultTolerationSeconds")
+	}
+	plugins.DisablePlugins = slices.DeleteFunc(plugins.DisablePlugins, func(name string) bool {
+		return slices.Contains(wanted, name) && slices.Contains(own[&plugins.DisablePlugins], name)
+	})
 	if o.Authorization.AuthorizationConfigurationFile != "" {
 		o.Authorization.Modes = nil
 	}
