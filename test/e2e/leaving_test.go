@@ -3,6 +3,7 @@ package e2e
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -113,12 +114,15 @@ var _ = Describe("An application that leaves a cluster", func() {
 	})
 
 	It("is taken by no other policy while its namespace is deleted", func() {
-		// The label makes the object outlast its policy.
 		config = ns.ConfigMap("kept", "1")
-		config.Labels = map[string]string{policyv1alpha1.DeletionProtectedLabel: policyv1alpha1.ProtectedAlways}
 		propagate(harness.PolicyFor(config).On(m1.Name).With(func(s *spec) { s.PreserveResourcesOnDeletion = new(true) }))
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		create(harness.PolicyFor(config).ClusterWide().Named(string(ns)).On(m2.Name).Object())
+		// A refusal makes the object outlast its policy.
+		rule, enforcement := refuseConfigMaps("not yet")
+		rule.(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints.ResourceRules[0].Operations = []admissionregistrationv1.OperationType{admissionregistrationv1.Delete}
+		create(rule, enforcement)
+		Eventually(func() error { return hub.Delete(ctx, config, client.DryRunAll) }).Should(MatchError(ContainSubstring("not yet")))
 
 		remove(ns.Object())
 		Eventually(func() string {
@@ -127,8 +131,8 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Consistently(copies(config)).Should(Equal("x/-/-"))
 		Expect(now(on(hub, config)).Labels).NotTo(HaveKey(policyv1alpha1.ClusterIDLabel))
 
-		edit(hub, config, func(c *corev1.ConfigMap) { delete(c.Labels, policyv1alpha1.DeletionProtectedLabel) })
-		Expect(client.IgnoreNotFound(hub.Delete(ctx, config))).To(Succeed())
+		remove(enforcement)
+		Eventually(func() error { return client.IgnoreNotFound(hub.Delete(ctx, config)) }).Should(Succeed())
 		Eventually(label(config, flotillav1alpha1.PreservedLabel)).Should(Equal("true/-/-"))
 	})
 })

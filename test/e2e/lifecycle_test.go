@@ -162,6 +162,7 @@ var _ = Describe("A policy's life cycle", func() {
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)
 		Expect(hub.Delete(ctx, config)).To(refusal)
 		Expect(hub.DeleteAllOf(ctx, &corev1.ConfigMap{}, inNamespace())).To(refusal)
+		Expect(hub.Delete(ctx, ns.Object())).To(MatchError(ContainSubstring("configmaps/" + config.Name + " has the label")))
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, "Never")
 		Expect(hub.Delete(ctx, config)).To(Succeed())
 
