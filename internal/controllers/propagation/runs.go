@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
 	"github.com/flotilla-federation/flotilla/internal/placement"
 	"github.com/flotilla-federation/flotilla/internal/withdrawal"
+	"github.com/flotilla-federation/flotilla/internal/works"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -29,7 +30,7 @@ func (p *pass) countRuns(ctx context.Context) error {
 	binding.CountRuns(next, func(name string) binding.LastStatus {
 		work, cluster := all[name], p.view.byName[name]
 		last := binding.LastStatus{Final: cluster == nil || !present.Has(name)}
-		if work != nil && cluster != nil && work.UID == binding.DerivedID(b.Spec.Resource.UID, cluster.UID) {
+		if work != nil && p.ofBinding(work) {
 			if copies := work.Status.ManifestStatuses; len(copies) > 0 {
 				last.Report = copies[0]
 			}
@@ -49,6 +50,17 @@ func (p *pass) countRuns(ctx context.Context) error {
 	p.bindings.Put(p.key, next)
 	p.binding = next
 	return nil
+}
+
+// uncounted reports whether the binding has yet to store the last status of a Work's copy.
+func (p *pass) uncounted(work *workv1alpha1.Work) bool {
+	return binding.Stopping(p.binding, works.ClusterOf(work)) && p.ofBinding(work)
+}
+
+// ofBinding tells the Works of the binding's template from those of an earlier object of its name.
+func (p *pass) ofBinding(work *workv1alpha1.Work) bool {
+	cluster := p.view.byName[works.ClusterOf(work)]
+	return cluster != nil && work.UID == binding.DerivedID(p.binding.Spec.Resource.UID, cluster.UID)
 }
 
 // deleting reports whether an agent has begun the deletion that a Work asks for.

@@ -58,7 +58,7 @@ func (p *pass) prune(ctx context.Context) error {
 	reports := map[string]workv1alpha1.WorkStatus{}
 	for _, work := range p.Works.Of(p.key) {
 		// The confirmation may carry a last status, which countRuns has to store first.
-		if confirmed(work) && !binding.Stopping(p.binding, works.ClusterOf(work)) {
+		if confirmed(work) && !p.uncounted(work) {
 			reports[works.ClusterOf(work)] = work.Status
 		} else if work.DeletionTimestamp == nil {
 			reports[works.ClusterOf(work)] = workv1alpha1.WorkStatus{Conditions: work.Status.Conditions}
