@@ -101,7 +101,7 @@ var _ = Describe("Copies that stay behind", func() {
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)
 		Expect(planned(2, harness.YAML(config), "--delete")).To(ContainSubstring("protected"))
 		Eventually(label(config, policyv1alpha1.DeletionProtectedLabel, m1)).ShouldNot(BeEmpty())
-		Expect(planned(1, harness.YAML(ns.Object()), "--delete")).To(And(ContainSubstring("stays Terminating"), Not(ContainSubstring("configmap"))))
+		Expect(planned(2, harness.YAML(ns.Object()), "--delete")).To(ContainSubstring("configmaps/config has the label"))
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, "no")
 		Expect(now(on(hub, ns.Object())).DeletionTimestamp).To(BeNil())
 		Expect(now(on(hub, crd)).DeletionTimestamp).To(BeNil())
