@@ -40,8 +40,12 @@ var deploymentRule = rule{
 	reflect: reflecting(func(item *deploymentItem, observed fields) bool {
 		item.stamp(observed)
 		item.Desired = specReplicas(observed)
+		// An edit of both the replicas and the template is first handled as a scaling, which keeps the timeout of the
+		// previous rollout. A rolling update that has made no pod, and was refused none, has not begun.
+		stale := item.Updated == 0 && holding(item.Conditions, appsv1.DeploymentReplicaFailure) == nil &&
+			observed.text("spec", "strategy", "type") == string(appsv1.RollingUpdateDeploymentStrategyType)
 		item.Conditions = slices.DeleteFunc(item.Conditions, func(c condition) bool {
-			return !isTimeout(c) && c.Type != string(appsv1.DeploymentReplicaFailure)
+			return (!isTimeout(c) || stale) && c.Type != string(appsv1.DeploymentReplicaFailure)
 		})
 		return item.observed() && item.Updated >= item.Desired && item.Available >= item.Updated
 	}),
