@@ -24,13 +24,13 @@ type Index struct {
 type family struct {
 	parents map[object.Key]*parent
 	// byName holds the parents under the names of their bindings.
-	byName multimap[string]
+	byName object.KeysBy[string]
 	// byNeed holds the parents under what they ask for. A selector is under its kind's key, with no name.
-	byNeed    multimap[object.Key]
+	byNeed    object.KeysBy[object.Key]
 	returning sets.Set[object.Key]
 	// entries holds each dependency's stored requiredBy, and dependents the same by the parent's name.
 	entries    map[object.Key][]workv1alpha2.BindingSnapshot
-	dependents multimap[string]
+	dependents object.KeysBy[string]
 	// releaseOn holds each dependency's stored ReleaseOn.
 	releaseOn map[object.Key]sets.Set[string]
 }
@@ -89,8 +89,8 @@ func (x *Index) Update(key object.Key, state State) Change {
 			return Change{}
 		}
 		f = &family{
-			parents: map[object.Key]*parent{}, byName: multimap[string]{}, byNeed: multimap[object.Key]{}, returning: sets.New[object.Key](),
-			entries: map[object.Key][]workv1alpha2.BindingSnapshot{}, dependents: multimap[string]{},
+			parents: map[object.Key]*parent{}, byName: object.KeysBy[string]{}, byNeed: object.KeysBy[object.Key]{}, returning: sets.New[object.Key](),
+			entries: map[object.Key][]workv1alpha2.BindingSnapshot{}, dependents: object.KeysBy[string]{},
 			releaseOn: map[object.Key]sets.Set[string]{},
 		}
 		x.namespaces[key.Namespace] = f
@@ -196,10 +196,10 @@ func (f *family) changeOf(before, after *parent) Change {
 func (f *family) setParent(key object.Key, p *parent) {
 	if old := f.parents[key]; old != nil {
 		for _, name := range old.names() {
-			f.byName.remove(name, key)
+			f.byName.Remove(name, key)
 		}
 		for _, need := range old.Needs {
-			f.byNeed.remove(need.Key(key.Namespace), key)
+			f.byNeed.Remove(need.Key(key.Namespace), key)
 		}
 		delete(f.parents, key)
 		f.returning.Delete(key)
@@ -209,10 +209,10 @@ func (f *family) setParent(key object.Key, p *parent) {
 	}
 	f.parents[key] = p
 	for _, name := range p.names() {
-		f.byName.add(name, key)
+		f.byName.Add(name, key)
 	}
 	for _, need := range p.Needs {
-		f.byNeed.add(need.Key(key.Namespace), key)
+		f.byNeed.Add(need.Key(key.Namespace), key)
 	}
 	if p.phase == returning {
 		f.returning.Insert(key)
@@ -221,10 +221,10 @@ func (f *family) setParent(key object.Key, p *parent) {
 
 func (f *family) setEntries(key object.Key, entries []workv1alpha2.BindingSnapshot) {
 	for _, entry := range f.entries[key] {
-		f.dependents.remove(entry.Name, key)
+		f.dependents.Remove(entry.Name, key)
 	}
 	for _, entry := range entries {
-		f.dependents.add(entry.Name, key)
+		f.dependents.Add(entry.Name, key)
 	}
 	if f.entries[key] = entries; len(entries) == 0 {
 		delete(f.entries, key)
@@ -240,19 +240,4 @@ func (f *family) named(name string) *parent {
 		}
 	}
 	return found
-}
-
-type multimap[K comparable] map[K]sets.Set[object.Key]
-
-func (m multimap[K]) add(under K, key object.Key) {
-	if m[under] == nil {
-		m[under] = sets.New[object.Key]()
-	}
-	m[under].Insert(key)
-}
-
-func (m multimap[K]) remove(under K, key object.Key) {
-	if m[under].Delete(key).Len() == 0 {
-		delete(m, under)
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/flotilla-federation/flotilla/internal/binding"
 	"github.com/flotilla-federation/flotilla/internal/deletion"
 	"github.com/flotilla-federation/flotilla/internal/interpreter"
@@ -62,31 +60,16 @@ func Follows(b *binding.Binding) bool {
 type Workloads struct {
 	mu          sync.Mutex
 	bindings    map[object.Key]*binding.Binding
-	byNamespace keysBy[string]
-	byClaim     keysBy[match.Claim]
-	awaiting    keysBy[object.Key]
-}
-
-type keysBy[G comparable] map[G]sets.Set[object.Key]
-
-func (k keysBy[G]) add(group G, key object.Key) {
-	if k[group] == nil {
-		k[group] = sets.New[object.Key]()
-	}
-	k[group].Insert(key)
-}
-
-func (k keysBy[G]) remove(group G, key object.Key) {
-	if k[group].Delete(key).Len() == 0 {
-		delete(k, group)
-	}
+	byNamespace object.KeysBy[string]
+	byClaim     object.KeysBy[match.Claim]
+	awaiting    object.KeysBy[object.Key]
 }
 
 // NewWorkloads returns an empty index.
 func NewWorkloads() *Workloads {
 	return &Workloads{
 		bindings:    map[object.Key]*binding.Binding{},
-		byNamespace: keysBy[string]{}, byClaim: keysBy[match.Claim]{}, awaiting: keysBy[object.Key]{},
+		byNamespace: object.KeysBy[string]{}, byClaim: object.KeysBy[match.Claim]{}, awaiting: object.KeysBy[object.Key]{},
 	}
 }
 
@@ -102,14 +85,14 @@ func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
 		return nil
 	}
 	if old != nil && (b == nil || match.ClaimOn(b) != match.ClaimOn(old)) {
-		w.byClaim.remove(match.ClaimOn(old), key)
+		w.byClaim.Remove(match.ClaimOn(old), key)
 	}
 	if w.bindings[key] = b; b == nil {
 		delete(w.bindings, key)
-		w.byNamespace.remove(key.Namespace, key)
+		w.byNamespace.Remove(key.Namespace, key)
 	} else {
-		w.byNamespace.add(key.Namespace, key)
-		w.byClaim.add(match.ClaimOn(b), key)
+		w.byNamespace.Add(key.Namespace, key)
+		w.byClaim.Add(match.ClaimOn(b), key)
 	}
 	defer delete(w.awaiting, key)
 	return w.awaiting[key].UnsortedList()
@@ -133,7 +116,7 @@ func (w *Workloads) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, n
 			continue
 		}
 		if need = max(need, needOf(w.bindings[key], b, cluster, now)); need == Needed {
-			w.awaiting.add(key, own)
+			w.awaiting.Add(key, own)
 			break
 		}
 	}
