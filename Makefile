@@ -40,7 +40,7 @@ dist: $(HELM) ## Write release archives, images and charts for PLATFORMS into di
 # The specs mostly wait, so two suites run at a time.
 .PHONY: test
 test: $(HELM) ## Run every test.
-	go test ./cmd/... ./hack/... ./internal/... ./pkg/...
+	go test ./cmd/... ./hack/... ./pkg/...
 	go test -timeout 45m -p 2 ./test/...
 	@$(MAKE) --no-print-directory test-gitops
 
@@ -62,12 +62,12 @@ test-faults-broken: ## Show that the fault test catches a broken deletion rule.
 	$(FAULTS_TEST) -broken -ginkgo.label-filter broken
 
 FUZZ_TIME ?= 30s
-FUZZ_TARGETS := override/FuzzImage override/FuzzPointer override/FuzzDocument script/FuzzRoundTrip script/FuzzResult
+FUZZ_TARGETS := works/override/FuzzImage works/override/FuzzPointer works/override/FuzzDocument kinds/lua/FuzzRoundTrip kinds/lua/FuzzResult
 
 .PHONY: fuzz
 fuzz: ## Fuzz each of the parsers for FUZZ_TIME.
 	for target in $(FUZZ_TARGETS); do \
-		go test ./internal/$${target%/*} -run '^$$' -fuzz "^$${target#*/}\$$" -fuzztime $(FUZZ_TIME) || exit 1; \
+		go test ./pkg/$${target%/*} -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime $(FUZZ_TIME) || exit 1; \
 	done
 
 .PHONY: bench
@@ -80,7 +80,7 @@ bench: build ## Measure a hub with 1,000 clusters, and with 30,000 workloads. Ea
 
 .PHONY: bench-decisions
 bench-decisions: ## Measure matching, placement and rendering at three sizes.
-	go test -p 1 -run '^$$' -bench . ./internal/match ./internal/placement ./internal/render
+	go test -p 1 -run '^$$' -bench . ./pkg/scheduling/match ./pkg/scheduling/placement ./pkg/works/render
 
 .PHONY: bench-queue
 bench-queue: build ## Measure the queue with 1,500 and then 15,000 Workloads.
@@ -103,12 +103,12 @@ verify: ## Check that generated files are current and that go.mod is tidy.
 
 .PHONY: generate
 generate: $(CONTROLLER_GEN) ## Write deep copies and CRDs from the API types.
-	$(CONTROLLER_GEN) object paths='{./pkg/apis/...,./internal/apis/...}'
+	$(CONTROLLER_GEN) object paths=./pkg/apis/...
 	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds \
 		paths='{./pkg/apis/apps/...,./pkg/apis/cluster/...,./pkg/apis/config/...,./pkg/apis/policy/...,./pkg/apis/flotilla/...,./pkg/apis/work/v1alpha2}'
-	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds/queueing paths='{./internal/apis/kueue/...,./internal/apis/autoscaling/...}'
-	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds/training paths=./internal/apis/kubeflow/...
-	$(CONTROLLER_GEN) crd output:crd:dir=internal/worksapi paths=./pkg/apis/work/v1alpha1
+	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds/queueing paths='{./pkg/apis/external/kueue/...,./pkg/apis/external/autoscaling/...}'
+	$(CONTROLLER_GEN) crd output:crd:dir=artifacts/crds/training paths=./pkg/apis/external/kubeflow/...
+	$(CONTROLLER_GEN) crd output:crd:dir=pkg/server/worksapi paths=./pkg/apis/work/v1alpha1
 
 $(CONTROLLER_GEN):
 	GOBIN=$(TOOLS) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0

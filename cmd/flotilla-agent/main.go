@@ -19,9 +19,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/flotilla-federation/flotilla/internal/controllers/trainer"
-	"github.com/flotilla-federation/flotilla/internal/controlplane/logs"
-	"github.com/flotilla-federation/flotilla/internal/pull"
+	"github.com/flotilla-federation/flotilla/pkg/kube/logs"
+	"github.com/flotilla-federation/flotilla/pkg/members/pull"
+	"github.com/flotilla-federation/flotilla/pkg/members/trainer"
 )
 
 func main() {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/flotilla-federation/flotilla/internal/backup"
-	"github.com/flotilla-federation/flotilla/internal/restore"
+	"github.com/flotilla-federation/flotilla/pkg/apis/restore"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/backup"
 )
 
 // standardStream is the file name that stands for standard input or output.

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane"
-	"github.com/flotilla-federation/flotilla/internal/controlplane/apiserver"
-	"github.com/flotilla-federation/flotilla/internal/federation"
-	"github.com/flotilla-federation/flotilla/internal/hub"
-	"github.com/flotilla-federation/flotilla/internal/sandbox"
-	"github.com/flotilla-federation/flotilla/internal/sandbox/member"
+	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub"
+	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub/federation"
+	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox"
+	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox/member"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
 )
 
 func newServeCommand() *cobra.Command {

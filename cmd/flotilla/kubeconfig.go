@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane"
 )
 
 func newKubeconfigCommand() *cobra.Command {

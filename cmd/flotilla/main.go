@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/logs"
+	"github.com/flotilla-federation/flotilla/pkg/kube/logs"
 )
 
 func main() {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
-	"github.com/flotilla-federation/flotilla/internal/hub"
+	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
 )
 
 func newCreatePKICommand() *cobra.Command {

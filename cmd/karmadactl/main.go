@@ -8,7 +8,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may name an auth provider.
 
-	"github.com/flotilla-federation/flotilla/internal/karmadactl"
+	"github.com/flotilla-federation/flotilla/cmd/karmadactl/app"
 )
 
 func main() {

@@ -14,10 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podsecurity "k8s.io/pod-security-admission/api"
 
-	"github.com/flotilla-federation/flotilla/internal/override"
-	"github.com/flotilla-federation/flotilla/internal/roles"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/server/roles"
+	"github.com/flotilla-federation/flotilla/pkg/works/override"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -15,9 +15,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/flotilla-federation/flotilla/internal/apis/review"
-	"github.com/flotilla-federation/flotilla/internal/roles"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/server/roles"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/internal/queue/provisioning"
-	"github.com/flotilla-federation/flotilla/internal/queue/workload"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/flotilla-federation/flotilla/internal/apis/review"
-	"github.com/flotilla-federation/flotilla/internal/roles"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/server/roles"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -17,15 +17,15 @@ import (
 // and deletes a copy that has no Work. On a healthy fleet it does no harm.
 var brokenRule = []struct{ file, old, replacement string }{
 	{
-		"internal/agent/unnamed.go",
+		"pkg/members/agent/unnamed.go",
 		`found, ours := a.leftoverOf(resource, live)`,
 		`found, ours := a.leftoverOf(resource, live)
 		if ours && a.Source.Get(key) == nil {
 			_ = a.client.Object(resource, key).DeleteIf(ctx, metav1.Preconditions{}, metav1.DeletePropagationBackground)
 		}`,
 	},
-	{"internal/pull/source.go", `cache.NewReflectorWithOptions(`, `reflector := cache.NewReflectorWithOptions(`},
-	{"internal/pull/source.go", `.RunWithContext(ctx)`, `
+	{"pkg/members/pull/source.go", `cache.NewReflectorWithOptions(`, `reflector := cache.NewReflectorWithOptions(`},
+	{"pkg/members/pull/source.go", `.RunWithContext(ctx)`, `
 		for ctx.Err() == nil {
 			_ = reflector.ListAndWatchWithContext(ctx)
 			_ = intake{s, ctx, func() {}}.Replace(nil, "")

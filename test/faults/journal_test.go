@@ -20,9 +20,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/leader"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
 	"github.com/flotilla-federation/flotilla/test/faults/check"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )

@@ -12,7 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
 )
 
 // Etcd is a cluster of real etcd processes that demands client certificates.

@@ -18,8 +18,8 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
-	"github.com/flotilla-federation/flotilla/internal/leader"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
+	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
 )
 
 // leaseFlags hand over sooner than the defaults, and still let a leader on a busy machine keep its lease.

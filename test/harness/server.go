@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/apis"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 )
 
 // HubContext is the hub's context in the kubeconfigs that the programs write.

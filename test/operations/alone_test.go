@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	election "github.com/flotilla-federation/flotilla/internal/leader"
+	election "github.com/flotilla-federation/flotilla/pkg/kube/leader"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

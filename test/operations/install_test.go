@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-federation/flotilla/internal/enrolment"
+	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/object"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -23,11 +23,11 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
-	election "github.com/flotilla-federation/flotilla/internal/leader"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
+	election "github.com/flotilla-federation/flotilla/pkg/kube/leader"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
 // jobs plays the job controller, for jobs that end as soon as they start.

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta1"
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta1"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

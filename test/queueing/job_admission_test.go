@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/internal/queue/jobs"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 )
 
 var _ = Describe("The admission of a Job", func() {

@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/internal/queue/workload"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

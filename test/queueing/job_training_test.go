@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	kueue "github.com/flotilla-federation/flotilla/internal/apis/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/internal/queue/jobs"
-	"github.com/flotilla-federation/flotilla/internal/queue/workload"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
 var _ = Describe("A queued training job", func() {

@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/controlplane/pki"
-	"github.com/flotilla-federation/flotilla/internal/enrolment"
-	"github.com/flotilla-federation/flotilla/internal/member"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
+	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
+	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
 // writers is how many clients create objects at once.

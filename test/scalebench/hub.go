@@ -22,7 +22,7 @@ import (
 	"k8s.io/component-base/metrics/testutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/internal/apis"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 )
 
 // hub is the process under test, with an administrator's clients.

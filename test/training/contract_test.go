@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	kubeflowv1 "github.com/flotilla-federation/flotilla/internal/apis/kubeflow/v1"
+	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 )
 
 func fourAndTwo(policy kubeflowv1.CleanPodPolicy) *kubeflowv1.TFJob {

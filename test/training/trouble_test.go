@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	kubeflowv1 "github.com/flotilla-federation/flotilla/internal/apis/kubeflow/v1"
+	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 

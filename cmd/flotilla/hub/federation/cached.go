@@ -1,0 +1,36 @@
+package federation
+
+import (
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
+)
+
+// compacting returns what the controllers' cache does to each object. It drops the managed fields, and holds once the
+// long lists that a fleet's objects repeat.
+func compacting() toolscache.TransformFunc {
+	var names compact.Lists[string]
+	var resources compact.Lists[clusterv1alpha1.APIResource]
+	shareVerdicts := func(verdicts []workv1alpha2.Verdict) {
+		for i := range verdicts {
+			verdicts[i].Clusters = names.Share(verdicts[i].Clusters)
+		}
+	}
+	strip := cache.TransformStripManagedFields()
+	return func(obj any) (any, error) {
+		switch obj := obj.(type) {
+		case *workv1alpha2.ResourceBinding:
+			shareVerdicts(obj.Status.Verdicts)
+		case *workv1alpha2.ClusterResourceBinding:
+			shareVerdicts(obj.Status.Verdicts)
+		case *clusterv1alpha1.Cluster:
+			for i, api := range obj.Status.APIEnablements {
+				obj.Status.APIEnablements[i].Resources = resources.Share(api.Resources)
+			}
+		}
+		return strip(obj)
+	}
+}

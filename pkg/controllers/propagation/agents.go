@@ -1,0 +1,106 @@
+package propagation
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/members/agent"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
+	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
+)
+
+// confirmations that arrive within this time share one write of the Withdrawal.
+const confirmationDelay = 50 * time.Millisecond
+
+// reported takes an agent's report to the reconciler that it matters to.
+func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) {
+	switch {
+	case confirmed(after):
+		c.specQueue.AddAfter(key, confirmationDelay)
+	case finished(key, after) != finished(key, before), binding.Stopping(c.bindings.Get(key), works.ClusterOf(after)):
+		c.specQueue.Add(key)
+	case !applied(before) && applied(after) && c.withdrawals.Get(key) != nil:
+		// The copy may have been retained for an earlier object of this name.
+		c.specQueue.AddAfter(key, confirmationDelay)
+	}
+	// After a restart every copy is reported again, and nearly all as they were.
+	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, works.ClusterOf(after), after) {
+		c.enqueueStatus(key)
+	}
+	c.announceReport(key, before, after)
+	for _, feature := range c.features {
+		if feature.reported != nil {
+			feature.reported(key, before, after)
+		}
+	}
+}
+
+func applied(work *workv1alpha1.Work) bool {
+	return meta.IsStatusConditionTrue(work.Status.Conditions, workv1alpha1.ConditionApplied)
+}
+
+func finished(key object.Key, work *workv1alpha1.Work) bool {
+	copies := work.Status.ManifestStatuses
+	return len(copies) > 0 && interpreter.ProgressOf(key.GroupKind(), copies[0].Status).Finished
+}
+
+// announceReport records the Events of a report.
+func (c *Controller) announceReport(key object.Key, before, after *workv1alpha1.Work) {
+	news := func(kind string) *metav1.Condition {
+		was, is := meta.FindStatusCondition(before.Status.Conditions, kind), meta.FindStatusCondition(after.Status.Conditions, kind)
+		if is == nil || was != nil && was.Status == is.Status && was.Message == is.Message {
+			return nil
+		}
+		return is
+	}
+	held := meta.IsStatusConditionFalse(after.Status.Conditions, workv1alpha1.ConditionDispatching)
+	if dispatching := news(workv1alpha1.ConditionDispatching); dispatching != nil {
+		c.Recorder.Routine(after, "WorkDispatching", dispatching.Message)
+	}
+	if len(before.Status.ManifestStatuses) == 0 && len(after.Status.ManifestStatuses) > 0 {
+		c.Recorder.Routine(after, "ReflectStatusSucceed", "Read the status of the member's copy.")
+		c.Recorder.Routine(after, "InterpretHealthSucceed", "Judged the health of the member's copy.")
+	}
+	applied := news(workv1alpha1.ConditionApplied)
+	if applied == nil || held {
+		return
+	}
+	template := c.templates.Get(key).Newest
+	if template == nil {
+		return
+	}
+	if applied.Status == metav1.ConditionTrue {
+		c.Recorder.Routine(after, "SyncSucceed", "Applied on "+works.ClusterOf(after))
+		c.Recorder.Routine(template, "SyncSucceed", "Applied on "+works.ClusterOf(after))
+	} else {
+		c.Recorder.Warning(template, "SyncFailed", works.ClusterOf(after)+": "+applied.Message)
+	}
+}
+
+// Defaulted reports whether the fields at path hold only what the hub filled in. It asks the API server what it
+// would store without them, which is right for every kind.
+func (c *Controller) Defaulted(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error) {
+	key := object.KeyOf(manifest)
+	template := c.templates.Get(key).ByAPIVersion[manifest.GetAPIVersion()]
+	if template == nil {
+		return false, fmt.Errorf("the hub no longer has %s", key)
+	}
+	result, err := c.templates.DryRun(ctx, agent.Without(template, path))
+	if apierrors.IsInvalid(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return reflect.DeepEqual(result.Object[path[0]], template.Object[path[0]]), nil
+}

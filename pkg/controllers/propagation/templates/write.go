@@ -1,0 +1,97 @@
+package templates
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+)
+
+// MetadataPatch changes a template's metadata. A nil value removes its key; Finalizers replaces the list.
+type MetadataPatch struct {
+	Labels          map[string]*string `json:"labels,omitempty"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+	Finalizers      []string           `json:"finalizers,omitzero"`
+	ResourceVersion string             `json:"resourceVersion"`
+}
+
+// PatchMetadata changes exactly this version of a template, and returns the next.
+func (w *Watcher) PatchMetadata(ctx context.Context, template *unstructured.Unstructured, patch MetadataPatch) (*unstructured.Unstructured, error) {
+	patch.ResourceVersion = template.GetResourceVersion()
+	body, err := json.Marshal(map[string]MetadataPatch{"metadata": patch})
+	if err != nil {
+		return nil, err
+	}
+	return w.write(template, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return client.Patch(ctx, template.GetName(), types.MergePatchType, body, metav1.PatchOptions{})
+	})
+}
+
+// UpdateStatus replaces the status of exactly this version of a template.
+func (w *Watcher) UpdateStatus(ctx context.Context, template *unstructured.Unstructured, status map[string]any) error {
+	updated := &unstructured.Unstructured{Object: maps.Clone(template.Object)}
+	updated.Object["status"] = status
+	_, err := w.write(template, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return client.UpdateStatus(ctx, updated, metav1.UpdateOptions{})
+	})
+	return err
+}
+
+// DryRun returns what the hub would store if a template were replaced by edited.
+func (w *Watcher) DryRun(ctx context.Context, edited *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	key := object.KeyOf(edited)
+	watch, err := w.served(key, edited.GroupVersionKind().Version)
+	if err != nil {
+		return nil, err
+	}
+	return w.client.Resource(watch.resource).Namespace(key.Namespace).Update(ctx, edited, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+}
+
+// Exists asks the API server, not the cache, whether the object has this UID.
+func (w *Watcher) Exists(ctx context.Context, key object.Key, uid types.UID) (bool, error) {
+	watch, err := w.served(key, "")
+	if err != nil {
+		return false, err
+	}
+	live, err := w.client.Resource(watch.resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+		// The other kind of 404 says that the path is not served, which says nothing of the object.
+		return false, nil
+	}
+	return err == nil && live.GetUID() == uid, err
+}
+
+// write makes one change and keeps its result, so that the next read sees it.
+func (w *Watcher) write(template *unstructured.Unstructured, change func(dynamic.ResourceInterface) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
+	key := object.KeyOf(template)
+	watch, err := w.served(key, template.GroupVersionKind().Version)
+	if err != nil {
+		return nil, err
+	}
+	written, err := change(w.client.Resource(watch.resource).Namespace(key.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	watch.objects.Put(key, kept(written, watch.objects, nil))
+	return written, nil
+}
+
+// served returns a copy of the watch of one version of the object's kind, or of any if version is empty.
+func (w *Watcher) served(key object.Key, version string) (watch, error) {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	for candidate, watch := range w.watches[key.GroupKind()] {
+		if watch.phase == listed && (version == "" || version == candidate) {
+			return *watch, nil
+		}
+	}
+	return watch{}, fmt.Errorf("the hub does not serve %s", key.GroupKind())
+}

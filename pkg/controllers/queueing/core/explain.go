@@ -1,0 +1,124 @@
+package queue
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+)
+
+const (
+	// explanationDelay spares the write for a Workload that waits only briefly.
+	explanationDelay = 500 * time.Millisecond
+	// Each completion changes the shortfall of all who wait. So many a second are rewritten, and so many compared.
+	refreshRate, refreshBurst = 20, 50
+	compareRate, compareBatch = 2000, 100
+)
+
+// explainFirst writes why a Workload waits, when it does not say so yet or gives a reason of another kind.
+func (c *controller) explainFirst(ctx context.Context, k key) error {
+	if w, _ := c.explained(k); w == nil {
+		return nil
+	}
+	return c.explain(ctx, k)
+}
+
+// explain brings up to date why a Workload waits, when there is time for it.
+func (c *controller) explain(ctx context.Context, k key) error {
+	if err := c.load.giveWay(ctx, c.explanationPace); err != nil {
+		return err
+	}
+	defer c.lock(k)()
+	w, next := c.explained(k)
+	if w == nil {
+		return nil
+	}
+	if err := c.write(ctx, w, next); err != nil {
+		return err
+	}
+	before, after := meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved), meta.FindStatusCondition(next.Status.Conditions, kueue.QuotaReserved)
+	if before == nil || before.Reason != after.Reason {
+		c.tell(w, kueue.ReasonPending, after.Message)
+	}
+	return nil
+}
+
+// explained returns a waiting Workload as it is and as it should be, or nil if it needs no new explanation.
+func (c *controller) explained(k key) (w, next *kueue.Workload) {
+	if w = c.workloads.get(k); w == nil || workload.Reserved(w) {
+		return nil, nil
+	}
+	why, waits := c.state.Explain(k)
+	if !waits {
+		return nil, nil
+	}
+	said := meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved)
+	if said != nil && said.Reason == why.Reason && said.Message == why.Message && said.ObservedGeneration == w.Generation {
+		return nil, nil
+	}
+	next = withOwnStatus(w)
+	next.Status.ResourceRequests = c.state.Requests(w)
+	workload.Set(next, kueue.QuotaReserved, false, why.Reason, why.Message, time.Now())
+	return w, next
+}
+
+// sweep is one pass over the Workloads of a LocalQueue.
+type sweep struct {
+	// round is the scheduler's when the pass began.
+	round uint64
+	left  []key
+}
+
+// refreshExplanations keeps the shortfalls current at a bounded rate. LocalQueues take turns, so that a long one does
+// not delay the others.
+func (c *controller) refreshExplanations(ctx context.Context) {
+	writes, comparisons := rate.NewLimiter(refreshRate, refreshBurst), rate.NewLimiter(compareRate, compareBatch)
+	sweeps := map[key]*sweep{}
+	// turn goes on with a sweep until it has written once, or compared a batch.
+	turn := func(s *sweep) {
+		for range min(len(s.left), compareBatch) {
+			k := s.left[0]
+			s.left = s.left[1:]
+			if comparisons.Wait(ctx) != nil {
+				return
+			}
+			if w, _ := c.explained(k); w != nil && meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved) != nil {
+				if writes.Wait(ctx) != nil || !attempt(ctx, k, c.explain) {
+					s.round = 0
+				}
+				return
+			}
+		}
+	}
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		c.beginSweeps(sweeps)
+		for more, end := true, time.Now().Add(explanationDelay); more && time.Now().Before(end) && ctx.Err() == nil; {
+			more = false
+			for _, s := range sweeps {
+				turn(s)
+				more = more || len(s.left) > 0
+			}
+		}
+	}, explanationDelay/2)
+}
+
+// beginSweeps starts a pass over each LocalQueue that has none under way, if anything has changed since its last.
+func (c *controller) beginSweeps(sweeps map[key]*sweep) {
+	c.mu.Lock()
+	queues := slices.Collect(maps.Keys(c.members))
+	maps.DeleteFunc(sweeps, func(queue key, _ *sweep) bool { return c.members[queue] == nil })
+	c.mu.Unlock()
+	round := c.rounds.Load()
+	for _, queue := range queues {
+		if last := sweeps[queue]; queue.Namespace != "" && (last == nil || len(last.left) == 0 && last.round != round) {
+			sweeps[queue] = &sweep{round: round, left: c.membersOf(queue)}
+		}
+	}
+}

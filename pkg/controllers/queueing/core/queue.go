@@ -1,0 +1,201 @@
+// Package queue gives quota to Workloads, and keeps the status of queues.
+//
+// Watches feed the scheduler's state, one loop decides, and workers write. Writes are what limits the rate of
+// admission, so all that only informs (why a Workload waits, the counts of a queue, Events) gives way under load.
+package queue
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/keymutex"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/scheduler"
+)
+
+const (
+	// writers is the number of Workloads written at once. Their writes share etcd's syncs.
+	writers      = 16
+	writeTimeout = 30 * time.Second
+)
+
+// Options configure the queue.
+type Options struct {
+	// Schedule is false when someone else writes the reservations.
+	Schedule bool
+}
+
+// key names an object of a known kind. Among queues, one with no namespace is a ClusterQueue.
+type key = types.NamespacedName
+
+type controller struct {
+	Options
+	client   client.Client
+	recorder *events.Recorder
+	state    *scheduler.State
+	synced   []toolscache.InformerSynced
+
+	workloads     *store[*kueue.Workload]
+	clusterQueues *store[*kueue.ClusterQueue]
+	localQueues   *store[*kueue.LocalQueue]
+	flavors       *store[*kueue.ResourceFlavor]
+	checks        *store[*kueue.AdmissionCheck]
+
+	mu sync.Mutex
+	// members holds the unfinished Workloads that name a LocalQueue, or have a reservation in a ClusterQueue.
+	members map[key]sets.Set[key]
+	// unsettled are the Workloads to look at after the next decision, so that one write can do for both.
+	unsettled sets.Set[key]
+
+	// changed wakes the loop that decides, and rounds counts its turns.
+	changed chan struct{}
+	rounds  atomic.Uint64
+
+	moves, explanations, statuses workqueue.TypedRateLimitingInterface[key]
+	releases                      workqueue.TypedRateLimitingInterface[guarded]
+	// writing keeps a move and an explanation of one Workload from running into each other.
+	writing keymutex.KeyMutex
+
+	load                                  *load
+	explanationPace, statusPace, eventful *rate.Limiter
+}
+
+// Add registers the controller with a manager.
+func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, opts Options) error {
+	registerMetrics()
+	c := &controller{
+		Options: opts, client: mgr.GetClient(), recorder: recorder, state: scheduler.New(),
+		members: map[key]sets.Set[key]{}, unsettled: sets.New[key](), changed: make(chan struct{}, 1),
+		moves: newQueue[key](), explanations: newQueue[key](), statuses: newQueue[key](), releases: newQueue[guarded](),
+		writing: keymutex.NewHashed(1024),
+		load:    newLoad(), explanationPace: rate.NewLimiter(busyWrites, 1), statusPace: rate.NewLimiter(busyWrites, 1),
+		eventful: rate.NewLimiter(busyWrites, eventBurst),
+	}
+	if err := c.watch(ctx, mgr.GetCache()); err != nil {
+		return err
+	}
+	return mgr.Add(c)
+}
+
+// Start runs until ctx ends.
+func (c *controller) Start(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer c.moves.ShutDown()
+	defer c.explanations.ShutDown()
+	defer c.statuses.ShutDown()
+	defer c.releases.ShutDown()
+
+	// Quota would look free, and a queue unused, until every stored reservation is known.
+	if !toolscache.WaitForCacheSync(ctx.Done(), c.synced...) {
+		return nil
+	}
+	c.decide()
+	for range writers {
+		running.Go(func() { work(ctx, c.moves, c.move) })
+	}
+	running.Go(func() { work(ctx, c.statuses, c.writeStatus) })
+	running.Go(func() { work(ctx, c.releases, c.release) })
+	if c.Schedule {
+		running.Go(func() { work(ctx, c.explanations, c.explainFirst) })
+		running.Go(func() { c.refreshExplanations(ctx) })
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-c.changed:
+			c.decide()
+		}
+	}
+}
+
+// wake asks for a decision.
+func (c *controller) wake() {
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
+}
+
+// decide lets the scheduler act on all that has changed, and hands out the writes.
+func (c *controller) decide() {
+	c.mu.Lock()
+	unsettled := c.unsettled
+	c.unsettled = sets.New[key]()
+	c.mu.Unlock()
+
+	if c.Schedule {
+		decision := c.state.Decide()
+		for _, preemption := range decision.Preemptions {
+			c.moves.Add(client.ObjectKeyFromObject(preemption.Victim))
+		}
+		for _, reservation := range decision.Reservations {
+			c.moves.Add(client.ObjectKeyFromObject(reservation.Workload))
+			c.load.count()
+		}
+	}
+	for workload := range unsettled {
+		c.moves.Add(workload)
+	}
+	changes := c.state.TakeChanges()
+	for _, name := range changes.ClusterQueues {
+		c.measure(name)
+		c.statuses.AddAfter(key{Name: name}, statusDelay)
+		if queue := c.clusterQueues.get(key{Name: name}); queue != nil {
+			c.releaseIfHeld(queue, guarded{kindClusterQueue, name})
+		}
+	}
+	for _, queue := range changes.LocalQueues {
+		c.statuses.AddAfter(queue, statusDelay)
+	}
+	if c.Schedule {
+		for _, workload := range changes.Unexplained {
+			c.explanations.AddAfter(workload, explanationDelay)
+		}
+	}
+	c.rounds.Add(1)
+}
+
+func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
+	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](20*time.Millisecond, 10*time.Second))
+}
+
+func work[T comparable](ctx context.Context, queue workqueue.TypedRateLimitingInterface[T], do func(context.Context, T) error) {
+	for {
+		item, shutdown := queue.Get()
+		if shutdown || ctx.Err() != nil {
+			return
+		}
+		if attempt(ctx, item, do) {
+			queue.Forget(item)
+		} else {
+			queue.AddRateLimited(item)
+		}
+		queue.Done(item)
+	}
+}
+
+// attempt reports whether do succeeded, and logs a failure other than a lost race.
+func attempt[T any](ctx context.Context, item T, do func(context.Context, T) error) bool {
+	limited, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	err := client.IgnoreNotFound(do(limited, item))
+	if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
+		klog.ErrorS(err, "Cannot write for the queue; will retry", "object", item)
+	}
+	return err == nil
+}

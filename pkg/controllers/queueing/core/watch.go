@@ -1,0 +1,175 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+)
+
+func (c *controller) watch(ctx context.Context, informers cache.Informers) error {
+	c.workloads, c.clusterQueues, c.localQueues = newStore(c.workloadChanged), newStore(c.clusterQueueChanged), newStore(c.localQueueChanged)
+	c.flavors, c.checks = newStore(c.flavorChanged), newStore(c.checkChanged)
+	for kind, observe := range map[client.Object]func(metav1.Object, bool){
+		&kueue.Workload{}:       c.workloads.observe,
+		&kueue.ClusterQueue{}:   c.clusterQueues.observe,
+		&kueue.LocalQueue{}:     c.localQueues.observe,
+		&kueue.ResourceFlavor{}: c.flavors.observe,
+		&kueue.AdmissionCheck{}: c.checks.observe,
+		&corev1.Namespace{}:     c.observeNamespace,
+		&corev1.LimitRange{}:    c.observeLimitRange,
+	} {
+		informer, err := informers.GetInformer(ctx, kind)
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		handler, err := informer.AddEventHandler(mirror.Handler(observe))
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		c.synced = append(c.synced, handler.HasSynced)
+	}
+	return nil
+}
+
+func (c *controller) workloadChanged(k key, before, after *kueue.Workload) {
+	defer c.wake()
+	if after == nil {
+		c.state.RemoveWorkload(k)
+	} else {
+		c.state.SetWorkload(after)
+	}
+	if before == nil {
+		c.load.count()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, queue := range queuesOf(before) {
+		if c.members[queue].Delete(k).Len() == 0 {
+			delete(c.members, queue)
+		}
+	}
+	for _, queue := range queuesOf(after) {
+		if c.members[queue] == nil {
+			c.members[queue] = sets.New[key]()
+		}
+		c.members[queue].Insert(k)
+	}
+	if after != nil {
+		c.unsettled.Insert(k)
+	}
+}
+
+// queuesOf returns the queues that w is a member of.
+func queuesOf(w *kueue.Workload) []key {
+	if w == nil || workload.Finished(w) {
+		return nil
+	}
+	queues := []key{localQueueOf(w)}
+	if workload.Reserved(w) {
+		queues = append(queues, key{Name: w.Status.Admission.ClusterQueue})
+	}
+	return queues
+}
+
+func localQueueOf(w *kueue.Workload) key { return key{Namespace: w.Namespace, Name: w.Spec.QueueName} }
+
+func (c *controller) membersOf(queue key) []key {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.members[queue].UnsortedList()
+}
+
+// unsettle has the members of a queue looked at again.
+func (c *controller) unsettle(queue key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for member := range c.members[queue] {
+		c.unsettled.Insert(member)
+	}
+}
+
+func (c *controller) clusterQueueChanged(k key, before, after *kueue.ClusterQueue) {
+	defer c.wake()
+	if after == nil {
+		c.state.RemoveClusterQueue(k.Name)
+	} else {
+		c.state.SetClusterQueue(after)
+		c.statuses.AddAfter(k, statusDelay)
+		c.releaseIfHeld(after, guarded{kindClusterQueue, k.Name})
+	}
+	if before != nil && (after == nil || after.Generation != before.Generation) {
+		for _, named := range namedBy(before) {
+			c.releases.Add(named)
+		}
+	}
+	if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec.StopPolicy, after.Spec.StopPolicy) ||
+		!equality.Semantic.DeepEqual(workload.CheckRules(before), workload.CheckRules(after)) {
+		c.unsettle(k)
+		for _, local := range c.localQueues.all() {
+			if local.Spec.ClusterQueue == k.Name {
+				c.unsettle(client.ObjectKeyFromObject(local))
+			}
+		}
+	}
+}
+
+func (c *controller) localQueueChanged(k key, before, after *kueue.LocalQueue) {
+	defer c.wake()
+	if after == nil {
+		c.state.RemoveLocalQueue(k)
+		return
+	}
+	c.state.SetLocalQueue(after)
+	c.statuses.AddAfter(k, statusDelay)
+	if before == nil || before.Generation != after.Generation {
+		c.unsettle(k)
+	}
+}
+
+func (c *controller) flavorChanged(k key, _, after *kueue.ResourceFlavor) {
+	defer c.wake()
+	if after == nil {
+		c.state.RemoveFlavor(k.Name)
+		return
+	}
+	c.state.SetFlavor(after)
+	c.releaseIfHeld(after, guarded{kindFlavor, k.Name})
+}
+
+func (c *controller) checkChanged(k key, _, after *kueue.AdmissionCheck) {
+	defer c.wake()
+	if after == nil {
+		c.state.RemoveCheck(k.Name)
+		return
+	}
+	c.state.SetCheck(after)
+	c.releaseIfHeld(after, guarded{kindCheck, k.Name})
+}
+
+func (c *controller) observeNamespace(obj metav1.Object, deleted bool) {
+	defer c.wake()
+	if deleted {
+		c.state.RemoveNamespace(obj.GetName())
+	} else {
+		c.state.SetNamespace(obj.(*corev1.Namespace))
+	}
+}
+
+func (c *controller) observeLimitRange(obj metav1.Object, deleted bool) {
+	defer c.wake()
+	if deleted {
+		c.state.RemoveLimitRange(key{Namespace: obj.GetNamespace(), Name: obj.GetName()})
+	} else {
+		c.state.SetLimitRange(obj.(*corev1.LimitRange))
+	}
+}

@@ -1,0 +1,96 @@
+// Package queuedjob starts and stops jobs as their Workloads say.
+package queuedjob
+
+import (
+	"context"
+	"sync/atomic"
+
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
+	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/queueing"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
+)
+
+const workers = 4
+
+type keyQueue = workqueue.TypedRateLimitingInterface[object.Key]
+
+// Add registers the controller with a manager.
+func Add(_ context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet, training bool) error {
+	labelled, err := queued.Cache(mgr, kueue.QueueLabel)
+	if err != nil {
+		return err
+	}
+	r := &reconciler{
+		kinds: jobs.Kinds(training), jobs: labelled, hub: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: queued.Recorder{Recorder: recorder}, fleet: fleet,
+	}
+	b := builder.TypedControllerManagedBy[object.Key](mgr).Named("queuedjob").
+		WithOptions(controller.TypedOptions[object.Key]{MaxConcurrentReconciles: workers}).
+		Watches(&kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(r.owner)).
+		Watches(&kueue.WorkloadPriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting)).
+		Watches(&schedulingv1.PriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting)).
+		WatchesRawSource(r.presence())
+	for _, kind := range r.kinds {
+		job := &unstructured.Unstructured{}
+		job.SetGroupVersionKind(kind)
+		b.WatchesRawSource(source.TypedKind(labelled, job, handler.TypedEnqueueRequestsFromMapFunc(
+			func(_ context.Context, job *unstructured.Unstructured) []object.Key {
+				return []object.Key{object.KeyOf(job)}
+			})))
+	}
+	return b.Complete(r)
+}
+
+func (r *reconciler) owner(_ context.Context, w client.Object) []object.Key {
+	key, _ := jobs.Owner(w.(*kueue.Workload))
+	if _, ours := r.kinds[key.GroupKind()]; !ours {
+		return nil
+	}
+	return []object.Key{key}
+}
+
+// waiting returns the jobs that may have been missing a priority class.
+func (r *reconciler) waiting(ctx context.Context, _ client.Object) []object.Key {
+	var keys []object.Key
+	for _, kind := range r.kinds {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err := r.jobs.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+			// The cache has yet to start, and will then report every job.
+			klog.V(2).InfoS("Cannot list queued jobs", "kind", kind.Kind, "err", err)
+		}
+		for i := range list.Items {
+			if job := &list.Items[i]; jobs.Suspended(job) {
+				keys = append(keys, object.KeyOf(job))
+			}
+		}
+	}
+	return keys
+}
+
+// presence passes on the fleet's news. What comes before the start is not needed, as every job gets a first pass.
+func (r *reconciler) presence() source.TypedSource[object.Key] {
+	var started atomic.Pointer[keyQueue]
+	r.fleet.OnPresence(func(key object.Key) {
+		if _, ours := r.kinds[key.GroupKind()]; ours && started.Load() != nil {
+			(*started.Load()).Add(key)
+		}
+	})
+	return source.TypedFunc[object.Key](func(_ context.Context, keys keyQueue) error {
+		started.Store(&keys)
+		return nil
+	})
+}

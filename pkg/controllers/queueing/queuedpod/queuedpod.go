@@ -1,0 +1,135 @@
+// Package queuedpod starts and stops pods and pod groups as their Workloads say.
+package queuedpod
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
+	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/queueing"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
+)
+
+const (
+	byGroup = "queuedpod.group"
+	workers = 4
+	// settlePerPod delays a group by its size. A decision reads all of its pods, so a large group takes its
+	// changes in batches.
+	settlePerPod = 2 * time.Millisecond
+)
+
+type keyQueue = workqueue.TypedRateLimitingInterface[pods.Key]
+
+// Add registers the controller with a manager.
+func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet) error {
+	managed, err := queued.Cache(mgr, kueue.ManagedLabel+"=true")
+	if err != nil {
+		return err
+	}
+	if err := managed.IndexField(ctx, &corev1.Pod{}, byGroup, func(pod client.Object) []string {
+		return []string{pod.GetLabels()[kueue.PodGroupLabel]}
+	}); err != nil {
+		return fmt.Errorf("indexing pods: %w", err)
+	}
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), managed: managed, fleet: fleet, recorder: queued.Recorder{Recorder: recorder}}
+	moved := workqueue.NewTyped[client.ObjectKey]()
+	context.AfterFunc(ctx, moved.ShutDown)
+	fleet.OnPresence(func(key object.Key) {
+		if key.Group == pods.Kind.Group && key.Kind == pods.Kind.Kind {
+			moved.Add(client.ObjectKey{Namespace: key.Namespace, Name: key.Name})
+		}
+	})
+	return builder.TypedControllerManagedBy[pods.Key](mgr).Named("queuedpod").
+		WithOptions(controller.TypedOptions[pods.Key]{
+			MaxConcurrentReconciles: workers,
+			// A missing flavor or priority class sends no event when it comes, so retries stay frequent.
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[pods.Key](10*time.Millisecond, 10*time.Second),
+		}).
+		WatchesRawSource(source.TypedKind(managed, &corev1.Pod{}, r.podEvents())).
+		WatchesRawSource(source.TypedKind(mgr.GetCache(), &kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(keysOfWorkload))).
+		WatchesRawSource(source.TypedKind(mgr.GetCache(), &corev1.Namespace{}, handler.TypedEnqueueRequestsFromMapFunc(r.closingGroups))).
+		WatchesRawSource(source.TypedFunc[pods.Key](func(ctx context.Context, keys keyQueue) error {
+			go r.followPresence(ctx, moved, keys)
+			return nil
+		})).
+		Complete(r)
+}
+
+func keysOfWorkload(_ context.Context, w *kueue.Workload) []pods.Key {
+	if key, ok := pods.KeyOfWorkload(w); ok {
+		return []pods.Key{key}
+	}
+	return nil
+}
+
+// closingGroups returns the groups of a namespace that is being deleted.
+func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namespace) (keys []pods.Key) {
+	var list corev1.PodList
+	// A cache that has yet to start will report every pod.
+	if namespace.DeletionTimestamp == nil || r.managed.List(ctx, &list, client.InNamespace(namespace.Name), client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	for i := range list.Items {
+		if key := pods.KeyOf(&list.Items[i]); key.Group {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, pods.Key] {
+	left := func(pod *corev1.Pod, keys keyQueue) {
+		if key := pods.KeyOf(pod); key.Group && queue.Queued(pod) && !pods.Gated(pod) {
+			r.notes.depart(key, pod.Name)
+		}
+		enqueue(pod, keys)
+	}
+	return handler.TypedFuncs[*corev1.Pod, pods.Key]{
+		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Pod], keys keyQueue) { enqueue(e.Object, keys) },
+		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], keys keyQueue) {
+			if e.ObjectOld.UID != e.ObjectNew.UID {
+				left(e.ObjectOld, keys)
+			}
+			enqueue(e.ObjectNew, keys)
+		},
+		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], keys keyQueue) { left(e.Object, keys) },
+	}
+}
+
+// followPresence passes on changes to the presence of pods that exist. Those that do not are polled.
+func (r *reconciler) followPresence(ctx context.Context, moved workqueue.TypedInterface[client.ObjectKey], keys keyQueue) {
+	if !r.managed.WaitForCacheSync(ctx) {
+		return
+	}
+	for {
+		name, closed := moved.Get()
+		if closed {
+			return
+		}
+		var pod corev1.Pod
+		if r.managed.Get(ctx, name, &pod, client.UnsafeDisableDeepCopy) == nil {
+			enqueue(&pod, keys)
+		}
+		moved.Done(name)
+	}
+}
+
+func enqueue(pod *corev1.Pod, keys keyQueue) {
+	if queue.Queued(pod) {
+		keys.AddAfter(pods.KeyOf(pod), time.Duration(pods.GroupSize(pod)-1)*settlePerPod)
+	}
+}

@@ -1,0 +1,154 @@
+package registration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
+)
+
+// A watch waits so long for a hub that is starting. It takes none of the requests in flight.
+const (
+	longestWait = 15 * time.Second
+	startPoll   = 250 * time.Millisecond
+)
+
+var (
+	clusterResource = clusterv1alpha1.GroupVersion.WithResource("clusters")
+	errStarting     = apierrors.NewServiceUnavailable("the hub is still starting")
+)
+
+// Guard lets an agent's certificate through only while its Cluster has the registration that it names, and ends
+// its open watches after that. RBAC knows only the user, who is the same for the next member of that name.
+func (g *Gate) Guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cluster, registration, isAgent := agentOf(r)
+		if !isAgent {
+			next.ServeHTTP(w, r)
+			return
+		}
+		lasts, err := g.members.admit(cluster, registration)
+		if info, known := request.RequestInfoFrom(r.Context()); known && info.Verb == "watch" && errors.Is(err, errStarting) {
+			// Each refusal would double the agent's back-off, and keep edits from its member once the hub is ready.
+			_ = wait.PollUntilContextTimeout(r.Context(), startPoll, longestWait, false, func(context.Context) (bool, error) {
+				lasts, err = g.members.admit(cluster, registration)
+				return !errors.Is(err, errStarting), nil
+			})
+		}
+		if err != nil {
+			responsewriters.ErrorNegotiated(err, scheme.Codecs, schema.GroupVersion{Version: "v1"}, w, r)
+			return
+		}
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(lasts, cancel)()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// agentOf passes over a request that only impersonates an agent: RBAC has allowed that to somebody else.
+func agentOf(r *http.Request) (cluster, registration string, isAgent bool) {
+	user, known := request.UserFrom(r.Context())
+	if !known || r.TLS == nil || len(r.TLS.PeerCertificates) == 0 {
+		return "", "", false
+	}
+	subject := r.TLS.PeerCertificates[0].Subject
+	cluster, isAgent = enrolment.ClusterOf(user.GetName())
+	return cluster, enrolment.RegistrationIn(subject), isAgent && subject.CommonName == user.GetName()
+}
+
+// members knows the registration of every Cluster.
+type members struct {
+	mu     sync.RWMutex
+	synced cache.InformerSynced
+	byName map[string]member
+}
+
+type member struct {
+	registration string
+	lasts        context.Context
+	end          context.CancelFunc
+}
+
+func (m *members) follow(ctx context.Context, config *rest.Config) error {
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	informer := metadatainformer.NewFilteredMetadataInformer(client, clusterResource, metav1.NamespaceAll, 0, nil, nil).Informer()
+	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    m.see,
+		UpdateFunc: func(_, cluster any) { m.see(cluster) },
+		DeleteFunc: m.forget,
+	})
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	m.synced, m.byName = handler.HasSynced, map[string]member{}
+	m.mu.Unlock()
+	go informer.RunWithContext(ctx)
+	return nil
+}
+
+func (m *members) see(obj any) {
+	cluster := obj.(metav1.Object)
+	registration := cluster.GetAnnotations()[enrolment.RegistrationAnnotation]
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known, ok := m.byName[cluster.GetName()]; ok {
+		if known.registration == registration {
+			return
+		}
+		known.end()
+	}
+	lasts, end := context.WithCancel(context.Background())
+	m.byName[cluster.GetName()] = member{registration: registration, lasts: lasts, end: end}
+}
+
+func (m *members) forget(obj any) {
+	name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // It fails only for what has no metadata.
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known, ok := m.byName[name]; ok {
+		known.end()
+		delete(m.byName, name)
+	}
+}
+
+// admit returns a context that ends with the registration.
+func (m *members) admit(cluster, registration string) (context.Context, error) {
+	m.mu.RLock()
+	synced := m.synced
+	m.mu.RUnlock()
+	// This comes first, so that a Cluster which arrives meanwhile is not taken for one that has ended.
+	complete := synced != nil && synced()
+	m.mu.RLock()
+	known, ok := m.byName[cluster]
+	m.mu.RUnlock()
+	switch {
+	case ok && known.registration == registration:
+		return known.lasts, nil
+	case !complete:
+		return nil, errStarting
+	}
+	return nil, apierrors.NewForbidden(clusterResource.GroupResource(), cluster,
+		fmt.Errorf("the certificate belongs to a registration of %q that has ended", cluster))
+}

@@ -1,0 +1,231 @@
+// Package apiserver builds Kubernetes' API server, with room for admission
+// plugins and an in-process API of our own.
+package apiserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+
+	crdinformers "k8s.io/apiextensions-apiserver/pkg/client/informers/externalversions/apiextensions/v1"
+	crdlisters "k8s.io/apiextensions-apiserver/pkg/client/listers/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	genericapifilters "k8s.io/apiserver/pkg/endpoints/filters"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/util/notfoundhandler"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	aggregatorapiserver "k8s.io/kube-aggregator/pkg/apiserver"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	controlplaneapiserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
+	"k8s.io/kubernetes/pkg/kubeapiserver/authorizer/modes"
+
+	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
+
+	// These register metrics of the process, its clients and its queues.
+	_ "k8s.io/component-base/metrics/prometheus/clientgo"
+	_ "k8s.io/component-base/metrics/prometheus/workqueue"
+)
+
+// Config says where an API server listens and stores, and whom it trusts.
+type Config struct {
+	Profile
+	Settings Settings
+
+	Listener net.Listener
+	// AdvertiseAddress is the address that discovery reports.
+	AdvertiseAddress net.IP
+	Etcd             storagebackend.TransportConfig
+	Files            Files
+	// CheckKeys refuses an etcd that was written with other keys than those in Files.
+	CheckKeys bool
+	// Replicated is whether other servers may share the etcd.
+	Replicated bool
+	// Ready is one more check of /readyz.
+	Ready func() error
+	// Writable is its check "storage", which is apart so that a probe can exclude it.
+	Writable func() error
+}
+
+// Files are the paths of an API server's keys and settings.
+type Files struct {
+	CA string
+	// Serving holds a certificate and its key, and is read again when it changes.
+	Serving           string
+	ServiceAccountKey string
+	Authentication    string
+	Encryption        string
+}
+
+// Profile is how one kind of API server differs from another.
+type Profile struct {
+	// ServiceRange is the CIDR from which Services get their addresses.
+	ServiceRange string
+	// Unrouted are networks that exist only in this server's objects. It dials no address in them, which could be a stranger's.
+	Unrouted []netip.Prefix
+	// InertTemplates keeps the objects that are meant for other clusters from acting on this server.
+	InertTemplates bool
+	// Namespaces always exist, as kube-system does.
+	Namespaces []string
+	// DisabledAdmission names the default admission plugins to leave out.
+	DisabledAdmission []string
+	// Admission, if set, runs after Kubernetes' plugins, for built-in and custom resources.
+	Admission admission.Interface
+	// Routes, if set, sees each request once it is authorized, and hands on those that it does not answer.
+	Routes func(next http.Handler) http.Handler
+	// Extension, if set, serves more APIs.
+	Extension *Extension
+	// Converters answer, in memory, the conversion webhooks whose URLs have these hosts.
+	Converters map[string]http.RoundTripper
+	// Large, if set, makes some custom resources cheaper to read.
+	Large *Large
+}
+
+// Extension serves APIs ahead of custom resources, and may share a group with them.
+type Extension struct {
+	GroupVersions []schema.GroupVersion
+	// New builds its server from a copy of base. It hands to delegate what it does not serve.
+	New func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error)
+}
+
+// Server is an API server that is ready to run. A process can have only one,
+// because Kubernetes keeps feature gates and metrics in globals.
+type Server struct {
+	run         func(context.Context) error
+	loopback    *rest.Config
+	handler     http.Handler
+	definitions crdlisters.CustomResourceDefinitionLister
+}
+
+// New connects to etcd and builds the server.
+func New(ctx context.Context, c Config) (*Server, error) {
+	options, err := c.options(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := probeEtcd(ctx, options.Etcd.StorageConfig); err != nil {
+		return nil, err
+	}
+	if c.CheckKeys {
+		if err := checkKeys(ctx, options.Etcd.StorageConfig, c.Files); err != nil {
+			return nil, err
+		}
+	}
+	config, err := app.NewConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
+	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
+		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
+		generic.RESTOptionsGetter = aroundStores{generic.RESTOptionsGetter, explaining}
+		if c.Replicated && generic.APIServerID != "" {
+			// The id comes from the host's name, so two replicas on one machine would fight over one Lease.
+			generic.APIServerID += fmt.Sprintf("-%d", options.SecureServing.BindPort)
+		}
+		if c.Admission != nil {
+			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, c.Admission)
+		}
+	}
+	custom := &config.ApiExtensions.ExtraConfig
+	custom.CRDRESTOptionsGetter = aroundStores{aroundStores{custom.CRDRESTOptionsGetter, explaining}, c.Large.noting}
+	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
+		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&compact.Pool{}, c.Large)}
+	}
+	custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, listable}
+	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
+	if len(c.Unrouted) > 0 && kube.EgressSelector == nil {
+		config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = refusing(c.Unrouted)
+	}
+	var transformCRDs cache.TransformFunc
+	if c.InertTemplates {
+		if transformCRDs, err = hideTemplates(config); err != nil {
+			return nil, err
+		}
+	}
+
+	// Any other authorizer could deny what RBAC allows.
+	if front := &config.Aggregator.GenericConfig.Authorization; slices.Equal(options.Authorization.Modes, []string{modes.ModeRBAC}) {
+		if front.Authorizer, err = ownGrantsFirst(front.Authorizer, config.KubeAPIs.ControlPlane.VersionedInformers); err != nil {
+			return nil, err
+		}
+	}
+	if front := config.Aggregator.GenericConfig; c.Routes != nil {
+		filters := front.BuildHandlerChainFunc
+		front.BuildHandlerChainFunc = func(api http.Handler, generic *genericapiserver.Config) http.Handler {
+			return filters(c.Routes(api), generic)
+		}
+	}
+
+	aggregator, crds, err := chain(config, c.Extension)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(crds.Informer().SetTransform(transformCRDs), aggregator.GenericAPIServer.AddReadyzChecks(
+		healthz.NamedCheck("flotilla", func(*http.Request) error { return c.Ready() }),
+		healthz.NamedCheck("storage", func(*http.Request) error { return c.Writable() }),
+	)); err != nil {
+		return nil, err
+	}
+	prepared, err := aggregator.PrepareRun()
+	if err != nil {
+		return nil, err
+	}
+	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig, handler: aggregator.GenericAPIServer.Handler, definitions: crds.Lister()}, nil
+}
+
+// chain links the servers in the order in which a request tries them: the
+// aggregator, the built-in APIs, the extension, custom resources.
+func chain(config *app.Config, extension *Extension) (*aggregatorapiserver.APIAggregator, crdinformers.CustomResourceDefinitionInformer, error) {
+	// The extension completes its own configuration, so it gets one that is not yet completed.
+	base := *config.KubeAPIs.ControlPlane.Generic
+	completed, err := config.Complete()
+	if err != nil {
+		return nil, nil, err
+	}
+	notFound := notfoundhandler.New(base.Serializer, genericapifilters.NoMuxAndDiscoveryIncompleteKey)
+	custom, err := completed.ApiExtensions.New(genericapiserver.NewEmptyDelegateWithCustomHandler(notFound))
+	if err != nil {
+		return nil, nil, err
+	}
+
+	delegate, order := custom.GenericAPIServer, discoveryOrder()
+	if extension != nil {
+		if delegate, err = extension.New(&base, delegate); err != nil {
+			return nil, nil, fmt.Errorf("cannot serve %v: %w", extension.GroupVersions, err)
+		}
+		for _, gv := range extension.GroupVersions {
+			order[gv] = customResourcePriority
+		}
+	}
+
+	kube, err := completed.KubeAPIs.New(delegate)
+	if err != nil {
+		return nil, nil, err
+	}
+	crds := custom.Informers.Apiextensions().V1().CustomResourceDefinitions()
+	aggregator, err := controlplaneapiserver.CreateAggregatorServer(completed.Aggregator, kube.ControlPlane.GenericAPIServer, crds, true, order)
+	return aggregator, crds, err
+}
+
+// Run serves until ctx ends, and then drains requests.
+func (s *Server) Run(ctx context.Context) error {
+	return s.run(ctx)
+}
+
+// Loopback returns a new, unthrottled configuration for a client with every permission.
+func (s *Server) Loopback() *rest.Config {
+	config := rest.CopyConfig(s.loopback)
+	config.QPS = -1
+	// The server's own choice, protobuf, would not do for custom resources.
+	config.ContentType = ""
+	config.Wrap(func(http.RoundTripper) http.RoundTripper { return inProcess{s.handler} })
+	return config
+}

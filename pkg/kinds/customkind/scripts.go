@@ -1,0 +1,203 @@
+package customkind
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/lua"
+)
+
+// The functions that scripts define.
+const (
+	getReplicas     = "GetReplicas"
+	getComponents   = "GetComponents"
+	reviseReplica   = "ReviseReplica"
+	retain          = "Retain"
+	reflectStatus   = "ReflectStatus"
+	aggregateStatus = "AggregateStatus"
+	interpretHealth = "InterpretHealth"
+	getDependencies = "GetDependencies"
+)
+
+// Operation is one script of a customization.
+type Operation struct {
+	// Field is its name under spec.customizations, and Function is what Source defines.
+	Field, Function, Source string
+}
+
+// Shared reports whether several customizations of a kind may have the operation.
+func (o Operation) Shared() bool { return o.Function == getDependencies }
+
+// OperationsOf returns the scripts that are set.
+func OperationsOf(c configv1alpha1.Customizations) []Operation {
+	var all []Operation
+	add := func(name, function string, lua *configv1alpha1.Script) {
+		if lua != nil {
+			all = append(all, Operation{Field: name, Function: function, Source: lua.LuaScript})
+		}
+	}
+	add("replicaResource", getReplicas, c.ReplicaResource)
+	add("componentResource", getComponents, c.ComponentResource)
+	add("replicaRevision", reviseReplica, c.ReplicaRevision)
+	add("retention", retain, c.Retention)
+	add("statusReflection", reflectStatus, c.StatusReflection)
+	add("statusAggregation", aggregateStatus, c.StatusAggregation)
+	add("healthInterpretation", interpretHealth, c.HealthInterpretation)
+	add("dependencyInterpretation", getDependencies, c.DependencyInterpretation)
+	return all
+}
+
+// hook is a compiled Operation. One that does not compile fails at each call.
+type hook struct {
+	customization, function string
+	script                  *script.Script
+	err                     error
+}
+
+func compile(customization *configv1alpha1.ResourceInterpreterCustomization) []hook {
+	var hooks []hook
+	for _, operation := range OperationsOf(customization.Spec.Customizations) {
+		compiled, err := script.Compile(operation.Source, operation.Function)
+		hooks = append(hooks, hook{customization: customization.Name, function: operation.Function, script: compiled, err: err})
+	}
+	return hooks
+}
+
+// call runs a hook and has read make sense of its first two results.
+func call[T any](h hook, read func(first, second any) (T, error), args ...any) (result T, err error) {
+	if h.err != nil {
+		return result, fmt.Errorf("customization %s: %s: %w", h.customization, h.function, h.err)
+	}
+	wanted := 1
+	if h.function == getReplicas {
+		wanted = 2
+	}
+	results, err := h.script.Call(wanted, args...)
+	if err != nil {
+		return result, fmt.Errorf("customization %s: %w", h.customization, err)
+	}
+	results = append(results, nil)
+	if result, err = read(results[0], results[1]); err != nil {
+		return result, fmt.Errorf("customization %s: the result of %s: %w", h.customization, h.function, err)
+	}
+	return result, nil
+}
+
+// scripted returns the layers of a kind's hooks, which are in the order of their customizations' names.
+func scripted(hooks []hook) []interpreter.Layer {
+	var components, others []interpreter.Layer
+	var dependencies []hook
+	for _, h := range hooks {
+		switch h.function {
+		case getComponents:
+			components = append(components, h.layer())
+		case getDependencies:
+			dependencies = append(dependencies, h)
+		default:
+			others = append(others, h.layer())
+		}
+	}
+	if len(dependencies) > 0 {
+		others = append(others, interpreter.Layer{Dependencies: merged(dependencies)})
+	}
+	return append(components, others...)
+}
+
+func (h hook) layer() (layer interpreter.Layer) {
+	switch h.function {
+	case getReplicas:
+		layer.Workload = h.replicas
+	case getComponents:
+		layer.Workload = func(template *unstructured.Unstructured) (*interpreter.Workload, error) {
+			return call(h, readComponents, template.Object)
+		}
+	case reviseReplica:
+		layer.Revise = func(manifest *unstructured.Unstructured, replicas int32) (map[string]any, error) {
+			return call(h, readObject, manifest.Object, int64(replicas))
+		}
+	case retain:
+		layer.Retain = func(desired, observed *unstructured.Unstructured) (map[string]any, error) {
+			return call(h, readObject, desired.Object, observed.Object)
+		}
+	case reflectStatus:
+		layer.Status = func(observed *unstructured.Unstructured) (map[string]any, error) {
+			return call(h, readStatus, observed.Object)
+		}
+	case interpretHealth:
+		layer.Health = func(observed *unstructured.Unstructured) (workv1alpha1.Health, error) {
+			return call(h, readHealth, observed.Object)
+		}
+	case aggregateStatus:
+		layer.Aggregate = h.aggregate
+	}
+	return layer
+}
+
+func (h hook) replicas(template *unstructured.Unstructured) (*interpreter.Workload, error) {
+	return call(h, func(count, requirements any) (*interpreter.Workload, error) {
+		var needs workv1alpha2.PodRequirements
+		replicas, err := interpreter.Count(count)
+		if err == nil {
+			err = interpreter.Decode(requirements, &needs)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return interpreter.Replicated(template, replicas, needs), nil
+	}, template.Object)
+}
+
+func (h hook) aggregate(template *unstructured.Unstructured, fleet interpreter.Fleet) (map[string]any, error) {
+	var items []any
+	for _, member := range fleet.Members {
+		item := map[string]any{"clusterName": member.Cluster, "applied": member.Applied, "health": string(member.Health)}
+		if member.AppliedMessage != "" {
+			item["appliedMessage"] = member.AppliedMessage
+		}
+		status, err := member.Fields()
+		if err != nil {
+			return nil, err
+		}
+		if delete(status, interpreter.EndingStamp); status != nil {
+			item["status"] = status
+		}
+		items = append(items, item)
+	}
+	var list any
+	if len(items) > 0 {
+		list = items
+	}
+	return call(h, func(result, _ any) (map[string]any, error) {
+		object, err := readObject(result, nil)
+		if err != nil {
+			return nil, err
+		}
+		return readStatus(object["status"], nil)
+	}, template.Object, list)
+}
+
+func merged(hooks []hook) func(*unstructured.Unstructured) ([]interpreter.Dependency, error) {
+	return func(template *unstructured.Unstructured) ([]interpreter.Dependency, error) {
+		var all []interpreter.Dependency
+		seen := sets.New[string]()
+		for _, h := range hooks {
+			found, err := call(h, readDependencies, template.Object)
+			if err != nil {
+				return nil, err
+			}
+			for _, d := range found {
+				if id := fmt.Sprintf("%q %v", []string{d.APIVersion, d.Kind, d.Namespace, d.Name}, d.LabelSelector); !seen.Has(id) {
+					seen.Insert(id)
+					all = append(all, d)
+				}
+			}
+		}
+		return all, nil
+	}
+}

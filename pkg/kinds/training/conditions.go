@@ -1,0 +1,69 @@
+package training
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
+)
+
+// set moves a condition to the end of the list if it changes, and reports whether it did.
+func (d *decision) set(conditionType kubeflowv1.ConditionType, status corev1.ConditionStatus, reason, message string) bool {
+	next := kubeflowv1.JobCondition{
+		Type: conditionType, Status: status, Reason: reason, Message: message, LastUpdateTime: d.stamp(), LastTransitionTime: d.stamp(),
+	}
+	if old := condition(d.Status, conditionType); old != nil && old.Status == status {
+		if old.Reason == reason && old.Message == message {
+			return false
+		}
+		next.LastTransitionTime = old.LastTransitionTime
+	}
+	d.remove(conditionType)
+	d.Status.Conditions = append(d.Status.Conditions, next)
+	return true
+}
+
+func (d *decision) remove(conditionType kubeflowv1.ConditionType) {
+	d.Status.Conditions = slices.DeleteFunc(d.Status.Conditions, func(c kubeflowv1.JobCondition) bool { return c.Type == conditionType })
+}
+
+// raise turns a condition True.
+func (d *decision) raise(conditionType kubeflowv1.ConditionType, message string) {
+	reason := d.job.Kind.Reason(string(conditionType))
+	if !d.set(conditionType, corev1.ConditionTrue, reason, message) {
+		return
+	}
+	switch conditionType {
+	case kubeflowv1.Created, kubeflowv1.Running:
+	case kubeflowv1.Restarting:
+		d.event(corev1.EventTypeWarning, reason, message)
+	default:
+		d.event(corev1.EventTypeNormal, reason, message)
+	}
+}
+
+// halt turns Running or Restarting False. An empty reason or message stays as it is.
+func (d *decision) halt(reason, message string) {
+	for _, conditionType := range []kubeflowv1.ConditionType{kubeflowv1.Running, kubeflowv1.Restarting} {
+		if c := condition(d.Status, conditionType); c != nil && c.Status == corev1.ConditionTrue {
+			d.set(conditionType, corev1.ConditionFalse, cmp.Or(reason, c.Reason), cmp.Or(message, c.Message))
+		}
+	}
+}
+
+func (d *decision) event(eventType, reason, message string) {
+	d.Events = append(d.Events, Event{Type: eventType, Reason: reason, Message: message})
+}
+
+// subject names the job in the messages that give its namespace.
+func (d *decision) subject() string {
+	return fmt.Sprintf("%s %s/%s", d.job.Kind.Name, d.job.Namespace, d.job.Name)
+}
+
+// is returns a message such as "TFJob mnist is created."
+func (d *decision) is(state string) string {
+	return fmt.Sprintf("%s %s is %s.", d.job.Kind.Name, d.job.Name, state)
+}

@@ -1,0 +1,146 @@
+package training
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
+)
+
+// verdict is a reason for a job to end.
+type verdict struct {
+	condition kubeflowv1.ConditionType
+	message   string
+	// at is when it came about, or zero if that is not known.
+	at time.Time
+}
+
+// verdict returns how the job ends, or nil if it goes on.
+//
+// Workers often fail because their leader has finished and left, and a controller that was down sees both at once.
+// So success stands if it is known to have come no later than every failure.
+func (d *decision) verdict(roles []census) *verdict {
+	failures := slices.Concat(d.pastBackoffLimit(roles), d.pastDeadline(), d.lostPods(roles))
+	if success := d.success(roles); success != nil {
+		first := func(failure verdict) bool { return success.at.IsZero() || failure.at.Before(success.at) }
+		if !slices.ContainsFunc(failures, first) {
+			return success
+		}
+	}
+	if len(failures) > 0 {
+		return &failures[0]
+	}
+	return nil
+}
+
+// leaders returns the census of the role that stands for the job.
+func (d *decision) leaders(roles []census) census {
+	role := d.job.framework.leadership(d.job).role
+	return roles[slices.IndexFunc(roles, func(c census) bool { return c.role == role })]
+}
+
+func (d *decision) success(roles []census) *verdict {
+	kind, leaders := d.job.Kind, d.leaders(roles)
+	success := &verdict{condition: kubeflowv1.Succeeded, message: d.subject() + " successfully completed."}
+	if first := leaders.pods[0]; first != nil && d.job.framework.leadership(d.job).firstSuffices && kind.phase(first) == corev1.PodSucceeded {
+		if exit := kind.exit(first); exit != nil && exit.ExitCode == 0 {
+			success.at = exit.FinishedAt.Time
+			return success
+		}
+	}
+	if leaders.counts.Succeeded < leaders.role.Replicas {
+		return nil
+	}
+	for _, pod := range leaders.pods {
+		success.at = later(success.at, kind.exitedAt(pod))
+	}
+	return success
+}
+
+func (d *decision) lostPods(roles []census) []verdict {
+	var failures []verdict
+	for _, c := range roles {
+		if len(c.lost) == 0 || d.job.framework.dispensable(c.role) {
+			continue
+		}
+		message := fmt.Sprintf("%s has failed because %d %s replica(s) failed.", d.subject(), c.counts.Failed, c.role.Type)
+		for _, pod := range c.lost {
+			failures = append(failures, verdict{kubeflowv1.Failed, message, d.job.Kind.failedAt(pod)})
+		}
+	}
+	return failures
+}
+
+// deadline is zero if there is none.
+func (d *decision) deadline() time.Time {
+	seconds := d.job.RunPolicy.ActiveDeadlineSeconds
+	if seconds == nil || d.Status.StartTime == nil {
+		return time.Time{}
+	}
+	return d.Status.StartTime.Add(time.Duration(min(*seconds, int64(math.MaxInt64/time.Second))) * time.Second)
+}
+
+func (d *decision) pastDeadline() []verdict {
+	if deadline := d.deadline(); !deadline.IsZero() && !d.now.Before(deadline) {
+		return []verdict{{kubeflowv1.Failed, d.deadlineMessage(), deadline}}
+	}
+	return nil
+}
+
+func (d *decision) pastBackoffLimit(roles []census) []verdict {
+	limit := d.job.RunPolicy.BackoffLimit
+	if limit == nil {
+		return nil
+	}
+	var failures []verdict
+	var restarts int64
+	var lastRestart time.Time
+	for _, c := range roles {
+		more := c.counts.Failed > d.job.Status.ReplicaStatuses[c.role.Type].Failed
+		for _, pod := range c.pods {
+			switch {
+			case pod == nil:
+			case pod.Status.Phase == corev1.PodFailed && *limit == 0 && more:
+				failures = append(failures, verdict{kubeflowv1.Failed, d.backoffMessage(), d.job.Kind.failedAt(pod)})
+			case pod.Status.Phase == corev1.PodRunning && c.role.RestartPolicy != kubeflowv1.RestartNever:
+				for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+					restarts += int64(container.RestartCount)
+					if last := container.LastTerminationState.Terminated; last != nil {
+						lastRestart = later(lastRestart, last.FinishedAt.Time)
+					}
+				}
+			}
+		}
+	}
+	if restarts >= int64(max(*limit, 1)) {
+		failures = append(failures, verdict{kubeflowv1.Failed, d.backoffMessage(), lastRestart})
+	}
+	return failures
+}
+
+func (d *decision) deadlineMessage() string {
+	return fmt.Sprintf("Job %s has failed because it was active longer than specified deadline", d.job.Name)
+}
+
+func (d *decision) backoffMessage() string {
+	return fmt.Sprintf("Job %s has failed because it has reached the specified backoff limit", d.job.Name)
+}
+
+// cleanPolicy is All for a job that has run into one of its limits. Only the stored message says so after a restart.
+func (d *decision) cleanPolicy() kubeflowv1.CleanPodPolicy {
+	if failed := condition(d.Status, kubeflowv1.Failed); failed != nil && (failed.Message == d.deadlineMessage() || failed.Message == d.backoffMessage()) {
+		return kubeflowv1.CleanAll
+	}
+	return cleanPodPolicy(&d.job.RunPolicy)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,314 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
+)
+
+// The order is kept among Works that come or go together, and only for a while, so that one copy which is stuck
+// does not hold up the rest for good.
+const (
+	// The hub renders each object apart. A copy waits this long for the Works of an earlier stage to follow it.
+	gatherMove     = time.Second
+	gatherDeletion = 200 * time.Millisecond
+	// together is how much earlier another Work can have begun to come or go, and still be waited for.
+	together = 30 * time.Second
+
+	leavePatience  = 5 * time.Minute
+	createPatience = 5 * time.Second
+	// podSlack allows for the member's clock, and for a kubelet that is a little late.
+	podSlack = time.Minute
+)
+
+// turn is how far a Work has come, as the order sees it.
+type turn int
+
+const (
+	// arriving is a new Work that has not been tried yet.
+	arriving turn = iota + 1
+	present
+	// leaving is a terminating Work that has not been confirmed.
+	leaving
+	retained
+)
+
+// peers are the Works of one stage and turn in one namespace, or anywhere.
+type peers struct {
+	turn      turn
+	stage     deletion.Stage
+	namespace string
+}
+
+const anywhere = "*"
+
+type place struct {
+	turn  turn
+	since time.Time
+}
+
+// order makes copies come and go in the order of their stages.
+type order struct {
+	mu     sync.Mutex
+	places map[object.Key]place
+	// peers holds when each took its turn. Of those that are present, which are nearly all, only the number is kept.
+	peers   map[peers]map[object.Key]time.Time
+	present map[peers]int
+	// departures holds when a copy that may have pods last went, by namespace.
+	departures map[string]time.Time
+	started    time.Time
+	// released holds the workloads that an unjoin leaves running, by namespace. Their Works go at once.
+	released map[string][]object.Key
+}
+
+func newOrder(now time.Time) *order {
+	return &order{
+		places: map[object.Key]place{}, peers: map[peers]map[object.Key]time.Time{}, present: map[peers]int{},
+		departures: map[string]time.Time{}, started: now, released: map[string][]object.Key{},
+	}
+}
+
+// changed takes in a Work, or nil, that has not been looked at yet. fresh is the turn of one that is new.
+func (o *order) changed(key object.Key, work *workv1alpha1.Work, fresh turn, now time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch was := o.places[key].turn; {
+	case work == nil:
+		o.put(key, 0, now)
+	case work.DeletionTimestamp != nil && !confirmed(work):
+		o.put(key, leaving, now)
+	case work.DeletionTimestamp != nil && work.Status.Retained != "":
+		o.put(key, retained, now)
+	case work.DeletionTimestamp == nil && was != present:
+		o.put(key, fresh, now)
+	}
+}
+
+// synced takes in the outcome of a pass, and reports whether the copy has just gone or been retained.
+func (o *order) synced(key object.Key, work *workv1alpha1.Work, result outcome, now time.Time) (settled bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	was := o.places[key].turn
+	switch {
+	case work.DeletionTimestamp == nil:
+		if was != arriving || !result.blind && result.needs.namespace == "" {
+			o.put(key, present, now)
+		}
+		return false
+	case result.err != nil:
+		return false
+	case result.retention.Retained != "":
+		if terms := work.Spec.Withdrawal; was != retained && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin && deletion.StageOf(key.GroupKind()).MayRunPods() {
+			o.released[key.Namespace] = append(o.released[key.Namespace], key)
+		}
+		o.put(key, retained, now)
+	default:
+		o.put(key, 0, now)
+	}
+	if was == leaving && deletion.StageOf(key.GroupKind()).MayRunPods() && key.Namespace != "" {
+		o.departures[key.Namespace] = now
+	}
+	return was != o.places[key].turn
+}
+
+func (o *order) put(key object.Key, to turn, now time.Time) {
+	was, stage := o.places[key].turn, deletion.StageOf(key.GroupKind())
+	if was == to {
+		return
+	}
+	if delete(o.places, key); to != 0 {
+		o.places[key] = place{to, now}
+	}
+	for _, namespace := range []string{key.Namespace, anywhere} {
+		old, next := peers{was, stage, namespace}, peers{to, stage, namespace}
+		if delete(o.peers[old], key); len(o.peers[old]) == 0 {
+			delete(o.peers, old)
+		}
+		if o.present[old]--; o.present[old] <= 0 {
+			delete(o.present, old)
+		}
+		switch {
+		case to == present:
+			o.present[next]++
+		case to != 0 && o.peers[next] == nil:
+			o.peers[next] = map[object.Key]time.Time{key: now}
+		case to != 0:
+			o.peers[next][key] = now
+		}
+	}
+}
+
+// among reports whether any of the peers took its turn together with a Work that took its own at since.
+func (o *order) among(group peers, since time.Time) bool {
+	for _, theirs := range o.peers[group] {
+		if theirs.After(since.Add(-together)) && theirs.Before(since.Add(gatherMove)) {
+			return true
+		}
+	}
+	return false
+}
+
+// retainedIn returns the retained copies of a stage in a namespace, or anywhere.
+func (o *order) retainedIn(stage deletion.Stage, namespace string) (keys []object.Key) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for key := range o.peers[peers{retained, stage, namespace}] {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// workloadsIn returns a namespace's workloads and custom objects that are no longer wanted: those that stay on the
+// member, and those that have yet to be judged.
+func (o *order) workloadsIn(namespace string) (staying, unjudged []object.Key) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	staying = slices.Clone(o.released[namespace])
+	for _, stage := range []deletion.Stage{deletion.CustomObjects, deletion.Workloads} {
+		staying = slices.AppendSeq(staying, maps.Keys(o.peers[peers{retained, stage, namespace}]))
+		unjudged = slices.AppendSeq(unjudged, maps.Keys(o.peers[peers{leaving, stage, namespace}]))
+	}
+	slices.SortFunc(staying, object.Compare)
+	return staying, unjudged
+}
+
+// beforeCreating returns the wait of a copy that is not to be made yet, or the zero outcome.
+func (o *order) beforeCreating(key object.Key, now time.Time) outcome {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	own, stage := o.places[key], deletion.StageOf(key.GroupKind())
+	namespace := o.places[object.Key{Kind: "Namespace", Name: key.Namespace}]
+	if namespace.turn == leaving {
+		return waitFor("the member's earlier namespace of this name to be withdrawn", now.Sub(own.since))
+	}
+	waited := now.Sub(own.since)
+	if own.turn != arriving || waited >= createPatience {
+		return outcome{}
+	}
+	if namespace.turn == arriving {
+		return waitFor("its namespace", waited)
+	}
+	scope := key.Namespace
+	if stage == deletion.Webhooks {
+		if scope = anywhere; waited < gatherMove {
+			return waitFor("what serves it", waited)
+		}
+	}
+	for later := stage + 1; later < deletion.Containers; later++ {
+		if o.among(peers{arriving, later, scope}, own.since) {
+			return waitFor(later.String()+" to be made first", waited)
+		}
+	}
+	return outcome{}
+}
+
+// beforeDeleting returns the wait of a copy that is not to go yet. Otherwise it returns the namespaces whose leaving
+// pods it has to wait for, and since when it has been leaving.
+func (o *order) beforeDeleting(key object.Key, terms workv1alpha1.WithdrawalTerms, now time.Time) (wait outcome, namespaces []string, since time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	own, stage := o.places[key], deletion.StageOf(key.GroupKind())
+	waited, gather := now.Sub(own.since), gatherMove
+	if deletion.MayLoseData(terms) {
+		gather = gatherDeletion
+	}
+	// Another copy waits for these, or they serve no webhook and finalize nothing.
+	urgent := stage.MayRunPods() && (terms.Exclusive || terms.Cause == workv1alpha1.CauseQueue) || key.Group == "batch" || key.GroupKind() == podKind
+	if own.turn != leaving || urgent || waited >= leavePatience {
+		return outcome{}, nil, own.since
+	}
+	scope := key.Namespace
+	if key.IsNamespace() {
+		scope = key.Name
+	} else if scope == "" {
+		scope = anywhere
+	}
+	for earlier := range stage {
+		where := scope
+		// An operator that leaves with its CRDs has to finalize objects in every namespace.
+		if earlier == deletion.Webhooks || earlier == deletion.CustomObjects && o.crdLeaving(own.since) {
+			where = anywhere
+		}
+		if o.among(peers{leaving, earlier, where}, own.since) || waited < gather && o.present[peers{present, earlier, where}] > 0 {
+			return waitFor(earlier.String()+" to go first", waited), nil, own.since
+		}
+	}
+	if stage < deletion.Support {
+		return outcome{}, nil, own.since
+	}
+	for namespace, when := range o.departures {
+		if now.Sub(when) >= leavePatience {
+			delete(o.departures, namespace)
+		} else if namespace == scope || scope == anywhere && when.After(own.since.Add(-together)) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	// What went before the agent started is not known.
+	if scope != anywhere && len(namespaces) == 0 && now.Sub(o.started) < leavePatience {
+		namespaces = []string{scope}
+	}
+	return outcome{}, namespaces, own.since
+}
+
+func (o *order) crdLeaving(since time.Time) bool {
+	for key, theirs := range o.peers[peers{leaving, deletion.Containers, anywhere}] {
+		if !key.IsNamespace() && theirs.After(since.Add(-together)) {
+			return true
+		}
+	}
+	return false
+}
+
+// waitFor looks again the sooner, the shorter the wait has been. A short one is not worth a report.
+func waitFor(what string, waited time.Duration) outcome {
+	return outcome{
+		err: fmt.Errorf("%w for %s", errWaiting, what), blind: waited < createPatience,
+		again: min(max(waited/4, 10*time.Millisecond), 2*time.Second),
+	}
+}
+
+var podKind = schema.GroupKind{Kind: "Pod"}
+
+// awaitTurn returns the wait of a terminating Work for the earlier stages and their pods, or the zero outcome.
+func (a *agent) awaitTurn(ctx context.Context, key object.Key, terms workv1alpha1.WithdrawalTerms) outcome {
+	wait, namespaces, since := a.order.beforeDeleting(key, terms, time.Now())
+	for _, namespace := range namespaces {
+		births, err := a.leavingPods.get(ctx, namespace)
+		if err != nil {
+			return outcome{err: err}
+		}
+		if slices.ContainsFunc(births, since.Add(podSlack).After) {
+			return waitFor("the pods that are leaving to go first", time.Since(since))
+		}
+	}
+	return wait
+}
+
+// listLeavingPods returns when those pods of a namespace were made whose workload has been deleted.
+func (a *agent) listLeavingPods(ctx context.Context, namespace string) (births []time.Time, err error) {
+	_, pods, err := a.client.ListKind(ctx, podKind, namespace)
+	if err != nil {
+		return nil, err
+	}
+	owners, overdue := a.client.Owners(namespace), metav1.NewTime(time.Now().Add(-podSlack))
+	for i := range pods {
+		abandoned, err := owners.Abandoned(ctx, &pods[i])
+		if err != nil {
+			return nil, err
+		}
+		if abandoned && !pods[i].DeletionTimestamp.Before(&overdue) {
+			births = append(births, pods[i].CreationTimestamp.Time)
+		}
+	}
+	return births, nil
+}

@@ -1,0 +1,193 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/time/rate"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
+	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
+)
+
+// blindRetries is how often the agent fails to see a copy before it says so. Until then the hub keeps the status
+// that it has, so a hiccup at a start changes nothing.
+const blindRetries = 6
+
+// memory is what the agent remembers about one object between passes. Only the worker that holds the key uses it,
+// and losing it costs requests, not correctness.
+type memory struct {
+	// shared is the manifest as the Source has it, and addressed the same for the Work with that UID.
+	shared, addressed *unstructured.Unstructured
+	addressedTo       types.UID
+	// rendered is the addressed manifest, and hashed the same with its hash.
+	rendered, hashed *unstructured.Unstructured
+	// rules are those of the last attempt.
+	rules interpreter.Rules
+	attempts
+	// unwatched is set while an object of this name exists without the hub's stamp.
+	unwatched bool
+	unnamed   bool
+	handovers handovers
+
+	reported    *workv1alpha1.WorkStatus
+	reportedFor types.UID
+	logged      string
+}
+
+// attempts is the part of a memory that starts afresh with each new manifest.
+type attempts struct {
+	// desired is the hashed manifest less the defaults among the first so many fields that the member does not know.
+	desired        *unstructured.Unstructured
+	unknownChecked int
+	// fingerprint is that of the copy after the last write.
+	fingerprint string
+	// repairs limits the writes after the first.
+	repairs *rate.Limiter
+	// refusal stands in for the member's answer until retryAt, unless the copy is no longer the one that was refused.
+	refusal    error
+	refusedFor types.UID
+	retryAt    time.Time
+}
+
+// outcome is the result of one pass over a Work.
+type outcome struct {
+	// err says why the member is not as the Work asks.
+	err error
+	// blind is set if the agent could not tell what the member has.
+	blind bool
+	// observed is the copy to report on, if there is one.
+	observed *unstructured.Unstructured
+	rules    interpreter.Rules
+	resource member.Resource
+	// seen is the member's object, whoever's it is. An error may quote it.
+	seen *unstructured.Unstructured
+	// again, if set, is when to look again, in place of the back-off.
+	again time.Duration
+	// needs is what the member must gain before the Work can succeed.
+	needs prerequisite
+	// standIn is the report on a finished copy that is gone, in place of observed.
+	standIn []workv1alpha1.ManifestStatus
+	// deleting is set once a terminating Work's copy is on its way out.
+	deleting bool
+	// retention is set if a terminating Work's copy stays.
+	retention workv1alpha1.Retention
+}
+
+func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
+	work := a.Source.Get(key)
+	if work == nil {
+		a.waiting.set(key, prerequisite{})
+		if err := a.checkUnnamed(ctx, key); err != nil {
+			a.queue.after(key, a.backoff.When(key), backlog)
+		} else {
+			a.backoff.Forget(key)
+		}
+		return
+	}
+	mem := a.memoryOf(key)
+	a.setUnnamed(mem, false)
+
+	var result outcome
+	rendered := mem.manifestOf(work)
+	switch {
+	case rendered == nil:
+		result.err = errors.New("the Work has no manifest")
+	case work.DeletionTimestamp != nil:
+		mem.rendered, mem.hashed, mem.attempts = nil, nil, attempts{}
+		result = a.withdraw(ctx, key, work, rendered, mem)
+	default:
+		mem.handovers = handovers{}
+		result = a.deliver(ctx, key, work, rendered, mem)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	a.waiting.set(key, result.needs)
+
+	var problem string
+	if result.err != nil {
+		problem = bounded(manifest.Redact(result.err.Error(), rendered, result.seen))
+	}
+	failed := result.err != nil && result.again == 0
+	if !result.blind || a.backoff.NumRequeues(key) >= blindRetries {
+		if failed && !errors.Is(result.err, errWaiting) {
+			a.metrics.errors.Inc()
+			if problem != mem.logged {
+				klog.FromContext(ctx).Info("Cannot bring a copy in step with its Work", "object", key, "problem", problem)
+			}
+		}
+		mem.logged = problem
+		status := statusOf(work, mem.lastConditions(work), result, problem, metav1.Now())
+		if unread(status) {
+			// The script may have failed for want of time, and the copy may never change again.
+			a.queue.after(key, lastRetry, backlog)
+		}
+		if err := a.report(ctx, key, work, mem, status); err != nil {
+			klog.FromContext(ctx).V(2).Info("Cannot report on a Work", "object", key, "err", err)
+			failed = true
+		}
+	}
+
+	if priority = retryPriority(result, priority); failed {
+		delay := a.backoff.When(key)
+		mem.retryAt = time.Now().Add(delay)
+		a.queue.after(key, delay, priority)
+	} else if result.err == nil {
+		a.backoff.Forget(key)
+	}
+	if result.again > 0 {
+		a.queue.after(key, result.again, priority)
+	}
+	if a.order.synced(key, work, result, time.Now()) {
+		a.wakeRetained(key)
+	}
+	// The Work may have changed during the pass.
+	if now := a.Source.Get(key); now == nil || now.UID != work.UID || now.Generation != work.Generation {
+		a.order.changed(key, now, arriving, time.Now())
+	}
+}
+
+func (a *agent) memoryOf(key object.Key) *memory {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.memories[key] == nil {
+		a.memories[key] = &memory{}
+	}
+	return a.memories[key]
+}
+
+func (a *agent) forget(key object.Key) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.memories, key)
+}
+
+// manifestOf returns the same address for as long as the manifest is the same, or nil.
+func (m *memory) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
+	shared := ManifestOf(work)
+	if shared == nil {
+		return nil
+	}
+	if shared != m.shared || work.UID != m.addressedTo {
+		m.shared, m.addressed, m.addressedTo = shared, object.Addressed(shared, work), work.UID
+	}
+	return m.addressed
+}
+
+// ManifestOf returns the manifest of a Work from a Source, or nil.
+func ManifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
+	if len(work.Spec.Workload.Manifests) == 0 {
+		return nil
+	}
+	obj, _ := work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
+	return obj
+}

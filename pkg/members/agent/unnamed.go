@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
+	"github.com/flotilla-federation/flotilla/pkg/works/leftover"
+	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
+)
+
+// A hub that has promised to see to a copy may restart, so it is reminded after a time that grows between these.
+const (
+	firstReminder = 10 * time.Second
+	lastReminder  = time.Hour
+)
+
+// ReasonUnnamed is that of the Event about a copy that no Work names.
+const ReasonUnnamed = "UnnamedCopy"
+
+// UnnamedMessage returns the message of that Event.
+func UnnamedMessage(key object.Key) string {
+	return key.String() + " has this hub's stamp, but the hub does not know it. It is left as it is."
+}
+
+// strays is what the agent knows of copies with no Work, beyond what its watches show.
+type strays struct {
+	// broken receives when a watch has been broken.
+	broken chan struct{}
+	byKey  sync.Map
+}
+
+type stray struct {
+	// released is the resource of a copy that no watch shows, as it has lost its stamp.
+	released *member.Resource
+	// remindAt is when to tell the hub again, and patience how long that was after the last time.
+	remindAt time.Time
+	patience time.Duration
+}
+
+func (s *strays) get(key object.Key) stray {
+	stored, _ := s.byKey.Load(key)
+	known, _ := stored.(stray)
+	return known
+}
+
+func (s *strays) set(key object.Key, known stray) { s.byKey.Store(key, known) }
+
+func (s *strays) watchBroken() {
+	select {
+	case s.broken <- struct{}{}:
+	default:
+	}
+}
+
+// checkUnnamed handles a key that has no Work. It never changes the member: if the copy is to go, the hub sends a
+// terminating Work.
+func (a *agent) checkUnnamed(ctx context.Context, key object.Key) error {
+	mem, known := a.memoryOf(key), a.strays.get(key)
+	if mem.reported != nil {
+		// A Work has just gone. A create that was delayed may still bring its copy.
+		known = stray{}
+		if len(a.watches.Started(key.GroupKind())) == 0 {
+			if resource, err := a.client.Find(ctx, key.GroupKind().WithVersion("")); err == nil {
+				_, _ = a.watches.Of(ctx, resource)
+			}
+		}
+	}
+	*mem = memory{unnamed: mem.unnamed}
+	suspect := known.released
+	for resource, copies := range a.watches.Started(key.GroupKind()) {
+		copies.Missed(key)
+		copies.Forget(key)
+		if cached := copies.Get(key).Current; cached != nil && a.placed(cached) {
+			suspect = &resource
+		}
+	}
+	if suspect != nil {
+		if remember, err := a.tellHub(ctx, key, *suspect, mem, known); remember || err != nil {
+			return err
+		}
+	}
+	a.setUnnamed(mem, false)
+	a.strays.byKey.Delete(key)
+	a.forget(key)
+	return nil
+}
+
+// tellHub tells the hub of a copy that seems to have no Work, and reports whether there is more to come of it.
+func (a *agent) tellHub(ctx context.Context, key object.Key, resource member.Resource, mem *memory, known stray) (bool, error) {
+	if mem.unnamed {
+		return true, nil
+	}
+	if wait := time.Until(known.remindAt); wait > 0 {
+		a.queue.after(key, wait, backlog)
+		return true, nil
+	}
+	// The watch may be behind a withdrawal that has just been confirmed.
+	live, err := a.client.Object(resource, key).Get(ctx)
+	if live == nil {
+		return false, err
+	}
+	found, ours := a.leftoverOf(resource, live)
+	if !ours || a.Source.Get(key) != nil {
+		return false, nil
+	}
+	switch remembered, err := a.Unnamed(ctx, found); {
+	case err != nil:
+		return false, err
+	case remembered:
+		known.patience = min(max(2*known.patience, firstReminder), lastReminder)
+		known.remindAt = time.Now().Add(known.patience)
+		a.strays.set(key, known)
+		a.queue.after(key, known.patience, backlog)
+	case found.Released:
+		return false, nil
+	default:
+		klog.FromContext(ctx).Info("Leaving a copy that no Work names", "object", key)
+		a.setUnnamed(mem, true)
+	}
+	return true, nil
+}
+
+// leftoverOf describes an object to the hub, if the hub has placed or released it.
+func (a *agent) leftoverOf(resource member.Resource, obj metav1.Object) (found leftover.Copy, ours bool) {
+	origin, released := manifest.OriginOf(obj), !a.placed(obj)
+	if released {
+		origin = manifest.ReleasedFrom(obj)
+	}
+	return leftover.Copy{
+		APIVersion: resource.GroupVersion().String(), Kind: resource.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		TemplateUID: types.UID(origin.Template), WorkUID: types.UID(origin.Work), Released: released,
+	}, origin.Hub == a.HubID && obj.GetDeletionTimestamp() == nil && metav1.GetControllerOfNoCopy(obj) == nil
+}
+
+// placed tells this hub's copies from what controllers derive from them, such as a Service's EndpointSlices, which
+// inherit the stamp.
+func (a *agent) placed(obj metav1.Object) bool {
+	return obj.GetLabels()[flotillav1alpha1.HubLabel] == a.HubID && obj.GetDeletionTimestamp() == nil &&
+		obj.GetAnnotations()[flotillav1alpha1.AppliedHashAnnotation] != "" && metav1.GetControllerOfNoCopy(obj) == nil
+}
+
+func (a *agent) setUnnamed(mem *memory, unnamed bool) {
+	switch {
+	case unnamed && !mem.unnamed:
+		a.metrics.unnamed.Inc()
+	case !unnamed && mem.unnamed:
+		a.metrics.unnamed.Dec()
+	}
+	mem.unnamed = unnamed
+}

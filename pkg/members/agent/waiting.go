@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
+)
+
+const (
+	firstLook = 50 * time.Millisecond
+	lastLook  = 5 * time.Second
+)
+
+// prerequisite is a namespace or a kind that the member lacks. The zero value is nothing.
+type prerequisite struct {
+	namespace string
+	kind      schema.GroupVersionKind
+}
+
+// waitingRoom wakes Works when their prerequisite arrives, whoever brings it. It asks the member once for all the
+// Works that wait for the same thing, so it can ask more often than they retry.
+type waitingRoom struct {
+	client *member.Client
+	wake   func(object.Key)
+	soon   chan struct{}
+
+	mu    sync.Mutex
+	needs map[object.Key]prerequisite
+}
+
+func newWaitingRoom(client *member.Client, wake func(object.Key)) *waitingRoom {
+	return &waitingRoom{client: client, wake: wake, soon: make(chan struct{}, 1), needs: map[object.Key]prerequisite{}}
+}
+
+func (w *waitingRoom) set(key object.Key, need prerequisite) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if need == (prerequisite{}) {
+		delete(w.needs, key)
+	} else if w.needs[key] != need {
+		w.needs[key] = need
+		w.lookSoon()
+	}
+}
+
+func (w *waitingRoom) lookSoon() {
+	select {
+	case w.soon <- struct{}{}:
+	default:
+	}
+}
+
+func (w *waitingRoom) run(ctx context.Context) {
+	for delay := lastLook; ; delay = min(2*delay, lastLook) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		case <-w.soon:
+			// A stream of hints must not become a stream of requests.
+			time.Sleep(firstLook)
+			delay = firstLook
+		}
+		w.look(ctx)
+	}
+}
+
+func (w *waitingRoom) look(ctx context.Context) {
+	waiters, kinds := map[prerequisite][]object.Key{}, false
+	w.mu.Lock()
+	for key, need := range w.needs {
+		waiters[need] = append(waiters[need], key)
+		kinds = kinds || need.namespace == ""
+	}
+	w.mu.Unlock()
+	// Failures are left for the Works' own retries to report.
+	if kinds && w.client.Refresh(ctx) != nil {
+		return
+	}
+	for need, keys := range waiters {
+		if w.met(ctx, need) {
+			for _, key := range keys {
+				w.wake(key)
+			}
+		}
+	}
+}
+
+func (w *waitingRoom) met(ctx context.Context, need prerequisite) bool {
+	if need.namespace != "" {
+		active, err := w.client.NamespaceActive(ctx, need.namespace)
+		return err == nil && active
+	}
+	_, err := w.client.Find(ctx, need.kind)
+	return err == nil
+}

@@ -1,0 +1,347 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
+	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
+)
+
+// contentInterval is how often a retained Namespace or CRD is looked into again. Nothing watches what is not ours.
+const contentInterval = 10 * time.Minute
+
+// removal is one pass over a terminating Work. It trusts no cache to know the copy.
+type removal struct {
+	*agent
+	key      object.Key
+	work     *workv1alpha1.Work
+	terms    workv1alpha1.WithdrawalTerms
+	template string
+	resource member.Resource
+	remote   member.Object
+
+	// observed is the copy, or nil once it is known to be gone.
+	observed  *unstructured.Unstructured
+	retention workv1alpha1.Retention
+	// last is a job's copy as it was before its deletion, if the hub has asked for that. rules read it.
+	last  *unstructured.Unstructured
+	rules interpreter.Rules
+}
+
+// withdraw deletes, releases or retains the copy of a terminating Work. The outcome has no error once that is done.
+// A retained copy is judged anew in each pass, since what it held may have gone.
+func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured, mem *memory) outcome {
+	if confirmed(work) && work.Status.Retained == "" {
+		return outcome{}
+	}
+	if terms := work.Spec.Withdrawal; confirmed(work) && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin {
+		// The copy has been released for good, and the hub has yet to list the reason on the Cluster.
+		return outcome{retention: work.Status.Retention}
+	}
+	r := &removal{
+		agent: a, key: key, work: work, template: manifest.TemplateUID(identity),
+		terms: ptr.Deref(work.Spec.Withdrawal, workv1alpha1.WithdrawalTerms{}),
+	}
+	if !preserved(work) {
+		if wait := a.awaitTurn(ctx, key, r.terms); wait.err != nil {
+			return wait
+		}
+	}
+	err := r.find(ctx, identity)
+	if err == nil {
+		err = r.awaitCounted(ctx, identity, &mem.handovers)
+	}
+	if err == nil && r.observed != nil {
+		err = r.act(ctx)
+	}
+	if err == nil && r.observed == nil {
+		err = r.followOrphanedData(ctx)
+	}
+	switch {
+	case apierrors.IsConflict(err):
+		return outcome{err: fmt.Errorf("%w to look at the copy again, which has changed", errWaiting), blind: true}
+	case err != nil && !errors.Is(err, errWaiting) && r.observed != nil:
+		// A webhook may quote a Secret's values, which a terminating Work's manifest does not have.
+		return outcome{err: errors.New(manifest.Redact(err.Error(), r.observed))}
+	}
+	result := outcome{
+		err: err, retention: r.retention, observed: r.last, rules: r.rules, resource: r.resource,
+		deleting: r.observed != nil && r.observed.GetDeletionTimestamp() != nil,
+	}
+	if err == nil && r.retention.Retained != "" && deletion.StageOf(key.GroupKind()) == deletion.Containers {
+		result.again = contentInterval
+	}
+	return result
+}
+
+func (r *removal) find(ctx context.Context, identity *unstructured.Unstructured) (err error) {
+	if r.resource, err = r.client.Find(ctx, identity.GroupVersionKind()); err != nil {
+		r.resource, err = r.client.Find(ctx, r.key.GroupKind().WithVersion(""))
+	}
+	if errors.Is(err, member.ErrNotServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if r.resource.Namespaced != (r.key.Namespace != "") {
+		// The member cannot have such an object, and would answer that it serves no such path.
+		return nil
+	}
+	if err := r.client.AwaitTurn(ctx); err != nil {
+		return err
+	}
+	r.remote = r.client.Object(r.resource, r.key)
+	return r.read(ctx)
+}
+
+func (r *removal) read(ctx context.Context) error {
+	obj, err := r.remote.Get(ctx)
+	if obj != nil && !preserved(r.work) && manifest.LeftBehind(obj, manifest.Origin{Hub: r.HubID, Template: r.template, Work: string(r.work.UID)}) {
+		obj, err = r.reclaim(ctx, obj)
+	}
+	if err != nil {
+		return err
+	}
+	if r.observed = obj; obj != nil && !manifest.PlacedBy(obj, r.HubID, r.template) {
+		r.observed = nil
+	}
+	return nil
+}
+
+// reclaim takes back a copy that an unjoin released, so that it is judged like any other.
+func (r *removal) reclaim(ctx context.Context, released *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	patch, err := manifest.Reclaim(released)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.stillDue(ctx); err != nil {
+		return nil, err
+	}
+	// An error may quote the object.
+	r.observed = released
+	return r.remote.Patch(ctx, patch)
+}
+
+// act carries out the decision on a copy that exists.
+func (r *removal) act(ctx context.Context) error {
+	decision, err := r.decide(ctx)
+	if err != nil {
+		return err
+	}
+	if orphaningData(r.observed) && decision.Action != deletion.OrphanData {
+		// The deletion that it was set for never began.
+		return cmp.Or(dropDataFinalizer(ctx, r.remote, r.observed), fmt.Errorf("%w to look at the copy again", errWaiting))
+	}
+	switch decision.Action {
+	case deletion.Release:
+		return r.release(ctx, decision.Reason)
+	case deletion.Retain:
+		err = r.retain(ctx, decision.Reason)
+	default:
+		err = r.delete(ctx, decision)
+	}
+	if r.observed != nil {
+		// The watch only says when to look again; the back-off does that if it cannot.
+		_, _ = r.watches.Of(ctx, r.resource)
+	}
+	return err
+}
+
+func (r *removal) decide(ctx context.Context) (deletion.Decision, error) {
+	switch {
+	case orphaningData(r.observed) && r.observed.GetDeletionTimestamp() != nil:
+		return deletion.Decision{Action: deletion.OrphanData}, nil
+	case preserved(r.work):
+		return deletion.Decision{Action: deletion.Release}, nil
+	case r.observed.GetDeletionTimestamp() != nil:
+		return deletion.Decision{Action: deletion.Delete}, nil
+	}
+	holds, err := r.holdingsOf(ctx, r.key, r.observed, r.terms)
+	terms := r.terms
+	if r.queued() && r.key.GroupKind() == podKind {
+		// A pod cannot be suspended, so a label would let it run on quota that has gone to another.
+		terms.Protected, holds.Protected = false, false
+	}
+	return deletion.Decide(terms, holds), err
+}
+
+// stillDue fails unless the Work is as it was. The copy may have been wanted again while the member was asked.
+func (r *removal) stillDue(ctx context.Context) error {
+	if now := r.Source.Get(r.key); now == nil || now.Generation != r.work.Generation || now.UID != r.work.UID {
+		return fmt.Errorf("%w to look at the Work again, which has changed", errWaiting)
+	}
+	if r.StillDue != nil {
+		if err := r.StillDue(ctx, r.work); err != nil {
+			return fmt.Errorf("%w for the hub to confirm the withdrawal: %w", errWaiting, err)
+		}
+	}
+	return nil
+}
+
+func (r *removal) delete(ctx context.Context, decision deletion.Decision) (err error) {
+	begins := r.observed.GetDeletionTimestamp() == nil
+	if begins {
+		if err := r.stillDue(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case decision.Action == deletion.OrphanData:
+		err = r.orphanData(ctx, r.remote, r.observed)
+	case begins:
+		err = r.remote.DeleteIf(ctx, r.preconditions(), r.dependents())
+	}
+	if begins && (err == nil || errors.Is(err, errWaiting)) {
+		r.deleted(ctx, r.key)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.read(ctx); err != nil || r.observed == nil {
+		return err
+	}
+	if finalizers := r.observed.GetFinalizers(); len(finalizers) > 0 {
+		return fmt.Errorf("%w for the member to delete its copy, which has the finalizers %s", errWaiting, strings.Join(finalizers, ", "))
+	}
+	return fmt.Errorf("%w for the member to delete its copy", errWaiting)
+}
+
+// preconditions tie a deletion to the version that was judged, where another might have been retained.
+func (r *removal) preconditions() metav1.Preconditions {
+	conditions := metav1.Preconditions{UID: new(r.observed.GetUID())}
+	if !deletion.MayLoseData(r.terms) {
+		conditions.ResourceVersion = new(r.observed.GetResourceVersion())
+	}
+	return conditions
+}
+
+// dependents has a copy outlast its pods if the confirmation starts its replacement, or frees their quota.
+func (r *removal) dependents() metav1.DeletionPropagation {
+	switch {
+	case r.terms.OrphanPods:
+		return metav1.DeletePropagationOrphan
+	case (r.terms.Exclusive || r.queued()) && r.key.GroupKind() != podKind:
+		return metav1.DeletePropagationForeground
+	}
+	return metav1.DeletePropagationBackground
+}
+
+func (r *removal) queued() bool {
+	return manifest.Annotation(r.observed, flotillav1alpha1.QueuedAnnotation) == "true"
+}
+
+func (r *removal) deleted(ctx context.Context, key object.Key) {
+	r.metrics.deletes.Inc()
+	klog.FromContext(ctx).Info("Deleted a copy", "object", key, "cause", r.terms.Cause, "pruned", r.terms.Prune)
+}
+
+func (r *removal) release(ctx context.Context, reason string) error {
+	patch, err := manifest.Release(r.observed, reason, r.terms.Cause)
+	if err != nil {
+		return err
+	}
+	if err := r.stillDue(ctx); err != nil {
+		return err
+	}
+	if _, err := r.remote.Patch(ctx, patch); err != nil {
+		return err
+	}
+	r.metrics.releases.Inc()
+	r.retention.Retained = bounded(reason)
+	return nil
+}
+
+// retain leaves the copy as it is, except that a job is suspended: its work and its quota have gone elsewhere.
+func (r *removal) retain(ctx context.Context, reason string) error {
+	job := jobs.Of(r.observed)
+	r.retention = workv1alpha1.Retention{Retained: bounded(reason), Running: job == nil && deletion.StageOf(r.key.GroupKind()).MayRunPods()}
+	if job == nil || progressOf(interpreter.BuiltIn, r.observed).Finished {
+		return nil
+	}
+	if !job.Suspended() {
+		suspend := map[string]any{"metadata": map[string]any{"resourceVersion": r.observed.GetResourceVersion()}}
+		err := unstructured.SetNestedField(suspend, true, strings.Split(job.SuspendField(), ".")...)
+		patch, failure := json.Marshal(suspend)
+		if err := errors.Join(err, failure, r.stillDue(ctx)); err != nil {
+			return err
+		}
+		if _, err := r.remote.Patch(ctx, patch); err != nil {
+			return err
+		}
+	} else if !job.Active() {
+		return nil
+	}
+	return fmt.Errorf("%w for the retained job's pods to stop", errWaiting)
+}
+
+// followOrphanedData retains the data that was orphaned when the copy was deleted. Anything may have mounted it since,
+// so it outlasts the template too, and only a prune deletes it.
+func (r *removal) followOrphanedData(ctx context.Context) error {
+	if !deletion.StageOf(r.key.GroupKind()).MayRunPods() || preserved(r.work) || r.terms.OrphanPods ||
+		r.terms.Cause == workv1alpha1.CauseTemplateDeleted && !r.terms.WithdrawnEarlier {
+		return nil
+	}
+	data, err := r.data.get(ctx, r.key.Namespace)
+	if err != nil || len(data.orphaned[r.template]) == 0 {
+		return err
+	}
+	if !r.terms.Prune {
+		r.retention.Retained = bounded(deletion.Orphaned(namesOf(data.orphaned[r.template])))
+		return nil
+	}
+	if err := r.stillDue(ctx); err != nil {
+		return err
+	}
+	defer r.data.recent.Delete(r.key.Namespace)
+	for _, item := range data.orphaned[r.template] {
+		conditions := metav1.Preconditions{UID: &item.meta.UID, ResourceVersion: &item.meta.ResourceVersion}
+		if err := r.client.Object(item.resource, item.key).DeleteIf(ctx, conditions, metav1.DeletePropagationBackground); err != nil {
+			return err
+		}
+		r.deleted(ctx, item.key)
+	}
+	return nil
+}
+
+// wakeRetained has another look at the copies that may have been retained on account of one that has settled.
+func (a *agent) wakeRetained(key object.Key) {
+	keys := a.order.retainedIn(deletion.Containers, anywhere)
+	if deletion.StageOf(key.GroupKind()).MayRunPods() {
+		a.leavingPods.recent.Delete(key.Namespace)
+		keys = append(keys, a.order.retainedIn(deletion.Support, key.Namespace)...)
+	}
+	for _, other := range keys {
+		if other.IsNamespace() && other.Name != key.Namespace || other.GroupKind() == crdKind && !strings.HasSuffix(other.Name, "."+key.Group) {
+			continue
+		}
+		// The delay gathers the confirmations of a whole namespace into a few passes.
+		a.queue.after(other, time.Second, backlog)
+	}
+}
+
+func confirmed(work *workv1alpha1.Work) bool {
+	return work.DeletionTimestamp != nil && work.Status.Withdrawn != "" &&
+		work.Status.Withdrawn == work.Annotations[flotillav1alpha1.WithdrawalAnnotation]
+}
+
+func preserved(work *workv1alpha1.Work) bool {
+	return ptr.Deref(work.Spec.PreserveResourcesOnDeletion, false)
+}

@@ -1,0 +1,125 @@
+package join
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
+)
+
+const (
+	agentName    = "karmada-agent"
+	agentAccount = "karmada-agent-sa"
+	// agentUser is "nonroot" in minimal images.
+	agentUser = 65532
+	agentPort = 8080
+)
+
+// agentHome is the namespace of an agent on its member. Agents of several hubs each have their own.
+type agentHome string
+
+func (h agentHome) validate() error {
+	if problems := validation.IsDNS1123Label(string(h)); len(problems) > 0 {
+		return fmt.Errorf("invalid namespace %q: %s", string(h), strings.Join(problems, "; "))
+	}
+	return nil
+}
+
+func (h agentHome) namespace() *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: systemMeta("", string(h))}
+}
+
+func (h agentHome) account() *corev1.ServiceAccount { return newAccount(string(h), agentAccount) }
+
+func (h agentHome) secret() *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: systemMeta(string(h), enrolment.SecretName)}
+}
+
+func (h agentHome) secretKey() types.NamespacedName { return client.ObjectKeyFromObject(h.secret()) }
+
+func (h agentHome) role() *rbacv1.ClusterRole { return allowEverything(agentName + ":" + string(h)) }
+
+func (h agentHome) roleBinding() *rbacv1.ClusterRoleBinding { return bind(h.role().Name, h.account()) }
+
+func (h agentHome) emptyDeployment() *appsv1.Deployment {
+	return &appsv1.Deployment{ObjectMeta: systemMeta(string(h), agentName)}
+}
+
+// AgentArgs returns the arguments that lead an agent to the credentials that Register stores in a namespace.
+func AgentArgs(cluster, namespace string) []string {
+	return []string{"--cluster-name=" + cluster, "--hub-secret=" + agentHome(namespace).secretKey().String()}
+}
+
+// deployment passes the "restricted" level of Pod Security.
+func (h agentHome) deployment(opts RegisterOptions) *appsv1.Deployment {
+	labels := map[string]string{"app": agentName}
+	healthy := &corev1.Probe{TimeoutSeconds: 5, ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(agentPort)}}}
+	deployment := h.emptyDeployment()
+	deployment.Spec = appsv1.DeploymentSpec{
+		Replicas: &opts.Replicas,
+		Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec: corev1.PodSpec{
+				ServiceAccountName: agentAccount,
+				SecurityContext: &corev1.PodSecurityContext{
+					RunAsNonRoot: new(true), RunAsUser: new(int64(agentUser)),
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				},
+				Containers: []corev1.Container{{
+					Name: agentName, Image: opts.Image,
+					Args:          append(AgentArgs(opts.Name, string(h)), fmt.Sprintf("--health-address=:%d", agentPort)),
+					Ports:         []corev1.ContainerPort{{Name: "health", ContainerPort: agentPort}},
+					LivenessProbe: healthy, ReadinessProbe: healthy.DeepCopy(),
+					Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
+						corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi"),
+					}},
+					SecurityContext: &corev1.SecurityContext{
+						AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+						Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					},
+				}},
+			},
+		},
+	}
+	return deployment
+}
+
+// remove deletes what Register made in the namespace, and returns what stays.
+func (h agentHome) remove(ctx context.Context, member side) ([]string, error) {
+	objs := h.objects()
+	for i, obj := range objs {
+		err := member.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+		if err == nil && madeByJoin(obj) {
+			err = member.Delete(ctx, obj)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return describeAll(member, objs[i:]), err
+		}
+	}
+	return nil, nil
+}
+
+// objects are in the order of their removal.
+func (h agentHome) objects() []client.Object {
+	return []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()}
+}
+
+func describeAll(on side, objs []client.Object) []string {
+	var names []string
+	for _, obj := range objs {
+		names = append(names, on.describe(obj))
+	}
+	return names
+}

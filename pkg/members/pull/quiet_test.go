@@ -1,0 +1,32 @@
+package pull
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
+)
+
+func TestNoWatchHidesABatchWhoseFateIsUnknown(t *testing.T) {
+	var q quietWatches
+	first, second := watch.NewFake(), watch.NewFake()
+	for _, step := range []struct {
+		name    string
+		do      func()
+		mark    works.Reporter
+		stopped bool
+	}{
+		{"a batch fails before any watch", func() { q.doubt(q.reporter()) }, works.Anyone, false},
+		{"a watch begins with a list", func() { q.opened(first, 1, true) }, works.Anyone, false},
+		{"a batch fails meanwhile", func() { q.doubt(q.reporter()) }, works.Anyone, false},
+		{"the list is in", q.listed, 1, false},
+		{"a batch with its mark fails", func() { q.doubt(1) }, works.Anyone, true},
+		{"the watch is resumed", func() { q.opened(second, 2, false) }, 2, true},
+		{"a batch with the earlier mark fails", func() { q.doubt(1) }, 2, true},
+	} {
+		if step.do(); q.reporter() != step.mark || first.IsStopped() != step.stopped || second.IsStopped() {
+			t.Fatalf("%s: the mark is %d, and the watches are stopped: %t, %t", step.name, q.reporter(), first.IsStopped(), second.IsStopped())
+		}
+	}
+}

@@ -1,0 +1,203 @@
+package jobs
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+)
+
+// RunAnnotation records what the queue changed in a job to start it. Only the hub writes it. The Workload cannot serve
+// for that: it may be deleted, it does not have the parallelism, and a copy of the job does not bring it along.
+const RunAnnotation = "flotilla.dev/queue-run"
+
+// run is the value of RunAnnotation.
+type run struct {
+	// Reservation identifies the quota that the job was started on.
+	Reservation string   `json:"reservation"`
+	PodSets     []change `json:"podSets,omitempty"`
+}
+
+// change is what one part has gained. It leaves out what the part had of its own.
+type change struct {
+	kueue.PodSetUpdate `json:",inline"`
+
+	Lowered *lowering `json:"lowered,omitempty"`
+}
+
+// lowering is a partial admission.
+type lowering struct {
+	From int32 `json:"from"`
+	To   int32 `json:"to"`
+}
+
+func (j *Job) run() *run {
+	text, set := j.fields().get("metadata", "annotations", RunAnnotation).(string)
+	if !set {
+		return nil
+	}
+	var r run
+	if json.Unmarshal([]byte(text), &r) != nil {
+		// It matches no reservation, so the job is stopped and started again.
+		return &run{}
+	}
+	return &r
+}
+
+func reservationOf(w *kueue.Workload) string {
+	sum := sha256.New()
+	_, _ = fmt.Fprintln(sum, w.Status.Admission.ClusterQueue)
+	for i := range w.Spec.PodSets {
+		set := &w.Spec.PodSets[i]
+		if assignment := workload.AssignmentOf(w, set.Name); assignment != nil {
+			_, _ = fmt.Fprintln(sum, set.Name, workload.CountOf(w, set), assignment.Flavors)
+		}
+	}
+	return fmt.Sprintf("%.5x", sum.Sum(nil))
+}
+
+// Start lets a waiting job run on w's reservation. updates are those of the flavors and checks, for all pod sets.
+// After an error, which may be a workload.ErrConflict, the job is as it was.
+func (j *Job) Start(w *kueue.Workload, updates []kueue.PodSetUpdate) error {
+	job := j.fields()
+	started := run{Reservation: reservationOf(w)}
+	for _, part := range j.kind.parts(job) {
+		var own corev1.PodTemplateSpec
+		if err := job.child(part.template...).decode(&own); err != nil {
+			return fmt.Errorf("pod set %s: %w", part.name, err)
+		}
+		merged := own.DeepCopy()
+		forPart := slices.DeleteFunc(slices.Clone(updates), func(update kueue.PodSetUpdate) bool { return update.Name != part.name })
+		if err := workload.Inject(&merged.ObjectMeta, &merged.Spec, forPart...); err != nil {
+			return fmt.Errorf("pod set %s: %w", part.name, err)
+		}
+		gained := change{PodSetUpdate: kueue.PodSetUpdate{
+			Name: part.name, Labels: without(merged.Labels, own.Labels), Annotations: without(merged.Annotations, own.Annotations),
+			NodeSelector: without(merged.Spec.NodeSelector, own.Spec.NodeSelector), Tolerations: merged.Spec.Tolerations[len(own.Spec.Tolerations):],
+		}}
+		if given := workload.CountOf(w, &kueue.PodSet{Name: part.name, Count: part.count}); part.minCount != nil && given < part.count {
+			gained.Lowered = &lowering{From: job.number(part.count, part.scale...), To: given}
+		}
+		started.PodSets = append(started.PodSets, gained)
+	}
+	record, err := json.Marshal(started)
+	if err != nil {
+		return err
+	}
+	job.set(string(record), "metadata", "annotations", RunAnnotation)
+	j.Suspend(false)
+	return j.Reapply()
+}
+
+func without(all, own map[string]string) map[string]string {
+	maps.DeleteFunc(all, func(key, _ string) bool { _, had := own[key]; return had })
+	return all
+}
+
+// changes yields each part that the start has changed.
+func (j *Job) changes(yield func(part, change) bool) {
+	started := j.run()
+	if started == nil {
+		return
+	}
+	for _, part := range j.kind.parts(j.Object) {
+		i := slices.IndexFunc(started.PodSets, func(c change) bool { return c.Name == part.name })
+		if i >= 0 && !yield(part, started.PodSets[i]) {
+			return
+		}
+	}
+}
+
+// entries yields the path within a pod template, and the value, of each map entry.
+func (c change) entries(yield func([]string, string) bool) {
+	for parent, entries := range map[[2]string]map[string]string{
+		{"metadata", "labels"}: c.Labels, {"metadata", "annotations"}: c.Annotations, {"spec", "nodeSelector"}: c.NodeSelector,
+	} {
+		for key, value := range entries {
+			if !yield([]string{parent[0], parent[1], key}, value) {
+				return
+			}
+		}
+	}
+}
+
+// Reapply makes the changes that RunAnnotation records, where they are missing. A value that differs both from the
+// job's first one and from the queue's is its owner's edit, and stays.
+func (j *Job) Reapply() error {
+	for part, c := range j.changes {
+		if c.Lowered != nil && part.scale != nil && j.fields().number(1, part.scale...) == c.Lowered.From {
+			j.fields().set(int64(c.Lowered.To), part.scale...)
+		}
+		template := j.fields().child(part.template...)
+		if template == nil {
+			continue
+		}
+		for path, value := range c.entries {
+			if template.get(path...) == nil {
+				template.set(value, path...)
+			}
+		}
+		for _, toleration := range c.Tolerations {
+			if present := template.list("spec", "tolerations"); !slices.ContainsFunc(present, matches(toleration)) {
+				item, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&toleration)
+				if err != nil {
+					return err
+				}
+				template.set(append(present, item), "spec", "tolerations")
+			}
+		}
+	}
+	return nil
+}
+
+// Restore takes back the changes that RunAnnotation records, and removes it.
+func (j *Job) Restore() {
+	if j.run() == nil {
+		return
+	}
+	for part, c := range j.changes {
+		if c.Lowered != nil && part.scale != nil && j.fields().number(1, part.scale...) == c.Lowered.To {
+			j.fields().set(int64(c.Lowered.From), part.scale...)
+		}
+		template := j.fields().child(part.template...)
+		for path, value := range c.entries {
+			if template.get(path...) == value {
+				template.remove(path...)
+			}
+		}
+		for _, toleration := range c.Tolerations {
+			if rest := slices.DeleteFunc(template.list("spec", "tolerations"), matches(toleration)); len(rest) > 0 {
+				template.set(rest, "spec", "tolerations")
+			} else {
+				template.remove("spec", "tolerations")
+			}
+		}
+	}
+	j.fields().child("metadata").remove("annotations", RunAnnotation)
+}
+
+func matches(toleration corev1.Toleration) func(item any) bool {
+	return func(item any) bool {
+		content, _ := item.(map[string]any)
+		var other corev1.Toleration
+		return fields(content).decode(&other) == nil && other.MatchToleration(&toleration)
+	}
+}
+
+// runsOn reports whether the job was started on w's reservation, and still keeps to a partial admission.
+func (j *Job) runsOn(w *kueue.Workload) bool {
+	for part, c := range j.changes {
+		if c.Lowered != nil && part.count > c.Lowered.To {
+			return false
+		}
+	}
+	started := j.run()
+	return started != nil && started.Reservation == reservationOf(w)
+}

@@ -1,0 +1,95 @@
+package jobs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+)
+
+// jobAnnotation names a Workload's job. It outlasts the owner reference, which an orphaning delete removes.
+const jobAnnotation = "flotilla.dev/job"
+
+// Own makes a new Workload the job's.
+func (j *Job) Own(w *kueue.Workload) {
+	// It must not block its owner's deletion: it waits for the copies, and they wait for the job to go.
+	w.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: j.GetAPIVersion(), Kind: j.GetKind(), Name: j.GetName(), UID: j.GetUID(), Controller: new(true),
+	}}
+	metav1.SetMetaDataLabel(&w.ObjectMeta, kueue.JobUIDLabel, string(j.GetUID()))
+	metav1.SetMetaDataAnnotation(&w.ObjectMeta, jobAnnotation, j.GetName())
+}
+
+// Owner returns the job that a Workload was made for, which may be gone. The UID is empty if it is no job's.
+func Owner(w *kueue.Workload) (object.Key, types.UID) {
+	name, uid := w.Annotations[jobAnnotation], types.UID(w.Labels[kueue.JobUIDLabel])
+	if owner := metav1.GetControllerOfNoCopy(w); owner != nil {
+		name, uid = owner.Name, owner.UID
+	}
+	if name == "" {
+		return object.Key{}, ""
+	}
+	for _, known := range kinds {
+		if kind := known.GroupKind(); workload.Name(kind, name) == w.Name {
+			return object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: w.Namespace, Name: name}, uid
+		}
+	}
+	return object.Key{}, ""
+}
+
+// Abandoned reports whether w's job is gone. job is the one that has its name now, or nil.
+func Abandoned(w *kueue.Workload, job *Job) bool {
+	_, uid := Owner(w)
+	return uid != "" && (job == nil || job.GetUID() != uid)
+}
+
+// Describe makes a Workload ask for what the job does now, given its pod sets. The priority stays.
+func (j *Job) Describe(w *kueue.Workload, sets []kueue.PodSet) {
+	w.Spec.PodSets, w.Spec.QueueName = sets, j.Queue()
+	// Admission has refused a bad value.
+	w.Spec.MaximumExecutionTimeSeconds, _ = workload.MaxExecutionTime(j)
+	maps.DeleteFunc(w.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) })
+	for key, value := range j.GetAnnotations() {
+		if strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) {
+			metav1.SetMetaDataAnnotation(&w.ObjectMeta, key, value)
+		}
+	}
+}
+
+func (j *Job) describedBy(w *kueue.Workload, sets []kueue.PodSet) bool {
+	wanted := &kueue.Workload{ObjectMeta: metav1.ObjectMeta{Annotations: maps.Clone(w.Annotations)}, Spec: w.Spec}
+	j.Describe(wanted, sets)
+	return maps.Equal(wanted.Annotations, w.Annotations) && equality.Semantic.DeepEqual(wanted.Spec, w.Spec)
+}
+
+// samePods is what a running job is held to. Its pods' labels and annotations, and the settings that matter only
+// before a start, are not worth stopping it for.
+func samePods(a, b []kueue.PodSet) bool {
+	return slices.EqualFunc(a, b, func(a, b kueue.PodSet) bool {
+		return a.Name == b.Name && a.Count == b.Count && equality.Semantic.DeepEqual(&a.Template.Spec, &b.Template.Spec)
+	})
+}
+
+// reclaimable returns what a Workload's status should list, with no count below that of floor.
+func (j *Job) reclaimable(floor []kueue.ReclaimablePod) []kueue.ReclaimablePod {
+	var all []kueue.ReclaimablePod
+	for _, part := range j.kind.parts(j.asWritten().Object) {
+		count := part.reclaimable
+		for _, listed := range floor {
+			if listed.Name == part.name {
+				count = max(count, listed.Count)
+			}
+		}
+		if count > 0 {
+			all = append(all, kueue.ReclaimablePod{Name: part.name, Count: count})
+		}
+	}
+	return all
+}

@@ -1,0 +1,48 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+)
+
+// Queued reports whether the hub's queue decides when an object runs. The queue label alone does not say so: the
+// object may be older than the queue, and meant for a member's Kueue.
+func Queued(obj metav1.Object) bool {
+	return obj.GetAnnotations()[flotillav1alpha1.QueuedAnnotation] == "true"
+}
+
+// Mark sets what Queued reports. It is for admission alone.
+func Mark(obj metav1.Object, queued bool) {
+	annotations := obj.GetAnnotations()
+	if queued {
+		obj.SetAnnotations(labels.Merge(annotations, labels.Set{flotillav1alpha1.QueuedAnnotation: "true"}))
+	} else if _, set := annotations[flotillav1alpha1.QueuedAnnotation]; set {
+		annotations = maps.Clone(annotations)
+		delete(annotations, flotillav1alpha1.QueuedAnnotation)
+		obj.SetAnnotations(annotations)
+	}
+}
+
+// Default gives a new object that names no queue the default one of its namespace, if there is one.
+func Default(ctx context.Context, live client.Reader, namespace string, obj metav1.Object) error {
+	if obj.GetLabels()[kueue.QueueLabel] != "" {
+		return nil
+	}
+	switch err := live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: kueue.DefaultQueue}, &kueue.LocalQueue{}); {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return fmt.Errorf("looking for the default LocalQueue: %w", err)
+	default:
+		obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{kueue.QueueLabel: kueue.DefaultQueue}))
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package binding works out what a binding should hold, and what it means.
+package binding
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+// Binding is either kind of binding. One with no namespace is a ClusterResourceBinding.
+type Binding = workv1alpha2.ResourceBinding
+
+// Scope holds all that differs between the two kinds of binding.
+type Scope struct {
+	Finalizer, IDLabel, NameAnnotation string
+}
+
+// ScopeOf returns the keys of b's kind.
+func ScopeOf(b *Binding) Scope {
+	if b.Namespace == "" {
+		return Scope{workv1alpha2.ClusterFinalizer, workv1alpha2.ClusterIDLabel, workv1alpha2.ClusterNameAnnotation}
+	}
+	return Scope{workv1alpha2.Finalizer, workv1alpha2.IDLabel, workv1alpha2.NameAnnotation}
+}
+
+// Key returns the key of the binding's template. The namespace is always the binding's own, so that a binding
+// reaches nothing outside it.
+func Key(b *Binding) object.Key {
+	key := object.KeyOfReference(b.Spec.Resource)
+	key.Namespace = b.Namespace
+	return key
+}
+
+// Wanted returns the clusters that should have a copy. It is the only definition of that set.
+func Wanted(b *Binding) sets.Set[string] {
+	if b == nil {
+		return sets.New[string]()
+	}
+	wanted := Active(b)
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		if !PurgesDirectly(task) {
+			wanted.Insert(task.FromCluster)
+		}
+	}
+	return wanted
+}
+
+// Active returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
+func Active(b *Binding) sets.Set[string] {
+	active := make(sets.Set[string], len(b.Spec.Clusters))
+	maps.Copy(active, Required(b))
+	for _, target := range b.Spec.Clusters {
+		active.Insert(target.Name)
+	}
+	return active
+}
+
+// Required returns the clusters where other objects depend on this one.
+func Required(b *Binding) sets.Set[string] {
+	required := sets.New[string]()
+	for _, parent := range b.Spec.RequiredBy {
+		for _, target := range parent.Clusters {
+			required.Insert(target.Name)
+		}
+	}
+	return required
+}
+
+// PurgesDirectly reports whether an eviction deletes the old copy before the new one is made.
+func PurgesDirectly(task workv1alpha2.GracefulEvictionTask) bool {
+	return task.PurgeMode == policyv1alpha1.PurgeDirectly || task.PurgeMode == policyv1alpha1.PurgeImmediately
+}
+
+// Reported returns the clusters that the stored status has an item for.
+func Reported(b *Binding) sets.Set[string] {
+	reported := make(sets.Set[string], len(b.Status.AggregatedStatus))
+	for _, item := range b.Status.AggregatedStatus {
+		reported.Insert(item.ClusterName)
+	}
+	return reported
+}
+
+// Observed reports whether the stored status is about the present spec.
+func Observed(b *Binding) bool {
+	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
+	return applied != nil && applied.ObservedGeneration == b.Generation
+}
+
+// Divided reports whether the clusters share the replicas, as against each running all of them.
+func Divided(b *Binding) bool {
+	placement := b.Spec.Placement
+	return placement != nil && placement.ReplicaScheduling != nil &&
+		placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
+}
+
+// SelfScheduled reports whether the hub is to choose the binding's clusters now.
+func SelfScheduled(b *Binding) bool {
+	if b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
+		return false
+	}
+	return b.Spec.SchedulerName == "" || b.Spec.SchedulerName == policyv1alpha1.DefaultScheduler
+}
+
+// Suspended reports whether changes are kept from a cluster's copy.
+func Suspended(b *Binding, cluster string) bool {
+	suspension := b.Spec.Suspension
+	if suspension == nil {
+		return false
+	}
+	some := suspension.DispatchingOnClusters
+	return ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, cluster)
+}
+
+// Orphaned reports whether the garbage collector has cut the binding loose from its template.
+func Orphaned(b *Binding) bool {
+	return metav1.GetControllerOfNoCopy(b) == nil
+}
+
+// DerivedID returns a UUID that is the same whenever its parts are. Ids that reach members are derived, so that
+// neither a restart nor a recreated binding rewrites a copy.
+func DerivedID(parts ...types.UID) types.UID {
+	id := uuid.NameSpaceOID
+	for _, part := range parts {
+		id = uuid.NewSHA1(id, []byte(part))
+	}
+	return types.UID(id.String())
+}

@@ -1,0 +1,98 @@
+package binding
+
+import (
+	"slices"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
+)
+
+// RunsOnce reports whether the object is known in advance to run to an end. Content may be nil.
+func (c *Content) RunsOnce() bool {
+	return c != nil && c.Manifest != nil && (interpreter.IsJob(c.Manifest.GroupVersionKind().GroupKind()) || interpreter.Expires(c.Manifest))
+}
+
+// Retriable reports whether the object is a Pod that its policy can send elsewhere for another try. Content may be nil.
+func (c *Content) Retriable() bool {
+	return c != nil && c.Template != nil && interpreter.Retriable(c.Template)
+}
+
+// ended reports whether the copies have run to their end, which the template may not show yet, or ever.
+func ended(b *Binding, content *Content, fleet Fleet) bool {
+	if content.Retriable() {
+		return false
+	}
+	results := Results(b)
+	if shareFailed(b, content, fleet) || slices.ContainsFunc(results, func(run Run) bool { return run.Indexed && run.Completions != nil }) {
+		return true
+	}
+	for _, target := range b.Spec.Clusters {
+		// Other completions may wait for a cluster beside a share that has finished.
+		if !fleet.Progress[target.Name].Finished || target.Completions != nil && !indexed(content) {
+			return false
+		}
+	}
+	certain := fleet.Once || content.RunsOnce() || interpreter.EndIsCertain(Key(b).GroupKind())
+	return len(b.Spec.Clusters)+len(results) > 0 && (certain || !widens(b, content, fleet))
+}
+
+func indexed(content *Content) bool {
+	return content.Counted() && content.Workload.Job != nil && content.Workload.Job.Indexed
+}
+
+func workQueue(content *Content) bool {
+	return content.Counted() && content.Workload.Job != nil && content.Workload.Job.Completions == nil
+}
+
+// widens reports whether a new cluster would get a copy of its own, and not take the place of a finished one. What
+// only looks finished may be a service that every cluster needs.
+func widens(b *Binding, content *Content, fleet Fleet) bool {
+	rules := b.Spec.Placement
+	if rules == nil || len(rules.SpreadConstraints)+len(rules.ClusterAffinities) > 0 || content.Counted() && Divided(b) {
+		return false
+	}
+	active := Active(b)
+	return slices.ContainsFunc(fleet.Clusters, func(cluster *clusterv1alpha1.Cluster) bool {
+		return active.Has(cluster.Name) && placement.Selects(rules.ClusterAffinity, cluster)
+	})
+}
+
+// shareFailed reports whether a divided Job has failed on any cluster, which fails all of it.
+func shareFailed(b *Binding, content *Content, fleet Fleet) bool {
+	// A Job that started as Duplicated stays so, whatever its policy says now.
+	share := func(completions *int32) bool { return completions != nil || Divided(b) && workQueue(content) }
+	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
+		return fleet.Progress[target.Name].Aborted && share(target.Completions)
+	}) || slices.ContainsFunc(Results(b), func(run Run) bool {
+		return interpreter.ProgressOf(Key(b).GroupKind(), run.Status).Aborted && share(run.Completions)
+	})
+}
+
+// stopShares takes the parallelism from the unfinished shares of a Job that has failed. Their members then delete the
+// running pods and keep the others, as for a Job that fails in one cluster.
+func stopShares(b *Binding, fleet Fleet) {
+	for i, target := range b.Spec.Clusters {
+		if !fleet.Progress[target.Name].Finished {
+			b.Spec.Clusters[i].Replicas = 0
+		}
+	}
+}
+
+// notAgain adds to a filter, which may be nil, that a cluster which has finished its copy gets no other.
+func notAgain(b *Binding, narrow func(*clusterv1alpha1.Cluster) placement.Objection) func(*clusterv1alpha1.Cluster) placement.Objection {
+	results := Results(b)
+	if len(results) == 0 {
+		return narrow
+	}
+	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+		switch {
+		case slices.ContainsFunc(results, func(run Run) bool { return run.Cluster == cluster.Name }):
+			return placement.Objection{Rule: placement.RuleJob, Message: "has already run it to its end"}
+		case narrow == nil:
+			return placement.Objection{}
+		}
+		return narrow(cluster)
+	}
+}

@@ -1,0 +1,198 @@
+package binding
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+)
+
+// Run is how far one cluster's copy got.
+type Run = workv1alpha2.Run
+
+// RunOn returns the binding's record for a cluster, or nil.
+func RunOn(b *Binding, cluster string) *Run {
+	if i := slices.IndexFunc(b.Spec.Runs, func(run Run) bool { return run.Cluster == cluster }); i >= 0 {
+		return &b.Spec.Runs[i]
+	}
+	return nil
+}
+
+// Stopping reports whether a binding, which may be nil, waits for the last status of its copy on a cluster.
+func Stopping(b *Binding, cluster string) bool {
+	return b != nil && slices.ContainsFunc(b.Spec.Runs, func(run Run) bool { return run.Stopping && run.Cluster == cluster })
+}
+
+// Results returns the runs that finished on clusters which the binding has left.
+func Results(b *Binding) []Run {
+	if len(b.Spec.Runs) == 0 {
+		return nil
+	}
+	active := Active(b)
+	return slices.DeleteFunc(slices.Clone(b.Spec.Runs), func(run Run) bool { return active.Has(run.Cluster) || !isResult(b, run) })
+}
+
+// isResult leaves out an ordinary share that has made its completions, of which spec.retired says all.
+func isResult(b *Binding, run Run) bool {
+	progress := interpreter.ProgressOf(Key(b).GroupKind(), run.Status)
+	return progress.Finished && (run.Completions == nil || run.Indexed || progress.Aborted) && !FailsOver(b, run.Status)
+}
+
+// FailsOver reports whether a copy's status shows a failure that is not final, as the policy asks for another try elsewhere.
+func FailsOver(b *Binding, status *runtime.RawExtension) bool {
+	return b.Spec.Failover != nil && b.Spec.Failover.Application != nil && interpreter.MayFailOver(Key(b).GroupKind(), status)
+}
+
+// Started reports whether a cluster is on record as having had its copy.
+func Started(b *Binding, cluster string) bool {
+	return RunOn(b, cluster) != nil || slices.ContainsFunc(b.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool {
+		return item.ClusterName == cluster && (item.Applied || item.Status != nil)
+	})
+}
+
+// withReports adds to runs what only the binding's status knows: which copies there have been, and how far they got.
+func withReports(b *Binding, runs []Run) []Run {
+	kind, active := Key(b).GroupKind(), Active(b)
+	for _, item := range b.Status.AggregatedStatus {
+		if !interpreter.Ends(kind) || !active.Has(item.ClusterName) || item.Status == nil {
+			continue
+		}
+		run := Run{Cluster: item.ClusterName}
+		if interpreter.ProgressOf(kind, item.Status) != (interpreter.Progress{}) {
+			run.Status, run.Health = item.Status.DeepCopy(), item.Health
+		}
+		runs = append(slices.DeleteFunc(runs, func(earlier Run) bool { return earlier.Cluster == run.Cluster }), run)
+	}
+	return runs
+}
+
+// RetiredOf returns what a run adds to spec.retired.
+func RetiredOf(run Run) workv1alpha2.PodCounts {
+	if run.Indexed && run.Pods.Succeeded < ptr.Deref(run.Completions, 0) {
+		return workv1alpha2.PodCounts{Failed: run.Pods.Failed}
+	}
+	return run.Pods
+}
+
+// Leave records the copies that before has and next does not: the result of one that has finished and, if
+// awaited is set, that any other has yet to give its last status. progress is what next was scheduled with.
+func Leave(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
+	active := Active(next)
+	next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping && active.Has(run.Cluster) })
+	for _, target := range before.Spec.Clusters {
+		if active.Has(target.Name) {
+			continue
+		}
+		known := progress[target.Name]
+		run := Run{
+			Cluster: target.Name, Completions: target.Completions, Stopping: awaited && !known.Finished,
+			Indexed: indexed(content),
+			Pods:    workv1alpha2.PodCounts{Succeeded: known.Succeeded, Failed: known.Failed},
+		}
+		keepIndexes(next, run, known)
+		for _, item := range items {
+			if known.Finished && item.ClusterName == target.Name {
+				run.Status, run.Health = item.Status.DeepCopy(), item.Health
+			}
+		}
+		next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(earlier Run) bool { return earlier.Cluster == target.Name })
+		if run.Stopping || isResult(next, run) {
+			next.Spec.Runs = append(next.Spec.Runs, run)
+		}
+	}
+}
+
+// LastStatus is what is known of a copy that is stopping.
+type LastStatus struct {
+	// Report is the member's latest, if it has made any.
+	Report workv1alpha1.ManifestStatus
+	// Final is set if no other will follow.
+	Final bool
+}
+
+// CountRuns takes in what the copies that are stopping have done since the binding left them. It drops the runs
+// that say nothing more.
+func CountRuns(b *Binding, last func(cluster string) LastStatus) {
+	var kept []Run
+	active, reported := Active(b), Reported(b)
+	for _, run := range b.Spec.Runs {
+		if run.Stopping && !active.Has(run.Cluster) {
+			count(b, &run, last(run.Cluster))
+		}
+		if active.Has(run.Cluster) && !reported.Has(run.Cluster) || !active.Has(run.Cluster) && (run.Stopping || isResult(b, run)) {
+			kept = append(kept, run)
+		}
+	}
+	b.Spec.Runs = kept
+}
+
+func count(b *Binding, run *Run, last LastStatus) {
+	progress, before := interpreter.ProgressOf(Key(b).GroupKind(), last.Report.Status), RetiredOf(*run)
+	run.Pods = workv1alpha2.PodCounts{Succeeded: max(run.Pods.Succeeded, progress.Succeeded), Failed: max(run.Pods.Failed, progress.Failed)}
+	if after := RetiredOf(*run); after != before {
+		total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
+		total.Succeeded, total.Failed = total.Succeeded+after.Succeeded-before.Succeeded, total.Failed+after.Failed-before.Failed
+		b.Spec.Retired = &total
+	}
+	keepIndexes(b, *run, progress)
+	if progress.Finished {
+		run.Status, run.Health = last.Report.Status.DeepCopy(), last.Report.Health
+	}
+	run.Stopping = !progress.Finished && !last.Final
+}
+
+// keepIndexes notes what the one copy of an Indexed Job has completed. That includes what it started with, unless it
+// was stopped before it got those.
+func keepIndexes(b *Binding, run Run, progress interpreter.Progress) {
+	total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
+	if run.Completions == nil || progress.Finished {
+		return
+	}
+	_, had := interpreter.IndexesBelow(total.CompletedIndexes, *run.Completions)
+	if indexes, has := interpreter.IndexesBelow(progress.CompletedIndexes, *run.Completions); has > had {
+		total.CompletedIndexes = indexes
+		b.Spec.Retired = &total
+	}
+}
+
+// AwaitLastStatus takes the clusters that before does not have out of next, while a member that can answer has yet
+// to say how far its copy got. It returns that member. A copy that is replaced unheard counts no further.
+func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (awaited string) {
+	isNew := func(target workv1alpha2.TargetCluster) bool {
+		return !slices.ContainsFunc(before.Spec.Clusters, func(had workv1alpha2.TargetCluster) bool { return had.Name == target.Name })
+	}
+	if !slices.ContainsFunc(next.Spec.Clusters, isNew) {
+		return ""
+	}
+	// With a result on record, a binding that is left with no cluster would pass for finished.
+	unhurried := len(Results(next)) == 0
+	for _, run := range next.Spec.Runs {
+		var eviction workv1alpha2.GracefulEvictionTask
+		for _, task := range next.Spec.GracefulEvictionTasks {
+			if task.FromCluster == run.Cluster {
+				eviction = task
+			}
+		}
+		// A direct purge waits even for a member that is away.
+		if !run.Stopping || !unhurried || ptr.Deref(eviction.SuppressDeletion, false) || !ready(run.Cluster) && !PurgesDirectly(eviction) {
+			continue
+		}
+		awaited = run.Cluster
+		if Wanted(before).Difference(Active(before)).Has(run.Cluster) {
+			// The eviction is on record, and a replacement is possible. A job gains nothing by running beside that.
+			next.Spec.GracefulEvictionTasks = slices.DeleteFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
+				return task.FromCluster == run.Cluster && !PurgesDirectly(task)
+			})
+		}
+	}
+	if awaited == "" {
+		next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping })
+	} else if next.Spec.Clusters = slices.DeleteFunc(slices.Clone(next.Spec.Clusters), isNew); len(next.Spec.Clusters) == 0 {
+		next.Spec.Clusters = nil
+	}
+	return awaited
+}

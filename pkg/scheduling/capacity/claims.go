@@ -1,0 +1,105 @@
+package capacity
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+)
+
+// claim is one workload's share of a cluster. The part of it that has no pods yet is reserved.
+type claim struct {
+	pods []batch
+	// landed is how many of them are no longer waited for.
+	landed int64
+	// raised is when it last grew.
+	raised time.Time
+}
+
+// traceable are the kinds whose pods name them as their owner.
+var traceable = []schema.GroupKind{
+	{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "StatefulSet"},
+	{Group: "batch", Kind: "Job"}, {Kind: "Pod"},
+}
+
+func (c *Cluster) claim(key object.Key, pods []batch, stored bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	current := c.claims[key]
+	if current == nil {
+		current = &claim{}
+		c.claims[key] = current
+	}
+	switch before, after := countOf(current.pods), countOf(pods); {
+	case after > before:
+		current.raised, c.reserved[key] = c.now(), current
+	case !stored:
+		return
+	case after < before:
+		current.landed, c.freed = min(current.landed, after), true
+	}
+	current.pods = pods
+}
+
+func (c *Cluster) release(key object.Key) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.claims, key)
+	delete(c.reserved, key)
+	c.freed = true
+}
+
+// running returns how many pods of a workload are on nodes. An operator may make them through other objects, which
+// it names after the workload as a rule.
+func (c *Cluster) running(key object.Key) int64 {
+	replicas := c.replicas[key.Namespace]
+	if replicas[key] > 0 || slices.Contains(traceable, key.GroupKind()) {
+		return replicas[key]
+	}
+	var pods int64
+	for owner, n := range replicas {
+		if rest, named := strings.CutPrefix(owner.Name, key.Name); named && (rest == "" || rest[0] == '-') && c.claims[owner] == nil {
+			pods += n
+		}
+	}
+	return pods
+}
+
+// missing returns how many pods a claim still waits for.
+func (c *Cluster) missing(key object.Key, claim *claim) int64 {
+	return max(countOf(claim.pods)-max(claim.landed, c.running(key)), 0)
+}
+
+func (c *Cluster) fulfil(key object.Key, claim *claim) {
+	// The pods may have been packed more tightly than their reservation was.
+	claim.landed, c.freed = countOf(claim.pods), true
+	delete(c.reserved, key)
+}
+
+// sweep ends the reservations that are fulfilled or too old. Their time runs only while the cluster is watched.
+func (c *Cluster) sweep() {
+	if c.listed.IsZero() {
+		return
+	}
+	cutoff := c.now().Add(-reservationTime)
+	for key, claim := range c.reserved {
+		if claim.raised.Before(cutoff) && c.listed.Before(cutoff) || c.missing(key, claim) == 0 {
+			c.fulfil(key, claim)
+		}
+	}
+}
+
+// awaited returns the pods that a claim still waits for. Of several components, they are taken to be the last.
+func (c *Cluster) awaited(key object.Key, claim *claim) []batch {
+	var pods []batch
+	left := c.missing(key, claim)
+	for i := len(claim.pods) - 1; i >= 0 && left > 0; i-- {
+		part := claim.pods[i].compiled()
+		part.count = min(part.count, left)
+		pods, left = append(pods, part), left-part.count
+	}
+	return pods
+}

@@ -1,0 +1,132 @@
+// Package capacity counts, node by node, how many more replicas each cluster can run.
+package capacity
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+)
+
+const (
+	// reservationTime ends a reservation whose pods never come, or cannot be told from others.
+	reservationTime = 2 * time.Minute
+	// listingTime is how long decisions wait for a cluster's nodes. After that it counts as full, so that one
+	// cluster cannot hold up the fleet.
+	listingTime = 30 * time.Second
+)
+
+// Workload is what a binding asks of each of its clusters. The Ledger keeps its parts, which must not be changed.
+type Workload struct {
+	Key object.Key
+	// Requirements are those of each replica, unless there are Components.
+	Requirements *workv1alpha2.ReplicaRequirements
+	Components   []workv1alpha2.Component
+}
+
+// pods returns the pods of a share, or of all components.
+func (w Workload) pods(replicas int32) []batch {
+	if len(w.Components) == 0 {
+		pods := batch{count: int64(replicas)}
+		if w.Requirements != nil {
+			pods.needs = &w.Requirements.PodRequirements
+		}
+		return []batch{pods}
+	}
+	pods := make([]batch, len(w.Components))
+	for i, component := range w.Components {
+		pods[i] = batch{needs: component.ReplicaRequirements, count: int64(max(component.Replicas, 0))}
+	}
+	return pods
+}
+
+// Ledger holds every cluster's nodes, and the room promised to replicas that have no pod yet. Calls about one
+// workload must come one at a time. To decide and reserve in one step is the caller's business.
+type Ledger struct {
+	now func() time.Time
+	// base is nil except in a Fork.
+	base *Ledger
+
+	mu       sync.RWMutex
+	clusters map[string]*Cluster
+	// claimed holds the clusters on which each workload has a claim.
+	claimed map[object.Key][]*Cluster
+}
+
+// NewLedger returns an empty Ledger.
+func NewLedger() *Ledger {
+	return &Ledger{now: time.Now, clusters: map[string]*Cluster{}, claimed: map[object.Key][]*Cluster{}}
+}
+
+// Cluster returns one cluster's part of the Ledger.
+func (l *Ledger) Cluster(name string) *Cluster {
+	l.mu.RLock()
+	c := l.clusters[name]
+	l.mu.RUnlock()
+	if c != nil {
+		return c
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.clusters[name] == nil {
+		l.clusters[name] = l.first(name)
+	}
+	return l.clusters[name]
+}
+
+// Reserve takes room for a placement that is about to be stored. It gives none back, since the write may fail.
+func (l *Ledger) Reserve(w Workload, targets []workv1alpha2.TargetCluster) {
+	l.record(w, targets, false)
+}
+
+// Settle makes a workload's claims those of its stored placement.
+func (l *Ledger) Settle(w Workload, targets []workv1alpha2.TargetCluster) {
+	l.record(w, targets, true)
+}
+
+func (l *Ledger) record(w Workload, targets []workv1alpha2.TargetCluster, stored bool) {
+	l.mu.RLock()
+	before := l.claimed[w.Key]
+	l.mu.RUnlock()
+
+	var after []*Cluster
+	for _, target := range targets {
+		if target.Replicas > 0 || len(w.Components) > 0 {
+			c := l.Cluster(target.Name)
+			c.claim(w.Key, w.pods(target.Replicas), stored)
+			after = append(after, c)
+		}
+	}
+	for _, c := range before {
+		switch {
+		case slices.Contains(after, c):
+		case stored:
+			c.release(w.Key)
+		default:
+			after = append(after, c)
+		}
+	}
+	if slices.Equal(before, after) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.claimed[w.Key] = after; after == nil {
+		delete(l.claimed, w.Key)
+	}
+}
+
+// Freed reports whether any cluster may have more room than at the previous call.
+func (l *Ledger) Freed() bool {
+	l.mu.RLock()
+	clusters := slices.Collect(maps.Values(l.clusters))
+	l.mu.RUnlock()
+	freed := false
+	for _, c := range clusters {
+		freed = c.takeFreed() || freed
+	}
+	return freed
+}

@@ -1,0 +1,117 @@
+package capacity
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+)
+
+// Room returns how many replicas of a workload the cluster can hold in all: those that it runs, and those that fit
+// beside every other pod and reservation. For components it returns whole sets.
+func (c *Cluster) Room(w Workload) (replicas int64, known bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listed.IsZero() {
+		return 0, c.overdue()
+	}
+	c.sweep()
+	nodes, quotas := c.free(), c.allowances(w.Key.Namespace)
+	c.setAside(w.Key, nodes, quotas)
+
+	running := c.running(w.Key)
+	if claim := c.claims[w.Key]; claim != nil && !slices.Contains(traceable, w.Key.GroupKind()) {
+		running = max(running, claim.landed)
+	}
+	pods := w.pods(1)
+	if len(w.Components) == 0 {
+		shape := pods[0].compiled().shape
+		return running + min(shape.fits(nodes), shape.allowed(quotas)), true
+	}
+	if running >= countOf(pods) {
+		return max(sets(pods, nodes, quotas), 1), true
+	}
+	return sets(pods, nodes, quotas), true
+}
+
+// HasNode reports whether a node that takes pods has all of these labels.
+func (c *Cluster) HasNode(wanted map[string]string) (found, known bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listed.IsZero() {
+		return false, c.overdue()
+	}
+	selector := labels.SelectorFromValidatedSet(wanted)
+	for _, n := range c.nodes {
+		if selector.Matches(labels.Set(n.Labels)) {
+			return true, true
+		}
+	}
+	return false, true
+}
+
+// overdue reports whether decisions have waited long enough for a cluster that is not listed.
+func (c *Cluster) overdue() bool {
+	if c.missed.IsZero() {
+		c.missed = c.now()
+	}
+	return c.now().Sub(c.missed) >= listingTime
+}
+
+// setAside takes the reservations of all other workloads out of the nodes, and out of the quotas that they share.
+func (c *Cluster) setAside(own object.Key, nodes []vacancy, quotas []allowance) {
+	var reserved []batch
+	alike := map[string]int{}
+	for key, claim := range c.reserved {
+		if key == own {
+			continue
+		}
+		for _, pods := range c.awaited(key, claim) {
+			if key.Namespace == own.Namespace {
+				pods.shape.charge(quotas, pods.count)
+			}
+			// A burst of placements has few shapes, and each shape costs a walk over the nodes.
+			if at, seen := alike[pods.shape.id]; seen {
+				reserved[at].count += pods.count
+			} else {
+				alike[pods.shape.id], reserved = len(reserved), append(reserved, pods)
+			}
+		}
+	}
+	hardestFirst(reserved, nodes)
+	for _, pods := range reserved {
+		pods.shape.occupy(nodes, pods.count)
+	}
+}
+
+// sets returns 0 unless one whole set of components fits, and otherwise an upper limit on how many do.
+func sets(components []batch, nodes []vacancy, quotas []allowance) int64 {
+	most := int64(math.MaxInt32)
+	for i := range components {
+		if pods := components[i].compiled(); pods.count > 0 {
+			most = min(most, min(pods.shape.fits(nodes), pods.shape.allowed(quotas))/pods.count)
+		}
+	}
+	hardestFirst(components, nodes)
+	for _, pods := range components {
+		if pods.shape.allowed(quotas) < pods.count || pods.shape.occupy(nodes, pods.count) > 0 {
+			return 0
+		}
+		pods.shape.charge(quotas, pods.count)
+	}
+	return most
+}
+
+// hardestFirst orders pods so that those with the least choice of nodes get the first pick.
+func hardestFirst(batches []batch, nodes []vacancy) {
+	fits := make(map[*shape]int64, len(batches))
+	for _, pods := range batches {
+		fits[pods.shape] = pods.shape.fits(nodes)
+	}
+	slices.SortFunc(batches, func(a, b batch) int {
+		return cmp.Or(cmp.Compare(fits[a.shape], fits[b.shape]), cmp.Compare(a.shape.id, b.shape.id))
+	})
+}

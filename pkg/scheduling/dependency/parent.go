@@ -1,0 +1,125 @@
+package dependency
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+)
+
+type phase int
+
+const (
+	bound phase = iota
+	// returning is a parent whose deleted binding is about to come back.
+	returning
+	// released is a parent that is gone from the hub, and whose copies stay on the members.
+	released
+)
+
+// parent is what dependencies need to know of a binding.
+type parent struct {
+	Declaration
+
+	key      object.Key
+	phase    phase
+	name, id string
+	// wanted are its clusters, and own those of them that it has for its own sake.
+	wanted, own sets.Set[string]
+	// held are the clusters whose copy may be of an earlier version, with other needs.
+	held sets.Set[string]
+	// rolling is set if those include the clusters that have not rolled out.
+	rolling bool
+	// releasedOn are the clusters where it has left a copy running.
+	releasedOn          sets.Set[string]
+	requiredBy          []workv1alpha2.BindingSnapshot
+	overwrite, preserve bool
+}
+
+// parentOf returns nil for a binding that no dependency has to heed. previous may be nil.
+func parentOf(key object.Key, state State, previous *parent) *parent {
+	b, releasedOn := state.Binding, state.releasedOn()
+	annotation := b.Annotations[workv1alpha2.DependenciesAnnotation]
+	if annotation == "" && state.Held.Len()+releasedOn.Len() == 0 {
+		return nil
+	}
+	alone := binding.Binding{Spec: b.Spec}
+	alone.Spec.RequiredBy = nil
+	p := &parent{
+		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], releasedOn: releasedOn,
+		// A job that will resume on a member leaves its claims there, and all else that it needs.
+		wanted: binding.Wanted(b).Insert(b.Spec.ResumeOn...), own: binding.Wanted(&alone).Insert(b.Spec.ResumeOn...),
+		held: state.Held, requiredBy: b.Spec.RequiredBy,
+		overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
+		preserve:  ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),
+	}
+	switch {
+	case annotation == "":
+	case previous != nil && previous.Annotation == annotation:
+		p.Declaration = previous.Declaration
+	default:
+		var err error
+		if p.Declaration, err = parse(key, annotation); err != nil {
+			p.held = p.wanted
+		}
+	}
+	return p
+}
+
+// unbound returns what is left of a parent that has no binding, or nil.
+func unbound(key object.Key, state State) *parent {
+	w, releasedOn := state.Withdrawal, state.releasedOn()
+	if w != nil && w.Spec.LastPlacement != nil {
+		p := &parent{key: key, phase: returning, own: sets.New[string](), releasedOn: releasedOn}
+		for _, target := range w.Spec.LastPlacement.Clusters {
+			p.own.Insert(target.Name)
+		}
+		return p
+	}
+	if releasedOn.Len() > 0 {
+		return &parent{key: key, phase: released, releasedOn: releasedOn}
+	}
+	return nil
+}
+
+// names returns the names under which dependencies may list it. A Withdrawal does not say which one its binding had.
+func (p *parent) names() []string {
+	if p.phase != bound {
+		return []string{p.key.BindingName(), p.key.UniqueName()}
+	}
+	return []string{p.name}
+}
+
+// needs reports whether it asks for an object. Where the labels are unknown, any selector of the kind does.
+func (p *parent) needs(target Target) bool {
+	return slices.ContainsFunc(p.Needs, func(need Need) bool {
+		switch {
+		case need.Kind.GroupKind() != target.Key.GroupKind():
+			return false
+		case need.Selector == nil:
+			return need.Name == target.Key.Name
+		}
+		return target.Unknown || need.Selector.Matches(labels.Set(target.Labels))
+	})
+}
+
+// sameDemand reports whether two states of a parent, either of which may be nil, ask for the same in the same clusters.
+func sameDemand(a, b *parent) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Annotation == b.Annotation && a.name == b.name && a.id == b.id && a.wanted.Equal(b.wanted)
+}
+
+func same(a, b *parent) bool {
+	return sameDemand(a, b) && (a == nil || a.phase == b.phase && a.own.Equal(b.own) && a.held.Equal(b.held) &&
+		a.releasedOn.Equal(b.releasedOn) &&
+		a.overwrite == b.overwrite && a.preserve == b.preserve && equality.Semantic.DeepEqual(a.requiredBy, b.requiredBy))
+}

@@ -1,0 +1,133 @@
+package failover
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
+)
+
+// Loses reports whether any of the earlier targets has a smaller share now, or none. It is cheap, and mostly false.
+func Loses(b *binding.Binding, before []workv1alpha2.TargetCluster) bool {
+	return exceeds(before, b.Spec.Clusters)
+}
+
+// exceeds reports whether some target of a is missing from b, or has fewer replicas there.
+func exceeds(a, b []workv1alpha2.TargetCluster) bool {
+	if slices.Equal(a, b) {
+		return false
+	}
+	shares := sharesOf(b)
+	return slices.ContainsFunc(a, func(target workv1alpha2.TargetCluster) bool {
+		share, found := shares[target.Name]
+		return !found || share < target.Replicas
+	})
+}
+
+func sharesOf(targets []workv1alpha2.TargetCluster) map[string]int32 {
+	shares := make(map[string]int32, len(targets))
+	for _, target := range targets {
+		shares[target.Name] = target.Replicas
+	}
+	return shares
+}
+
+// Move adds a task for each of the earlier targets that must go on serving, after the scheduler has succeeded in
+// taking it out or shrinking its share.
+//
+// fits reports whether the quotas have room for a binding. Like a rollout's surge, a move needs none. But one that
+// begins before the last has ended does, or a workload could leave a copy on every cluster.
+func Move(b *binding.Binding, before []workv1alpha2.TargetCluster, s Situation, fits func(*binding.Binding) bool) {
+	if s.Job {
+		return
+	}
+	shares, gains := sharesOf(b.Spec.Clusters), exceeds(b.Spec.Clusters, before)
+	served := slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
+		return s.Copies[target.Name].Health == workv1alpha1.Healthy
+	})
+	direct := purgesDirectly(b, Task{Producer: binding.ProducerScheduler})
+	var tasks []Task
+	for _, was := range before {
+		share, stays := shares[was.Name]
+		if stays && (share >= was.Replicas || !gains || !binding.Divided(b) || direct || s.Autoscaled) || s.member(was.Name) == nil ||
+			slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == was.Name }) {
+			continue
+		}
+		task := Task{
+			FromCluster: was.Name, Reason: ReasonPlacement, Producer: binding.ProducerScheduler, PurgeMode: policyv1alpha1.PurgeGracefully,
+			Message: "the placement has changed",
+		}
+		if was.Replicas > 0 {
+			task.Replicas = &was.Replicas
+		}
+		switch {
+		case direct && gains:
+			for _, target := range before {
+				task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
+			}
+		case !direct && (gains || !served) && !s.Ends && serves(b, s.Copies[was.Name]):
+			if rule := applicationRule(b); rule != nil {
+				task.GracePeriodSeconds = rule.GracePeriodSeconds
+			}
+		case !stays && s.need(was.Name) != Unneeded:
+			// It stays for others' sake, so its replacement only has to exist.
+			task.GracePeriodSeconds = new(int32(0))
+		default:
+			continue
+		}
+		tasks = append(tasks, task)
+	}
+	if len(tasks) > 0 && (direct || !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, binding.Moves) || fits(with(b, tasks...))) {
+		b.Spec.GracefulEvictionTasks = append(b.Spec.GracefulEvictionTasks, tasks...)
+	}
+}
+
+// ForOthers reports whether a task keeps a copy only for the workloads beside it.
+func ForOthers(task Task) bool {
+	return binding.Moves(task) && ptr.Equal(task.GracePeriodSeconds, new(int32(0)))
+}
+
+// serves reports whether a copy may be answering requests that its replacement cannot answer from the start.
+func serves(b *binding.Binding, known Copy) bool {
+	switch kind := binding.Key(b).GroupKind(); {
+	case known.Finished:
+		return false
+	case interpreter.HasReadyPods(known.Status):
+		return true
+	case known.Health == workv1alpha1.Unhealthy:
+		return false
+	case kind.Group == "apps", deletion.StageOf(kind) == deletion.CustomObjects, kind == schema.GroupKind{Kind: "Pod"}:
+		return known.Status != nil || known.Health == workv1alpha1.Healthy
+	default:
+		// These have a status once they have an address.
+		return known.Status != nil && (kind == schema.GroupKind{Kind: "Service"} || kind.Kind == "Ingress" || kind.Group == "gateway.networking.k8s.io")
+	}
+}
+
+// overtaken reports whether a move has nothing left to keep: its cluster has as much again, or is being evicted.
+func overtaken(task Task, b *binding.Binding) bool {
+	if !binding.Moves(task) {
+		return false
+	}
+	share, stays := sharesOf(b.Spec.Clusters)[task.FromCluster]
+	return Leaving(b, task.FromCluster) ||
+		stays && (share >= min(ptr.Deref(task.Replicas, 0), b.Spec.Replicas) || !binding.Divided(b) || binding.PurgesDirectly(task))
+}
+
+// moveRule returns the rule, if any, by which a policy says that the object must never run twice. That holds for a
+// change of placement too.
+func moveRule(b *binding.Binding) (policyv1alpha1.PurgeMode, *policyv1alpha1.StatePreservation) {
+	for _, producer := range []string{producerTaint, producerApplication} {
+		if mode, preservation := ruleFor(b, Task{Producer: producer}); binding.PurgesDirectly(Task{PurgeMode: mode}) {
+			return mode, preservation
+		}
+	}
+	return "", nil
+}

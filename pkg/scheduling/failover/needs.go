@@ -1,0 +1,163 @@
+package failover
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
+)
+
+// Need is what the workloads on a cluster ask of an object that is leaving it, such as a Service.
+type Need int
+
+// The values of Need.
+const (
+	Unneeded Need = iota
+	// Nearby is for workloads in its namespace that show no sign of leaving. Their policy may be the next to be edited.
+	Nearby
+	// Needed is for a workload of its own policy, or one in its namespace that has to leave too.
+	Needed
+)
+
+// rank orders objects by who may use whom. An object waits only for those of a lower rank, so no two wait for each other.
+type rank int
+
+const (
+	workload rank = iota
+	// custom objects can have pods, or be used by them.
+	custom
+	support
+	// webhook configurations wait for nothing, since they would outlast the pods that they call.
+	webhook
+)
+
+func rankOf(b *binding.Binding) rank {
+	switch stage := deletion.StageOf(binding.Key(b).GroupKind()); {
+	case stage == deletion.Webhooks:
+		return webhook
+	case stage == deletion.Workloads, b.Spec.Replicas > 0, len(b.Spec.Components) > 0:
+		return workload
+	case stage == deletion.CustomObjects:
+		return custom
+	}
+	return support
+}
+
+// Follows reports whether an object stays on a cluster that it is leaving for as long as it is Needed.
+func Follows(b *binding.Binding) bool {
+	return rankOf(b) == custom || rankOf(b) == support
+}
+
+// Workloads knows the stored bindings of all that may have pods, and which objects wait for each.
+type Workloads struct {
+	mu          sync.Mutex
+	bindings    map[object.Key]*binding.Binding
+	byNamespace object.KeysBy[string]
+	byClaim     object.KeysBy[match.Claim]
+	awaiting    object.KeysBy[object.Key]
+}
+
+// NewWorkloads returns an empty index.
+func NewWorkloads() *Workloads {
+	return &Workloads{
+		bindings:    map[object.Key]*binding.Binding{},
+		byNamespace: object.KeysBy[string]{}, byClaim: object.KeysBy[match.Claim]{}, awaiting: object.KeysBy[object.Key]{},
+	}
+}
+
+// Update records an object's binding, which may be nil. It returns the objects that should ask for their Need again.
+func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
+	if b != nil && rankOf(b) > custom {
+		b = nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	old := w.bindings[key]
+	if old == b {
+		return nil
+	}
+	if old != nil && (b == nil || match.ClaimOn(b) != match.ClaimOn(old)) {
+		w.byClaim.Remove(match.ClaimOn(old), key)
+	}
+	if w.bindings[key] = b; b == nil {
+		delete(w.bindings, key)
+		w.byNamespace.Remove(key.Namespace, key)
+	} else {
+		w.byNamespace.Add(key.Namespace, key)
+		w.byClaim.Add(match.ClaimOn(b), key)
+	}
+	defer delete(w.awaiting, key)
+	return w.awaiting[key].UnsortedList()
+}
+
+// Need returns what the workloads on a cluster ask of b's copy there. If it is Needed, a later Update returns b's key.
+func (w *Workloads) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
+	if !Follows(b) {
+		return Unneeded
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	own, ownRank, need, users := binding.Key(b), rankOf(b), Unneeded, maps.Keys(w.bindings)
+	if b.Namespace != "" {
+		users = maps.Keys(w.byNamespace[b.Namespace])
+	} else if !slices.ContainsFunc(cluster.Spec.Taints, evicts) {
+		users = maps.Keys(w.byClaim[match.ClaimOn(b)])
+	}
+	for key := range users {
+		if key == own || rankOf(w.bindings[key]) >= ownRank {
+			continue
+		}
+		if need = max(need, needOf(w.bindings[key], b, cluster, now)); need == Needed {
+			w.awaiting.Add(key, own)
+			break
+		}
+	}
+	return need
+}
+
+// needOf returns what one workload asks of b's copy on a cluster.
+func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
+	stays := Targets(user, cluster.Name)
+	at := slices.IndexFunc(user.Spec.GracefulEvictionTasks, func(task Task) bool {
+		return task.FromCluster == cluster.Name && !binding.PurgesDirectly(task)
+	})
+	if !stays && at < 0 || finishedOn(user, cluster.Name) {
+		return Unneeded
+	}
+	claim := match.ClaimOn(user)
+	taint, later := expelledBy(user, cluster, now)
+	evictable := claim != match.Claim{} && binding.SelfScheduled(user)
+	switch {
+	case claim == match.ClaimOn(b), evictable && (taint != nil || !later.IsZero()):
+		return Needed
+	case b.Namespace == "":
+		// Otherwise any tenant could keep a role on a cluster.
+		return Unneeded
+	case !stays, binding.Unplaced(user).Has(cluster.Name):
+		return Needed
+	}
+	return Nearby
+}
+
+func finishedOn(b *binding.Binding, cluster string) bool {
+	kind := binding.Key(b).GroupKind()
+	return slices.ContainsFunc(b.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool {
+		return item.ClusterName == cluster && interpreter.ProgressOf(kind, item.Status).Finished
+	})
+}
+
+// Paced reports whether these evictions have to wait for their turn. A webhook configuration must be gone before the
+// first workload is. An object that waits for a workload has that one's pace, and must be ready to leave with it.
+func Paced(b *binding.Binding, s Situation, due []Task) bool {
+	return rankOf(b) != webhook && slices.ContainsFunc(due, func(task Task) bool {
+		return purgesDirectly(b, task) || s.need(task.FromCluster) != Needed
+	})
+}

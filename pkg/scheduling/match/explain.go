@@ -1,0 +1,77 @@
+package match
+
+import (
+	"fmt"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+)
+
+// Standing is a policy that selects an object, and why it has or has not won it.
+type Standing struct {
+	Match
+	Won bool
+	// Reason quotes nothing of another policy, which its reader may not be allowed to see.
+	Reason string
+}
+
+// Explain returns the policies that select the object: the one that Choose picks, then the others by rank.
+func Explain(template Template, policies []*Policy) []Standing {
+	winner := Choose(template, policies)
+	if winner == nil {
+		return nil
+	}
+	standings := []Standing{{Match: *winner, Won: true, Reason: "selects it " + winner.precision.String()}}
+	if priority(winner.Policy) != 0 {
+		standings[0].Reason += fmt.Sprintf(", with priority %d", priority(winner.Policy))
+	}
+	for _, other := range Rank(template, policies) {
+		if other.Policy != winner.Policy {
+			standings = append(standings, Standing{Match: other, Reason: defeat(other, *winner)})
+		}
+	}
+	return standings
+}
+
+func defeat(loser, winner Match) string {
+	order, decided := compare(loser, winner)
+	switch {
+	case order < 0 && decided <= onPriority:
+		return "ranks higher, but the claim came first and it does not set preemption: Always"
+	case order < 0:
+		return "ranks higher, but the claim came first and only a higher priority can preempt"
+	case decided == onScope:
+		return "a PropagationPolicy comes before a ClusterPropagationPolicy"
+	case decided == onPriority:
+		return fmt.Sprintf("its priority, %d, is lower", priority(loser.Policy))
+	case decided == onPrecision:
+		return "selects it " + loser.precision.String() + ", which is less exact"
+	}
+	return "ties with the winner, and its name sorts later"
+}
+
+// String completes "selects it".
+func (p precision) String() string {
+	return [...]string{noMatch: "not at all", byKind: "by kind", byLabels: "by labels", byName: "by name"}[p]
+}
+
+// Exclusion says why no policy may select the object, or nothing.
+func Exclusion(template Template) string {
+	key := template.Key
+	switch {
+	case !excluded(template):
+		return ""
+	case object.ReservedKind(key.GroupKind()):
+		return "the kind " + key.Kind + " is never propagated"
+	case object.Own(key, template.Labels):
+		return "the hub made it for itself"
+	case object.HubNamespace(key.Namespace):
+		return "the namespace " + key.Namespace + " is the hub's own"
+	case object.Reserved(key, nil):
+		return "this namespace is the hub's own"
+	case object.Reserved(key, template.Labels):
+		return "it has the label " + clusterv1alpha1.SystemLabel + "=true"
+	}
+	return "its label " + policyv1alpha1.ClaimedByLabel + " hides it from policies"
+}

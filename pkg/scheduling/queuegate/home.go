@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
+)
+
+// RuleClaims is that of the verdict on a cluster that lacks the data of a job's claims.
+const RuleClaims = "claims"
+
+// Filter can keep a new copy from a cluster.
+type Filter = func(*clusterv1alpha1.Cluster) placement.Objection
+
+// Homes returns those of the clusters with a job's data that it should wait for, and when that may change by itself.
+// It waits for room, and for a member that is away or cordoned. It gives up one that it would be evicted from, or
+// that lacks the nodes of its admission.
+func (s Search) Homes(withData []string) (homes []string, later time.Time) {
+	needs := s.Narrow
+	if s.Provisioned {
+		needs = provisions
+	}
+	// The policy is to judge each as a member that has the job already.
+	s.Provisioned = true
+	for _, cluster := range s.Clusters {
+		if !slices.Contains(withData, cluster.Name) {
+			continue
+		}
+		if objection := needs(cluster); objection.Rule != "" && !objection.Unknown && cluster.IsReady() {
+			continue
+		}
+		s.Member = cluster.Name
+		if tenure, _, until := s.Tenure(); tenure == Kept {
+			homes = append(homes, cluster.Name)
+			if later.IsZero() || !until.IsZero() && until.Before(later) {
+				later = until
+			}
+		}
+	}
+	return homes, later
+}
+
+// Confine returns a filter that also turns down every cluster but a job's homes, if it has any.
+func Confine(homes []string, filter Filter) Filter {
+	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+		if len(homes) > 0 && !slices.Contains(homes, cluster.Name) {
+			return placement.Objection{Rule: RuleClaims, Message: "the data of its claims is on " + strings.Join(homes, " and ")}
+		}
+		return filter(cluster)
+	}
+}

@@ -1,0 +1,213 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	autoscaling "github.com/flotilla-federation/flotilla/pkg/apis/external/autoscaling/v1beta1"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
+)
+
+// MayNeedMember reports whether w has one member, or is in a state in which it may have to get one.
+func MayNeedMember(w *kueue.Workload) bool {
+	if !workload.Reserved(w) || workload.Evicted(w) || workload.Finished(w) || w.DeletionTimestamp != nil {
+		return false
+	}
+	return IsGroup(w) || MemberOf(w) != "" || len(w.Status.AdmissionChecks) > 0 && !workload.Admitted(w)
+}
+
+// Owner is an unfinished job or pod of a Workload.
+type Owner struct {
+	// Binding has a placement.
+	Binding *binding.Binding
+	Clocks  failover.Clocks
+	// Unreported is set while its member has yet to say whether it has finished.
+	Unreported bool
+}
+
+// Search is all that the member of a Workload depends on.
+type Search struct {
+	// Owners has at least one item. The first one's policy chooses among the clusters that all of them allow.
+	Owners []Owner
+	// Member is the one that it has, if any.
+	Member string
+	// Provisioned is set if the member's autoscaler is to make the nodes.
+	Provisioned bool
+	Clusters    []*clusterv1alpha1.Cluster
+	// Home, if it has any items, holds the only clusters to choose from.
+	Home []string
+	// Room, for the whole Workload, Narrow and Peers are those of a placement.Request.
+	Room   func(cluster string) (int64, bool)
+	Narrow func(*clusterv1alpha1.Cluster) placement.Objection
+	Peers  placement.Peers
+	Now    time.Time
+}
+
+// Tenure is how a Workload stands with its member.
+type Tenure int
+
+// The values of Tenure.
+const (
+	// Kept stays.
+	Kept Tenure = iota
+	// Unhealthy and Tainted are to leave by the rules of failover.
+	Unhealthy
+	Tainted
+	// Deselected runs on a member that a policy no longer allows. It leaves at once, but only for another.
+	Deselected
+	// Barred cannot stay, even with nowhere else to go.
+	Barred
+)
+
+// Tenure says whether the Workload can stay on its member, and if not, why. For one that is Kept, later is when
+// that may end by itself, if ever.
+func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
+	// What keeps only new copies away does not matter once pods run there, or nodes are being made for them.
+	running := slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.Wanted(o.Binding).Has(s.Member) })
+	for _, b := range s.policies() {
+		switch objection, held := s.objection(b, s.Member, s.Provisioned || running); {
+		case held && running:
+			tenure, why = Deselected, objection
+		case objection != "":
+			return Barred, objection, later
+		}
+	}
+	if tenure == Deselected {
+		return tenure, why, later
+	}
+	situation := failover.Situation{Clusters: map[string]*clusterv1alpha1.Cluster{}, Now: s.Now}
+	if slices.ContainsFunc(s.Owners, func(o Owner) bool { return o.Unreported }) {
+		situation.Unreported = sets.New(s.Member)
+	}
+	for _, cluster := range s.Clusters {
+		situation.Clusters[cluster.Name] = cluster
+	}
+	for _, owner := range s.Owners {
+		if failover.Leaving(owner.Binding, s.Member) {
+			return Barred, "the binding " + owner.Binding.Name + " is being evicted from it", later
+		}
+		there := *owner.Binding
+		there.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: s.Member}}
+		due, next := failover.Due(&there, situation, owner.Clocks)
+		switch {
+		case len(due) > 0 && due[0].Reason == failover.ReasonTaint:
+			return Tainted, due[0].Message, later
+		case len(due) > 0:
+			tenure, why = Unhealthy, due[0].Message
+		case later.IsZero() || !next.IsZero() && next.Before(later):
+			later = next
+		}
+	}
+	return tenure, why, later
+}
+
+// Choose finds a member other than the present one.
+func (s Search) Choose() placement.Decision {
+	if !s.Provisioned {
+		return s.choose(s.Room, s.Narrow)
+	}
+	anyRoom := func(cluster string) (int64, bool) {
+		room, known := s.Room(cluster)
+		return room + 1, known
+	}
+	withNodes := s.choose(anyRoom, func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+		if objection := provisions(cluster); objection.Rule != "" {
+			return objection
+		}
+		return s.Narrow(cluster)
+	})
+	if withNodes.Scheduled() || withNodes.Deferred {
+		return withNodes
+	}
+	return s.choose(anyRoom, provisions)
+}
+
+func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Objection) placement.Decision {
+	policies, narrow := s.policies(), Confine(s.Home, narrow)
+	trial := s.trial(policies[0], "")
+	if s.Member != "" {
+		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, failover.Task{FromCluster: s.Member})
+	}
+	for _, owner := range s.Owners {
+		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, owner.Binding.Spec.GracefulEvictionTasks...)
+	}
+	return schedule(trial, binding.Fleet{Clusters: s.Clusters, Room: room, Peers: s.Peers, Narrow: func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+		for _, other := range policies[1:] {
+			if objection, _ := s.objection(other, cluster.Name, false); objection != "" {
+				return placement.Objection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + objection}
+			}
+		}
+		return narrow(cluster)
+	}})
+}
+
+// objection says why a binding's placement keeps it from a cluster, or nothing, and whether a copy there is held.
+func (s Search) objection(b *binding.Binding, cluster string, settled bool) (why string, held bool) {
+	var current string
+	if settled {
+		current = cluster
+	}
+	decision := schedule(s.trial(b, current), binding.Fleet{Clusters: s.Clusters, Member: cluster})
+	if held = len(decision.Held()) > 0; len(decision.Clusters) > 0 && !held {
+		return "", false
+	}
+	for _, verdict := range decision.Verdicts {
+		if verdict.Cluster == cluster {
+			return strings.TrimSuffix(verdict.Message, placement.HeldSuffix), held
+		}
+	}
+	return "it has left the fleet", false
+}
+
+// policies returns one binding for each placement among the owners.
+func (s Search) policies() []*binding.Binding {
+	var distinct []*binding.Binding
+	for _, owner := range s.Owners {
+		same := func(b *binding.Binding) bool {
+			return equality.Semantic.DeepEqual(b.Spec.Placement, owner.Binding.Spec.Placement)
+		}
+		if !slices.ContainsFunc(distinct, same) {
+			distinct = append(distinct, owner.Binding)
+		}
+	}
+	return distinct
+}
+
+// trial returns a binding with b's placement and no past, but for a copy on the current cluster if that is set.
+func (s Search) trial(b *binding.Binding, current string) *binding.Binding {
+	trial := &binding.Binding{Spec: workv1alpha2.BindingSpec{Resource: b.Spec.Resource, Placement: b.Spec.Placement}}
+	if current != "" {
+		trial.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: current}}
+	}
+	failover.Bar(trial, s.Clusters, s.Now)
+	return trial
+}
+
+func schedule(trial *binding.Binding, fleet binding.Fleet) placement.Decision {
+	decision, err := binding.Schedule(trial, &binding.Content{Workload: &interpreter.Workload{Whole: true}}, fleet)
+	if err != nil {
+		return placement.Decision{Reason: workv1alpha2.ReasonSchedulerError, Message: err.Error()}
+	}
+	return decision
+}
+
+func provisions(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	const kind = "ProvisioningRequest"
+	for _, version := range []string{"v1", autoscaling.GroupVersion.Version} {
+		if placement.Serves(cluster, autoscaling.GroupVersion.Group+"/"+version, kind) {
+			return placement.Objection{}
+		}
+	}
+	return placement.Objection{Rule: placement.RuleAPI, Message: "does not serve " + kind}
+}

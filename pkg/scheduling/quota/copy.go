@@ -1,0 +1,60 @@
+package quota
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+)
+
+// Demand is what the pods of one copy request: in all, and each of the units that a Charge counts.
+type Demand struct{ Total, Unit corev1.ResourceList }
+
+// DemandOf returns that of a copy, and whether it has pods that the hub can count. No API server need have checked the
+// manifest. A DaemonSet is taken to have one node.
+func DemandOf(manifest *unstructured.Unstructured, rules interpreter.Rules) (demand Demand, counted bool, err error) {
+	// It is read as a member will get it, where 50.0 has become an integer.
+	raw, err := json.Marshal(manifest.Object)
+	if err != nil {
+		return demand, false, err
+	}
+	sent := &binding.Content{Manifest: &unstructured.Unstructured{}}
+	if err := sent.Manifest.UnmarshalJSON(raw); err != nil {
+		return demand, false, err
+	}
+	if sent.Workload, err = rules.WorkloadOf(sent.Manifest); err != nil {
+		return demand, false, err
+	}
+	charge, err := NewCharge(sent)
+	b := &binding.Binding{Spec: workv1alpha2.BindingSpec{Clusters: []workv1alpha2.TargetCluster{{}}}}
+	if workload := sent.Workload; workload != nil {
+		b.Spec.Replicas, b.Spec.ReplicaRequirements, b.Spec.Components = workload.Replicas, workload.Requirements, workload.Components
+	}
+	charge.SetOn(b)
+	return Demand{Total: Usage(b, nil), Unit: charge.unit(&b.Spec)}, sent.Workload != nil || charge.Units > 0, err
+}
+
+// Limited returns the pod requests that a namespace's quotas limit, in order.
+func (l *Ledger) Limited(namespace string) []corev1.ResourceName {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	a := l.accounts[namespace]
+	if a == nil {
+		return nil
+	}
+	var names []corev1.ResourceName
+	for _, limits := range a.limits {
+		for limit := range limits {
+			if name, counted := Request(limit); counted {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

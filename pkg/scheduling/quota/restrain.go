@@ -1,0 +1,83 @@
+package quota
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
+)
+
+// rule is that of the verdict on a cluster that only a quota turns down.
+const rule = "quota"
+
+// KeepPlacement takes back the scheduling of next. It stays on the clusters of before, less those that it must leave.
+func KeepPlacement(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+	keepClusters(next, before, content, fleet)
+	if binding.Divided(next) {
+		return
+	}
+	for i, share := range next.Spec.Clusters {
+		if share.Completions == nil {
+			next.Spec.Clusters[i].Replicas = next.Spec.Replicas
+		}
+	}
+}
+
+// KeepContent does the same, and also takes back the acceptance of the template, which holds the copies if it changed.
+func KeepContent(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+	spec, old := &next.Spec, before.Spec.DeepCopy()
+	spec.TemplateHash, spec.Rollout, spec.WorkloadAffinityGroups = old.TemplateHash, old.Rollout, old.WorkloadAffinityGroups
+	spec.Replicas, spec.ReplicaRequirements, spec.Components = old.Replicas, old.ReplicaRequirements, old.Components
+	if old.Resource.Name != "" {
+		spec.Resource = old.Resource
+	}
+	if binding.Divided(before) && !binding.Divided(next) {
+		// Otherwise each cluster would get the whole count.
+		spec.Placement = old.Placement
+	}
+	keepAnnotation(next, before, workv1alpha2.DependenciesAnnotation)
+	keepAnnotation(next, before, ChargeAnnotation)
+	keepClusters(next, before, content, fleet)
+}
+
+func keepClusters(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+	old := before.Spec.DeepCopy()
+	next.Spec.Clusters, next.Spec.Retired = old.Clusters, old.Retired
+	keepAnnotation(next, before, policyv1alpha1.AppliedPlacementAnnotation)
+	keepAnnotation(next, before, flotillav1alpha1.AffinityTermAnnotation)
+	keepAnnotation(next, before, flotillav1alpha1.RescheduledAnnotation)
+	binding.Keep(next, content, fleet)
+}
+
+func keepAnnotation(next, before *binding.Binding, key string) {
+	delete(next.Annotations, key)
+	if value := before.Annotations[key]; value != "" {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
+	}
+}
+
+// Refused returns what stands in for a decision that a quota refused. kept is the binding as it will be stored.
+func Refused(decision placement.Decision, kept *binding.Binding, refusal error) placement.Decision {
+	refused := placement.Decision{
+		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: refusal.Error(),
+		AffinityName: kept.Annotations[flotillav1alpha1.AffinityTermAnnotation], Verdicts: slices.Clone(decision.Verdicts),
+	}
+	if kept.Spec.Retired != nil {
+		refused.Retired = *kept.Spec.Retired
+	}
+	for i, verdict := range refused.Verdicts {
+		switch {
+		case slices.ContainsFunc(kept.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool { return share.Name == verdict.Cluster }):
+			verdict.Chosen, verdict.Rule, verdict.Message = true, placement.RuleKept, "keeps what it has, as the change would exceed a quota"
+		case verdict.Chosen:
+			verdict.Chosen, verdict.Rule, verdict.Message = false, rule, "would be chosen, but the change would exceed a quota"
+		}
+		refused.Verdicts[i] = verdict
+	}
+	return refused
+}

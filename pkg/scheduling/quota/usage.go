@@ -1,0 +1,133 @@
+// Package quota keeps namespaces within their FederatedResourceQuotas.
+package quota
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resources "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/utils/ptr"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+)
+
+// Members is what is known of the clusters that a workload runs on.
+type Members struct {
+	// Items are their reports.
+	Items []workv1alpha2.AggregatedStatusItem
+	// Nodes, if set, counts those of a cluster that a pod is allowed on.
+	Nodes func(cluster string, claim *workv1alpha2.NodeClaim) int64
+}
+
+// Usage is that of a binding whose members are taken to run what it says.
+func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
+	return Members{}.Usage(b, progress)
+}
+
+// Usage returns what a binding's pods can request: those that are scheduled or, if they are more, those that members
+// still run. A copy that has finished uses nothing. Nor does one that is being evicted, or a full quota would block
+// every failover. One that a change of placement has yet to end does.
+func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
+	charge, kind, shares := ChargeOf(b), binding.Key(b).GroupKind(), map[string]int32{}
+	var units, reported int64
+	for _, share := range binding.Running(b) {
+		if progress[share.Name].Finished {
+			continue
+		}
+		shares[share.Name] = share.Replicas
+		switch {
+		case len(b.Spec.Components) > 0:
+			units++
+		case kind == interpreter.DaemonSetKind && m.Nodes != nil && charge.Units > 0:
+			units += m.Nodes(share.Name, charge.NodeClaim)
+		case charge.Units > 0:
+			units += int64(charge.Units)
+		case binding.Divided(b) || share.Completions != nil:
+			units += int64(share.Replicas)
+		default:
+			// The cluster gets the template as it is, whatever its share says.
+			units += int64(ptr.Deref(charge.Cap(), max(share.Replicas, b.Spec.Replicas)))
+		}
+	}
+	for _, item := range m.Items {
+		share, counted := shares[item.ClusterName]
+		if !counted || len(b.Spec.Components) > 0 {
+			continue
+		}
+		pods := interpreter.ReportedPods(kind, item.Status)
+		if item.Applied && binding.Divided(b) && charge.Units == 0 {
+			// What an autoscaler adds to a share is written back to the template, and judged there.
+			pods = min(pods, int64(share))
+		}
+		reported += pods
+	}
+	return times(charge.largest(&b.Spec), max(units, reported))
+}
+
+func times(requests corev1.ResourceList, count int64) corev1.ResourceList {
+	product := corev1.ResourceList{}
+	for name, request := range requests {
+		if request.Sign() > 0 && count > 0 {
+			request = request.DeepCopy()
+			request.Mul(count)
+			product[name] = request
+		}
+	}
+	return product
+}
+
+// Request returns the pod request that a quota's entry limits. The hub counts nothing else.
+func Request(limit corev1.ResourceName) (request corev1.ResourceName, counted bool) {
+	name := strings.TrimPrefix(string(limit), corev1.DefaultResourceRequestsPrefix)
+	if domain, _, extended := strings.Cut(name, "/"); extended {
+		objects := domain == "count" || strings.HasSuffix(domain, ".k8s.io")
+		return corev1.ResourceName(name), !objects && !strings.HasPrefix(domain, "limits.")
+	}
+	request = corev1.ResourceName(name)
+	return request, request == corev1.ResourceCPU || request == corev1.ResourceMemory ||
+		request == corev1.ResourceEphemeralStorage || strings.HasPrefix(name, corev1.ResourceHugePagesPrefix)
+}
+
+// Against returns usage under the names, and in the units, of the limits that the hub counts.
+func Against(limits, usage corev1.ResourceList) corev1.ResourceList {
+	used := corev1.ResourceList{}
+	for name, limit := range limits {
+		if request, counted := Request(name); counted {
+			used[name] = inUnitsOf(limit, usage[request])
+		}
+	}
+	return used
+}
+
+func inUnitsOf(model, amount resource.Quantity) resource.Quantity {
+	var result resource.Quantity
+	result.Add(amount)
+	result.Format = model.Format
+	return result
+}
+
+// shortages says, for each limit that a workload would pass by growing from before to after, by how much.
+func shortages(limits, others, before, after corev1.ResourceList) []string {
+	others, before, after = Against(limits, others), Against(limits, before), Against(limits, after)
+	excess := resources.Subtract(resources.Add(others, after), limits)
+	var found []string
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		limit, rest, needed := limits[name], others[name], after[name]
+		if short := inUnitsOf(limit, excess[name]); short.Sign() > 0 && needed.Cmp(before[name]) > 0 {
+			found = append(found, fmt.Sprintf("%s is short by %s (the workload needs %s, others use %s, the limit is %s)",
+				name, &short, &needed, &rest, &limit))
+		}
+	}
+	return found
+}
+
+// raises reports whether after has more of anything than before.
+func raises(before, after corev1.ResourceList) bool {
+	return !resources.Equals(before, resources.Max(before, after))
+}

@@ -1,0 +1,169 @@
+// Package admission defaults and validates the federation's kinds inside the hub's API server.
+package admission
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/warning"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appsv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/apps/v1alpha1"
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/quota"
+)
+
+// Served reports whether the hub serves a kind. It only decides a warning.
+type Served func(context.Context, schema.GroupVersionKind) bool
+
+// Hub is what admission needs to know of the rest of the hub.
+type Hub struct {
+	Served Served
+	// Reader reads from the API server. It fails until the hub has started.
+	Reader func() (client.Reader, error)
+	// Client is Reader for those who also ask about a kind's scope or a user's rights.
+	Client func() (client.Client, error)
+	Quotas *quota.Ledger
+}
+
+// rules admit one kind. On create, old is nil.
+type rules interface {
+	// mutate runs before the schema is checked, and must leave malformed objects for that check to explain.
+	mutate(obj, old *unstructured.Unstructured)
+	validate(ctx context.Context, obj, old *unstructured.Unstructured) (warnings []string, problems field.ErrorList)
+}
+
+type plugin struct {
+	*admission.Handler
+	hub   Hub
+	kinds map[schema.GroupKind]rules
+}
+
+var (
+	_ admission.MutationInterface   = (*plugin)(nil)
+	_ admission.ValidationInterface = (*plugin)(nil)
+)
+
+// New returns the mutating and validating plugin.
+func New(hub Hub) admission.Interface {
+	served := hub.Served
+	policy, work := policyv1alpha1.GroupVersion.Group, workv1alpha2.GroupVersion.Group
+	return &plugin{
+		Handler: admission.NewHandler(admission.Create, admission.Update, admission.Delete),
+		hub:     hub,
+		kinds: map[schema.GroupKind]rules{
+			{Group: policy, Kind: "PropagationPolicy"}:                       policyRules{served, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer},
+			{Group: policy, Kind: "ClusterPropagationPolicy"}:                policyRules{served, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer},
+			{Group: clusterv1alpha1.GroupVersion.Group, Kind: "Cluster"}:     clusterRules{},
+			{Group: work, Kind: "ResourceBinding"}:                           bindingRules{},
+			{Group: work, Kind: "ClusterResourceBinding"}:                    bindingRules{},
+			{Group: flotillav1alpha1.GroupVersion.Group, Kind: "Withdrawal"}: recordRules{},
+
+			{Group: policy, Kind: "OverridePolicy"}:         overrideRules{hub: hub},
+			{Group: policy, Kind: "ClusterOverridePolicy"}:  overrideRules{hub: hub},
+			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{},
+			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{},
+
+			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{},
+			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: customizationRules{hub: hub},
+		},
+	}
+}
+
+// Admit fills in defaults.
+func (p *plugin) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	if kind, obj, old := p.rulesFor(a); kind != nil {
+		kind.mutate(obj, old)
+	}
+	if obj, custom := a.GetObject().(*unstructured.Unstructured); custom && a.GetKind().Group == clusterv1alpha1.GroupVersion.Group {
+		defaultReasons(obj)
+	}
+	return p.markConfined(ctx, a)
+}
+
+// Validate refuses what is invalid, and warns of what will not do as its author expects.
+func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	if a.GetOperation() == admission.Delete {
+		p.warnOfRestore(ctx, a)
+		return protect(a)
+	}
+	if err := limitDepth(a); err != nil {
+		return err
+	}
+	kind, obj, old := p.rulesFor(a)
+	if kind == nil {
+		warnOfConflictResolution(ctx, a)
+		if err := checkClusterStatus(a); err != nil {
+			return err
+		}
+		return p.confine(ctx, a)
+	}
+	warnings, problems := kind.validate(ctx, obj, old)
+	if len(problems) > 0 {
+		return apierrors.NewInvalid(a.GetKind().GroupKind(), obj.GetName(), problems[:min(len(problems), maxProblems)])
+	}
+	if err := p.confine(ctx, a); err != nil {
+		return err
+	}
+	if err := p.requireWriter(ctx, a, obj, old); err != nil {
+		return err
+	}
+	for _, text := range append(warnings, p.hub.unknownClusters(ctx, obj, old)...) {
+		warning.AddWarning(ctx, "", text)
+	}
+	if err := p.limitFleet(ctx, a); err != nil {
+		return err
+	}
+	return p.enforceQuota(ctx, a)
+}
+
+func (p *plugin) rulesFor(a admission.Attributes) (kind rules, obj, old *unstructured.Unstructured) {
+	obj, custom := a.GetObject().(*unstructured.Unstructured)
+	if !custom || a.GetSubresource() != "" {
+		return nil, nil, nil
+	}
+	if a.GetOperation() == admission.Update {
+		old, _ = a.GetOldObject().(*unstructured.Unstructured)
+	}
+	return p.kinds[a.GetKind().GroupKind()], obj, old
+}
+
+// warnOfConflictResolution does not refuse: the object is its owner's, and may have been valid elsewhere.
+func warnOfConflictResolution(ctx context.Context, a admission.Attributes) {
+	const key = workv1alpha1.ConflictResolutionAnnotation
+	if a.GetSubresource() != "" || object.ReservedKind(a.GetKind().GroupKind()) {
+		return
+	}
+	value, set := annotation(a.GetObject(), key)
+	if !set || value == workv1alpha1.ConflictOverwrite || value == workv1alpha1.ConflictAbort {
+		return
+	}
+	if before, was := annotation(a.GetOldObject(), key); !was || before != value {
+		warning.AddWarning(ctx, "", fmt.Sprintf("metadata.annotations[%s]: %.64q is neither %q nor %q, so the policy's conflictResolution applies",
+			key, value, workv1alpha1.ConflictOverwrite, workv1alpha1.ConflictAbort))
+	}
+}
+
+func annotation(obj runtime.Object, key string) (value string, set bool) {
+	switch obj := obj.(type) {
+	case *unstructured.Unstructured:
+		// GetAnnotations would copy them all.
+		value, set, _ = unstructured.NestedString(obj.Object, "metadata", "annotations", key)
+	case metav1.Object:
+		value, set = obj.GetAnnotations()[key]
+	}
+	return value, set
+}

@@ -1,0 +1,53 @@
+package queueapi
+
+import (
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+)
+
+// heldWhileInUse are born with the finalizer, so that no deletion can come before it.
+var heldWhileInUse = []string{"ResourceFlavor", "ClusterQueue", "AdmissionCheck"}
+
+// complete fills in what no schema can.
+func (w write) complete(kind string, now time.Time) {
+	if w.old == nil && slices.Contains(heldWhileInUse, kind) {
+		controllerutil.AddFinalizer(w.obj, kueue.InUseFinalizer)
+	}
+	if kind == "Workload" && !w.status {
+		w.stampArrival(now)
+		w.nameLonePodSet()
+	}
+}
+
+// stampArrival overrides whatever a client sends, which could otherwise jump the queue.
+func (w write) stampArrival(now time.Time) {
+	arrival := now.UTC().Format(time.RFC3339Nano)
+	if w.old != nil {
+		arrival = w.old.GetAnnotations()[workload.ArrivalAnnotation]
+	}
+	annotations := w.obj.GetAnnotations()
+	if annotations[workload.ArrivalAnnotation] == arrival {
+		return
+	}
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	if annotations[workload.ArrivalAnnotation] = arrival; arrival == "" {
+		delete(annotations, workload.ArrivalAnnotation)
+	}
+	w.obj.SetAnnotations(annotations)
+}
+
+// nameLonePodSet is for typed clients that send an empty name, to which the schema's default does not apply.
+func (w write) nameLonePodSet() {
+	if sets := sentPodSets(w.obj); len(sets) == 1 {
+		if set, _ := sets[0].(map[string]any); set["name"] == "" {
+			set["name"] = kueue.DefaultPodSet
+		}
+	}
+}

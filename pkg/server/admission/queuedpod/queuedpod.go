@@ -1,0 +1,145 @@
+// Package queuedpod gates a pod that names a queue, from its creation.
+package queuedpod
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/queueing"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
+)
+
+// kueueNamespace is left alone, as Kueue leaves it.
+const kueueNamespace = "kueue-system"
+
+// New returns the plugin. It also validates as it mutates, since Kubernetes would answer first, and less clearly.
+func New(live client.Reader) admission.Interface {
+	return &plugin{Handler: admission.NewHandler(admission.Create, admission.Update), live: live}
+}
+
+type plugin struct {
+	*admission.Handler
+	live client.Reader
+}
+
+// Admit implements admission.MutationInterface.
+func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	obj, ok := a.GetObject().(metav1.Object)
+	if !ok || a.GetKind().GroupKind() != pods.Kind {
+		return nil
+	}
+	queued, err := p.queues(ctx, a, obj)
+	if err != nil {
+		return err
+	}
+	if !queued {
+		queue.Mark(obj, false)
+		return nil
+	}
+	pod, err := versioned(o, a.GetObject())
+	if err != nil {
+		return err
+	}
+	if a.GetOperation() == admission.Create {
+		err = p.create(ctx, a, pod)
+	} else {
+		err = p.update(ctx, a, o, pod)
+	}
+	if err != nil {
+		return err
+	}
+	return o.GetObjectConvertor().Convert(pod, a.GetObject(), nil)
+}
+
+// queues reports whether a pod is the queue's. That is settled when it is created, for no gate can be added later.
+func (p *plugin) queues(ctx context.Context, a admission.Attributes, pod metav1.Object) (bool, error) {
+	if a.GetOperation() == admission.Update {
+		old, ok := a.GetOldObject().(metav1.Object)
+		return ok && queue.Queued(old), nil
+	}
+	if a.GetNamespace() == kueueNamespace || object.ReservedNamespace(a.GetNamespace()) {
+		return false, nil
+	}
+	if owner := metav1.GetControllerOf(pod); owner != nil && jobs.Queueable(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
+		return false, nil
+	}
+	err := queue.Default(ctx, p.live, a.GetNamespace(), pod)
+	return pod.GetLabels()[kueue.QueueLabel] != "", err
+}
+
+// versioned returns a copy of a pod of Kubernetes' internal type.
+func versioned(o admission.ObjectInterfaces, internal runtime.Object) (*corev1.Pod, error) {
+	pod := &corev1.Pod{}
+	return pod, o.GetObjectConvertor().Convert(internal.DeepCopyObject(), pod, nil)
+}
+
+func (p *plugin) create(ctx context.Context, a admission.Attributes, pod *corev1.Pod) error {
+	if problems := validateNew(pod); len(problems) > 0 {
+		return admission.NewForbidden(a, problems.ToAggregate())
+	}
+	if err := p.addOverhead(ctx, &pod.Spec); err != nil {
+		return err
+	}
+	if pods.KeyOf(pod).Group && pods.RoleOf(pod) == "" {
+		role, err := p.roleHash(ctx, pod.Spec)
+		if err != nil {
+			return err
+		}
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, kueue.RoleHashAnnotation, role)
+	}
+	mark(pod)
+	hold(pod)
+	pods.SetGated(&pod.Spec, true)
+	return nil
+}
+
+func (p *plugin) update(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, pod *corev1.Pod) error {
+	old, err := versioned(o, a.GetOldObject())
+	if err != nil {
+		return err
+	}
+	if a.GetUserInfo().GetName() == user.APIServerUser {
+		if pods.Gated(old) && !pods.Gated(pod) {
+			// The selector and the tolerations are atomic. If the hub took them over by adding to them, the next
+			// server-side apply of the same manifest would be a conflict.
+			pod.ManagedFields = old.ManagedFields
+		}
+		mark(pod)
+		return nil
+	}
+	if a.GetSubresource() == "resize" {
+		return admission.NewForbidden(a, errors.New("a queued pod cannot be resized, because its quota is for what it first requested"))
+	}
+	if err := p.restore(ctx, pod, old); err != nil {
+		return err
+	}
+	if problems := validateUpdate(pod, old); len(problems) > 0 {
+		return admission.NewForbidden(a, problems.ToAggregate())
+	}
+	return nil
+}
+
+func mark(pod *corev1.Pod) {
+	queue.Mark(pod, true)
+	if _, set := pod.Labels[kueue.ManagedLabel]; !set {
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, kueue.ManagedLabel, "true")
+	}
+}
+
+func hold(pod *corev1.Pod) {
+	if !slices.Contains(pod.Finalizers, kueue.ManagedFinalizer) {
+		pod.Finalizers = append(pod.Finalizers, kueue.ManagedFinalizer)
+	}
+}

@@ -1,0 +1,120 @@
+// Package aggregate turns agents' reports into the status of a binding and of its template.
+package aggregate
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+)
+
+// Reports is a binding with what is known of its copies.
+type Reports struct {
+	Binding *binding.Binding
+	// Works are the object's, by cluster.
+	Works    map[string]*workv1alpha1.Work
+	Clusters withdrawal.Clusters
+}
+
+// Items returns one item for each cluster that should have a copy, sorted by name.
+func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
+	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(r.Binding.Status.AggregatedStatus))
+	observed := binding.Observed(r.Binding)
+	for _, run := range r.Binding.Spec.Runs {
+		// A binding that has come back has no status yet.
+		stored[run.Cluster] = workv1alpha2.AggregatedStatusItem{Status: run.Status, Health: run.Health}
+	}
+	for _, item := range r.Binding.Status.AggregatedStatus {
+		if !observed {
+			item.Applied, item.AppliedMessage = false, ""
+		}
+		stored[item.ClusterName] = item
+	}
+	var items []workv1alpha2.AggregatedStatusItem
+	for _, cluster := range sets.List(binding.Wanted(r.Binding)) {
+		item := r.item(r.Works[cluster], stored[cluster])
+		item.ClusterName = cluster
+		if item.Health == "" || !r.reachable(cluster) {
+			item.Health = workv1alpha1.HealthUnknown
+		}
+		if !item.Applied && item.AppliedMessage == "" && !r.reachable(cluster) {
+			item.AppliedMessage = "the cluster is not ready"
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// Confirms reports whether the report on a cluster's Work says just what the binding's status has stored.
+func Confirms(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool {
+	at, found := slices.BinarySearchFunc(b.Status.AggregatedStatus, cluster, func(item workv1alpha2.AggregatedStatusItem, name string) int {
+		return strings.Compare(item.ClusterName, name)
+	})
+	if !found || !binding.Observed(b) {
+		return false
+	}
+	stored := b.Status.AggregatedStatus[at]
+	return reflect.DeepEqual(Reports{Binding: b}.item(work, stored), stored)
+}
+
+// Progress returns how far each copy has run. It is empty for kinds that do not come to an end.
+func (r Reports) Progress() map[string]interpreter.Progress {
+	kind, all := binding.Key(r.Binding).GroupKind(), map[string]interpreter.Progress{}
+	if !interpreter.Ends(kind) {
+		return all
+	}
+	for _, item := range r.Items() {
+		if progress := interpreter.ProgressOf(kind, item.Status); progress != (interpreter.Progress{}) && !binding.FailsOver(r.Binding, item.Status) {
+			all[item.ClusterName] = progress
+		}
+	}
+	return all
+}
+
+// item prefers the agent's report. Until there is one, as after a restart, the stored item stands.
+func (r Reports) item(work *workv1alpha1.Work, stored workv1alpha2.AggregatedStatusItem) workv1alpha2.AggregatedStatusItem {
+	if work == nil {
+		return stored
+	}
+	if work.DeletionTimestamp != nil {
+		return workv1alpha2.AggregatedStatusItem{AppliedMessage: "waiting for the copy of an earlier object of this name to go"}
+	}
+	item := stored
+	if report := meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.ConditionApplied); report != nil {
+		item.Applied, item.AppliedMessage = false, ""
+		if report.ObservedGeneration == work.Generation {
+			if item.Applied = report.Status == metav1.ConditionTrue; !item.Applied {
+				item.AppliedMessage = report.Message
+			}
+		}
+		if len(work.Status.ManifestStatuses) > 0 {
+			item.Status, item.Health = work.Status.ManifestStatuses[0].Status, work.Status.ManifestStatuses[0].Health
+			if item.Applied && report.Message != workv1alpha1.AppliedMessage {
+				// The agent says why it cannot read the copy's status.
+				item.AppliedMessage = report.Message
+			}
+		} else if !interpreter.ProgressOf(binding.Key(r.Binding).GroupKind(), stored.Status).Finished {
+			// A finished copy's result outlives the copy.
+			item.Status, item.Health = nil, workv1alpha1.HealthUnknown
+		}
+	}
+	if reason := work.Annotations[flotillav1alpha1.HeldAnnotation]; reason != "" {
+		item.Applied, item.AppliedMessage = false, "held: "+reason
+	}
+	return item
+}
+
+func (r Reports) reachable(name string) bool {
+	cluster := r.Clusters[name]
+	return cluster != nil && cluster.IsReady()
+}

@@ -1,0 +1,54 @@
+package aggregate
+
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
+)
+
+// Copy returns what a rollout goes by for one cluster: only a report on the Work as it is now, never the stored status.
+func (r Reports) Copy(cluster string) rollout.Copy {
+	known, work := rollout.Copy{Cluster: r.Clusters[cluster]}, r.Works[cluster]
+	if work == nil {
+		return known
+	}
+	known.Revision, _ = strconv.ParseInt(work.Annotations[flotillav1alpha1.RevisionAnnotation], 10, 64)
+	report, copies := meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.ConditionApplied), work.Status.ManifestStatuses
+	switch known.Health = rollout.Unhealthy; {
+	case !r.reachable(cluster):
+		known.Problem = "the cluster is not ready"
+	case r.heldOn(cluster) != "":
+		known.Problem = r.heldOn(cluster)
+	case report == nil || report.ObservedGeneration != work.Generation:
+		known.Health = rollout.Unreported
+	case report.Status != metav1.ConditionTrue || report.Message != workv1alpha1.AppliedMessage:
+		known.Problem = report.Message
+	case len(copies) == 0 || copies[0].Health != workv1alpha1.Healthy || !interpreter.RolledOut(binding.Key(r.Binding).GroupKind(), copies[0].Status):
+		known.Problem = "its copy is not ready"
+	default:
+		known.Health = rollout.Healthy
+	}
+	return known
+}
+
+// stage tells a fleet of the rollout that is under way or has stopped, if there is one.
+func stage(fleet *interpreter.Fleet, state *rollout.State) {
+	if state == nil || state.Phase == workv1alpha2.RolloutComplete {
+		return
+	}
+	latest, assigned := rollout.Latest(state), rollout.Assigned(state)
+	fleet.Staged = &interpreter.Staged{Generation: latest.TemplateGeneration, Failed: rollout.Stopped(state), Message: rollout.Describe(state)}
+	for i := range fleet.Members {
+		if member := &fleet.Members[i]; assigned(member.Cluster) != latest.Number {
+			member.Waiting, member.Applied = true, false
+		}
+	}
+}

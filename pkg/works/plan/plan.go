@@ -1,0 +1,190 @@
+// Package plan tells the difference between the Works that members have and those that they would have.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
+	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
+)
+
+// Outcome is one object as it is, and as the hub's passes would leave it.
+type Outcome struct {
+	Key object.Key
+	// APIVersion is the one that members get, and Written the one in which the change writes the object, if it does.
+	APIVersion, Written string
+	// Assigned is set if the copies are a FederatedResourceQuota's.
+	Assigned bool
+	// Deleted is set if the change deletes the object.
+	Deleted       bool
+	Before, After State
+	// Removals holds the clusters that were told to remove their copy on the way.
+	Removals map[string]Removal
+	// Rules are those of the kind, and nil if the template was not read. Counted is set if it has a replica count.
+	Rules   interpreter.Rules
+	Counted bool
+	// Problem is why the object is not placed as it asks. Known is set if its binding says so already.
+	Problem string
+	Known   bool
+	// Tie says why the clusters are not certain, if they are not.
+	Tie    string
+	Stages []review.PlannedStage
+}
+
+// State is an object's part of the fleet.
+type State struct {
+	Policy match.Claim
+	// Binding may be nil.
+	Binding *binding.Binding
+	Works   []*workv1alpha1.Work
+}
+
+// Question is what was asked, and by whom.
+type Question struct {
+	Manifests bool
+	Lost      sets.Set[string]
+	// MayReadOverride reports whether the caller may read an override policy. A cluster-wide one has no namespace.
+	MayReadOverride func(namespace, name string) bool
+}
+
+// Finding is what there is to tell of one object.
+type Finding struct {
+	review.PlannedObject
+
+	Summary review.PlanSummary
+}
+
+// Describe returns nil if there is nothing to tell. stepwise is the outcome if the hub acts after each write; it is
+// nil if that was not worked out.
+func Describe(o, stepwise *Outcome, q Question) *Finding {
+	f := &Finding{PlannedObject: review.PlannedObject{
+		PlanReference: review.PlanReference{APIVersion: o.APIVersion, Kind: o.Key.Kind, Namespace: o.Key.Namespace, Name: o.Key.Name},
+		PolicyBefore:  policyName(o.Before.Policy), PolicyAfter: policyName(o.After.Policy), Problem: o.discreet(o.Problem), Stages: o.Stages,
+	}}
+	c := newComparison(o, q)
+	changes, doubt := c.changes(), ""
+	for _, change := range changes {
+		count(&f.Summary, change.action)
+		doubt = cmp.Or(doubt, change.doubt)
+	}
+	if stepwise != nil {
+		f.heedOrder(c, changes, stepwise)
+	}
+	if f.Summary == (review.PlanSummary{}) && len(f.Caveats)+len(f.Stages) == 0 && f.PolicyBefore == f.PolicyAfter &&
+		(o.Problem == "" || o.Known && o.Written == "") {
+		return nil
+	}
+	f.Copies = c.grouped(changes)
+	if doubt != "" {
+		f.caveat(review.CaveatMember, doubt)
+	}
+	if o.Tie != "" {
+		f.caveat(review.CaveatTie, o.Tie)
+	}
+	if o.Written != "" && o.Written != o.APIVersion {
+		f.caveat(review.CaveatVersion, fmt.Sprintf("members get it as %s, but the plan has the fields of %s", o.APIVersion, o.Written))
+	}
+	return f
+}
+
+// Untouched returns the outcome of an object to which nothing happens.
+func Untouched(o *Outcome) *Outcome {
+	return &Outcome{
+		Key: o.Key, APIVersion: o.APIVersion, Assigned: o.Assigned, Before: o.Before, After: o.Before, Rules: o.Rules, Counted: o.Counted,
+	}
+}
+
+func (f *Finding) caveat(reason, message string) {
+	f.Caveats = append(f.Caveats, review.PlanCaveat{Reason: reason, Message: message})
+}
+
+// heedOrder tells what goes otherwise if the hub acts after each write.
+func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) {
+	const then = "if the hub acts between the writes, in their order, "
+	var deleted, others []string
+	for _, change := range changes {
+		_, removed := stepwise.Removals[change.cluster]
+		if removed && stands(change.before) && stepwise.fate(change.before).action == review.ActionDelete &&
+			change.action != review.ActionDelete && change.action != review.ActionLose {
+			deleted = append(deleted, change.cluster)
+		}
+	}
+	ends := byCluster(stepwise.After.Works)
+	for _, cluster := range clustersOf(ends, c.after) {
+		a, b := c.after[cluster], ends[cluster]
+		if stands(a) != stands(b) || stands(a) && (heldFor(a) != heldFor(b) || !c.sameManifest(a, b)) {
+			others = append(others, cluster)
+		}
+	}
+	switch f.Summary.AtRisk = len(deleted); {
+	case len(deleted) > 0:
+		f.caveat(review.CaveatOrder, then+"it deletes the copy on "+review.SomeClusters(deleted))
+	case policyName(stepwise.After.Policy) != f.PolicyAfter && stepwise.After.Policy != match.Claim{}:
+		f.caveat(review.CaveatOrder, then+"the object goes to "+policyName(stepwise.After.Policy))
+	case len(others) > 0:
+		f.caveat(review.CaveatOrder, then+"the result differs on "+review.SomeClusters(others))
+	}
+}
+
+func policyName(claim match.Claim) string {
+	if claim.ID == "" {
+		return ""
+	}
+	return claim.String()
+}
+
+func count(summary *review.PlanSummary, action review.PlanAction) {
+	switch action {
+	case review.ActionCreate:
+		summary.Create++
+	case review.ActionUpdate:
+		summary.Update++
+	case review.ActionDelete:
+		summary.Delete++
+	case review.ActionRelease:
+		summary.Release++
+	case review.ActionRetain:
+		summary.Retain++
+	case review.ActionHold:
+		summary.Hold++
+	case review.ActionLose:
+		summary.Lose++
+	case review.ActionNone:
+	}
+}
+
+// Add adds the Finding's counts to a summary.
+func (f *Finding) Add(to *review.PlanSummary) {
+	to.Create += f.Summary.Create
+	to.Update += f.Summary.Update
+	to.Delete += f.Summary.Delete
+	to.Release += f.Summary.Release
+	to.Retain += f.Summary.Retain
+	to.Hold += f.Summary.Hold
+	to.Lose += f.Summary.Lose
+	to.AtRisk += f.Summary.AtRisk
+}
+
+func byCluster(list []*workv1alpha1.Work) map[string]*workv1alpha1.Work {
+	all := make(map[string]*workv1alpha1.Work, len(list))
+	for _, work := range list {
+		all[works.ClusterOf(work)] = work
+	}
+	return all
+}
+
+func clustersOf(a, b map[string]*workv1alpha1.Work) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,133 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
+	"github.com/flotilla-federation/flotilla/pkg/kube/podsecurity"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/works/override"
+)
+
+// maxListedBytes bounds the list of rules on a Work. Past it, the list has only the names of their policies.
+const maxListedBytes = 64 << 10
+
+// variant identifies the copies that the same rules make of the same manifest.
+type variant struct {
+	plain *unstructured.Unstructured
+	rules string
+}
+
+// overridden is what those copies share.
+type overridden struct {
+	manifest *unstructured.Unstructured
+	// lists are the Work's annotations that name the rules.
+	lists map[string]string
+	err   error
+}
+
+// setOverridden gives a Work its manifest, as the override policies change it for the cluster.
+func (in Input) setOverridden(work *workv1alpha1.Work, plain *unstructured.Unstructured, cluster *clusterv1alpha1.Cluster) error {
+	target := override.Target{Cluster: cluster, Divided: in.Binding != nil && binding.Divided(in.Binding), Budget: in.common.budget}
+	rules, err := override.Matching(in.selected(), target)
+	if err != nil {
+		return err
+	}
+	key := variant{plain, rules.ID}
+	result, known := in.common.variants[key]
+	if !known {
+		result = in.override(plain, rules, target)
+		in.common.variants[key] = result
+	}
+	if result.err != nil {
+		return result.err
+	}
+	// The copy gets the annotations that the Work has by now, which leaves out those below.
+	in.setManifest(work, result.manifest, in.Content.Template)
+	maps.Copy(work.Annotations, result.lists)
+	if in.PodSecurity != "" {
+		work.Annotations[podsecurity.Annotation] = in.PodSecurity
+	}
+	return nil
+}
+
+func (in Input) override(plain *unstructured.Unstructured, rules override.Rules, target override.Target) overridden {
+	manifest, err := rules.Apply(plain, target)
+	if err == nil {
+		err = in.withinAllowance(plain, manifest, rules.Applied, target)
+	}
+	if err == nil && in.Queued && len(rules.Applied) > 0 {
+		err = in.withinAdmission(plain, manifest, rules.Applied)
+	}
+	if err != nil {
+		return overridden{err: err}
+	}
+	if _, added := manifest.Object["status"]; added {
+		manifest = &unstructured.Unstructured{Object: maps.Clone(manifest.Object)}
+		delete(manifest.Object, "status")
+	}
+	if manifest = in.oneRunAtATime(manifest); len(rules.Applied) == 0 {
+		return overridden{manifest: manifest}
+	}
+	if err := limits.CheckCopy(manifest.Object); err != nil {
+		return overridden{err: override.Refusal(rules.Policies(), "the copy is past a limit: "+err.Error())}
+	}
+	lists, err := listsOf(rules.Applied)
+	if own, has := lists[policyv1alpha1.AppliedOverridesAnnotation]; has && in.Reserve != nil {
+		if added := limits.Added(manifest.Object, plain.Object) + len(own) - override.FreeBytes; added > 0 && !in.Reserve(added) {
+			err = override.Refusal(rules.Policies(), override.NoRoom)
+		}
+	}
+	return overridden{manifest, lists, err}
+}
+
+// listsOf lists the rules, by the annotation for their kind of policy.
+func listsOf(applied []override.Applied) (map[string]string, error) {
+	byKind := map[string][]override.Applied{}
+	for _, rule := range slices.SortedStableFunc(slices.Values(applied), func(a, b override.Applied) int { return cmp.Compare(a.PolicyName, b.PolicyName) }) {
+		key := policyv1alpha1.AppliedOverridesAnnotation
+		if rule.Policy.Namespace == "" {
+			key = policyv1alpha1.AppliedClusterOverridesAnnotation
+		}
+		byKind[key] = append(byKind[key], rule)
+	}
+	lists := map[string]string{}
+	for key, list := range byKind {
+		var text []byte
+		var err error
+		// Large values are not encoded only to be left out.
+		if plaintextBytes(list) <= maxListedBytes {
+			text, err = json.Marshal(list)
+		}
+		if err == nil && (text == nil || len(text) > maxListedBytes) {
+			list = slices.CompactFunc(list, func(a, b override.Applied) bool { return a.Policy == b.Policy })
+			for i := range list {
+				list[i].Overriders = &policyv1alpha1.Overriders{}
+			}
+			text, err = json.Marshal(list)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listing the applied overrides: %w", err)
+		}
+		lists[key] = string(text)
+	}
+	return lists, nil
+}
+
+func plaintextBytes(applied []override.Applied) (bytes int) {
+	for _, rule := range applied {
+		for _, operation := range rule.Overriders.Plaintext {
+			bytes += len(operation.Value.Raw)
+		}
+	}
+	return bytes
+}

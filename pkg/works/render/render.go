@@ -1,0 +1,107 @@
+// Package render computes the Works of one object: what each member should have, or remove.
+package render
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/restore"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+)
+
+// Input is all that an object's Works depend on. Any of the pointers may be nil.
+type Input struct {
+	Key   object.Key
+	HubID string
+	// Content is the template's, if the hub has it.
+	Content    *binding.Content
+	Binding    *binding.Binding
+	Withdrawal *flotillav1alpha1.Withdrawal
+	// Problem, if set, is why the binding cannot follow its template. It holds every copy.
+	Problem error
+	// Queued is set if the hub's queue has decided on the object, so that a member's must not.
+	Queued bool
+	// Overrides are the override policies, of both kinds, that may select the object.
+	Overrides []*policyv1alpha1.OverridePolicy
+	// Limited are the pod requests that the namespace's quotas limit. Its own overrides may not raise them.
+	Limited []corev1.ResourceName
+	// Reserve, if set, is asked for the memory that the namespace's own overrides add to a copy.
+	Reserve func(bytes int) bool
+	// PodSecurity is the level that a member must enforce in the namespace, if the object may make pods.
+	PodSecurity string
+	// Quota is the FederatedResourceQuota whose assignments are copies of this object.
+	Quota *policyv1alpha1.FederatedResourceQuota
+	// Returning is the UID of a template that is about to get a binding, so that losing one removes nothing.
+	Returning types.UID
+	// Progress is how far each cluster's copy has run.
+	Progress map[string]interpreter.Progress
+	Clusters withdrawal.Clusters
+	// Hold is what a hub that was restored from a backup must not yet do, and RestoredAt when it was restored.
+	Hold       restore.Hold
+	RestoredAt time.Time
+	// Revisions stand in for Content and Overrides if the binding has a rollout. They are those in use, by number.
+	Revisions map[int64]Revision
+
+	// revision is the one being rendered.
+	revision *Revision
+	common   *common
+}
+
+// Wants returns what stands against the object's Withdrawal.
+func (in Input) Wants() withdrawal.Wants {
+	wants := withdrawal.Wants{Binding: in.Binding, Returning: in.Returning}
+	if in.Content != nil && Automatic(in.Content.Template) {
+		wants.Source, wants.Sourced = in.Content.Template.GetUID(), sets.KeySet(in.Clusters)
+	}
+	if in.Quota != nil {
+		wants.Source, wants.Sourced = in.Quota.UID, in.assigned()
+	}
+	return wants
+}
+
+// Works returns at most one Work for each cluster. A removal comes before any new copy.
+func Works(in Input) []*workv1alpha1.Work {
+	works := map[string]*workv1alpha1.Work{}
+	in.common = in.newCommon()
+	if in.Withdrawal != nil {
+		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Wants(), in.Clusters) {
+			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
+			in.askLastStatus(works[name], entry)
+		}
+	}
+	if in.Withdrawal != nil && in.Returning != "" {
+		for name := range withdrawal.Named(in.Withdrawal.Spec.Entries, in.Returning) {
+			if works[name] == nil && in.Clusters[name] != nil {
+				works[name] = in.newWork(in.Clusters[name], in.Returning, in.Withdrawal.CreationTimestamp)
+				in.setIdentity(works[name], in.Withdrawal.Spec.Resource.APIVersion, in.Returning)
+				hold(works[name], "the binding was deleted, and is about to come back")
+			}
+		}
+	}
+	if in.Binding != nil {
+		in.addBound(works)
+	}
+	if in.Quota != nil {
+		in.addAssigned(works)
+	}
+	if in.Content != nil && Automatic(in.Content.Template) {
+		for name, cluster := range in.Clusters {
+			if works[name] == nil {
+				works[name] = in.automatic(cluster)
+			}
+		}
+	}
+	in.holdRestored(works)
+	return shareAnnotations(slices.Collect(maps.Values(works)))
+}

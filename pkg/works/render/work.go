@@ -1,0 +1,148 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+)
+
+var workFinalizers = []string{workv1alpha1.Finalizer}
+
+// snapshotAnnotations are those in which tools keep the whole object as they applied it, with whatever an override
+// takes out. They go here and not in Strip, which would change every template's hash and so wake Lazy policies.
+var snapshotAnnotations = []string{
+	corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied",
+}
+
+func (in Input) workName() string {
+	if in.Binding != nil && in.Binding.Name != in.Key.BindingName() {
+		// Objects whose bindings' names collide have colliding Work names too.
+		return in.Key.UniqueName()
+	}
+	return in.Key.WorkName()
+}
+
+// newWork returns a Work with no manifest yet.
+func (in Input) newWork(cluster *clusterv1alpha1.Cluster, template types.UID, created metav1.Time) *workv1alpha1.Work {
+	uid := binding.DerivedID(template, cluster.UID)
+	return &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
+		Name: in.common.workName(), Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
+		CreationTimestamp: created, Finalizers: workFinalizers,
+		Labels: map[string]string{workv1alpha1.IDLabel: string(uid)}, Annotations: map[string]string{},
+	}}
+}
+
+// terminating returns the Work that asks an agent to carry out an entry.
+func (in Input) terminating(apiVersion string, entry withdrawal.Entry, since metav1.Time) *workv1alpha1.Work {
+	cluster := in.Clusters[entry.Cluster]
+	work := in.newWork(cluster, entry.TemplateUID, since)
+	work.DeletionTimestamp = &since
+	work.Annotations[flotillav1alpha1.WithdrawalAnnotation] = withdrawal.Token(entry)
+	// A member that leaves the fleet keeps its namespaces, which may hold things that the hub never placed.
+	leavesIt := cluster.DeletionTimestamp != nil &&
+		(in.Key.IsNamespace() || cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true")
+	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || leavesIt)
+	entry.Exclusive = in.Binding != nil && withdrawal.Exclusive(in.Binding, entry.Cluster)
+	work.Spec.Withdrawal = &entry.WithdrawalTerms
+	in.setIdentity(work, apiVersion, entry.TemplateUID)
+	return work
+}
+
+// unjoining returns the terminating Work of a copy that has no binding. The Cluster's finalizer stands in for a
+// stored entry.
+func (in Input) unjoining(apiVersion string, template types.UID, cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
+	entry := withdrawal.Entry{Cluster: cluster.Name, ClusterUID: cluster.UID, TemplateUID: template}
+	entry.Cause = workv1alpha1.CauseUnjoin
+	return in.terminating(apiVersion, entry, *cluster.DeletionTimestamp)
+}
+
+func hold(work *workv1alpha1.Work, reason string) {
+	work.Spec.SuspendDispatching = new(true)
+	work.Annotations[flotillav1alpha1.HeldAnnotation] = reason
+}
+
+// setIdentity gives a Work a manifest that only names the copy.
+func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template types.UID) {
+	manifest := &unstructured.Unstructured{}
+	manifest.SetAPIVersion(apiVersion)
+	manifest.SetKind(in.Key.Kind)
+	manifest.SetNamespace(in.Key.Namespace)
+	manifest.SetName(in.Key.Name)
+	manifest.SetAnnotations(map[string]string{workv1alpha1.TemplateUIDAnnotation: string(template)})
+	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
+}
+
+// setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
+// All but the metadata stays shared with the template. The two marks that name the cluster are left to object.Addressed,
+// so that Works can share one manifest.
+func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) {
+	known := in.common.models[shared]
+	if !known.fits(work) {
+		manifests := []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: in.marked(work, shared, template)}}}
+		known = model{labels: work.Labels, annotations: maps.Clone(work.Annotations), manifests: manifests}
+		in.common.models[shared] = known
+	}
+	work.Spec.Workload.Manifests = known.manifests
+}
+
+func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) *unstructured.Unstructured {
+	manifest := &unstructured.Unstructured{Object: maps.Clone(shared.Object)}
+	delete(manifest.Object, "metadata")
+	manifest.SetNamespace(in.Key.Namespace)
+	manifest.SetName(in.Key.Name)
+
+	marks := labels.Merge(shared.GetLabels(), work.Labels)
+	marks[workv1alpha1.ManagedLabel] = "true"
+	marks[flotillav1alpha1.HubLabel] = in.HubID
+	delete(marks, flotillav1alpha1.PreservedLabel)
+	notes := labels.Merge(shared.GetAnnotations(), work.Annotations)
+	for _, key := range snapshotAnnotations {
+		delete(notes, key)
+	}
+	if in.Queued {
+		dropQueueKeys(marks, notes)
+	}
+
+	notes[workv1alpha1.NamespaceAnnotation] = work.Namespace
+	notes[workv1alpha1.NameAnnotation] = work.Name
+	notes[workv1alpha1.TemplateUIDAnnotation] = string(template.GetUID())
+	if generation := template.GetGeneration(); generation != 0 {
+		notes[workv1alpha1.TemplateGenerationAnnotation] = strconv.FormatInt(generation, 10)
+	}
+	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(marks)
+	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
+	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
+	delete(marks, workv1alpha1.IDLabel)
+	delete(notes, workv1alpha1.NamespaceAnnotation)
+	manifest.SetLabels(marks)
+	manifest.SetAnnotations(notes)
+	return manifest
+}
+
+func keysOf(values map[string]string) string {
+	return strings.Join(slices.Sorted(maps.Keys(values)), ",")
+}
+
+// conflictResolution returns the template's own choice, or else the policy's.
+func conflictResolution(template *unstructured.Unstructured, policy policyv1alpha1.ConflictResolution) string {
+	own := template.GetAnnotations()[workv1alpha1.ConflictResolutionAnnotation]
+	if own == workv1alpha1.ConflictOverwrite || own != workv1alpha1.ConflictAbort && policy == policyv1alpha1.ConflictOverwrite {
+		return workv1alpha1.ConflictOverwrite
+	}
+	return workv1alpha1.ConflictAbort
+}

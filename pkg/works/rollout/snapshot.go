@@ -1,0 +1,126 @@
+package rollout
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/works/override"
+)
+
+// Snapshot is the content of a revision. It may hold a Secret's data. It is stored as JSON, so its fields stay.
+type Snapshot struct {
+	// Manifest is the part of the template that members get.
+	Manifest *unstructured.Unstructured `json:"manifest"`
+	// Overrides are the policies that selected it, in the order in which they apply.
+	Overrides []*override.Policy `json:"overrides,omitempty"`
+}
+
+// Stageable reports whether an object can be rolled out. One that runs to its end has no next revision to give way to.
+func Stageable(content *binding.Content) bool {
+	job := content.Workload != nil && content.Workload.Job != nil
+	return !job && !content.Whole() && content.Template.GroupVersionKind().GroupKind() != schema.GroupKind{Kind: "Pod"}
+}
+
+// Take returns the Snapshot of a template, given the override policies that may select it, and the hash that
+// identifies it. The hash leaves out what only scales the object, and the keys by which the federation is steered.
+func Take(content *binding.Content, candidates []*override.Policy) (*Snapshot, string, error) {
+	snapshot := &Snapshot{Manifest: content.Manifest}
+	var rules []any
+	for _, policy := range override.Select(content.Template, candidates) {
+		kept := &override.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: policy.Namespace, Name: policy.Name}, Spec: policy.Spec}
+		kept.Spec.ResourceSelectors = nil
+		snapshot.Overrides, rules = append(snapshot.Overrides, kept), append(rules, kept.Namespace, kept.Spec)
+		if mark := override.Mark(policy); mark != "" {
+			kept.Annotations, rules = map[string]string{mark: "true"}, append(rules, mark)
+		}
+	}
+	unscaled := withReplicas(content, 1)
+	body, annotations := maps.Clone(unscaled.Object), binding.UsersKeys(unscaled.GetAnnotations())
+	delete(body, "metadata")
+	// It repeats the replicas.
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	var hashes []string
+	for _, part := range [][]any{{body, binding.UsersKeys(unscaled.GetLabels()), annotations}, rules} {
+		hash := sha256.New()
+		if err := json.NewEncoder(hash).Encode(part); err != nil {
+			return nil, "", fmt.Errorf("hashing the revision: %w", err)
+		}
+		hashes = append(hashes, hex.EncodeToString(hash.Sum(nil)[:12]))
+	}
+	return snapshot, strings.Join(hashes, "-"), nil
+}
+
+// Changed says which parts of two revisions differ, given their hashes.
+func Changed(before, after string) (template, overrides bool) {
+	oldTemplate, oldOverrides, _ := strings.Cut(before, "-")
+	newTemplate, newOverrides, _ := strings.Cut(after, "-")
+	return oldTemplate != newTemplate, oldOverrides != newOverrides
+}
+
+// Overridden reports whether other overrides make the same of the snapshot's manifest as its own, for every target.
+func (s *Snapshot) Overridden(others []*override.Policy, targets []override.Target) bool {
+	budget := override.NewBudget(2 * len(targets))
+	for _, target := range targets {
+		if target.Budget = budget; *budget <= 0 {
+			return false
+		}
+		own, _, ownErr := override.Apply(s.Manifest, s.Overrides, target)
+		other, _, otherErr := override.Apply(s.Manifest, others, target)
+		if (ownErr == nil) != (otherErr == nil) || !reflect.DeepEqual(own, other) {
+			return false
+		}
+	}
+	return true
+}
+
+// Content returns the template as it was at a generation, with the replicas and the steering keys that it has today.
+func (s *Snapshot) Content(today *binding.Content, generation int64, rules interpreter.Rules) (*binding.Content, error) {
+	template := &unstructured.Unstructured{Object: maps.Clone(s.Manifest.Object)}
+	template.Object["metadata"] = runtime.DeepCopyJSONValue(s.Manifest.Object["metadata"])
+	template.SetLabels(steered(s.Manifest.GetLabels(), today.Manifest.GetLabels()))
+	template.SetAnnotations(steered(s.Manifest.GetAnnotations(), today.Manifest.GetAnnotations()))
+	template.SetUID(today.Template.GetUID())
+	template.SetGeneration(generation)
+	content, err := binding.Read(template, rules)
+	if err != nil || !today.Counted() || !content.Counted() || content.Workload.Replicas == today.Workload.Replicas {
+		return content, err
+	}
+	content.Manifest = withReplicas(content, today.Workload.Replicas)
+	content.Workload, err = rules.WorkloadOf(content.Manifest)
+	return content, err
+}
+
+// withReplicas leaves the manifest as it is where the hub cannot set them. They are then content like any other.
+func withReplicas(content *binding.Content, replicas int32) *unstructured.Unstructured {
+	if content.Counted() {
+		if revised, err := content.Rules.Revise(content.Manifest, workv1alpha2.TargetCluster{Replicas: replicas}); err == nil {
+			return revised
+		}
+	}
+	return content.Manifest
+}
+
+// steered returns the user's keys of then, and the federation's of today.
+func steered(then, today map[string]string) map[string]string {
+	all, users := binding.UsersKeys(then), binding.UsersKeys(today)
+	for key, value := range today {
+		if _, own := users[key]; !own {
+			all[key] = value
+		}
+	}
+	return all
+}
