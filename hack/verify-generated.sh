@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 checksums() {
-	find artifacts internal pkg -type f -exec cksum {} + | sort -k 3
+	find artifacts pkg -type f -exec cksum {} + | sort -k 3
 }
 
 before=$(mktemp)

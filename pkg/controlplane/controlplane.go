@@ -34,7 +34,7 @@ type Spec struct {
 	// API shapes the API server.
 	API apiserver.Profile
 	// CRDs, if set, returns the definitions to serve before any controller starts.
-	CRDs func(ctx context.Context, loopback *rest.Config) ([]definitions.Manifest, error)
+	CRDs func(ctx context.Context, loopback *rest.Config) ([]crds.Manifest, error)
 	// Controllers selects Kubernetes' controllers, as kube-controller-manager's --controllers does.
 	Controllers []string
 	// Uncollected are resources that the garbage collector must not watch.
@@ -128,7 +128,7 @@ type plane struct {
 	// onReady is called when the start is over.
 	onReady func()
 	// installed are the definitions. They can be read once prepared is set.
-	installed []definitions.Manifest
+	installed []crds.Manifest
 	// prepared is set once the definitions are in place and the API server has started.
 	prepared atomic.Bool
 }

@@ -16,7 +16,7 @@ import (
 
 // installCRDs creates or upgrades each definition, and returns when discovery
 // lists them all, which it does only for established ones.
-func installCRDs(ctx context.Context, config *rest.Config, manifests []definitions.Manifest) error {
+func installCRDs(ctx context.Context, config *rest.Config, manifests []crds.Manifest) error {
 	client, err := apiextensionsclient.NewForConfig(config)
 	if err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package queue holds what the queue's controllers and the federation know of each other.
-package queue
+// Package queueing holds what the queue's controllers and the federation know of each other.
+package queueing
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"

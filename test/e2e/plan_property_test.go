@@ -20,7 +20,7 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -70,8 +70,8 @@ var _ = Describe("karmadactl plan", func() {
 		By("leaving one of the clusters that the tie gave, whichever they are")
 		w.check(harness.YAML(even.On(m1.Name).Object()))
 		AddReportEntry("Copies planned and seen", w.seen)
-		Expect(w.seen).To(HaveKey(review.ActionUpdate))
-		Expect(w.seen).To(HaveKey(review.ActionDelete))
+		Expect(w.seen).To(HaveKey(reviewv1alpha1.ActionUpdate))
+		Expect(w.seen).To(HaveKey(reviewv1alpha1.ActionDelete))
 	})
 })
 
@@ -83,7 +83,7 @@ type planWorld struct {
 	apps map[string]planApp
 	// copies holds the digest of each copy, under "Kind/name on cluster".
 	copies map[string]string
-	seen   map[review.PlanAction]int
+	seen   map[reviewv1alpha1.PlanAction]int
 }
 
 type planApp struct {
@@ -171,17 +171,17 @@ func (w *planWorld) cluster() string {
 func asFile(documents ...string) string { return "---\n" + strings.Join(documents, "---\n") }
 
 // planOf returns the plan of some manifests, having checked its exit code.
-func planOf(documents ...string) review.PlanStatus {
+func planOf(documents ...string) reviewv1alpha1.PlanStatus {
 	GinkgoHelper()
 	result := karmadactl.Reading(asFile(documents...)).Try("plan", "-f", "-", "--diff", "-o", "json")
-	var plan review.Plan
+	var plan reviewv1alpha1.Plan
 	Expect(json.Unmarshal([]byte(result.Stdout), &plan)).To(Succeed(), result.Stderr)
 	Expect(result.Code).To(Equal(min(len(plan.Status.Writes), 1)))
 	return plan.Status
 }
 
 // check plans a change, applies it, and waits for the members to have exactly what was planned, which it returns.
-func (w *planWorld) check(documents ...string) []review.PlannedObject {
+func (w *planWorld) check(documents ...string) []reviewv1alpha1.PlannedObject {
 	GinkgoHelper()
 	GinkgoWriter.Println(asFile(documents...))
 	plan := planOf(documents...)
@@ -189,7 +189,7 @@ func (w *planWorld) check(documents ...string) []review.PlannedObject {
 	kubectl.Reading(asFile(documents...)).Run("apply", "-f", "-")
 	awaitClustersSeen()
 
-	var tied []review.PlannedObject
+	var tied []reviewv1alpha1.PlannedObject
 	for _, obj := range plan.Objects {
 		if obj.Namespace != string(w.ns) {
 			continue
@@ -216,14 +216,14 @@ func (w *planWorld) check(documents ...string) []review.PlannedObject {
 	return plan.Objects
 }
 
-func isTied(obj review.PlannedObject) bool {
-	return slices.ContainsFunc(obj.Caveats, func(caveat review.PlanCaveat) bool { return caveat.Reason == review.CaveatTie })
+func isTied(obj reviewv1alpha1.PlannedObject) bool {
+	return slices.ContainsFunc(obj.Caveats, func(caveat reviewv1alpha1.PlanCaveat) bool { return caveat.Reason == reviewv1alpha1.CaveatTie })
 }
 
-func (w *planWorld) expect(obj review.PlannedObject) {
+func (w *planWorld) expect(obj reviewv1alpha1.PlannedObject) {
 	GinkgoHelper()
 	if w.seen == nil {
-		w.seen = map[review.PlanAction]int{}
+		w.seen = map[reviewv1alpha1.PlanAction]int{}
 	}
 	for _, copies := range obj.Copies {
 		for _, cluster := range copies.Clusters {
@@ -232,13 +232,13 @@ func (w *planWorld) expect(obj review.PlannedObject) {
 				Expect(w.copies).To(HaveKeyWithValue(key, planDigest(copies.Before)))
 			}
 			switch copies.Action {
-			case review.ActionCreate:
+			case reviewv1alpha1.ActionCreate:
 				Expect(w.copies).NotTo(HaveKey(key))
 				w.copies[key] = planDigest(copies.After)
-			case review.ActionUpdate:
+			case reviewv1alpha1.ActionUpdate:
 				Expect(w.copies).To(HaveKey(key))
 				w.copies[key] = planDigest(copies.After)
-			case review.ActionDelete:
+			case reviewv1alpha1.ActionDelete:
 				Expect(w.copies).To(HaveKey(key))
 				delete(w.copies, key)
 			default:
@@ -251,7 +251,7 @@ func (w *planWorld) expect(obj review.PlannedObject) {
 }
 
 // breakTies takes from the hub which clusters new objects have got. The plan has promised only their shares.
-func (w *planWorld) breakTies(tied, all []review.PlannedObject) {
+func (w *planWorld) breakTies(tied, all []reviewv1alpha1.PlannedObject) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		observed, err := w.observe()

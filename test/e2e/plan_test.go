@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/server/roles"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
@@ -183,7 +183,7 @@ var _ = Describe("karmadactl plan", func() {
 
 		By("posting to the hub what no dry run has seen")
 		post := func(obj string, flags ...string) string {
-			return kubectl.Reading(`{"spec":{"objects":[` + obj + `]}}`).Fail(append([]string{"create", "--raw", review.Path(review.Plans), "-f", "-"}, flags...)...)
+			return kubectl.Reading(`{"spec":{"objects":[` + obj + `]}}`).Fail(append([]string{"create", "--raw", reviewv1alpha1.Path(reviewv1alpha1.Plans), "-f", "-"}, flags...)...)
 		}
 		named := fmt.Sprintf(`"metadata":{"namespace":%q,"name":"new"}`, ns)
 		Expect(post(`{"apiVersion":"v1","kind":"ConfigMap",`+named+`}`, "--as="+editor)).To(ContainSubstring("forbidden"))

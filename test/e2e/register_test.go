@@ -225,7 +225,7 @@ func registering() {
 
 	It("makes, lists and deletes tokens", func() {
 		token := invite("--ttl=2h", "--description=for the east").token()
-		Expect(karmadactl.Run("token", "list")).To(MatchRegexp(`(?m)^%s +[12]h +\S+Z +signing,authentication +for the east +%s$`, token, enrolment.TokenGroup))
+		Expect(karmadactl.Run("token", "list")).To(MatchRegexp(`(?m)^%s +[12]h +\S+Z +signing,authentication +for the east +%s$`, token, bootstrap.TokenGroup))
 		Expect(karmadactl.Run("token", "delete", token)).To(Equal(fmt.Sprintf("bootstrap token %q deleted\n", token[:6])))
 		Expect(karmadactl.Run("token", "list")).NotTo(ContainSubstring(token[:6]))
 		Expect(karmadactl.Fail("token", "create", "--groups=system:masters")).To(ContainSubstring("invalid group"))
@@ -317,8 +317,8 @@ func registering() {
 			HaveField("Annotations", before.Annotations), HaveField("Finalizers", before.Finalizers), HaveField("Spec.Region", ""), HaveField("Spec.SecretRef", BeNil())))
 
 		By("signing nothing but the agent's own renewal")
-		registration, renewal := before.Annotations[enrolment.RegistrationAnnotation], enrolment.UserName(m4.Name)
-		self, node := enrolment.Subject(m4.Name, registration), pkix.Name{CommonName: renewal, Organization: []string{"system:nodes"}}
+		registration, renewal := before.Annotations[bootstrap.RegistrationAnnotation], bootstrap.UserName(m4.Name)
+		self, node := bootstrap.Subject(m4.Name, registration), pkix.Name{CommonName: renewal, Organization: []string{"system:nodes"}}
 		// Kubernetes refuses this one before the hub's own rule can.
 		master := pkix.Name{CommonName: renewal, Organization: []string{"system:masters"}}
 		Expect(asToken.Create(ctx, certificateRequest("any", master))).To(MatchError(ContainSubstring("system:masters group is not allowed")))
@@ -326,8 +326,8 @@ func registering() {
 		Expect(asToken.Create(ctx, certificateRequest("any", self))).To(MatchError(ContainSubstring("must be the SHA-256 of the request's public key")))
 		Expect(asToken.Create(ctx, certificateRequest(renewal, self))).To(MatchError(ContainSubstring("kept for the renewals")))
 		Expect(asAgent.Create(ctx, certificateRequest(renewal, node))).To(MatchError(ContainSubstring("the only organization")))
-		Expect(asAgent.Create(ctx, certificateRequest(renewal, enrolment.Subject(m1.Name, "")))).To(MatchError(ContainSubstring("only renew its own")))
-		Expect(asAgent.Create(ctx, certificateRequest(renewal, enrolment.Subject(m4.Name, "next")))).To(MatchError(ContainSubstring("current registration")))
+		Expect(asAgent.Create(ctx, certificateRequest(renewal, bootstrap.Subject(m1.Name, "")))).To(MatchError(ContainSubstring("only renew its own")))
+		Expect(asAgent.Create(ctx, certificateRequest(renewal, bootstrap.Subject(m4.Name, "next")))).To(MatchError(ContainSubstring("current registration")))
 		request := certificateRequest(renewal, self)
 		Expect(asAgent.Create(ctx, request)).To(Succeed())
 		Eventually(on(hub, request)).Should(HaveField("Status.Certificate", Not(BeEmpty())))

@@ -12,7 +12,7 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/server/roles"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
@@ -66,7 +66,7 @@ var _ = Describe("karmadactl why", func() {
 		))
 		Expect(why("configmap", "settings")()).To(tell(`Needed by: +Deployment web: needs it on 2 clusters`, `member1 +yes .* dependency`))
 		Expect(why("ns/" + string(ns))()).To(tell(`needs no policy`, `3 of 3 chosen`))
-		var answer review.Explanation
+		var answer reviewv1alpha1.Explanation
 		Expect(json.Unmarshal([]byte(why("deployments.v1.apps", "web", "-o", "json")()), &answer)).To(Succeed())
 		Expect(answer.Status.Clusters).To(HaveExactElements(HaveField("Replicas", HaveValue(BeEquivalentTo(2))), HaveField("Rule", "taint"), HaveField("Chosen", true)))
 

@@ -144,14 +144,14 @@ func enlist(hub *harness.Server, hubAddress string, members []*node, agent harne
 // invite returns what an agent needs to enrol. karmadactl would print the token into the spec's output.
 func invite(hub *harness.Server, address string) map[string]string {
 	GinkgoHelper()
-	token, err := enrolment.NewToken()
+	token, err := bootstrap.NewToken()
 	Expect(err).NotTo(HaveOccurred())
 	secret, err := token.Secret()
 	Expect(err).NotTo(HaveOccurred())
 	create(hub, secret)
 	authorities, err := certutil.ParseCertsPEM(hub.Config.CAData)
 	Expect(err).NotTo(HaveOccurred())
-	return map[string]string{"hub": address, "token": token.Value, "ca-cert-hash": enrolment.Hash(authorities[0])}
+	return map[string]string{"hub": address, "token": token.Value, "ca-cert-hash": bootstrap.Hash(authorities[0])}
 }
 
 // schedulable fails unless every member is a Cluster that has reported and has no taint.

@@ -19,7 +19,7 @@ import (
 const HubContext = "karmada-apiserver"
 
 // Scheme has every kind that a hub serves.
-var Scheme = apis.NewScheme()
+var Scheme = external.NewScheme()
 
 // Server is the API of a hub or a member, as its administrator sees it.
 type Server struct {

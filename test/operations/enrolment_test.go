@@ -47,7 +47,7 @@ var _ = Describe("Two replicas of an agent that has only a token", func() {
 			if err := member.Get(ctx, client.ObjectKeyFromObject(secret), secret); err != nil {
 				return nil, err
 			}
-			credentials, err := enrolment.CredentialsIn(secret.Data)
+			credentials, err := bootstrap.CredentialsIn(secret.Data)
 			if credentials == nil {
 				return nil, fmt.Errorf("the Secret has no kubeconfig (%w)", err)
 			}

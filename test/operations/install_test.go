@@ -125,14 +125,14 @@ extraVolumeMounts: [{name: audit, mountPath: /var/log/flotilla}]
 		Expect(karmadactl.Run("get", "cluster", "east", "-o=jsonpath={.spec.syncMode} {.spec.region}")).To(Equal("Pull eu"))
 
 		By("upgrading it with no token, and rolling it back")
-		credentials := string(secretData("agent", enrolment.SecretName)[enrolment.KubeconfigKey])
+		credentials := string(secretData("agent", bootstrap.SecretName)[bootstrap.KubeconfigKey])
 		Expect(credentials).NotTo(BeEmpty())
 		karmadactl.Run("token", "delete", token)
 		for _, change := range [][]string{append([]string{"upgrade"}, release...), {"rollback", "agent", "1", "-n", "agent"}} {
 			helm.Run(change...)
-			data := secretData("agent", enrolment.SecretName)
-			Expect(string(data[enrolment.KubeconfigKey]) == credentials).To(BeTrue(), "the credentials after %s", change[0])
-			Expect(len(data[enrolment.TokenKey]) > 0).To(Equal(change[0] == "rollback"), "whether there is a token after %s", change[0])
+			data := secretData("agent", bootstrap.SecretName)
+			Expect(string(data[bootstrap.KubeconfigKey]) == credentials).To(BeTrue(), "the credentials after %s", change[0])
+			Expect(len(data[bootstrap.TokenKey]) > 0).To(Equal(change[0] == "rollback"), "whether there is a token after %s", change[0])
 		}
 		Expect(agent.Stop()).To(BeZero())
 		agent.Start()

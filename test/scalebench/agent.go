@@ -160,7 +160,7 @@ func (a *agent) follow(ctx context.Context) {
 	for _, held := range a.copies {
 		fingerprints = append(fingerprints, held.fingerprint)
 	}
-	query := url.Values{works.QuietParameter: {strconv.FormatUint(reporter, 10)}, works.HoldingParameter: {works.Holding(fingerprints)}}
+	query := url.Values{workstore.QuietParameter: {strconv.FormatUint(reporter, 10)}, workstore.HoldingParameter: {workstore.Holding(fingerprints)}}
 	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+query.Encode(), "", "")
 	if err != nil {
 		return
@@ -180,7 +180,7 @@ func (a *agent) follow(ctx context.Context) {
 		}
 		switch w := &event.Object; {
 		case event.Type == watch.Bookmark && !listed:
-			if listed = true; w.Metadata.Annotations[works.UnchangedAnnotation] == "true" {
+			if listed = true; w.Metadata.Annotations[workstore.UnchangedAnnotation] == "true" {
 				for name, held := range a.copies {
 					reports.add(reportOn(name, w.Metadata.ResourceVersion, 1, held.status), true)
 				}
@@ -201,7 +201,7 @@ func (a *agent) follow(ctx context.Context) {
 				held.hash, held.status = hash, healthy(w.Spec.Workload.Manifests[0])
 				a.tally.writes.Add(1)
 			}
-			held.fingerprint = w.Metadata.Annotations[works.FingerprintAnnotation]
+			held.fingerprint = w.Metadata.Annotations[workstore.FingerprintAnnotation]
 			a.copies[w.Metadata.Name] = held
 			if conditions := w.Status.Conditions; len(conditions) == 0 || conditions[0].ObservedGeneration != w.Metadata.Generation {
 				reports.add(reportOn(w.Metadata.Name, w.Metadata.ResourceVersion, w.Metadata.Generation, held.status), false)

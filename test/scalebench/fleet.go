@@ -31,7 +31,7 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 // join makes every Cluster and starts its agent, which runs until ctx ends. Each lists the hub's own APIs, so that
 // its status is as large as a real member's.
 func (b *bench) join(ctx context.Context) error {
-	self, err := member.ClientFor(b.hub.config)
+	self, err := probe.ClientFor(b.hub.config)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (b *bench) join(ctx context.Context) error {
 func (b *bench) connected() bool { return b.tally.watching.Load() == int64(b.clusters) }
 
 func (b *bench) startAgent(ctx context.Context, authority *pki.Authority, cluster string) error {
-	identity := pki.Identity{Name: enrolment.UserName(cluster), Groups: []string{enrolment.AgentGroup}, Life: pki.DefaultLife}
+	identity := pki.Identity{Name: bootstrap.UserName(cluster), Groups: []string{bootstrap.AgentGroup}, Life: pki.DefaultLife}
 	pair, err := authority.Ensure(filepath.Join(b.dir, cluster+".pem"), identity, time.Now())
 	if err != nil {
 		return err

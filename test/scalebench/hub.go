@@ -71,7 +71,7 @@ func (h *hub) connect() (err error) {
 		return err
 	}
 	h.config.QPS = -1
-	if h.objects, err = client.New(h.config, client.Options{Scheme: apis.NewScheme()}); err != nil {
+	if h.objects, err = client.New(h.config, client.Options{Scheme: external.NewScheme()}); err != nil {
 		return err
 	}
 	h.kube, err = kubernetes.NewForConfig(h.config)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub/federation"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
@@ -80,11 +80,11 @@ func Run(ctx context.Context, o Options) error {
 	election := leader.New(o.Election)
 	large := apiserver.NewLarge(federation.LargeResources()...)
 	fleet := federation.New(o.Federation, election, large.List)
-	var installed atomic.Pointer[[]definitions.Manifest]
+	var installed atomic.Pointer[[]crds.Manifest]
 	installs := func(name string) bool {
 		// Until the hub has chosen its definitions, that may be any.
 		all := installed.Load()
-		return all == nil || slices.ContainsFunc(*all, func(m definitions.Manifest) bool { return m.Name == name })
+		return all == nil || slices.ContainsFunc(*all, func(m crds.Manifest) bool { return m.Name == name })
 	}
 	return controlplane.Run(ctx, o.ControlPlane, controlplane.Spec{
 		Name: Name,
@@ -99,7 +99,7 @@ func Run(ctx context.Context, o Options) error {
 			Routes:     fleet.Routes,
 			Large:      large,
 			Extension: &apiserver.Extension{
-				GroupVersions: []schema.GroupVersion{workv1alpha1.GroupVersion, review.GroupVersion},
+				GroupVersions: []schema.GroupVersion{workv1alpha1.GroupVersion, reviewv1alpha1.GroupVersion},
 				New: func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {
 					server, err := worksapi.NewServer(fleet.Works(), base, delegate)
 					if err != nil {
@@ -109,7 +109,7 @@ func Run(ctx context.Context, o Options) error {
 				},
 			},
 		},
-		CRDs: func(ctx context.Context, loopback *rest.Config) ([]definitions.Manifest, error) {
+		CRDs: func(ctx context.Context, loopback *rest.Config) ([]crds.Manifest, error) {
 			manifests, err := fleet.Definitions(ctx, loopback)
 			if err != nil {
 				return nil, err

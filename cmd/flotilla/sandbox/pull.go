@@ -49,7 +49,7 @@ func register(ctx context.Context, hub, member *rest.Config, name string) error 
 	if err != nil {
 		return err
 	}
-	token, err := enrolment.NewToken()
+	token, err := bootstrap.NewToken()
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func register(ctx context.Context, hub, member *rest.Config, name string) error 
 		return err
 	}
 	err = join.Register(ctx, member, join.RegisterOptions{
-		Invitation: enrolment.Invitation{Address: hub.Host, Token: token.Value, CAHashes: []string{enrolment.Hash(authorities[0])}},
+		Invitation: bootstrap.Invitation{Address: hub.Host, Token: token.Value, CAHashes: []string{bootstrap.Hash(authorities[0])}},
 		Name:       name, Namespace: object.SystemNamespace, Image: agentCommand,
 	})
 	return errors.Join(err, secrets.Delete(ctx, secret.Name, metav1.DeleteOptions{}))

@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"context"
@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	"k8s.io/kubectl/pkg/scheme"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // ask posts a question to one of the hub's review resources, and decodes the answer.
@@ -31,10 +30,10 @@ func (h *hub) ask(ctx context.Context, resource string, question, answer any) er
 	if err != nil {
 		return err
 	}
-	result := api.Post().AbsPath(review.Path(resource)).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+	result := api.Post().AbsPath(reviewv1alpha1.Path(resource)).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
 	if status, ok := errors.AsType[*apierrors.StatusError](result.Error()); ok && apierrors.IsNotFound(status) &&
 		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == "" {
-		return fmt.Errorf("the server does not serve %s: it is no Flotilla hub, or an older one", review.GroupVersion)
+		return fmt.Errorf("the server does not serve %s: it is no Flotilla hub, or an older one", reviewv1alpha1.GroupVersion)
 	} else if result.Error() != nil {
 		return result.Error()
 	}

@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"errors"
@@ -155,12 +155,12 @@ func (g *fleetGet) read(result *resource.Result) (f found, err error) {
 // printTables prints one table for each kind.
 func (g *fleetGet) printTables(replies []reply[found]) error {
 	var kinds []*meta.RESTMapping
-	tables := map[schema.GroupResource]*fleetview.Table{}
+	tables := map[schema.GroupResource]*clustertable.Table{}
 	for _, r := range replies {
 		for _, info := range r.value.infos {
 			kind := info.Mapping.Resource.GroupResource()
 			if tables[kind] == nil {
-				kinds, tables[kind] = append(kinds, info.Mapping), &fleetview.Table{}
+				kinds, tables[kind] = append(kinds, info.Mapping), &clustertable.Table{}
 			}
 			table, err := asTable(info.Object)
 			if err != nil {
@@ -216,7 +216,7 @@ func (g *fleetGet) printObjects(replies []reply[found]) error {
 		named = named || r.value.named
 		for _, info := range r.value.infos {
 			obj := info.Object.(*unstructured.Unstructured)
-			fleetview.Mark(obj, r.cluster)
+			clustertable.Mark(obj, r.cluster)
 			list.Items = append(list.Items, *obj)
 		}
 	}

@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
@@ -13,8 +14,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/apply"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/utils/exec"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // The exit codes of plan. The first two are kubectl diff's.
@@ -97,7 +96,7 @@ func exitPlan(code int, err error) {
 	}
 }
 
-func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatus, error) {
+func (o *planOptions) run(ctx context.Context, args []string) (*reviewv1alpha1.PlanStatus, error) {
 	hasFiles := !cmdutil.IsFilenameSliceEmpty(o.files.Filenames, o.files.Kustomize)
 	switch {
 	case len(args) > 0:
@@ -116,7 +115,7 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 	if _, err := o.hub.config(); err != nil {
 		return nil, err
 	}
-	plan := &review.Plan{Spec: review.PlanSpec{WithoutClusters: o.without, Manifests: o.diff}}
+	plan := &reviewv1alpha1.Plan{Spec: reviewv1alpha1.PlanSpec{WithoutClusters: o.without, Manifests: o.diff}}
 	var err error
 	if o.delete {
 		plan.Spec.Deletions, err = o.deletions()
@@ -126,8 +125,8 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 	if err != nil {
 		return nil, err
 	}
-	answer := &review.Plan{}
-	if err := o.hub.ask(ctx, review.Plans, plan, answer); err != nil {
+	answer := &reviewv1alpha1.Plan{}
+	if err := o.hub.ask(ctx, reviewv1alpha1.Plans, plan, answer); err != nil {
 		return nil, err
 	}
 	if o.output == "json" {
@@ -145,7 +144,7 @@ func (o *planOptions) run(ctx context.Context, args []string) (*review.PlanStatu
 }
 
 // verdict returns the exit code. A guard does not pass what it cannot see, or what depends on timing.
-func (o *planOptions) verdict(status *review.PlanStatus) (int, error) {
+func (o *planOptions) verdict(status *reviewv1alpha1.PlanStatus) (int, error) {
 	deletions := status.Summary.Delete + status.Summary.AtRisk + status.Hidden.Deletions
 	switch {
 	case o.failOnDelete && deletions > 0:

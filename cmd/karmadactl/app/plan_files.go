@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"errors"
@@ -21,7 +21,7 @@ import (
 	kubectlutil "k8s.io/kubectl/pkg/util"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // validateHint is kubectl's advice to use a flag that plan lacks.
@@ -63,19 +63,19 @@ func (o *planOptions) read(validator resource.ContentValidator) (r *planReader, 
 }
 
 // deletions names the objects in the files. As for kubectl delete, their content plays no part.
-func (o *planOptions) deletions() ([]review.PlanReference, error) {
+func (o *planOptions) deletions() ([]reviewv1alpha1.PlanReference, error) {
 	r, infos, err := o.read(nil)
 	if err != nil {
 		return nil, err
 	}
-	var named []review.PlanReference
+	var named []reviewv1alpha1.PlanReference
 	for _, info := range infos {
 		obj := info.Object.(*unstructured.Unstructured)
 		// The hub tells of a kind that it does not serve.
 		if _, err := r.locate(obj); err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s: %w", info.Source, err)
 		}
-		named = append(named, review.PlanReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()})
+		named = append(named, reviewv1alpha1.PlanReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()})
 	}
 	return named, nil
 }
@@ -107,7 +107,7 @@ func (o *planOptions) proposed() ([]runtime.RawExtension, error) {
 		key := object.KeyOf(written)
 		applied, err := r.applied(written, mapping, info.Source)
 		if err != nil {
-			return nil, review.Refusal(info.Source+": "+key.String(), key.GroupKind(), err)
+			return nil, reviewv1alpha1.Refusal(info.Source+": "+key.String(), key.GroupKind(), err)
 		}
 		if at, again := places[key]; again {
 			// As with apply, the last one stays.

@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"bytes"
@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/pmezard/go-difflib/difflib"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 )
 
 // printPlan writes the table, the notes, any diffs, and the sums.
-func printPlan(out io.Writer, status *review.PlanStatus) error {
+func printPlan(out io.Writer, status *reviewv1alpha1.PlanStatus) error {
 	var sections []string
 	for _, section := range []string{planTable(status.Objects), planNotes(status.Objects), planDiffs(status.Objects), planSums(status)} {
 		if section != "" {
@@ -35,11 +34,11 @@ func printPlan(out io.Writer, status *review.PlanStatus) error {
 	return printers.WriteEscaped(out, strings.Join(sections, "\n"))
 }
 
-func planName(ref review.PlanReference) string {
+func planName(ref reviewv1alpha1.PlanReference) string {
 	return strings.ToLower(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind().String()) + "/" + ref.Name
 }
 
-func planTable(objects []review.PlannedObject) string {
+func planTable(objects []reviewv1alpha1.PlannedObject) string {
 	clusters := sets.New[string]()
 	for _, obj := range objects {
 		for _, copies := range obj.Copies {
@@ -73,7 +72,7 @@ func planTable(objects []review.PlannedObject) string {
 	return text.String()
 }
 
-func planCells(obj review.PlannedObject, columns []string) []string {
+func planCells(obj reviewv1alpha1.PlannedObject, columns []string) []string {
 	cells := slices.Repeat([]string{"-"}, len(columns))
 	for _, copies := range obj.Copies {
 		for _, cluster := range copies.Clusters {
@@ -84,8 +83,8 @@ func planCells(obj review.PlannedObject, columns []string) []string {
 }
 
 // planLines returns each kind of change with its clusters: removals first, then the commonest, and no change last.
-func planLines(obj review.PlannedObject) [][2]string {
-	var groups []review.PlannedCopies
+func planLines(obj reviewv1alpha1.PlannedObject) [][2]string {
+	var groups []reviewv1alpha1.PlannedCopies
 	at := map[string]int{}
 	for _, copies := range obj.Copies {
 		// Copies whose manifests differ can still read the same here.
@@ -95,11 +94,11 @@ func planLines(obj review.PlannedObject) [][2]string {
 			at[planCell(obj, copies)], groups = len(groups), append(groups, copies)
 		}
 	}
-	order := []review.PlanAction{
-		review.ActionDelete, review.ActionLose, review.ActionRelease, review.ActionRetain, review.ActionHold,
-		review.ActionCreate, review.ActionUpdate, review.ActionNone,
+	order := []reviewv1alpha1.PlanAction{
+		reviewv1alpha1.ActionDelete, reviewv1alpha1.ActionLose, reviewv1alpha1.ActionRelease, reviewv1alpha1.ActionRetain, reviewv1alpha1.ActionHold,
+		reviewv1alpha1.ActionCreate, reviewv1alpha1.ActionUpdate, reviewv1alpha1.ActionNone,
 	}
-	slices.SortStableFunc(groups, func(a, b review.PlannedCopies) int {
+	slices.SortStableFunc(groups, func(a, b reviewv1alpha1.PlannedCopies) int {
 		if a.Action != b.Action {
 			return slices.Index(order, a.Action) - slices.Index(order, b.Action)
 		}
@@ -111,11 +110,11 @@ func planLines(obj review.PlannedObject) [][2]string {
 		if i >= maxPlanGroups-1 && len(groups) > maxPlanGroups {
 			rest = append(rest, group.Clusters...)
 		} else {
-			lines = append(lines, [2]string{planCell(obj, group), review.SomeClusters(slices.Sorted(slices.Values(group.Clusters)))})
+			lines = append(lines, [2]string{planCell(obj, group), reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(group.Clusters)))})
 		}
 	}
 	if len(rest) > 0 {
-		lines = append(lines, [2]string{"others; see -o json", review.SomeClusters(slices.Sorted(slices.Values(rest)))})
+		lines = append(lines, [2]string{"others; see -o json", reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(rest)))})
 	} else if len(lines) == 0 {
 		lines = append(lines, [2]string{"-", "-"})
 	}
@@ -123,18 +122,18 @@ func planLines(obj review.PlannedObject) [][2]string {
 }
 
 // planCell gives the action and the replicas, as in "update 2 -> 3". A question mark points to a caveat.
-func planCell(obj review.PlannedObject, copies review.PlannedCopies) string {
+func planCell(obj reviewv1alpha1.PlannedObject, copies reviewv1alpha1.PlannedCopies) string {
 	cell := strings.ToLower(string(copies.Action))
-	if copies.Action == review.ActionNone {
+	if copies.Action == reviewv1alpha1.ActionNone {
 		cell = "keep"
 	}
 	before, after := copies.ReplicasBefore, copies.ReplicasAfter
 	switch {
 	case before != nil && after != nil && *before != *after:
 		cell += fmt.Sprintf(" %d -> %d", *before, *after)
-	case after != nil && copies.Action == review.ActionCreate:
+	case after != nil && copies.Action == reviewv1alpha1.ActionCreate:
 		cell += fmt.Sprintf(" 0 -> %d", *after)
-	case before != nil && (copies.Action == review.ActionDelete || copies.Action == review.ActionLose):
+	case before != nil && (copies.Action == reviewv1alpha1.ActionDelete || copies.Action == reviewv1alpha1.ActionLose):
 		cell += fmt.Sprintf(" %d -> 0", *before)
 	case before != nil:
 		cell += fmt.Sprintf(" %d", *before)
@@ -145,7 +144,7 @@ func planCell(obj review.PlannedObject, copies review.PlannedCopies) string {
 	return cell
 }
 
-func planNotes(objects []review.PlannedObject) string {
+func planNotes(objects []reviewv1alpha1.PlannedObject) string {
 	var text strings.Builder
 	for _, obj := range objects {
 		notes := notesOn(obj)
@@ -161,7 +160,7 @@ func planNotes(objects []review.PlannedObject) string {
 	return text.String()
 }
 
-func notesOn(obj review.PlannedObject) []string {
+func notesOn(obj reviewv1alpha1.PlannedObject) []string {
 	var notes []string
 	switch {
 	case obj.PolicyBefore == "" || obj.PolicyBefore == obj.PolicyAfter:
@@ -184,13 +183,13 @@ func notesOn(obj review.PlannedObject) []string {
 		notes = append(notes, obj.Problem)
 	}
 	for _, reason := range reasons[:min(len(reasons), maxPlanGroups)] {
-		notes = append(notes, review.SomeClusters(slices.Sorted(slices.Values(clusters[reason])))+": "+reason)
+		notes = append(notes, reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(clusters[reason])))+": "+reason)
 	}
 	if len(obj.Stages) > 0 {
 		notes = append(notes, "goes out in stages; the table shows the end:")
 	}
 	for i, stage := range obj.Stages {
-		note := fmt.Sprintf("  %d. %s: %s", i+1, stage.Name, review.SomeClusters(stage.Clusters))
+		note := fmt.Sprintf("  %d. %s: %s", i+1, stage.Name, reviewv1alpha1.SomeClusters(stage.Clusters))
 		if stage.Obstacle != "" {
 			notes = append(notes, note+"the rollout waits here, as "+stage.Obstacle)
 			continue
@@ -210,7 +209,7 @@ func notesOn(obj review.PlannedObject) []string {
 }
 
 // planDiffs shows a change once, however many clusters get it.
-func planDiffs(objects []review.PlannedObject) string {
+func planDiffs(objects []reviewv1alpha1.PlannedObject) string {
 	var text strings.Builder
 	for _, obj := range objects {
 		var diffs []string
@@ -227,14 +226,14 @@ func planDiffs(objects []review.PlannedObject) string {
 			if obj.Namespace != "" {
 				name += " in " + obj.Namespace
 			}
-			name += " on " + review.SomeClusters(slices.Sorted(slices.Values(clusters[diff])))
+			name += " on " + reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(clusters[diff])))
 			text.WriteString("--- " + name + " (live)\n+++ " + name + " (planned)\n" + diff)
 		}
 	}
 	return text.String()
 }
 
-func manifestDiff(copies review.PlannedCopies) string {
+func manifestDiff(copies reviewv1alpha1.PlannedCopies) string {
 	if copies.Withheld != "" {
 		return "not shown: " + copies.Withheld + "\n"
 	}
@@ -251,8 +250,8 @@ func manifestDiff(copies review.PlannedCopies) string {
 	return diff
 }
 
-func planSums(status *review.PlanStatus) string {
-	writes := map[review.PlanAction]int{}
+func planSums(status *reviewv1alpha1.PlanStatus) string {
+	writes := map[reviewv1alpha1.PlanAction]int{}
 	for _, write := range status.Writes {
 		writes[write.Action]++
 	}
@@ -260,10 +259,10 @@ func planSums(status *review.PlanStatus) string {
 		return "No changes.\n"
 	}
 	var text string
-	if deleted := writes[review.ActionDelete]; deleted > 0 {
+	if deleted := writes[reviewv1alpha1.ActionDelete]; deleted > 0 {
 		text = fmt.Sprintf("On the hub: %d to delete.\n", deleted)
 	} else if len(status.Writes) > 0 {
-		text = fmt.Sprintf("On the hub: %d to create, %d to update.\n", writes[review.ActionCreate], writes[review.ActionUpdate])
+		text = fmt.Sprintf("On the hub: %d to create, %d to update.\n", writes[reviewv1alpha1.ActionCreate], writes[reviewv1alpha1.ActionUpdate])
 	}
 	sums := status.Summary
 	text += fmt.Sprintf("On members: %d to create, %d to update, %d to delete", sums.Create, sums.Update, sums.Delete)

@@ -1,13 +1,12 @@
-package karmadactl
+package app
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 func TestAPlanFor500ClustersIsShort(t *testing.T) {
@@ -18,18 +17,18 @@ func TestAPlanFor500ClustersIsShort(t *testing.T) {
 	image := func(tag, site string) map[string]any {
 		return map[string]any{"image": tag, "j": 1, "k": 1, "l": 1, "site": site}
 	}
-	status := &review.PlanStatus{Summary: review.PlanSummary{Update: 400, Delete: 1}, Objects: []review.PlannedObject{{
-		PlanReference: review.PlanReference{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"},
+	status := &reviewv1alpha1.PlanStatus{Summary: reviewv1alpha1.PlanSummary{Update: 400, Delete: 1}, Objects: []reviewv1alpha1.PlannedObject{{
+		PlanReference: reviewv1alpha1.PlanReference{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"},
 		Problem:       "text \x1b[2J of another user",
-		Copies: []review.PlannedCopies{
-			{Clusters: clusters[:99], Action: review.ActionNone, ReplicasBefore: new(int32(1)), ReplicasAfter: new(int32(1))},
-			{Clusters: clusters[499:], Action: review.ActionDelete, ReplicasBefore: new(int32(1))},
+		Copies: []reviewv1alpha1.PlannedCopies{
+			{Clusters: clusters[:99], Action: reviewv1alpha1.ActionNone, ReplicasBefore: new(int32(1)), ReplicasAfter: new(int32(1))},
+			{Clusters: clusters[499:], Action: reviewv1alpha1.ActionDelete, ReplicasBefore: new(int32(1))},
 		},
 	}}}
 	// An override makes each of these copies different, and the change is still the same.
 	for _, cluster := range clusters[99:499] {
-		status.Objects[0].Copies = append(status.Objects[0].Copies, review.PlannedCopies{
-			Clusters: []string{cluster}, Action: review.ActionUpdate, ReplicasBefore: new(int32(1)), ReplicasAfter: new(int32(2)),
+		status.Objects[0].Copies = append(status.Objects[0].Copies, reviewv1alpha1.PlannedCopies{
+			Clusters: []string{cluster}, Action: reviewv1alpha1.ActionUpdate, ReplicasBefore: new(int32(1)), ReplicasAfter: new(int32(2)),
 			Before: image("v1", cluster), After: image("v2", cluster),
 		})
 	}

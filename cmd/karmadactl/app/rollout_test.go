@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"testing"

@@ -1,5 +1,5 @@
-// Package karmadactl is the command-line client of a hub.
-package karmadactl
+// Package app is the command-line client of a hub.
+package app
 
 import (
 	"flag"

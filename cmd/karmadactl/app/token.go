@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"cmp"
@@ -43,7 +43,7 @@ func (h *hub) coreClient() (*corev1client.CoreV1Client, error) {
 }
 
 func newTokenCreate(hub *hub) *cobra.Command {
-	var token enrolment.Token
+	var token bootstrap.Token
 	var ttl time.Duration
 	var printCommand bool
 	cmd := &cobra.Command{
@@ -87,7 +87,7 @@ func newTokenCreate(hub *hub) *cobra.Command {
 	flags := cmd.Flags()
 	flags.DurationVar(&ttl, "ttl", 24*time.Hour, "How long the token lasts. 0 means for ever.")
 	flags.StringVar(&token.Description, "description", "", "What the token is for.")
-	flags.StringSliceVar(&token.Groups, "groups", []string{enrolment.TokenGroup}, "The token's groups, which start with system:bootstrappers:. The default one may register members.")
+	flags.StringSliceVar(&token.Groups, "groups", []string{bootstrap.TokenGroup}, "The token's groups, which start with system:bootstrappers:. The default one may register members.")
 	flags.StringSliceVar(&token.Usages, "usages", bootstrapapi.KnownTokenUsages, "What the token can be used for. Registering needs both.")
 	flags.BoolVar(&printCommand, "print-register-command", false, "Print the whole register command, with the hub's address and the hash of its CA.")
 	return cmd
@@ -99,7 +99,7 @@ func registerCommand(ctx context.Context, core corev1client.CoreV1Interface, tok
 	if err != nil {
 		return "", fmt.Errorf("reading the hub's cluster-info: %w", err)
 	}
-	server, authorities, err := enrolment.ReadClusterInfo(info.Data)
+	server, authorities, err := bootstrap.ReadClusterInfo(info.Data)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +109,7 @@ func registerCommand(ctx context.Context, core corev1client.CoreV1Interface, tok
 	}
 	var hashes []string
 	for _, ca := range authorities {
-		hashes = append(hashes, enrolment.Hash(ca))
+		hashes = append(hashes, bootstrap.Hash(ca))
 	}
 	return fmt.Sprintf("%s register %s --token %s --discovery-token-ca-cert-hash %s",
 		program, net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")), token, strings.Join(hashes, ",")), nil
@@ -133,7 +133,7 @@ func newTokenList(hub *hub) *cobra.Command {
 			table := printers.GetNewTabWriter(cmd.OutOrStdout())
 			_, _ = fmt.Fprintln(table, "TOKEN\tTTL\tEXPIRES\tUSAGES\tDESCRIPTION\tEXTRA GROUPS")
 			for _, secret := range secrets.Items {
-				if token, err := enrolment.TokenIn(&secret); err != nil {
+				if token, err := bootstrap.TokenIn(&secret); err != nil {
 					cmd.PrintErrf("Warning: Secret %s is no usable token: %v\n", secret.Name, err)
 				} else {
 					printToken(table, token)
@@ -144,7 +144,7 @@ func newTokenList(hub *hub) *cobra.Command {
 	}
 }
 
-func printToken(table io.Writer, token enrolment.Token) {
+func printToken(table io.Writer, token bootstrap.Token) {
 	const none = "<none>"
 	ttl, expires := "<forever>", "<never>"
 	if !token.Expires.IsZero() {

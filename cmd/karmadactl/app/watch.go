@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"errors"
@@ -102,7 +102,7 @@ type feed struct {
 		Write([]byte) (int, error)
 		Flush() error
 	}
-	table fleetview.Table
+	table clustertable.Table
 	// columns are each cluster's, which it sends only with the first event of a watch.
 	columns map[string][]metav1.TableColumnDefinition
 }
@@ -119,7 +119,7 @@ func (f *feed) print(cluster string, event watch.Event) error {
 func (f *feed) add(cluster string, change watch.EventType, obj runtime.Object) error {
 	if !f.options.IsHumanReadablePrinter {
 		return eachObject(obj.(runtime.Unstructured), func(item *unstructured.Unstructured) error {
-			fleetview.Mark(item, cluster)
+			clustertable.Mark(item, cluster)
 			return f.write(change, item)
 		})
 	}

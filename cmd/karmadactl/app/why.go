@@ -1,4 +1,4 @@
-package karmadactl
+package app
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-federation/flotilla/cmd/karmadactl/app/why"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -52,7 +52,7 @@ The hub answers with its own decisions, and leaves out what you may not read.`,
 				return err
 			}
 			if output == "" {
-				return screen.Print(cmd.OutOrStdout(), explanation, all)
+				return why.Print(cmd.OutOrStdout(), explanation, all)
 			}
 			return printExplanation(cmd.OutOrStdout(), explanation, output)
 		},
@@ -63,7 +63,7 @@ The hub answers with its own decisions, and leaves out what you may not read.`,
 }
 
 // explain asks the hub about the object that the arguments name.
-func (h *hub) explain(ctx context.Context, args []string) (*review.Explanation, error) {
+func (h *hub) explain(ctx context.Context, args []string) (*reviewv1alpha1.Explanation, error) {
 	if _, err := h.config(); err != nil {
 		return nil, err
 	}
@@ -85,11 +85,11 @@ func (h *hub) explain(ctx context.Context, args []string) (*review.Explanation, 
 	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
 		named.Namespace = namespace
 	}
-	explanation := &review.Explanation{Spec: review.ExplanationSpec{Resource: named}}
-	return explanation, h.ask(ctx, review.Explanations, explanation, explanation)
+	explanation := &reviewv1alpha1.Explanation{Spec: reviewv1alpha1.ExplanationSpec{Resource: named}}
+	return explanation, h.ask(ctx, reviewv1alpha1.Explanations, explanation, explanation)
 }
 
-func printExplanation(w io.Writer, explanation *review.Explanation, format string) error {
+func printExplanation(w io.Writer, explanation *reviewv1alpha1.Explanation, format string) error {
 	if format == "json" {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "    ")

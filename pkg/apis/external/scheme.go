@@ -1,6 +1,6 @@
-// Package apis registers every kind that a hub serves. Those below this package belong to other projects' APIs, whose
+// Package external registers every kind that a hub serves. Those below this package belong to other projects' APIs, whose
 // own Go types outsiders should use.
-package apis
+package external
 
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"

@@ -22,7 +22,7 @@ func idOf(cluster client.Object) []string {
 
 // identify checks who has answered a probe. Nothing runs against a cluster that is another Cluster's: two agents
 // would each take the other's copies for their own.
-func (m *monitor) identify(ctx context.Context, cluster *clusterv1alpha1.Cluster, id string) (member.Health, error) {
+func (m *monitor) identify(ctx context.Context, cluster *clusterv1alpha1.Cluster, id string) (probe.Health, error) {
 	if id != cluster.Spec.ID && cluster.Spec.ID != "" {
 		// What the tasks know is of another cluster.
 		m.stopTasks()
@@ -32,15 +32,15 @@ func (m *monitor) identify(ctx context.Context, cluster *clusterv1alpha1.Cluster
 	if m.identities != nil {
 		var err error
 		if problem, err = m.identities.claim(ctx, cluster, id); err != nil {
-			return member.Health{}, err
+			return probe.Health{}, err
 		}
 	} else if id != cluster.Spec.ID && cluster.Spec.ID != "" {
 		problem = fmt.Sprintf("The agent reaches another cluster (id %s) than the one that was registered. Unregister it, and register it again.", id)
 	}
 	if m.identified = problem == ""; !m.identified {
-		return member.Health{Reason: member.ReasonWrongMember, Message: problem}, nil
+		return probe.Health{Reason: probe.ReasonWrongMember, Message: problem}, nil
 	}
-	return member.Healthy, nil
+	return probe.Healthy, nil
 }
 
 // identities keeps each Push cluster's spec.id that of the member which it reaches.

@@ -17,7 +17,7 @@ type Inside struct {
 	Name string
 	// Hub has no cache, and a timeout on each request.
 	Hub    client.Client
-	Member *member.Client
+	Member *probe.Client
 	// Current reports whether the Cluster had this resource version when the hub last said.
 	Current func(version string) bool
 	// Room is told of the member's nodes and pods.

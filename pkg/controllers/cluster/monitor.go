@@ -42,18 +42,18 @@ type monitor struct {
 	room  *capacity.Cluster
 
 	readiness  readiness
-	connection member.Connection
+	connection probe.Connection
 	// current is set in a pull agent, which has its member from the start. It says whether the Cluster as last read will still do.
 	last    *clusterv1alpha1.Cluster
 	current func(version string) bool
 	// member is nil while there is no usable connection, and fault then says why.
-	member *member.Client
+	member *probe.Client
 	fault  error
 	// identities is nil in a pull agent. identified is set once this connection is known to reach the Cluster's own member.
 	identities *identities
 	identified bool
 	// watcher is nil, and the tasks too, unless the cluster is Ready.
-	watcher         *member.Watcher
+	watcher         *probe.Watcher
 	watching, agent *task
 	// trainer is also nil unless the cluster asks for one.
 	trainer *task
@@ -150,7 +150,7 @@ func (m *monitor) round(ctx context.Context) error {
 
 // connect follows the Cluster's spec and Secret. It reads the Secret anew, so that the hub need cache none.
 func (m *monitor) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster) error {
-	var connection member.Connection
+	var connection probe.Connection
 	fault := errors.New("spec.secretRef is not set")
 	if ref := cluster.Spec.SecretRef; ref != nil && ref.Namespace != "" && ref.Name != "" {
 		ctx, cancel := context.WithTimeout(ctx, hubTimeout)
@@ -158,7 +158,7 @@ func (m *monitor) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster)
 		secret := &corev1.Secret{}
 		switch err := m.hub.live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret); {
 		case err == nil:
-			connection, fault = member.ConnectionOf(&cluster.Spec, secret)
+			connection, fault = probe.ConnectionOf(&cluster.Spec, secret)
 		case !apierrors.IsNotFound(err):
 			return fmt.Errorf("reading Secret %s/%s: %w", ref.Namespace, ref.Name, err)
 		case cluster.DeletionTimestamp != nil && m.member != nil:
@@ -177,26 +177,26 @@ func (m *monitor) connect(ctx context.Context, cluster *clusterv1alpha1.Cluster)
 	}
 	m.connection, m.member, m.fault, m.identified = connection, nil, fault, false
 	if fault == nil {
-		m.member, m.fault = member.NewClient(connection)
+		m.member, m.fault = probe.NewClient(connection)
 	}
 	return nil
 }
 
 // probe also returns a healthy member's id, and its APIs if it can. A cluster does not turn Ready with none known.
-func (m *monitor) probe(ctx context.Context, known []clusterv1alpha1.APIEnablement) (probe, *member.APIs) {
+func (m *monitor) probe(ctx context.Context, known []clusterv1alpha1.APIEnablement) (probeResult, *probe.APIs) {
 	start := time.Now()
 	if m.member == nil {
-		health := member.Health{Reason: member.ReasonCollectionFailed, Message: "The hub cannot connect to the member: " + m.fault.Error()}
-		return probe{Health: health, start: start, end: start}, nil
+		health := probe.Health{Reason: probe.ReasonCollectionFailed, Message: "The hub cannot connect to the member: " + m.fault.Error()}
+		return probeResult{Health: health, start: start, end: start}, nil
 	}
 	timeout := m.opts.requestTimeout()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result := probe{Health: m.member.Probe(ctx), start: start}
+	result := probeResult{Health: m.member.Probe(ctx), start: start}
 	if result.OK() {
 		var err error
 		if result.id, err = m.member.ID(ctx); err != nil {
-			result.Health = member.Health{Reason: member.ReasonCollectionFailed, Message: "The member's kube-system namespace cannot be read: " + member.Cause(err)}
+			result.Health = probe.Health{Reason: probe.ReasonCollectionFailed, Message: "The member's kube-system namespace cannot be read: " + probe.Cause(err)}
 		}
 	}
 	// Time beyond the timeout is the hub's own pause, and no evidence against the member.
@@ -215,7 +215,7 @@ func (m *monitor) probe(ctx context.Context, known []clusterv1alpha1.APIEnableme
 	if err != nil {
 		klog.FromContext(ctx).V(2).Info("Failed to discover the member's APIs", "err", err)
 		if len(known) == 0 {
-			result.Health = member.Health{Reason: member.ReasonCollectionFailed, Message: "The member's APIs cannot be listed: " + member.Cause(err)}
+			result.Health = probe.Health{Reason: probe.ReasonCollectionFailed, Message: "The member's APIs cannot be listed: " + probe.Cause(err)}
 		}
 	}
 	return result, apis

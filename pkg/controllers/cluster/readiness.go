@@ -10,9 +10,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
-// probe is one look at a member.
-type probe struct {
-	member.Health
+// probeResult is one look at a member.
+type probeResult struct {
+	probe.Health
 	start, end time.Time
 	// id is that of the cluster that answered, if it is healthy.
 	id string
@@ -22,7 +22,7 @@ type probe struct {
 type readiness struct {
 	// ready and health are what the condition says. The zero value has seen no probe, and believes the first.
 	ready  bool
-	health member.Health
+	health probe.Health
 	// fellFromReady is set while a success has to last for the threshold. A member that was never Ready, or whose
 	// connection has been repaired, has nothing to make up for.
 	fellFromReady bool
@@ -39,14 +39,14 @@ func storedReadiness(cluster *clusterv1alpha1.Cluster) readiness {
 	ready := condition.Status == metav1.ConditionTrue
 	return readiness{
 		ready:  ready,
-		health: member.Health{Reason: condition.Reason, Message: condition.Message},
+		health: probe.Health{Reason: condition.Reason, Message: condition.Message},
 		// Only a Ready member's APIs are stored.
 		fellFromReady: !ready && len(cluster.Status.APIEnablements) > 0,
 	}
 }
 
 // after returns the state that a probe leads to.
-func (r readiness) after(p probe, opts Options) readiness {
+func (r readiness) after(p probeResult, opts Options) readiness {
 	if p.OK() == r.ready {
 		return readiness{ready: r.ready, health: p.Health, fellFromReady: r.fellFromReady}
 	}
@@ -59,7 +59,7 @@ func (r readiness) after(p probe, opts Options) readiness {
 	}
 	var threshold time.Duration
 	switch {
-	case p.Reason == member.ReasonWrongMember:
+	case p.Reason == probe.ReasonWrongMember:
 		// This is no passing fault.
 	case r.ready:
 		threshold = opts.FailureThreshold

@@ -41,12 +41,12 @@ func TestReadiness(t *testing.T) {
 			}
 			state, now, got := storedReadiness(cluster), time.Unix(0, 0), ""
 			for _, step := range tc.steps {
-				p := probe{Health: member.Health{Reason: member.ReasonNotReachable}, start: now, end: now}
+				p := probeResult{Health: probe.Health{Reason: probe.ReasonNotReachable}, start: now, end: now}
 				switch step {
 				case '+':
-					p.Health = member.Healthy
+					p.Health = probe.Healthy
 				case 's':
-					p.Health, p.end = member.Healthy, now.Add(opts.requestTimeout())
+					p.Health, p.end = probe.Healthy, now.Add(opts.requestTimeout())
 				case 'h':
 					p.end = now.Add(opts.requestTimeout())
 				}
@@ -57,7 +57,7 @@ func TestReadiness(t *testing.T) {
 				}
 				now = now.Add(max(opts.StatusPeriod, p.end.Sub(now)))
 				condition := state.condition()
-				if condition.Reason != "Stored" && state.ready != (condition.Reason == member.ReasonReady) {
+				if condition.Reason != "Stored" && state.ready != (condition.Reason == probe.ReasonReady) {
 					t.Errorf("after %q the condition contradicts itself: %+v", got, condition)
 				}
 				got += string(condition.Status[:1])

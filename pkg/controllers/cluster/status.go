@@ -13,8 +13,8 @@ import (
 // observation is what one round learned of a member. What it did not learn is nil.
 type observation struct {
 	ready   metav1.Condition
-	apis    *member.APIs
-	summary *member.Summary
+	apis    *probe.APIs
+	summary *probe.Summary
 }
 
 // applyTo changes only what was observed. The rest stays as stored, and so do the conditions of others.
@@ -35,7 +35,7 @@ func (o observation) applyTo(status *clusterv1alpha1.ClusterStatus, now metav1.T
 	}
 }
 
-func enablementsCondition(apis *member.APIs) metav1.Condition {
+func enablementsCondition(apis *probe.APIs) metav1.Condition {
 	const named = 20
 	condition := metav1.Condition{Type: clusterv1alpha1.ConditionCompleteAPIEnablements, Status: metav1.ConditionFalse}
 	switch {

@@ -14,11 +14,11 @@ import (
 )
 
 func TestObservationChangesOnlyWhatItSaw(t *testing.T) {
-	ready := readiness{ready: true, health: member.Healthy}.condition()
+	ready := readiness{ready: true, health: probe.Healthy}.condition()
 	full := observation{
 		ready:   ready,
-		apis:    &member.APIs{Version: "v1.34.0", Served: []*metav1.APIResourceList{{GroupVersion: "v1"}}, Failed: []string{"down.example.com/v1"}},
-		summary: &member.Summary{Nodes: clusterv1alpha1.NodeSummary{TotalNum: 2}},
+		apis:    &probe.APIs{Version: "v1.34.0", Served: []*metav1.APIResourceList{{GroupVersion: "v1"}}, Failed: []string{"down.example.com/v1"}},
+		summary: &probe.Summary{Nodes: clusterv1alpha1.NodeSummary{TotalNum: 2}},
 	}
 	stored := &clusterv1alpha1.ClusterStatus{Conditions: []metav1.Condition{{Type: "Theirs", Status: metav1.ConditionTrue}}}
 	full.applyTo(stored, metav1.Unix(1, 0))

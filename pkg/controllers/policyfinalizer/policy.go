@@ -1,5 +1,5 @@
-// Package policy lets a deleted propagation policy go once no binding carries its claim.
-package policy
+// Package policyfinalizer lets a deleted propagation policy go once no binding carries its claim.
+package policyfinalizer
 
 import (
 	"context"

@@ -28,14 +28,14 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 	switch {
 	case confirmed(after):
 		c.specQueue.AddAfter(key, confirmationDelay)
-	case finished(key, after) != finished(key, before), binding.Stopping(c.bindings.Get(key), works.ClusterOf(after)):
+	case finished(key, after) != finished(key, before), binding.Stopping(c.bindings.Get(key), workstore.ClusterOf(after)):
 		c.specQueue.Add(key)
 	case !applied(before) && applied(after) && c.withdrawals.Get(key) != nil:
 		// The copy may have been retained for an earlier object of this name.
 		c.specQueue.AddAfter(key, confirmationDelay)
 	}
 	// After a restart every copy is reported again, and nearly all as they were.
-	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, works.ClusterOf(after), after) {
+	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, workstore.ClusterOf(after), after) {
 		c.enqueueStatus(key)
 	}
 	c.announceReport(key, before, after)
@@ -81,10 +81,10 @@ func (c *Controller) announceReport(key object.Key, before, after *workv1alpha1.
 		return
 	}
 	if applied.Status == metav1.ConditionTrue {
-		c.Recorder.Routine(after, "SyncSucceed", "Applied on "+works.ClusterOf(after))
-		c.Recorder.Routine(template, "SyncSucceed", "Applied on "+works.ClusterOf(after))
+		c.Recorder.Routine(after, "SyncSucceed", "Applied on "+workstore.ClusterOf(after))
+		c.Recorder.Routine(template, "SyncSucceed", "Applied on "+workstore.ClusterOf(after))
 	} else {
-		c.Recorder.Warning(template, "SyncFailed", works.ClusterOf(after)+": "+applied.Message)
+		c.Recorder.Warning(template, "SyncFailed", workstore.ClusterOf(after)+": "+applied.Message)
 	}
 }
 

@@ -107,6 +107,6 @@ func (q *quotas) reported(key object.Key, before, after *workv1alpha1.Work) {
 	was := meta.FindStatusCondition(before.Status.Conditions, workv1alpha1.ConditionApplied)
 	is := meta.FindStatusCondition(after.Status.Conditions, workv1alpha1.ConditionApplied)
 	if is != nil && is.Status == metav1.ConditionFalse && (was == nil || was.Message != is.Message) {
-		q.c.Recorder.Warning(source, "SyncWorkFailed", works.ClusterOf(after)+": "+is.Message)
+		q.c.Recorder.Warning(source, "SyncWorkFailed", workstore.ClusterOf(after)+": "+is.Message)
 	}
 }

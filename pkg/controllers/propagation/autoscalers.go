@@ -72,7 +72,7 @@ func (a *autoscalers) hooks() hooks {
 
 // bound notes what an HPA scales, and wakes the objects that gain or lose it.
 func (a *autoscalers) bound(key object.Key, b *binding.Binding) {
-	if key.GroupKind() != autoscaling.Kind {
+	if key.GroupKind() != memberhpa.Kind {
 		return
 	}
 	w := a.c.withdrawals.Get(key)
@@ -84,7 +84,7 @@ func (a *autoscalers) bound(key object.Key, b *binding.Binding) {
 	before, was := a.targets[key]
 	after := unread(key.Namespace)
 	if hpa != nil {
-		after = autoscaling.TargetOf(hpa)
+		after = memberhpa.TargetOf(hpa)
 	} else if was {
 		after = before
 	}
@@ -112,15 +112,15 @@ func (a *autoscalers) count(target object.Key, change int) {
 
 // wakeIfScaled asks for a pass if the members have chosen other counts than the hub has.
 func (a *autoscalers) wakeIfScaled(key object.Key) {
-	if key.GroupKind() != autoscaling.ScaledKind {
+	if key.GroupKind() != memberhpa.ScaledKind {
 		return
 	}
 	b := a.c.bindings.Get(key)
 	if b == nil || !binding.Divided(b) {
 		return
 	}
-	if template := a.c.templates.Get(key).Newest; autoscaling.MembersDecide(template, b) {
-		if counts := autoscaling.CountsOf(a.c.reports(key, b, a.c.fleet.Load())); counts.Correct(template) || counts.Differ(b) {
+	if template := a.c.templates.Get(key).Newest; memberhpa.MembersDecide(template, b) {
+		if counts := memberhpa.CountsOf(a.c.reports(key, b, a.c.fleet.Load())); counts.Correct(template) || counts.Differ(b) {
 			a.c.specQueue.AddAfter(key, scaleDelay)
 		}
 	}
@@ -135,10 +135,10 @@ func (p *pass) followAutoscalers(ctx context.Context) error {
 		return err
 	}
 	// A Lazy policy would take the hub's write for the user's edit that it is waiting for.
-	if p.policy == nil || p.dormant || p.problem != nil || !autoscaling.MembersDecide(p.template, p.binding) {
+	if p.policy == nil || p.dormant || p.problem != nil || !memberhpa.MembersDecide(p.template, p.binding) {
 		return nil
 	}
-	counts := autoscaling.CountsOf(p.reports(p.key, p.binding, p.view))
+	counts := memberhpa.CountsOf(p.reports(p.key, p.binding, p.view))
 	if !counts.Correct(p.template) {
 		return nil
 	}
@@ -156,7 +156,7 @@ func (p *pass) markAutoscaled(ctx context.Context) error {
 	scaled, unsure := p.autoscalers.scaled[p.key] > 0, p.autoscalers.scaled[unread(p.key.Namespace)] > 0
 	p.autoscalers.mu.RUnlock()
 
-	current := autoscaling.MarksOn(p.template)
+	current := memberhpa.MarksOn(p.template)
 	wanted := current.For(scaled)
 	if wanted == current || object.Reserved(p.key, p.template.GetLabels()) {
 		return nil
@@ -178,13 +178,13 @@ func (p *pass) markAutoscaled(ctx context.Context) error {
 
 // adopt keeps the scheduler from working against the members' own counts. The binding has just accepted its template.
 func (a *autoscalers) adopt(p *pass, next *binding.Binding) {
-	if !autoscaling.MembersDecide(p.template, p.binding) || !binding.Divided(next) || len(next.Spec.Clusters)+len(next.Spec.GracefulEvictionTasks) == 0 {
+	if !memberhpa.MembersDecide(p.template, p.binding) || !binding.Divided(next) || len(next.Spec.Clusters)+len(next.Spec.GracefulEvictionTasks) == 0 {
 		return
 	}
-	counts := autoscaling.CountsOf(p.reports(p.key, p.binding, p.view))
+	counts := memberhpa.CountsOf(p.reports(p.key, p.binding, p.view))
 	// If a member has scaled again meanwhile, the hub's own total would pass for a user's, which can drop a cluster.
 	if summed, found := a.summed.Get(versionOf(p.template, p.binding)); found {
-		counts = summed.(*autoscaling.Counts)
+		counts = summed.(*memberhpa.Counts)
 	}
-	autoscaling.Follow(next, p.binding, counts)
+	memberhpa.Follow(next, p.binding, counts)
 }

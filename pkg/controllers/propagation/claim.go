@@ -125,7 +125,7 @@ func (p *pass) activate(hash string) {
 		Hash: hash, DormantAt: p.template.GetAnnotations()[flotillav1alpha1.DormantAnnotation],
 		NewClaim: match.ClaimOn(p.template) != p.holder(),
 		// One etcd orders the writes of all kinds, and more finely than timestamps do.
-		Newer: !mirror.NotNewer(p.template, p.policy),
+		Newer: !assumecache.NotNewer(p.template, p.policy),
 	}
 	standing := p.standing()
 	seen.Bound = standing.Spec.TemplateHash

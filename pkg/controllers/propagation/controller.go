@@ -56,7 +56,7 @@ type WorkStore interface {
 	Of(object.Key) []*workv1alpha1.Work
 	Each(object.Key) iter.Seq2[string, *workv1alpha1.Work]
 	Publish(object.Key, []*workv1alpha1.Work)
-	Cluster(name string) *works.View
+	Cluster(name string) *workstore.View
 	OnReport(func(key object.Key, before, after *workv1alpha1.Work))
 	Open()
 	Opened() <-chan struct{}
@@ -89,8 +89,8 @@ type Controller struct {
 
 	templates   templates.Source
 	policies    *match.Index
-	bindings    *mirror.Mirror[*binding.Binding]
-	withdrawals *mirror.Mirror[*flotillav1alpha1.Withdrawal]
+	bindings    *assumecache.Mirror[*binding.Binding]
+	withdrawals *assumecache.Mirror[*flotillav1alpha1.Withdrawal]
 	fleet       atomic.Pointer[fleet]
 	// working is set before the first pass. Until then every object waits for one, whatever changes.
 	working atomic.Bool
@@ -132,8 +132,8 @@ func assemble(config Config, shadow bool) *Controller {
 		Config:      config,
 		shadow:      shadow,
 		policies:    match.NewIndex(),
-		bindings:    mirror.New[*binding.Binding](),
-		withdrawals: mirror.New[*flotillav1alpha1.Withdrawal](),
+		bindings:    assumecache.New[*binding.Binding](),
+		withdrawals: assumecache.New[*flotillav1alpha1.Withdrawal](),
 		orphaning:   cache.NewExpiring(),
 		stamps:      stamps{cache.NewExpiring()},
 		outcomes:    map[object.Key]*outcome{},

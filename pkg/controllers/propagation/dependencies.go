@@ -181,7 +181,7 @@ func (d *dependencies) held(key object.Key) sets.Set[string] {
 	held := sets.New[string]()
 	for _, work := range d.c.Works.Of(key) {
 		if ptr.Deref(work.Spec.SuspendDispatching, false) {
-			held.Insert(works.ClusterOf(work))
+			held.Insert(workstore.ClusterOf(work))
 		}
 	}
 	return held

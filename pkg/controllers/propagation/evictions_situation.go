@@ -35,8 +35,8 @@ func (p *pass) situation(b *binding.Binding, now time.Time, earlier ...workv1alp
 		Clusters:   p.view.byName,
 		Copies:     failover.Copies(p.reports(p.key, &all, p.view)),
 		Removing:   withdrawal.Pending(p.entries(), b.Spec.Resource.UID),
-		Job:        p.content.Counted() && p.content.Workload.Job != nil || p.content.Whole() || p.content.RunsOnce() || p.verdict.State != gate.Unqueued,
-		Autoscaled: autoscaling.MembersDecide(p.template, b),
+		Job:        p.content.Counted() && p.content.Workload.Job != nil || p.content.Whole() || p.content.RunsOnce() || p.verdict.State != queuegate.Unqueued,
+		Autoscaled: memberhpa.MembersDecide(p.template, b),
 		Need: func(cluster *clusterv1alpha1.Cluster) failover.Need {
 			return p.evictions.workloads.Need(b, cluster, now)
 		},

@@ -45,9 +45,9 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 		p.choose()
 	}
 	f.Subject, f.Template, f.Counted = p.subject(), p.template, p.read().Counted()
-	if p.judge(); p.verdict.State != gate.Unqueued && p.content != nil {
+	if p.judge(); p.verdict.State != queuegate.Unqueued && p.content != nil {
 		// A pass does not count the pods of an object that has no policy.
-		p.verdict = gate.Judge(p.template, p.content.Workload, p.workload)
+		p.verdict = queuegate.Judge(p.template, p.content.Workload, p.workload)
 	}
 	f.Verdict, f.Workload = p.verdict, p.workload
 	switch {

@@ -32,12 +32,12 @@ import (
 type queueGate struct {
 	c *Controller
 	// workloads holds only those that a template owns, or once did.
-	workloads *mirror.Mirror[*kueue.Workload]
-	flavors   *mirror.Mirror[*kueue.ResourceFlavor]
+	workloads *assumecache.Mirror[*kueue.Workload]
+	flavors   *assumecache.Mirror[*kueue.ResourceFlavor]
 }
 
 func newQueueGate(c *Controller) *queueGate {
-	return &queueGate{c: c, workloads: mirror.New[*kueue.Workload](), flavors: mirror.New[*kueue.ResourceFlavor]()}
+	return &queueGate{c: c, workloads: assumecache.New[*kueue.Workload](), flavors: assumecache.New[*kueue.ResourceFlavor]()}
 }
 
 func (g *queueGate) hooks() hooks {
@@ -53,7 +53,7 @@ func isWorkloadKey(key object.Key) bool { return strings.HasPrefix(key.Name, "/"
 
 func (g *queueGate) workloadChanged(obj metav1.Object, deleted bool) {
 	w := obj.(*kueue.Workload)
-	key, concerned := workloadKey(w.Namespace, w.Name), gate.Owners(w)
+	key, concerned := workloadKey(w.Namespace, w.Name), queuegate.Owners(w)
 	if len(concerned) == 0 && g.workloads.Get(key) == nil {
 		return
 	}
@@ -65,8 +65,8 @@ func (g *queueGate) workloadChanged(obj metav1.Object, deleted bool) {
 	} else {
 		return
 	}
-	if before != nil && gate.Differs(before, w) {
-		concerned = append(concerned, gate.Owners(before)...)
+	if before != nil && queuegate.Differs(before, w) {
+		concerned = append(concerned, queuegate.Owners(before)...)
 	} else if before != nil {
 		concerned = changedOwners(before, w)
 	}
@@ -75,7 +75,7 @@ func (g *queueGate) workloadChanged(obj metav1.Object, deleted bool) {
 		return g.c.bindings.Get(owner) == nil && len(g.c.policies.Candidates(owner)) == 0
 	})
 	g.c.specQueue.AddWithOpts(g.c.urgency(), concerned...)
-	if gate.MayNeedMember(w) || before != nil && gate.MayNeedMember(before) {
+	if queuegate.MayNeedMember(w) || before != nil && queuegate.MayNeedMember(before) {
 		g.c.members.wake(key)
 	}
 }
@@ -89,7 +89,7 @@ func changedOwners(before, after *kueue.Workload) []object.Key {
 	of := func(w *kueue.Workload) sets.Set[owner] {
 		owners := sets.New[owner]()
 		for _, ref := range w.OwnerReferences {
-			if key, queueable := gate.OwnerKey(w, ref); queueable {
+			if key, queueable := queuegate.OwnerKey(w, ref); queueable {
 				owners.Insert(owner{key, string(ref.UID)})
 			}
 		}
@@ -110,7 +110,7 @@ func (g *queueGate) flavorChanged(obj metav1.Object, deleted bool) {
 	}
 	for _, key := range g.workloads.Keys() {
 		if w := g.workloads.Get(key); w != nil && workload.Reserved(w) && !workload.Finished(w) {
-			g.c.specQueue.AddWithOpts(backlog, gate.Owners(w)...)
+			g.c.specQueue.AddWithOpts(backlog, queuegate.Owners(w)...)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func (g *queueGate) flavor(name string) *kueue.ResourceFlavor {
 // narrow returns the filter of a Workload's flavors. It judges each cluster once, so that all of a decision sees
 // the same answer.
 func (g *queueGate) narrow(w *kueue.Workload) func(*clusterv1alpha1.Cluster) placement.Objection {
-	judge := gate.Narrow(w, g.flavor, func(cluster string, labels map[string]string) (bool, bool) {
+	judge := queuegate.Narrow(w, g.flavor, func(cluster string, labels map[string]string) (bool, bool) {
 		return g.c.Capacity.Cluster(cluster).HasNode(labels)
 	})
 	judged := map[string]placement.Objection{}
@@ -138,7 +138,7 @@ func (g *queueGate) narrow(w *kueue.Workload) func(*clusterv1alpha1.Cluster) pla
 
 // queued reports whether the hub's queue decides when a template runs. The template may be nil.
 func (c *Controller) queued(key object.Key, template *unstructured.Unstructured) bool {
-	return c.Queueing && template != nil && gate.Applies(key.GroupKind()) && queue.Queued(template)
+	return c.Queueing && template != nil && queuegate.Applies(key.GroupKind()) && queueing.Queued(template)
 }
 
 // finished reports whether a template's status shows that it has run to its end.
@@ -156,29 +156,31 @@ func (p *pass) judge() {
 	if (p.binding != nil || p.policy != nil) && p.read() != nil {
 		asks = p.content.Workload
 	}
-	p.workload = p.gate.workloads.Get(workloadKey(p.key.Namespace, gate.WorkloadName(p.template)))
-	p.verdict = gate.Judge(p.template, asks, p.workload)
+	p.workload = p.gate.workloads.Get(workloadKey(p.key.Namespace, queuegate.WorkloadName(p.template)))
+	p.verdict = queuegate.Judge(p.template, asks, p.workload)
 }
 
 // gated reports whether the verdict is about a binding.
 func (p *pass) gated(b *binding.Binding) bool {
-	return p.verdict.State != gate.Unqueued && b.Spec.Resource.UID == p.template.GetUID()
+	return p.verdict.State != queuegate.Unqueued && b.Spec.Resource.UID == p.template.GetUID()
 }
 
 // shut reports whether the queue lets nothing be placed.
-func (p *pass) shut() bool { return p.verdict.State == gate.Held || p.verdict.State == gate.Frozen }
+func (p *pass) shut() bool {
+	return p.verdict.State == queuegate.Held || p.verdict.State == queuegate.Frozen
+}
 
 // apply takes the copies out of a queued template's binding that it may not have, and limits where new ones go.
 func (g *queueGate) apply(p *pass, next *binding.Binding, fleet *binding.Fleet) {
 	fleet.Once, fleet.Member = true, p.verdict.Member
 	switch p.verdict.State {
-	case gate.Held:
+	case queuegate.Held:
 		p.noteResumption(next)
 		binding.Stop(next, p.read(), *fleet, false)
 		delete(next.Annotations, flotillav1alpha1.AffinityTermAnnotation)
-	case gate.Done:
+	case queuegate.Done:
 		binding.Stop(next, p.read(), *fleet, true)
-	case gate.Open:
+	case queuegate.Open:
 		if fleet.Member == "" {
 			fleet.Narrow = p.homeward(next, g.narrow(p.workload))
 		}
@@ -200,7 +202,7 @@ func (g *queueGate) excuse(p *pass, next *binding.Binding) *placement.Decision {
 		return nil
 	}
 	decision := &placement.Decision{Reason: workv1alpha2.ReasonQueued, Message: p.verdict.Message}
-	if w := p.workload; w != nil && gate.MayNeedMember(w) && gate.MemberOf(w) == "" {
+	if w := p.workload; w != nil && queuegate.MayNeedMember(w) && queuegate.MemberOf(w) == "" {
 		switch obstacle, searched := p.members.obstacle(w); {
 		case !searched && waited:
 			return nil
@@ -215,14 +217,14 @@ func (g *queueGate) excuse(p *pass, next *binding.Binding) *placement.Decision {
 // confirm asks the API server before a queued template gets its first copies. The cache may still show an admission
 // whose quota has been given to another.
 func (g *queueGate) confirm(ctx context.Context, p *pass, next *binding.Binding) error {
-	if p.verdict.State != gate.Open || len(next.Spec.Clusters) == 0 || binding.Wanted(p.binding).Len() > 0 {
+	if p.verdict.State != queuegate.Open || len(next.Spec.Clusters) == 0 || binding.Wanted(p.binding).Len() > 0 {
 		return nil
 	}
 	live := &kueue.Workload{}
 	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(p.workload), live); err != nil {
 		return err
 	}
-	if !gate.Differs(p.workload, live) {
+	if !queuegate.Differs(p.workload, live) {
 		return nil
 	}
 	g.workloadChanged(live, false)

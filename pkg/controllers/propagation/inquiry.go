@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
 	"github.com/flotilla-federation/flotilla/pkg/works/explain"
@@ -29,7 +29,7 @@ type inquiry struct {
 }
 
 // Explain fills in why an object is where it is, as far as the caller may know.
-func (c *Controller) Explain(ctx context.Context, caller *reviewapi.Caller, asked *review.Explanation) error {
+func (c *Controller) Explain(ctx context.Context, caller *reviewapi.Caller, asked *reviewv1alpha1.Explanation) error {
 	q := &inquiry{c: c, caller: caller, served: map[schema.GroupVersion][]metav1.APIResource{}}
 	named := asked.Spec.Resource
 	resource, err := q.check(ctx, named)

@@ -64,7 +64,7 @@ func (l *leftovers) hooks() hooks {
 
 // reported remembers a confirmed withdrawal, which a delayed create or a member's restore can undo.
 func (l *leftovers) reported(key object.Key, before, after *workv1alpha1.Work) {
-	cluster := l.c.fleet.Load().byName[works.ClusterOf(after)]
+	cluster := l.c.fleet.Load().byName[workstore.ClusterOf(after)]
 	switch {
 	case cluster == nil || agent.ManifestOf(after) == nil:
 	case confirmed(after) && after.Status.Retained == "":

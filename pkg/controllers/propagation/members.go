@@ -53,7 +53,7 @@ func newMembers(c *Controller) *members {
 
 func (m *members) hooks() hooks {
 	return hooks{run: m.run, published: func(p *pass) {
-		if w := p.workload; w != nil && gate.MayNeedMember(w) {
+		if w := p.workload; w != nil && queuegate.MayNeedMember(w) {
 			m.wake(workloadKey(w.Namespace, w.Name))
 		}
 	}}
@@ -79,7 +79,7 @@ func (m *members) run(ctx context.Context) {
 
 // crew is what is known of a Workload's owners.
 type crew struct {
-	owners []gate.Owner
+	owners []queuegate.Owner
 	// withData are the clusters that have the data of their claims.
 	withData []string
 	// succeeded and placed count pods by role. Those that are placed have a binding for the Workload's member.
@@ -92,7 +92,7 @@ type crew struct {
 func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 	all := crew{succeeded: map[string]int32{}, placed: map[string]int32{}}
 	for _, ref := range w.OwnerReferences {
-		key, queueable := gate.OwnerKey(w, ref)
+		key, queueable := queuegate.OwnerKey(w, ref)
 		if !queueable {
 			continue
 		}
@@ -114,25 +114,25 @@ func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 		case b == nil || b.Spec.Resource.UID != ref.UID || b.Spec.Placement == nil || match.ClaimOn(b) != p.holder():
 			all.pending = true
 		default:
-			if failover.Targets(b, gate.MemberOf(w)) {
+			if failover.Targets(b, queuegate.MemberOf(w)) {
 				all.placed[role]++
 			}
-			if !m.c.progress(key, b, view)[gate.MemberOf(w)].Finished {
-				all.owners = append(all.owners, gate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key), Unreported: p.unreported(b, time.Now()).Len() > 0})
-				if gate.MemberOf(w) == "" {
+			if !m.c.progress(key, b, view)[queuegate.MemberOf(w)].Finished {
+				all.owners = append(all.owners, queuegate.Owner{Binding: b, Clocks: m.c.evictions.clocks(key), Unreported: p.unreported(b, time.Now()).Len() > 0})
+				if queuegate.MemberOf(w) == "" {
 					all.withData = append(all.withData, p.dataOf(b)...)
 				}
 			}
 		}
 	}
-	slices.SortFunc(all.owners, func(a, b gate.Owner) int { return strings.Compare(a.Binding.Name, b.Binding.Name) })
+	slices.SortFunc(all.owners, func(a, b queuegate.Owner) int { return strings.Compare(a.Binding.Name, b.Binding.Name) })
 	return all
 }
 
 func (m *members) reconcile(ctx context.Context, key object.Key) error {
 	defer m.settle(key)
 	w := m.c.gate.workloads.Get(key)
-	if w == nil || !gate.MayNeedMember(w) {
+	if w == nil || !queuegate.MayNeedMember(w) {
 		m.forget(key)
 		return nil
 	}
@@ -146,14 +146,14 @@ func (m *members) reconcile(ctx context.Context, key object.Key) error {
 	if err != nil {
 		return err
 	}
-	search := gate.Search{
-		Owners: crew.owners, Member: gate.MemberOf(w), Provisioned: provisioned || !gate.IsGroup(w),
+	search := queuegate.Search{
+		Owners: crew.owners, Member: queuegate.MemberOf(w), Provisioned: provisioned || !queuegate.IsGroup(w),
 		Clusters: view.list, Narrow: m.c.gate.narrow(w), Now: time.Now(),
 	}
 	switch {
 	case search.Member != "":
 		return m.review(ctx, key, w, crew, search)
-	case !provisioned && !gate.IsGroup(w):
+	case !provisioned && !queuegate.IsGroup(w):
 		m.note(key, w, nil)
 		return nil
 	}
@@ -172,7 +172,7 @@ func (m *members) reconcile(ctx context.Context, key object.Key) error {
 }
 
 // choose finds a member, and holds a group's room there until settle tells what was stored.
-func (m *members) choose(key object.Key, w *kueue.Workload, crew crew, search gate.Search) placement.Decision {
+func (m *members) choose(key object.Key, w *kueue.Workload, crew crew, search queuegate.Search) placement.Decision {
 	switch {
 	case crew.pending:
 		// Its pass will call again.
@@ -180,7 +180,7 @@ func (m *members) choose(key object.Key, w *kueue.Workload, crew crew, search ga
 	case crew.unselected != "":
 		return placement.Decision{Message: "no policy selects the pod " + crew.unselected}
 	}
-	pods, err := gate.Pods(w, m.c.gate.flavor, crew.succeeded, nil)
+	pods, err := queuegate.Pods(w, m.c.gate.flavor, crew.succeeded, nil)
 	if err != nil {
 		return placement.Decision{Message: err.Error()}
 	}
@@ -202,14 +202,14 @@ func (m *members) choose(key object.Key, w *kueue.Workload, crew crew, search ga
 }
 
 // review takes a Workload from a member that it can no longer use.
-func (m *members) review(ctx context.Context, key object.Key, w *kueue.Workload, crew crew, search gate.Search) error {
+func (m *members) review(ctx context.Context, key object.Key, w *kueue.Workload, crew crew, search queuegate.Search) error {
 	pacer := m.c.evictions.pacer
 	tenure, why, later := search.Tenure()
 	if !later.IsZero() {
 		m.after(key, time.Until(later))
 	}
-	evicted := tenure == gate.Unhealthy || tenure == gate.Tainted
-	if tenure == gate.Kept || evicted && failover.Outage(search.Clusters) != nil {
+	evicted := tenure == queuegate.Unhealthy || tenure == queuegate.Tainted
+	if tenure == queuegate.Kept || evicted && failover.Outage(search.Clusters) != nil {
 		m.forget(key)
 		return nil
 	}
@@ -217,7 +217,7 @@ func (m *members) review(ctx context.Context, key object.Key, w *kueue.Workload,
 	if decision := m.choose(key, w, crew, search); decision.Scheduled() {
 		next = &decision.Clusters[0].Name
 	}
-	if next == nil && (tenure == gate.Unhealthy || tenure == gate.Deselected || tenure == gate.Tainted && !search.Provisioned) {
+	if next == nil && (tenure == queuegate.Unhealthy || tenure == queuegate.Deselected || tenure == queuegate.Tainted && !search.Provisioned) {
 		m.c.Recorder.Warning(w, "EvictWorkloadFromClusterFailed", fmt.Sprintf("Stays on %s although %s: no other cluster can take over.", search.Member, why))
 		pacer.leave(key)
 		m.after(key, futileRetry)
@@ -267,11 +267,11 @@ func (m *members) write(ctx context.Context, next *kueue.Workload) (*kueue.Workl
 func (m *members) settle(key object.Key) {
 	needs := capacity.Workload{Key: key}
 	var targets []workv1alpha2.TargetCluster
-	if w := m.c.gate.workloads.Get(key); w != nil && gate.IsGroup(w) && gate.MayNeedMember(w) && gate.MemberOf(w) != "" {
+	if w := m.c.gate.workloads.Get(key); w != nil && queuegate.IsGroup(w) && queuegate.MayNeedMember(w) && queuegate.MemberOf(w) != "" {
 		crew := m.crewOf(w, m.c.fleet.Load())
 		// Pod sets that cannot be read would not have got a member.
-		needs.Components, _ = gate.Pods(w, m.c.gate.flavor, crew.succeeded, crew.placed)
-		targets = []workv1alpha2.TargetCluster{{Name: gate.MemberOf(w)}}
+		needs.Components, _ = queuegate.Pods(w, m.c.gate.flavor, crew.succeeded, crew.placed)
+		targets = []workv1alpha2.TargetCluster{{Name: queuegate.MemberOf(w)}}
 	}
 	m.c.Capacity.Settle(needs, targets)
 }
@@ -292,7 +292,7 @@ func (m *members) note(key object.Key, w *kueue.Workload, obstacle *placement.De
 	m.obstacles[key] = obstacle
 	m.mu.Unlock()
 	if !searched || !reflect.DeepEqual(before, obstacle) {
-		m.c.specQueue.AddWithOpts(m.c.urgency(), gate.Owners(w)...)
+		m.c.specQueue.AddWithOpts(m.c.urgency(), queuegate.Owners(w)...)
 	}
 }
 

@@ -107,7 +107,7 @@ func (o *overrides) announce(p *pass) {
 	}
 	var applied, failures, state []string
 	for _, work := range p.Works.Of(p.key) {
-		cluster, reason := works.ClusterOf(work), work.Annotations[flotillav1alpha1.HeldAnnotation]
+		cluster, reason := workstore.ClusterOf(work), work.Annotations[flotillav1alpha1.HeldAnnotation]
 		rules := work.Annotations[policyv1alpha1.AppliedClusterOverridesAnnotation] + work.Annotations[policyv1alpha1.AppliedOverridesAnnotation]
 		switch {
 		case override.IsFailure(reason):

@@ -29,11 +29,11 @@ type presences struct {
 }
 
 // Presence implements queue.Fleet.
-func (c *Controller) Presence(key object.Key, template metav1.Object) queue.Presence {
+func (c *Controller) Presence(key object.Key, template metav1.Object) queueing.Presence {
 	c.presences.mu.Lock()
 	defer c.presences.mu.Unlock()
 	presence := c.presence(key, template)
-	if presence == queue.Running {
+	if presence == queueing.Running {
 		c.presences.awaited.Insert(key)
 	}
 	return presence
@@ -44,14 +44,14 @@ func (c *Controller) OnPresence(changed func(object.Key)) {
 	c.presences.listeners = append(c.presences.listeners, changed)
 }
 
-func (c *Controller) presence(key object.Key, asked metav1.Object) queue.Presence {
+func (c *Controller) presence(key object.Key, asked metav1.Object) queueing.Presence {
 	if !c.Works.IsOpen() {
-		return queue.Running
+		return queueing.Running
 	}
 	// A pass is registered before it reads its template. So one that begins after the check below sees this version,
 	// or a later one.
 	p := &pass{Controller: c, key: key, found: c.templates.Get(key)}
-	behind := asked != nil && p.found.State != templates.Unserved && (p.found.Newest == nil || !mirror.NotNewer(asked, p.found.Newest))
+	behind := asked != nil && p.found.State != templates.Unserved && (p.found.Newest == nil || !assumecache.NotNewer(asked, p.found.Newest))
 	c.mu.RLock()
 	_, passing := c.passes[key]
 	p.binding, p.withdrawal, p.view = c.bindings.Get(key), c.withdrawals.Get(key), c.fleet.Load()
@@ -60,7 +60,7 @@ func (c *Controller) presence(key object.Key, asked metav1.Object) queue.Presenc
 	}
 	c.mu.RUnlock()
 	if passing || behind || p.found.State == templates.Unknown {
-		return queue.Running
+		return queueing.Running
 	}
 
 	p.choose()
@@ -69,14 +69,14 @@ func (c *Controller) presence(key object.Key, asked metav1.Object) queue.Presenc
 	if asked == nil && p.template != nil && !c.queued(key, p.template) {
 		heir = p.template.GetUID()
 	}
-	placeable := p.policy != nil && heir == "" && !gate.Stopped(p.template) && !c.finished(p.template)
+	placeable := p.policy != nil && heir == "" && !queuegate.Stopped(p.template) && !c.finished(p.template)
 	switch {
 	case placeable || p.runs(p.binding, heir) || p.runs(p.last, heir) || p.removing(heir):
-		return queue.Running
+		return queueing.Running
 	case p.binding == nil:
-		return queue.Unbound
+		return queueing.Unbound
 	}
-	return queue.Gone
+	return queueing.Gone
 }
 
 // runs reports whether a binding, which may be nil, wants an unfinished copy on a member that is not lost.
@@ -116,7 +116,7 @@ func (s *presences) hooks(c *Controller) hooks {
 
 // tell announces that the answer for an object may have changed: always for a queued one, else if it is awaited.
 func (s *presences) tell(key object.Key, queued bool) {
-	if !gate.Applies(key.GroupKind()) {
+	if !queuegate.Applies(key.GroupKind()) {
 		return
 	}
 	s.mu.Lock()

@@ -24,10 +24,10 @@ const usageDelay = 250 * time.Millisecond
 // quotas holds the FederatedResourceQuotas.
 type quotas struct {
 	c   *Controller
-	all *mirror.Mirror[*quota.Quota]
+	all *assumecache.Mirror[*quota.Quota]
 }
 
-func newQuotas(c *Controller) *quotas { return &quotas{c: c, all: mirror.New[*quota.Quota]()} }
+func newQuotas(c *Controller) *quotas { return &quotas{c: c, all: assumecache.New[*quota.Quota]()} }
 
 func (q *quotas) hooks() hooks {
 	return hooks{

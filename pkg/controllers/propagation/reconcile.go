@@ -65,7 +65,7 @@ type pass struct {
 	// problem is why the binding cannot follow its template, such as a failing script. It holds the copies.
 	problem error
 	// verdict is the queue's on the template, and workload the one of that name, if there is any.
-	verdict  gate.Verdict
+	verdict  queuegate.Verdict
 	workload *kueue.Workload
 	staging  staging
 	// scheduledWith is the progress that the scheduler saw, and so retired.
@@ -122,7 +122,7 @@ func (c *Controller) begin(key object.Key) *pass {
 
 func (p *pass) end() {
 	p.bound(p.key, p.binding)
-	defer p.presences.tell(p.key, p.verdict.State != gate.Unqueued)
+	defer p.presences.tell(p.key, p.verdict.State != queuegate.Unqueued)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.passes, p.key)
@@ -166,7 +166,7 @@ func (p *pass) input() render.Input {
 	if p.binding != nil || p.key.IsNamespace() {
 		in.Content, in.Revisions = p.read(), p.rollouts.revisions(p)
 	}
-	in.Problem, in.Queued = p.problem, p.verdict.State != gate.Unqueued
+	in.Problem, in.Queued = p.problem, p.verdict.State != queuegate.Unqueued
 	if p.shut() {
 		// This also covers a cluster that someone has written into the binding, until the next write takes it out.
 		in.Problem = cmp.Or(p.problem, errors.New(p.verdict.Message))
@@ -230,7 +230,7 @@ func (c *Controller) reports(key object.Key, b *binding.Binding, view *fleet) ag
 	all := c.Works.Of(key)
 	reports := aggregate.Reports{Binding: b, Clusters: view.byName, Works: make(map[string]*workv1alpha1.Work, len(all))}
 	for _, work := range all {
-		reports.Works[works.ClusterOf(work)] = work
+		reports.Works[workstore.ClusterOf(work)] = work
 	}
 	return reports
 }

@@ -51,7 +51,7 @@ func (c *Controller) watchRestore(ctx context.Context) (cache.DoneChecker, error
 		object.SystemNamespace, holdReminder, nil, func(options *metav1.ListOptions) {
 			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, restore.MarkName).String()
 		}).Informer()
-	handler, err := informer.AddEventHandler(mirror.Handler(c.restoreChanged))
+	handler, err := informer.AddEventHandler(assumecache.Handler(c.restoreChanged))
 	if err != nil {
 		return nil, err
 	}

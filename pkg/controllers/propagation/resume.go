@@ -35,7 +35,7 @@ func (p *pass) noteResumption(next *binding.Binding) {
 func (p *pass) tidyResumption(next *binding.Binding) {
 	next.Spec.ResumeOn = slices.DeleteFunc(next.Spec.ResumeOn, func(name string) bool {
 		cluster := p.view.byName[name]
-		return len(next.Spec.Clusters) > 0 || p.verdict.State == gate.Done || cluster == nil || cluster.DeletionTimestamp != nil
+		return len(next.Spec.Clusters) > 0 || p.verdict.State == queuegate.Done || cluster == nil || cluster.DeletionTimestamp != nil
 	})
 }
 
@@ -56,13 +56,13 @@ func (p *pass) dataOf(b *binding.Binding) []string {
 }
 
 // homeward narrows a job's filter to the clusters that have its data, for as long as it can run on any of them.
-func (p *pass) homeward(next *binding.Binding, filter gate.Filter) gate.Filter {
+func (p *pass) homeward(next *binding.Binding, filter queuegate.Filter) queuegate.Filter {
 	withData := p.dataOf(next)
 	if len(withData) == 0 || next.Spec.Placement == nil {
 		return filter
 	}
-	search := gate.Search{Owners: []gate.Owner{{Binding: next}}, Clusters: p.view.list, Narrow: filter, Now: time.Now()}
+	search := queuegate.Search{Owners: []queuegate.Owner{{Binding: next}}, Clusters: p.view.list, Narrow: filter, Now: time.Now()}
 	homes, later := search.Homes(withData)
 	p.wakeAt(later)
-	return gate.Confine(homes, filter)
+	return queuegate.Confine(homes, filter)
 }

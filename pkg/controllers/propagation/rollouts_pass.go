@@ -52,7 +52,7 @@ func (r *rollouts) revise(p *pass, next *binding.Binding) error {
 	if before == nil && !staged {
 		return nil
 	}
-	if p.verdict.State != gate.Unqueued || !rollout.Stageable(p.content) {
+	if p.verdict.State != queuegate.Unqueued || !rollout.Stageable(p.content) {
 		next.Spec.Rollout = nil
 		return nil
 	}

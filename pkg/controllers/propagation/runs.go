@@ -54,12 +54,12 @@ func (p *pass) countRuns(ctx context.Context) error {
 
 // uncounted reports whether the binding has yet to store the last status of a Work's copy.
 func (p *pass) uncounted(work *workv1alpha1.Work) bool {
-	return binding.Stopping(p.binding, works.ClusterOf(work)) && p.ofBinding(work)
+	return binding.Stopping(p.binding, workstore.ClusterOf(work)) && p.ofBinding(work)
 }
 
 // ofBinding tells the Works of the binding's template from those of an earlier object of its name.
 func (p *pass) ofBinding(work *workv1alpha1.Work) bool {
-	cluster := p.view.byName[works.ClusterOf(work)]
+	cluster := p.view.byName[workstore.ClusterOf(work)]
 	return cluster != nil && work.UID == binding.DerivedID(p.binding.Spec.Resource.UID, cluster.UID)
 }
 

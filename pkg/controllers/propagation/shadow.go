@@ -186,7 +186,7 @@ func (s *shadow) refresh(key object.Key) {
 func follow[T interface {
 	comparable
 	metav1.Object
-}](twin, live *mirror.Mirror[T], key object.Key) {
+}](twin, live *assumecache.Mirror[T], key object.Key) {
 	var none T
 	if obj := live.Get(key); obj != none {
 		twin.Put(key, obj)

@@ -15,7 +15,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
@@ -31,7 +31,7 @@ func (s *shadow) playMembers(key object.Key) {
 	evicting := b != nil && len(b.Spec.GracefulEvictionTasks) > 0
 	published := s.works.after[key]
 	for i, work := range published {
-		cluster := view.byName[works.ClusterOf(work)]
+		cluster := view.byName[workstore.ClusterOf(work)]
 		if cluster == nil || !cluster.IsReady() {
 			continue
 		}
@@ -81,7 +81,7 @@ func (s *shadow) serveKind(key object.Key) {
 	}
 	spec, clusters, changed := definition.Spec, maps.Clone(s.fleet.Load().byName), false
 	for _, work := range s.works.after[key] {
-		name := works.ClusterOf(work)
+		name := workstore.ClusterOf(work)
 		if slices.Contains(s.works.before[key], work) || work.DeletionTimestamp != nil || work.Annotations[flotillav1alpha1.HeldAnnotation] != "" {
 			continue
 		}
@@ -130,12 +130,12 @@ func (s *shadow) finishRollout(key object.Key) {
 	s.agenda.Add(key)
 }
 
-func (s *shadow) stagesOf(key object.Key, state *workv1alpha2.RolloutState) []review.PlannedStage {
-	var stages []review.PlannedStage
+func (s *shadow) stagesOf(key object.Key, state *workv1alpha2.RolloutState) []reviewv1alpha1.PlannedStage {
+	var stages []reviewv1alpha1.PlannedStage
 	claim := s.found[key].After.Policy
 	policy := s.policies.Get(client.ObjectKey{Namespace: claim.Namespace, Name: claim.Name})
 	for _, stage := range state.Stages {
-		planned := review.PlannedStage{Name: stage.Name, Clusters: stage.Clusters}
+		planned := reviewv1alpha1.PlannedStage{Name: stage.Name, Clusters: stage.Clusters}
 		if policy != nil && policy.Spec.Rollout != nil {
 			rules := policy.Spec.Rollout.Stages
 			if at := slices.IndexFunc(rules, func(rule policyv1alpha1.RolloutStage) bool { return rule.Name == stage.Name }); at >= 0 {

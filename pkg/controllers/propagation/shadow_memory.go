@@ -206,7 +206,7 @@ func (s *shadowWorks) restate(key object.Key, w *flotillav1alpha1.Withdrawal) {
 	for i, work := range live {
 		for _, entry := range w.Spec.Entries {
 			token := withdrawal.Token(entry)
-			if withdrawal.Retained(entry) && entry.Cluster == works.ClusterOf(work) && work.Annotations[flotillav1alpha1.WithdrawalAnnotation] == token {
+			if withdrawal.Retained(entry) && entry.Cluster == workstore.ClusterOf(work) && work.Annotations[flotillav1alpha1.WithdrawalAnnotation] == token {
 				restated := *work
 				restated.Status, live[i] = workv1alpha1.WorkStatus{Withdrawn: token, Retention: entry.Retention}, &restated
 			}
@@ -218,7 +218,7 @@ func (s *shadowWorks) restate(key object.Key, w *flotillav1alpha1.Withdrawal) {
 func (s *shadowWorks) Each(key object.Key) iter.Seq2[string, *workv1alpha1.Work] {
 	return func(yield func(string, *workv1alpha1.Work) bool) {
 		for _, work := range s.Of(key) {
-			if !yield(works.ClusterOf(work), work) {
+			if !yield(workstore.ClusterOf(work), work) {
 				return
 			}
 		}
@@ -244,7 +244,7 @@ func (s *shadowWorks) Publish(key object.Key, rendered []*workv1alpha1.Work) {
 			if s.removals[key] == nil {
 				s.removals[key] = map[string]plan.Removal{}
 			}
-			s.removals[key][works.ClusterOf(work)] = plan.RemovalOf(work)
+			s.removals[key][workstore.ClusterOf(work)] = plan.RemovalOf(work)
 		}
 	}
 	slices.SortFunc(rendered, func(a, b *workv1alpha1.Work) int { return strings.Compare(a.Namespace, b.Namespace) })

@@ -42,7 +42,7 @@ func (c *Controller) watch(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}
-		handler, err := informer.AddEventHandler(mirror.Handler(handle))
+		handler, err := informer.AddEventHandler(assumecache.Handler(handle))
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}

@@ -59,9 +59,9 @@ func (p *pass) prune(ctx context.Context) error {
 	for _, work := range p.Works.Of(p.key) {
 		// The confirmation may carry a last status, which countRuns has to store first.
 		if confirmed(work) && !p.uncounted(work) {
-			reports[works.ClusterOf(work)] = work.Status
+			reports[workstore.ClusterOf(work)] = work.Status
 		} else if work.DeletionTimestamp == nil {
-			reports[works.ClusterOf(work)] = workv1alpha1.WorkStatus{Conditions: work.Status.Conditions}
+			reports[workstore.ClusterOf(work)] = workv1alpha1.WorkStatus{Conditions: work.Status.Conditions}
 		}
 	}
 	spec := before.Spec

@@ -64,7 +64,7 @@ func Add(mgr manager.Manager, hub kubernetes.Interface) error {
 
 // Start marks what was stored without marks, so that the hub calls the right webhooks from the moment that it is ready.
 func Start(ctx context.Context, config *rest.Config) error {
-	scheme := apis.NewScheme()
+	scheme := external.NewScheme()
 	if err := apiregistrationv1.AddToScheme(scheme); err != nil {
 		return err
 	}

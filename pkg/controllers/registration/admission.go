@@ -31,7 +31,7 @@ func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admissio
 	if err := o.GetObjectConvertor().Convert(a.GetObject(), csr, nil); err != nil {
 		return apierrors.NewInternalError(err)
 	}
-	if _, reserved := enrolment.ClusterOf(csr.Name); reserved && csr.Name != csr.Spec.Username {
+	if _, reserved := bootstrap.ClusterOf(csr.Name); reserved && csr.Name != csr.Spec.Username {
 		return admission.NewForbidden(a, errors.New("the name is kept for the renewals of that agent"))
 	}
 	if !ours(csr) {

@@ -28,14 +28,14 @@ func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(forma
 type claim struct {
 	cluster, registration string
 	// member is nil in a renewal.
-	member *enrolment.Member
+	member *bootstrap.Member
 }
 
 // ours tells the requests that this package decides from those that are left to an administrator.
 func ours(csr *certificatesv1.CertificateSigningRequest) bool {
-	_, fromAgent := enrolment.ClusterOf(csr.Spec.Username)
-	_, enrols := csr.Annotations[enrolment.MemberAnnotation]
-	return fromAgent || enrols || slices.Contains(csr.Spec.Groups, enrolment.TokenGroup)
+	_, fromAgent := bootstrap.ClusterOf(csr.Spec.Username)
+	_, enrols := csr.Annotations[bootstrap.MemberAnnotation]
+	return fromAgent || enrols || slices.Contains(csr.Spec.Groups, bootstrap.TokenGroup)
 }
 
 // claimOf refuses a request for anything but an agent's client certificate.
@@ -48,8 +48,8 @@ func claimOf(csr *certificatesv1.CertificateSigningRequest) (claim, error) {
 	if err != nil || request.CheckSignature() != nil {
 		return claim{}, refuse("the request is malformed, or not signed by its key")
 	}
-	cluster, isAgent := enrolment.ClusterOf(request.Subject.CommonName)
-	c := claim{cluster: cluster, registration: enrolment.RegistrationIn(request.Subject)}
+	cluster, isAgent := bootstrap.ClusterOf(request.Subject.CommonName)
+	c := claim{cluster: cluster, registration: bootstrap.RegistrationIn(request.Subject)}
 	otherUsage := func(usage certificatesv1.KeyUsage) bool {
 		return usage != certificatesv1.UsageClientAuth && usage != certificatesv1.UsageDigitalSignature && usage != certificatesv1.UsageKeyEncipherment
 	}
@@ -57,10 +57,10 @@ func claimOf(csr *certificatesv1.CertificateSigningRequest) (claim, error) {
 	case csr.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName:
 		return claim{}, refuse("the signer must be %s", certificatesv1.KubeAPIServerClientSignerName)
 	case !isAgent || cluster == "":
-		return claim{}, refuse("the common name must be %s", enrolment.UserName("NAME"))
-	case !slices.Equal(request.Subject.Organization, []string{enrolment.AgentGroup}):
-		return claim{}, refuse("the only organization must be %s", enrolment.AgentGroup)
-	case request.Subject.String() != enrolment.Subject(c.cluster, c.registration).String():
+		return claim{}, refuse("the common name must be %s", bootstrap.UserName("NAME"))
+	case !slices.Equal(request.Subject.Organization, []string{bootstrap.AgentGroup}):
+		return claim{}, refuse("the only organization must be %s", bootstrap.AgentGroup)
+	case request.Subject.String() != bootstrap.Subject(c.cluster, c.registration).String():
 		return claim{}, refuse("the subject may have only a common name, an organization and an organizational unit")
 	case len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses)+len(request.URIs) > 0:
 		return claim{}, refuse("an agent's certificate has no alternative names")
@@ -68,18 +68,18 @@ func claimOf(csr *certificatesv1.CertificateSigningRequest) (claim, error) {
 		return claim{}, refuse("an agent's certificate is for client authentication only")
 	}
 
-	if requester, renews := enrolment.ClusterOf(csr.Spec.Username); renews {
+	if requester, renews := bootstrap.ClusterOf(csr.Spec.Username); renews {
 		if requester != c.cluster || csr.Name != csr.Spec.Username {
 			return claim{}, refuse("an agent may only renew its own certificate, in a request named %s", csr.Spec.Username)
 		}
 		return c, nil
 	}
-	if own, err := enrolment.RegistrationOf(request.PublicKey); err != nil || c.registration != own {
+	if own, err := bootstrap.RegistrationOf(request.PublicKey); err != nil || c.registration != own {
 		return claim{}, refuse("the organizational unit must be the SHA-256 of the request's public key")
 	}
-	c.member = &enrolment.Member{}
-	if err := json.Unmarshal([]byte(csr.Annotations[enrolment.MemberAnnotation]), c.member); err != nil || c.member.ID == "" || len(c.member.ID) > maxIDLength {
-		return claim{}, refuse("the annotation %s must be JSON with the member's id", enrolment.MemberAnnotation)
+	c.member = &bootstrap.Member{}
+	if err := json.Unmarshal([]byte(csr.Annotations[bootstrap.MemberAnnotation]), c.member); err != nil || c.member.ID == "" || len(c.member.ID) > maxIDLength {
+		return claim{}, refuse("the annotation %s must be JSON with the member's id", bootstrap.MemberAnnotation)
 	}
 	return c, nil
 }
@@ -87,7 +87,7 @@ func claimOf(csr *certificatesv1.CertificateSigningRequest) (claim, error) {
 // heldBy reports whether a Cluster is that of the claim's registration.
 func (c claim) heldBy(cluster *clusterv1alpha1.Cluster) bool {
 	return cluster.Name == c.cluster && cluster.Spec.SyncMode == clusterv1alpha1.Pull &&
-		cluster.Annotations[enrolment.RegistrationAnnotation] == c.registration
+		cluster.Annotations[bootstrap.RegistrationAnnotation] == c.registration
 }
 
 // enrol returns the Cluster to create beside the others, or nil if an earlier request with the same key made it.
@@ -106,7 +106,7 @@ func (c claim) enrol(others []clusterv1alpha1.Cluster) (*clusterv1alpha1.Cluster
 		}
 	}
 	return &clusterv1alpha1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: c.cluster, Annotations: map[string]string{enrolment.RegistrationAnnotation: c.registration}},
+		ObjectMeta: metav1.ObjectMeta{Name: c.cluster, Annotations: map[string]string{bootstrap.RegistrationAnnotation: c.registration}},
 		Spec: clusterv1alpha1.ClusterSpec{
 			ID: c.member.ID, SyncMode: clusterv1alpha1.Pull, Provider: c.member.Provider, Region: c.member.Region, Zones: c.member.Zones,
 		},

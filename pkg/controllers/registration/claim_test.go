@@ -37,12 +37,12 @@ func TestClaimOf(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	registration, err := enrolment.RegistrationOf(key.Public())
+	registration, err := bootstrap.RegistrationOf(key.Public())
 	if err != nil {
 		t.Fatal(err)
 	}
 	from := func(cluster, name string) func(*csr, *request) {
-		return func(c *csr, _ *request) { c.Spec.Username, c.Name = enrolment.UserName(cluster), name }
+		return func(c *csr, _ *request) { c.Spec.Username, c.Name = bootstrap.UserName(cluster), name }
 	}
 	uid := pkix.AttributeTypeAndValue{Type: []int{1, 3, 6, 1, 4, 1, 57683, 2}, Value: "0"}
 	for name, test := range map[string]struct {
@@ -50,13 +50,13 @@ func TestClaimOf(t *testing.T) {
 		want   string
 	}{
 		"an enrolment":        {func(*csr, *request) {}, ""},
-		"a renewal":           {from("east", enrolment.UserName("east")), ""},
+		"a renewal":           {from("east", bootstrap.UserName("east")), ""},
 		"a second request":    {from("east", "more"), "only renew its own"},
-		"another's renewal":   {from("west", enrolment.UserName("west")), "only renew its own"},
+		"another's renewal":   {from("west", bootstrap.UserName("west")), "only renew its own"},
 		"no PEM":              {func(c *csr, _ *request) { c.Spec.Request = []byte("x") }, "not PEM"},
 		"a kubelet's signer":  {func(c *csr, _ *request) { c.Spec.SignerName = certificatesv1.KubeletServingSignerName }, "signer"},
 		"a user":              {func(_ *csr, r *request) { r.Subject.CommonName = "admin" }, "common name"},
-		"no cluster":          {func(_ *csr, r *request) { r.Subject.CommonName = enrolment.UserName("") }, "common name"},
+		"no cluster":          {func(_ *csr, r *request) { r.Subject.CommonName = bootstrap.UserName("") }, "common name"},
 		"no group":            {func(_ *csr, r *request) { r.Subject.Organization = nil }, "organization"},
 		"a further group":     {func(_ *csr, r *request) { r.Subject.Organization = append(r.Subject.Organization, "system:masters") }, "organization"},
 		"a UID":               {func(_ *csr, r *request) { r.Subject.ExtraNames = []pkix.AttributeTypeAndValue{uid} }, "subject may have only"},
@@ -70,17 +70,17 @@ func TestClaimOf(t *testing.T) {
 		"another's unit":      {func(_ *csr, r *request) { r.Subject.OrganizationalUnit = []string{"theirs"} }, "SHA-256"},
 		"no unit":             {func(_ *csr, r *request) { r.Subject.OrganizationalUnit = nil }, "SHA-256"},
 		"no member":           {func(c *csr, _ *request) { c.Annotations = nil }, "member's id"},
-		"a member with no id": {func(c *csr, _ *request) { c.Annotations[enrolment.MemberAnnotation] = "{}" }, "member's id"},
+		"a member with no id": {func(c *csr, _ *request) { c.Annotations[bootstrap.MemberAnnotation] = "{}" }, "member's id"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := &csr{
-				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{enrolment.MemberAnnotation: `{"id": "1"}`}},
+				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{bootstrap.MemberAnnotation: `{"id": "1"}`}},
 				Spec: certificatesv1.CertificateSigningRequestSpec{
 					Username: "system:bootstrap:abcdef", SignerName: certificatesv1.KubeAPIServerClientSignerName,
 					Usages: []certificatesv1.KeyUsage{certificatesv1.UsageClientAuth},
 				},
 			}
-			template := &request{Subject: enrolment.Subject("east", registration)}
+			template := &request{Subject: bootstrap.Subject("east", registration)}
 			test.change(c, template)
 			if c.Spec.Request == nil {
 				if c.Spec.Request, err = certutil.MakeCSRFromTemplate(key, template); err != nil {
@@ -95,7 +95,7 @@ func TestClaimOf(t *testing.T) {
 
 func TestEnrol(t *testing.T) {
 	type cluster = clusterv1alpha1.Cluster
-	c := claim{cluster: "east", registration: "r", member: &enrolment.Member{ID: "1"}}
+	c := claim{cluster: "east", registration: "r", member: &bootstrap.Member{ID: "1"}}
 	made, err := c.enrol(nil)
 	if err != nil || !c.heldBy(made) {
 		t.Fatalf("got %v, %v in an empty fleet", made, err)
@@ -107,7 +107,7 @@ func TestEnrol(t *testing.T) {
 	}{
 		"an unrelated cluster":   {func(o *cluster) { o.Name, o.Spec.ID = "west", "2" }, true, ""},
 		"the same key again":     {func(*cluster) {}, false, ""},
-		"another key":            {func(o *cluster) { o.Annotations[enrolment.RegistrationAnnotation] = "s" }, false, `already joined as "east"`},
+		"another key":            {func(o *cluster) { o.Annotations[bootstrap.RegistrationAnnotation] = "s" }, false, `already joined as "east"`},
 		"a push cluster":         {func(o *cluster) { o.Spec.SyncMode = clusterv1alpha1.Push }, false, `already joined as "east"`},
 		"another name":           {func(o *cluster) { o.Name = "west" }, false, `already joined as "west"`},
 		"another member":         {func(o *cluster) { o.Spec.ID = "2" }, false, "already taken"},

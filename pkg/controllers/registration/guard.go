@@ -70,8 +70,8 @@ func agentOf(r *http.Request) (cluster, registration string, isAgent bool) {
 		return "", "", false
 	}
 	subject := r.TLS.PeerCertificates[0].Subject
-	cluster, isAgent = enrolment.ClusterOf(user.GetName())
-	return cluster, enrolment.RegistrationIn(subject), isAgent && subject.CommonName == user.GetName()
+	cluster, isAgent = bootstrap.ClusterOf(user.GetName())
+	return cluster, bootstrap.RegistrationIn(subject), isAgent && subject.CommonName == user.GetName()
 }
 
 // members knows the registration of every Cluster.
@@ -110,7 +110,7 @@ func (m *members) follow(ctx context.Context, config *rest.Config) error {
 
 func (m *members) see(obj any) {
 	cluster := obj.(metav1.Object)
-	registration := cluster.GetAnnotations()[enrolment.RegistrationAnnotation]
+	registration := cluster.GetAnnotations()[bootstrap.RegistrationAnnotation]
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if known, ok := m.byName[cluster.GetName()]; ok {

@@ -82,7 +82,7 @@ func (r reviewer) authorize(ctx context.Context, requester certificatesv1.Certif
 	for key, values := range requester.Extra {
 		who.Extra[key] = values
 	}
-	allowed, err := access.Allowed(ctx, r.live, who, authorizationv1.ResourceAttributes{
+	allowed, err := authz.Allowed(ctx, r.live, who, authorizationv1.ResourceAttributes{
 		Verb: "create", Group: certificatesv1.GroupName, Resource: csrResource, Subresource: enrolSubresource,
 	})
 	if err != nil {

@@ -50,13 +50,13 @@ func csrRule(resource string, names []string, verbs ...string) rbacv1.PolicyRule
 func tokenGrant() grant {
 	return grant{
 		name:    tokenRole,
-		subject: rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: enrolment.TokenGroup},
+		subject: rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: bootstrap.TokenGroup},
 		rules:   []rbacv1.PolicyRule{csrRule(csrResource, nil, "create", "get"), csrRule(csrResource+"/"+enrolSubresource, nil, "create")},
 	}
 }
 
 func agentGrants(cluster string) []grant {
-	agent := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: enrolment.UserName(cluster)}
+	agent := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: bootstrap.UserName(cluster)}
 	clusterWide, works, lease := pull.Permissions(cluster)
 	// RBAC cannot limit a creation to one name. Admission does.
 	clusterWide = append(clusterWide, csrRule(csrResource, nil, "create"), csrRule(csrResource, []string{agent.Name}, "get", "delete"))

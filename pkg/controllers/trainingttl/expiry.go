@@ -1,5 +1,5 @@
-// Package expiry deletes finished training jobs from the hub when their time is up. Their copies go with them.
-package expiry
+// Package trainingttl deletes finished training jobs from the hub when their time is up. Their copies go with them.
+package trainingttl
 
 import (
 	"context"
@@ -49,7 +49,7 @@ func (r reconciler) Reconcile(ctx context.Context, request reconcile.Request) (r
 	if err != nil {
 		return reconcile.Result{}, reconcile.TerminalError(err)
 	}
-	if queue.Queued(obj) {
+	if queueing.Queued(obj) {
 		// It may have ended just as the queue suspended it, and its owner cannot undo that.
 		job.RunPolicy.Suspend = nil
 	}

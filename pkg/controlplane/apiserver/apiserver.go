@@ -137,7 +137,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	custom := &config.ApiExtensions.ExtraConfig
 	custom.CRDRESTOptionsGetter = aroundStores{aroundStores{custom.CRDRESTOptionsGetter, explaining}, c.Large.noting}
 	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
-		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&compact.Pool{}, c.Large)}
+		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&intern.Pool{}, c.Large)}
 	}
 	custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, listable}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)

@@ -20,7 +20,7 @@ const bulkSpecField = "clusters"
 // the schema seven times. That changes nothing in fields which it pruned when it wrote them, and which have no defaults.
 type bulkApart struct {
 	runtime.Codec
-	pool *compact.Pool
+	pool *intern.Pool
 }
 
 type fields = map[string]json.RawMessage

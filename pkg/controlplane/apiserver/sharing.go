@@ -14,7 +14,7 @@ import (
 // size, and every version of the last 75 s too; and a fleet's Clusters and bindings mostly repeat each other.
 //
 // It needs the watch cache, whose readers never change an object.
-func sharing(pool *compact.Pool, large *Large) func(storeOpener) storeOpener {
+func sharing(pool *intern.Pool, large *Large) func(storeOpener) storeOpener {
 	return func(next storeOpener) storeOpener {
 		return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
 			r.config.Codec = sharingCodec{r.config.Codec, pool}
@@ -28,7 +28,7 @@ func sharing(pool *compact.Pool, large *Large) func(storeOpener) storeOpener {
 
 type sharingCodec struct {
 	runtime.Codec
-	pool *compact.Pool
+	pool *intern.Pool
 }
 
 func (c sharingCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestSharingLeavesToEachObjectWhatIsStillChanged(t *testing.T) {
-	codec := sharingCodec{unstructured.UnstructuredJSONScheme, &compact.Pool{}}
+	codec := sharingCodec{unstructured.UnstructuredJSONScheme, &intern.Pool{}}
 	decode := func(into runtime.Object) *unstructured.Unstructured {
 		t.Helper()
 		obj, _, err := codec.Decode([]byte(`{"apiVersion": "a/v1", "kind": "A", "metadata": {"name": "a", "labels": {"b": "c"}}, "spec": {"d": 1}}`), nil, into)

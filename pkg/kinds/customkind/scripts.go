@@ -56,14 +56,14 @@ func OperationsOf(c configv1alpha1.Customizations) []Operation {
 // hook is a compiled Operation. One that does not compile fails at each call.
 type hook struct {
 	customization, function string
-	script                  *script.Script
+	script                  *lua.Script
 	err                     error
 }
 
 func compile(customization *configv1alpha1.ResourceInterpreterCustomization) []hook {
 	var hooks []hook
 	for _, operation := range OperationsOf(customization.Spec.Customizations) {
-		compiled, err := script.Compile(operation.Source, operation.Function)
+		compiled, err := lua.Compile(operation.Source, operation.Function)
 		hooks = append(hooks, hook{customization: customization.Name, function: operation.Function, script: compiled, err: err})
 	}
 	return hooks

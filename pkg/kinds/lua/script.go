@@ -1,6 +1,6 @@
-// Package script runs users' Lua functions on JSON values, within limits on time and memory. A script reaches no
+// Package lua runs users' Lua functions on JSON values, within limits on time and memory. A script reaches no
 // file, no network and nothing that an earlier call left behind.
-package script
+package lua
 
 import (
 	"context"

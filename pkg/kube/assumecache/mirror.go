@@ -1,6 +1,6 @@
-// Package mirror caches objects from a watch and from its owner's writes, so that a controller always reads what
+// Package assumecache caches objects from a watch and from its owner's writes, so that a controller always reads what
 // it last wrote.
-package mirror
+package assumecache
 
 import (
 	"maps"

@@ -1,5 +1,5 @@
-// Package access asks the hub's authorizers what a user may do.
-package access
+// Package authz asks the hub's authorizers what a user may do.
+package authz
 
 import (
 	"context"

@@ -1,5 +1,5 @@
-// Package fleetview joins what several clusters have answered, so that each row and object says where it is from.
-package fleetview
+// Package clustertable joins what several clusters have answered, so that each row and object says where it is from.
+package clustertable
 
 import (
 	"slices"

@@ -1,5 +1,5 @@
-// Package definitions installs CRDs, and tells those that Flotilla installed from anyone else's.
-package definitions
+// Package crds installs CRDs, and tells those that Flotilla installed from anyone else's.
+package crds
 
 import (
 	"context"

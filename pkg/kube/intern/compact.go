@@ -1,6 +1,6 @@
-// Package compact reads objects of any kind cheaply: as protobuf where the kind has that form, and without keeping
+// Package intern reads objects of any kind cheaply: as protobuf where the kind has that form, and without keeping
 // twice what two of them have in common.
-package compact
+package intern
 
 import (
 	"net/http"

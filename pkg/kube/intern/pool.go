@@ -1,4 +1,4 @@
-package compact
+package intern
 
 import (
 	"crypto/sha256"

@@ -81,8 +81,8 @@ func Without(obj *unstructured.Unstructured, path []string) *unstructured.Unstru
 
 type agent struct {
 	Options
-	client  *member.Client
-	watches *member.Watches
+	client  *remote.Client
+	watches *remote.Watches
 	queue   queue
 	backoff workqueue.TypedRateLimiter[object.Key]
 	waiting *waitingRoom
@@ -103,7 +103,7 @@ func Run(ctx context.Context, opts Options) error {
 	if opts.HubID == "" {
 		return errors.New("an agent needs its hub's id")
 	}
-	client, err := member.NewClient(opts.Member)
+	client, err := remote.NewClient(opts.Member)
 	if err != nil {
 		return fmt.Errorf("making a client for cluster %s: %w", opts.Cluster, err)
 	}
@@ -120,7 +120,7 @@ func Run(ctx context.Context, opts Options) error {
 	defer a.metrics.stop()
 	a.order, a.data, a.leavingPods = newOrder(time.Now()), newSurvey(a.indexData), newSurvey(a.listLeavingPods)
 	a.waiting = newWaitingRoom(client, a.queue.later)
-	a.watches = &member.Watches{
+	a.watches = &remote.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
 		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind, Broken: a.strays.watchBroken,
 	}

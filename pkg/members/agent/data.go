@@ -22,7 +22,7 @@ import (
 // datum is a claim, a volume or a snapshot.
 type datum struct {
 	key      object.Key
-	resource member.Resource
+	resource remote.Resource
 	meta     *metav1.ObjectMeta
 }
 
@@ -101,7 +101,7 @@ func orphaningData(obj metav1.Object) bool {
 
 // orphanData takes the next step in deleting a copy and not its data. Controllers restore the owner references of an
 // object that lives, so the copy is deleted first, behind a finalizer that keeps the garbage collector away.
-func (a *agent) orphanData(ctx context.Context, remote member.Object, observed *unstructured.Unstructured) error {
+func (a *agent) orphanData(ctx context.Context, remote remote.Object, observed *unstructured.Unstructured) error {
 	var err error
 	if !orphaningData(observed) {
 		if observed, err = patchMetadata(ctx, remote, observed, metadataChange{
@@ -143,7 +143,7 @@ func (a *agent) orphanData(ctx context.Context, remote member.Object, observed *
 	return dropDataFinalizer(ctx, remote, observed)
 }
 
-func dropDataFinalizer(ctx context.Context, remote member.Object, observed *unstructured.Unstructured) error {
+func dropDataFinalizer(ctx context.Context, remote remote.Object, observed *unstructured.Unstructured) error {
 	finalizers := slices.DeleteFunc(observed.GetFinalizers(), func(name string) bool { return name == flotillav1alpha1.OrphanDataFinalizer })
 	_, err := patchMetadata(ctx, remote, observed, metadataChange{Finalizers: &finalizers})
 	return err
@@ -156,7 +156,7 @@ func (a *agent) disown(ctx context.Context, item datum, template string) error {
 			continue
 		}
 		// One that an operator made is not being deleted yet, and would own its claims again.
-		sets := member.Resource{GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("statefulsets")}
+		sets := remote.Resource{GroupVersionResource: appsv1.SchemeGroupVersion.WithResource("statefulsets")}
 		const retain = `{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"}}}`
 		if _, err := a.client.Object(sets, object.Key{Namespace: item.key.Namespace, Name: ref.Name}).Patch(ctx, []byte(retain)); err != nil {
 			return err
@@ -177,7 +177,7 @@ type metadataChange struct {
 }
 
 // patchMetadata changes exactly the version that was read.
-func patchMetadata(ctx context.Context, remote member.Object, read metav1.Object, change metadataChange) (*unstructured.Unstructured, error) {
+func patchMetadata(ctx context.Context, remote remote.Object, read metav1.Object, change metadataChange) (*unstructured.Unstructured, error) {
 	change.ResourceVersion = read.GetResourceVersion()
 	patch, err := json.Marshal(map[string]metadataChange{"metadata": change})
 	if err != nil {

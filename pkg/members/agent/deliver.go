@@ -42,8 +42,8 @@ type delivery struct {
 	key    object.Key
 	work   *workv1alpha1.Work
 	mem    *memory
-	copies *member.Copies
-	remote member.Object
+	copies *remote.Copies
+	remote remote.Object
 
 	// observed is the member's object, or nil. live is set once it comes from a request of this pass.
 	observed *unstructured.Unstructured
@@ -53,7 +53,7 @@ type delivery struct {
 
 func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.Work, rendered *unstructured.Unstructured, mem *memory) outcome {
 	resource, err := a.client.Find(ctx, rendered.GroupVersionKind())
-	if errors.Is(err, member.ErrNotServed) {
+	if errors.Is(err, remote.ErrNotServed) {
 		return outcome{err: err, needs: prerequisite{kind: rendered.GroupVersionKind()}}
 	} else if err != nil {
 		return outcome{err: err, blind: true}
@@ -100,7 +100,7 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 	if err == nil && (mem.unwatched || !known.AheadSince.IsZero()) {
 		result.again = watchPatience
 	}
-	if member.LacksNamespace(err) {
+	if remote.LacksNamespace(err) {
 		result.needs = prerequisite{namespace: key.Namespace}
 	}
 	return result
@@ -151,7 +151,7 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 			// A NotFound is of a copy that went between the read and the write.
 			raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || d.observed != nil && apierrors.IsNotFound(err)
 			if !raced {
-				if !member.LacksNamespace(err) && !apierrors.IsNotFound(err) {
+				if !remote.LacksNamespace(err) && !apierrors.IsNotFound(err) {
 					d.mem.refusal, d.mem.refusedFor = err, uidOf(d.observed)
 				}
 				return err

@@ -37,7 +37,7 @@ func (d *delivery) ended(rendered *unstructured.Unstructured) (bool, error) {
 }
 
 // expiredUnseen reports whether a copy that is gone may have finished and expired with nobody watching.
-func expiredUnseen(work *workv1alpha1.Work, rendered *unstructured.Unstructured, known member.Copy) bool {
+func expiredUnseen(work *workv1alpha1.Work, rendered *unstructured.Unstructured, known remote.Copy) bool {
 	if !interpreter.Expires(rendered) {
 		return false
 	}
@@ -49,7 +49,7 @@ func expiredUnseen(work *workv1alpha1.Work, rendered *unstructured.Unstructured,
 
 // standIn returns the report on a finished copy that is gone and that the agent has no version of, or nil. It repeats
 // what the Work has, which the hub may not have stored yet.
-func standIn(work *workv1alpha1.Work, resource member.Resource, key object.Key, err error) []workv1alpha1.ManifestStatus {
+func standIn(work *workv1alpha1.Work, resource remote.Resource, key object.Key, err error) []workv1alpha1.ManifestStatus {
 	if errors.Is(err, errExpiredUnseen) {
 		return []workv1alpha1.ManifestStatus{{Identifier: identify(resource, key), Status: interpreter.EndedUnseen(), Health: workv1alpha1.HealthUnknown}}
 	}

@@ -18,15 +18,15 @@ func TestExpiredUnseen(t *testing.T) {
 	for _, test := range []struct {
 		name  string
 		work  workv1alpha1.Work
-		known member.Copy
+		known remote.Copy
 		want  bool
 	}{
-		{"new", workv1alpha1.Work{}, member.Copy{}, false},
-		{"gone while the hub was down", started, member.Copy{}, true},
-		{"gone while the agent was down", reported, member.Copy{}, true},
-		{"gone while the watch was broken", workv1alpha1.Work{}, member.Copy{Undeleted: pod(custom), Vanished: true}, true},
-		{"deleted in plain sight", started, member.Copy{Undeleted: pod(custom)}, false},
-		{"an earlier template's", workv1alpha1.Work{}, member.Copy{Undeleted: pod(custom, otherTemplate), Vanished: true}, false},
+		{"new", workv1alpha1.Work{}, remote.Copy{}, false},
+		{"gone while the hub was down", started, remote.Copy{}, true},
+		{"gone while the agent was down", reported, remote.Copy{}, true},
+		{"gone while the watch was broken", workv1alpha1.Work{}, remote.Copy{Undeleted: pod(custom), Vanished: true}, true},
+		{"deleted in plain sight", started, remote.Copy{Undeleted: pod(custom)}, false},
+		{"an earlier template's", workv1alpha1.Work{}, remote.Copy{Undeleted: pod(custom, otherTemplate), Vanished: true}, false},
 	} {
 		if got := expiredUnseen(&test.work, pod(custom, ttl), test.known); got != test.want {
 			t.Errorf("%s: got %v", test.name, got)

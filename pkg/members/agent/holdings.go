@@ -124,22 +124,22 @@ func (a *agent) addContent(ctx context.Context, holds *deletion.Holdings, key ob
 }
 
 // kindsIn returns where to look for the content of a Namespace or a CRD. With an error, there may be more.
-func (a *agent) kindsIn(ctx context.Context, key object.Key, observed *unstructured.Unstructured) (resources []member.Resource, namespace string, err error) {
+func (a *agent) kindsIn(ctx context.Context, key object.Key, observed *unstructured.Unstructured) (resources []remote.Resource, namespace string, err error) {
 	if key.IsNamespace() {
 		resources, err = a.client.Stored(ctx)
-		return slices.DeleteFunc(slices.Clone(resources), func(r member.Resource) bool {
+		return slices.DeleteFunc(slices.Clone(resources), func(r remote.Resource) bool {
 			return !r.Namespaced || deletion.Transient(r.GroupKind())
 		}), key.Name, err
 	}
 	group, _, _ := unstructured.NestedString(observed.Object, "spec", "group")
 	kind, _, _ := unstructured.NestedString(observed.Object, "spec", "names", "kind")
 	resource, err := a.client.Find(ctx, schema.GroupVersionKind{Group: group, Kind: kind})
-	if errors.Is(err, member.ErrNotServed) {
+	if errors.Is(err, remote.ErrNotServed) {
 		return nil, metav1.NamespaceAll, nil
 	} else if err != nil {
 		return nil, metav1.NamespaceAll, err
 	}
-	return []member.Resource{resource}, metav1.NamespaceAll, nil
+	return []remote.Resource{resource}, metav1.NamespaceAll, nil
 }
 
 // retainedUser names a retained workload that still runs and needs this copy, if there is one.
@@ -147,7 +147,7 @@ func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unst
 	staying, unjudged := a.order.workloadsIn(key.Namespace)
 	for _, user := range slices.Concat(staying, unjudged) {
 		resource, err := a.client.Find(ctx, user.GroupKind().WithVersion(""))
-		if errors.Is(err, member.ErrNotServed) {
+		if errors.Is(err, remote.ErrNotServed) {
 			continue
 		} else if err != nil {
 			return "", err

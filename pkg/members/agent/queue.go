@@ -52,7 +52,7 @@ func (q queue) after(key object.Key, delay time.Duration, priority int) {
 // retryPriority lets an object that only waits for something keep its place. One that has failed goes behind every
 // edit, since a few that time out again and again would leave the backlog no worker.
 func retryPriority(result outcome, had int) int {
-	if result.err == nil || result.needs != (prerequisite{}) || errors.Is(result.err, errWaiting) || errors.Is(result.err, member.ErrSyncing) {
+	if result.err == nil || result.needs != (prerequisite{}) || errors.Is(result.err, errWaiting) || errors.Is(result.err, remote.ErrSyncing) {
 		return had
 	}
 	return backlog

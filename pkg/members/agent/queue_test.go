@@ -19,7 +19,7 @@ func TestOnlyAnObjectThatWaitsKeepsItsPlace(t *testing.T) {
 		result outcome
 		edit   int
 	}{
-		"its kind is being listed": {outcome{err: member.ErrSyncing}, 0},
+		"its kind is being listed": {outcome{err: remote.ErrSyncing}, 0},
 		"its namespace is missing": {outcome{err: errors.New("not found"), needs: prerequisite{namespace: "web"}}, 0},
 		"the old copy is going":    {outcome{err: fmt.Errorf("%w for it", errWaiting)}, 0},
 		"the member has timed out": {outcome{err: context.DeadlineExceeded}, backlog},

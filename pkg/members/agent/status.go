@@ -79,7 +79,7 @@ func (o outcome) manifestStatuses() ([]workv1alpha1.ManifestStatus, error) {
 	return []workv1alpha1.ManifestStatus{{Identifier: identify(o.resource, object.KeyOf(o.observed)), Status: reflected, Health: health}}, err
 }
 
-func identify(resource member.Resource, key object.Key) workv1alpha1.ResourceIdentifier {
+func identify(resource remote.Resource, key object.Key) workv1alpha1.ResourceIdentifier {
 	return workv1alpha1.ResourceIdentifier{
 		Group: resource.Group, Version: resource.Version, Kind: resource.Kind, Resource: resource.Resource, Namespace: key.Namespace, Name: key.Name,
 	}
@@ -98,7 +98,7 @@ func (a *agent) report(ctx context.Context, key object.Key, work *workv1alpha1.W
 		return nil
 	}
 	mem.reported, mem.reportedFor = &status, work.UID
-	ctx, cancel := context.WithTimeout(ctx, member.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, remote.RequestTimeout)
 	defer cancel()
 	return a.Source.Report(ctx, key, work, status)
 }

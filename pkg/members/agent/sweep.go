@@ -24,7 +24,7 @@ const (
 
 // search is one list of a sweep.
 type search struct {
-	member.Resource
+	remote.Resource
 	released bool
 }
 

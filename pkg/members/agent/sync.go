@@ -67,7 +67,7 @@ type outcome struct {
 	// observed is the copy to report on, if there is one.
 	observed *unstructured.Unstructured
 	rules    interpreter.Rules
-	resource member.Resource
+	resource remote.Resource
 	// seen is the member's object, whoever's it is. An error may quote it.
 	seen *unstructured.Unstructured
 	// again, if set, is when to look again, in place of the back-off.

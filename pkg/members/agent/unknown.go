@@ -70,7 +70,7 @@ func (d *delivery) dropIfDefaulted(ctx context.Context, path []string) (bool, er
 	if smaller == d.mem.desired || d.Defaulted == nil {
 		return false, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, member.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, remote.RequestTimeout)
 	defer cancel()
 	defaulted, err := d.Defaulted(ctx, d.mem.rendered, path)
 	if err != nil {

@@ -39,7 +39,7 @@ type strays struct {
 
 type stray struct {
 	// released is the resource of a copy that no watch shows, as it has lost its stamp.
-	released *member.Resource
+	released *remote.Resource
 	// remindAt is when to tell the hub again, and patience how long that was after the last time.
 	remindAt time.Time
 	patience time.Duration
@@ -94,7 +94,7 @@ func (a *agent) checkUnnamed(ctx context.Context, key object.Key) error {
 }
 
 // tellHub tells the hub of a copy that seems to have no Work, and reports whether there is more to come of it.
-func (a *agent) tellHub(ctx context.Context, key object.Key, resource member.Resource, mem *memory, known stray) (bool, error) {
+func (a *agent) tellHub(ctx context.Context, key object.Key, resource remote.Resource, mem *memory, known stray) (bool, error) {
 	if mem.unnamed {
 		return true, nil
 	}
@@ -129,7 +129,7 @@ func (a *agent) tellHub(ctx context.Context, key object.Key, resource member.Res
 }
 
 // leftoverOf describes an object to the hub, if the hub has placed or released it.
-func (a *agent) leftoverOf(resource member.Resource, obj metav1.Object) (found leftover.Copy, ours bool) {
+func (a *agent) leftoverOf(resource remote.Resource, obj metav1.Object) (found leftover.Copy, ours bool) {
 	origin, released := manifest.OriginOf(obj), !a.placed(obj)
 	if released {
 		origin = manifest.ReleasedFrom(obj)

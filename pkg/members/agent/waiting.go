@@ -25,7 +25,7 @@ type prerequisite struct {
 // waitingRoom wakes Works when their prerequisite arrives, whoever brings it. It asks the member once for all the
 // Works that wait for the same thing, so it can ask more often than they retry.
 type waitingRoom struct {
-	client *member.Client
+	client *remote.Client
 	wake   func(object.Key)
 	soon   chan struct{}
 
@@ -33,7 +33,7 @@ type waitingRoom struct {
 	needs map[object.Key]prerequisite
 }
 
-func newWaitingRoom(client *member.Client, wake func(object.Key)) *waitingRoom {
+func newWaitingRoom(client *remote.Client, wake func(object.Key)) *waitingRoom {
 	return &waitingRoom{client: client, wake: wake, soon: make(chan struct{}, 1), needs: map[object.Key]prerequisite{}}
 }
 

@@ -35,8 +35,8 @@ type removal struct {
 	work     *workv1alpha1.Work
 	terms    workv1alpha1.WithdrawalTerms
 	template string
-	resource member.Resource
-	remote   member.Object
+	resource remote.Resource
+	remote   remote.Object
 
 	// observed is the copy, or nil once it is known to be gone.
 	observed  *unstructured.Unstructured
@@ -96,7 +96,7 @@ func (r *removal) find(ctx context.Context, identity *unstructured.Unstructured)
 	if r.resource, err = r.client.Find(ctx, identity.GroupVersionKind()); err != nil {
 		r.resource, err = r.client.Find(ctx, r.key.GroupKind().WithVersion(""))
 	}
-	if errors.Is(err, member.ErrNotServed) {
+	if errors.Is(err, remote.ErrNotServed) {
 		return nil
 	} else if err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package enrolment is how the agent of a pull member gets its certificate from the hub, and keeps it fresh.
-package enrolment
+// Package bootstrap is how the agent of a pull member gets its certificate from the hub, and keeps it fresh.
+package bootstrap
 
 import (
 	"crypto"

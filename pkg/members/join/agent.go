@@ -43,7 +43,7 @@ func (h agentHome) namespace() *corev1.Namespace {
 func (h agentHome) account() *corev1.ServiceAccount { return newAccount(string(h), agentAccount) }
 
 func (h agentHome) secret() *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: systemMeta(string(h), enrolment.SecretName)}
+	return &corev1.Secret{ObjectMeta: systemMeta(string(h), bootstrap.SecretName)}
 }
 
 func (h agentHome) secretKey() types.NamespacedName { return client.ObjectKeyFromObject(h.secret()) }

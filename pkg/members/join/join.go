@@ -180,7 +180,7 @@ func (j *joining) awaitToken(ctx context.Context, account string) (*corev1.Secre
 
 // tryCredentials connects as the hub will, so that a join does not succeed for a cluster that can never be Ready.
 func (j *joining) tryCredentials(ctx context.Context, secret *corev1.Secret) error {
-	connection, err := member.ConnectionOf(&j.cluster.Spec, secret)
+	connection, err := probe.ConnectionOf(&j.cluster.Spec, secret)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (s side) removeNamespace(ctx context.Context, name string) []Leftover {
 // checkVacant fails if deleting a namespace would take along something that somebody put there.
 func (s side) checkVacant(ctx context.Context, namespace string) error {
 	// The agents' client takes no answer from a server that is not ready for a proof of absence.
-	api, err := member.NewClient(s.config)
+	api, err := remote.NewClient(s.config)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 // RegisterOptions describe the pull member to register, and its agent.
 type RegisterOptions struct {
-	enrolment.Invitation
+	bootstrap.Invitation
 	// Name of the Cluster.
 	Name string
 	// Namespace of the agent on the member.
@@ -46,7 +46,7 @@ func Register(ctx context.Context, member *rest.Config, opts RegisterOptions) er
 		return r.giveUp(ctx, err)
 	}
 	switch _, err := r.application.Submit(ctx, member, r.home.secretKey()); {
-	case errors.Is(err, enrolment.ErrRefused):
+	case errors.Is(err, bootstrap.ErrRefused):
 		return r.giveUp(ctx, err)
 	case err != nil:
 		return fmt.Errorf("%w; the hub may have made the Cluster, so run the same command again to finish", err)
@@ -71,7 +71,7 @@ type registering struct {
 	home        agentHome
 	config      *rest.Config
 	member      side
-	application enrolment.Application
+	application bootstrap.Application
 	// stale is the Secret of a registration that this hub has ended.
 	stale *corev1.Secret
 }
@@ -105,8 +105,8 @@ func (r *registering) check(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.application = enrolment.Application{
-		Hub: hub, Name: r.opts.Name, Member: enrolment.Member{ID: id, Provider: r.opts.Provider, Region: r.opts.Region, Zones: r.opts.Zones},
+	r.application = bootstrap.Application{
+		Hub: hub, Name: r.opts.Name, Member: bootstrap.Member{ID: id, Provider: r.opts.Provider, Region: r.opts.Region, Zones: r.opts.Zones},
 	}
 	if err := r.application.Check(ctx, secret.Data); err != nil {
 		return err
@@ -117,7 +117,7 @@ func (r *registering) check(ctx context.Context) (err error) {
 			return fmt.Errorf("the member has a %s that no register made: remove it, or choose another --namespace", r.member.describe(obj))
 		}
 	}
-	switch credentials, err := enrolment.CredentialsIn(secret.Data); {
+	switch credentials, err := bootstrap.CredentialsIn(secret.Data); {
 	case err != nil:
 		return fmt.Errorf("reading the member's %s: %w", r.member.describe(secret), err)
 	case credentials == nil:

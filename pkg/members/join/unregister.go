@@ -50,8 +50,8 @@ func (a *installedAgent) identify(ctx context.Context, cluster *clusterv1alpha1.
 	if err := a.member.Get(ctx, a.home.secretKey(), secret); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading Secret %s on the member: %w", a.home.secretKey(), err)
 	}
-	credentials, _ := enrolment.CredentialsIn(secret.Data) // Unreadable ones serve no hub.
-	if credentials != nil && credentials.Registration() != cluster.Annotations[enrolment.RegistrationAnnotation] {
+	credentials, _ := bootstrap.CredentialsIn(secret.Data) // Unreadable ones serve no hub.
+	if credentials != nil && credentials.Registration() != cluster.Annotations[bootstrap.RegistrationAnnotation] {
 		return fmt.Errorf("the agent in namespace %s of the member is not that of cluster %q on this hub: correct --namespace, or leave out --cluster-kubeconfig",
 			a.home, cluster.Name)
 	}

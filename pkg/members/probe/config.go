@@ -1,5 +1,5 @@
-// Package member connects to a member cluster and observes its health, APIs and resources.
-package member
+// Package probe connects to a member cluster and observes its health, APIs and resources.
+package probe
 
 import (
 	"errors"

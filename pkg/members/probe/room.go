@@ -1,4 +1,4 @@
-package member
+package probe
 
 import (
 	"maps"
@@ -38,7 +38,7 @@ func workloadOf(p *corev1.Pod) object.Key {
 
 func followNodes(room *capacity.Cluster) cache.ResourceEventHandler {
 	told := map[string]*node{}
-	return mirror.Handler(func(obj metav1.Object, deleted bool) {
+	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		n := obj.(*node)
 		if deleted || !n.ready || n.cordoned {
 			delete(told, n.Name)
@@ -58,7 +58,7 @@ func followNodes(room *capacity.Cluster) cache.ResourceEventHandler {
 func followPods(room *capacity.Cluster) cache.ResourceEventHandler {
 	// A deletion may show a pod in another state than the one that was counted.
 	counted := map[cache.ObjectName]*pod{}
-	return mirror.Handler(func(obj metav1.Object, deleted bool) {
+	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		name := cache.MetaObjectToName(obj)
 		before, after := counted[name], obj.(*pod)
 		if delete(counted, name); deleted || after.node == "" {
@@ -73,7 +73,7 @@ func followPods(room *capacity.Cluster) cache.ResourceEventHandler {
 }
 
 func followQuotas(room *capacity.Cluster) cache.ResourceEventHandler {
-	return mirror.Handler(func(obj metav1.Object, deleted bool) {
+	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		if deleted {
 			room.RemoveQuota(obj.GetNamespace(), obj.GetName())
 		} else {

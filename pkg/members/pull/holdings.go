@@ -23,15 +23,15 @@ func (h *holdings) sum() string {
 	defer h.source.mu.RUnlock()
 	fingerprints := make([]string, 0, len(h.source.entries))
 	for _, e := range h.source.entries {
-		fingerprints = append(fingerprints, e.work.Annotations[works.FingerprintAnnotation])
+		fingerprints = append(fingerprints, e.work.Annotations[workstore.FingerprintAnnotation])
 	}
-	return works.Holding(fingerprints)
+	return workstore.Holding(fingerprints)
 }
 
 // noting reads a watch's bookmarks on their way to the reflector, which keeps their annotations from its store.
 func (h *holdings) noting(w watch.Interface) watch.Interface {
 	return drained{watch.Filter(w, func(event watch.Event) (watch.Event, bool) {
-		if mark, ok := event.Object.(*workv1alpha1.Work); ok && event.Type == watch.Bookmark && mark.Annotations[works.UnchangedAnnotation] == "true" {
+		if mark, ok := event.Object.(*workv1alpha1.Work); ok && event.Type == watch.Bookmark && mark.Annotations[workstore.UnchangedAnnotation] == "true" {
 			h.confirmed.Store(mark.ResourceVersion)
 		}
 		return event, true

@@ -21,18 +21,18 @@ func TestHeldWorksStandOnlyForTheListThatTheHubLeftOut(t *testing.T) {
 		}
 	}
 	marked := served(named("a"), 3, "reported")
-	marked.Annotations = map[string]string{works.FingerprintAnnotation: "f"}
+	marked.Annotations = map[string]string{workstore.FingerprintAnnotation: "f"}
 	if replace("1", marked, served(named("b"), 1, "")); in.held.sum() != "" {
 		t.Error("the agent vouches for a Work with no fingerprint")
 	}
-	if replace("2", marked); in.held.sum() != works.Holding([]string{"f"}) {
+	if replace("2", marked); in.held.sum() != workstore.Holding([]string{"f"}) {
 		t.Errorf("the agent holds %q", in.held.sum())
 	}
 	before := in.Get(key)
 
 	hub := watch.NewFake()
 	w := in.held.noting(hub)
-	hub.Action(watch.Bookmark, &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "9", Annotations: map[string]string{works.UnchangedAnnotation: "true"}}})
+	hub.Action(watch.Bookmark, &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "9", Annotations: map[string]string{workstore.UnchangedAnnotation: "true"}}})
 	w.Stop()
 	replace("9")
 	if got := in.Get(key); got == nil || got.ResourceVersion != "9" || got.Generation != 1 || got.Status.Withdrawn != "" || agent.ManifestOf(got).GetName() != "a" {

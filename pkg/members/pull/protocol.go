@@ -68,7 +68,7 @@ type batchOf[Reports any] struct {
 	// Reports are each a report.
 	Reports Reports `json:"reports"`
 	// Reporter keeps these from the watch that names it.
-	Reporter works.Reporter `json:"reporter,omitempty"`
+	Reporter workstore.Reporter `json:"reporter,omitempty"`
 }
 
 // report is the status of one version of a Work. It is dropped if more than the status has changed since: the watch brings that.

@@ -20,7 +20,7 @@ import (
 type quietWatches struct {
 	mu      sync.Mutex
 	current watch.Interface
-	mark    works.Reporter
+	mark    workstore.Reporter
 	// listing is set until the list that the watch begins with has been taken in. That list may lack a batch.
 	listing bool
 }
@@ -35,17 +35,17 @@ func (q *quietWatches) of(hub cache.Getter, namespace string, held *holdings) *c
 			}
 			options.Watch = true
 			w, err := hub.Get().Namespace(namespace).Resource("works").VersionedParams(&options, metav1.ParameterCodec).
-				Param(works.QuietParameter, strconv.FormatUint(mark, 10)).Param(works.HoldingParameter, holding).Watch(ctx)
+				Param(workstore.QuietParameter, strconv.FormatUint(mark, 10)).Param(workstore.HoldingParameter, holding).Watch(ctx)
 			if err != nil {
 				return nil, err
 			}
-			q.opened(w, works.Reporter(mark), listing)
+			q.opened(w, workstore.Reporter(mark), listing)
 			return held.noting(w), nil
 		},
 	}
 }
 
-func (q *quietWatches) opened(w watch.Interface, mark works.Reporter, listing bool) {
+func (q *quietWatches) opened(w watch.Interface, mark workstore.Reporter, listing bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.current, q.mark, q.listing = w, mark, listing
@@ -58,22 +58,22 @@ func (q *quietWatches) listed() {
 }
 
 // reporter returns the mark for the next batch.
-func (q *quietWatches) reporter() works.Reporter {
+func (q *quietWatches) reporter() workstore.Reporter {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.listing {
-		return works.Anyone
+		return workstore.Anyone
 	}
 	return q.mark
 }
 
 // doubt is for a batch that has failed, and may yet land on top of a later one. It ends the watch that would hide that.
 // The reflector goes on from where it was.
-func (q *quietWatches) doubt(mark works.Reporter) {
+func (q *quietWatches) doubt(mark workstore.Reporter) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if mark != works.Anyone && mark == q.mark {
+	if mark != workstore.Anyone && mark == q.mark {
 		q.current.Stop()
-		q.mark = works.Anyone
+		q.mark = workstore.Anyone
 	}
 }

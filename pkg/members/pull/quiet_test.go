@@ -14,14 +14,14 @@ func TestNoWatchHidesABatchWhoseFateIsUnknown(t *testing.T) {
 	for _, step := range []struct {
 		name    string
 		do      func()
-		mark    works.Reporter
+		mark    workstore.Reporter
 		stopped bool
 	}{
-		{"a batch fails before any watch", func() { q.doubt(q.reporter()) }, works.Anyone, false},
-		{"a watch begins with a list", func() { q.opened(first, 1, true) }, works.Anyone, false},
-		{"a batch fails meanwhile", func() { q.doubt(q.reporter()) }, works.Anyone, false},
+		{"a batch fails before any watch", func() { q.doubt(q.reporter()) }, workstore.Anyone, false},
+		{"a watch begins with a list", func() { q.opened(first, 1, true) }, workstore.Anyone, false},
+		{"a batch fails meanwhile", func() { q.doubt(q.reporter()) }, workstore.Anyone, false},
 		{"the list is in", q.listed, 1, false},
-		{"a batch with its mark fails", func() { q.doubt(1) }, works.Anyone, true},
+		{"a batch with its mark fails", func() { q.doubt(1) }, workstore.Anyone, true},
 		{"the watch is resumed", func() { q.opened(second, 2, false) }, 2, true},
 		{"a batch with the earlier mark fails", func() { q.doubt(1) }, 2, true},
 	} {

@@ -26,7 +26,7 @@ type retries struct {
 
 // failed returns how long to wait, which is at most longest unless the server has asked for more.
 func (r *retries) failed(ctx context.Context, err error, longest time.Duration) time.Duration {
-	if cause := member.Cause(err); cause != r.logged && ctx.Err() == nil {
+	if cause := probe.Cause(err); cause != r.logged && ctx.Err() == nil {
 		r.logged = cause
 		klog.FromContext(ctx).Info("The agent cannot "+r.what+", and will try again", "cause", cause)
 	}

@@ -58,7 +58,7 @@ type replica struct {
 	Options
 	identity, memberID string
 	hub                *hubClient
-	member             *member.Client
+	member             *probe.Client
 	leadership         *leadership
 	// woken asks for a beat at once.
 	woken       chan struct{}
@@ -100,7 +100,7 @@ func run(ctx context.Context, opts Options) error {
 	if err := legacyregistry.Register(r.lastContact); err != nil {
 		return err
 	}
-	if r.member, err = member.ClientFor(config); err != nil {
+	if r.member, err = probe.ClientFor(config); err != nil {
 		return err
 	}
 	if err := persist(ctx, "reach its member", func() error {
@@ -114,7 +114,7 @@ func run(ctx context.Context, opts Options) error {
 	}); err != nil {
 		return err
 	}
-	hub, err := enrolment.Connect(ctx, config, opts.Secret, opts.Cluster)
+	hub, err := bootstrap.Connect(ctx, config, opts.Secret, opts.Cluster)
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ type Server struct {
 	HubID string
 	// Hub reads Clusters.
 	Hub        client.Reader
-	Works      *works.Store
+	Works      *workstore.Store
 	Kinds      *customkind.Registry
 	Defaulted  func(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error)
 	Unnamed    func(ctx context.Context, cluster string, found leftover.Copy) (known bool, err error)
@@ -63,7 +63,7 @@ type Server struct {
 	Pace       cluster.Options
 	Training   bool
 	// Batches is told of each batch of reports.
-	Batches works.Pace
+	Batches workstore.Pace
 
 	// inHand counts batches, of which taking lets one at a time use the CPU.
 	inHand atomic.Int32
@@ -235,7 +235,7 @@ func (s *Server) takeReports(r *http.Request, info *request.RequestInfo) (any, e
 		if work == nil {
 			continue
 		}
-		if problems := works.ValidateStatus(key.GroupKind(), one.Status); len(problems) > 0 {
+		if problems := workstore.ValidateStatus(key.GroupKind(), one.Status); len(problems) > 0 {
 			answer.Refused[one.Name] = shortened(problems[0].Error())
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-federation/flotilla/artifacts/crds"
+	artifacts "github.com/flotilla-federation/flotilla/artifacts/crds"
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
@@ -29,13 +29,13 @@ const (
 
 // definition is the CRD of a kind, as Flotilla ships it.
 type definition struct {
-	definitions.Manifest
+	crds.Manifest
 	description string
 }
 
 // readDefinitions returns the CRDs by name.
 func readDefinitions() (map[string]definition, error) {
-	manifests, err := definitions.Read(crds.Training)
+	manifests, err := crds.Read(artifacts.Training)
 	if err != nil {
 		return nil, err
 	}
@@ -148,14 +148,14 @@ func (t *trainer) install(ctx context.Context, manifest definition, upgrade bool
 // foreign says why a CRD is someone else's, or nothing. One that is applied over Flotilla's keeps its label.
 // Flotilla's own file, whoever applies it, keeps its description too.
 func (d definition) foreign(crd *apiextensionsv1.CustomResourceDefinition) string {
-	if !definitions.Ours(crd) {
+	if !crds.Ours(crd) {
 		return "was installed by someone else"
 	}
 	if description(crd) == d.description {
 		return ""
 	}
 	for _, entry := range crd.ManagedFields {
-		if entry.Manager == definitions.FieldManager || entry.FieldsV1 == nil {
+		if entry.Manager == crds.FieldManager || entry.FieldsV1 == nil {
 			continue
 		}
 		var owned struct {

@@ -25,11 +25,11 @@ func TestForeign(t *testing.T) {
 		label, manager, fields string
 		want                   bool
 	}{
-		{"flotilla", definitions.FieldManager, `{"f:spec":{"f:versions":{}}}`, false},
+		{"flotilla", crds.FieldManager, `{"f:spec":{"f:versions":{}}}`, false},
 		{"flotilla", "kube-apiserver", `{"f:status":{}}`, false},
 		{"flotilla", "kubectl-annotate", `{"f:metadata":{"f:annotations":{"f:spec":{}}}}`, false},
 		{"flotilla", "kubectl", `{"f:spec":{"f:versions":{}}}`, true},
-		{"Helm", definitions.FieldManager, `{}`, true},
+		{"Helm", crds.FieldManager, `{}`, true},
 	} {
 		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{
 			Labels:        map[string]string{"app.kubernetes.io/managed-by": tc.label},

@@ -52,9 +52,9 @@ type Step struct {
 
 // Next decides the step for a job and the Workload that has its name. Either is nil if it does not exist. presence is
 // that of the job or, if the Workload is Abandoned, that of a job that is gone.
-func Next(job *Job, w *kueue.Workload, presence queue.Presence) Step {
+func Next(job *Job, w *kueue.Workload, presence queueing.Presence) Step {
 	if w != nil && Abandoned(w, job) {
-		return discard(w, presence != queue.Running || !workload.Reserved(w))
+		return discard(w, presence != queueing.Running || !workload.Reserved(w))
 	}
 	var taken bool
 	if w != nil {
@@ -62,12 +62,12 @@ func Next(job *Job, w *kueue.Workload, presence queue.Presence) Step {
 			w, taken = nil, true
 		}
 	}
-	if job == nil || !queue.Queued(job) {
+	if job == nil || !queueing.Queued(job) {
 		// Only a waiting job can leave the queue, so whatever runs now is not on this quota.
 		return discard(w, true)
 	}
 	progress := job.kind.progress(job.Object)
-	stopped := presence == queue.Gone || presence == queue.Unbound && !progress.active
+	stopped := presence == queueing.Gone || presence == queueing.Unbound && !progress.active
 	switch {
 	case progress.outcome != "":
 		return whenEnded(job, w, progress, stopped)

@@ -66,7 +66,7 @@ func started(job *Job, w *kueue.Workload) *Job {
 
 func TestNext(t *testing.T) {
 	const (
-		on, gone, unbound = queue.Running, queue.Gone, queue.Unbound
+		on, gone, unbound = queueing.Running, queueing.Gone, queueing.Unbound
 
 		began    = `status: {startTime: "2020-01-01T00:00:00Z"}`
 		active   = `status: {active: 1}`
@@ -91,7 +91,7 @@ func TestNext(t *testing.T) {
 	for name, c := range map[string]struct {
 		job      *Job
 		w        *kueue.Workload
-		presence queue.Presence
+		presence queueing.Presence
 		want     Action
 	}{
 		"nothing":                      {nil, nil, unbound, Rest},
@@ -203,7 +203,7 @@ func TestStepsCarryTheirDetails(t *testing.T) {
 		},
 		{patched(waiting, `{spec: {completionMode: Indexed}, status: {succeeded: 5}}`), evicted(reclaiming(w)), Step{Action: Release}},
 	} {
-		if diff := cmp.Diff(c.want, Next(c.job, c.w, queue.Gone)); diff != "" {
+		if diff := cmp.Diff(c.want, Next(c.job, c.w, queueing.Gone)); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -27,7 +27,7 @@ func podOf(size int, text string) Pod {
 	words := strings.Fields(text)
 	name := words[0]
 	age, _ := strconv.Atoi(name[1:])
-	pod := Pod{Presence: queue.Unbound, Pod: &corev1.Pod{
+	pod := Pod{Presence: queueing.Unbound, Pod: &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: name, UID: types.UID(name), CreationTimestamp: metav1.NewTime(now.Add(time.Duration(age) * time.Second)),
 			Labels: map[string]string{kueue.QueueLabel: "q"}, Finalizers: []string{kueue.ManagedFinalizer},
@@ -47,9 +47,9 @@ func podOf(size int, text string) Pod {
 		case "finalized":
 			pod.Finalizers = nil
 		case "on-member":
-			pod.Presence = queue.Running
+			pod.Presence = queueing.Running
 		case "gone":
-			pod.Presence = queue.Gone
+			pod.Presence = queueing.Gone
 		case "unretriable":
 			pod.Annotations[kueue.RetriableInGroupAnnotation] = "false"
 		case "requeued":

@@ -111,7 +111,7 @@ func (d *decision) stop(pods []Pod, message string) {
 
 // finalize lets pods go that no member runs. Their phase is not asked: nothing would ever change it.
 func (d *decision) finalize(which func(Pod) bool) {
-	d.Finalize = filter(d.pods, func(p Pod) bool { return p.held() && p.Presence != queue.Running && which(p) })
+	d.Finalize = filter(d.pods, func(p Pod) bool { return p.held() && p.Presence != queueing.Running && which(p) })
 }
 
 func (d *decision) withoutWorkload(nameTaken bool) {

@@ -203,7 +203,7 @@ func TestNoMoreRunThanWereAdmitted(t *testing.T) {
 		if !workload.Reserved(plan.Workload) || workload.Finished(plan.Workload) {
 			quota = 0
 		}
-		using := len(filter(state.Pods, func(p Pod) bool { return !p.gated() && (p.live() || p.Presence == queue.Running) }))
+		using := len(filter(state.Pods, func(p Pod) bool { return !p.gated() && (p.live() || p.Presence == queueing.Running) }))
 		starts += len(plan.Start)
 		if len(plan.Start) > 0 && using+len(plan.Start) > quota {
 			t.Fatalf("%q: %s, with quota for %d", texts, describe(state.Workload, plan), quota)

@@ -43,7 +43,7 @@ func (d *decision) group() {
 		d.finish(kueue.ReasonFailed, "No pod is live, and one cannot be retried")
 	default:
 		d.followAdmission()
-		d.Fail = filter(vacant, func(p Pod) bool { return p.Presence == queue.Gone && !p.terminal() })
+		d.Fail = filter(vacant, func(p Pod) bool { return p.Presence == queueing.Gone && !p.terminal() })
 		d.warn(vacant, ReasonReplacement, "The pod is kept until another of its role replaces it, or the Workload %s is deleted", w.Name)
 	}
 }

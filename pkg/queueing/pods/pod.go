@@ -86,7 +86,7 @@ func Unretriable(pod *corev1.Pod) bool {
 // Pod is a queued pod, and what the fleet knows of this version of it.
 type Pod struct {
 	*corev1.Pod
-	Presence queue.Presence
+	Presence queueing.Presence
 }
 
 func (p Pod) queue() string     { return p.Labels[kueue.QueueLabel] }
@@ -103,7 +103,7 @@ func (p Pod) started() bool { return p.live() && !p.gated() }
 
 // running trusts the phase only if there is nothing else: on the hub it lags, and stands still after a deletion.
 func (p Pod) running() bool {
-	return p.Presence == queue.Running || p.Presence == queue.Unbound && p.Status.Phase == corev1.PodRunning
+	return p.Presence == queueing.Running || p.Presence == queueing.Unbound && p.Status.Phase == corev1.PodRunning
 }
 
 // usesQuota also covers a pod that may be placed at any moment.

@@ -85,7 +85,7 @@ func Copies(reports aggregate.Reports) map[string]Copy {
 	progress := reports.Progress()
 	for _, item := range reports.Items() {
 		known := Copy{Status: item.Status, Finished: progress[item.ClusterName].Finished}
-		if kind == autoscaling.ScaledKind {
+		if kind == memberhpa.ScaledKind {
 			if replicas, generation := interpreter.ReportedScale(item.Status); generation > 0 {
 				known.Replicas = &replicas
 			}

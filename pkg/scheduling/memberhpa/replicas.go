@@ -1,4 +1,4 @@
-package autoscaling
+package memberhpa
 
 import (
 	"math"

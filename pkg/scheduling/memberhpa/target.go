@@ -1,5 +1,5 @@
-// Package autoscaling decides how the hub gives way to autoscalers that run in the members.
-package autoscaling
+// Package memberhpa decides how the hub gives way to autoscalers that run in the members.
+package memberhpa
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"

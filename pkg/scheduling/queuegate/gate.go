@@ -1,6 +1,6 @@
-// Package gate decides what the queue lets the federation do with a job or a pod: whether it may be on members at
+// Package queuegate decides what the queue lets the federation do with a job or a pod: whether it may be on members at
 // all, and on which.
-package gate
+package queuegate
 
 import (
 	"fmt"

@@ -31,15 +31,15 @@ func (clusterRules) mutate(obj, old *unstructured.Unstructured) {
 
 // keepRegistration saves an agent from being locked out by a `kubectl replace`, and ends its registration with Pull mode.
 func keepRegistration(obj, old *unstructured.Unstructured) {
-	path := []string{"metadata", "annotations", enrolment.RegistrationAnnotation}
+	path := []string{"metadata", "annotations", bootstrap.RegistrationAnnotation}
 	if mode, _, _ := unstructured.NestedString(obj.Object, "spec", "syncMode"); mode != string(clusterv1alpha1.Pull) {
 		unstructured.RemoveNestedField(obj.Object, path...)
 		return
 	}
-	if _, set := annotation(obj, enrolment.RegistrationAnnotation); set || old == nil {
+	if _, set := annotation(obj, bootstrap.RegistrationAnnotation); set || old == nil {
 		return
 	}
-	if before, was := annotation(old, enrolment.RegistrationAnnotation); was {
+	if before, was := annotation(old, bootstrap.RegistrationAnnotation); was {
 		// It fails only for malformed metadata, which the schema's check explains.
 		_ = unstructured.SetNestedField(obj.Object, before, path...)
 	}

@@ -56,7 +56,7 @@ func validateCustomization(spec *configv1alpha1.CustomizationSpec) field.ErrorLi
 		problems = append(problems, field.Required(specPath.Child("target", "kind"), ""))
 	}
 	for _, operation := range customkind.OperationsOf(spec.Customizations) {
-		compiled, err := script.Compile(operation.Source, operation.Function)
+		compiled, err := lua.Compile(operation.Source, operation.Function)
 		if err == nil {
 			err = compiled.Check()
 		}

@@ -50,7 +50,7 @@ func (p *plugin) requireWriter(ctx context.Context, a admission.Attributes, obj,
 			continue
 		}
 		asked.Insert(what)
-		allowed, err := access.Allowed(ctx, hub, a.GetUserInfo(), what)
+		allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), what)
 		if err != nil {
 			return apierrors.NewInternalError(fmt.Errorf("asking whether the user may patch %s: %w", resource.GroupResource(), err))
 		}
@@ -76,7 +76,7 @@ func (p *plugin) markConfined(ctx context.Context, a admission.Attributes) error
 		if err != nil {
 			return apierrors.NewServiceUnavailable(err.Error())
 		}
-		allowed, err := access.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
+		allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
 			Verb: "update", Group: a.GetKind().Group, Resource: "clusteroverridepolicies",
 		})
 		if err != nil {

@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	scheme       = apis.NewScheme()
+	scheme       = external.NewScheme()
 	bindingKind  = schema.GroupKind{Group: workv1alpha2.GroupVersion.Group, Kind: "ResourceBinding"}
 	workloadKind = schema.GroupKind{Group: kueue.GroupVersion.Group, Kind: "Workload"}
 )
@@ -145,7 +145,7 @@ func (p *plugin) requireCreator(ctx context.Context, a admission.Attributes) err
 	if err != nil {
 		return apierrors.NewServiceUnavailable(err.Error())
 	}
-	allowed, err := access.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
+	allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
 		Verb: "create", Group: workloadKind.Group, Resource: a.GetResource().Resource, Namespace: a.GetNamespace(),
 	})
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 const Host = "queue-conversion.flotilla.invalid"
 
 // Declare adds the webhook to the queue's CRDs among these. controller-gen has no marker for that.
-func Declare(manifests []definitions.Manifest) ([]definitions.Manifest, error) {
+func Declare(manifests []crds.Manifest) ([]crds.Manifest, error) {
 	webhook := apiextensionsv1.CustomResourceConversion{
 		Strategy: apiextensionsv1.WebhookConverter,
 		Webhook: &apiextensionsv1.WebhookConversion{
@@ -30,7 +30,7 @@ func Declare(manifests []definitions.Manifest) ([]definitions.Manifest, error) {
 			ConversionReviewVersions: []string{apiextensionsv1.SchemeGroupVersion.Version},
 		},
 	}
-	declared := make([]definitions.Manifest, len(manifests))
+	declared := make([]crds.Manifest, len(manifests))
 	for i, m := range manifests {
 		if _, group, _ := strings.Cut(m.Name, "."); group == kueue.GroupVersion.Group {
 			var crd fields

@@ -27,7 +27,7 @@ import (
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
@@ -40,8 +40,8 @@ var (
 
 // request is one Plan while it is answered.
 type request struct {
-	spec   review.PlanSpec
-	status review.PlanStatus
+	spec   reviewv1alpha1.PlanSpec
+	status reviewv1alpha1.PlanStatus
 	caller *reviewapi.Caller
 	// own and muted have the caller's rights. Only own passes warnings on.
 	own, muted dynamic.Interface
@@ -61,7 +61,7 @@ func (relay) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text 
 	warning.AddWarning(ctx, "", text)
 }
 
-func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec review.PlanSpec) (*request, error) {
+func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec reviewv1alpha1.PlanSpec) (*request, error) {
 	r := &request{spec: spec, caller: caller, namespaces: sets.New[string](), kinds: map[schema.GroupKind]*apiextensionsv1.CustomResourceDefinition{}}
 	kinds, err := discovery.NewDiscoveryClientForConfig(loopback)
 	if err != nil {
@@ -113,7 +113,7 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 		key, created := object.KeyOf(sent), live == nil
 		switch {
 		case err != nil:
-			return proposal, review.Refusal(key.String(), key.GroupKind(), err)
+			return proposal, reviewv1alpha1.Refusal(key.String(), key.GroupKind(), err)
 		case seen.Has(key):
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("%s is there twice", key))
 		}
@@ -125,11 +125,11 @@ func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
 			proposal.Restated.Insert(key)
 			continue
 		}
-		write := review.PlannedWrite{Action: review.ActionUpdate, PlanReference: review.PlanReference{
+		write := reviewv1alpha1.PlannedWrite{Action: reviewv1alpha1.ActionUpdate, PlanReference: reviewv1alpha1.PlanReference{
 			APIVersion: stored.GetAPIVersion(), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name,
 		}}
 		if created {
-			write.Action = review.ActionCreate
+			write.Action = reviewv1alpha1.ActionCreate
 			proposal.New.Insert(key)
 			// The real one cannot be known. With this one, the same question has the same answer.
 			stored.SetUID(binding.DerivedID(types.UID(key.String())))

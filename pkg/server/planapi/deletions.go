@@ -14,7 +14,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
 )
@@ -44,13 +44,13 @@ func (r *request) admitDeletions(ctx context.Context, proposal *propagation.Prop
 			r.warn("%s is not on the hub", key)
 			continue
 		case err != nil:
-			return review.Refusal(key.String(), key.GroupKind(), err)
+			return reviewv1alpha1.Refusal(key.String(), key.GroupKind(), err)
 		case seen.Has(key):
 			continue
 		}
 		seen.Insert(key)
 		ref.Namespace = key.Namespace
-		r.status.Writes = append(r.status.Writes, review.PlannedWrite{PlanReference: ref, Action: review.ActionDelete})
+		r.status.Writes = append(r.status.Writes, reviewv1alpha1.PlannedWrite{PlanReference: ref, Action: reviewv1alpha1.ActionDelete})
 		switch {
 		case key.Group == workv1alpha2.GroupVersion.Group, key.Group == flotillav1alpha1.GroupVersion.Group:
 			r.warn("the plan does not show what deleting a %s would do", key.Kind)

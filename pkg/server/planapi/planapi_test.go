@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
 )
@@ -24,7 +24,7 @@ func admin() *reviewapi.Caller {
 }
 
 func TestTooManyObjectsAreRefused(t *testing.T) {
-	asked := &review.Plan{Spec: review.PlanSpec{Objects: make([]runtime.RawExtension, maxObjects), WithoutClusters: []string{"east"}}}
+	asked := &reviewv1alpha1.Plan{Spec: reviewv1alpha1.PlanSpec{Objects: make([]runtime.RawExtension, maxObjects), WithoutClusters: []string{"east"}}}
 	err := Answer(t.Context(), nil, nil, admin(), asked)
 	if !apierrors.IsRequestEntityTooLargeError(err) || !strings.Contains(err.Error(), "at most 2000 objects and clusters, and this one has 2001") {
 		t.Errorf("got %v", err)
@@ -37,7 +37,7 @@ func TestAPlanRunsOutOfTime(t *testing.T) {
 			<-t.Context().Done()
 			return nil, t.Context().Err()
 		}}
-		err := Answer(t.Context(), nil, stalled, admin(), &review.Plan{Spec: review.PlanSpec{WithoutClusters: []string{"east"}}})
+		err := Answer(t.Context(), nil, stalled, admin(), &reviewv1alpha1.Plan{Spec: reviewv1alpha1.PlanSpec{WithoutClusters: []string{"east"}}})
 		if !apierrors.IsTimeout(err) || !strings.Contains(err.Error(), "not ready in 50s; plan a smaller change") {
 			t.Errorf("got %v", err)
 		}

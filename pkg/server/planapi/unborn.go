@@ -69,9 +69,9 @@ func (r *request) inNewNamespace(ctx context.Context, sent *unstructured.Unstruc
 		return nil, err
 	}
 	stored = moved(stored, namespace)
-	if gate.Applies(stored.GroupVersionKind().GroupKind()) && stored.GetLabels()[kueue.QueueLabel] != "" {
+	if queuegate.Applies(stored.GroupVersionKind().GroupKind()) && stored.GetLabels()[kueue.QueueLabel] != "" {
 		// The queue takes nothing in the stand-in.
-		queue.Mark(stored, true)
+		queueing.Mark(stored, true)
 	}
 	return stored, nil
 }

@@ -30,7 +30,7 @@ const linkLife = 10 * time.Minute
 type link struct {
 	cluster string
 	// owner is zero if the Cluster has no usable secretRef.
-	impersonator, owner member.Connection
+	impersonator, owner probe.Connection
 
 	endpoint *url.URL
 	// plain and upgrading present the impersonator's token. Only HTTP/1.1 can upgrade a connection.
@@ -77,7 +77,7 @@ func isSet(ref *clusterv1alpha1.SecretReference) bool {
 }
 
 // connections reads both of a Cluster's Secrets. The CA is in that of secretRef, if there is one.
-func connections(ctx context.Context, hub client.Reader, spec *clusterv1alpha1.ClusterSpec) (impersonator, owner member.Connection, err error) {
+func connections(ctx context.Context, hub client.Reader, spec *clusterv1alpha1.ClusterSpec) (impersonator, owner probe.Connection, err error) {
 	read := func(ref *clusterv1alpha1.SecretReference) (*corev1.Secret, error) {
 		secret := &corev1.Secret{}
 		return secret, hub.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret)
@@ -96,13 +96,13 @@ func connections(ctx context.Context, hub client.Reader, spec *clusterv1alpha1.C
 			clusterv1alpha1.SecretCAKey:    main.Data[clusterv1alpha1.SecretCAKey],
 		}
 		// A Secret that holds only the CA will do for a member that grants the right to impersonate by itself.
-		owner, _ = member.ConnectionOf(spec, main)
+		owner, _ = probe.ConnectionOf(spec, main)
 	}
-	impersonator, err = member.ConnectionOf(spec, secret)
+	impersonator, err = probe.ConnectionOf(spec, secret)
 	return impersonator, owner, err
 }
 
-func newLink(cluster string, impersonator, owner member.Connection) (*link, error) {
+func newLink(cluster string, impersonator, owner probe.Connection) (*link, error) {
 	l := &link{cluster: cluster, impersonator: impersonator, owner: owner}
 	config, err := impersonator.Config()
 	if err != nil {
@@ -118,7 +118,7 @@ func newLink(cluster string, impersonator, owner member.Connection) (*link, erro
 	if l.upgrading, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
-	if !owner.Equal(member.Connection{}) {
+	if !owner.Equal(probe.Connection{}) {
 		l.grants, err = newGrants(l)
 	}
 	return l, err

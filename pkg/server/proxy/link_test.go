@@ -29,11 +29,11 @@ func front(t *testing.T, spec clusterv1alpha1.ClusterSpec, trusted bool, backend
 	if trusted {
 		secret.Data[clusterv1alpha1.SecretCAKey] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	}
-	connection, err := member.ConnectionOf(&spec, secret)
+	connection, err := probe.ConnectionOf(&spec, secret)
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := newLink("east", connection, member.Connection{})
+	l, err := newLink("east", connection, probe.Connection{})
 	if err != nil {
 		t.Fatal(err)
 	}

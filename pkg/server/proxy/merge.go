@@ -59,7 +59,7 @@ func merge(answers []answer, list bool) (merged any, warnings []string, err erro
 
 type gathered struct {
 	clusters []string
-	table    *fleetview.Table
+	table    *clustertable.Table
 	list     *unstructured.UnstructuredList
 	object   *unstructured.Unstructured
 }
@@ -79,7 +79,7 @@ func (g *gathered) add(a answer, list bool) error {
 	default:
 		object := &unstructured.Unstructured{}
 		if err = object.UnmarshalJSON(a.body); err == nil {
-			fleetview.Mark(object, a.cluster)
+			clustertable.Mark(object, a.cluster)
 			g.object = object
 		}
 	}
@@ -96,7 +96,7 @@ func (g *gathered) addTable(a answer) error {
 		return err
 	}
 	if g.table == nil {
-		g.table = &fleetview.Table{}
+		g.table = &clustertable.Table{}
 	}
 	g.table.Add(a.cluster, &table)
 	return nil
@@ -112,7 +112,7 @@ func (g *gathered) addList(a answer) error {
 		g.list.SetGroupVersionKind(list.GroupVersionKind())
 	}
 	for i := range list.Items {
-		fleetview.Mark(&list.Items[i], a.cluster)
+		clustertable.Mark(&list.Items[i], a.cluster)
 	}
 	g.list.Items = append(g.list.Items, list.Items...)
 	return nil

@@ -80,7 +80,7 @@ func revoked(ctx context.Context, hub client.Client, who caller, cluster string)
 
 // mayProxy asks the hub's authorizers.
 func mayProxy(ctx context.Context, hub client.Client, who user.Info, verb, cluster string) (bool, error) {
-	return access.Allowed(ctx, hub, who, authorizationv1.ResourceAttributes{
+	return authz.Allowed(ctx, hub, who, authorizationv1.ResourceAttributes{
 		Verb: verb, Group: clusterv1alpha1.GroupVersion.Group, Version: clusterv1alpha1.GroupVersion.Version,
 		Resource: resource, Subresource: subresource, Name: cluster,
 	})

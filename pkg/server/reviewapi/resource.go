@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,8 +19,6 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // patience is how long a request waits for its turn before it is told to come back.
@@ -50,7 +49,7 @@ type question[T any] interface {
 // NewResource returns a create-only resource. answer fills in the object, which is then sent back. Its errors reach
 // the caller, with their code if they are those of k8s.io/apimachinery/pkg/api/errors.
 func NewResource[T any, P question[T]](name, kind string, limits Limits, answer func(context.Context, *Caller, P) error) Resource {
-	gvk := review.GroupVersion.WithKind(kind)
+	gvk := reviewv1alpha1.GroupVersion.WithKind(kind)
 	return Resource{
 		name: name, kind: kind, limits: limits, turns: make(chan struct{}, limits.Concurrent),
 		answer: func(ctx context.Context, caller *Caller, body []byte) (any, error) {
@@ -62,7 +61,7 @@ func NewResource[T any, P question[T]](name, kind string, limits Limits, answer 
 				return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot read the %s: %v", kind, err))
 			}
 			if got := asked.GetObjectKind().GroupVersionKind(); !got.Empty() && got != gvk {
-				return nil, apierrors.NewBadRequest(fmt.Sprintf("%s takes the kind %s of %s", name, kind, review.GroupVersion))
+				return nil, apierrors.NewBadRequest(fmt.Sprintf("%s takes the kind %s of %s", name, kind, reviewv1alpha1.GroupVersion))
 			}
 			asked.GetObjectKind().SetGroupVersionKind(gvk)
 			return asked, answer(ctx, caller, asked)

@@ -8,12 +8,11 @@ import (
 	"testing"
 	"testing/synctest"
 
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/request"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // allowed holds actions as "verb resource namespace/name".
@@ -34,8 +33,8 @@ func post(resource Resource, body string) *httptest.ResponseRecorder {
 }
 
 func TestRequests(t *testing.T) {
-	resource := NewResource(review.Explanations, review.ExplanationKind, Limits{Bytes: 100, Concurrent: 1},
-		func(_ context.Context, caller *Caller, asked *review.Explanation) error {
+	resource := NewResource(reviewv1alpha1.Explanations, reviewv1alpha1.ExplanationKind, Limits{Bytes: 100, Concurrent: 1},
+		func(_ context.Context, caller *Caller, asked *reviewv1alpha1.Explanation) error {
 			if asked.Spec.Resource.Name == "private" {
 				return caller.Forbidden("get", schema.GroupResource{Resource: "secrets"}, "shop", "private")
 			}
@@ -64,8 +63,8 @@ func TestRequests(t *testing.T) {
 func TestARequestPastTheLimitIsToldToComeBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release := make(chan struct{})
-		resource := NewResource(review.Explanations, review.ExplanationKind, Limits{Bytes: 100, Concurrent: 1},
-			func(context.Context, *Caller, *review.Explanation) error {
+		resource := NewResource(reviewv1alpha1.Explanations, reviewv1alpha1.ExplanationKind, Limits{Bytes: 100, Concurrent: 1},
+			func(context.Context, *Caller, *reviewv1alpha1.Explanation) error {
 				<-release
 				return nil
 			})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/emicklei/go-restful/v3"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,13 +17,11 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/discovery"
 	"k8s.io/apiserver/pkg/endpoints/metrics"
 	genericapiserver "k8s.io/apiserver/pkg/server"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // Install adds the resources, and their discovery, to a link of the API server's delegation chain.
 func Install(server *genericapiserver.GenericAPIServer, resources ...Resource) error {
-	gv := review.GroupVersion
+	gv := reviewv1alpha1.GroupVersion
 	service := new(restful.WebService).Path(genericapiserver.APIGroupPrefix + "/" + gv.String())
 	var listed []metav1.APIResource
 	for _, resource := range resources {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 // The roles to bind.
@@ -37,7 +37,7 @@ func All() []*rbacv1.ClusterRole {
 	read := []string{"get", "list", "watch"}
 	write := []string{"create", "update", "patch", "delete", "deletecollection"}
 	reviewer := named(Reviewer)
-	reviewer.Rules = []rbacv1.PolicyRule{allow([]string{"create"}, review.GroupVersion.Group, review.Explanations, review.Plans)}
+	reviewer.Rules = []rbacv1.PolicyRule{allow([]string{"create"}, reviewv1alpha1.GroupVersion.Group, reviewv1alpha1.Explanations, reviewv1alpha1.Plans)}
 	return []*rbacv1.ClusterRole{
 		reviewer,
 		whole(Viewer, kubernetesLabel+"view", ViewerLabel),

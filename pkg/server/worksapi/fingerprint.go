@@ -70,5 +70,5 @@ func (f *fingerprints) unchanged(list []*workv1alpha1.Work, holding string) bool
 		}
 		all[i] = f.of(work)
 	}
-	return works.Holding(all) == holding
+	return workstore.Holding(all) == holding
 }

@@ -17,13 +17,13 @@ import (
 func (h *hub) list(holding string) (w watch.Interface, sent []*workv1alpha1.Work, unchanged bool) {
 	h.t.Helper()
 	w, err := h.works(m1, "watch=true", "sendInitialEvents=true", "resourceVersionMatch=NotOlderThan", "allowWatchBookmarks=true",
-		works.HoldingParameter+"="+holding).Watch(h.t.Context())
+		workstore.HoldingParameter+"="+holding).Watch(h.t.Context())
 	must(h.t, err)
 	h.t.Cleanup(w.Stop)
 	for event := range w.ResultChan() {
 		work := event.Object.(*workv1alpha1.Work)
 		if work.Annotations[metav1.InitialEventsAnnotationKey] == "true" {
-			return w, sent, work.Annotations[works.UnchangedAnnotation] == "true"
+			return w, sent, work.Annotations[workstore.UnchangedAnnotation] == "true"
 		}
 		sent = append(sent, work)
 	}
@@ -40,13 +40,13 @@ func earlierHolding(t *testing.T) string {
 	h.publish("a", "web", "m1")
 	h.report("a")
 	_, sent, _ := h.list("")
-	return works.Holding([]string{sent[0].Annotations[works.FingerprintAnnotation], sent[1].Annotations[works.FingerprintAnnotation]})
+	return workstore.Holding([]string{sent[0].Annotations[workstore.FingerprintAnnotation], sent[1].Annotations[workstore.FingerprintAnnotation]})
 }
 
 func (h *hub) report(name string) {
 	h.t.Helper()
 	key, work := h.store.Get(m1, name)
-	_, err := h.store.UpdateStatus(key, work, workv1alpha1.WorkStatus{Withdrawn: "x"}, works.Anyone)
+	_, err := h.store.UpdateStatus(key, work, workv1alpha1.WorkStatus{Withdrawn: "x"}, workstore.Anyone)
 	must(h.t, err)
 }
 
@@ -91,7 +91,7 @@ func TestAListIsLeftOutOnlyIfTheAgentCanTellAllOfIt(t *testing.T) {
 				t.Errorf("%d Works were sent, and unchanged = %t", len(sent), unchanged)
 			}
 			h.publish("later", "web", "m1")
-			if later := (<-w.ResultChan()).Object.(*workv1alpha1.Work); later.Name != "later" || later.Annotations[works.FingerprintAnnotation] == "" {
+			if later := (<-w.ResultChan()).Object.(*workv1alpha1.Work); later.Name != "later" || later.Annotations[workstore.FingerprintAnnotation] == "" {
 				t.Errorf("the next event has %v", later.ObjectMeta)
 			}
 		})
@@ -122,7 +122,7 @@ func TestOnlyAWatchThatAsksGetsFingerprints(t *testing.T) {
 }
 
 func TestAnAgentLearnsOfANewEpochWhileTheHubStarts(t *testing.T) {
-	w, err := startClosed(t).works(m1, "watch=true", "resourceVersion=5", works.QuietParameter+"=7").Watch(t.Context())
+	w, err := startClosed(t).works(m1, "watch=true", "resourceVersion=5", workstore.QuietParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	got := []string{describe(<-w.ResultChan(), 0), describe(<-w.ResultChan(), 0)}

@@ -29,7 +29,7 @@ import (
 // getter is what works and works/status have in common.
 type getter struct {
 	rest.TableConvertor
-	store *works.Store
+	store *workstore.Store
 	// since is when the hub started.
 	since time.Time
 }
@@ -92,7 +92,7 @@ type reader struct {
 	names apiextensionsv1.CustomResourceDefinitionNames
 	// Changes have turns of their own, so that they do not wait for a fleet that lists.
 	listing, following, resuming turns
-	pace                         works.Pace
+	pace                         workstore.Pace
 	fingerprints                 fingerprints
 }
 
@@ -105,14 +105,14 @@ var _ interface {
 	rest.CategoriesProvider
 } = &reader{}
 
-func newReader(store *works.Store, crd *apiextensionsv1.CustomResourceDefinition) (*reader, error) {
+func newReader(store *workstore.Store, crd *apiextensionsv1.CustomResourceDefinition) (*reader, error) {
 	columns, err := tableconvertor.New(crd.Spec.Versions[0].AdditionalPrinterColumns)
 	if err != nil {
 		return nil, err
 	}
 	return &reader{
 		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
-		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: works.NewPace(flushesPerSecond),
+		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: workstore.NewPace(flushesPerSecond),
 		resuming: make(turns, resumesAtOnce),
 	}, nil
 }

@@ -37,7 +37,7 @@ var (
 
 // NewServer returns a link of the API server's delegation chain that serves the Works in store and passes every
 // other request to delegate. base is the kube-apiserver's generic configuration, before Complete.
-func NewServer(store *works.Store, base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {
+func NewServer(store *workstore.Store, base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error) {
 	crd, err := definition()
 	if err != nil {
 		return nil, fmt.Errorf("reading the definition of Works: %w", err)

@@ -31,13 +31,13 @@ const m1 = "karmada-es-m1"
 type hub struct {
 	*clientrest.RESTClient
 	t      *testing.T
-	store  *works.Store
+	store  *workstore.Store
 	config *clientrest.Config
 }
 
 func startClosed(t *testing.T) *hub {
 	t.Helper()
-	store := works.NewStore()
+	store := workstore.NewStore()
 	store.Begin(7)
 	base := genericapiserver.NewConfig(serializer.NewCodecFactory(scheme))
 	base.ExternalAddress = "127.0.0.1:443"
@@ -112,7 +112,7 @@ func TestAnAgentsWatchWaitsUntilOpen(t *testing.T) {
 		h.publish("b", "web", "m1")
 		h.store.Open()
 	})
-	w, err := h.works(m1, "watch=true", works.QuietParameter+"=7").Watch(t.Context())
+	w, err := h.works(m1, "watch=true", workstore.QuietParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	if !h.store.IsOpen() {
@@ -141,7 +141,7 @@ func TestList(t *testing.T) {
 		must(t, req.Do(t.Context()).Into(&list))
 		var got []string
 		for _, work := range list.Items {
-			got = append(got, works.ClusterOf(&work)+"/"+work.Name)
+			got = append(got, workstore.ClusterOf(&work)+"/"+work.Name)
 		}
 		if diff := cmp.Diff(want, strings.Join(got, " ")); diff != "" {
 			t.Errorf("%s: %s", req.URL(), diff)

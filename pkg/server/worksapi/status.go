@@ -38,7 +38,7 @@ func (w *statusWriter) Update(ctx context.Context, name string, update rest.Upda
 		if dryrun.IsDryRun(options.DryRun) {
 			return sendable(updated), false, nil
 		}
-		if updated, err = w.store.UpdateStatus(key, stored, updated.Status, works.Anyone); !errors.Is(err, works.ErrChanged) {
+		if updated, err = w.store.UpdateStatus(key, stored, updated.Status, workstore.Anyone); !errors.Is(err, workstore.ErrChanged) {
 			return sendable(updated), false, nil
 		}
 	}
@@ -56,7 +56,7 @@ func propose(ctx context.Context, key object.Key, stored *workv1alpha1.Work, upd
 	if sent.UID != "" && sent.UID != stored.UID || sent.ResourceVersion != "" && sent.ResourceVersion != stored.ResourceVersion {
 		return nil, apierrors.NewConflict(resource, stored.Name, errors.New(registry.OptimisticLockErrorMsg))
 	}
-	if problems := works.ValidateStatus(key.GroupKind(), sent.Status); len(problems) > 0 {
+	if problems := workstore.ValidateStatus(key.GroupKind(), sent.Status); len(problems) > 0 {
 		return nil, apierrors.NewInvalid(kind.GroupKind(), stored.Name, problems)
 	}
 	updated := *old

@@ -25,7 +25,7 @@ type stream struct {
 	version uint64 // every change up to it has been sent
 	events  chan watch.Event
 	stop    context.CancelFunc
-	omitted works.Reporter
+	omitted workstore.Reporter
 	// fingerprints is nil unless the client wants them.
 	fingerprints *fingerprints
 }
@@ -63,8 +63,8 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, 
 
 // resume stands for the initial events. The agent answers with a report on every Work, so its turn lasts until one of them
 // changes, or longestTurn: a fleet then reports as fast as the hub can take that. A change to its Works needs no turn.
-func (s *stream) resume(ctx context.Context, watcher *works.Watcher, turns turns) {
-	unchanged := map[string]string{metav1.InitialEventsAnnotationKey: "true", works.UnchangedAnnotation: "true"}
+func (s *stream) resume(ctx context.Context, watcher *workstore.Watcher, turns turns) {
+	unchanged := map[string]string{metav1.InitialEventsAnnotationKey: "true", workstore.UnchangedAnnotation: "true"}
 	select {
 	case <-ctx.Done():
 	case <-watcher.Ready():
@@ -81,7 +81,7 @@ func (s *stream) resume(ctx context.Context, watcher *works.Watcher, turns turns
 }
 
 // follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.
-func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns, pace works.Pace) error {
+func (s *stream) follow(ctx context.Context, watcher *workstore.Watcher, turns turns, pace workstore.Pace) error {
 	bookmarks := time.NewTicker(bookmarkInterval)
 	defer bookmarks.Stop()
 	for bookmarkDue := false; ; {
@@ -89,8 +89,8 @@ func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns
 		if err != nil {
 			return err
 		}
-		if s.omitted != works.Anyone {
-			changes = slices.DeleteFunc(changes, func(c works.Change) bool { return c.Reporter == s.omitted })
+		if s.omitted != workstore.Anyone {
+			changes = slices.DeleteFunc(changes, func(c workstore.Change) bool { return c.Reporter == s.omitted })
 		}
 		done := turns.take(ctx, len(changes))
 		for _, change := range changes {
@@ -118,7 +118,7 @@ func (s *stream) follow(ctx context.Context, watcher *works.Watcher, turns turns
 }
 
 // sendChange shows a Work that enters the selection as added, and one that leaves it as deleted.
-func (s *stream) sendChange(ctx context.Context, change works.Change) {
+func (s *stream) sendChange(ctx context.Context, change workstore.Change) {
 	switch was, is := selects(s.options, change.Before), selects(s.options, change.After); {
 	case was && is:
 		s.send(ctx, watch.Modified, s.sendable(change.After))
@@ -134,7 +134,7 @@ func (s *stream) sendChange(ctx context.Context, change works.Change) {
 func (s *stream) sendable(work *workv1alpha1.Work) *workv1alpha1.Work {
 	sent := sendable(work)
 	if s.fingerprints != nil {
-		sent.Annotations = labels.Merge(work.Annotations, labels.Set{works.FingerprintAnnotation: s.fingerprints.of(work)})
+		sent.Annotations = labels.Merge(work.Annotations, labels.Set{workstore.FingerprintAnnotation: s.fingerprints.of(work)})
 	}
 	return sent
 }

@@ -25,7 +25,7 @@ func (r *reader) Get(ctx context.Context, name string, _ *metav1.GetOptions) (ru
 	terms := work.Spec.Withdrawal
 	mayRetain := terms != nil && !ptr.Deref(work.Spec.PreserveResourcesOnDeletion, false) &&
 		(!deletion.MayLoseData(*terms) || terms.OrphanPods || deletion.StageOf(key.GroupKind()) == deletion.Containers)
-	if user, known := request.UserFrom(ctx); mayRetain && known && slices.Contains(user.GetGroups(), enrolment.AgentGroup) {
+	if user, known := request.UserFrom(ctx); mayRetain && known && slices.Contains(user.GetGroups(), bootstrap.AgentGroup) {
 		return nil, apierrors.NewForbidden(resource, name, errors.New("this agent would delete a copy that holds data; upgrade it"))
 	}
 	return sendable(work), nil

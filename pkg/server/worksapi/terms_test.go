@@ -20,12 +20,12 @@ func TestAnAgentThatIgnoresTheTermsDeletesNothingThatMightBeRetained(t *testing.
 		cause       workv1alpha1.WithdrawalCause
 		refused     bool
 	}{
-		"a claim that moves":    {"PersistentVolumeClaim", enrolment.AgentGroup, workv1alpha1.CausePlacement, true},
-		"a deleted namespace":   {"Namespace", enrolment.AgentGroup, workv1alpha1.CauseTemplateDeleted, true},
-		"a deleted claim":       {"PersistentVolumeClaim", enrolment.AgentGroup, workv1alpha1.CauseTemplateDeleted, false},
+		"a claim that moves":    {"PersistentVolumeClaim", bootstrap.AgentGroup, workv1alpha1.CausePlacement, true},
+		"a deleted namespace":   {"Namespace", bootstrap.AgentGroup, workv1alpha1.CauseTemplateDeleted, true},
+		"a deleted claim":       {"PersistentVolumeClaim", bootstrap.AgentGroup, workv1alpha1.CauseTemplateDeleted, false},
 		"a user who only reads": {"PersistentVolumeClaim", "admins", workv1alpha1.CausePlacement, false},
 	} {
-		store := works.NewStore()
+		store := workstore.NewStore()
 		store.Open()
 		work := &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{Namespace: m1, Name: "w", DeletionTimestamp: new(metav1.Now())}}
 		work.Spec.Withdrawal = &workv1alpha1.WithdrawalTerms{Cause: test.cause}

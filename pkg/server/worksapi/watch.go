@@ -42,21 +42,21 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		return nil, err
 	}
 	query, _ := ctx.Value(queryKey{}).(url.Values)
-	reporter, notAgent := strconv.ParseUint(query.Get(works.QuietParameter), 10, 64)
+	reporter, notAgent := strconv.ParseUint(query.Get(workstore.QuietParameter), 10, 64)
 	s := &stream{options: options, version: asked, events: make(chan watch.Event, eventsPerFlush)}
 	listing := ptr.Deref(options.SendInitialEvents, asked == 0)
 	if notAgent == nil {
-		s.omitted = works.Reporter(reporter)
+		s.omitted = workstore.Reporter(reporter)
 		if !listing && asked != 0 && !r.store.IsOpen() {
 			// Its version is of an earlier epoch. The agent's back-off can pass while the hub starts.
-			return s.run(ctx, func(context.Context) error { return works.ErrExpired }), nil
+			return s.run(ctx, func(context.Context) error { return workstore.ErrExpired }), nil
 		}
 		r.awaitOpen(ctx)
 	}
 	if err := r.available(); err != nil {
 		return nil, err
 	}
-	if query.Has(works.HoldingParameter) {
+	if query.Has(workstore.HoldingParameter) {
 		s.fingerprints = &r.fingerprints
 	}
 	namespace := request.NamespaceValue(ctx)
@@ -76,7 +76,7 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 			return err
 		}
 		defer watcher.Stop()
-		if s.marksEnd() && r.fingerprints.unchanged(initial, query.Get(works.HoldingParameter)) {
+		if s.marksEnd() && r.fingerprints.unchanged(initial, query.Get(workstore.HoldingParameter)) {
 			s.resume(ctx, watcher, r.resuming)
 		} else {
 			s.sendInitial(ctx, initial, r.listing)

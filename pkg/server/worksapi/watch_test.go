@@ -95,11 +95,11 @@ func TestAStockInformerFollows(t *testing.T) {
 func TestAQuietWatchLeavesOutOnlyItsOwnReports(t *testing.T) {
 	h := start(t)
 	h.publish("a", "web", "m1")
-	w, err := h.works(m1, "watch=true", works.QuietParameter+"=7").Watch(t.Context())
+	w, err := h.works(m1, "watch=true", workstore.QuietParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	key, work := h.store.Get(m1, "a")
-	for _, by := range []works.Reporter{7, 8, works.Anyone, 7} {
+	for _, by := range []workstore.Reporter{7, 8, workstore.Anyone, 7} {
 		work, err = h.store.UpdateStatus(key, work, workv1alpha1.WorkStatus{Withdrawn: fmt.Sprint(by)}, by)
 		must(t, err)
 	}

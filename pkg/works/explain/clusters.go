@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
@@ -61,7 +61,7 @@ func (s *story) verdicts() map[string]placement.Verdict {
 	case live != nil:
 		s.Term = live.AffinityName
 		for _, term := range live.PassedOver {
-			s.PassedOver = append(s.PassedOver, review.PassedTerm(term))
+			s.PassedOver = append(s.PassedOver, reviewv1alpha1.PassedTerm(term))
 		}
 		for _, verdict := range live.Verdicts {
 			verdicts[verdict.Cluster] = verdict
@@ -94,7 +94,7 @@ func (s *story) tellClusters() {
 			s.Withheld.Clusters++
 			continue
 		}
-		item, share := review.ClusterStanding{Name: name, Copy: copies[name]}, shares[name]
+		item, share := reviewv1alpha1.ClusterStanding{Name: name, Copy: copies[name]}, shares[name]
 		verdict, judged := verdicts[name]
 		if judged = judged && verdict.Chosen == (share != nil); !judged || !verdict.Chosen {
 			verdict = s.otherwise(name, verdict, judged, share != nil, required.Has(name))
@@ -112,7 +112,7 @@ func (s *story) tellClusters() {
 				item.Message += ": " + detail.Unmet
 			}
 		}
-		if item.Copy != nil && item.Copy.State == review.CopyUnreachable && s.Fleet[name] != nil && readable() {
+		if item.Copy != nil && item.Copy.State == reviewv1alpha1.CopyUnreachable && s.Fleet[name] != nil && readable() {
 			if ready := meta.FindStatusCondition(s.Fleet[name].Status.Conditions, clusterv1alpha1.ConditionReady); ready != nil {
 				item.Copy.Message += ": " + ready.Message
 			}
@@ -122,9 +122,9 @@ func (s *story) tellClusters() {
 }
 
 // wasBound reports whether a copy is retained, and the reader could read the binding that used to name its cluster.
-func (s *story) wasBound(report *review.CopyReport) bool {
+func (s *story) wasBound(report *reviewv1alpha1.CopyReport) bool {
 	key := s.Subject.Key
-	return report != nil && report.State == review.CopyRetained &&
+	return report != nil && report.State == reviewv1alpha1.CopyRetained &&
 		s.mayRead(scoped(workv1alpha2.GroupVersion, "ResourceBinding", key.Namespace, key.BindingName()))
 }
 

@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -21,7 +21,7 @@ import (
 )
 
 // copies returns a report for each cluster that has a Work or should have a copy.
-func (s *story) copies() map[string]*review.CopyReport {
+func (s *story) copies() map[string]*reviewv1alpha1.CopyReport {
 	// A Namespace's copies have no binding, and are read as if they had.
 	all := ptr.Deref(s.Binding, binding.Binding{})
 	all.Spec.Clusters = slices.Clone(all.Spec.Clusters)
@@ -30,7 +30,7 @@ func (s *story) copies() map[string]*review.CopyReport {
 			all.Spec.Clusters = append(all.Spec.Clusters, workv1alpha2.TargetCluster{Name: name})
 		}
 	}
-	copies := map[string]*review.CopyReport{}
+	copies := map[string]*reviewv1alpha1.CopyReport{}
 	for _, item := range (aggregate.Reports{Binding: &all, Works: s.Works, Clusters: s.Fleet}).Items() {
 		cluster := s.Fleet[item.ClusterName]
 		copies[item.ClusterName] = reportOf(item, s.Works[item.ClusterName], cluster != nil && cluster.IsReady())
@@ -40,31 +40,31 @@ func (s *story) copies() map[string]*review.CopyReport {
 }
 
 // reportOf puts a cluster's item in one word. work may be nil.
-func reportOf(item workv1alpha2.AggregatedStatusItem, work *workv1alpha1.Work, reachable bool) *review.CopyReport {
+func reportOf(item workv1alpha2.AggregatedStatusItem, work *workv1alpha1.Work, reachable bool) *reviewv1alpha1.CopyReport {
 	work = cmp.Or(work, &workv1alpha1.Work{})
 	held := work.Annotations[flotillav1alpha1.HeldAnnotation]
 	switch {
 	case work.DeletionTimestamp != nil && held == "":
-		return &review.CopyReport{State: review.CopyRemoving, Message: removal(work, reachable)}
+		return &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyRemoving, Message: removal(work, reachable)}
 	case !reachable:
-		return &review.CopyReport{State: review.CopyUnreachable, Message: "the cluster is not ready"}
+		return &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyUnreachable, Message: "the cluster is not ready"}
 	}
 	status := statusOf(item.Status)
-	report := &review.CopyReport{Health: item.Health, Message: item.AppliedMessage}
+	report := &reviewv1alpha1.CopyReport{Health: item.Health, Message: item.AppliedMessage}
 	report.Ready, report.Desired = status.counts()
 	switch {
 	case held != "":
-		report.State, report.Message = review.CopyHeld, held
+		report.State, report.Message = reviewv1alpha1.CopyHeld, held
 	case !item.Applied && item.AppliedMessage != "":
-		report.State = review.CopyFailed
+		report.State = reviewv1alpha1.CopyFailed
 	case !item.Applied:
-		report.State = review.CopyPending
+		report.State = reviewv1alpha1.CopyPending
 	case item.Health == workv1alpha1.Unhealthy:
-		report.State, report.Message = review.CopyUnhealthy, cmp.Or(item.AppliedMessage, status.complaint())
+		report.State, report.Message = reviewv1alpha1.CopyUnhealthy, cmp.Or(item.AppliedMessage, status.complaint())
 	case item.Health == workv1alpha1.Healthy:
-		report.State = review.CopyHealthy
+		report.State = reviewv1alpha1.CopyHealthy
 	default:
-		report.State = review.CopyApplied
+		report.State = reviewv1alpha1.CopyApplied
 	}
 	return report
 }

@@ -3,10 +3,9 @@ package explain
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Need is an object that the template refers to.
@@ -32,7 +31,7 @@ func (s *story) tellDependencies() {
 	for _, need := range s.Dependencies {
 		if s.mayRead(need.Object) {
 			message, trouble := s.meets(need)
-			s.Needs = append(s.Needs, review.Dependency{Object: need.Object, Message: message, Trouble: trouble})
+			s.Needs = append(s.Needs, reviewv1alpha1.Dependency{Object: need.Object, Message: message, Trouble: trouble})
 		} else {
 			s.Withheld.Dependencies++
 		}
@@ -42,9 +41,9 @@ func (s *story) tellDependencies() {
 		case !s.mayRead(parent.Object), parent.Alone != nil && !s.mayRead(bindingReference(parent.Alone)):
 			s.Withheld.Dependencies++
 		case parent.Alone != nil:
-			s.NeededBy = append(s.NeededBy, review.Dependency{Object: parent.Object, Message: "does not take it along, as propagateDeps is not set"})
+			s.NeededBy = append(s.NeededBy, reviewv1alpha1.Dependency{Object: parent.Object, Message: "does not take it along, as propagateDeps is not set"})
 		default:
-			s.NeededBy = append(s.NeededBy, review.Dependency{Object: parent.Object, Message: "needs it on " + count(parent.Clusters, "cluster")})
+			s.NeededBy = append(s.NeededBy, reviewv1alpha1.Dependency{Object: parent.Object, Message: "needs it on " + count(parent.Clusters, "cluster")})
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -61,7 +61,7 @@ type Facts struct {
 	Selected []*override.Policy
 
 	// Verdict is the queue's.
-	Verdict  gate.Verdict
+	Verdict  queuegate.Verdict
 	Workload *kueue.Workload
 
 	// Dependencies are set only if there is a Binding.
@@ -72,7 +72,7 @@ type Facts struct {
 // story is an answer in the making.
 type story struct {
 	Facts
-	review.ExplanationStatus
+	reviewv1alpha1.ExplanationStatus
 
 	mayRead func(Reference) bool
 	// retained counts the retained copies.
@@ -80,13 +80,13 @@ type story struct {
 }
 
 // Explain returns the answer for a reader who may read the object, and the others that mayRead allows.
-func Explain(facts Facts, mayRead func(Reference) bool) review.ExplanationStatus {
+func Explain(facts Facts, mayRead func(Reference) bool) reviewv1alpha1.ExplanationStatus {
 	s := &story{Facts: facts, mayRead: mayRead}
 	s.tellPolicies()
 	s.tellQueue()
 	if b := s.Binding; b != nil && !mayRead(bindingReference(b)) {
 		s.Withheld.Binding = true
-		s.Outcome, s.Message = review.OutcomeWithheld, "it has a binding that you may not read"
+		s.Outcome, s.Message = reviewv1alpha1.OutcomeWithheld, "it has a binding that you may not read"
 		return s.ExplanationStatus
 	}
 	s.tellClusters()
@@ -102,39 +102,39 @@ func Explain(facts Facts, mayRead func(Reference) bool) review.ExplanationStatus
 	return s.ExplanationStatus
 }
 
-func (s *story) outcome() (review.Outcome, string) {
+func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
 	b, exclusion := s.Binding, match.Exclusion(s.Subject)
 	switch {
 	case s.Template == nil:
-		return review.OutcomeDeleted, s.deleted()
+		return reviewv1alpha1.OutcomeDeleted, s.deleted()
 	case s.Template.GetDeletionTimestamp() != nil:
-		return review.OutcomeDeleted, "being deleted, and waiting for its finalizers"
+		return reviewv1alpha1.OutcomeDeleted, "being deleted, and waiting for its finalizers"
 	case s.Assigned:
-		return review.OutcomePlaced, "stays on the hub, and its staticAssignments go to their clusters as ResourceQuotas"
+		return reviewv1alpha1.OutcomePlaced, "stays on the hub, and its staticAssignments go to their clusters as ResourceQuotas"
 	case render.Follows(s.Template) && b == nil:
-		return review.OutcomePlaced, "a Namespace needs no policy, and goes to every cluster"
+		return reviewv1alpha1.OutcomePlaced, "a Namespace needs no policy, and goes to every cluster"
 	case len(s.Standings) > 0:
 		return s.scheduling()
 	case b != nil && len(b.Spec.RequiredBy) > 0:
-		return review.OutcomePlaced, "no policy selects it, so it goes where the objects that need it go"
+		return reviewv1alpha1.OutcomePlaced, "no policy selects it, so it goes where the objects that need it go"
 	case exclusion != "":
-		return review.OutcomeStaysOnHub, "stays on the hub, since " + exclusion
+		return reviewv1alpha1.OutcomeStaysOnHub, "stays on the hub, since " + exclusion
 	case s.Routed:
-		return review.OutcomeWaiting, "it belongs to a Workload, and goes to that one's member once there is one"
+		return reviewv1alpha1.OutcomeWaiting, "it belongs to a Workload, and goes to that one's member once there is one"
 	case b != nil:
-		return review.OutcomeUnselected, "no policy selects it any more, so its copies stay as they are"
+		return reviewv1alpha1.OutcomeUnselected, "no policy selects it any more, so its copies stay as they are"
 	case s.retained > 0:
-		return review.OutcomeUnselected, "no policy selects it"
+		return reviewv1alpha1.OutcomeUnselected, "no policy selects it"
 	case s.Subject.Key.IsNamespace() && render.OptedOut(s.Template):
-		return review.OutcomeUnselected, "no policy selects it, and its label " + policyv1alpha1.SkipAutoPropagationLabel + " keeps it from going to every cluster"
+		return reviewv1alpha1.OutcomeUnselected, "no policy selects it, and its label " + policyv1alpha1.SkipAutoPropagationLabel + " keeps it from going to every cluster"
 	case s.Subject.Key.IsNamespace():
-		return review.OutcomeUnselected, "no policy selects it, and every cluster has this namespace already"
+		return reviewv1alpha1.OutcomeUnselected, "no policy selects it, and every cluster has this namespace already"
 	}
-	return review.OutcomeUnselected, "no policy selects it, so it is only on the hub"
+	return reviewv1alpha1.OutcomeUnselected, "no policy selects it, so it is only on the hub"
 }
 
 // scheduling is the outcome of an object that has a policy.
-func (s *story) scheduling() (review.Outcome, string) {
+func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
 	var reason, message, under string
 	if live := s.live(); live != nil {
 		reason, message = live.Reason, live.Message
@@ -148,20 +148,20 @@ func (s *story) scheduling() (review.Outcome, string) {
 	}
 	switch {
 	case s.shut() && reason == workv1alpha2.ReasonQueued:
-		return review.OutcomeQueued, message
+		return reviewv1alpha1.OutcomeQueued, message
 	case s.shut():
-		return review.OutcomeQueued, "the queue does not let it run"
+		return reviewv1alpha1.OutcomeQueued, "the queue does not let it run"
 	case len(s.Holds) > 0 && (reason == "" || s.Problem != "" || !binding.SelfScheduled(s.Binding)):
-		return review.OutcomeWaiting, "it has a policy, but is held"
+		return reviewv1alpha1.OutcomeWaiting, "it has a policy, but is held"
 	case reason == "", reason == workv1alpha2.ReasonQueued:
-		return review.OutcomeWaiting, "it has a policy, and has not been scheduled yet"
+		return reviewv1alpha1.OutcomeWaiting, "it has a policy, and has not been scheduled yet"
 	case reason == workv1alpha2.ReasonSuccess:
-		return review.OutcomePlaced, message
+		return reviewv1alpha1.OutcomePlaced, message
 	case reason == workv1alpha2.ReasonNoClusterFit && len(s.Clusters) > 0:
 		// The message would repeat the verdicts.
-		return review.OutcomeUnschedulable, fmt.Sprintf("%s0/%d clusters are available%s", under, len(s.Fleet), s.lastCopies())
+		return reviewv1alpha1.OutcomeUnschedulable, fmt.Sprintf("%s0/%d clusters are available%s", under, len(s.Fleet), s.lastCopies())
 	}
-	return review.OutcomeUnschedulable, under + cmp.Or(message, reason)
+	return reviewv1alpha1.OutcomeUnschedulable, under + cmp.Or(message, reason)
 }
 
 // redact takes a Secret's values out of the texts that scripts and members have a part in.

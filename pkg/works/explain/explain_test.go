@@ -18,7 +18,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -86,7 +86,7 @@ func placed() Facts {
 func everything(Reference) bool { return true }
 
 // gist gives "Placed; east chosen capacity Healthy; west taint", and then the holds, evictions and dependencies.
-func gist(s review.ExplanationStatus) string {
+func gist(s reviewv1alpha1.ExplanationStatus) string {
 	parts := []string{string(s.Outcome)}
 	for _, c := range s.Clusters {
 		text := c.Name + map[bool]string{true: " chosen "}[c.Chosen] + " " + c.Rule
@@ -160,7 +160,7 @@ func TestStories(t *testing.T) {
 			f.Dependencies = []Need{{Object: Reference{Name: "a"}, Absent: true}, {Object: Reference{Name: "b"}}, {Object: Reference{Name: "c"}, Binding: there}}
 		},
 		"Queued; Waiting; no quota: 1 more cpu; admission check nodes: Pending": func(f *Facts) {
-			f.Binding.Spec.Clusters, f.Placement, f.Works, f.Verdict.State = nil, nil, nil, gate.Held
+			f.Binding.Spec.Clusters, f.Placement, f.Works, f.Verdict.State = nil, nil, nil, queuegate.Held
 			f.Workload = &kueue.Workload{Status: kueue.WorkloadStatus{
 				Conditions:      []metav1.Condition{{Type: kueue.QuotaReserved, Status: metav1.ConditionFalse, Message: "1 more cpu"}},
 				AdmissionChecks: []kueue.AdmissionCheckState{{Name: "nodes", State: kueue.CheckPending}, {Name: "done", State: kueue.CheckReady}},
@@ -207,18 +207,18 @@ func TestWhatMayNotBeReadIsCountedAndNotNamed(t *testing.T) {
 	facts.Works["east"].Annotations[policyv1alpha1.AppliedClusterOverridesAnnotation] = `[{"policyName": "mirror", "overriders": {}}]`
 	facts.Dependencies = []Need{{Object: Reference{Kind: "Secret", Name: "password"}}}
 	facts.Parents = []Parent{{Object: Reference{Kind: "Job", Name: "payroll"}}}
-	facts.Verdict, facts.Workload = gate.Verdict{State: gate.Open}, &kueue.Workload{ObjectMeta: named("shop", "entry")}
+	facts.Verdict, facts.Workload = queuegate.Verdict{State: queuegate.Open}, &kueue.Workload{ObjectMeta: named("shop", "entry")}
 	for _, test := range []struct {
 		kind, text string
-		want       review.Withheld
+		want       reviewv1alpha1.Withheld
 	}{
-		{"ClusterPropagationPolicy", "platform", review.Withheld{Winner: true, Policies: 1}},
-		{"ClusterOverridePolicy", "mirror", review.Withheld{Overrides: 1}},
-		{"Secret", "password", review.Withheld{Dependencies: 1}},
-		{"Job", "payroll", review.Withheld{Dependencies: 1}},
-		{"Workload", "entry", review.Withheld{Workload: true}},
-		{"ResourceBinding", "east", review.Withheld{Binding: true}},
-		{"Cluster", "4711", review.Withheld{}},
+		{"ClusterPropagationPolicy", "platform", reviewv1alpha1.Withheld{Winner: true, Policies: 1}},
+		{"ClusterOverridePolicy", "mirror", reviewv1alpha1.Withheld{Overrides: 1}},
+		{"Secret", "password", reviewv1alpha1.Withheld{Dependencies: 1}},
+		{"Job", "payroll", reviewv1alpha1.Withheld{Dependencies: 1}},
+		{"Workload", "entry", reviewv1alpha1.Withheld{Workload: true}},
+		{"ResourceBinding", "east", reviewv1alpha1.Withheld{Binding: true}},
+		{"Cluster", "4711", reviewv1alpha1.Withheld{}},
 	} {
 		full, _ := json.Marshal(Explain(facts, everything))
 		answer := Explain(facts, func(r Reference) bool { return r.Kind != test.kind })
@@ -236,7 +236,7 @@ func TestOtherTenantsNearPoliciesAreNotEvenCounted(t *testing.T) {
 		facts.Near = append(facts.Near, match.Near{Policy: &match.Policy{ObjectMeta: named(namespace, fmt.Sprint(i))}})
 	}
 	got := Explain(facts, func(r Reference) bool { return r.Namespace == "shop" })
-	if len(got.Nearest) != nearest || got.Nearest[0].Policy.Name != "2" || got.Withheld != (review.Withheld{Policies: 1}) {
+	if len(got.Nearest) != nearest || got.Nearest[0].Policy.Name != "2" || got.Withheld != (reviewv1alpha1.Withheld{Policies: 1}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -262,7 +262,7 @@ func TestNoValueOfASecretIsShown(t *testing.T) {
 			t.Errorf("%s is in %s", value, text)
 		}
 	}
-	want := []review.OverrideUse{
+	want := []reviewv1alpha1.OverrideUse{
 		{Policy: overrideReference("", "idle")},
 		{Policy: overrideReference("shop", "local"), Changes: []string{"add annotation note", "add /stringData/a"}, Clusters: []string{"east"}},
 	}

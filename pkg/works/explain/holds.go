@@ -3,11 +3,10 @@ package explain
 import (
 	"time"
 
-	"k8s.io/utils/ptr"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
+	"k8s.io/utils/ptr"
 )
 
 func (s *story) tellHolds() {
@@ -38,7 +37,7 @@ func (s *story) tellEvictions() {
 		return
 	}
 	for _, task := range s.Binding.Spec.GracefulEvictionTasks {
-		eviction := review.Eviction{Cluster: task.FromCluster, Reason: task.Reason, Message: task.Message}
+		eviction := reviewv1alpha1.Eviction{Cluster: task.FromCluster, Reason: task.Reason, Message: task.Message}
 		switch {
 		case binding.PurgesDirectly(task):
 			eviction.Awaits = "the copy goes before its replacement is made"

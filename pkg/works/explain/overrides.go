@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
@@ -31,7 +31,7 @@ func (s *story) tellOverrides() {
 		case uses[policy] != nil:
 			s.Overrides = append(s.Overrides, uses[policy]...)
 		case s.Withheld.Clusters == 0:
-			s.Overrides = append(s.Overrides, review.OverrideUse{Policy: policy})
+			s.Overrides = append(s.Overrides, reviewv1alpha1.OverrideUse{Policy: policy})
 		}
 	}
 }
@@ -41,8 +41,8 @@ func overrideReference(namespace, name string) Reference {
 }
 
 // applied returns, for each policy, the sets of changes that it makes on the clusters that the answer shows.
-func (s *story) applied() map[Reference][]review.OverrideUse {
-	uses := map[Reference][]review.OverrideUse{}
+func (s *story) applied() map[Reference][]reviewv1alpha1.OverrideUse {
+	uses := map[Reference][]reviewv1alpha1.OverrideUse{}
 	for annotation, namespace := range map[string]string{
 		policyv1alpha1.AppliedClusterOverridesAnnotation: "", policyv1alpha1.AppliedOverridesAnnotation: s.Subject.Key.Namespace,
 	} {
@@ -59,9 +59,9 @@ func (s *story) applied() map[Reference][]review.OverrideUse {
 			}
 			for name, changes := range read[list] {
 				policy := overrideReference(namespace, name)
-				at := slices.IndexFunc(uses[policy], func(use review.OverrideUse) bool { return slices.Equal(use.Changes, changes) })
+				at := slices.IndexFunc(uses[policy], func(use reviewv1alpha1.OverrideUse) bool { return slices.Equal(use.Changes, changes) })
 				if at < 0 {
-					at, uses[policy] = len(uses[policy]), append(uses[policy], review.OverrideUse{Policy: policy, Changes: changes})
+					at, uses[policy] = len(uses[policy]), append(uses[policy], reviewv1alpha1.OverrideUse{Policy: policy, Changes: changes})
 				}
 				uses[policy][at].Clusters = append(uses[policy][at].Clusters, cluster.Name)
 			}

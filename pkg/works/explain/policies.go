@@ -2,7 +2,7 @@ package explain
 
 import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
 
@@ -16,7 +16,7 @@ func policyReference(policy *match.Policy) Reference {
 func (s *story) tellPolicies() {
 	for _, standing := range s.Standings {
 		if policy := policyReference(standing.Policy); s.mayRead(policy) {
-			s.Policies = append(s.Policies, review.PolicyStanding{Policy: policy, Won: standing.Won, Reason: standing.Reason})
+			s.Policies = append(s.Policies, reviewv1alpha1.PolicyStanding{Policy: policy, Won: standing.Won, Reason: standing.Reason})
 		} else {
 			s.Withheld.Policies++
 			s.Withheld.Winner = s.Withheld.Winner || standing.Won
@@ -27,9 +27,9 @@ func (s *story) tellPolicies() {
 		case len(s.Nearest) == nearest:
 			return
 		case s.mayRead(policy):
-			item := review.NearPolicy{Policy: policy}
+			item := reviewv1alpha1.NearPolicy{Policy: policy}
 			for _, mismatch := range near.Mismatches {
-				item.Mismatches = append(item.Mismatches, review.Mismatch(mismatch))
+				item.Mismatches = append(item.Mismatches, reviewv1alpha1.Mismatch(mismatch))
 			}
 			s.Nearest = append(s.Nearest, item)
 		case policy.Namespace == "" || policy.Namespace == s.Subject.Key.Namespace:

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 )
@@ -19,14 +19,16 @@ func WorkloadReference(namespace, name string) Reference {
 	return Reference{APIVersion: kueue.GroupVersion.String(), Kind: "Workload", Namespace: namespace, Name: name}
 }
 
-func (s *story) shut() bool { return s.Verdict.State == gate.Held || s.Verdict.State == gate.Frozen }
+func (s *story) shut() bool {
+	return s.Verdict.State == queuegate.Held || s.Verdict.State == queuegate.Frozen
+}
 
 func (s *story) tellQueue() {
-	states := map[gate.State]string{gate.Held: "Waiting", gate.Frozen: "Waiting", gate.Open: "Admitted", gate.Done: "Finished"}
-	if s.Verdict.State == gate.Unqueued {
+	states := map[queuegate.State]string{queuegate.Held: "Waiting", queuegate.Frozen: "Waiting", queuegate.Open: "Admitted", queuegate.Done: "Finished"}
+	if s.Verdict.State == queuegate.Unqueued {
 		return
 	}
-	standing, w := &review.QueueStanding{State: states[s.Verdict.State]}, s.Workload
+	standing, w := &reviewv1alpha1.QueueStanding{State: states[s.Verdict.State]}, s.Workload
 	if s.Queue = standing; w != nil && !s.mayRead(WorkloadReference(w.Namespace, w.Name)) {
 		s.Withheld.Workload = true
 		return

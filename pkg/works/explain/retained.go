@@ -3,12 +3,11 @@ package explain
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var causes = map[workv1alpha1.WithdrawalCause]string{
@@ -21,7 +20,7 @@ var causes = map[workv1alpha1.WithdrawalCause]string{
 }
 
 // addRetained adds the copies that members have retained. It goes by the Withdrawal, which outlasts a restart.
-func (s *story) addRetained(copies map[string]*review.CopyReport) {
+func (s *story) addRetained(copies map[string]*reviewv1alpha1.CopyReport) {
 	for _, entry := range s.Entries {
 		// A Work that is not terminating takes the copy back.
 		if work := s.Works[entry.Cluster]; !withdrawal.Retained(entry) || work == nil || work.DeletionTimestamp == nil {
@@ -34,7 +33,7 @@ func (s *story) addRetained(copies map[string]*review.CopyReport) {
 		if entry.Running {
 			message += "; it may still run"
 		}
-		copies[entry.Cluster] = &review.CopyReport{State: review.CopyRetained, Cause: string(entry.Cause), Message: message}
+		copies[entry.Cluster] = &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyRetained, Cause: string(entry.Cause), Message: message}
 		s.retained++
 	}
 }
@@ -61,5 +60,5 @@ func (s *story) lastCopies() string {
 	if len(held) == 0 {
 		return ""
 	}
-	return "; its last copies are held on " + review.SomeClusters(sets.List(held)) + ", until a cluster fits or karmadactl prune deletes them"
+	return "; its last copies are held on " + reviewv1alpha1.SomeClusters(sets.List(held)) + ", until a cluster fits or karmadactl prune deletes them"
 }

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
 )
 
@@ -10,7 +10,7 @@ func (s *story) tellRollout() {
 		return
 	}
 	state := s.Binding.Spec.Rollout
-	s.Rollout = &review.RolloutStanding{
+	s.Rollout = &reviewv1alpha1.RolloutStanding{
 		Phase: state.Phase, Message: rollout.Describe(state), Revision: rollout.Latest(state).Number, Stable: state.Stable, Stage: state.Stage,
 	}
 	stages, assigned := map[string]string{}, rollout.Assigned(state)

@@ -10,7 +10,7 @@ import (
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
@@ -72,38 +72,38 @@ func (c *comparison) changes() []change {
 
 func (c *comparison) fateOn(cluster string, before, after *workv1alpha1.Work) fate {
 	if c.Lost.Has(cluster) {
-		return fate{action: review.ActionLose}
+		return fate{action: reviewv1alpha1.ActionLose}
 	}
 	if stands(after) {
 		action, reason := c.action(before, after)
 		return fate{action: action, reason: reason}
 	}
 	result := c.fate(before)
-	if result.action == review.ActionDelete && after != nil && !confirmed(after) {
+	if result.action == reviewv1alpha1.ActionDelete && after != nil && !confirmed(after) {
 		result.reason = "once the cluster is ready again"
 	}
 	return result
 }
 
 // action returns what happens to a copy that is wanted in the end.
-func (c *comparison) action(before, after *workv1alpha1.Work) (review.PlanAction, string) {
+func (c *comparison) action(before, after *workv1alpha1.Work) (reviewv1alpha1.PlanAction, string) {
 	switch {
 	case heldFor(after) != "":
 		// A held Work may not have the content, so a write that it keeps back does not show in it.
 		if stands(before) && heldFor(before) == heldFor(after) && c.Written == "" && c.sameManifest(before, after) {
-			return review.ActionNone, ""
+			return reviewv1alpha1.ActionNone, ""
 		}
-		return review.ActionHold, heldFor(after)
+		return reviewv1alpha1.ActionHold, heldFor(after)
 	case retention(before) != "" && !deletion.OnlyData(retention(before)):
-		return review.ActionUpdate, "its retained copy is taken back"
+		return reviewv1alpha1.ActionUpdate, "its retained copy is taken back"
 	case unmade(before):
-		return review.ActionCreate, ""
+		return reviewv1alpha1.ActionCreate, ""
 	case heldFor(before) != "":
-		return review.ActionUpdate, "it is no longer held"
+		return reviewv1alpha1.ActionUpdate, "it is no longer held"
 	case c.sameManifest(before, after):
-		return review.ActionNone, ""
+		return reviewv1alpha1.ActionNone, ""
 	}
-	return review.ActionUpdate, ""
+	return reviewv1alpha1.ActionUpdate, ""
 }
 
 // sameManifest takes other overrides for another manifest if the caller may not see the result. The answer would
@@ -143,11 +143,11 @@ func (c *comparison) mayRead(work *workv1alpha1.Work) bool {
 }
 
 // grouped puts together the clusters on which the same happens.
-func (c *comparison) grouped(changes []change) []review.PlannedCopies {
-	var groups []review.PlannedCopies
+func (c *comparison) grouped(changes []change) []reviewv1alpha1.PlannedCopies {
+	var groups []reviewv1alpha1.PlannedCopies
 	index, sharesBefore, sharesAfter := map[[sha256.Size]byte]int{}, shares(c.Before), shares(c.After)
 	for _, change := range changes {
-		copies := review.PlannedCopies{Action: change.action, Reason: change.reason}
+		copies := reviewv1alpha1.PlannedCopies{Action: change.action, Reason: change.reason}
 		if !unmade(change.before) {
 			copies.ReplicasBefore = c.replicas(change.before, sharesBefore[change.cluster])
 		}
@@ -203,9 +203,9 @@ func (c *comparison) replicas(work *workv1alpha1.Work, share *int32) *int32 {
 	return share
 }
 
-func (c *comparison) addManifests(copies *review.PlannedCopies, change change) {
+func (c *comparison) addManifests(copies *reviewv1alpha1.PlannedCopies, change change) {
 	switch {
-	case change.action != review.ActionCreate && change.action != review.ActionUpdate && change.action != review.ActionDelete:
+	case change.action != reviewv1alpha1.ActionCreate && change.action != reviewv1alpha1.ActionUpdate && change.action != reviewv1alpha1.ActionDelete:
 		return
 	case !c.mayRead(change.before) || !c.mayRead(change.after):
 		copies.Withheld = "you may not read an override policy that applies to it"

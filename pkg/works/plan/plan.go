@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -38,7 +38,7 @@ type Outcome struct {
 	Known   bool
 	// Tie says why the clusters are not certain, if they are not.
 	Tie    string
-	Stages []review.PlannedStage
+	Stages []reviewv1alpha1.PlannedStage
 }
 
 // State is an object's part of the fleet.
@@ -59,16 +59,16 @@ type Question struct {
 
 // Finding is what there is to tell of one object.
 type Finding struct {
-	review.PlannedObject
+	reviewv1alpha1.PlannedObject
 
-	Summary review.PlanSummary
+	Summary reviewv1alpha1.PlanSummary
 }
 
 // Describe returns nil if there is nothing to tell. stepwise is the outcome if the hub acts after each write; it is
 // nil if that was not worked out.
 func Describe(o, stepwise *Outcome, q Question) *Finding {
-	f := &Finding{PlannedObject: review.PlannedObject{
-		PlanReference: review.PlanReference{APIVersion: o.APIVersion, Kind: o.Key.Kind, Namespace: o.Key.Namespace, Name: o.Key.Name},
+	f := &Finding{PlannedObject: reviewv1alpha1.PlannedObject{
+		PlanReference: reviewv1alpha1.PlanReference{APIVersion: o.APIVersion, Kind: o.Key.Kind, Namespace: o.Key.Namespace, Name: o.Key.Name},
 		PolicyBefore:  policyName(o.Before.Policy), PolicyAfter: policyName(o.After.Policy), Problem: o.discreet(o.Problem), Stages: o.Stages,
 	}}
 	c := newComparison(o, q)
@@ -80,19 +80,19 @@ func Describe(o, stepwise *Outcome, q Question) *Finding {
 	if stepwise != nil {
 		f.heedOrder(c, changes, stepwise)
 	}
-	if f.Summary == (review.PlanSummary{}) && len(f.Caveats)+len(f.Stages) == 0 && f.PolicyBefore == f.PolicyAfter &&
+	if f.Summary == (reviewv1alpha1.PlanSummary{}) && len(f.Caveats)+len(f.Stages) == 0 && f.PolicyBefore == f.PolicyAfter &&
 		(o.Problem == "" || o.Known && o.Written == "") {
 		return nil
 	}
 	f.Copies = c.grouped(changes)
 	if doubt != "" {
-		f.caveat(review.CaveatMember, doubt)
+		f.caveat(reviewv1alpha1.CaveatMember, doubt)
 	}
 	if o.Tie != "" {
-		f.caveat(review.CaveatTie, o.Tie)
+		f.caveat(reviewv1alpha1.CaveatTie, o.Tie)
 	}
 	if o.Written != "" && o.Written != o.APIVersion {
-		f.caveat(review.CaveatVersion, fmt.Sprintf("members get it as %s, but the plan has the fields of %s", o.APIVersion, o.Written))
+		f.caveat(reviewv1alpha1.CaveatVersion, fmt.Sprintf("members get it as %s, but the plan has the fields of %s", o.APIVersion, o.Written))
 	}
 	return f
 }
@@ -105,7 +105,7 @@ func Untouched(o *Outcome) *Outcome {
 }
 
 func (f *Finding) caveat(reason, message string) {
-	f.Caveats = append(f.Caveats, review.PlanCaveat{Reason: reason, Message: message})
+	f.Caveats = append(f.Caveats, reviewv1alpha1.PlanCaveat{Reason: reason, Message: message})
 }
 
 // heedOrder tells what goes otherwise if the hub acts after each write.
@@ -114,8 +114,8 @@ func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) 
 	var deleted, others []string
 	for _, change := range changes {
 		_, removed := stepwise.Removals[change.cluster]
-		if removed && stands(change.before) && stepwise.fate(change.before).action == review.ActionDelete &&
-			change.action != review.ActionDelete && change.action != review.ActionLose {
+		if removed && stands(change.before) && stepwise.fate(change.before).action == reviewv1alpha1.ActionDelete &&
+			change.action != reviewv1alpha1.ActionDelete && change.action != reviewv1alpha1.ActionLose {
 			deleted = append(deleted, change.cluster)
 		}
 	}
@@ -128,11 +128,11 @@ func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) 
 	}
 	switch f.Summary.AtRisk = len(deleted); {
 	case len(deleted) > 0:
-		f.caveat(review.CaveatOrder, then+"it deletes the copy on "+review.SomeClusters(deleted))
+		f.caveat(reviewv1alpha1.CaveatOrder, then+"it deletes the copy on "+reviewv1alpha1.SomeClusters(deleted))
 	case policyName(stepwise.After.Policy) != f.PolicyAfter && stepwise.After.Policy != match.Claim{}:
-		f.caveat(review.CaveatOrder, then+"the object goes to "+policyName(stepwise.After.Policy))
+		f.caveat(reviewv1alpha1.CaveatOrder, then+"the object goes to "+policyName(stepwise.After.Policy))
 	case len(others) > 0:
-		f.caveat(review.CaveatOrder, then+"the result differs on "+review.SomeClusters(others))
+		f.caveat(reviewv1alpha1.CaveatOrder, then+"the result differs on "+reviewv1alpha1.SomeClusters(others))
 	}
 }
 
@@ -143,28 +143,28 @@ func policyName(claim match.Claim) string {
 	return claim.String()
 }
 
-func count(summary *review.PlanSummary, action review.PlanAction) {
+func count(summary *reviewv1alpha1.PlanSummary, action reviewv1alpha1.PlanAction) {
 	switch action {
-	case review.ActionCreate:
+	case reviewv1alpha1.ActionCreate:
 		summary.Create++
-	case review.ActionUpdate:
+	case reviewv1alpha1.ActionUpdate:
 		summary.Update++
-	case review.ActionDelete:
+	case reviewv1alpha1.ActionDelete:
 		summary.Delete++
-	case review.ActionRelease:
+	case reviewv1alpha1.ActionRelease:
 		summary.Release++
-	case review.ActionRetain:
+	case reviewv1alpha1.ActionRetain:
 		summary.Retain++
-	case review.ActionHold:
+	case reviewv1alpha1.ActionHold:
 		summary.Hold++
-	case review.ActionLose:
+	case reviewv1alpha1.ActionLose:
 		summary.Lose++
-	case review.ActionNone:
+	case reviewv1alpha1.ActionNone:
 	}
 }
 
 // Add adds the Finding's counts to a summary.
-func (f *Finding) Add(to *review.PlanSummary) {
+func (f *Finding) Add(to *reviewv1alpha1.PlanSummary) {
 	to.Create += f.Summary.Create
 	to.Update += f.Summary.Update
 	to.Delete += f.Summary.Delete
@@ -178,7 +178,7 @@ func (f *Finding) Add(to *review.PlanSummary) {
 func byCluster(list []*workv1alpha1.Work) map[string]*workv1alpha1.Work {
 	all := make(map[string]*workv1alpha1.Work, len(list))
 	for _, work := range list {
-		all[works.ClusterOf(work)] = work
+		all[workstore.ClusterOf(work)] = work
 	}
 	return all
 }

@@ -16,7 +16,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
@@ -55,29 +55,29 @@ func TestActions(t *testing.T) {
 	for name, tc := range map[string]struct {
 		outcome Outcome
 		lost    bool
-		want    review.PlanSummary
+		want    reviewv1alpha1.PlanSummary
 	}{
-		"new":             {outcome: Outcome{After: on(t, one)}, want: review.PlanSummary{Create: 1}},
-		"edited":          {outcome: Outcome{Before: on(t, one), After: on(t, two)}, want: review.PlanSummary{Update: 1}},
+		"new":             {outcome: Outcome{After: on(t, one)}, want: reviewv1alpha1.PlanSummary{Create: 1}},
+		"edited":          {outcome: Outcome{Before: on(t, one), After: on(t, two)}, want: reviewv1alpha1.PlanSummary{Update: 1}},
 		"only marked":     {outcome: Outcome{Before: on(t, one), After: on(t, `{data: {k: one}, metadata: {labels: {flotilla.dev/hub: a}}}`)}},
-		"removed":         {outcome: Outcome{Before: on(t, one)}, want: review.PlanSummary{Delete: 1}},
-		"awaited":         {outcome: Outcome{Before: on(t, one), After: on(t, one, terminating)}, want: review.PlanSummary{Delete: 1}},
+		"removed":         {outcome: Outcome{Before: on(t, one)}, want: reviewv1alpha1.PlanSummary{Delete: 1}},
+		"awaited":         {outcome: Outcome{Before: on(t, one), After: on(t, one, terminating)}, want: reviewv1alpha1.PlanSummary{Delete: 1}},
 		"going anyway":    {outcome: Outcome{Before: on(t, one, terminating)}},
-		"preserved":       {outcome: Outcome{Before: on(t, one), Removals: map[string]Removal{"m": {Preserve: true}}}, want: review.PlanSummary{Release: 1}},
-		"lost":            {outcome: Outcome{Before: on(t, one)}, lost: true, want: review.PlanSummary{Lose: 1}},
-		"newly held":      {outcome: Outcome{Before: on(t, one), After: on(t, two, held)}, want: review.PlanSummary{Hold: 1}},
+		"preserved":       {outcome: Outcome{Before: on(t, one), Removals: map[string]Removal{"m": {Preserve: true}}}, want: reviewv1alpha1.PlanSummary{Release: 1}},
+		"lost":            {outcome: Outcome{Before: on(t, one)}, lost: true, want: reviewv1alpha1.PlanSummary{Lose: 1}},
+		"newly held":      {outcome: Outcome{Before: on(t, one), After: on(t, two, held)}, want: reviewv1alpha1.PlanSummary{Hold: 1}},
 		"still held":      {outcome: Outcome{Before: on(t, one, held), After: on(t, one, held)}},
-		"held back":       {outcome: Outcome{Before: on(t, one, held), After: on(t, one, held), Written: "v1"}, want: review.PlanSummary{Hold: 1}},
-		"resumed":         {outcome: Outcome{Before: on(t, one, held), After: on(t, one)}, want: review.PlanSummary{Update: 1}},
-		"held from birth": {outcome: Outcome{Before: on(t, one, held, unreported), After: on(t, one)}, want: review.PlanSummary{Create: 1}},
+		"held back":       {outcome: Outcome{Before: on(t, one, held), After: on(t, one, held), Written: "v1"}, want: reviewv1alpha1.PlanSummary{Hold: 1}},
+		"resumed":         {outcome: Outcome{Before: on(t, one, held), After: on(t, one)}, want: reviewv1alpha1.PlanSummary{Update: 1}},
+		"held from birth": {outcome: Outcome{Before: on(t, one, held, unreported), After: on(t, one)}, want: reviewv1alpha1.PlanSummary{Create: 1}},
 		"idle override":   {outcome: Outcome{Before: on(t, one), After: on(t, one, overridden("open"))}},
-		"right guess":     {outcome: Outcome{Before: on(t, one, overridden("closed")), After: on(t, one, overridden("open"))}, want: review.PlanSummary{Update: 1}},
+		"right guess":     {outcome: Outcome{Before: on(t, one, overridden("closed")), After: on(t, one, overridden("open"))}, want: reviewv1alpha1.PlanSummary{Update: 1}},
 	} {
 		q := asked
 		if tc.lost {
 			q.Lost = sets.New("m")
 		}
-		var got review.PlanSummary
+		var got reviewv1alpha1.PlanSummary
 		if finding := Describe(&tc.outcome, nil, q); finding != nil {
 			finding.Add(&got)
 		}
@@ -96,7 +96,7 @@ func TestOrder(t *testing.T) {
 	if got := Describe(atOnce, &Outcome{Before: one, After: one, Removals: map[string]Removal{"m": {}}}, asked); got == nil || got.Summary.AtRisk != 1 {
 		t.Errorf("with a copy that goes and comes back: %+v", got)
 	}
-	if got := Describe(atOnce, &Outcome{Before: one, After: two}, asked); got == nil || got.Summary.AtRisk != 0 || got.Caveats[0].Reason != review.CaveatOrder {
+	if got := Describe(atOnce, &Outcome{Before: one, After: two}, asked); got == nil || got.Summary.AtRisk != 0 || got.Caveats[0].Reason != reviewv1alpha1.CaveatOrder {
 		t.Errorf("with another result: %+v", got)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
@@ -25,16 +25,16 @@ func Relate(outcomes map[object.Key]*Outcome) {
 		}
 		after := byCluster(o.After.Works)
 		for _, work := range o.Before.Works {
-			cluster := works.ClusterOf(work)
+			cluster := workstore.ClusterOf(work)
 			if _, removed := o.Removals[cluster]; !removed || !stands(work) || stands(after[cluster]) {
 				continue
 			}
 			switch o.fate(work).action {
-			case review.ActionRelease:
+			case reviewv1alpha1.ActionRelease:
 				for _, container := range []object.Key{{Kind: "Namespace", Name: key.Namespace}, o.definition()} {
 					outcomes[container].amend(cluster, func(r *Removal) { r.preserved = true })
 				}
-			case review.ActionRetain:
+			case reviewv1alpha1.ActionRetain:
 				if o.Rules != nil && deletion.StageOf(key.GroupKind()).MayRunPods() {
 					users[cluster] = append(users[cluster], user{o, work})
 				}
@@ -44,7 +44,7 @@ func Relate(outcomes map[object.Key]*Outcome) {
 	}
 	for _, o := range outcomes {
 		for _, work := range o.Before.Works {
-			cluster := works.ClusterOf(work)
+			cluster := workstore.ClusterOf(work)
 			if at := slices.IndexFunc(users[cluster], func(u user) bool { return u.needs(o, work) }); at >= 0 {
 				o.amend(cluster, func(r *Removal) { r.usedBy = users[cluster][at].Key.String() })
 			}

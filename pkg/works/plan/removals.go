@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
@@ -37,7 +37,7 @@ func RemovalOf(work *workv1alpha1.Work) Removal {
 
 // fate is what an agent would do with a copy, by all that the hub knows of it.
 type fate struct {
-	action review.PlanAction
+	action reviewv1alpha1.PlanAction
 	reason string
 	// doubt says what only the member can tell.
 	doubt string
@@ -67,9 +67,9 @@ func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
 
 // fate decides on the copy that a Work stands for, once that is withdrawn.
 func (o *Outcome) fate(work *workv1alpha1.Work) fate {
-	removal := o.Removals[works.ClusterOf(work)]
+	removal := o.Removals[workstore.ClusterOf(work)]
 	if removal.Preserve {
-		return fate{action: review.ActionRelease}
+		return fate{action: reviewv1alpha1.ActionRelease}
 	}
 	if o.Deleted && removal.Cause != workv1alpha1.CauseUnjoin {
 		// What an earlier step has retained goes too.
@@ -86,21 +86,21 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	switch {
 	case deletion.OnlyData(was) && decision.Action == deletion.Delete:
 		// Claims that were orphaned go only when they are pruned.
-		return fate{action: review.ActionRetain, reason: "retained, since " + was}
+		return fate{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + was}
 	case decision.Action == deletion.Release && decision.Reason == "":
-		return fate{action: review.ActionRelease, reason: "it holds preserved objects"}
+		return fate{action: reviewv1alpha1.ActionRelease, reason: "it holds preserved objects"}
 	case was != "" && decision.Action != deletion.Delete:
 		decision.Reason = was
 	}
 	switch decision.Action {
 	case deletion.Release:
-		return fate{action: review.ActionRelease, reason: "released, since " + decision.Reason}
+		return fate{action: reviewv1alpha1.ActionRelease, reason: "released, since " + decision.Reason}
 	case deletion.Retain, deletion.OrphanData:
-		return fate{action: review.ActionRetain, reason: "retained, since " + decision.Reason}
+		return fate{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + decision.Reason}
 	case deletion.Delete:
 	}
 
-	deleted, keepsData := fate{action: review.ActionDelete}, !deletion.MayLoseData(removal.WithdrawalTerms)
+	deleted, keepsData := fate{action: reviewv1alpha1.ActionDelete}, !deletion.MayLoseData(removal.WithdrawalTerms)
 	whenDeleted, _, _ := unstructured.NestedString(copied.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	switch {
 	case stage == deletion.Containers:

@@ -1,8 +1,8 @@
-// Package works keeps the Works that the hub computes, in memory, for its agents and its API.
+// Package workstore keeps the Works that the hub computes, in memory, for its agents and its API.
 //
 // A Work that the store holds or returns is shared and must never be changed: its manifest shares maps with the
 // template and with the Works of other clusters.
-package works
+package workstore
 
 import (
 	"cmp"
@@ -33,7 +33,7 @@ type Store struct {
 	rules map[schema.GroupKind]string
 
 	// conditions holds once those that many reports have.
-	conditions compact.Lists[metav1.Condition]
+	conditions intern.Lists[metav1.Condition]
 
 	mu          sync.RWMutex
 	version     uint64

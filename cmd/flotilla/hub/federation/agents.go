@@ -22,7 +22,7 @@ import (
 type pushAgents struct {
 	hubID      string
 	hub        client.Client
-	works      *works.Store
+	works      *workstore.Store
 	controller *propagation.Controller
 	recorder   *events.Recorder
 }

@@ -12,8 +12,8 @@ import (
 // compacting returns what the controllers' cache does to each object. It drops the managed fields, and holds once the
 // long lists that a fleet's objects repeat.
 func compacting() toolscache.TransformFunc {
-	var names compact.Lists[string]
-	var resources compact.Lists[clusterv1alpha1.APIResource]
+	var names intern.Lists[string]
+	var resources intern.Lists[clusterv1alpha1.APIResource]
 	shareVerdicts := func(verdicts []workv1alpha2.Verdict) {
 		for i := range verdicts {
 			verdicts[i].Clusters = names.Share(verdicts[i].Clusters)

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/flotilla-federation/flotilla/artifacts/crds"
+	artifacts "github.com/flotilla-federation/flotilla/artifacts/crds"
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub/feature"
 	autoscaling "github.com/flotilla-federation/flotilla/pkg/apis/external/autoscaling/v1beta1"
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
-	queuecontroller "github.com/flotilla-federation/flotilla/pkg/controllers/queueing/core"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/core"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queuedjob"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queuedpod"
@@ -35,24 +35,24 @@ import (
 
 // Definitions returns the CRDs to install. It leaves out a feature whose kinds someone else has defined, as those who
 // propagate Kueue's or Kubeflow's objects have.
-func (f *Federation) Definitions(ctx context.Context, loopback *rest.Config) ([]definitions.Manifest, error) {
+func (f *Federation) Definitions(ctx context.Context, loopback *rest.Config) ([]crds.Manifest, error) {
 	api, err := apiextensionsclient.NewForConfig(loopback)
 	if err != nil {
 		return nil, err
 	}
-	all, err := definitions.Read(crds.Files)
+	all, err := crds.Read(artifacts.Files)
 	if err != nil {
 		return nil, err
 	}
-	for name, folder := range map[feature.Name]fs.FS{feature.Queueing: crds.Queueing, feature.Training: crds.Training} {
+	for name, folder := range map[feature.Name]fs.FS{feature.Queueing: artifacts.Queueing, feature.Training: artifacts.Training} {
 		if !f.has(name) {
 			continue
 		}
-		manifests, err := definitions.Read(folder)
+		manifests, err := crds.Read(folder)
 		if err != nil {
 			return nil, err
 		}
-		switch foreign, err := definitions.Foreign(ctx, api, manifests); {
+		switch foreign, err := crds.Foreign(ctx, api, manifests); {
 		case err != nil:
 			return nil, err
 		case foreign != "":
@@ -81,14 +81,14 @@ func (f *Federation) featurePlugins(live client.Client) apiadmission.Interface {
 }
 
 // addFeatures registers the controllers of the features that the hub has.
-func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet) error {
+func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet) error {
 	var errs []error
 	if f.has(feature.Training) {
-		errs = append(errs, expiry.Add(mgr))
+		errs = append(errs, trainingttl.Add(mgr))
 	}
 	if f.has(feature.Queueing) {
 		errs = append(errs,
-			queuecontroller.Add(ctx, mgr, recorder, queuecontroller.Options{Schedule: f.has(feature.QueueScheduler)}),
+			core.Add(ctx, mgr, recorder, core.Options{Schedule: f.has(feature.QueueScheduler)}),
 			queuedjob.Add(ctx, mgr, recorder, fleet, f.has(feature.Training)),
 			queuedpod.Add(ctx, mgr, recorder, fleet),
 			provisioning.Add(ctx, mgr, recorder),

@@ -74,7 +74,7 @@ func (o Options) Validate() error {
 // Federation is the hub's admission, Works and controllers.
 type Federation struct {
 	options Options
-	works   *works.Store
+	works   *workstore.Store
 	quotas  *quota.Ledger
 	gate    registration.Gate
 	// election says whether this replica is the one that runs the controllers.
@@ -98,7 +98,7 @@ type clients struct {
 
 // New returns a Federation that is ready to be plugged into an API server.
 func New(options Options, election *leader.Election, list ListFunc) *Federation {
-	return &Federation{options: options, election: election, list: list, works: works.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
+	return &Federation{options: options, election: election, list: list, works: workstore.NewStore(), quotas: quota.NewLedger(), started: make(chan struct{})}
 }
 
 // live returns an uncached client with every right.
@@ -129,7 +129,7 @@ func (f *Federation) Admission() apiadmission.Interface {
 }
 
 // Works returns the store that the Works API serves.
-func (f *Federation) Works() *works.Store {
+func (f *Federation) Works() *workstore.Store {
 	return f.works
 }
 
@@ -148,7 +148,7 @@ func (f *Federation) Connect(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	live, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
+	live, err := client.New(config, client.Options{Scheme: external.NewScheme()})
 	if err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	anyKind, err := compact.NewClient(config, mgr.GetHTTPClient(), nil)
+	anyKind, err := intern.NewClient(config, mgr.GetHTTPClient(), nil)
 	if err != nil {
 		return err
 	}
@@ -222,9 +222,9 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 		hooks.RunTrainer = f.fenced(agents.train)
 	}
 	if err := errors.Join(
-		mgr.Add(controller), policy.Add(mgr), cluster.Add(ctx, mgr, f.options.Cluster, recorder, hooks),
+		mgr.Add(controller), policyfinalizer.Add(mgr), cluster.Add(ctx, mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
-		standin.Add(mgr), reach.Add(mgr, hub),
+		helmreplicaset.Add(mgr), reach.Add(mgr, hub),
 		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)
@@ -235,7 +235,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 func (f *Federation) newManager(config *rest.Config) (manager.Manager, error) {
 	log.SetLogger(klog.Background())
 	return manager.New(config, manager.Options{
-		Scheme:  apis.NewScheme(),
+		Scheme:  external.NewScheme(),
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		Cache:   cache.Options{DefaultTransform: compacting(), NewInformer: f.newInformer},
 	})

@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -26,7 +26,7 @@ func (f *Federation) toLeader(next http.Handler) http.Handler {
 
 func needsLeader(info *request.RequestInfo) bool {
 	switch {
-	case info.APIGroup == review.GroupVersion.Group:
+	case info.APIGroup == reviewv1alpha1.GroupVersion.Group:
 		return true
 	case info.APIGroup == clusterv1alpha1.GroupVersion.Group && info.Resource == "clusters":
 		return info.Subresource != "" && info.Subresource != "status" && info.Subresource != "proxy"

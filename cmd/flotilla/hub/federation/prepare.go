@@ -26,7 +26,7 @@ func (f *Federation) prepare(ctx context.Context, hub kubernetes.Interface) (str
 	if err := roles.Install(ctx, hub.RbacV1()); err != nil {
 		return "", err
 	}
-	epoch, err := works.NextEpoch(ctx, hub)
+	epoch, err := workstore.NextEpoch(ctx, hub)
 	if err != nil {
 		return "", err
 	}

@@ -21,6 +21,6 @@ func (f *Federation) servePullAgents(push pushAgents, hooks cluster.Hooks) {
 	f.agents.Store(&pull.Server{
 		HubID: push.hubID, Hub: push.hub, Works: f.works, Kinds: kinds, Defaulted: push.controller.Defaulted, Unnamed: push.unnamed,
 		Capacity: hooks.Capacity, Heartbeats: hooks.Heartbeats, Recorder: push.recorder, Pace: f.options.Cluster, Training: f.has(feature.Training),
-		Batches: works.NewPace(pull.BatchesPerSecond),
+		Batches: workstore.NewPace(pull.BatchesPerSecond),
 	})
 }

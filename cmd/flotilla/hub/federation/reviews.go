@@ -3,18 +3,17 @@ package federation
 import (
 	"context"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Reviews returns the questions that the hub answers.
 func (f *Federation) Reviews() []reviewapi.Resource {
 	return []reviewapi.Resource{
-		reviewapi.NewResource(review.Explanations, review.ExplanationKind, reviewapi.Limits{Bytes: 16 << 10, Concurrent: 4}, byController(f, (*propagation.Controller).Explain)),
+		reviewapi.NewResource(reviewv1alpha1.Explanations, reviewv1alpha1.ExplanationKind, reviewapi.Limits{Bytes: 16 << 10, Concurrent: 4}, byController(f, (*propagation.Controller).Explain)),
 		f.plans(),
 	}
 }

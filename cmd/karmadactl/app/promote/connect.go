@@ -63,7 +63,7 @@ func (p *Plan) hubsAccess(ctx context.Context) (*rest.Config, error) {
 	if err := p.hub.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); err != nil {
 		return nil, err
 	}
-	connection, err := member.ConnectionOf(&p.cluster.Spec, &secret)
+	connection, err := probe.ConnectionOf(&p.cluster.Spec, &secret)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,12 @@
-package screen
+package why
 
 import (
 	"cmp"
 	"fmt"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 const (
@@ -17,14 +16,14 @@ const (
 	mostLines = 16
 )
 
-var worstFirst = []review.CopyState{
-	review.CopyFailed, review.CopyUnhealthy, review.CopyUnreachable, review.CopyHeld, review.CopyRemoving,
-	review.CopyRetained, review.CopyPending, review.CopyApplied, review.CopyHealthy, "",
+var worstFirst = []reviewv1alpha1.CopyState{
+	reviewv1alpha1.CopyFailed, reviewv1alpha1.CopyUnhealthy, reviewv1alpha1.CopyUnreachable, reviewv1alpha1.CopyHeld, reviewv1alpha1.CopyRemoving,
+	reviewv1alpha1.CopyRetained, reviewv1alpha1.CopyPending, reviewv1alpha1.CopyApplied, reviewv1alpha1.CopyHealthy, "",
 }
 
 // kind is what clusters must share to be counted together, however many there are.
 type kind struct {
-	state  review.CopyState
+	state  reviewv1alpha1.CopyState
 	chosen bool
 	rule   string
 }
@@ -40,14 +39,14 @@ type reason struct {
 
 type row struct {
 	reason
-	clusters []review.ClusterStanding
+	clusters []reviewv1alpha1.ClusterStanding
 }
 
 func (p *page) clusters() {
 	if len(p.Clusters) == 0 {
 		return
 	}
-	chosen, states := 0, map[review.CopyState]int{}
+	chosen, states := 0, map[reviewv1alpha1.CopyState]int{}
 	for _, cluster := range p.Clusters {
 		if cluster.Chosen {
 			chosen++
@@ -81,7 +80,7 @@ func (p *page) group(singly bool) []row {
 		if c.Copy != nil {
 			shared.state, shared.complaint = c.Copy.State, c.Copy.Message
 		}
-		if shared.state == review.CopyHeld && c.Rule == "eviction" {
+		if shared.state == reviewv1alpha1.CopyHeld && c.Rule == "eviction" {
 			// The row says so already.
 			shared.complaint = ""
 		}

@@ -1,16 +1,15 @@
-// Package screen prints an Explanation for a person.
-package screen
+// Package why prints an Explanation for a person.
+package why
 
 import (
 	"cmp"
 	"fmt"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"io"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // What keeps a story on one screen.
@@ -26,7 +25,7 @@ const labelWidth = len("Needed by:  ")
 
 // page is a story being printed.
 type page struct {
-	review.ExplanationStatus
+	reviewv1alpha1.ExplanationStatus
 
 	namespace string
 	all       bool
@@ -36,7 +35,7 @@ type page struct {
 }
 
 // Print writes the story on one screen or, with all, in full.
-func Print(w io.Writer, explanation *review.Explanation, all bool) error {
+func Print(w io.Writer, explanation *reviewv1alpha1.Explanation, all bool) error {
 	subject := explanation.Spec.Resource
 	p := &page{ExplanationStatus: explanation.Status, all: all}
 	p.line(fmt.Sprintf("%s: %s", p.name(subject), p.Outcome))
@@ -199,7 +198,7 @@ func (p *page) overrides() {
 	p.section("Overrides", append(lines, idle...))
 }
 
-func (p *page) dependencies(label string, all []review.Dependency) {
+func (p *page) dependencies(label string, all []reviewv1alpha1.Dependency) {
 	var troubled, others []string
 	for _, dependency := range all {
 		if line := p.name(dependency.Object) + ": " + dependency.Message; dependency.Trouble {

@@ -1,34 +1,33 @@
-package screen
+package why
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/google/go-cmp/cmp"
 )
 
 func ref(kind, namespace, name string) workv1alpha2.ObjectReference {
 	return workv1alpha2.ObjectReference{Kind: kind, Namespace: namespace, Name: name}
 }
 
-func printed(t *testing.T, status review.ExplanationStatus, all bool) string {
+func printed(t *testing.T, status reviewv1alpha1.ExplanationStatus, all bool) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Print(&out, &review.Explanation{Spec: review.ExplanationSpec{Resource: ref("Deployment", "shop", "web")}, Status: status}, all); err != nil {
+	if err := Print(&out, &reviewv1alpha1.Explanation{Spec: reviewv1alpha1.ExplanationSpec{Resource: ref("Deployment", "shop", "web")}, Status: status}, all); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
 // fleet has 500 clusters, of which complaint may make a copy fail.
-func fleet(complaint func(i int) string) review.ExplanationStatus {
-	status := review.ExplanationStatus{Outcome: review.OutcomePlaced, Message: "1000 replicas divided over 400 clusters"}
+func fleet(complaint func(i int) string) reviewv1alpha1.ExplanationStatus {
+	status := reviewv1alpha1.ExplanationStatus{Outcome: reviewv1alpha1.OutcomePlaced, Message: "1000 replicas divided over 400 clusters"}
 	for i := range 500 {
-		c := review.ClusterStanding{Name: fmt.Sprintf("edge-%03d", i)}
+		c := reviewv1alpha1.ClusterStanding{Name: fmt.Sprintf("edge-%03d", i)}
 		switch share := int32(2 + i%2); {
 		case i >= 430:
 			c.Rule, c.Message = "affinity", "not selected by clusterAffinity.labelSelector: it fails env=prod"
@@ -36,10 +35,10 @@ func fleet(complaint func(i int) string) review.ExplanationStatus {
 			c.Rule, c.Message = "taint", "taint maintenance:NoSchedule is not tolerated"
 		default:
 			c.Chosen, c.Rule, c.Message, c.Replicas = true, "weight", "gets a share by its weight", &share
-			if c.Copy = (&review.CopyReport{State: review.CopyHealthy, Ready: &share, Desired: &share}); complaint(i) != "" {
-				c.Copy = &review.CopyReport{State: review.CopyFailed, Message: complaint(i)}
+			if c.Copy = (&reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyHealthy, Ready: &share, Desired: &share}); complaint(i) != "" {
+				c.Copy = &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyFailed, Message: complaint(i)}
 			} else if i == 399 {
-				c.Copy.State, c.Copy.Ready = review.CopyUnhealthy, new(int32(1))
+				c.Copy.State, c.Copy.Ready = reviewv1alpha1.CopyUnhealthy, new(int32(1))
 			}
 		}
 		status.Clusters = append(status.Clusters, c)
@@ -49,16 +48,16 @@ func fleet(complaint func(i int) string) review.ExplanationStatus {
 
 func TestPrint(t *testing.T) {
 	for name, test := range map[string]struct {
-		status review.ExplanationStatus
+		status reviewv1alpha1.ExplanationStatus
 		want   string
 	}{
-		"nothing more to tell": {review.ExplanationStatus{Outcome: review.OutcomeStaysOnHub, Message: "stays"}, `
+		"nothing more to tell": {reviewv1alpha1.ExplanationStatus{Outcome: reviewv1alpha1.OutcomeStaysOnHub, Message: "stays"}, `
 Deployment shop/web: StaysOnHub
   stays
 `},
-		"the nearest policies": {review.ExplanationStatus{
-			Outcome: review.OutcomeUnselected, Message: "only on the hub", Withheld: review.Withheld{Policies: 2},
-			Nearest: []review.NearPolicy{{Policy: ref("PropagationPolicy", "default", "web"), Mismatches: []review.Mismatch{
+		"the nearest policies": {reviewv1alpha1.ExplanationStatus{
+			Outcome: reviewv1alpha1.OutcomeUnselected, Message: "only on the hub", Withheld: reviewv1alpha1.Withheld{Policies: 2},
+			Nearest: []reviewv1alpha1.NearPolicy{{Policy: ref("PropagationPolicy", "default", "web"), Mismatches: []reviewv1alpha1.Mismatch{
 				{Field: "metadata.namespace", Wants: "default", Has: "shop"}, {Field: "labelSelector", Wants: "a=b"},
 			}}},
 		}, `
@@ -70,21 +69,21 @@ Nearest:    PropagationPolicy default/web
               labelSelector wants a=b, and the object has none
 Left out:   you may not read 2 policies
 `},
-		"every section": {review.ExplanationStatus{
-			Outcome: review.OutcomePlaced, Message: "placed", Term: "backup", PassedOver: []review.PassedTerm{{Name: "main", Message: "full"}},
-			Policies: []review.PolicyStanding{{Policy: ref("PropagationPolicy", "shop", "a"), Reason: "is lower"}},
-			Withheld: review.Withheld{Winner: true, Policies: 1},
-			Queue:    &review.QueueStanding{State: "Admitted", Workload: "w", ClusterQueue: "gpus", Flavors: []string{"a100"}, Priority: 7},
-			Rollout:  &review.RolloutStanding{Phase: "Paused", Message: "Revision 3 is paused in stage canary.", Revision: 3, Stable: 2, Stage: "canary", Stages: []string{"canary", "rest"}},
-			Holds:    []string{"suspended"}, Evictions: []review.Eviction{{Cluster: "west", Reason: "Taint", Awaits: "it stays"}},
-			Overrides: []review.OverrideUse{{Policy: ref("OverridePolicy", "shop", "o"), Changes: []string{"add /a", "remove /b"}, Clusters: []string{"east"}}},
-			Needs:     []review.Dependency{{Object: ref("ConfigMap", "shop", "c"), Message: "there"}, {Object: ref("Secret", "shop", "s"), Message: "absent", Trouble: true}},
-			NeededBy:  []review.Dependency{{Object: ref("App", "shop", "p"), Message: "needs it"}},
-			Clusters: []review.ClusterStanding{
+		"every section": {reviewv1alpha1.ExplanationStatus{
+			Outcome: reviewv1alpha1.OutcomePlaced, Message: "placed", Term: "backup", PassedOver: []reviewv1alpha1.PassedTerm{{Name: "main", Message: "full"}},
+			Policies: []reviewv1alpha1.PolicyStanding{{Policy: ref("PropagationPolicy", "shop", "a"), Reason: "is lower"}},
+			Withheld: reviewv1alpha1.Withheld{Winner: true, Policies: 1},
+			Queue:    &reviewv1alpha1.QueueStanding{State: "Admitted", Workload: "w", ClusterQueue: "gpus", Flavors: []string{"a100"}, Priority: 7},
+			Rollout:  &reviewv1alpha1.RolloutStanding{Phase: "Paused", Message: "Revision 3 is paused in stage canary.", Revision: 3, Stable: 2, Stage: "canary", Stages: []string{"canary", "rest"}},
+			Holds:    []string{"suspended"}, Evictions: []reviewv1alpha1.Eviction{{Cluster: "west", Reason: "Taint", Awaits: "it stays"}},
+			Overrides: []reviewv1alpha1.OverrideUse{{Policy: ref("OverridePolicy", "shop", "o"), Changes: []string{"add /a", "remove /b"}, Clusters: []string{"east"}}},
+			Needs:     []reviewv1alpha1.Dependency{{Object: ref("ConfigMap", "shop", "c"), Message: "there"}, {Object: ref("Secret", "shop", "s"), Message: "absent", Trouble: true}},
+			NeededBy:  []reviewv1alpha1.Dependency{{Object: ref("App", "shop", "p"), Message: "needs it"}},
+			Clusters: []reviewv1alpha1.ClusterStanding{
 				{Name: "a", Rule: "API", Message: "unserved"}, {Name: "b", Rule: "API", Message: "unserved"},
 				{
 					Name: "east", Chosen: true, Rule: "capacity", Message: "has room", Replicas: new(int32(2)), Room: new(int64(9)), Stage: "canary", Revision: 3,
-					Copy: &review.CopyReport{State: review.CopyFailed, Message: "no\x1b[2J\nway"},
+					Copy: &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyFailed, Message: "no\x1b[2J\nway"},
 				},
 			},
 		}, `
@@ -144,7 +143,7 @@ func TestHundredsOfDifferentErrorsFitOneScreen(t *testing.T) {
 	}
 	status := fleet(complaint)
 	for i := range 200 {
-		status.NeededBy = append(status.NeededBy, review.Dependency{Object: ref("App", "shop", fmt.Sprint(i))})
+		status.NeededBy = append(status.NeededBy, reviewv1alpha1.Dependency{Object: ref("App", "shop", fmt.Sprint(i))})
 	}
 	short := printed(t, status, false)
 	if lines := strings.Count(short, "\n"); lines > 30 {

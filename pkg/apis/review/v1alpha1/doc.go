@@ -1,6 +1,6 @@
-// Package review holds the questions that a hub answers and does not store. Like a SubjectAccessReview, each is
+// Package v1alpha1 holds the questions that a hub answers and does not store. Like a SubjectAccessReview, each is
 // created with a spec and comes back with a status.
-package review
+package v1alpha1
 
 import "k8s.io/apimachinery/pkg/runtime/schema"
 

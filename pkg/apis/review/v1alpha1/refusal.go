@@ -1,4 +1,4 @@
-package review
+package v1alpha1
 
 import (
 	"errors"

@@ -117,7 +117,7 @@ func (d *Draft) Get(key object.Key) Lookup {
 		}
 		if template != nil {
 			found.State, found.ByAPIVersion[template.GetAPIVersion()] = Present, template
-			if found.Newest == nil || !mirror.NotNewer(template, found.Newest) {
+			if found.Newest == nil || !assumecache.NotNewer(template, found.Newest) {
 				found.Newest = template
 			}
 		}
@@ -179,7 +179,7 @@ func (d *Draft) Keys(kind schema.GroupKind) []object.Key {
 }
 
 func (d *Draft) list(kind schema.GroupKind, watch *watch) {
-	watch.objects = mirror.New[*unstructured.Unstructured]()
+	watch.objects = assumecache.New[*unstructured.Unstructured]()
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return d.live.client.Resource(watch.resource).List(ctx, options)
 	})

@@ -42,7 +42,7 @@ func (w *Watcher) Get(key object.Key) Lookup {
 			versions++
 			if template := watch.objects.Get(key); template != nil {
 				found.ByAPIVersion[template.GetAPIVersion()] = template
-				if found.Newest == nil || !mirror.NotNewer(template, found.Newest) {
+				if found.Newest == nil || !assumecache.NotNewer(template, found.Newest) {
 					found.Newest = template
 				}
 			}

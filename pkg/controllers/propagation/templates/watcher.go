@@ -55,7 +55,7 @@ type watch struct {
 	phase    phase
 	wantedAt time.Time
 	resource schema.GroupVersionResource
-	objects  *mirror.Mirror[*unstructured.Unstructured]
+	objects  *assumecache.Mirror[*unstructured.Unstructured]
 	// stop is nil while no informer runs.
 	stop context.CancelFunc
 }
@@ -175,7 +175,7 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 		return
 	}
 	ctx, stop := context.WithCancel(ctx)
-	objects := mirror.New[*unstructured.Unstructured]()
+	objects := assumecache.New[*unstructured.Unstructured]()
 	w.mu.Lock()
 	watch := w.watches[kind.GroupKind()][kind.Version]
 	watch.phase, watch.resource, watch.objects, watch.stop = listing, resource, objects, stop
@@ -196,7 +196,7 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 		}
 		cache.DefaultWatchErrorHandler(ctx, reflector, err)
 	})
-	handler, _ := informer.AddEventHandler(mirror.Handler(func(obj metav1.Object, deleted bool) {
+	handler, _ := informer.AddEventHandler(assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		template := obj.(*unstructured.Unstructured)
 		key := object.KeyOf(template)
 		if deleted {
@@ -253,8 +253,8 @@ func (w *Watcher) sweep() (dropped []schema.GroupKind) {
 
 // kept returns a template as it is cached: trimmed, and sharing what its previous version has too. A new one shares with
 // neighbour, which may be nil, since objects of one kind repeat their defaults and much else.
-func kept(template *unstructured.Unstructured, known *mirror.Mirror[*unstructured.Unstructured], neighbour *unstructured.Unstructured) *unstructured.Unstructured {
-	return compact.Shared(trim(template), cmp.Or(known.Get(object.KeyOf(template)), neighbour))
+func kept(template *unstructured.Unstructured, known *assumecache.Mirror[*unstructured.Unstructured], neighbour *unstructured.Unstructured) *unstructured.Unstructured {
+	return intern.Shared(trim(template), cmp.Or(known.Get(object.KeyOf(template)), neighbour))
 }
 
 // trim drops what no decision reads. A write without managedFields keeps the stored ones.

@@ -1,4 +1,4 @@
-package queue
+package core
 
 import (
 	"context"
@@ -15,13 +15,13 @@ import (
 type store[T client.Object] struct {
 	// mu lets changed hear of versions in their order, and before anyone can get them.
 	mu      sync.RWMutex
-	objects *mirror.Mirror[T]
+	objects *assumecache.Mirror[T]
 	// changed gets nil for the side of a change on which the object does not exist.
 	changed func(k key, before, after T)
 }
 
 func newStore[T client.Object](changed func(k key, before, after T)) *store[T] {
-	return &store[T]{objects: mirror.New[T](), changed: changed}
+	return &store[T]{objects: assumecache.New[T](), changed: changed}
 }
 
 // get returns the shared object, or nil.

@@ -1,4 +1,4 @@
-package queue
+package core
 
 import (
 	"context"
@@ -32,7 +32,7 @@ func (c *controller) watch(ctx context.Context, informers cache.Informers) error
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}
-		handler, err := informer.AddEventHandler(mirror.Handler(observe))
+		handler, err := informer.AddEventHandler(assumecache.Handler(observe))
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}

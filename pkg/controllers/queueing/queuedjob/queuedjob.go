@@ -29,7 +29,7 @@ const workers = 4
 type keyQueue = workqueue.TypedRateLimitingInterface[object.Key]
 
 // Add registers the controller with a manager.
-func Add(_ context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet, training bool) error {
+func Add(_ context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet, training bool) error {
 	labelled, err := queued.Cache(mgr, kueue.QueueLabel)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ type reconciler struct {
 	hub      client.Client
 	live     client.Reader
 	recorder queued.Recorder
-	fleet    queue.Fleet
+	fleet    queueing.Fleet
 }
 
 // pass is a job and its Workload, either of which may be nil, and the step that they call for.
@@ -80,11 +80,11 @@ func (r *reconciler) decide(ctx context.Context, key object.Key, jobsFrom, workl
 	} else if err != nil {
 		return nil, err
 	}
-	presence := queue.Running
+	presence := queueing.Running
 	switch {
 	case p.w != nil && jobs.Abandoned(p.w, p.job):
 		presence = r.fleet.Presence(key, nil)
-	case p.job != nil && queue.Queued(job):
+	case p.job != nil && queueing.Queued(job):
 		presence = r.fleet.Presence(key, job)
 	}
 	p.step = jobs.Next(p.job, p.w, presence)

@@ -35,7 +35,7 @@ const (
 type keyQueue = workqueue.TypedRateLimitingInterface[pods.Key]
 
 // Add registers the controller with a manager.
-func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queue.Fleet) error {
+func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet) error {
 	managed, err := queued.Cache(mgr, kueue.ManagedLabel+"=true")
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namesp
 
 func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, pods.Key] {
 	left := func(pod *corev1.Pod, keys keyQueue) {
-		if key := pods.KeyOf(pod); key.Group && queue.Queued(pod) && !pods.Gated(pod) {
+		if key := pods.KeyOf(pod); key.Group && queueing.Queued(pod) && !pods.Gated(pod) {
 			r.notes.depart(key, pod.Name)
 		}
 		enqueue(pod, keys)
@@ -129,7 +129,7 @@ func (r *reconciler) followPresence(ctx context.Context, moved workqueue.TypedIn
 }
 
 func enqueue(pod *corev1.Pod, keys keyQueue) {
-	if queue.Queued(pod) {
+	if queueing.Queued(pod) {
 		keys.AddAfter(pods.KeyOf(pod), time.Duration(pods.GroupSize(pod)-1)*settlePerPod)
 	}
 }

@@ -29,7 +29,7 @@ type reconciler struct {
 	hub      client.Client
 	live     client.Reader
 	managed  cache.Cache
-	fleet    queue.Fleet
+	fleet    queueing.Fleet
 	recorder queued.Recorder
 	notes    notes
 }
@@ -99,13 +99,13 @@ func (r *reconciler) read(ctx context.Context, key pods.Key, podReader, workload
 	}
 
 	for i := range list.Items {
-		if pod := &list.Items[i]; queue.Queued(pod) && pods.KeyOf(pod) == key {
+		if pod := &list.Items[i]; queueing.Queued(pod) && pods.KeyOf(pod) == key {
 			state.Pods = append(state.Pods, pods.Pod{Pod: pod, Presence: r.fleet.Presence(podKey(key, pod.Name), pod)})
 			missing.Delete(pod.Name)
 		}
 	}
 	for _, name := range sets.List(missing) {
-		if r.fleet.Presence(podKey(key, name), nil) != queue.Running {
+		if r.fleet.Presence(podKey(key, name), nil) != queueing.Running {
 			continue
 		}
 		// The name may have passed to a pod that has nothing to do with this key, and runs for ever.
@@ -113,7 +113,7 @@ func (r *reconciler) read(ctx context.Context, key pods.Key, podReader, workload
 		switch err := r.live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, &successor); {
 		case client.IgnoreNotFound(err) != nil:
 			return state, err
-		case err != nil || pods.Gated(&successor) || queue.Queued(&successor) && pods.KeyOf(&successor) == key:
+		case err != nil || pods.Gated(&successor) || queueing.Queued(&successor) && pods.KeyOf(&successor) == key:
 			state.Vanished = append(state.Vanished, name)
 		}
 	}

@@ -1,6 +1,6 @@
-// Package member is an agent's access to its cluster: which kinds it serves, requests with deadlines, and a watched
+// Package remote is an agent's access to its cluster: which kinds it serves, requests with deadlines, and a watched
 // view of the copies that one hub has placed there.
-package member
+package remote
 
 import (
 	"context"
@@ -56,7 +56,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if client.objects, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	if client.copies, err = compact.NewClient(config, httpClient, manifest.NeedsManagers); err != nil {
+	if client.copies, err = intern.NewClient(config, httpClient, manifest.NeedsManagers); err != nil {
 		return nil, err
 	}
 	if client.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {

@@ -1,4 +1,4 @@
-package member
+package remote
 
 import (
 	"context"
@@ -178,7 +178,7 @@ func (w *Watches) retire(resource Resource, items []any) {
 
 func (w *Watches) trim(item any) (any, error) {
 	if obj, ok := item.(*unstructured.Unstructured); ok {
-		return compact.Shared(manifest.Trim(obj), w.Manifest(object.KeyOf(obj))), nil
+		return intern.Shared(manifest.Trim(obj), w.Manifest(object.KeyOf(obj))), nil
 	}
 	return item, nil
 }

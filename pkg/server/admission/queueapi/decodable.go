@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	goTypes      = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type { return apis.NewScheme().AllKnownTypes() })
+	goTypes      = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type { return external.NewScheme().AllKnownTypes() })
 	quantityType = reflect.TypeFor[resource.Quantity]()
 	// structFields remembers the results of fieldsOf.
 	structFields sync.Map

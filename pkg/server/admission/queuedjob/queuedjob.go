@@ -65,10 +65,10 @@ func (p plugin) Admit(ctx context.Context, a admission.Attributes, o admission.O
 	switch {
 	case a.GetSubresource() != "":
 		// A Job's labels can be written with its status, but it neither joins nor leaves the queue that way.
-		if queue.Queued(stored) {
+		if queueing.Queued(stored) {
 			sent.SetLabels(stored.GetLabels())
 		}
-	case queue.Queued(stored):
+	case queueing.Queued(stored):
 		return edit(a, o, func(job, old *jobs.Job) error { return p.update(ctx, a, job, old) })
 	case stored.GetLabels()[kueue.QueueLabel] == "" && sent.GetLabels()[kueue.QueueLabel] != "":
 		return edit(a, o, func(job, old *jobs.Job) error { return p.join(ctx, a, job, old) })
@@ -79,15 +79,15 @@ func (p plugin) Admit(ctx context.Context, a admission.Attributes, o admission.O
 func (p plugin) create(ctx context.Context, a admission.Attributes, job *jobs.Job) error {
 	// It may be a copy of one that runs.
 	job.Restore()
-	queue.Mark(job, false)
+	queueing.Mark(job, false)
 	if eligible, err := p.eligible(ctx, a, job); err != nil || !eligible {
 		return err
 	}
-	if err := queue.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
+	if err := queueing.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
 		return apierrors.NewInternalError(err)
 	}
 	if job.Queue() != "" {
-		queue.Mark(job, true)
+		queueing.Mark(job, true)
 		job.Suspend(true)
 	}
 	return nil
@@ -101,7 +101,7 @@ func (p plugin) join(ctx context.Context, a admission.Attributes, job, old *jobs
 	if !old.Suspended() {
 		return admission.NewForbidden(a, field.Forbidden(labelPath(kueue.QueueLabel), "can be added only to a job that is suspended"))
 	}
-	queue.Mark(job, true)
+	queueing.Mark(job, true)
 	job.Suspend(true)
 	return nil
 }
@@ -111,12 +111,12 @@ func (p plugin) update(ctx context.Context, a admission.Attributes, job, old *jo
 	if job.Queue() == "" && old.Queue() == kueue.DefaultQueue {
 		if !old.Waiting() {
 			job.SetLabels(with(job.GetLabels(), kueue.QueueLabel, kueue.DefaultQueue))
-		} else if err := queue.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
+		} else if err := queueing.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
 			return apierrors.NewInternalError(err)
 		}
 	}
 	if job.Queue() == "" && old.Waiting() {
-		queue.Mark(job, false)
+		queueing.Mark(job, false)
 		return nil
 	}
 	if job.Suspended() != old.Suspended() {
@@ -130,7 +130,7 @@ func (p plugin) update(ctx context.Context, a admission.Attributes, job, old *jo
 // disown keeps the hub from becoming the manager of the fields that it changes to start or stop a job. A server-side
 // apply of the job's manifest would conflict with it.
 func disown(a admission.Attributes, o admission.ObjectInterfaces, sent, stored metav1.Object) error {
-	if a.GetSubresource() != "" || !queue.Queued(stored) {
+	if a.GetSubresource() != "" || !queueing.Queued(stored) {
 		return nil
 	}
 	job, old, err := read(a, o)
@@ -161,7 +161,7 @@ func (p plugin) eligible(ctx context.Context, a admission.Attributes, job *jobs.
 	if err := p.live.Get(ctx, client.ObjectKey{Namespace: a.GetNamespace(), Name: owner.Name}, parent); client.IgnoreNotFound(err) != nil {
 		return false, apierrors.NewInternalError(fmt.Errorf("reading the job's controller: %w", err))
 	}
-	return parent.UID != owner.UID || !queue.Queued(parent), nil
+	return parent.UID != owner.UID || !queueing.Queued(parent), nil
 }
 
 // keep gives annotations their stored values, or none.

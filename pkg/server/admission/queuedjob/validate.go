@@ -15,7 +15,7 @@ import (
 // Validate implements admission.ValidationInterface.
 func (p plugin) Validate(_ context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	sent, stored := p.metadata(a)
-	if sent == nil || !queue.Queued(sent) || stored != nil && byHub(a) {
+	if sent == nil || !queueing.Queued(sent) || stored != nil && byHub(a) {
 		return nil
 	}
 	job, old, err := read(a, o)
@@ -23,7 +23,7 @@ func (p plugin) Validate(_ context.Context, a admission.Attributes, o admission.
 		return err
 	}
 	problems := job.Validate()
-	if old != nil && queue.Queued(old) {
+	if old != nil && queueing.Queued(old) {
 		// What is stored must not stand in the way of other edits, such as the removal of a finalizer.
 		known := old.Validate()
 		problems = slices.DeleteFunc(problems, func(problem *field.Error) bool {

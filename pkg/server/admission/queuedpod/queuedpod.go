@@ -45,7 +45,7 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.
 		return err
 	}
 	if !queued {
-		queue.Mark(obj, false)
+		queueing.Mark(obj, false)
 		return nil
 	}
 	pod, err := versioned(o, a.GetObject())
@@ -67,7 +67,7 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.
 func (p *plugin) queues(ctx context.Context, a admission.Attributes, pod metav1.Object) (bool, error) {
 	if a.GetOperation() == admission.Update {
 		old, ok := a.GetOldObject().(metav1.Object)
-		return ok && queue.Queued(old), nil
+		return ok && queueing.Queued(old), nil
 	}
 	if a.GetNamespace() == kueueNamespace || object.ReservedNamespace(a.GetNamespace()) {
 		return false, nil
@@ -75,7 +75,7 @@ func (p *plugin) queues(ctx context.Context, a admission.Attributes, pod metav1.
 	if owner := metav1.GetControllerOf(pod); owner != nil && jobs.Queueable(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
 		return false, nil
 	}
-	err := queue.Default(ctx, p.live, a.GetNamespace(), pod)
+	err := queueing.Default(ctx, p.live, a.GetNamespace(), pod)
 	return pod.GetLabels()[kueue.QueueLabel] != "", err
 }
 
@@ -132,7 +132,7 @@ func (p *plugin) update(ctx context.Context, a admission.Attributes, o admission
 }
 
 func mark(pod *corev1.Pod) {
-	queue.Mark(pod, true)
+	queueing.Mark(pod, true)
 	if _, set := pod.Labels[kueue.ManagedLabel]; !set {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, kueue.ManagedLabel, "true")
 	}

@@ -21,7 +21,7 @@ import (
 // restore puts back what the hub has added to a pod and an update lacks.
 func (p *plugin) restore(ctx context.Context, pod, old *corev1.Pod) error {
 	// An edit of the stored pod has the annotation, and means what it leaves out. The user's manifest has not.
-	if manifest := !queue.Queued(pod); manifest {
+	if manifest := !queueing.Queued(pod); manifest {
 		keep(&pod.Labels, old.Labels, kueue.QueueLabel)
 		if slices.Contains(old.Finalizers, kueue.ManagedFinalizer) {
 			hold(pod)
