@@ -75,7 +75,7 @@ var _ = Describe("A new policy", func() {
 		Expect(patch(`{"metadata":{"labels":{"` + policyv1alpha1.IDLabel + `":"other"}}}`)).To(ContainSubstring(policyv1alpha1.IDLabel))
 	})
 
-	It("P13: for a kind that does not exist gets a warning, and can be deleted", func() {
+	It("for a kind that does not exist gets a warning, and can be deleted", func() {
 		manifest := kubectl.Reading(harness.YAML(harness.PolicyFor(ns.Widget("w")).Object()))
 		Expect(manifest.Try("create", "--filename=-")).To(And(HaveField("Code", 0), HaveField("Stderr", MatchRegexp(`Warning: .*Widget`))))
 		manifest.Run("delete", "--filename=-", "--timeout=1m")

@@ -73,7 +73,7 @@ var _ = Describe("A member's copy", func() {
 		Eventually(bindingOf(web)).Should(beFullyApplied())
 	})
 
-	It("P7: gets its own Service address and keeps it", func() {
+	It("gets its own Service address and keeps it", func() {
 		plain, headless := ns.Service("plain"), ns.Service("headless")
 		headless.Spec.ClusterIP = corev1.ClusterIPNone
 		propagate(harness.PolicyFor(plain, headless))
@@ -94,7 +94,7 @@ var _ = Describe("A member's copy", func() {
 		Expect(now(across(headless, address))).To(Equal("None/None/None"))
 	})
 
-	It("P16: does not replace an object made by hand, until the policy says Overwrite", func() {
+	It("does not replace an object made by hand, until the policy says Overwrite", func() {
 		web, handMade := ns.Deployment("web", 2), ns.Deployment("web", 1)
 		createOn(m1, handMade)
 		Eventually(on(m1, web)).Should(HaveField("Status.ObservedGeneration", Not(BeZero())))

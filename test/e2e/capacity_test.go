@@ -125,7 +125,7 @@ var _ = Describe("Placement by capacity", func() {
 		Eventually(replicas(web)).Should(Equal("-/2/-"))
 	})
 
-	It("P21: gives no cluster more than it holds when many applications are evicted at once", func() {
+	It("gives no cluster more than it holds when many applications are evicted at once", func() {
 		offerSeats(m1, 15)
 		var apps []client.Object
 		for i := range 15 {

@@ -110,7 +110,7 @@ var _ = Describe("A template is claimed", func() {
 		Eventually(copies(config)).Should(Equal("-/-/-"))
 	})
 
-	It("P12: by a policy that takes the place of a deleted one", func() {
+	It("by a policy that takes the place of a deleted one", func() {
 		web := ns.Deployment("web", 3)
 		old := harness.PolicyFor(web).Named("old").Divided()
 		propagate(old)

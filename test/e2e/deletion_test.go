@@ -65,7 +65,7 @@ var _ = Describe("Deleting", func() {
 		Expect(now(uids(web))).To(Equal(placed))
 	})
 
-	It("P6: and recreating a template ten times leaves the last version", func() {
+	It("and recreating a template ten times leaves the last version", func() {
 		var last *appsv1.Deployment
 		for i := range 10 {
 			last = ns.Deployment("web", 3)

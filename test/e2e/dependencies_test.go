@@ -36,7 +36,7 @@ var _ = Describe("A dependency", func() {
 		return across(obj, func(o client.Object) any { return o.GetResourceVersion() }, members...)
 	}
 
-	It("P19: is shared by its parents, and leaves with the last that needs it", func() {
+	It("is shared by its parents, and leaves with the last that needs it", func() {
 		shared := ns.ConfigMap("shared", "1")
 		a, policyA := parent("a", shared, m1, m2)
 		b, policyB := parent("b", shared, m2, m3)

@@ -38,7 +38,7 @@ var _ = Describe("Replicas", func() {
 		Eventually(replicas(web)).Should(Equal("4/2/-"))
 	})
 
-	It("P1: are never taken from a cluster by scaling up", func() {
+	It("are never taken from a cluster by scaling up", func() {
 		web := ns.Deployment("web", 5)
 		propagate(harness.PolicyFor(web).Weights(17, 11, 6))
 		Eventually(replicas(web)).Should(Equal("2/2/1"))
@@ -48,7 +48,7 @@ var _ = Describe("Replicas", func() {
 		Eventually(replicas(web)).Should(Equal("4/2/1"))
 	})
 
-	It("P2: can be scaled to zero and back without losing the copies", func() {
+	It("can be scaled to zero and back without losing the copies", func() {
 		web := ns.Deployment("web", 1)
 		propagate(harness.PolicyFor(web).Weights(3, 1))
 		Eventually(bindingOf(web)).Should(beFullyApplied())
@@ -64,7 +64,7 @@ var _ = Describe("Replicas", func() {
 		Expect(now(uids(web))).To(Equal(before))
 	})
 
-	It("P4: are divided by weight among the clusters that a spread allows", func() {
+	It("are divided by weight among the clusters that a spread allows", func() {
 		web, unbounded := ns.Deployment("web", 10), ns.Deployment("unbounded", 6)
 		propagate(harness.PolicyFor(web).Weights(1, 2, 3).Spread(policyv1alpha1.SpreadByCluster, 2, 2))
 		propagate(harness.PolicyFor(unbounded).Weights(1, 2, 3).Spread(policyv1alpha1.SpreadByCluster, 2, 0))

@@ -88,7 +88,7 @@ var _ = Describe("Failover", func() {
 		Eventually(metrics).WithPolling(time.Second).Should(ContainSubstring("flotilla_evictions_paused 0"))
 	})
 
-	It("P20: keeps the last copy and its Secret until the replacement is ready", func() {
+	It("keeps the last copy and its Secret until the replacement is ready", func() {
 		secret := ns.Secret("token", "1")
 		web = ns.Deployment("web", 3)
 		web.Spec.Template.Spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret.Name}}

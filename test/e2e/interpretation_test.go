@@ -120,7 +120,7 @@ var _ = Describe("Interpreting kinds", func() {
 		kubectl.Run(wait...)
 	})
 
-	It("P22: leaves what a script returns unchanged, and holds only the objects that it fails on", func() {
+	It("leaves what a script returns unchanged, and holds only the objects that it fails on", func() {
 		good, bad := sizedWidget("good", 4), sizedWidget("bad", 4)
 		odd := map[string]any{"items": []any{}, "opts": map[string]any{}, "a.b:c": int64(1<<53 + 1)}
 		good.Object["odd"] = odd

@@ -57,7 +57,7 @@ var _ = Describe("A divided Job", func() {
 		kubectl.Run("wait", "job/batch", here(), "--for=condition=Complete")
 	})
 
-	It("P8: keeps its completions through a new label and a new parallelism", func() {
+	It("keeps its completions through a new label and a new parallelism", func() {
 		job := ns.LongJob("batch", 10, 20)
 		propagate(harness.PolicyFor(job).Weight(m3.Name, 5).Weight(m1.Name, 2).Weight(m2.Name, 3))
 		Eventually(shares(job)).Should(Equal("2 of 4/3 of 6/5 of 10"))
@@ -71,14 +71,14 @@ var _ = Describe("A divided Job", func() {
 		Expect(now(uids(job))).To(Equal(before))
 	})
 
-	It("P9: runs a single completion once", func() {
+	It("runs a single completion once", func() {
 		job := ns.Job("batch", 3, 1)
 		propagate(harness.PolicyFor(job).Divided())
 		Eventually(on(hub, job)).Should(beCompleteWith(1))
 		Expect(slices.Concat(now(podsOf(m1, job)), now(podsOf(m2, job)), now(podsOf(m3, job)))).To(HaveLen(1))
 	})
 
-	It("P10: completes only with its last member, which started first", func() {
+	It("completes only with its last member, which started first", func() {
 		job := ns.LongJob("batch", 4, 4)
 		policy := harness.PolicyFor(job).Weights(1, 1).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.Suspension = &policyv1alpha1.Suspension{DispatchingOnClusters: &policyv1alpha1.SuspendedClusters{ClusterNames: []string{m1.Name}}}
@@ -101,7 +101,7 @@ var _ = Describe("A divided Job", func() {
 		Expect(now(on(hub, job)).Status.StartTime.Time).To(BeTemporally("==", started))
 	})
 
-	It("P10: fails with its first member, and stops on the others", func() {
+	It("fails with its first member, and stops on the others", func() {
 		job := ns.LongJob("batch", 4, 4)
 		job.Spec.BackoffLimit = new(int32(0))
 		propagate(harness.PolicyFor(job).Weights(1, 1))

@@ -53,7 +53,7 @@ func tracesOfSpare() (found []string) {
 var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 	BeforeEach(func() { Eventually(tracesOfSpare, harness.Patience).Should(BeEmpty()) })
 
-	It("P15: refuses a name or a member that is already joined", func() {
+	It("refuses a name or a member that is already joined", func() {
 		before := now(on(hub, clusterOf(m1)))
 		Expect(karmadactl.Fail(joinArgs("join", m1.Name, m4)...)).To(MatchRegexp(`"member1" is already taken`))
 		Expect(karmadactl.Fail(joinArgs("join", "west", m1)...)).To(ContainSubstring(`already joined as "member1"`))
@@ -139,7 +139,7 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 	Describe("a member that joins again", rejoining)
 	Describe("a member that is not as it was", changing)
 
-	It("P14: is not held up by a member that is gone for good", func() {
+	It("is not held up by a member that is gone for good", func() {
 		joinSpare()
 		stranded, elsewhere := ns.ConfigMap("stranded", "1"), ns.ConfigMap("elsewhere", "1")
 		propagate(harness.PolicyFor(stranded).On(m4.Name))

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-var _ = Describe("P5: Awkward names", func() {
+var _ = Describe("Awkward names", func() {
 	It("may be long", func() {
 		for _, length := range []int{54, 64, 253} {
 			config := ns.ConfigMap(strings.Repeat("n", length), strconv.Itoa(length))

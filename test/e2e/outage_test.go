@@ -11,7 +11,7 @@ import (
 )
 
 var _ = Describe("A member that stops answering", func() {
-	It("P3: keeps its share, counts for nothing, and catches up", func() {
+	It("keeps its share, counts for nothing, and catches up", func() {
 		web := ns.Deployment("web", 4)
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(4))

@@ -30,7 +30,7 @@ func clusterOverridePolicy(policy *policyv1alpha1.OverridePolicy, selector polic
 }
 
 var _ = Describe("An override", func() {
-	It("P17: replaces the registry and keeps the digest, and follows edits of its policy", func() {
+	It("replaces the registry and keeps the digest, and follows edits of its policy", func() {
 		digest := "@sha256:" + strings.Repeat("ab", 32)
 		api, web := ns.Deployment("api", 1), ns.Deployment("web", 1)
 		api.Spec.Template.Spec.Containers[0].Image = "reg.example/shop/api:v3" + digest
@@ -57,7 +57,7 @@ var _ = Describe("An override", func() {
 		Eventually(images(web, m2)).Should(Equal("acme/web"))
 	})
 
-	It("P18: adds a literal key, and holds only the Work that it cannot change", func() {
+	It("adds a literal key, and holds only the Work that it cannot change", func() {
 		config := ns.ConfigMap("config", "1")
 		broken := overridePolicy("broken", `plaintext: [{path: /binaryData/key, operator: add, value: eA==}]`, m2.Name)
 		create(broken, overridePolicy("team", `annotationsOverrider: [{operator: add, value: {example.com/team: red}}]`))

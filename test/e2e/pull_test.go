@@ -131,7 +131,7 @@ var _ = Describe("A member that pulls", func() {
 		Expect(now(copies(stray, m3))).To(Equal("x"))
 	})
 
-	It("P24: loses only what was deleted while its agent was away, and nothing while the hub is", func() {
+	It("loses only what was deleted while its agent was away, and nothing while the hub is", func() {
 		offerSeats(m3, 3, 3)
 		old, kept, web := ns.ConfigMap("old", "1"), ns.ConfigMap("kept", "1"), seated("web", 2)
 		propagate(harness.PolicyFor(old, kept, web).On(m3.Name))

@@ -231,7 +231,7 @@ func registering() {
 		Expect(karmadactl.Fail("token", "create", "--groups=system:masters")).To(ContainSubstring("invalid group"))
 	})
 
-	It("P15: refuses a wrong hash, a bad token, a clash and a bad name, and leaves nothing behind", func() {
+	It("refuses a wrong hash, a bad token, a clash and a bad name, and leaves nothing behind", func() {
 		good, expired := invite(), invite("--ttl=1ms")
 		var before certificatesv1.CertificateSigningRequestList
 		Expect(hub.List(ctx, &before)).To(Succeed())

@@ -20,7 +20,7 @@ import (
 )
 
 var _ = Describe("The status of a template", func() {
-	It("P11: holds a rollout back until the last member has finished", func() {
+	It("holds a rollout back until the last member has finished", func() {
 		web := ns.Deployment("web", 6)
 		propagate(harness.PolicyFor(web).Divided())
 		Eventually(on(hub, web)).Should(haveReadyReplicas(6))

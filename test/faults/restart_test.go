@@ -36,7 +36,7 @@ var writeCounts = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="
 	`.*subresource="",verb="(APPLY|POST|PUT|PATCH|DELETE)".*`)
 
 var _ = Describe("A hub that is killed", func() {
-	It(fmt.Sprintf("P23: writes nothing to members, with %d objects and %d kills (2,000 and 10 in make test-faults)", *objects, *kills), Label("restart"), func() {
+	It(fmt.Sprintf("writes nothing to members, with %d objects and %d kills (2,000 and 10 in make test-faults)", *objects, *kills), Label("restart"), func() {
 		members := startMembers()
 		hub := harness.StartHub(ctx, programs, quickProbes)
 		enlist(hub.Server, strings.TrimPrefix(hub.Config.Host, "https://"), members, programs.Program("flotilla-agent"))

@@ -38,7 +38,7 @@ func TempDir() string {
 func Build(root string) Programs {
 	ginkgo.GinkgoHelper()
 	// go test reuses a result until something that the test itself has opened changes.
-	for _, dir := range []string{"artifacts", "cmd", "internal", "pkg"} {
+	for _, dir := range []string{"artifacts", "cmd", "pkg"} {
 		visit := func(_ string, _ fs.DirEntry, err error) error { return err }
 		gomega.Expect(filepath.WalkDir(filepath.Join(root, dir), visit)).To(gomega.Succeed())
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 var _ = Describe("Two replicas of an agent that has only a token", func() {
-	It("P25: enrol once, and work past the end of their first certificate", func() {
+	It("enrol once, and work past the end of their first certificate", func() {
 		const home, ns = harness.Namespace("agent"), harness.Namespace("renewed")
 		member := harness.StartLoneMember(programs, 1)
 		hub := harness.StartReplicas(ctx, programs, harness.StartEtcd(programs, 1), 1, "--certificate-lifetime=20s").All[0]

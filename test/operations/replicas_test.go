@@ -261,7 +261,7 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(stored(follower, info)()).To(HaveField("Data", HaveKeyWithValue("kubeconfig", ContainSubstring(leader.Config.Host))))
 	})
 
-	It("P25: run past the end of their certificates, and a client keeps working", func() {
+	It("run past the end of their certificates, and a client keeps working", func() {
 		for expired := false; !expired; time.Sleep(250 * time.Millisecond) {
 			expired = time.Now().After(firstCertificate.Add(time.Second))
 			for _, replica := range replicas.All {

@@ -31,7 +31,7 @@ var _ = Describe("The queue's API", func() {
 			return f
 		}
 
-		It("Q1: gives a new one the in-use finalizer, which a user may remove", func() {
+		It("gives a new one the in-use finalizer, which a user may remove", func() {
 			f := flavorOf(0, 0)
 			create(f)
 			Expect(latest(f)()).To(HaveField("Finalizers", ConsistOf(kueue.InUseFinalizer)))
@@ -40,15 +40,15 @@ var _ = Describe("The queue's API", func() {
 			Expect(hub.Delete(ctx, f)).To(Succeed())
 			awaitGone(f)
 		})
-		It("Q2: forbids a malformed taint key", func() {
+		It("forbids a malformed taint key", func() {
 			f := flavorOf(0, 1)
 			f.Spec.NodeTaints[0].Key = "@foo"
 			Expect(hub.Create(ctx, f)).To(beForbiddenAt("spec.nodeTaints[0].key"))
 		})
-		It("Q3: refuses 9 taints", func() { Expect(hub.Create(ctx, flavorOf(0, 9))).To(beInvalidAt("spec.nodeTaints")) })
-		It("Q4: refuses 9 labels", func() { Expect(hub.Create(ctx, flavorOf(9, 0))).To(beInvalidAt("spec.nodeLabels")) })
-		It("Q5: accepts 8 of each, with empty values", func() { Expect(hub.Create(ctx, flavorOf(8, 8))).To(Succeed()) })
-		It("Q6: forbids an update to an unknown taint effect, which v1beta2 calls Invalid", func() {
+		It("refuses 9 taints", func() { Expect(hub.Create(ctx, flavorOf(0, 9))).To(beInvalidAt("spec.nodeTaints")) })
+		It("refuses 9 labels", func() { Expect(hub.Create(ctx, flavorOf(9, 0))).To(beInvalidAt("spec.nodeLabels")) })
+		It("accepts 8 of each, with empty values", func() { Expect(hub.Create(ctx, flavorOf(8, 8))).To(Succeed()) })
+		It("forbids an update to an unknown taint effect, which v1beta2 calls Invalid", func() {
 			const change = `spec: {nodeTaints: [{key: foo, effect: Invalid}]}`
 			create(flavorOf(0, 0))
 			Expect(apiPatch(hub, apiObject(olderAPI, "ResourceFlavor", ""), change)).To(beForbiddenAt("spec.nodeTaints[0].effect"))

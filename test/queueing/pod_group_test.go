@@ -24,7 +24,7 @@ var _ = Describe("A pod group", func() {
 		return list.Items, err
 	}
 
-	It("Q16, Q17, Q18: gets one Workload, starts and finishes", func() {
+	It("gets one Workload, starts and finishes", func() {
 		a, b, w := groupPod("a", roleA, 2), groupPod("b", roleB, 2), workloadNamed("test-group")
 		create(b)
 		Eventually(eventsOf(b)).Should(ContainElement("Warning ErrWorkloadCompose: The group test-group has no Workload yet: it has 1 of its 2 pods"))
@@ -35,12 +35,12 @@ var _ = Describe("A pod group", func() {
 			HaveField("OwnerReferences", ContainElements(HaveField("UID", a.UID), HaveField("UID", b.UID))),
 		))
 
-		By("Q17: admitted")
+		By("admitted")
 		admitPods(w)
 		awaitPodsStarted(podArm64, a, b)
 		awaitPodsAdmitted(w)
 
-		By("Q18: both succeed")
+		By("both succeed")
 		setPodPhase(corev1.PodSucceeded, a)
 		Eventually(latest(w)).Should(HaveField("Status.ReclaimablePods", ConsistOf(kueue.ReclaimablePod{Name: "4b0469f7", Count: 1})))
 		setPodPhase(corev1.PodSucceeded, b)
@@ -50,51 +50,51 @@ var _ = Describe("A pod group", func() {
 		awaitGone(a, b, w)
 	})
 
-	It("Q19, Q20, Q21, Q22, Q23: is evicted, and goes on with a replacement", func() {
+	It("is evicted, and goes on with a replacement", func() {
 		one, two := groupPod("one", roleB, 2), groupPod("two", roleB, 2)
 		w := startPodGroup(one, two)
 		Expect(w.Spec.PodSets).To(HaveExactElements(havePodSet("bf90803c", 2)))
 		awaitPodsAdmitted(w)
 
-		By("Q20: evicted while both run")
+		By("evicted while both run")
 		setPodPhase(corev1.PodRunning, one, two)
 		evictPods(w)
 		podsShould(terminating, one, two)
 		Consistently(listPods, keeps).Should(HaveLen(2))
 		Expect(latest(w)()).To(haveCondition(kueue.Admitted, metav1.ConditionTrue))
 
-		By("Q21: one succeeds and one fails")
+		By("one succeeds and one fails")
 		setPodPhase(corev1.PodSucceeded, one)
 		setPodPhase(corev1.PodFailed, two)
 		Eventually(latest(w)).Should(haveCondition(kueue.Admitted, metav1.ConditionFalse))
 
-		By("Q22: replaced and admitted again")
+		By("replaced and admitted again")
 		uid, replacement := w.UID, groupPod("replacement", roleB, 2)
 		create(replacement)
 		admitPods(w)
 		awaitPodsStarted(podArm64, replacement)
 		Expect(latest(w)()).To(And(HaveField("UID", uid), haveCondition(kueue.Admitted, metav1.ConditionTrue)))
 
-		By("Q23: the replacement succeeds")
+		By("the replacement succeeds")
 		setPodPhase(corev1.PodSucceeded, replacement)
 		Eventually(latest(w)).Should(And(finished, HaveField("OwnerReferences",
 			ContainElement(metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: replacement.Name, UID: replacement.UID}))))
 		awaitGone(one, two)
 	})
 
-	It("Q24, Q25, Q26: keeps a failed pod until it is replaced", func() {
+	It("keeps a failed pod until it is replaced", func() {
 		first, second, third := groupPod("first", roleA, 1), groupPod("second", roleA, 1), groupPod("third", roleA, 1)
 		w := startPodGroup(first)
 		setPodPhase(corev1.PodFailed, first)
 		Consistently(latest(first), keeps).Should(beHeldPod)
 		Expect(latest(w)()).To(And(Not(terminating), Not(finished)))
 
-		By("Q25: a replacement")
+		By("a replacement")
 		create(second)
 		awaitPodsStarted(podArm64, second)
 		awaitPodsFinalized(first)
 
-		By("Q26: it fails, and the next succeeds")
+		By("it fails, and the next succeeds")
 		setPodPhase(corev1.PodFailed, second)
 		create(third)
 		awaitPodsStarted(podArm64, third)
@@ -103,26 +103,26 @@ var _ = Describe("A pod group", func() {
 		Eventually(latest(w)).Should(And(HaveField("UID", w.UID), finished))
 	})
 
-	It("Q27, Q28, Q29: ends with a pod that cannot be retried", func() {
+	It("ends with a pod that cannot be retried", func() {
 		a, b, last := groupPod("a", roleA, 2), groupPod("b", roleB, 2), groupPod("last", roleB, 2)
 		w := startPodGroup(a, b)
 		setPodPhase(corev1.PodFailed, a, b)
 		Consistently(listPods, keeps).Should(And(HaveLen(2), HaveEach(beHeldPod)))
 
-		By("Q28: a replacement with another image")
+		By("a replacement with another image")
 		last.Spec.Containers[0].Image, last.Annotations[podRetriable] = "app:v2", "false"
 		create(last)
 		awaitPodsStarted(podArm64, last)
 		awaitPodsFinalized(b)
 		podsShould(beHeldPod, a)
 
-		By("Q29: it fails")
+		By("it fails")
 		setPodPhase(corev1.PodFailed, last)
 		Eventually(latest(w)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue, "Failed"))
 		awaitPodsFinalized(last, a)
 	})
 
-	It("Q30, Q31: deletes surplus pods", func() {
+	It("deletes surplus pods", func() {
 		a, b, early, late := groupPod("pod-a", roleA, 2), groupPod("pod-b", roleB, 2), groupPod("early", roleA, 2), groupPod("late", roleA, 2)
 		w := workloadNamed("test-group")
 		create(a, b, early)
@@ -131,13 +131,13 @@ var _ = Describe("A pod group", func() {
 		admitPods(w)
 		awaitPodsStarted(podArm64, a, b)
 
-		By("Q31: after the admission")
+		By("after the admission")
 		create(late)
 		awaitGone(late)
 		podsShould(Not(terminating), a, b)
 	})
 
-	It("Q32: lets go of pods that succeed and are deleted at once", func() {
+	It("lets go of pods that succeed and are deleted at once", func() {
 		var pods []*corev1.Pod
 		for i := range 7 {
 			pods = append(pods, groupPod(fmt.Sprint("pod-", i), roleA, 7))
@@ -151,7 +151,7 @@ var _ = Describe("A pod group", func() {
 		awaitGone(w)
 	})
 
-	It("Q33: finalizes the Workload of pods that have vanished", func() {
+	It("finalizes the Workload of pods that have vanished", func() {
 		one, two, w := groupPod("one", "1", 2), groupPod("two", "2", 2), workloadNamed("test-group")
 		create(one, two)
 		Eventually(latest(w)).Should(HaveField("Finalizers", ConsistOf("kueue.x-k8s.io/resource-in-use")))

@@ -29,31 +29,31 @@ var _ = Describe("A queued pod", func() {
 		awaitPodsStarted(podArm64, pod)
 	}
 
-	It("Q7, Q8, Q9, Q10: is gated, gets a Workload, starts and finishes", func() {
-		By("Q7: the first read")
+	It("is gated, gets a Workload, starts and finishes", func() {
+		By("the first read")
 		create(pod)
 		Expect(pod).To(And(beGatedPod, beHeldPod, HaveField("Labels", HaveKeyWithValue(podManaged, "true"))))
 
-		By("Q8: its Workload")
+		By("its Workload")
 		Eventually(latest(w)).Should(And(
 			HaveField("Spec.QueueName", "test-queue"), HaveField("Spec.PodSets", HaveExactElements(havePodSet("main", 1))),
 			HaveField("Labels", HaveKeyWithValue("kueue.x-k8s.io/job-uid", string(pod.UID))),
 			Satisfy(func(w *kueue.Workload) bool { return metav1.IsControlledBy(w, pod) }),
 		))
 
-		By("Q9: admitted")
+		By("admitted")
 		admitPods(w)
 		awaitPodsStarted(podArm64, pod)
 		Eventually(eventsOf(pod)).Should(ContainElement("Normal Started: Admitted by clusterQueue cluster-queue"))
 		awaitPodsAdmitted(w)
 
-		By("Q10: it succeeds")
+		By("it succeeds")
 		setPodPhase(corev1.PodSucceeded, pod)
 		Eventually(latest(w)).Should(And(haveCondition(kueue.Finished, metav1.ConditionTrue, "Succeeded"), HaveField("Finalizers", BeEmpty())))
 		awaitPodsFinalized(pod)
 	})
 
-	It("Q11: disappears when it is deleted, and its name can be used again", func() {
+	It("disappears when it is deleted, and its name can be used again", func() {
 		start()
 		setPodPhase(corev1.PodRunning, pod)
 		deletePods(pod)
@@ -72,7 +72,7 @@ var _ = Describe("A queued pod", func() {
 		awaitGone(pod, w)
 	})
 
-	It("Q12: is deleted when it is evicted", func() {
+	It("is deleted when it is evicted", func() {
 		pod.Finalizers = []string{"example.com/hold"}
 		start()
 		evictPods(w)
@@ -85,7 +85,7 @@ var _ = Describe("A queued pod", func() {
 		awaitGone(pod, w)
 	})
 
-	It("Q13: is left alone if a Job controls it, or in a namespace of the system", func() {
+	It("is left alone if a Job controls it, or in a namespace of the system", func() {
 		job := ns.Job("parent", 1, 1)
 		create(job)
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, harness.KindOf(job))}
@@ -101,7 +101,7 @@ var _ = Describe("A queued pod", func() {
 		Consistently(hub.Get, keeps).WithArguments(ctx, client.ObjectKeyFromObject(w), w).Should(Satisfy(apierrors.IsNotFound))
 	})
 
-	It("Q14, Q15: waits for a check, gets its updates, and keeps them when its manifest is sent again", func() {
+	It("waits for a check, gets its updates, and keeps them when its manifest is sent again", func() {
 		check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: own("check")}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.com/check"}}
 		flavor := harness.Flavor(own("arm"), podArm64)
 		flavor.Spec.Tolerations = []corev1.Toleration{{Key: "arm", Operator: corev1.TolerationOpExists}}
@@ -126,12 +126,12 @@ var _ = Describe("A queued pod", func() {
 		}
 		Expect(applyPod(manifest)).To(Succeed())
 
-		By("Q14: the check is pending")
+		By("the check is pending")
 		Eventually(latest(w)).Should(HaveField("Status.AdmissionChecks", HaveLen(1)))
 		reserve(w, queue.Name, flavor.Name)
 		Consistently(latest(pod), keeps).Should(beGatedPod)
 
-		By("Q15: it is ready")
+		By("it is ready")
 		editStatus(w, func(w *kueue.Workload) {
 			w.Status.AdmissionChecks[0].State = kueue.CheckReady
 			w.Status.AdmissionChecks[0].PodSetUpdates = []kueue.PodSetUpdate{{
@@ -247,14 +247,14 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		)))
 	}
 
-	It("Q34: a pod starts", func() {
+	It("a pod starts", func() {
 		pod := lonePod("dev-pod", "2")
 		create(local, pod)
 		awaitPodsStarted(spot, pod)
 		awaitOneReservation()
 	})
 
-	It("Q35, Q36: a group starts and finishes", func() {
+	It("a group starts and finishes", func() {
 		create(local)
 		var pods []*corev1.Pod
 		for i, cpu := range []string{"1", "1", "1.5", "1.5"} {
@@ -266,12 +266,12 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		awaitPodsStarted(spot, pods...)
 		awaitOneReservation()
 
-		By("Q36: all succeed")
+		By("all succeed")
 		setPodPhase(corev1.PodSucceeded, pods...)
 		awaitPodsFinalized(pods...)
 	})
 
-	It("Q37, Q38: a pod waits for its LocalQueue, and goes with its admission", func() {
+	It("a pod waits for its LocalQueue, and goes with its admission", func() {
 		pod, w := lonePod("test-pod", "2"), workloadNamed("pod-test-pod-9fd67")
 		pod.Finalizers = []string{"example.com/hold"}
 		create(pod)
@@ -280,7 +280,7 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		create(local)
 		awaitPodsStarted(spot, pod)
 
-		By("Q38: the LocalQueue is deleted and the admission cleared")
+		By("the LocalQueue is deleted and the admission cleared")
 		Expect(hub.Delete(ctx, local)).To(Succeed())
 		awaitGone(local)
 		editStatus(w, func(w *kueue.Workload) { w.Status.Admission = nil })
@@ -289,7 +289,7 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		awaitGone(pod)
 	})
 
-	It("Q39: everything can be deleted", func() {
+	It("everything can be deleted", func() {
 		lone, started, waiting := lonePod("test-pod", "2"), groupPod("started", "2", 1), groupPod("waiting", "6", 1)
 		waiting.Labels[podGroupName] = "too-large"
 		workloads := []client.Object{workloadNamed("pod-test-pod-9fd67"), workloadNamed("test-group"), workloadNamed("too-large")}

@@ -139,7 +139,7 @@ var _ = Describe("Provisioning", func() {
 		})
 	}
 
-	It("Q40: does nothing for a Workload without checks, be it waiting, reserved or admitted", func() {
+	It("does nothing for a Workload without checks, be it waiting, reserved or admitted", func() {
 		activate()
 		reserved, admitted := wl.DeepCopy(), wl.DeepCopy()
 		reserved.Name, admitted.Name = "reserved", "admitted"
@@ -154,15 +154,15 @@ var _ = Describe("Provisioning", func() {
 		}
 	})
 
-	It("Q41, Q42, Q43, Q50, Q53: waits for its config, asks for nodes, and passes for good once they are there", func() {
-		By("Q41: the config is missing")
+	It("waits for its config, asks for nodes, and passes for good once they are there", func() {
+		By("the config is missing")
 		create(wl)
 		hold(wl, pending, untouched)
 		Eventually(latest(wl)).Should(haveCheck(kueue.CheckPending, "the check is not active"))
 		Eventually(latest(check)).Should(haveCondition(kueue.Active, metav1.ConditionFalse, "BadParametersRef"))
 		Expect(made()).To(BeEmpty())
 
-		By("Q42: the config is present")
+		By("the config is present")
 		activate()
 		Eventually(made).Should(beComplete())
 		stored, err := latest(request(first))()
@@ -170,10 +170,10 @@ var _ = Describe("Provisioning", func() {
 		Expect(metav1.IsControlledBy(stored, wl)).To(BeTrue())
 		Eventually(latest(wl)).Should(haveCheck(kueue.CheckPending, ""))
 
-		By("Q43: the templates")
+		By("the templates")
 		awaitTemplates(stored)
 
-		By("Q50: Provisioned")
+		By("Provisioned")
 		answer(first, autoscaling.Provisioned, "")
 		consume := map[string]string{"cluster-autoscaler.kubernetes.io/consume-provisioning-request": first}
 		passed := HaveField("Status.AdmissionChecks", HaveExactElements(
@@ -182,14 +182,14 @@ var _ = Describe("Provisioning", func() {
 		))
 		Eventually(latest(wl)).Should(passed)
 
-		By("Q53: the request goes")
+		By("the request goes")
 		Expect(hub.Delete(ctx, stored)).To(Succeed())
 		Consistently(made, keeps).ShouldNot(ContainElement(first))
 		Expect(latest(wl)()).To(passed)
 		Expect(eventsOf(wl)()).To(ConsistOf(created))
 	})
 
-	It("Q44, Q47: deletes a stray request, and all of them once the Workload has finished", func() {
+	It("deletes a stray request, and all of them once the Workload has finished", func() {
 		activate()
 		create(wl)
 		create(premade("wl-check2"))
@@ -197,12 +197,12 @@ var _ = Describe("Provisioning", func() {
 		Eventually(made).Should(beComplete())
 		Eventually(eventsOf(wl)).Should(ConsistOf(created))
 
-		By("Q47")
+		By("the Workload finishes")
 		editStatus(wl, func(w *kueue.Workload) { workload.Finish(w, kueue.ReasonSucceeded, "By test", time.Now()) })
 		Eventually(made).Should(BeEmpty())
 	})
 
-	It("Q45: creates a missing template, and leaves the request as it is", func() {
+	It("creates a missing template, and leaves the request as it is", func() {
 		activate()
 		create(wl)
 		existing, present := premade(first), template("ps2")
@@ -219,7 +219,7 @@ var _ = Describe("Provisioning", func() {
 		Expect(eventsOf(wl)()).To(BeEmpty())
 	})
 
-	It("Q46: recreates a request that is not what the config asks for", func() {
+	It("recreates a request that is not what the config asks for", func() {
 		activate()
 		create(wl)
 		old, stale := premade(first), template("ps1")
@@ -237,7 +237,7 @@ var _ = Describe("Provisioning", func() {
 		Eventually(eventsOf(wl)).Should(ConsistOf(created))
 	})
 
-	It("Q48: keeps its quota through the back-off after a failure, then tries again", func() {
+	It("keeps its quota through the back-off after a failure, then tries again", func() {
 		config.Spec.RetryStrategy = &kueue.RetryStrategy{BackoffLimitCount: new(int32(2))}
 		begin()
 		answer(first, autoscaling.Failed, "No stock")
@@ -252,7 +252,7 @@ var _ = Describe("Provisioning", func() {
 		Eventually(made).Should(ConsistOf(second, "ppt-"+second+"-ps1", "ppt-"+second+"-ps2"))
 	})
 
-	It("Q55: follows attempt 2 if it exists beside a failed attempt 1", func() {
+	It("follows attempt 2 if it exists beside a failed attempt 1", func() {
 		activate()
 		create(wl)
 		next := premade(second)
@@ -268,7 +268,7 @@ var _ = Describe("Provisioning", func() {
 		Expect(latest(next)()).To(HaveField("UID", next.UID))
 	})
 
-	It("Q49: rejects after a failure if the limit is 0", func() {
+	It("rejects after a failure if the limit is 0", func() {
 		config.Spec.RetryStrategy = &kueue.RetryStrategy{BackoffLimitCount: new(int32(0))}
 		begin()
 		answer(first, autoscaling.Failed, "No stock")
@@ -276,7 +276,7 @@ var _ = Describe("Provisioning", func() {
 		Eventually(made).Should(BeEmpty())
 	})
 
-	It("Q51: passes with no request if no pod set asks for a managed resource", func() {
+	It("passes with no request if no pod set asks for a managed resource", func() {
 		config.Spec.ManagedResources = []corev1.ResourceName{"example.org/gpu"}
 		begin()
 		Eventually(latest(wl)).Should(haveCheck(kueue.CheckReady, "the provisioning request is not needed"))
@@ -284,7 +284,7 @@ var _ = Describe("Provisioning", func() {
 		Expect(eventsOf(wl)()).To(BeEmpty())
 	})
 
-	It("Q52: asks only for the pod sets with a managed resource", func() {
+	It("asks only for the pod sets with a managed resource", func() {
 		config.Spec.ManagedResources = []corev1.ResourceName{corev1.ResourceMemory}
 		begin()
 		Eventually(made).Should(ConsistOf(first, template("ps2").Name))

@@ -32,7 +32,7 @@ func declareSuccess(job *kubeflowv1.TFJob, at time.Time) {
 var _ = Describe("A TFJob", func() {
 	withAgent()
 
-	It("T1: can be created, read and deleted, and takes its pods and Services with it", func() {
+	It("can be created, read and deleted, and takes its pods and Services with it", func() {
 		first, second := tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{}), tfJob(roles{"Worker": tf(2), "PS": tf(3)}, kubeflowv1.RunPolicy{})
 		second.Name = "k"
 		create(first)
@@ -50,7 +50,7 @@ var _ = Describe("A TFJob", func() {
 		Expect(link.requests()).To(HaveKeyWithValue("create pods", 6))
 	})
 
-	It("T2: passes its template's labels and annotations to its pods", func() {
+	It("passes its template's labels and annotations to its pods", func() {
 		worker := tf(1)
 		worker.Template.Labels, worker.Template.Annotations = map[string]string{"label1": "1"}, map[string]string{"annotation1": "1"}
 		job := launch(tfJob(roles{"worker": worker}, kubeflowv1.RunPolicy{}))
@@ -71,8 +71,8 @@ var _ = Describe("A TFJob", func() {
 		awaitEvent(job, "Normal SuccessfulDeletePod")
 		awaitEvent(job, "Normal SuccessfulDeleteService")
 	},
-		Entry("T3: loses them under the policy All", kubeflowv1.CleanAll),
-		Entry("T4: loses them under the policy Running", kubeflowv1.CleanRunning),
+		Entry("loses them under the policy All", kubeflowv1.CleanAll),
+		Entry("loses them under the policy Running", kubeflowv1.CleanRunning),
 	)
 
 	DescribeTable("whose pods have all succeeded", func(policy kubeflowv1.CleanPodPolicy) {
@@ -81,18 +81,18 @@ var _ = Describe("A TFJob", func() {
 		Eventually(statusOf(job)).Should(And(beIn(kubeflowv1.Succeeded), count(counts{"Worker": {Succeeded: 4}, "PS": {Succeeded: 2}})))
 		keepReplicas(6)
 	},
-		Entry("T5: keeps them under the policy Running", kubeflowv1.CleanRunning),
-		Entry("T6, T12: keeps them under the policy None, and stays without a TTL", kubeflowv1.CleanNone),
+		Entry("keeps them under the policy Running", kubeflowv1.CleanRunning),
+		Entry("keeps them under the policy None, and stays without a TTL", kubeflowv1.CleanNone),
 	)
 
-	It("T7: keeps its pods while it runs with no deadline", func() {
+	It("keeps its pods while it runs with no deadline", func() {
 		job := launch(fourAndTwo(kubeflowv1.CleanAll))
 		report(running(0))
 		Eventually(statusOf(job)).Should(beIn(kubeflowv1.Running))
 		keepReplicas(6)
 	})
 
-	It("T8: fails at its deadline with no other change, and loses its pods", func() {
+	It("fails at its deadline with no other change, and loses its pods", func() {
 		job := fourAndTwo(kubeflowv1.CleanAll)
 		job.Spec.RunPolicy.ActiveDeadlineSeconds = new(int64(2))
 		create(job)
@@ -104,7 +104,7 @@ var _ = Describe("A TFJob", func() {
 		Expect(status.CompletionTime.Sub(status.StartTime.Time)).To(BeNumerically(">=", 2*time.Second))
 	})
 
-	It("T9: fails when its restarts reach the back-off limit, and loses its pods", func() {
+	It("fails when its restarts reach the back-off limit, and loses its pods", func() {
 		job := fourAndTwo(kubeflowv1.CleanAll)
 		job.Spec.TFReplicaSpecs["Worker"], job.Spec.RunPolicy.BackoffLimit = restarting(kubeflowv1.RestartOnFailure, tf(4)), new(int32(4))
 		launch(job)
@@ -130,8 +130,8 @@ var _ = Describe("A TFJob", func() {
 		patch(job, `{"metadata":{"finalizers":null}}`)
 		Eventually(gone(job)).Should(BeTrue())
 	},
-		Entry("T10: after a success", int32(0), kubeflowv1.ReplicaStatus{Succeeded: 1}),
-		Entry("T11: after a failure", int32(1), kubeflowv1.ReplicaStatus{Failed: 1}),
+		Entry("after a success", int32(0), kubeflowv1.ReplicaStatus{Succeeded: 1}),
+		Entry("after a failure", int32(1), kubeflowv1.ReplicaStatus{Failed: 1}),
 	)
 
 	DescribeTable("is deleted at once", func(ttl int32, ago time.Duration) {
@@ -139,7 +139,7 @@ var _ = Describe("A TFJob", func() {
 		declareSuccess(job, time.Now().Add(-ago))
 		Eventually(gone(job)).Should(BeTrue())
 	},
-		Entry("T14: with a TTL of 180, a day after its end", int32(180), 24*time.Hour),
-		Entry("T15: with a TTL of 0, at its end", int32(0), time.Duration(0)),
+		Entry("with a TTL of 180, a day after its end", int32(180), 24*time.Hour),
+		Entry("with a TTL of 0, at its end", int32(0), time.Duration(0)),
 	)
 })
