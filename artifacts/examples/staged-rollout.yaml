@@ -1,5 +1,5 @@
 # A change goes to member1 first. It reaches the others one at a time, once member1 has been healthy for 30 seconds.
-# One that is not healthy within a minute is rolled back. See docs/rollouts.md.
+# One that is not healthy within a minute is rolled back. See docs/concepts/rollouts.md.
 #
 #   kubectl set image deployment/staged app=fake/broken
 #   karmadactl rollout status deployment/staged

@@ -1,5 +1,5 @@
 // Package faults tests that the hub keeps its promises while its parts are killed, paused and cut off.
-// docs/reliability.md has the method.
+// docs/reference/reliability.md has the method.
 package faults
 
 import (

@@ -30,7 +30,7 @@ type engine struct {
 	manager *ssa.ResourceManager
 }
 
-// serviceAccount makes credentials the way that docs/gitops.md does.
+// serviceAccount makes credentials the way that docs/guides/gitops.md does.
 func serviceAccount() *rest.Config {
 	GinkgoHelper()
 	const system = harness.Namespace("karmada-system")

@@ -1,4 +1,4 @@
-# Prometheus rules for a hub that is scraped as the job "flotilla". docs/troubleshooting.md says what to do about each.
+# Prometheus rules for a hub that is scraped as the job "flotilla". docs/guides/troubleshooting.md says what to do about each.
 groups:
   - name: flotilla
     rules:
