@@ -16,20 +16,20 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
-	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
+	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/works/explain"
 )
 
 // inquiry is one request for an Explanation.
 type inquiry struct {
 	c      *Controller
-	caller *reviewapi.Caller
+	caller *authz.Caller
 	// served holds the resources of each API version that has been looked up.
 	served map[schema.GroupVersion][]metav1.APIResource
 }
 
 // Explain fills in why an object is where it is, as far as the caller may know.
-func (c *Controller) Explain(ctx context.Context, caller *reviewapi.Caller, asked *reviewv1alpha1.Explanation) error {
+func (c *Controller) Explain(ctx context.Context, caller *authz.Caller, asked *reviewv1alpha1.Explanation) error {
 	q := &inquiry{c: c, caller: caller, served: map[schema.GroupVersion][]metav1.APIResource{}}
 	named := asked.Spec.Resource
 	resource, err := q.check(ctx, named)

@@ -29,8 +29,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
 )
 
 var (
@@ -42,7 +42,7 @@ var (
 type request struct {
 	spec   reviewv1alpha1.PlanSpec
 	status reviewv1alpha1.PlanStatus
-	caller *reviewapi.Caller
+	caller *authz.Caller
 	// own and muted have the caller's rights. Only own passes warnings on.
 	own, muted dynamic.Interface
 	mapper     meta.RESTMapper
@@ -61,7 +61,7 @@ func (relay) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text 
 	warning.AddWarning(ctx, "", text)
 }
 
-func newRequest(loopback *rest.Config, caller *reviewapi.Caller, spec reviewv1alpha1.PlanSpec) (*request, error) {
+func newRequest(loopback *rest.Config, caller *authz.Caller, spec reviewv1alpha1.PlanSpec) (*request, error) {
 	r := &request{spec: spec, caller: caller, namespaces: sets.New[string](), kinds: map[schema.GroupKind]*apiextensionsv1.CustomResourceDefinition{}}
 	kinds, err := discovery.NewDiscoveryClientForConfig(loopback)
 	if err != nil {

@@ -24,6 +24,7 @@ import (
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
 )
@@ -50,7 +51,7 @@ var (
 )
 
 // Answer fills in a Plan's status. loopback is the hub's own connection to its API server.
-func Answer(ctx context.Context, controller *propagation.Controller, loopback *rest.Config, caller *reviewapi.Caller, asked *reviewv1alpha1.Plan) error {
+func Answer(ctx context.Context, controller *propagation.Controller, loopback *rest.Config, caller *authz.Caller, asked *reviewv1alpha1.Plan) error {
 	if count := len(asked.Spec.Objects) + len(asked.Spec.Deletions) + len(asked.Spec.WithoutClusters); count > maxObjects {
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("a plan takes at most %d objects and clusters, and this one has %d", maxObjects, count))
 	}

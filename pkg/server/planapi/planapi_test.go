@@ -15,12 +15,12 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
+	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
 )
 
-func admin() *reviewapi.Caller {
-	return reviewapi.NewCaller(&user.DefaultInfo{Name: "ann"}, authorizerfactory.NewAlwaysAllowAuthorizer())
+func admin() *authz.Caller {
+	return authz.NewCaller(&user.DefaultInfo{Name: "ann"}, authorizerfactory.NewAlwaysAllowAuthorizer())
 }
 
 func TestTooManyObjectsAreRefused(t *testing.T) {

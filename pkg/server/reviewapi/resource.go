@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"time"
 
-	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,6 +18,9 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 )
 
 // patience is how long a request waits for its turn before it is told to come back.
@@ -37,7 +39,7 @@ type Resource struct {
 	name, kind string
 	limits     Limits
 	turns      chan struct{}
-	answer     func(ctx context.Context, caller *Caller, body []byte) (any, error)
+	answer     func(ctx context.Context, caller *authz.Caller, body []byte) (any, error)
 }
 
 // question is a pointer to a struct that embeds metav1.TypeMeta.
@@ -48,11 +50,11 @@ type question[T any] interface {
 
 // NewResource returns a create-only resource. answer fills in the object, which is then sent back. Its errors reach
 // the caller, with their code if they are those of k8s.io/apimachinery/pkg/api/errors.
-func NewResource[T any, P question[T]](name, kind string, limits Limits, answer func(context.Context, *Caller, P) error) Resource {
+func NewResource[T any, P question[T]](name, kind string, limits Limits, answer func(context.Context, *authz.Caller, P) error) Resource {
 	gvk := reviewv1alpha1.GroupVersion.WithKind(kind)
 	return Resource{
 		name: name, kind: kind, limits: limits, turns: make(chan struct{}, limits.Concurrent),
-		answer: func(ctx context.Context, caller *Caller, body []byte) (any, error) {
+		answer: func(ctx context.Context, caller *authz.Caller, body []byte) (any, error) {
 			asked := P(new(T))
 			decoder := json.NewDecoder(bytes.NewReader(body))
 			// To pass over a field would be to answer another question.
@@ -100,7 +102,7 @@ func (r Resource) respond(rights authorizer.UnconditionalAuthorizer, w http.Resp
 	case <-time.After(patience):
 		return nil, apierrors.NewTooManyRequests(fmt.Sprintf("the hub answers at most %d %s at once", r.limits.Concurrent, r.name), 1)
 	}
-	answer, err := r.answer(ctx, NewCaller(who, rights), body)
+	answer, err := r.answer(ctx, authz.NewCaller(who, rights), body)
 	if err != nil {
 		return nil, err
 	}
