@@ -18,7 +18,7 @@ import (
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
 // The kinds that could act on the hub.
@@ -55,7 +55,8 @@ func Claimed(kind schema.GroupKind, obj metav1.Object) bool {
 }
 
 func everClaimed(obj metav1.Object) bool {
-	return obj != nil && (obj.GetAnnotations()[flotillav1alpha1.ClaimedAnnotation] == "true" || match.ClaimOn(obj).ID != "")
+	return obj != nil && (obj.GetAnnotations()[flotillav1alpha1.ClaimedAnnotation] == "true" ||
+		obj.GetLabels()[policyv1alpha1.IDLabel] != "" || obj.GetLabels()[policyv1alpha1.ClusterIDLabel] != "")
 }
 
 func keyOf(kind schema.GroupKind, obj metav1.Object) object.Key {

@@ -8,19 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
-	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/memberhpa"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
-	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
 )
 
 // Task is a cluster that a workload is leaving.
@@ -77,35 +72,6 @@ type Copy struct {
 	Finished bool
 	// Replicas is the copy's own count, for a kind whose members may keep theirs. It is nil if that is not known.
 	Replicas *int32
-}
-
-// Copies reads the agents' reports.
-func Copies(reports aggregate.Reports) map[string]Copy {
-	kind, copies := binding.Key(reports.Binding).GroupKind(), map[string]Copy{}
-	progress := reports.Progress()
-	for _, item := range reports.Items() {
-		known := Copy{Status: item.Status, Finished: progress[item.ClusterName].Finished}
-		if kind == memberhpa.ScaledKind {
-			if replicas, generation := interpreter.ReportedScale(item.Status); generation > 0 {
-				known.Replicas = &replicas
-			}
-		}
-		work, cluster := reports.Works[item.ClusterName], reports.Clusters[item.ClusterName]
-		if work != nil && work.DeletionTimestamp == nil && cluster != nil && cluster.IsReady() {
-			known.Health, known.Held = healthOf(work), work.Annotations[flotillav1alpha1.HeldAnnotation] != ""
-			known.Current = item.Applied && meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.ConditionApplied) != nil
-		}
-		copies[item.ClusterName] = known
-	}
-	return copies
-}
-
-// healthOf returns the health that a Work reports, which is empty if it reports no copy.
-func healthOf(work *workv1alpha1.Work) workv1alpha1.Health {
-	if len(work.Status.ManifestStatuses) == 0 {
-		return ""
-	}
-	return work.Status.ManifestStatuses[0].Health
 }
 
 // Concerns reports whether failover can have anything to do for a binding. It is cheap, and mostly false.

@@ -12,7 +12,6 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
-	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
 )
 
 const (
@@ -242,42 +241,5 @@ func TestStatePreservation(t *testing.T) {
 	w.pass()
 	if diff := cmp.Diff(map[string]string{"id": "j1", "at": "9007199254740993"}, w.b.Spec.GracefulEvictionTasks[0].PreservedLabelState); diff != "" || len(w.lost) != 4 {
 		t.Errorf("%s; lost %v", diff, w.lost)
-	}
-}
-
-func TestCopiesTrustOnlyLiveReports(t *testing.T) {
-	w := newWorld()
-	w.Clusters["c"], w.Clusters["d"] = newCluster("c", false), newCluster("d", true)
-	reports := aggregate.Reports{Binding: w.b, Clusters: w.Clusters, Works: map[string]*workv1alpha1.Work{}}
-	w.b.Status.Conditions = []metav1.Condition{{Type: workv1alpha2.ConditionFullyApplied}}
-	// a is up to date, b is of an earlier Work, c is unreachable, and d has not reported since a restart.
-	for name, generation := range map[string]int64{"a": 2, "b": 1, "c": 2, "d": 0} {
-		w.b.Spec.Clusters = append(w.b.Spec.Clusters, workv1alpha2.TargetCluster{Name: name})
-		w.b.Status.AggregatedStatus = append(w.b.Status.AggregatedStatus,
-			workv1alpha2.AggregatedStatusItem{ClusterName: name, Applied: true, Health: workv1alpha1.Healthy})
-		work := &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
-		if reports.Works[name] = work; generation > 0 {
-			work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue, ObservedGeneration: generation}}
-			work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Health: workv1alpha1.Healthy}}
-		}
-	}
-	want := map[string]Copy{"a": {Health: workv1alpha1.Healthy, Current: true}, "b": {Health: workv1alpha1.Healthy}, "c": {}, "d": {}}
-	if diff := cmp.Diff(want, Copies(reports)); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestCopiesReadADeploymentsOwnCount(t *testing.T) {
-	w := newWorld()
-	w.b.Spec.Resource = workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment"}
-	w.b.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: "a", Replicas: 10}}
-	work := &workv1alpha1.Work{}
-	work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.ConditionApplied, Status: metav1.ConditionTrue}}
-	work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{
-		Status: &runtime.RawExtension{Raw: []byte(`{"resourceTemplateGeneration":1,"desiredReplicas":5,"replicas":5}`)},
-	}}
-	copies := Copies(aggregate.Reports{Binding: w.b, Clusters: w.Clusters, Works: map[string]*workv1alpha1.Work{"a": work}})
-	if diff := cmp.Diff(new(int32(5)), copies["a"].Replicas); diff != "" {
-		t.Error(diff)
 	}
 }
