@@ -63,7 +63,7 @@ func newRestoreCommand() *cobra.Command {
 DIR must be missing or empty. A restore that fails leaves nothing.
 
 The restored hub removes nothing from its members until you lift the hold:
-  ` + restore.Lift,
+  ` + restore.ReleaseCommand,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if target.DataDir == "" && !verify {
@@ -125,5 +125,5 @@ func nextSteps(target backup.Target, restored backup.Restored) string {
 		held = "change nothing on"
 	}
 	return text + fmt.Sprintf("Make sure that the old hub is stopped before you start this one. It will %s its members.\n"+
-		"Bring it up to date, check `kubectl get withdrawals`, and then lift the hold:\n  %s\n", held, restore.Lift)
+		"Bring it up to date, check `kubectl get withdrawals`, and then lift the hold:\n  %s\n", held, restore.ReleaseCommand)
 }

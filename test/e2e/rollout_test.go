@@ -135,7 +135,7 @@ var _ = Describe("A staged rollout", func() {
 		Expect(now(generations)).To(Equal(untouched))
 		following := karmadactl.Start(asOwner("status", "deployment/good")...)
 		Eventually(following).Should(gbytes.Say("Revision 2 is soaking in stage canary"))
-		Eventually(bindingOf(bad)).Should(And(beFullyApplied(), Satisfy(binding.Observed)))
+		Eventually(bindingOf(bad)).Should(And(beFullyApplied(), Satisfy(binding.StatusCurrent)))
 		states := func() []any { return []any{now(bindingOf(bad)).Spec.Rollout, now(bindingOf(good)).Spec.Rollout} }
 		before := states()
 
@@ -174,7 +174,7 @@ var _ = Describe("A staged rollout", func() {
 		By("pausing when the unhealthy canary is scaled to nothing")
 		editPolicy(badPolicy, func(spec *policyv1alpha1.PropagationSpec) { spec.Rollout.ProgressDeadline.Duration = time.Hour })
 		setImage(bad, "fake/app:v3")
-		Eventually(bindingOf(bad)).Should(And(beInPhase(workv1alpha2.RolloutProgressing), beFullyApplied(), Satisfy(binding.Observed)))
+		Eventually(bindingOf(bad)).Should(And(beInPhase(workv1alpha2.RolloutProgressing), beFullyApplied(), Satisfy(binding.StatusCurrent)))
 		scale(bad, 0)
 		Eventually(bindingOf(bad)).Should(And(beInPhase(workv1alpha2.RolloutPaused), HaveField("Spec.Rollout.Stable", BeEquivalentTo(1))))
 

@@ -36,8 +36,8 @@ func newRolloutHistory(hub *hub) *cobra.Command {
 
 func printHistory(out io.Writer, b *binding.Binding) error {
 	state, clusters := b.Spec.Rollout, map[int64][]string{}
-	assigned := rollout.Assigned(state)
-	for _, name := range sets.List(binding.Active(b)) {
+	assigned := rollout.AssignedRevisions(state)
+	for _, name := range sets.List(binding.ActiveClusters(b)) {
 		clusters[assigned(name)] = append(clusters[assigned(name)], name)
 	}
 	rows := [][]string{{"REVISION", "AGE", "CHANGE", "STATE", "CLUSTERS"}}

@@ -95,7 +95,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		} else if accepted {
 			text = s.headline(b)
 		}
-		if accepted && !binding.Observed(b) && s.verdict(b, revision) == nil {
+		if accepted && !binding.StatusCurrent(b) && s.verdict(b, revision) == nil {
 			// The counts for this step follow within seconds.
 			return false, nil
 		}
@@ -109,7 +109,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		}
 		state := b.Spec.Rollout
 		return state.Phase == workv1alpha2.RolloutComplete && len(b.Spec.Clusters) > 0 &&
-			healthyIn(b).Insert(state.Failed...).IsSuperset(binding.Active(b)), s.verdict(b, revision)
+			healthyIn(b).Insert(state.Failed...).IsSuperset(binding.ActiveClusters(b)), s.verdict(b, revision)
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -140,7 +140,7 @@ func (s *staged) verdict(b *binding.Binding, revision int64) error {
 
 // headline says where a rollout stands, and what a person can do about it.
 func (s *staged) headline(b *binding.Binding) string {
-	state, active := b.Spec.Rollout, binding.Active(b)
+	state, active := b.Spec.Rollout, binding.ActiveClusters(b)
 	text := rollout.Describe(state)
 	if state.Phase != workv1alpha2.RolloutRolledBack {
 		updated := updatedIn(b)
@@ -158,15 +158,15 @@ func (s *staged) headline(b *binding.Binding) string {
 
 func updatedIn(b *binding.Binding) sets.Set[string] {
 	if state := b.Spec.Rollout; state.Stable != rollout.Latest(state).Number {
-		return binding.Active(b).Intersection(sets.New(rollout.Latest(state).Clusters...))
+		return binding.ActiveClusters(b).Intersection(sets.New(rollout.Latest(state).Clusters...))
 	}
-	return binding.Active(b)
+	return binding.ActiveClusters(b)
 }
 
 // healthyIn returns the clusters that are healthy at the revision which they are meant to have.
 func healthyIn(b *binding.Binding) sets.Set[string] {
 	healthy, state := sets.New[string](), b.Spec.Rollout
-	if !binding.Observed(b) {
+	if !binding.StatusCurrent(b) {
 		// The status is of an earlier step, so only what the rollout itself has seen counts.
 		for _, stage := range state.Stages {
 			if stage.Name == state.Stage && state.HealthySince == nil {

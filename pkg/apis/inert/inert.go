@@ -37,8 +37,8 @@ var (
 	mutatingPolicyBinding   = schema.GroupKind{Group: admissionv1.GroupName, Kind: "MutatingAdmissionPolicyBinding"}
 )
 
-// Governs reports whether a claim keeps objects of a kind, in a namespace, from acting on the hub.
-func Governs(kind schema.GroupKind, namespace string) bool {
+// AppliesTo reports whether a claim keeps objects of a kind, in a namespace, from acting on the hub.
+func AppliesTo(kind schema.GroupKind, namespace string) bool {
 	switch kind {
 	case APIService, Definition, ClusterRole, ClusterRoleBinding:
 		return true
@@ -50,7 +50,7 @@ func Governs(kind schema.GroupKind, namespace string) bool {
 
 // Claimed reports whether an object is for members only, because a policy has or once had a claim on it.
 func Claimed(kind schema.GroupKind, obj metav1.Object) bool {
-	return Governs(kind, obj.GetNamespace()) && everClaimed(obj) &&
+	return AppliesTo(kind, obj.GetNamespace()) && everClaimed(obj) &&
 		obj.GetAnnotations()[flotillav1alpha1.OnHubAnnotation] != "true" && !object.Reserved(keyOf(kind, obj), obj.GetLabels())
 }
 
@@ -81,10 +81,10 @@ func MarksOn(obj metav1.Object) Marks {
 	}
 }
 
-// Judge returns the marks that an object should have. old is nil for a new one. An object that can name a Service must
+// DesiredMarks returns the marks that an object should have. old is nil for a new one. An object that can name a Service must
 // be of its v1 type, and external says which Services are of the type ExternalName.
-func Judge(kind schema.GroupKind, obj, old metav1.Object, external func(types.NamespacedName) bool) Marks {
-	if !Governs(kind, obj.GetNamespace()) || object.Own(keyOf(kind, obj), obj.GetLabels()) {
+func DesiredMarks(kind schema.GroupKind, obj, old metav1.Object, external func(types.NamespacedName) bool) Marks {
+	if !AppliesTo(kind, obj.GetNamespace()) || object.CreatedByHub(keyOf(kind, obj), obj.GetLabels()) {
 		return Marks{}
 	}
 	marks, reached := Marks{Claimed: everClaimed(obj) || everClaimed(old)}, sets.New[string]()
@@ -102,7 +102,7 @@ func Judge(kind schema.GroupKind, obj, old metav1.Object, external func(types.Na
 	}
 
 	marked := &metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), Labels: obj.GetLabels(), Annotations: obj.GetAnnotations()}
-	marks.Put(marked)
+	marks.SetOn(marked)
 	// A claimed role or definition is still of use on the hub. Only its aggregation, or its webhook, is not.
 	if crd, ok := obj.(*apiextensionsv1.CustomResourceDefinition); Claimed(kind, marked) && kind != ClusterRole && (!ok || converter(crd) != nil) {
 		marks.Reason = flotillav1alpha1.InertClaimed
@@ -110,8 +110,8 @@ func Judge(kind schema.GroupKind, obj, old metav1.Object, external func(types.Na
 	return marks
 }
 
-// Put writes the marks on an object, into new maps.
-func (m Marks) Put(obj metav1.Object) {
+// SetOn writes the marks on an object, into new maps.
+func (m Marks) SetOn(obj metav1.Object) {
 	claimed := ""
 	if m.Claimed {
 		claimed = "true"

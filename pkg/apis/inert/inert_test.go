@@ -64,7 +64,7 @@ func TestJudge(t *testing.T) {
 		"a CRD with no webhook": {Definition, crd(t, `metadata: {`+claim+`}`), nil, claimed},
 		"a CRD with one":        {Definition, crd(t, `metadata: {`+claim+`}, spec: {`+byURL+`}`), nil, inert},
 	} {
-		if got := Judge(test.kind, test.obj, test.old, outside); got != test.want {
+		if got := DesiredMarks(test.kind, test.obj, test.old, outside); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}
@@ -73,8 +73,8 @@ func TestJudge(t *testing.T) {
 func TestDisarmJudgesEachWebhook(t *testing.T) {
 	for metadata, want := range map[string]string{``: "url outside", claim: "", remembered: "", claim + ", " + onHub: "url outside"} {
 		config := parse[admissionv1.MutatingWebhookConfiguration](t, `metadata: {`+metadata+`}, `+threeHooks)
-		Judge(MutatingWebhooks, config, nil, outside).Put(config)
-		Disarm(config)
+		DesiredMarks(MutatingWebhooks, config, nil, outside).SetOn(config)
+		Deactivate(config)
 		var names []string
 		for _, hook := range config.Webhooks {
 			names = append(names, hook.Name)

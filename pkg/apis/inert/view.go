@@ -10,12 +10,12 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
-// Acting is the label selector for the APIServices that act on the hub. No change to an APIService would disarm it.
-const Acting = "!" + flotillav1alpha1.InertLabel
+// ActiveSelector is the label selector for the APIServices that act on the hub. No change to an APIService would disarm it.
+const ActiveSelector = "!" + flotillav1alpha1.InertLabel
 
-// Disarm takes out of an object whatever must not act on the hub. It is for the caches from which the API server
+// Deactivate takes out of an object whatever must not act on the hub. It is for the caches from which the API server
 // admits and authorizes, never for what is stored.
-func Disarm(obj metav1.Object) {
+func Deactivate(obj metav1.Object) {
 	switch obj := obj.(type) {
 	case *admissionv1.ValidatingWebhookConfiguration:
 		obj.Webhooks = slices.DeleteFunc(obj.Webhooks, func(hook admissionv1.ValidatingWebhook) bool {

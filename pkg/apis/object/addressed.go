@@ -8,11 +8,11 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// Addressed returns a Work's manifest as its member gets it: with the Work's id and namespace. The hub's memory has it
+// WithWorkIdentity returns a Work's manifest as its member gets it: with the Work's id and namespace. The hub's memory has it
 // without them, so that the Works of many clusters can share it. A manifest that only names a copy stays as it is.
 //
 // A Work's fingerprint does not cover what this adds, so a release that adds anything else must change fingerprints too.
-func Addressed(manifest *unstructured.Unstructured, work *workv1alpha1.Work) *unstructured.Unstructured {
+func WithWorkIdentity(manifest *unstructured.Unstructured, work *workv1alpha1.Work) *unstructured.Unstructured {
 	metadata, _ := manifest.Object["metadata"].(map[string]any)
 	labels, _ := metadata["labels"].(map[string]any)
 	annotations, _ := metadata["annotations"].(map[string]any)

@@ -62,8 +62,8 @@ var own = map[schema.GroupKind][]string{
 	},
 }
 
-// Own reports whether the hub, or the Kubernetes in it, made an object for itself.
-func Own(key Key, labels map[string]string) bool {
+// CreatedByHub reports whether the hub, or the Kubernetes in it, made an object for itself.
+func CreatedByHub(key Key, labels map[string]string) bool {
 	switch key.GroupKind() {
 	case schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}:
 		_, group, _ := strings.Cut(key.Name, ".")

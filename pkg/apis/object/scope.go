@@ -51,5 +51,5 @@ func ReservedKind(kind schema.GroupKind) bool {
 func Reserved(key Key, labels map[string]string) bool {
 	return ReservedKind(key.GroupKind()) || HubNamespace(key.Namespace) ||
 		key.IsNamespace() && (HubNamespace(key.Name) || KubernetesNamespace(key.Name)) ||
-		labels[clusterv1alpha1.SystemLabel] == "true" || Own(key, labels)
+		labels[clusterv1alpha1.SystemLabel] == "true" || CreatedByHub(key, labels)
 }

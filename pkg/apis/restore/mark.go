@@ -16,8 +16,8 @@ import (
 const (
 	// MarkName is that of the mark, a ConfigMap in the hub's own namespace.
 	MarkName = "flotilla-restore"
-	// Lift is the command that ends the hold.
-	Lift = "kubectl -n " + object.SystemNamespace + " delete configmap " + MarkName
+	// ReleaseCommand is the command that ends the hold.
+	ReleaseCommand = "kubectl -n " + object.SystemNamespace + " delete configmap " + MarkName
 
 	scopeKey = "hold"
 )

@@ -75,7 +75,7 @@ type listener struct {
 }
 
 func (l *listener) run(ctx context.Context) {
-	defer l.room.Forget()
+	defer l.room.Reset()
 	defer l.beats.forget(l.name)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := l.look(ctx); err != nil && ctx.Err() == nil {
@@ -93,7 +93,7 @@ func (l *listener) look(ctx context.Context) error {
 		return client.IgnoreNotFound(err)
 	}
 	if l.wasReady && !cluster.IsReady() {
-		l.room.Forget()
+		l.room.Reset()
 	}
 	l.wasReady = cluster.IsReady()
 

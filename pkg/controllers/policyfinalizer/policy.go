@@ -66,7 +66,7 @@ func awaits(policy client.Object, bindings []binding.Binding) bool {
 	claim, scopes := match.ClaimBy((*match.Policy)(wide)), sets.New(match.ScopesOf((*match.Policy)(wide))...)
 	for i := range bindings {
 		b := &bindings[i]
-		enclosing := match.Enclosing(binding.Key(b))
+		enclosing := match.EnclosingScopes(binding.Key(b))
 		followed := b.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(b, workv1alpha2.Finalizer)
 		if followed && match.ClaimOn(b) == claim && scopes.HasAny(enclosing[:]...) {
 			return true

@@ -35,7 +35,7 @@ func (c *Controller) reported(key object.Key, before, after *workv1alpha1.Work) 
 		c.specQueue.AddAfter(key, confirmationDelay)
 	}
 	// After a restart every copy is reported again, and nearly all as they were.
-	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.Confirms(b, workstore.ClusterOf(after), after) {
+	if b := c.bindings.Get(key); b == nil || len(before.Status.Conditions) > 0 || !aggregate.MatchesStatus(b, workstore.ClusterOf(after), after) {
 		c.enqueueStatus(key)
 	}
 	c.announceReport(key, before, after)

@@ -26,11 +26,11 @@ func (p *pass) followQuota(ctx context.Context) error {
 	if p.quota == nil {
 		return nil
 	}
-	assigned := sets.KeySet(quota.Assigned(p.quota))
+	assigned := sets.KeySet(quota.Assignments(p.quota))
 	if len(assigned) > 0 && (p.binding != nil || p.needsBinding()) {
 		p.holdRival(assigned)
 	}
-	if dropped := quota.Recorded(p.quota).Difference(assigned); len(dropped) > 0 {
+	if dropped := quota.RecordedClusters(p.quota).Difference(assigned); len(dropped) > 0 {
 		spec := p.withdrawalSpec(quota.CopyKind.GroupVersion().String())
 		if p.withdrawal != nil {
 			spec.LastPlacement = p.withdrawal.Spec.LastPlacement
@@ -54,7 +54,7 @@ func (p *pass) followQuota(ctx context.Context) error {
 // holdRival stops a propagated ResourceQuota that has the name of p.quota. Its copies stay, and it gets no more.
 func (p *pass) holdRival(assigned sets.Set[string]) {
 	p.problem = fmt.Errorf("the FederatedResourceQuota %s assigns ResourceQuotas of the same name; rename one of the two", p.key.Name)
-	if taken := assigned.Intersection(binding.Wanted(p.binding)); len(taken) > 0 {
+	if taken := assigned.Intersection(binding.WantedClusters(p.binding)); len(taken) > 0 {
 		p.Recorder.Warning(p.quota, "SyncWorkFailed",
 			fmt.Sprintf("A policy has placed a ResourceQuota of the same name on %v; rename one of the two.", sets.List(taken)))
 	}
@@ -88,7 +88,7 @@ func (p *pass) writeQuotaStatus(ctx context.Context) error {
 	}
 	p.quotas.all.Put(p.key, next)
 	p.quota = next
-	if !quota.Recorded(before).Equal(quota.Recorded(next)) || !equality.Semantic.DeepEqual(before.Status.Overall, status.Overall) {
+	if !quota.RecordedClusters(before).Equal(quota.RecordedClusters(next)) || !equality.Semantic.DeepEqual(before.Status.Overall, status.Overall) {
 		p.Recorder.Routine(next, "SyncWorkSucceed", "Rendered a Work for each assignment.")
 	}
 	p.Recorder.Routine(next, "AggregateStatusSucceed", "Gathered the clusters' reports.")

@@ -76,7 +76,7 @@ func (a *autoscalers) bound(key object.Key, b *binding.Binding) {
 		return
 	}
 	w := a.c.withdrawals.Get(key)
-	placed := binding.Wanted(b).Len() > 0 || b == nil && w != nil && w.Spec.LastPlacement != nil
+	placed := binding.WantedClusters(b).Len() > 0 || b == nil && w != nil && w.Spec.LastPlacement != nil
 	hpa := a.c.templates.Get(key).Newest
 
 	a.mu.Lock()
@@ -120,7 +120,7 @@ func (a *autoscalers) wakeIfScaled(key object.Key) {
 		return
 	}
 	if template := a.c.templates.Get(key).Newest; memberhpa.MembersDecide(template, b) {
-		if counts := memberhpa.CountsOf(a.c.reports(key, b, a.c.fleet.Load())); counts.Correct(template) || counts.Differ(b) {
+		if counts := a.c.reports(key, b, a.c.fleet.Load()).ReplicaCounts(); counts.ShouldUpdate(template) || counts.DifferFrom(b) {
 			a.c.specQueue.AddAfter(key, scaleDelay)
 		}
 	}
@@ -138,8 +138,8 @@ func (p *pass) followAutoscalers(ctx context.Context) error {
 	if p.policy == nil || p.dormant || p.problem != nil || !memberhpa.MembersDecide(p.template, p.binding) {
 		return nil
 	}
-	counts := memberhpa.CountsOf(p.reports(p.key, p.binding, p.view))
-	if !counts.Correct(p.template) {
+	counts := p.reports(p.key, p.binding, p.view).ReplicaCounts()
+	if !counts.ShouldUpdate(p.template) {
 		return nil
 	}
 	scaled, err := p.templates.SetReplicas(ctx, p.template, counts.Total)
@@ -181,10 +181,10 @@ func (a *autoscalers) adopt(p *pass, next *binding.Binding) {
 	if !memberhpa.MembersDecide(p.template, p.binding) || !binding.Divided(next) || len(next.Spec.Clusters)+len(next.Spec.GracefulEvictionTasks) == 0 {
 		return
 	}
-	counts := memberhpa.CountsOf(p.reports(p.key, p.binding, p.view))
+	counts := p.reports(p.key, p.binding, p.view).ReplicaCounts()
 	// If a member has scaled again meanwhile, the hub's own total would pass for a user's, which can drop a cluster.
 	if summed, found := a.summed.Get(versionOf(p.template, p.binding)); found {
 		counts = summed.(*memberhpa.Counts)
 	}
-	memberhpa.Follow(next, p.binding, counts)
+	memberhpa.AdoptCounts(next, p.binding, counts)
 }

@@ -81,8 +81,8 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		p.dependencies.require(p, next)
 	}
 	fleet := p.fleetFor(next, queued)
-	if !accepted || p.shut() || p.policy == nil || next.Spec.Placement == nil || !binding.SelfScheduled(next) {
-		binding.Keep(next, p.read(), fleet)
+	if !accepted || p.shut() || p.policy == nil || next.Spec.Placement == nil || !binding.ScheduledByHub(next) {
+		binding.KeepClusters(next, p.read(), fleet)
 		if accepted {
 			p.quotas.enforce(p, next, p.binding, fleet, nil)
 		}
@@ -112,11 +112,11 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 }
 
 // fleetFor returns the fleet as the scheduler is to see it for b. If b is queued, its admission narrows both.
-func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.Fleet {
-	fleet := binding.Fleet{
+func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.ScheduleInput {
+	fleet := binding.ScheduleInput{
 		Clusters: p.view.list,
 		Progress: p.progress(p.key, b, p.view),
-		Draining: binding.Reported(b).Union(withdrawal.Draining(p.entries(), b)).Difference(binding.Active(b)),
+		Draining: binding.ReportedClusters(b).Union(withdrawal.DrainingClusters(p.entries(), b)).Difference(binding.ActiveClusters(b)),
 	}
 	if p.scheduledWith = fleet.Progress; queued {
 		p.gate.apply(p, b, &fleet)
@@ -139,7 +139,7 @@ func (p *pass) accept() (*binding.Binding, bool) {
 		binding.SetClaim(edited, p.holder())
 		if p.policy != nil && !p.dormant {
 			// The client decodes its answer into the binding, which must share nothing with the caches.
-			binding.Follow(edited, p.policy.DeepCopy())
+			binding.ApplyPolicy(edited, p.policy.DeepCopy())
 		}
 		p.problem = cmp.Or(p.stillCounted(edited), p.rollouts.revise(p, edited), p.scheduler.prepare(p, edited), p.dependencies.declare(p, edited))
 		if p.problem == nil {
@@ -157,11 +157,11 @@ func (p *pass) accept() (*binding.Binding, bool) {
 // named returns the clusters that may have a copy on account of b. Besides those it wants, they are those that
 // someone else took out of its spec: noticed against the previous pass or, after a restart, the stored status.
 func (p *pass) named(b *binding.Binding) sets.Set[string] {
-	before := binding.Reported(b)
+	before := binding.ReportedClusters(b)
 	if p.last != nil && p.last.UID == b.UID {
-		before = binding.Wanted(p.last)
+		before = binding.WantedClusters(p.last)
 	}
-	return binding.Wanted(b).Union(before.Difference(withdrawal.Named(p.entries(), b.Spec.Resource.UID)))
+	return binding.WantedClusters(b).Union(before.Difference(withdrawal.ClustersOf(p.entries(), b.Spec.Resource.UID)))
 }
 
 // create stores a new binding under Karmada's name for it, unless another object's binding has that name.
@@ -189,7 +189,7 @@ func (p *pass) announce(before *binding.Binding) {
 	if p.shadow || p.decision == nil || !p.decision.Scheduled() {
 		return
 	}
-	if p.content.Counted() {
+	if p.content.HasReplicas() {
 		p.Recorder.Routine(p.template, "GetReplicasSucceed", fmt.Sprintf("The object asks for %d replicas.", p.binding.Spec.Replicas))
 	}
 	p.routine("SyncWorkSucceed", "Rendered a Work for each cluster.")
@@ -197,7 +197,7 @@ func (p *pass) announce(before *binding.Binding) {
 		return
 	}
 	placements.Inc()
-	message := "Placed on " + describe(p.binding.Spec.Clusters, p.content.Counted())
+	message := "Placed on " + describe(p.binding.Spec.Clusters, p.content.HasReplicas())
 	p.Recorder.Notable(p.template, "ScheduleBindingSucceed", message)
 	p.Recorder.Routine(stored(p.binding), "ScheduleBindingSucceed", message)
 }

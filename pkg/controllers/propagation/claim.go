@@ -98,7 +98,7 @@ func (p *pass) claim(ctx context.Context) error {
 
 // disarm keeps a selected webhook, role binding or the like from acting on the hub while its claim has to wait.
 func (p *pass) disarm(ctx context.Context) error {
-	if !inert.Governs(p.key.GroupKind(), p.key.Namespace) || inert.MarksOn(p.template).Claimed {
+	if !inert.AppliesTo(p.key.GroupKind(), p.key.Namespace) || inert.MarksOn(p.template).Claimed {
 		return nil
 	}
 	patch := templates.MetadataPatch{Annotations: map[string]*string{flotillav1alpha1.ClaimedAnnotation: new("true")}}
@@ -121,7 +121,7 @@ func (p *pass) released(b *binding.Binding) int64 {
 
 // activate decides how far the policy takes effect on this content.
 func (p *pass) activate(hash string) {
-	seen := match.Seen{
+	seen := match.Versions{
 		Hash: hash, DormantAt: p.template.GetAnnotations()[flotillav1alpha1.DormantAnnotation],
 		NewClaim: match.ClaimOn(p.template) != p.holder(),
 		// One etcd orders the writes of all kinds, and more finely than timestamps do.
@@ -130,7 +130,7 @@ func (p *pass) activate(hash string) {
 	standing := p.standing()
 	seen.Bound = standing.Spec.TemplateHash
 	p.activation = match.Activate(p.policy, seen)
-	p.dormant = p.activation == match.Dormant || p.activation == match.Unchanged && !binding.Follows(standing, p.policy)
+	p.dormant = p.activation == match.Dormant || p.activation == match.Unchanged && !binding.MatchesPolicy(standing, p.policy)
 }
 
 // changes returns the merge patch that gives current the wanted values. An empty value removes its key.

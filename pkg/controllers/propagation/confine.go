@@ -27,7 +27,7 @@ func (p *pass) confine(in *render.Input) (done func()) {
 	if p.key.Namespace == "" {
 		return func() {}
 	}
-	in.Limited = p.Quotas.Limited(p.key.Namespace)
+	in.Limited = p.Quotas.LimitedResources(p.key.Namespace)
 	if in.Content != nil && podsecurity.MayMakePods(p.key.GroupKind()) {
 		if namespace := p.templates.Get(object.Key{Kind: namespaceKind.Kind, Name: p.key.Namespace}).Newest; namespace != nil {
 			in.PodSecurity = podsecurity.Level(namespace.GetLabels())

@@ -89,8 +89,8 @@ type Controller struct {
 
 	templates   templates.Source
 	policies    *match.Index
-	bindings    *assumecache.Mirror[*binding.Binding]
-	withdrawals *assumecache.Mirror[*flotillav1alpha1.Withdrawal]
+	bindings    *assumecache.Cache[*binding.Binding]
+	withdrawals *assumecache.Cache[*flotillav1alpha1.Withdrawal]
 	fleet       atomic.Pointer[fleet]
 	// working is set before the first pass. Until then every object waits for one, whatever changes.
 	working atomic.Bool

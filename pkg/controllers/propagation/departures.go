@@ -45,7 +45,7 @@ func (d *departures) of(ctx context.Context, hub client.Reader, cluster *cluster
 		if d.read == nil {
 			d.read = map[string]leftover.Record{}
 		}
-		d.read[stored.Name] = leftover.Joinings(stored.BinaryData).All()
+		d.read[stored.Name] = leftover.Memberships(stored.BinaryData).All()
 	}
 	return d.read[stored.Name], nil
 }
@@ -64,7 +64,7 @@ func (c *Controller) Leaving(ctx context.Context, cluster *clusterv1alpha1.Clust
 	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading what was left on cluster %s: %w", cluster.Name, err)
 	}
-	before := leftover.Joinings(stored.BinaryData)
+	before := leftover.Memberships(stored.BinaryData)
 	record, works := leftover.Decode(before[string(cluster.UID)]), c.Works.Cluster(cluster.Name)
 	for _, key := range works.Keys() {
 		// A Cluster that was never Ready has no APIs, and has had no copies.
@@ -73,7 +73,7 @@ func (c *Controller) Leaving(ctx context.Context, cluster *clusterv1alpha1.Clust
 		}
 	}
 	if drained {
-		maps.DeleteFunc(record, func(_ leftover.Digest, fate leftover.Fate) bool { return fate != leftover.LeftRunning })
+		maps.DeleteFunc(record, func(_ leftover.Digest, fate leftover.Outcome) bool { return fate != leftover.LeftRunning })
 	}
 
 	// What earlier joinings left stays on record: the agent may not have found it yet.

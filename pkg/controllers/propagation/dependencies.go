@@ -64,7 +64,7 @@ func (d *dependencies) undecided(p *pass) bool {
 		return false
 	}
 	last := p.withdrawal.Spec.LastPlacement
-	return last != nil && last.TemplateUID == p.template.GetUID() && len(last.Clusters) == 0 && d.index.Undecided(p.key.Namespace)
+	return last != nil && last.TemplateUID == p.template.GetUID() && len(last.Clusters) == 0 && d.index.HasUnknownNeeds(p.key.Namespace)
 }
 
 // declare lists, on a binding that has just accepted its template, what that template needs.
@@ -155,19 +155,19 @@ func (d *dependencies) bound(key object.Key, b *binding.Binding) {
 			state.Rolling = func() sets.Set[string] { return d.rolling(key, b) }
 		}
 	} else {
-		state.Held = binding.Wanted(b)
+		state.Held = binding.WantedClusters(b)
 	}
 	change := d.index.Update(key, state)
 	for _, need := range change.After {
 		d.c.templates.Want(need.Kind)
 	}
-	concerned := sets.New(change.Listing...)
+	concerned := sets.New(change.Dependencies...)
 	for _, need := range slices.Concat(change.Before, change.After) {
 		concerned.Insert(d.meeting(need, key.Namespace)...)
 	}
 	for dependent := range concerned {
 		opts := d.c.urgency()
-		opts.After = min(time.Duration(d.index.Parents(dependent))*delayPerParent, maxParentDelay)
+		opts.After = min(time.Duration(d.index.ParentCount(dependent))*delayPerParent, maxParentDelay)
 		d.c.specQueue.AddWithOpts(opts, dependent)
 	}
 	d.c.specQueue.AddWithOpts(d.c.urgency(), change.Releasing...)
@@ -190,8 +190,8 @@ func (d *dependencies) held(key object.Key) sets.Set[string] {
 // rolling returns the clusters that are not known to have replaced every pod of an earlier version.
 func (d *dependencies) rolling(key object.Key, b *binding.Binding) sets.Set[string] {
 	rolling, reports := sets.New[string](), d.c.reports(key, b, d.c.fleet.Load())
-	for cluster := range binding.Wanted(b) {
-		if reports.Copy(cluster).Health != rollout.Healthy ||
+	for cluster := range binding.WantedClusters(b) {
+		if reports.RolloutCopy(cluster).Health != rollout.Healthy ||
 			interpreter.HasEarlierPods(key.GroupKind(), reports.Works[cluster].Status.ManifestStatuses[0].Status) {
 			rolling.Insert(cluster)
 		}

@@ -22,7 +22,7 @@ const futileRetry = 30 * time.Second
 type evictions struct {
 	c         *Controller
 	pacer     *evictionPacer
-	workloads *failover.Workloads
+	workloads *failover.WorkloadIndex
 	// started returns when the first object was scheduled.
 	started func() time.Time
 
@@ -32,14 +32,14 @@ type evictions struct {
 }
 
 type trouble struct {
-	clocks failover.Clocks
+	clocks failover.UnhealthySince
 	// obstacle is the last warning, so that it is not repeated by each pass.
 	obstacle string
 }
 
 func newEvictions(c *Controller) *evictions {
 	return &evictions{
-		c: c, pacer: newEvictionPacer(c), workloads: failover.NewWorkloads(), started: sync.OnceValue(time.Now),
+		c: c, pacer: newEvictionPacer(c), workloads: failover.NewWorkloadIndex(), started: sync.OnceValue(time.Now),
 		troubles: map[object.Key]trouble{},
 	}
 }
@@ -58,7 +58,7 @@ func (e *evictions) hooks() hooks {
 		},
 		reported: func(key object.Key, before, _ *workv1alpha1.Work) {
 			b := e.c.bindings.Get(key)
-			if b != nil && (failover.FollowsHealth(b) || !hasReport(before) && failover.Concerns(b, e.c.fleet.Load().byName)) {
+			if b != nil && (failover.DependsOnHealth(b) || !hasReport(before) && failover.MayEvict(b, e.c.fleet.Load().byName)) {
 				e.c.specQueue.AddAfter(key, confirmationDelay)
 			}
 		},
@@ -67,38 +67,38 @@ func (e *evictions) hooks() hooks {
 
 // start adds an eviction task for each cluster that the binding must leave now. The scheduler then drops the cluster.
 // It returns the stored binding, if any, with the shares of the evictions that it has called off.
-func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (standing *binding.Binding) {
+func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.ScheduleInput) (standing *binding.Binding) {
 	e.started()
 	now := time.Now()
-	defer failover.Bar(next, fleet.Clusters, now)
-	if p.binding == nil || !failover.Concerns(next, p.view.byName) {
+	defer failover.ExcludeClusters(next, fleet.Clusters, now)
+	if p.binding == nil || !failover.MayEvict(next, p.view.byName) {
 		e.forget(p.key)
 		return p.binding
 	}
 	situation := p.situation(next, now)
 	standing, situation.Unreported = p.binding, p.unreported(next, now)
 	try := func(trial *binding.Binding) placement.Decision {
-		failover.Bar(trial, fleet.Clusters, now)
+		failover.ExcludeClusters(trial, fleet.Clusters, now)
 		schedule := func(b *binding.Binding) placement.Decision { return p.scheduler.try(p, b, fleet) }
 		if budget, limited := p.quotas.budget(p, standing); limited {
-			return budget.Try(trial, schedule)
+			return budget.DryRun(trial, schedule)
 		}
 		return schedule(trial)
 	}
-	failover.Return(next, situation, try)
-	standing = failover.Resumed(p.binding, next)
+	failover.CancelRecovered(next, situation, try)
+	standing = failover.WithRestoredShares(p.binding, next)
 
 	e.mu.Lock()
 	before := e.troubles[p.key]
 	e.mu.Unlock()
-	after := trouble{clocks: before.clocks.Advance(next, situation)}
-	due, later := failover.Due(next, situation, after.clocks)
+	after := trouble{clocks: before.clocks.Update(next, situation)}
+	due, later := failover.DueEvictions(next, situation, after.clocks)
 	p.wakeAt(later)
-	if fleet.Member != "" {
+	if fleet.AssignedCluster != "" {
 		// Its Workload leaves as one.
 		due = nil
 	}
-	due, futile := failover.Viable(next, situation, due, try)
+	due, futile := failover.WithReplacement(next, situation, due, try)
 	if len(futile) > 0 {
 		after.obstacle = fmt.Sprintf("Stays on %s although %s: no other cluster can take over.", futile[0].FromCluster, futile[0].Message)
 		p.wakeAt(now.Add(futileRetry))
@@ -110,7 +110,7 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (
 		// The change of readiness that ends the outage brings every object back here.
 		e.pacer.leave(p.key)
 		after.obstacle = fmt.Sprintf("Stays on %s although %s: %s.", due[0].FromCluster, due[0].Message, evictionsPausedMessage)
-	case p.Failover.Rate > 0 && !failover.Paced(next, situation, due):
+	case p.Failover.Rate > 0 && !failover.RateLimited(next, situation, due):
 		e.pacer.leave(p.key)
 		fallthrough
 	case e.pacer.ask(p.key):
@@ -125,11 +125,11 @@ func (e *evictions) start(p *pass, next *binding.Binding, fleet binding.Fleet) (
 
 // move adds a task for each cluster that must go on serving although the scheduler has just dropped or shrunk it.
 func (e *evictions) move(p *pass, next *binding.Binding, before []workv1alpha2.TargetCluster, decision *placement.Decision) {
-	if decision == nil || !decision.Scheduled() || !failover.Loses(next, before) {
+	if decision == nil || !decision.Scheduled() || !failover.LosesReplicas(next, before) {
 		return
 	}
-	failover.Unbar(next)
-	failover.Move(next, before, p.situation(next, time.Now(), before...), func(trial *binding.Binding) bool {
+	failover.RemoveExclusions(next)
+	failover.AddMoveTasks(next, before, p.situation(next, time.Now(), before...), func(trial *binding.Binding) bool {
 		budget, limited := p.quotas.budget(p, next)
 		return !limited || budget.Ledger.Check(p.key, budget.Usage(next), budget.Usage(trial)) == nil
 	})
@@ -140,14 +140,14 @@ func (e *evictions) finish(p *pass, next *binding.Binding, decision *placement.D
 	if decision == nil {
 		e.forget(p.key)
 	}
-	if failover.Unbar(next); !failover.Concerns(next, p.view.byName) {
+	if failover.RemoveExclusions(next); !failover.MayEvict(next, p.view.byName) {
 		return
 	}
 	var rendered *binding.Binding
 	if p.renderedAlready() {
 		rendered = p.last
 	}
-	later, lost := failover.Settle(next, rendered, p.situation(next, time.Now()), decision)
+	later, lost := failover.FinishTasks(next, rendered, p.situation(next, time.Now()), decision)
 	p.wakeAt(later)
 	for _, err := range lost {
 		p.Recorder.Warning(p.template, "PreserveStateFailed", err.Error())
@@ -170,19 +170,19 @@ func (e *evictions) published(p *pass) {
 		return
 	}
 	for _, task := range p.binding.Spec.GracefulEvictionTasks {
-		if !binding.Moves(task) && !failover.Leaving(p.last, task.FromCluster) {
+		if !binding.IsMove(task) && !failover.IsEvicting(p.last, task.FromCluster) {
 			evictionsBegun.Inc()
 			klog.InfoS("Evicting", "object", p.key, "cluster", task.FromCluster, "reason", task.Reason, "message", task.Message)
 		}
 	}
 	for _, task := range p.last.Spec.GracefulEvictionTasks {
-		if p.template != nil && !binding.Moves(task) && !failover.Leaving(p.binding, task.FromCluster) && !failover.Targets(p.binding, task.FromCluster) {
+		if p.template != nil && !binding.IsMove(task) && !failover.IsEvicting(p.binding, task.FromCluster) && !failover.HasCluster(p.binding, task.FromCluster) {
 			p.routine("EvictWorkloadFromClusterSucceed", fmt.Sprintf("Evicted from %s (%s).", task.FromCluster, task.Reason))
 		}
 	}
 }
 
-func (e *evictions) clocks(key object.Key) failover.Clocks {
+func (e *evictions) clocks(key object.Key) failover.UnhealthySince {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.troubles[key].clocks
@@ -204,8 +204,8 @@ func (e *evictions) forget(key object.Key) {
 }
 
 // try schedules a trial. It reserves nothing, and so wakes no other object.
-func (s *scheduler) try(p *pass, trial *binding.Binding, fleet binding.Fleet) placement.Decision {
-	fleet.Peers, fleet.Room = s.groups.Peers(p.key, trial.Spec.WorkloadAffinityGroups), s.measure(workloadOf(p.key, &trial.Spec))
+func (s *scheduler) try(p *pass, trial *binding.Binding, fleet binding.ScheduleInput) placement.Decision {
+	fleet.Peers, fleet.AvailableReplicas = s.groups.Peers(p.key, trial.Spec.WorkloadAffinityGroups), s.measure(workloadOf(p.key, &trial.Spec))
 	decision, err := binding.Schedule(trial, p.content, fleet)
 	// The real run reports the error.
 	decision.Deferred = decision.Deferred || err != nil

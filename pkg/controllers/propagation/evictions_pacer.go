@@ -44,11 +44,11 @@ type evictionPacer struct {
 	asked chan struct{}
 
 	mu   sync.Mutex
-	gate *failover.Gate
+	gate *failover.EvictionLimiter
 }
 
 func newEvictionPacer(c *Controller) *evictionPacer {
-	return &evictionPacer{c: c, asked: make(chan struct{}, 1), gate: failover.NewGate(c.Failover.Rate)}
+	return &evictionPacer{c: c, asked: make(chan struct{}, 1), gate: failover.NewEvictionLimiter(c.Failover.Rate)}
 }
 
 func (e *evictionPacer) ask(key object.Key) bool {
@@ -58,19 +58,19 @@ func (e *evictionPacer) ask(key object.Key) bool {
 	case e.asked <- struct{}{}:
 	default:
 	}
-	return e.gate.Ask(key)
+	return e.gate.Acquire(key)
 }
 
 func (e *evictionPacer) passed(key object.Key) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.gate.Passed(key)
+	e.gate.Done(key)
 }
 
 func (e *evictionPacer) leave(key object.Key) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.gate.Leave(key)
+	e.gate.Forget(key)
 }
 
 func (e *evictionPacer) run(ctx context.Context) {
@@ -79,8 +79,8 @@ func (e *evictionPacer) run(ctx context.Context) {
 	var paused bool
 	for {
 		e.mu.Lock()
-		key, called, again := e.gate.Call(time.Now())
-		evictionsWaiting.Set(float64(e.gate.Waiting()))
+		key, called, again := e.gate.GrantNext(time.Now())
+		evictionsWaiting.Set(float64(e.gate.Len()))
 		e.mu.Unlock()
 		if called && isWorkloadKey(key) {
 			e.c.members.wake(key)

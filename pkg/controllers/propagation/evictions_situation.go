@@ -28,14 +28,14 @@ const (
 )
 
 // situation returns what is known of the copies that b wants, and of those on earlier targets.
-func (p *pass) situation(b *binding.Binding, now time.Time, earlier ...workv1alpha2.TargetCluster) failover.Situation {
+func (p *pass) situation(b *binding.Binding, now time.Time, earlier ...workv1alpha2.TargetCluster) failover.Input {
 	all := *b
 	all.Spec.Clusters = slices.Concat(b.Spec.Clusters, earlier)
-	s := failover.Situation{
+	s := failover.Input{
 		Clusters:   p.view.byName,
-		Copies:     failover.Copies(p.reports(p.key, &all, p.view)),
-		Removing:   withdrawal.Pending(p.entries(), b.Spec.Resource.UID),
-		Job:        p.content.Counted() && p.content.Workload.Job != nil || p.content.Whole() || p.content.RunsOnce() || p.verdict.State != queuegate.Unqueued,
+		Copies:     p.reports(p.key, &all, p.view).FailoverCopies(),
+		Removing:   withdrawal.PendingClusters(p.entries(), b.Spec.Resource.UID),
+		Job:        p.content.HasReplicas() && p.content.Workload.Job != nil || p.content.Colocated() || p.content.RunsToCompletion() || p.verdict.State != queuegate.Unqueued,
 		Autoscaled: memberhpa.MembersDecide(p.template, b),
 		Need: func(cluster *clusterv1alpha1.Cluster) failover.Need {
 			return p.evictions.workloads.Need(b, cluster, now)
@@ -44,7 +44,7 @@ func (p *pass) situation(b *binding.Binding, now time.Time, earlier ...workv1alp
 	}
 	if p.template != nil && p.key.GroupKind() == (schema.GroupKind{Kind: "Pod"}) {
 		restart, _, _ := unstructured.NestedString(p.template.Object, "spec", "restartPolicy")
-		s.Ends = restart != string(corev1.RestartPolicyAlways)
+		s.RunsToCompletion = restart != string(corev1.RestartPolicyAlways)
 	}
 	if !p.shadow {
 		s.Linger = linger

@@ -44,7 +44,7 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 	if f.Routed = p.routed(); !f.Routed {
 		p.choose()
 	}
-	f.Subject, f.Template, f.Counted = p.subject(), p.template, p.read().Counted()
+	f.Subject, f.Template, f.Counted = p.subject(), p.template, p.read().HasReplicas()
 	if p.judge(); p.verdict.State != queuegate.Unqueued && p.content != nil {
 		// A pass does not count the pods of an object that has no policy.
 		p.verdict = queuegate.Judge(p.template, p.content.Workload, p.workload)
@@ -59,9 +59,9 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 		if f.Dormant = p.dormant; p.problem == nil && p.binding == nil && !p.dormant {
 			p.problem = q.lastFailure(ctx, p.template)
 		}
-	case f.Routed, p.isDependency(), render.Follows(p.template), p.template.GetDeletionTimestamp() != nil:
-	case match.Exclusion(f.Subject) == "":
-		f.Near, f.Parents = match.Nearest(f.Subject, c.policies.All()), p.goneWithout()
+	case f.Routed, p.isDependency(), render.ShouldAutoPropagate(p.template), p.template.GetDeletionTimestamp() != nil:
+	case match.ExclusionReason(f.Subject) == "":
+		f.Near, f.Parents = match.NearMisses(f.Subject, c.policies.All()), p.goneWithout()
 	}
 	if p.problem != nil && (p.policy != nil || p.binding != nil) {
 		f.Problem = p.problem.Error()
@@ -108,15 +108,15 @@ func (q *inquiry) lastFailure(ctx context.Context, template metav1.Object) error
 // rehearse schedules a copy of the stored binding. It returns nil if a pass would not schedule it.
 func (p *pass) rehearse() *placement.Explanation {
 	b := p.binding
-	if p.policy == nil || p.problem != nil || p.shut() || b.Spec.Placement == nil || !binding.SelfScheduled(b) || b.Spec.TemplateHash != p.content.Hash {
+	if p.policy == nil || p.problem != nil || p.shut() || b.Spec.Placement == nil || !binding.ScheduledByHub(b) || b.Spec.TemplateHash != p.content.Hash {
 		return nil
 	}
 	trial := b.DeepCopy()
 	fleet := p.fleetFor(trial, p.gated(trial))
-	if fleet.Room = p.scheduler.measure(workloadOf(p.key, &trial.Spec)); fleet.Member == "" {
+	if fleet.AvailableReplicas = p.scheduler.measure(workloadOf(p.key, &trial.Spec)); fleet.AssignedCluster == "" {
 		fleet.Peers = p.scheduler.groups.Peers(p.key, trial.Spec.WorkloadAffinityGroups)
 	}
-	failover.Bar(trial, fleet.Clusters, time.Now())
+	failover.ExcludeClusters(trial, fleet.Clusters, time.Now())
 	explained, err := binding.Explain(trial, p.content, fleet)
 	if err != nil {
 		return nil
@@ -126,13 +126,13 @@ func (p *pass) rehearse() *placement.Explanation {
 
 // pendingEviction says why the object has not begun to leave a cluster that it has to, or when it will.
 func (p *pass) pendingEviction() string {
-	if p.policy == nil || !binding.SelfScheduled(p.binding) || !failover.Concerns(p.binding, p.view.byName) {
+	if p.policy == nil || !binding.ScheduledByHub(p.binding) || !failover.MayEvict(p.binding, p.view.byName) {
 		return ""
 	}
 	p.evictions.mu.Lock()
 	known := p.evictions.troubles[p.key]
 	p.evictions.mu.Unlock()
-	switch due, next := failover.Due(p.binding, p.situation(p.binding, time.Now()), known.clocks); {
+	switch due, next := failover.DueEvictions(p.binding, p.situation(p.binding, time.Now()), known.clocks); {
 	case known.obstacle != "":
 		return known.obstacle
 	case len(due) > 0:

@@ -49,7 +49,7 @@ func (c *Controller) clusterChanged(obj metav1.Object, deleted bool) {
 		(failover.Outage(previous.list) == nil) != (failover.Outage(next.list) == nil):
 		// Every binding has a verdict on every cluster, and an outage pauses every eviction.
 		c.specQueue.AddWithOpts(backlog, append(c.placed(), c.withdrawals.Keys()...)...)
-	case placement.Differs(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve]:
+	case placement.ClusterChanged(before, cluster) || before.Annotations[preserve] != cluster.Annotations[preserve]:
 		c.specQueue.AddWithOpts(backlog, c.concerned(before, cluster)...)
 	}
 }
@@ -65,7 +65,7 @@ func (c *Controller) concerned(before, after *clusterv1alpha1.Cluster) []object.
 		b := c.bindings.Get(key)
 		// A rollout may wait for one of its stages to select any Cluster.
 		return b != nil && works.Get(key) == nil && b.Spec.Placement != nil && !rollout.Running(b.Spec.Rollout) &&
-			placement.Ignores(b.Spec.Placement, before, after)
+			placement.IgnoresClusterChange(b.Spec.Placement, before, after)
 	})...)
 }
 

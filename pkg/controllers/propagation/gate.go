@@ -32,8 +32,8 @@ import (
 type queueGate struct {
 	c *Controller
 	// workloads holds only those that a template owns, or once did.
-	workloads *assumecache.Mirror[*kueue.Workload]
-	flavors   *assumecache.Mirror[*kueue.ResourceFlavor]
+	workloads *assumecache.Cache[*kueue.Workload]
+	flavors   *assumecache.Cache[*kueue.ResourceFlavor]
 }
 
 func newQueueGate(c *Controller) *queueGate {
@@ -121,12 +121,12 @@ func (g *queueGate) flavor(name string) *kueue.ResourceFlavor {
 
 // narrow returns the filter of a Workload's flavors. It judges each cluster once, so that all of a decision sees
 // the same answer.
-func (g *queueGate) narrow(w *kueue.Workload) func(*clusterv1alpha1.Cluster) placement.Objection {
+func (g *queueGate) narrow(w *kueue.Workload) func(*clusterv1alpha1.Cluster) placement.Rejection {
 	judge := queuegate.Narrow(w, g.flavor, func(cluster string, labels map[string]string) (bool, bool) {
 		return g.c.Capacity.Cluster(cluster).HasNode(labels)
 	})
-	judged := map[string]placement.Objection{}
-	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	judged := map[string]placement.Rejection{}
+	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		objection, known := judged[cluster.Name]
 		if !known {
 			objection = judge(cluster)
@@ -171,18 +171,18 @@ func (p *pass) shut() bool {
 }
 
 // apply takes the copies out of a queued template's binding that it may not have, and limits where new ones go.
-func (g *queueGate) apply(p *pass, next *binding.Binding, fleet *binding.Fleet) {
-	fleet.Once, fleet.Member = true, p.verdict.Member
+func (g *queueGate) apply(p *pass, next *binding.Binding, fleet *binding.ScheduleInput) {
+	fleet.SingleCluster, fleet.AssignedCluster = true, p.verdict.Member
 	switch p.verdict.State {
 	case queuegate.Held:
 		p.noteResumption(next)
-		binding.Stop(next, p.read(), *fleet, false)
+		binding.RemoveCopies(next, p.read(), *fleet, false)
 		delete(next.Annotations, flotillav1alpha1.AffinityTermAnnotation)
 	case queuegate.Done:
-		binding.Stop(next, p.read(), *fleet, true)
+		binding.RemoveCopies(next, p.read(), *fleet, true)
 	case queuegate.Open:
-		if fleet.Member == "" {
-			fleet.Narrow = p.homeward(next, g.narrow(p.workload))
+		if fleet.AssignedCluster == "" {
+			fleet.Filter = p.homeward(next, g.narrow(p.workload))
 		}
 	}
 	if p.shut() {
@@ -217,7 +217,7 @@ func (g *queueGate) excuse(p *pass, next *binding.Binding) *placement.Decision {
 // confirm asks the API server before a queued template gets its first copies. The cache may still show an admission
 // whose quota has been given to another.
 func (g *queueGate) confirm(ctx context.Context, p *pass, next *binding.Binding) error {
-	if p.verdict.State != queuegate.Open || len(next.Spec.Clusters) == 0 || binding.Wanted(p.binding).Len() > 0 {
+	if p.verdict.State != queuegate.Open || len(next.Spec.Clusters) == 0 || binding.WantedClusters(p.binding).Len() > 0 {
 		return nil
 	}
 	live := &kueue.Workload{}

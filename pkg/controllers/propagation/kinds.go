@@ -65,7 +65,7 @@ func (k *kinds) rules(kind schema.GroupVersionKind) interpreter.Rules { return k
 
 // stillCounted refuses to turn the shares of a divided workload into whole copies, unless its policy asks for that.
 func (p *pass) stillCounted(next *binding.Binding) error {
-	if b := p.binding; b != nil && b.Spec.Replicas > 0 && binding.Divided(b) && binding.Divided(next) && !p.content.Counted() {
+	if b := p.binding; b != nil && b.Spec.Replicas > 0 && binding.Divided(b) && binding.Divided(next) && !p.content.HasReplicas() {
 		return errUncounted
 	}
 	return nil

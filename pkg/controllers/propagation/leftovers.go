@@ -46,7 +46,7 @@ type foundAt struct {
 
 type foundCopy struct {
 	leftover.Copy
-	fate       leftover.Fate
+	fate       leftover.Outcome
 	clusterUID types.UID
 	// schedulable is set once a look has found the cluster so.
 	schedulable bool
@@ -82,7 +82,7 @@ func digestOf(work *workv1alpha1.Work) leftover.Digest {
 	}.Digest()
 }
 
-func fateOf(key object.Key, work *workv1alpha1.Work, cluster *clusterv1alpha1.Cluster) leftover.Fate {
+func fateOf(key object.Key, work *workv1alpha1.Work, cluster *clusterv1alpha1.Cluster) leftover.Outcome {
 	switch leaving := cluster.DeletionTimestamp != nil; {
 	case leaving && key.IsNamespace():
 		return leftover.Preserved
@@ -188,12 +188,12 @@ func (p *pass) nameLeftovers(ctx context.Context) error {
 func (p *pass) placementOf(found leftover.Copy, cluster *clusterv1alpha1.Cluster) leftover.Placement {
 	b := p.binding
 	now := leftover.Placement{
-		Named: binding.Wanted(b).Has(cluster.Name) || p.input().Wants().Sourced.Has(cluster.Name) ||
-			withdrawal.Named(p.entries(), found.TemplateUID).Has(cluster.Name),
+		Named: binding.WantedClusters(b).Has(cluster.Name) || p.input().Desired().SourceClusters.Has(cluster.Name) ||
+			withdrawal.ClustersOf(p.entries(), found.TemplateUID).Has(cluster.Name),
 		Bound: b != nil && b.Spec.Resource.UID == found.TemplateUID,
 	}
 	if now.Bound {
-		now.Selects = b.Spec.Placement != nil && cluster.DeletionTimestamp == nil && !placement.Ignores(b.Spec.Placement, cluster, cluster)
+		now.Selects = b.Spec.Placement != nil && cluster.DeletionTimestamp == nil && !placement.IgnoresClusterChange(b.Spec.Placement, cluster, cluster)
 		now.Preserves = ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
 	}
 	return now

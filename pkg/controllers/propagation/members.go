@@ -114,7 +114,7 @@ func (m *members) crewOf(w *kueue.Workload, view *fleet) crew {
 		case b == nil || b.Spec.Resource.UID != ref.UID || b.Spec.Placement == nil || match.ClaimOn(b) != p.holder():
 			all.pending = true
 		default:
-			if failover.Targets(b, queuegate.MemberOf(w)) {
+			if failover.HasCluster(b, queuegate.MemberOf(w)) {
 				all.placed[role]++
 			}
 			if !m.c.progress(key, b, view)[queuegate.MemberOf(w)].Finished {
@@ -195,7 +195,7 @@ func (m *members) choose(key object.Key, w *kueue.Workload, crew crew, search qu
 	switch {
 	case decision.Scheduled() && !search.Provisioned:
 		m.c.Capacity.Reserve(needs, decision.Clusters)
-	case decision.LacksRoom || decision.Deferred:
+	case decision.InsufficientCapacity || decision.Deferred:
 		m.after(key, searchRetry)
 	}
 	return decision
@@ -273,7 +273,7 @@ func (m *members) settle(key object.Key) {
 		needs.Components, _ = queuegate.Pods(w, m.c.gate.flavor, crew.succeeded, crew.placed)
 		targets = []workv1alpha2.TargetCluster{{Name: queuegate.MemberOf(w)}}
 	}
-	m.c.Capacity.Settle(needs, targets)
+	m.c.Capacity.Commit(needs, targets)
 }
 
 // obstacle returns why no member fits, or nil, and whether that has been looked into.

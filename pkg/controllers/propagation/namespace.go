@@ -22,12 +22,12 @@ func (p *pass) followNamespace(ctx context.Context) error {
 	}
 	finalizers := p.template.GetFinalizers()
 	switch has := render.HasNamespaceFinalizer(p.template); {
-	case !has && render.Follows(p.template):
+	case !has && render.ShouldAutoPropagate(p.template):
 		finalizers = append(finalizers, flotillav1alpha1.NamespaceFinalizer)
-	case has && render.Emptied(p.template):
+	case has && render.NamespaceEmptied(p.template):
 		spec := p.withdrawalSpec(p.template.GetAPIVersion())
 		_, orphaned := p.orphaning.Get(p.template.GetUID())
-		entry := withdrawal.Entry{TemplateUID: p.template.GetUID(), Preserve: orphaned || render.OptedOut(p.template)}
+		entry := withdrawal.Entry{TemplateUID: p.template.GetUID(), Preserve: orphaned || render.NamespaceOptedOut(p.template)}
 		entry.Cause = workv1alpha1.CauseTemplateDeleted
 		spec.Entries = withdrawal.Add(spec.Entries, entry, sets.KeySet(p.view.byName), p.view.byName)
 		if err := p.saveWithdrawal(ctx, spec); err != nil {

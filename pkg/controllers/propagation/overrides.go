@@ -94,7 +94,7 @@ func (o *overrides) within(scopes []object.Key) []object.Key {
 	}
 	reached := sets.New(scopes...)
 	return slices.DeleteFunc(o.c.placed(), func(key object.Key) bool {
-		enclosing := match.Enclosing(key)
+		enclosing := match.EnclosingScopes(key)
 		return !reached.HasAny(enclosing[:]...)
 	})
 }

@@ -85,8 +85,8 @@ func (p *pass) runs(b *binding.Binding, except types.UID) bool {
 		return false
 	}
 	progress := p.progress(p.key, b, p.view)
-	for cluster := range binding.Wanted(b) {
-		if !progress[cluster].Finished && !failover.Lost(p.view.byName[cluster]) {
+	for cluster := range binding.WantedClusters(b) {
+		if !progress[cluster].Finished && !failover.ClusterLost(p.view.byName[cluster]) {
 			return true
 		}
 	}
@@ -96,8 +96,8 @@ func (p *pass) runs(b *binding.Binding, except types.UID) bool {
 // removing reports whether a member that is not lost has yet to confirm a removal.
 func (p *pass) removing(except types.UID) bool {
 	for _, entry := range p.entries() {
-		if cluster := p.view.byName[entry.Cluster]; entry.TemplateUID != except && !withdrawal.Settled(entry) &&
-			!failover.Lost(cluster) && cluster.UID == entry.ClusterUID {
+		if cluster := p.view.byName[entry.Cluster]; entry.TemplateUID != except && !withdrawal.Idle(entry) &&
+			!failover.ClusterLost(cluster) && cluster.UID == entry.ClusterUID {
 			return true
 		}
 	}

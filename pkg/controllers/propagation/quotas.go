@@ -24,7 +24,7 @@ const usageDelay = 250 * time.Millisecond
 // quotas holds the FederatedResourceQuotas.
 type quotas struct {
 	c   *Controller
-	all *assumecache.Mirror[*quota.Quota]
+	all *assumecache.Cache[*quota.Quota]
 }
 
 func newQuotas(c *Controller) *quotas { return &quotas{c: c, all: assumecache.New[*quota.Quota]()} }
@@ -36,7 +36,7 @@ func (q *quotas) hooks() hooks {
 		reported:  q.reported,
 		published: q.announce,
 		unbound:   q.all.Keys,
-		run:       func(context.Context) { q.c.Quotas.Open(q.wake) },
+		run:       func(context.Context) { q.c.Quotas.MarkSynced(q.wake) },
 	}
 }
 
@@ -47,7 +47,7 @@ func (q *quotas) wake(keys ...object.Key) {
 func (q *quotas) changed(obj metav1.Object, deleted bool) {
 	source := obj.(*quota.Quota)
 	key := quota.Key(source)
-	defer q.review(key.Namespace, q.c.Quotas.Limited(key.Namespace))
+	defer q.review(key.Namespace, q.c.Quotas.LimitedResources(key.Namespace))
 	if deleted || source.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(source, flotillav1alpha1.QuotaFinalizer) {
 		q.c.Quotas.SetLimits(key, nil)
 		q.all.Delete(key, source)
@@ -62,7 +62,7 @@ func (q *quotas) changed(obj metav1.Object, deleted bool) {
 
 // review gives a namespace's objects a pass if its quotas now limit other resources than before.
 func (q *quotas) review(namespace string, before []corev1.ResourceName) {
-	if !slices.Equal(before, q.c.Quotas.Limited(namespace)) {
+	if !slices.Equal(before, q.c.Quotas.LimitedResources(namespace)) {
 		q.c.enqueueAll(slices.DeleteFunc(q.c.bindings.Keys(), func(key object.Key) bool { return key.Namespace != namespace }))
 	}
 }
@@ -71,7 +71,7 @@ func (q *quotas) review(namespace string, before []corev1.ResourceName) {
 func (q *quotas) source(key object.Key) *quota.Quota { return q.all.Get(key) }
 
 func (q *quotas) settle(key object.Key, b *binding.Binding) {
-	q.c.Quotas.Settle(key, b, q.usage(key, b))
+	q.c.Quotas.Commit(key, b, q.usage(key, b))
 }
 
 // budget returns false if no quota limits the object. standing is nil if it has no binding yet.
@@ -87,12 +87,12 @@ func (q *quotas) budget(p *pass, standing *binding.Binding) (quota.Budget, bool)
 		standing = binding.New(p.template, last)
 	}
 	usage := func(b *binding.Binding) corev1.ResourceList { return q.usage(p.key, b) }
-	return quota.Budget{Ledger: p.Quotas, Key: p.key, Standing: standing, Usage: usage}, true
+	return quota.Budget{Ledger: p.Quotas, Key: p.key, Baseline: standing, Usage: usage}, true
 }
 
 // enforce keeps a binding within its namespace's quotas. standing is the stored binding, if any, with the shares that
 // this pass resumes. decision is nil if the binding was not scheduled; its template can still have grown.
-func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding.Fleet, decision *placement.Decision) {
+func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding.ScheduleInput, decision *placement.Decision) {
 	standing = q.charge(p, next, standing)
 	budget, limited := q.budget(p, standing)
 	if !limited {
@@ -102,7 +102,7 @@ func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding
 		// This charges resumed shares unchecked, and whatever somebody else has written since the last pass.
 		q.settle(p.key, standing)
 	}
-	held, refusal := budget.Restrain(next, p.content, fleet, decision)
+	held, refusal := budget.ReserveOrRevert(next, p.content, fleet, decision)
 	if refusal == nil {
 		return
 	}
@@ -112,19 +112,19 @@ func (q *quotas) enforce(p *pass, next, standing *binding.Binding, fleet binding
 	}
 	if held {
 		p.Recorder.Warning(p.template, "ApplyPolicyFailed", refusal.Error())
-	} else if len(next.Spec.Clusters) < len(budget.Standing.Spec.Clusters) {
+	} else if len(next.Spec.Clusters) < len(budget.Baseline.Spec.Clusters) {
 		q.refill(p, next, budget, fleet)
 	}
-	*decision = quota.Refused(*decision, next, refusal)
+	*decision = quota.RejectedDecision(*decision, next, refusal)
 }
 
 // refill places the replicas of clusters that were left, so that a workload which waits to grow still fails over.
-func (q *quotas) refill(p *pass, next *binding.Binding, budget quota.Budget, fleet binding.Fleet) {
-	trial := budget.Ungrown(next)
+func (q *quotas) refill(p *pass, next *binding.Binding, budget quota.Budget, fleet binding.ScheduleInput) {
+	trial := budget.AtCurrentSize(next)
 	if trial == nil {
 		return
 	}
-	if decision, err := p.scheduler.schedule(p, trial, fleet); err == nil && decision.Scheduled() && p.Quotas.Take(p.key, q.usage(p.key, trial)) == nil {
+	if decision, err := p.scheduler.schedule(p, trial, fleet); err == nil && decision.Scheduled() && p.Quotas.Reserve(p.key, q.usage(p.key, trial)) == nil {
 		next.Annotations, next.Spec.Clusters, next.Spec.Retired = trial.Annotations, trial.Spec.Clusters, trial.Spec.Retired
 	}
 }

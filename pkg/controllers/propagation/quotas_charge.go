@@ -16,7 +16,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/quota"
 )
 
-func (q *quotas) limited(key object.Key) bool { return len(q.c.Quotas.Limited(key.Namespace)) > 0 }
+func (q *quotas) limited(key object.Key) bool {
+	return len(q.c.Quotas.LimitedResources(key.Namespace)) > 0
+}
 
 // charged reports whether a binding, which may be nil, has pods that request something.
 func charged(b *binding.Binding) bool {
@@ -35,7 +37,7 @@ func (q *quotas) usage(key object.Key, b *binding.Binding) corev1.ResourceList {
 	return quota.Members{
 		Items: q.c.reports(key, b, view).Items(),
 		Nodes: func(cluster string, claim *workv1alpha2.NodeClaim) int64 {
-			return q.c.Capacity.Cluster(cluster).Nodes(claim)
+			return q.c.Capacity.Cluster(cluster).CountNodes(claim)
 		},
 	}.Usage(b, progress)
 }
@@ -92,7 +94,7 @@ func (q *quotas) announce(p *pass) {
 		return
 	}
 	policy, _, _ := unstructured.NestedString(p.template.Object, "spec", "concurrencyPolicy")
-	if policy == string(batchv1.AllowConcurrent) && len(resources.Mask(quota.ChargeOf(p.binding).Requests, p.Quotas.Limited(p.key.Namespace))) > 0 {
+	if policy == string(batchv1.AllowConcurrent) && len(resources.Mask(quota.ChargeOf(p.binding).Requests, p.Quotas.LimitedResources(p.key.Namespace))) > 0 {
 		p.Recorder.Warning(p.template, "ConcurrencyLimited", "The namespace's FederatedResourceQuota counts one run on each cluster, "+
 			"so the copies have the concurrencyPolicy Forbid in place of Allow.")
 	}

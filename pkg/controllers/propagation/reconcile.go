@@ -86,7 +86,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 		return err
 	}
 	// After a failed write, the previous binding may be the only record of a cluster that someone else took out.
-	p.publish(err == nil || binding.Wanted(p.binding).IsSuperset(binding.Wanted(p.last)))
+	p.publish(err == nil || binding.WantedClusters(p.binding).IsSuperset(binding.WantedClusters(p.last)))
 	if err == nil && p.problem != nil {
 		return errHeld
 	}
@@ -217,7 +217,7 @@ func (p *pass) publish(conclude bool) {
 
 // conclude leaves the pass's outcome, or none if there is no binding.
 func (p *pass) conclude(b *binding.Binding) {
-	left := &outcome{binding: b, decision: p.decision.Brief(), released: p.released(b)}
+	left := &outcome{binding: b, decision: p.decision.Compact(), released: p.released(b)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.outcomes[p.key] = left; b == nil {

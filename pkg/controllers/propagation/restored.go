@@ -69,7 +69,7 @@ func (c *Controller) restoreChanged(mark metav1.Object, deleted bool) {
 		scope = restore.HoldOf(data)
 		c.restored.at.Store(mark.GetCreationTimestamp().Unix())
 		restoreHold.Set(1)
-		klog.InfoS("This hub was restored from a backup, and holds back from members until told", "hold", string(scope), "lift", restore.Lift)
+		klog.InfoS("This hub was restored from a backup, and holds back from members until told", "hold", string(scope), "lift", restore.ReleaseCommand)
 	}
 	if scope != c.restored.scope() {
 		c.restored.held.Store(scope)

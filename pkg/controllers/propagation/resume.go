@@ -48,8 +48,8 @@ func (p *pass) dataOf(b *binding.Binding) []string {
 	left := sets.New[string]()
 	for _, key := range p.claims() {
 		w, claim := p.withdrawals.Get(key), p.bindings.Get(key)
-		if w != nil && claim != nil && binding.Wanted(claim).Len() == 0 {
-			left = left.Union(withdrawal.Named(w.Spec.Entries, claim.Spec.Resource.UID))
+		if w != nil && claim != nil && binding.WantedClusters(claim).Len() == 0 {
+			left = left.Union(withdrawal.ClustersOf(w.Spec.Entries, claim.Spec.Resource.UID))
 		}
 	}
 	return sets.List(left)

@@ -72,7 +72,7 @@ func (p *pass) over(ctx context.Context) (bool, error) {
 func (p *pass) handOver(ctx context.Context, b *binding.Binding) error {
 	var last *flotillav1alpha1.LastPlacement
 	if p.found.State == templates.Unknown || p.needsBinding() && p.template.GetUID() == b.Spec.Resource.UID {
-		last = binding.Remember(b)
+		last = binding.LastPlacement(b)
 	}
 	deleted, err := p.deleted(ctx, b.Spec.Resource.UID, b)
 	if err != nil {

@@ -38,7 +38,7 @@ type staging struct {
 // take reads the template and its overrides as a revision.
 func (r *rollouts) take(p *pass) (err error) {
 	if taken := &p.staging; taken.content != p.content {
-		if taken.snapshot, taken.hash, err = rollout.Take(p.content, p.overrides.candidates(p.key)); err == nil {
+		if taken.snapshot, taken.hash, err = rollout.NewSnapshot(p.content, p.overrides.candidates(p.key)); err == nil {
 			taken.content = p.content
 		}
 	}
@@ -65,7 +65,7 @@ func (r *rollouts) revise(p *pass, next *binding.Binding) error {
 	}
 	obj := rollout.Object{
 		Hash: p.staging.hash, Generation: p.template.GetGeneration(), Request: p.template.GetLabels()[flotillav1alpha1.RolloutRequestLabel],
-		Staged: staged, Placed: binding.Wanted(next).Len() > 0, Unrecorded: p.binding != nil && p.binding.Spec.TemplateHash != p.content.Hash,
+		Staged: staged, Placed: binding.WantedClusters(next).Len() > 0, Unrecorded: p.binding != nil && p.binding.Spec.TemplateHash != p.content.Hash,
 	}
 	var unread error
 	read := func(revision workv1alpha2.Revision) *rollout.Snapshot {
@@ -78,14 +78,14 @@ func (r *rollouts) revise(p *pass, next *binding.Binding) error {
 	if before != nil {
 		if template, overrides := rollout.Changed(rollout.Latest(before).Hash, obj.Hash); overrides && !template {
 			last := read(*rollout.Latest(before))
-			obj.Equivalent = last != nil && last.Overridden(p.staging.snapshot.Overrides, p.targets(next))
+			obj.Equivalent = last != nil && last.EquivalentOverrides(p.staging.snapshot.Overrides, p.targets(next))
 		}
 	}
-	state := rollout.Answer(rollout.Revise(before, obj, time.Now()), obj, func(revision workv1alpha2.Revision) bool { return read(revision) != nil })
+	state := rollout.HandleRequest(rollout.Revise(before, obj, time.Now()), obj, func(revision workv1alpha2.Revision) bool { return read(revision) != nil })
 	if unread != nil {
 		return unread
 	}
-	if next.Spec.Rollout, p.staging.revised = state, state; state == nil || len(rollout.Earlier(state)) == 0 {
+	if next.Spec.Rollout, p.staging.revised = state, state; state == nil || len(rollout.EarlierRevisions(state)) == 0 {
 		return nil
 	}
 	return r.demand(p, next)
@@ -94,7 +94,7 @@ func (r *rollouts) revise(p *pass, next *binding.Binding) error {
 // targets returns the copies that a binding wants.
 func (p *pass) targets(b *binding.Binding) []override.Target {
 	var targets []override.Target
-	for name := range binding.Wanted(b) {
+	for name := range binding.WantedClusters(b) {
 		if cluster := p.view.byName[name]; cluster != nil {
 			targets = append(targets, override.Target{Cluster: cluster, Divided: binding.Divided(b)})
 		}
@@ -105,10 +105,10 @@ func (p *pass) targets(b *binding.Binding) []override.Target {
 // demand makes a binding count, and depend on, what its earlier revisions do.
 func (r *rollouts) demand(p *pass, next *binding.Binding) error {
 	var workloads []*interpreter.Workload
-	if rollout.Wanted(next.Spec.Rollout) {
+	if rollout.LatestInUse(next.Spec.Rollout) {
 		workloads = append(workloads, p.content.Workload)
 	}
-	for _, revision := range rollout.Earlier(next.Spec.Rollout) {
+	for _, revision := range rollout.EarlierRevisions(next.Spec.Rollout) {
 		earlier := r.earlier(p, revision)
 		if errors.Is(earlier.Err, revisions.ErrLost) {
 			// Its copies are held, with their dependencies, and cannot grow.
@@ -128,7 +128,7 @@ func (r *rollouts) demand(p *pass, next *binding.Binding) error {
 			p.staging.needs = append(p.staging.needs, needs...)
 		}
 	}
-	rollout.Demand(&next.Spec, workloads)
+	rollout.SetMaxRequests(&next.Spec, workloads)
 	return nil
 }
 
@@ -159,17 +159,17 @@ func (r *rollouts) advance(p *pass, next *binding.Binding) {
 	case state != revised:
 		// A quota has taken the change back. A request that waited for room would be carried out when nobody expects it.
 		if revised.Request != state.Request {
-			next.Spec.Rollout = rollout.Refuse(state, revised.Request, "the namespace's FederatedResourceQuota has no room for the object")
+			next.Spec.Rollout = rollout.Reject(state, revised.Request, "the namespace's FederatedResourceQuota has no room for the object")
 		}
 	case p.problem == nil && p.policy != nil && p.policy.Spec.Rollout != nil && state.Phase != workv1alpha2.RolloutComplete:
 		next.Spec.Rollout, p.staging.wake = rollout.Advance(state, r.situation(p, next))
 	}
 }
 
-func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
-	in := rollout.Situation{
-		Policy: p.policy.Spec.Rollout, Fleet: p.view.list, Copies: map[string]rollout.Copy{}, Leaving: map[string]string{}, Started: r.started, Now: time.Now(),
-		StableLost: p.staging.stableLost, Unsent: p.last == nil && p.binding != nil && !binding.Observed(p.binding),
+func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Input {
+	in := rollout.Input{
+		Policy: p.policy.Spec.Rollout, Clusters: p.view.list, Copies: map[string]rollout.Copy{}, Leaving: map[string]string{}, Started: r.started, Now: time.Now(),
+		StableLost: p.staging.stableLost, Unsent: p.last == nil && p.binding != nil && !binding.StatusCurrent(p.binding),
 	}
 	// The reports are about the Works of the previous pass.
 	rendered, rescaled := cmp.Or(p.last, p.binding, next), map[string]bool{}
@@ -180,12 +180,12 @@ func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 		shares[share.Name] = share.Replicas
 	}
 	for _, share := range next.Spec.Clusters {
-		rescaled[share.Name], idle[share.Name] = shares[share.Name] != share.Replicas, share.Replicas == 0 && p.content.Counted()
+		rescaled[share.Name], idle[share.Name] = shares[share.Name] != share.Replicas, share.Replicas == 0 && p.content.HasReplicas()
 	}
 	reports, frozen := p.reports(p.key, next, p.view), p.restored.scope() == restore.Everything
-	for name := range binding.Active(next) {
+	for name := range binding.ActiveClusters(next) {
 		if p.view.byName[name] != nil {
-			known := reports.Copy(name)
+			known := reports.RolloutCopy(name)
 			known.Rescaled, known.Suspended, known.Idle = edited || rescaled[name], frozen || binding.Suspended(next, name), idle[name]
 			in.Copies[name] = known
 		}
@@ -198,15 +198,15 @@ func (r *rollouts) situation(p *pass, next *binding.Binding) rollout.Situation {
 		switch in.Leaving[task.FromCluster] = ""; {
 		case task.Reason == failover.ReasonApplication:
 			in.Leaving[task.FromCluster] = "its copy was not healthy"
-		case cluster != nil && !cluster.IsReady() && !binding.Moves(task):
+		case cluster != nil && !cluster.IsReady() && !binding.IsMove(task):
 			in.Leaving[task.FromCluster] = "the cluster is not ready"
 		}
 	}
-	for name := range binding.Active(rendered) {
+	for name := range binding.ActiveClusters(rendered) {
 		if _, stays := in.Copies[name]; stays && (!idle[name] || !rescaled[name]) || in.Leaving[name] != "" {
 			continue
 		}
-		last := reports.Copy(name)
+		last := reports.RolloutCopy(name)
 		if last.Health == rollout.Unhealthy && last.Revision == rollout.Latest(next.Spec.Rollout).Number && last.Cluster != nil && last.Cluster.IsReady() {
 			in.Abandoned = append(in.Abandoned, name)
 		}
@@ -224,14 +224,14 @@ func (r *rollouts) revisions(p *pass) map[int64]render.Revision {
 	latest := render.Revision{Err: r.take(p)}
 	if latest.Err == nil {
 		latest.Content, latest.Overrides = p.content, p.staging.snapshot.Overrides
-		if p.staging.hash != rollout.Latest(state).Hash || !rollout.Counted(&p.binding.Spec, p.content.Workload) {
+		if p.staging.hash != rollout.Latest(state).Hash || !rollout.CoversRequests(&p.binding.Spec, p.content.Workload) {
 			latest.Err = errors.New("the binding has not yet accepted this version of the object and its overrides")
 		}
 	}
 	all := map[int64]render.Revision{rollout.Latest(state).Number: latest}
-	for _, revision := range rollout.Earlier(state) {
+	for _, revision := range rollout.EarlierRevisions(state) {
 		earlier := r.earlier(p, revision)
-		if earlier.Err == nil && !rollout.Counted(&p.binding.Spec, earlier.Content.Workload) {
+		if earlier.Err == nil && !rollout.CoversRequests(&p.binding.Spec, earlier.Content.Workload) {
 			// Only a binding that someone else wrote, and that a quota keeps the hub from correcting, gets this far.
 			earlier = render.Revision{Err: fmt.Errorf("revision %d requests more than the binding is counted for", revision.Number)}
 		}

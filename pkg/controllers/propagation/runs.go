@@ -26,7 +26,7 @@ func (p *pass) countRuns(ctx context.Context) error {
 		return nil
 	}
 	next, all := b.DeepCopy(), p.reports(p.key, b, p.view).Works
-	present := binding.Wanted(b).Union(withdrawal.Pending(p.entries(), b.Spec.Resource.UID))
+	present := binding.WantedClusters(b).Union(withdrawal.PendingClusters(p.entries(), b.Spec.Resource.UID))
 	binding.CountRuns(next, func(name string) binding.LastStatus {
 		work, cluster := all[name], p.view.byName[name]
 		last := binding.LastStatus{Final: cluster == nil || !present.Has(name)}
@@ -77,10 +77,10 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 	}
 	before := p.standing()
 	var items []workv1alpha2.AggregatedStatusItem
-	if len(p.scheduledWith) > 0 && !binding.Active(next).IsSuperset(binding.Active(before)) {
+	if len(p.scheduledWith) > 0 && !binding.ActiveClusters(next).IsSuperset(binding.ActiveClusters(before)) {
 		items = p.reports(p.key, before, p.view).Items()
 	}
-	binding.Leave(next, before, p.content, p.scheduledWith, items, p.content.RunsOnce() || p.gated(next))
+	binding.RecordRemovedCopies(next, before, p.content, p.scheduledWith, items, p.content.RunsToCompletion() || p.gated(next))
 	awaited := binding.AwaitLastStatus(next, before, func(name string) bool {
 		return p.view.byName[name] != nil && p.view.byName[name].IsReady()
 	})
@@ -93,7 +93,7 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 	decision.Reason = workv1alpha2.ReasonUnschedulable
 	decision.Message = "waiting for " + awaited + " to stop its copy and say how far it got, so that no finished work runs again"
 	for i := range decision.Verdicts {
-		if verdict := &decision.Verdicts[i]; verdict.Chosen && !failover.Targets(next, verdict.Cluster) {
+		if verdict := &decision.Verdicts[i]; verdict.Chosen && !failover.HasCluster(next, verdict.Cluster) {
 			verdict.Chosen, verdict.Rule, verdict.Message = false, placement.RuleJob, "would be chosen, but "+awaited+" has to stop its copy first"
 		}
 	}

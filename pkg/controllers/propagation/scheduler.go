@@ -24,7 +24,7 @@ type scheduler struct {
 	// deciding makes one step of reading what others have taken, deciding, and taking. Only a decision that depends
 	// on capacity or on a group needs it.
 	deciding sync.Mutex
-	groups   *placement.Groups
+	groups   *placement.GroupIndex
 	waitlist *waitlist
 
 	mu sync.Mutex
@@ -34,7 +34,7 @@ type scheduler struct {
 }
 
 func newScheduler(c *Controller) *scheduler {
-	return &scheduler{c: c, groups: placement.NewGroups(), waitlist: newWaitlist(), classes: map[string]int32{}, ranked: map[object.Key]string{}}
+	return &scheduler{c: c, groups: placement.NewGroupIndex(), waitlist: newWaitlist(), classes: map[string]int32{}, ranked: map[object.Key]string{}}
 }
 
 func (s *scheduler) hooks() hooks {
@@ -44,7 +44,7 @@ func (s *scheduler) hooks() hooks {
 // prepare adds the priority and the affinity groups to a binding that has just accepted its template.
 // The pass may have no policy.
 func (s *scheduler) prepare(p *pass, next *binding.Binding) error {
-	next.Spec.WorkloadAffinityGroups = binding.Groups(next, p.template)
+	next.Spec.WorkloadAffinityGroups = binding.AffinityGroups(next, p.template)
 	if p.policy == nil || p.dormant {
 		return nil
 	}
@@ -77,14 +77,14 @@ func (s *scheduler) classChanged(obj metav1.Object, deleted bool) {
 }
 
 // schedule sets the binding's clusters, and holds them for it until bound tells what was stored.
-func (s *scheduler) schedule(p *pass, next *binding.Binding, fleet binding.Fleet) (placement.Decision, error) {
+func (s *scheduler) schedule(p *pass, next *binding.Binding, fleet binding.ScheduleInput) (placement.Decision, error) {
 	spec := &next.Spec
-	if placement.CountsRoom(spec) || p.content.Whole() || fleet.Once || spec.WorkloadAffinityGroups != nil {
+	if placement.UsesCapacity(spec) || p.content.Colocated() || fleet.SingleCluster || spec.WorkloadAffinityGroups != nil {
 		s.deciding.Lock()
 		defer s.deciding.Unlock()
-		fleet.Peers, fleet.Room = s.groups.Peers(p.key, spec.WorkloadAffinityGroups), s.measure(workloadOf(p.key, spec))
+		fleet.Peers, fleet.AvailableReplicas = s.groups.Peers(p.key, spec.WorkloadAffinityGroups), s.measure(workloadOf(p.key, spec))
 	}
-	if fleet.Member != "" {
+	if fleet.AssignedCluster != "" {
 		// They had their say when the member was chosen.
 		fleet.Peers = placement.Peers{}
 	}
@@ -101,7 +101,7 @@ func (s *scheduler) schedule(p *pass, next *binding.Binding, fleet binding.Fleet
 		needs := workv1alpha2.BindingSpec{ReplicaRequirements: spec.ReplicaRequirements, Components: spec.Components}
 		s.c.Capacity.Reserve(workloadOf(p.key, needs.DeepCopy()), unfinished(next))
 	}
-	s.waitlist.set(p.key, decision.LacksRoom || decision.Deferred, ptr.Deref(spec.SchedulePriority, workv1alpha2.SchedulePriority{}).Priority)
+	s.waitlist.set(p.key, decision.InsufficientCapacity || decision.Deferred, ptr.Deref(spec.SchedulePriority, workv1alpha2.SchedulePriority{}).Priority)
 	return decision, nil
 }
 
@@ -111,7 +111,7 @@ func (s *scheduler) measure(workload capacity.Workload) func(string) (int64, boo
 	return func(cluster string) (int64, bool) {
 		room, known := measured[cluster]
 		if !known {
-			if room, known = s.c.Capacity.Cluster(cluster).Room(workload); known {
+			if room, known = s.c.Capacity.Cluster(cluster).AvailableReplicas(workload); known {
 				measured[cluster] = room
 			}
 		}
@@ -123,18 +123,18 @@ func (s *scheduler) measure(workload capacity.Workload) func(string) (int64, boo
 func (s *scheduler) bound(key object.Key, b *binding.Binding) {
 	defer s.waitlist.tried(key)
 	if b == nil {
-		s.c.Capacity.Settle(capacity.Workload{Key: key}, nil)
-		s.wake(s.groups.Settle(key, nil, nil))
+		s.c.Capacity.Commit(capacity.Workload{Key: key}, nil)
+		s.wake(s.groups.Commit(key, nil, nil))
 		s.waitlist.set(key, false, 0)
 		s.forgetClass(key)
 		return
 	}
-	s.c.Capacity.Settle(workloadOf(key, &b.Spec), unfinished(b))
+	s.c.Capacity.Commit(workloadOf(key, &b.Spec), unfinished(b))
 	var clusters sets.Set[string]
 	if b.Spec.WorkloadAffinityGroups != nil {
 		clusters = clustersOf(&b.Spec)
 	}
-	s.wake(s.groups.Settle(key, b.Spec.WorkloadAffinityGroups, clusters))
+	s.wake(s.groups.Commit(key, b.Spec.WorkloadAffinityGroups, clusters))
 }
 
 // forgetClass is for an object with no binding. One that still exists may be waiting for its class.

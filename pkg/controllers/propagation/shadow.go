@@ -148,7 +148,7 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 		s.unloaded[key.Namespace] = append(s.unloaded[key.Namespace], key)
 		s.refresh(key)
 	}
-	s.Quotas.Open(s.quotas.wake)
+	s.Quotas.MarkSynced(s.quotas.wake)
 	s.agenda.open = true
 	s.working.Store(true)
 	return s, nil
@@ -186,7 +186,7 @@ func (s *shadow) refresh(key object.Key) {
 func follow[T interface {
 	comparable
 	metav1.Object
-}](twin, live *assumecache.Mirror[T], key object.Key) {
+}](twin, live *assumecache.Cache[T], key object.Key) {
 	var none T
 	if obj := live.Get(key); obj != none {
 		twin.Put(key, obj)
@@ -293,7 +293,7 @@ func (s *shadow) settle(ctx context.Context) error {
 
 // nextEviction gives a turn without waiting for it.
 func (s *shadow) nextEviction() (object.Key, bool) {
-	key, called, again := s.evictions.pacer.gate.Call(s.clock)
+	key, called, again := s.evictions.pacer.gate.GrantNext(s.clock)
 	if called {
 		s.clock = again
 	}

@@ -78,7 +78,7 @@ func (s *shadow) endNamespace(key object.Key) {
 	if !key.IsNamespace() || s.deleted[key] == nil {
 		return
 	}
-	if namespace := s.draft.Get(key).Newest; namespace != nil && render.Emptied(namespace) && !render.HasNamespaceFinalizer(namespace) {
+	if namespace := s.draft.Get(key).Newest; namespace != nil && render.NamespaceEmptied(namespace) && !render.HasNamespaceFinalizer(namespace) {
 		s.drop(namespace)
 	}
 }

@@ -67,10 +67,10 @@ func (s *shadow) observe(p *pass) {
 	case o.APIVersion == "":
 		o.APIVersion = o.Written
 	}
-	o.Rules, o.Counted = p.kinds.rules(schema.FromAPIVersionAndKind(o.APIVersion, p.key.Kind)), p.content.Counted()
+	o.Rules, o.Counted = p.kinds.rules(schema.FromAPIVersionAndKind(o.APIVersion, p.key.Kind)), p.content.HasReplicas()
 	if template := s.deleted[p.key]; template != nil {
 		content, _ := binding.Read(template, o.Rules) // One that cannot be read shows no count.
-		o.Counted, o.Deleted = content.Counted(), true
+		o.Counted, o.Deleted = content.HasReplicas(), true
 	}
 	s.noteGraceful(p)
 	o.Problem, s.problem = s.problemOf(p), p.problem
@@ -107,7 +107,7 @@ func (s *shadow) noteGraceful(p *pass) {
 func (s *shadow) problemOf(p *pass) string {
 	_, written := s.written[p.key]
 	switch {
-	case s.deleted[p.key] != nil && p.template != nil && !render.Emptied(p.template):
+	case s.deleted[p.key] != nil && p.template != nil && !render.NamespaceEmptied(p.template):
 		return "it stays Terminating while an object in it has the label " + policyv1alpha1.DeletionProtectedLabel
 	case p.problem != nil:
 		return p.problem.Error()
@@ -121,7 +121,7 @@ func (s *shadow) problemOf(p *pass) string {
 		if written || p.binding == nil {
 			return "its policy is Lazy, and takes effect with the next change of the object"
 		}
-	case p.policy != nil && p.binding != nil && !binding.SelfScheduled(p.binding):
+	case p.policy != nil && p.binding != nil && !binding.ScheduledByHub(p.binding):
 		if written {
 			return "its scheduling is suspended, or left to another scheduler"
 		}
@@ -150,7 +150,7 @@ type likeness struct {
 // tieOf draws once for objects that are alike, since that costs far more than a pass.
 func (s *shadow) tieOf(p *pass) tie {
 	spec := &p.binding.Spec
-	if placement.CountsRoom(spec) || spec.WorkloadAffinityGroups != nil || !p.content.Counted() || p.content.Workload.Job != nil {
+	if placement.UsesCapacity(spec) || spec.WorkloadAffinityGroups != nil || !p.content.HasReplicas() || p.content.Workload.Job != nil {
 		return p.tie()
 	}
 	like := likeness{p.view, spec.Resource.APIVersion, p.key.Kind, p.binding.Annotations[policyv1alpha1.AppliedPlacementAnnotation], spec.Replicas}
@@ -162,7 +162,7 @@ func (s *shadow) tieOf(p *pass) tie {
 
 // tie schedules a new object under other UIDs.
 func (p *pass) tie() tie {
-	if !binding.Divided(p.binding) && len(p.binding.Spec.Placement.SpreadConstraints) == 0 && !p.content.Whole() {
+	if !binding.Divided(p.binding) && len(p.binding.Spec.Placement.SpreadConstraints) == 0 && !p.content.Colocated() {
 		return noTie
 	}
 	var first workv1alpha2.BindingSpec
@@ -171,8 +171,8 @@ func (p *pass) tie() tie {
 		trial := p.binding.DeepCopy()
 		trial.Spec.Clusters, trial.Spec.Resource.UID = nil, types.UID(strconv.Itoa(draw))
 		delete(trial.Annotations, flotillav1alpha1.AffinityTermAnnotation)
-		failover.Bar(trial, p.view.list, time.Now())
-		p.scheduler.try(p, trial, binding.Fleet{Clusters: p.view.list})
+		failover.ExcludeClusters(trial, p.view.list, time.Now())
+		p.scheduler.try(p, trial, binding.ScheduleInput{Clusters: p.view.list})
 		switch {
 		case draw == 0:
 			first = trial.Spec

@@ -140,7 +140,7 @@ func (s *shadow) stagesOf(key object.Key, state *workv1alpha2.RolloutState) []re
 			rules := policy.Spec.Rollout.Stages
 			if at := slices.IndexFunc(rules, func(rule policyv1alpha1.RolloutStage) bool { return rule.Name == stage.Name }); at >= 0 {
 				planned.Soak, planned.Approval = rules[at].Soak, rules[at].Approval
-				planned.Obstacle = rollout.Vacancy(rules[at], s.fleet.Load().list)
+				planned.Obstacle = rollout.EmptyStageWarning(rules[at], s.fleet.Load().list)
 			}
 		}
 		if len(stage.Clusters) > 0 || planned.Obstacle != "" {

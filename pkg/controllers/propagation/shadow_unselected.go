@@ -8,7 +8,7 @@ func (p *pass) unselected() string {
 	if p.template != nil {
 		subject.Labels = p.template.GetLabels()
 	}
-	if exclusion := match.Exclusion(subject); exclusion != "" {
+	if exclusion := match.ExclusionReason(subject); exclusion != "" {
 		return "it stays on the hub: " + exclusion
 	}
 	if match.NeedsTargeting(p.key) {

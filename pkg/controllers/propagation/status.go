@@ -26,7 +26,7 @@ func (c *Controller) outcomeOf(key object.Key) *outcome {
 // enqueueStatus asks for a status write, as late as is likely to save another.
 func (c *Controller) enqueueStatus(key object.Key) {
 	if last := c.outcomeOf(key); last != nil {
-		c.statusQueue.AddAfter(key, aggregate.Delay(last.binding, c.Works.Each(key), c.fleet.Load().byName))
+		c.statusQueue.AddAfter(key, aggregate.StatusDelay(last.binding, c.Works.Each(key), c.fleet.Load().byName))
 	}
 }
 
@@ -48,7 +48,7 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 	if err := c.writeBindingStatus(ctx, b, shown, template); err != nil || template == nil {
 		return err
 	}
-	fleet, queued := reports.Fleet(status, now), c.queued(key, template)
+	fleet, queued := reports.StatusInput(status, now), c.queued(key, template)
 	fleet.Released = last.released != 0 && last.released == template.GetGeneration()
 	if queued && len(fleet.Members) == 0 {
 		// It has run once whatever its policy says, so the retired counts are all that there is.
@@ -82,7 +82,7 @@ func (c *Controller) writeBindingStatus(ctx context.Context, b *binding.Binding,
 	}
 	key := binding.Key(b)
 	c.bindings.Put(key, next)
-	if !binding.Wanted(b).IsSuperset(binding.Reported(b)) || len(unfinished(next)) < len(unfinished(b)) {
+	if !binding.WantedClusters(b).IsSuperset(binding.ReportedClusters(b)) || len(unfinished(next)) < len(unfinished(b)) {
 		// A cluster that no longer shows an old result can take a new share of a Job, and a finished copy needs no room.
 		c.specQueue.Add(key)
 	}

@@ -143,7 +143,7 @@ func (c *Controller) bindingChanged(obj metav1.Object, deleted bool) {
 		return
 	}
 	c.templates.Want(kindOf(b.Spec.Resource))
-	before, stored := c.bindings.Watched(key, b)
+	before, stored := c.bindings.PutFromInformer(key, b)
 	switch {
 	case !stored:
 	case before == nil || before.Generation != b.Generation || !sameMetadata(before.ObjectMeta, b.ObjectMeta):

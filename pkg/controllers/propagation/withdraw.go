@@ -21,7 +21,7 @@ import (
 
 // withdraw records that b is about to become next, and so to stop wanting some clusters.
 func (p *pass) withdraw(ctx context.Context, b, next *binding.Binding) error {
-	clusters := p.named(b).Difference(binding.Wanted(next))
+	clusters := p.named(b).Difference(binding.WantedClusters(next))
 	if clusters.Len() == 0 {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (p *pass) prune(ctx context.Context) error {
 	}
 	spec := before.Spec
 	// A release stays on record until the object's dependencies have it on theirs.
-	unrecorded := p.dependencies.index.Unrecorded(p.key)
+	unrecorded := p.dependencies.index.UnrecordedReleases(p.key)
 	for _, entry := range spec.Entries {
 		if entry.Preserve && unrecorded.Has(entry.Cluster) && reports[entry.Cluster].Withdrawn == withdrawal.Token(entry) {
 			delete(reports, entry.Cluster)
@@ -79,7 +79,7 @@ func (p *pass) prune(ctx context.Context) error {
 	if spec.Entries, err = p.followTemplate(ctx); err != nil {
 		return err
 	}
-	spec.Entries = withdrawal.Prune(spec.Entries, in.Wants(), p.view.byName, reports)
+	spec.Entries = withdrawal.Prune(spec.Entries, in.Desired(), p.view.byName, reports)
 	if in.Returning == "" {
 		spec.LastPlacement = nil
 	}

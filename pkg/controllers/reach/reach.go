@@ -105,7 +105,7 @@ func (r reconciler) refreshAll(ctx context.Context, kind schema.GroupKind, list 
 // refresh sends an empty patch, since admission works out the marks at every write.
 func (r reconciler) refresh(ctx context.Context, kind schema.GroupKind, obj client.Object) error {
 	before := inert.MarksOn(obj)
-	if before == inert.Judge(kind, obj, nil, r.external) {
+	if before == inert.DesiredMarks(kind, obj, nil, r.external) {
 		return nil
 	}
 	marked := obj.DeepCopyObject().(client.Object)

@@ -28,7 +28,7 @@ func decide(cluster *clusterv1alpha1.Cluster, policies []policyv1alpha1.ClusterT
 			continue
 		}
 		for _, given := range policy.Spec.Taints {
-			if failover.HubsOwn(given) {
+			if failover.IsReadinessTaint(given) {
 				continue
 			}
 			taint := corev1.Taint{Key: given.Key, Value: given.Value, Effect: given.Effect}

@@ -66,7 +66,7 @@ func disarmed(item any) (any, error) {
 	if obj, ok := item.(metav1.Object); ok {
 		// This takes the place of the factory's transform, which does only that.
 		obj.SetManagedFields(nil)
-		inert.Disarm(obj)
+		inert.Deactivate(obj)
 	}
 	return item, nil
 }
@@ -78,7 +78,7 @@ func (t actingAPIServices) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/apiregistration.k8s.io/v1/apiservices") {
 		r = r.Clone(r.Context())
 		query := r.URL.Query()
-		query.Set("labelSelector", inert.Acting)
+		query.Set("labelSelector", inert.ActiveSelector)
 		r.URL.RawQuery = query.Encode()
 	}
 	return t.next.RoundTrip(r)

@@ -96,7 +96,7 @@ func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
 	for _, crd := range r.definitions {
 		for _, version := range crd.Spec.Versions {
 			if definedKind(crd).WithVersion(version.Name) == kind {
-				if crds.Ours(crd) {
+				if crds.InstalledByFlotilla(crd) {
 					layers = append(layers, interpreter.Training(kind.GroupKind()))
 				}
 				return interpreter.Layered(storedByCRD(version), append(layers, interpreter.Defined(version))...)

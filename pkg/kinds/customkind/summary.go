@@ -54,7 +54,7 @@ func (r *Registry) Summary(kind schema.GroupVersionKind, asked [][]string) *Summ
 		if definedKind(crd) != kind.GroupKind() {
 			continue
 		}
-		if crds.Ours(crd) {
+		if crds.InstalledByFlotilla(crd) {
 			return nil
 		}
 		for _, version := range crd.Spec.Versions {

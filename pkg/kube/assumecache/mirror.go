@@ -19,34 +19,34 @@ import (
 // A watch and a write race for far less than this.
 const rememberDeletions = 2 * time.Minute
 
-// Mirror holds the newest known version of each object. Its objects are shared and must not be changed.
-type Mirror[T metav1.Object] struct {
+// Cache holds the newest known version of each object. Its objects are shared and must not be changed.
+type Cache[T metav1.Object] struct {
 	mu      sync.RWMutex
 	objects map[object.Key]T
 	deleted *cache.Expiring
 }
 
 // New returns an empty Mirror.
-func New[T metav1.Object]() *Mirror[T] {
-	return &Mirror[T]{objects: map[object.Key]T{}, deleted: cache.NewExpiring()}
+func New[T metav1.Object]() *Cache[T] {
+	return &Cache[T]{objects: map[object.Key]T{}, deleted: cache.NewExpiring()}
 }
 
 // Get returns the object, or nil.
-func (m *Mirror[T]) Get(key object.Key) T {
+func (m *Cache[T]) Get(key object.Key) T {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.objects[key]
 }
 
 // Keys returns the key of every object.
-func (m *Mirror[T]) Keys() []object.Key {
+func (m *Cache[T]) Keys() []object.Key {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return slices.Collect(maps.Keys(m.objects))
 }
 
 // Put stores obj unless it is old news, and returns the version that it replaced.
-func (m *Mirror[T]) Put(key object.Key, obj T) (previous T, stored bool) {
+func (m *Cache[T]) Put(key object.Key, obj T) (previous T, stored bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	previous, exists := m.objects[key]
@@ -57,8 +57,8 @@ func (m *Mirror[T]) Put(key object.Key, obj T) (previous T, stored bool) {
 	return previous, true
 }
 
-// Watched is Put for an object that an informer holds. It replaces a copy of the same version, to save its memory.
-func (m *Mirror[T]) Watched(key object.Key, obj T) (previous T, stored bool) {
+// PutFromInformer is Put for an object that an informer holds. It replaces a copy of the same version, to save its memory.
+func (m *Cache[T]) PutFromInformer(key object.Key, obj T) (previous T, stored bool) {
 	if previous, stored = m.Put(key, obj); stored {
 		return previous, true
 	}
@@ -71,7 +71,7 @@ func (m *Mirror[T]) Watched(key object.Key, obj T) (previous T, stored bool) {
 }
 
 // Delete forgets obj for good, and reports whether it was there.
-func (m *Mirror[T]) Delete(key object.Key, obj T) bool {
+func (m *Cache[T]) Delete(key object.Key, obj T) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.deleted.Set(obj.GetUID(), nil, rememberDeletions)

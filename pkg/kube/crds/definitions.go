@@ -74,20 +74,20 @@ func (m Manifest) apply(ctx context.Context, client apiextensionsclient.Interfac
 		Patch(ctx, m.Name, types.ApplyPatchType, content, metav1.PatchOptions{FieldManager: FieldManager, Force: &force})
 }
 
-// Ours reports whether Flotilla installed the CRD of another project's kind.
-func Ours(crd metav1.Object) bool {
+// InstalledByFlotilla reports whether Flotilla installed the CRD of another project's kind.
+func InstalledByFlotilla(crd metav1.Object) bool {
 	return crd.GetLabels()["app.kubernetes.io/managed-by"] == "flotilla"
 }
 
-// Foreign returns the name of one of these CRDs that someone else has installed, or nothing.
-func Foreign(ctx context.Context, client apiextensionsclient.Interface, manifests []Manifest) (string, error) {
+// FindForeign returns the name of one of these CRDs that someone else has installed, or nothing.
+func FindForeign(ctx context.Context, client apiextensionsclient.Interface, manifests []Manifest) (string, error) {
 	for _, m := range manifests {
 		crd, err := client.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, m.Name, metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			return "", err
-		case !Ours(crd):
+		case !InstalledByFlotilla(crd):
 			return m.Name, nil
 		}
 	}

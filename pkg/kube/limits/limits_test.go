@@ -89,7 +89,7 @@ func TestOnlyWhatCannotBeListedIsCutOff(t *testing.T) {
 func TestSharedMemoryIsNotAdded(t *testing.T) {
 	large := map[string]any{"text": strings.Repeat("x", 1<<20), "items": make([]any, 1<<15)}
 	before := map[string]any{"large": large}
-	if shared, whole := Added(map[string]any{"large": large, "a": "b"}, before), Added(before, nil); shared > 1<<10 || whole < 2<<20 {
+	if shared, whole := AddedSize(map[string]any{"large": large, "a": "b"}, before), AddedSize(before, nil); shared > 1<<10 || whole < 2<<20 {
 		t.Errorf("got %d bytes with the large part shared, and %d without", shared, whole)
 	}
 }

@@ -35,13 +35,13 @@ func Size(value any) int {
 	return size
 }
 
-// Same reports whether two maps are one in memory.
-func Same(a, b map[string]any) bool {
+// SameMap reports whether two maps are one in memory.
+func SameMap(a, b map[string]any) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
-// Added estimates the memory that a decoded value takes beyond what it shares with another, which may be nil.
-func Added(value, other any) (size int) {
+// AddedSize estimates the memory that a decoded value takes beyond what it shares with another, which may be nil.
+func AddedSize(value, other any) (size int) {
 	switch value := value.(type) {
 	case string:
 		if known, _ := other.(string); known != value {
@@ -49,13 +49,13 @@ func Added(value, other any) (size int) {
 		}
 	case map[string]any:
 		known, _ := other.(map[string]any)
-		if value == nil || Same(value, known) {
+		if value == nil || SameMap(value, known) {
 			return 0
 		}
 		size = mapBytes
 		for key, item := range value {
 			before, shared := known[key]
-			if size += entryBytes + Added(item, before); !shared {
+			if size += entryBytes + AddedSize(item, before); !shared {
 				size += len(key)
 			}
 		}
@@ -69,7 +69,7 @@ func Added(value, other any) (size int) {
 			if i < len(known) {
 				before = known[i]
 			}
-			size += itemBytes + Added(item, before)
+			size += itemBytes + AddedSize(item, before)
 		}
 	}
 	return size

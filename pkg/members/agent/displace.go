@@ -24,11 +24,11 @@ func (d *delivery) displace(ctx context.Context, desired *unstructured.Unstructu
 		return refusal
 	}
 	// The refusal may have been a passing one.
-	if refusal = d.send(ctx, desired); !manifest.RefusesResult(refusal) {
+	if refusal = d.send(ctx, desired); !manifest.IsRejected(refusal) {
 		return refusal
 	}
 	d.saw(live)
-	for _, scope := range manifest.ScopesAround(refusal) {
+	for _, scope := range manifest.RejectedScopes(refusal) {
 		patch, err := manifest.TakeOverWithin(desired, d.observed, scope)
 		if err != nil {
 			return err
@@ -38,7 +38,7 @@ func (d *delivery) displace(ctx context.Context, desired *unstructured.Unstructu
 		} else if !moved {
 			continue
 		}
-		if err := d.send(ctx, desired); !manifest.RefusesResult(err) {
+		if err := d.send(ctx, desired); !manifest.IsRejected(err) {
 			return err
 		}
 	}

@@ -178,7 +178,7 @@ func (m *memory) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured 
 		return nil
 	}
 	if shared != m.shared || work.UID != m.addressedTo {
-		m.shared, m.addressed, m.addressedTo = shared, object.Addressed(shared, work), work.UID
+		m.shared, m.addressed, m.addressedTo = shared, object.WithWorkIdentity(shared, work), work.UID
 	}
 	return m.addressed
 }

@@ -25,7 +25,7 @@ func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured
 		return err
 	}
 	err := d.send(ctx, desired)
-	if manifest.RefusesResult(err) {
+	if manifest.IsRejected(err) {
 		err = d.displace(ctx, desired, err)
 	}
 	if err != nil || !manifest.WasUntracked(d.observed) {

@@ -26,12 +26,12 @@ func replicaOf(deployment string, i int) *corev1.Pod {
 func TestRoomFollowsNodesAndPods(t *testing.T) {
 	room := capacity.NewLedger().Cluster("m")
 	nodes, pods := followNodes(room), followPods(room)
-	room.Listed()
+	room.MarkSynced()
 	web := capacity.Workload{Key: object.Key{Group: "apps", Kind: "Deployment", Namespace: "ns", Name: "web"}}
 	expect := func(when string, own, others int64) {
 		t.Helper()
-		gotOwn, _ := room.Room(web)
-		if gotOthers, _ := room.Room(capacity.Workload{Key: object.Key{Kind: "Pod"}}); gotOwn != own || gotOthers != others {
+		gotOwn, _ := room.AvailableReplicas(web)
+		if gotOthers, _ := room.AvailableReplicas(capacity.Workload{Key: object.Key{Kind: "Pod"}}); gotOwn != own || gotOthers != others {
 			t.Errorf("%s: room for %d of its own and %d others, want %d and %d", when, gotOwn, gotOthers, own, others)
 		}
 	}

@@ -92,7 +92,7 @@ func reduce(obj any) (any, error) {
 // Run blocks until ctx ends. It calls synced when there first is a Summary.
 func (w *Watcher) Run(ctx context.Context, synced func()) {
 	// A member that used to pull may have left an inventory.
-	w.room.Forget()
+	w.room.Reset()
 	var running sync.WaitGroup
 	for _, i := range []informer{w.nodes, w.pods, w.quotas, w.crds} {
 		running.Go(func() { i.RunWithContext(ctx) })
@@ -100,11 +100,11 @@ func (w *Watcher) Run(ctx context.Context, synced func()) {
 	if cache.WaitForCacheSync(ctx.Done(), w.nodes.HasSynced, w.pods.HasSynced) {
 		synced()
 		if cache.WaitForCacheSync(ctx.Done(), w.quotas.HasSynced) {
-			w.room.Listed()
+			w.room.MarkSynced()
 		}
 	}
 	running.Wait()
-	w.room.Forget()
+	w.room.Reset()
 }
 
 // Summary returns nil until every node and pod has been seen.

@@ -32,7 +32,7 @@ type relay struct {
 
 func newRelay(hub *hubClient) *relay {
 	r := &relay{hub: hub, lost: make(chan struct{}, 1), warnings: make(chan warning, pendingWarnings)}
-	r.room, r.changed = capacity.Relayed()
+	r.room, r.changed = capacity.NewRelay()
 	r.sent.Store("")
 	return r
 }

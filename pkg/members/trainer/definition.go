@@ -148,7 +148,7 @@ func (t *trainer) install(ctx context.Context, manifest definition, upgrade bool
 // foreign says why a CRD is someone else's, or nothing. One that is applied over Flotilla's keeps its label.
 // Flotilla's own file, whoever applies it, keeps its description too.
 func (d definition) foreign(crd *apiextensionsv1.CustomResourceDefinition) string {
-	if !crds.Ours(crd) {
+	if !crds.InstalledByFlotilla(crd) {
 		return "was installed by someone else"
 	}
 	if description(crd) == d.description {

@@ -32,8 +32,8 @@ func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlaceme
 	return b
 }
 
-// Remember returns what New needs to bring b back.
-func Remember(b *Binding) *flotillav1alpha1.LastPlacement {
+// LastPlacement returns what New needs to bring b back.
+func LastPlacement(b *Binding) *flotillav1alpha1.LastPlacement {
 	spec := b.Spec.DeepCopy()
 	spec.Clusters, spec.Retired, spec.Rollout = nil, nil, nil
 	// These are worked out again, or were set on the binding itself and go with it.
@@ -81,8 +81,8 @@ func Accept(b *Binding, content *Content) {
 	}
 }
 
-// Follow gives b a policy's settings.
-func Follow(b *Binding, policy *match.Policy) {
+// ApplyPolicy gives b a policy's settings.
+func ApplyPolicy(b *Binding, policy *match.Policy) {
 	b.Annotations = merge(b.Annotations, map[string]string{
 		flotillav1alpha1.StatusCountsAnnotation: policy.Annotations[flotillav1alpha1.StatusCountsAnnotation],
 	})
@@ -96,10 +96,10 @@ func Follow(b *Binding, policy *match.Policy) {
 	spec.Suspension = suspension(spec.Suspension, policy.Spec.Suspension)
 }
 
-// Follows reports whether b has a policy's settings already.
-func Follows(b *Binding, policy *match.Policy) bool {
+// MatchesPolicy reports whether b has a policy's settings already.
+func MatchesPolicy(b *Binding, policy *match.Policy) bool {
 	followed := b.DeepCopy()
-	Follow(followed, policy)
+	ApplyPolicy(followed, policy)
 	return equality.Semantic.DeepEqual(b, followed)
 }
 

@@ -41,12 +41,12 @@ func Key(b *Binding) object.Key {
 	return key
 }
 
-// Wanted returns the clusters that should have a copy. It is the only definition of that set.
-func Wanted(b *Binding) sets.Set[string] {
+// WantedClusters returns the clusters that should have a copy. It is the only definition of that set.
+func WantedClusters(b *Binding) sets.Set[string] {
 	if b == nil {
 		return sets.New[string]()
 	}
-	wanted := Active(b)
+	wanted := ActiveClusters(b)
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		if !PurgesDirectly(task) {
 			wanted.Insert(task.FromCluster)
@@ -55,18 +55,18 @@ func Wanted(b *Binding) sets.Set[string] {
 	return wanted
 }
 
-// Active returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
-func Active(b *Binding) sets.Set[string] {
+// ActiveClusters returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
+func ActiveClusters(b *Binding) sets.Set[string] {
 	active := make(sets.Set[string], len(b.Spec.Clusters))
-	maps.Copy(active, Required(b))
+	maps.Copy(active, RequiredClusters(b))
 	for _, target := range b.Spec.Clusters {
 		active.Insert(target.Name)
 	}
 	return active
 }
 
-// Required returns the clusters where other objects depend on this one.
-func Required(b *Binding) sets.Set[string] {
+// RequiredClusters returns the clusters where other objects depend on this one.
+func RequiredClusters(b *Binding) sets.Set[string] {
 	required := sets.New[string]()
 	for _, parent := range b.Spec.RequiredBy {
 		for _, target := range parent.Clusters {
@@ -81,8 +81,8 @@ func PurgesDirectly(task workv1alpha2.GracefulEvictionTask) bool {
 	return task.PurgeMode == policyv1alpha1.PurgeDirectly || task.PurgeMode == policyv1alpha1.PurgeImmediately
 }
 
-// Reported returns the clusters that the stored status has an item for.
-func Reported(b *Binding) sets.Set[string] {
+// ReportedClusters returns the clusters that the stored status has an item for.
+func ReportedClusters(b *Binding) sets.Set[string] {
 	reported := make(sets.Set[string], len(b.Status.AggregatedStatus))
 	for _, item := range b.Status.AggregatedStatus {
 		reported.Insert(item.ClusterName)
@@ -90,8 +90,8 @@ func Reported(b *Binding) sets.Set[string] {
 	return reported
 }
 
-// Observed reports whether the stored status is about the present spec.
-func Observed(b *Binding) bool {
+// StatusCurrent reports whether the stored status is about the present spec.
+func StatusCurrent(b *Binding) bool {
 	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
 	return applied != nil && applied.ObservedGeneration == b.Generation
 }
@@ -103,8 +103,8 @@ func Divided(b *Binding) bool {
 		placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
 }
 
-// SelfScheduled reports whether the hub is to choose the binding's clusters now.
-func SelfScheduled(b *Binding) bool {
+// ScheduledByHub reports whether the hub is to choose the binding's clusters now.
+func ScheduledByHub(b *Binding) bool {
 	if b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false) {
 		return false
 	}

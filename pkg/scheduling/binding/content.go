@@ -63,19 +63,19 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 	}
 	body, hash := maps.Clone(manifest.Object), sha256.New()
 	delete(body, "metadata")
-	if err := json.NewEncoder(hash).Encode([]any{body, UsersKeys(labels), UsersKeys(annotations)}); err != nil {
+	if err := json.NewEncoder(hash).Encode([]any{body, WithoutFederationKeys(labels), WithoutFederationKeys(annotations)}); err != nil {
 		return nil, fmt.Errorf("hashing the template: %w", err)
 	}
 	return &Content{Template: template, Rules: rules, Manifest: manifest, Hash: hex.EncodeToString(hash.Sum(nil)[:16]), Workload: workload}, nil
 }
 
-// Counted reports whether the object has one replica count, which clusters can share.
-func (c *Content) Counted() bool {
+// HasReplicas reports whether the object has one replica count, which clusters can share.
+func (c *Content) HasReplicas() bool {
 	return c != nil && c.Workload != nil && len(c.Workload.Components) == 0
 }
 
-// Whole reports whether the object's components must run together on one cluster.
-func (c *Content) Whole() bool {
+// Colocated reports whether the object's components must run together on one cluster.
+func (c *Content) Colocated() bool {
 	return c != nil && c.Workload != nil && c.Workload.Whole
 }
 
@@ -89,8 +89,8 @@ func Finished(w *interpreter.Workload) bool {
 	return w != nil && (w.Finished || w.Job != nil && w.Job.Finished)
 }
 
-// UsersKeys returns labels or annotations less those by which the federation is steered.
-func UsersKeys(all map[string]string) map[string]string {
+// WithoutFederationKeys returns labels or annotations less those by which the federation is steered.
+func WithoutFederationKeys(all map[string]string) map[string]string {
 	users := map[string]string{}
 	for key, value := range all {
 		if !strings.Contains(key, ".karmada.io") || key == policyv1alpha1.SkipAutoPropagationLabel {

@@ -9,8 +9,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// RunsOnce reports whether the object is known in advance to run to an end. Content may be nil.
-func (c *Content) RunsOnce() bool {
+// RunsToCompletion reports whether the object is known in advance to run to an end. Content may be nil.
+func (c *Content) RunsToCompletion() bool {
 	return c != nil && c.Manifest != nil && (interpreter.IsJob(c.Manifest.GroupVersionKind().GroupKind()) || interpreter.Expires(c.Manifest))
 }
 
@@ -20,11 +20,11 @@ func (c *Content) Retriable() bool {
 }
 
 // ended reports whether the copies have run to their end, which the template may not show yet, or ever.
-func ended(b *Binding, content *Content, fleet Fleet) bool {
+func ended(b *Binding, content *Content, fleet ScheduleInput) bool {
 	if content.Retriable() {
 		return false
 	}
-	results := Results(b)
+	results := FinishedRuns(b)
 	if shareFailed(b, content, fleet) || slices.ContainsFunc(results, func(run Run) bool { return run.Indexed && run.Completions != nil }) {
 		return true
 	}
@@ -34,45 +34,45 @@ func ended(b *Binding, content *Content, fleet Fleet) bool {
 			return false
 		}
 	}
-	certain := fleet.Once || content.RunsOnce() || interpreter.EndIsCertain(Key(b).GroupKind())
+	certain := fleet.SingleCluster || content.RunsToCompletion() || interpreter.EndIsCertain(Key(b).GroupKind())
 	return len(b.Spec.Clusters)+len(results) > 0 && (certain || !widens(b, content, fleet))
 }
 
 func indexed(content *Content) bool {
-	return content.Counted() && content.Workload.Job != nil && content.Workload.Job.Indexed
+	return content.HasReplicas() && content.Workload.Job != nil && content.Workload.Job.Indexed
 }
 
 func workQueue(content *Content) bool {
-	return content.Counted() && content.Workload.Job != nil && content.Workload.Job.Completions == nil
+	return content.HasReplicas() && content.Workload.Job != nil && content.Workload.Job.Completions == nil
 }
 
 // widens reports whether a new cluster would get a copy of its own, and not take the place of a finished one. What
 // only looks finished may be a service that every cluster needs.
-func widens(b *Binding, content *Content, fleet Fleet) bool {
+func widens(b *Binding, content *Content, fleet ScheduleInput) bool {
 	rules := b.Spec.Placement
-	if rules == nil || len(rules.SpreadConstraints)+len(rules.ClusterAffinities) > 0 || content.Counted() && Divided(b) {
+	if rules == nil || len(rules.SpreadConstraints)+len(rules.ClusterAffinities) > 0 || content.HasReplicas() && Divided(b) {
 		return false
 	}
-	active := Active(b)
+	active := ActiveClusters(b)
 	return slices.ContainsFunc(fleet.Clusters, func(cluster *clusterv1alpha1.Cluster) bool {
 		return active.Has(cluster.Name) && placement.Selects(rules.ClusterAffinity, cluster)
 	})
 }
 
 // shareFailed reports whether a divided Job has failed on any cluster, which fails all of it.
-func shareFailed(b *Binding, content *Content, fleet Fleet) bool {
+func shareFailed(b *Binding, content *Content, fleet ScheduleInput) bool {
 	// A Job that started as Duplicated stays so, whatever its policy says now.
 	share := func(completions *int32) bool { return completions != nil || Divided(b) && workQueue(content) }
 	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
 		return fleet.Progress[target.Name].Aborted && share(target.Completions)
-	}) || slices.ContainsFunc(Results(b), func(run Run) bool {
+	}) || slices.ContainsFunc(FinishedRuns(b), func(run Run) bool {
 		return interpreter.ProgressOf(Key(b).GroupKind(), run.Status).Aborted && share(run.Completions)
 	})
 }
 
 // stopShares takes the parallelism from the unfinished shares of a Job that has failed. Their members then delete the
 // running pods and keep the others, as for a Job that fails in one cluster.
-func stopShares(b *Binding, fleet Fleet) {
+func stopShares(b *Binding, fleet ScheduleInput) {
 	for i, target := range b.Spec.Clusters {
 		if !fleet.Progress[target.Name].Finished {
 			b.Spec.Clusters[i].Replicas = 0
@@ -81,17 +81,17 @@ func stopShares(b *Binding, fleet Fleet) {
 }
 
 // notAgain adds to a filter, which may be nil, that a cluster which has finished its copy gets no other.
-func notAgain(b *Binding, narrow func(*clusterv1alpha1.Cluster) placement.Objection) func(*clusterv1alpha1.Cluster) placement.Objection {
-	results := Results(b)
+func notAgain(b *Binding, narrow func(*clusterv1alpha1.Cluster) placement.Rejection) func(*clusterv1alpha1.Cluster) placement.Rejection {
+	results := FinishedRuns(b)
 	if len(results) == 0 {
 		return narrow
 	}
-	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		switch {
 		case slices.ContainsFunc(results, func(run Run) bool { return run.Cluster == cluster.Name }):
-			return placement.Objection{Rule: placement.RuleJob, Message: "has already run it to its end"}
+			return placement.Rejection{Rule: placement.RuleJob, Message: "has already run it to its end"}
 		case narrow == nil:
-			return placement.Objection{}
+			return placement.Rejection{}
 		}
 		return narrow(cluster)
 	}

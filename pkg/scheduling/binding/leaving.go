@@ -14,16 +14,16 @@ import (
 // ProducerScheduler is the producer of the tasks that a change of placement adds.
 const ProducerScheduler = "Scheduler"
 
-// Moves reports whether a task is for a change of placement. Unlike an eviction, it does not keep the scheduler from
+// IsMove reports whether a task is for a change of placement. Unlike an eviction, it does not keep the scheduler from
 // the cluster, which may even have a smaller share meanwhile.
-func Moves(task workv1alpha2.GracefulEvictionTask) bool {
+func IsMove(task workv1alpha2.GracefulEvictionTask) bool {
 	return task.Producer == ProducerScheduler
 }
 
-// Unplaced returns the targets that have a copy only because the placement cannot be met.
-func Unplaced(b *Binding) sets.Set[string] {
+// HeldClusters returns the targets that have a copy only because the placement cannot be met.
+func HeldClusters(b *Binding) sets.Set[string] {
 	listed := b.Annotations[flotillav1alpha1.UnplacedAnnotation]
-	if listed == "" || !SelfScheduled(b) {
+	if listed == "" || !ScheduledByHub(b) {
 		return nil
 	}
 	names, unplaced := strings.Split(listed, ","), sets.New[string]()
@@ -40,7 +40,7 @@ func Unplaced(b *Binding) sets.Set[string] {
 func Shares(b *Binding) []workv1alpha2.TargetCluster {
 	shares := b.Spec.Clusters
 	for _, task := range b.Spec.GracefulEvictionTasks {
-		if at := indexOf(shares, task.FromCluster); at >= 0 && Moves(task) {
+		if at := indexOf(shares, task.FromCluster); at >= 0 && IsMove(task) {
 			shares = slices.Clone(shares)
 			shares[at].Replicas = max(shares[at].Replicas, min(ptr.Deref(task.Replicas, 0), b.Spec.Replicas))
 		}
@@ -48,11 +48,11 @@ func Shares(b *Binding) []workv1alpha2.TargetCluster {
 	return shares
 }
 
-// Running returns the Shares, and those of the clusters that a change of placement has yet to empty.
-func Running(b *Binding) []workv1alpha2.TargetCluster {
+// RunningShares returns the Shares, and those of the clusters that a change of placement has yet to empty.
+func RunningShares(b *Binding) []workv1alpha2.TargetCluster {
 	running := slices.Clip(Shares(b))
 	for _, task := range b.Spec.GracefulEvictionTasks {
-		if Moves(task) && !PurgesDirectly(task) && indexOf(running, task.FromCluster) < 0 {
+		if IsMove(task) && !PurgesDirectly(task) && indexOf(running, task.FromCluster) < 0 {
 			running = append(running, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
 		}
 	}

@@ -27,12 +27,12 @@ func Stopping(b *Binding, cluster string) bool {
 	return b != nil && slices.ContainsFunc(b.Spec.Runs, func(run Run) bool { return run.Stopping && run.Cluster == cluster })
 }
 
-// Results returns the runs that finished on clusters which the binding has left.
-func Results(b *Binding) []Run {
+// FinishedRuns returns the runs that finished on clusters which the binding has left.
+func FinishedRuns(b *Binding) []Run {
 	if len(b.Spec.Runs) == 0 {
 		return nil
 	}
-	active := Active(b)
+	active := ActiveClusters(b)
 	return slices.DeleteFunc(slices.Clone(b.Spec.Runs), func(run Run) bool { return active.Has(run.Cluster) || !isResult(b, run) })
 }
 
@@ -56,7 +56,7 @@ func Started(b *Binding, cluster string) bool {
 
 // withReports adds to runs what only the binding's status knows: which copies there have been, and how far they got.
 func withReports(b *Binding, runs []Run) []Run {
-	kind, active := Key(b).GroupKind(), Active(b)
+	kind, active := Key(b).GroupKind(), ActiveClusters(b)
 	for _, item := range b.Status.AggregatedStatus {
 		if !interpreter.Ends(kind) || !active.Has(item.ClusterName) || item.Status == nil {
 			continue
@@ -70,18 +70,18 @@ func withReports(b *Binding, runs []Run) []Run {
 	return runs
 }
 
-// RetiredOf returns what a run adds to spec.retired.
-func RetiredOf(run Run) workv1alpha2.PodCounts {
+// RetiredCounts returns what a run adds to spec.retired.
+func RetiredCounts(run Run) workv1alpha2.PodCounts {
 	if run.Indexed && run.Pods.Succeeded < ptr.Deref(run.Completions, 0) {
 		return workv1alpha2.PodCounts{Failed: run.Pods.Failed}
 	}
 	return run.Pods
 }
 
-// Leave records the copies that before has and next does not: the result of one that has finished and, if
+// RecordRemovedCopies records the copies that before has and next does not: the result of one that has finished and, if
 // awaited is set, that any other has yet to give its last status. progress is what next was scheduled with.
-func Leave(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
-	active := Active(next)
+func RecordRemovedCopies(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
+	active := ActiveClusters(next)
 	next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping && active.Has(run.Cluster) })
 	for _, target := range before.Spec.Clusters {
 		if active.Has(target.Name) {
@@ -118,7 +118,7 @@ type LastStatus struct {
 // that say nothing more.
 func CountRuns(b *Binding, last func(cluster string) LastStatus) {
 	var kept []Run
-	active, reported := Active(b), Reported(b)
+	active, reported := ActiveClusters(b), ReportedClusters(b)
 	for _, run := range b.Spec.Runs {
 		if run.Stopping && !active.Has(run.Cluster) {
 			count(b, &run, last(run.Cluster))
@@ -131,9 +131,9 @@ func CountRuns(b *Binding, last func(cluster string) LastStatus) {
 }
 
 func count(b *Binding, run *Run, last LastStatus) {
-	progress, before := interpreter.ProgressOf(Key(b).GroupKind(), last.Report.Status), RetiredOf(*run)
+	progress, before := interpreter.ProgressOf(Key(b).GroupKind(), last.Report.Status), RetiredCounts(*run)
 	run.Pods = workv1alpha2.PodCounts{Succeeded: max(run.Pods.Succeeded, progress.Succeeded), Failed: max(run.Pods.Failed, progress.Failed)}
-	if after := RetiredOf(*run); after != before {
+	if after := RetiredCounts(*run); after != before {
 		total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
 		total.Succeeded, total.Failed = total.Succeeded+after.Succeeded-before.Succeeded, total.Failed+after.Failed-before.Failed
 		b.Spec.Retired = &total
@@ -169,7 +169,7 @@ func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (aw
 		return ""
 	}
 	// With a result on record, a binding that is left with no cluster would pass for finished.
-	unhurried := len(Results(next)) == 0
+	unhurried := len(FinishedRuns(next)) == 0
 	for _, run := range next.Spec.Runs {
 		var eviction workv1alpha2.GracefulEvictionTask
 		for _, task := range next.Spec.GracefulEvictionTasks {
@@ -182,7 +182,7 @@ func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (aw
 			continue
 		}
 		awaited = run.Cluster
-		if Wanted(before).Difference(Active(before)).Has(run.Cluster) {
+		if WantedClusters(before).Difference(ActiveClusters(before)).Has(run.Cluster) {
 			// The eviction is on record, and a replacement is possible. A job gains nothing by running beside that.
 			next.Spec.GracefulEvictionTasks = slices.DeleteFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
 				return task.FromCluster == run.Cluster && !PurgesDirectly(task)

@@ -114,7 +114,7 @@ func (w *runWorld) play(step string) {
 	case subject == "on":
 		w.b.Spec.Placement.ClusterAffinity = &policyv1alpha1.ClusterAffinity{ClusterNames: strings.Fields(rest)}
 	case subject == "unbind":
-		w.b = New(w.content.Template, Remember(w.b))
+		w.b = New(w.content.Template, LastPlacement(w.b))
 	case rest == "silent":
 		w.cluster(subject).Status.Conditions = nil
 	case rest == "purged":
@@ -129,8 +129,8 @@ func (w *runWorld) play(step string) {
 func (w *runWorld) pass(t *testing.T) {
 	CountRuns(w.b, func(cluster string) LastStatus { return w.last[cluster] })
 	var items []workv1alpha2.AggregatedStatusItem
-	next, fleet := w.b.DeepCopy(), Fleet{Clusters: w.clusters, Progress: map[string]interpreter.Progress{}}
-	for cluster := range Wanted(w.b) {
+	next, fleet := w.b.DeepCopy(), ScheduleInput{Clusters: w.clusters, Progress: map[string]interpreter.Progress{}}
+	for cluster := range WantedClusters(w.b) {
 		status := w.last[cluster].Report.Status
 		items = append(items, workv1alpha2.AggregatedStatusItem{ClusterName: cluster, Status: status})
 		fleet.Progress[cluster] = interpreter.ProgressOf(Key(w.b).GroupKind(), status)
@@ -138,7 +138,7 @@ func (w *runWorld) pass(t *testing.T) {
 	if _, err := Schedule(next, w.content, fleet); err != nil {
 		t.Fatal(err)
 	}
-	Leave(next, w.b, w.content, fleet.Progress, items, w.content.RunsOnce())
+	RecordRemovedCopies(next, w.b, w.content, fleet.Progress, items, w.content.RunsToCompletion())
 	AwaitLastStatus(next, w.b, func(name string) bool { return w.cluster(name).IsReady() })
 	w.b = next
 }

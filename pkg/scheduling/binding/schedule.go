@@ -18,23 +18,23 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// Fleet is the world in which a binding is scheduled.
-type Fleet struct {
+// ScheduleInput is the world in which a binding is scheduled.
+type ScheduleInput struct {
 	Clusters []*clusterv1alpha1.Cluster
 	// Progress is how far each cluster's copy has run, for kinds that come to an end.
 	Progress map[string]interpreter.Progress
 	// Draining are clusters that may still have, or still be reported with, a copy that is no longer wanted.
 	Draining sets.Set[string]
 	// The rest are those of a placement.Request.
-	Room   func(cluster string) (int64, bool)
-	Peers  placement.Peers
-	Once   bool
-	Member string
-	Narrow func(*clusterv1alpha1.Cluster) placement.Objection
+	AvailableReplicas func(cluster string) (int64, bool)
+	Peers             placement.Peers
+	SingleCluster     bool
+	AssignedCluster   string
+	Filter            func(*clusterv1alpha1.Cluster) placement.Rejection
 }
 
 // Schedule sets the clusters of a binding that has accepted content, and returns the reasons.
-func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, error) {
+func Schedule(b *Binding, content *Content, fleet ScheduleInput) (placement.Decision, error) {
 	// An edit of this field alone is no reason to divide again.
 	rules := *b.Spec.Placement
 	rules.WhenUnschedulable = ""
@@ -49,7 +49,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 		request.Term = placement.TermOf(appliedPlacement(b), b.Spec.Clusters, fleet.Clusters)
 	}
 	request.Replan = b.Annotations[policyv1alpha1.AppliedPlacementAnnotation] != applied &&
-		!placement.SameUnder(request.Term, appliedPlacement(b), &rules)
+		!placement.EqualForTerm(request.Term, appliedPlacement(b), &rules)
 	// Status is written too late to tell whether a trigger has been acted on.
 	var trigger string
 	if at := b.Spec.RescheduleTriggeredAt; at != nil {
@@ -66,7 +66,7 @@ func Schedule(b *Binding, content *Content, fleet Fleet) (placement.Decision, er
 		})
 	}
 	if !decision.Deferred {
-		b.Annotations = merge(b.Annotations, map[string]string{flotillav1alpha1.UnplacedAnnotation: strings.Join(decision.Held(), ",")})
+		b.Annotations = merge(b.Annotations, map[string]string{flotillav1alpha1.UnplacedAnnotation: strings.Join(decision.HeldClusters(), ",")})
 	}
 	store(b, decision, content, fleet)
 	return decision, nil
@@ -81,8 +81,8 @@ func appliedPlacement(b *Binding) *policyv1alpha1.Placement {
 	return applied
 }
 
-// Groups returns the workload affinity groups that a template's labels put its binding in, or nil.
-func Groups(b *Binding, template metav1.Object) *workv1alpha2.WorkloadAffinityGroups {
+// AffinityGroups returns the workload affinity groups that a template's labels put its binding in, or nil.
+func AffinityGroups(b *Binding, template metav1.Object) *workv1alpha2.WorkloadAffinityGroups {
 	if b.Namespace == "" || b.Spec.Placement == nil || b.Spec.Placement.WorkloadAffinity == nil {
 		return nil
 	}
@@ -102,15 +102,15 @@ func Groups(b *Binding, template metav1.Object) *workv1alpha2.WorkloadAffinityGr
 	return &groups
 }
 
-// Keep only takes clusters that are leaving the fleet out of a binding that is not to be scheduled.
+// KeepClusters only takes clusters that are leaving the fleet out of a binding that is not to be scheduled.
 // Content may be nil.
-func Keep(b *Binding, content *Content, fleet Fleet) {
+func KeepClusters(b *Binding, content *Content, fleet ScheduleInput) {
 	store(b, placement.Keep(requestOf(b, content, fleet), fleet.Clusters), content, fleet)
 }
 
-// Stop takes every copy out of a binding, but for the finished ones if they are to be spared. A Job's counts are
+// RemoveCopies takes every copy out of a binding, but for the finished ones if they are to be spared. A Job's counts are
 // retired, so that it goes on from there. Content may be nil.
-func Stop(b *Binding, content *Content, fleet Fleet, spareFinished bool) {
+func RemoveCopies(b *Binding, content *Content, fleet ScheduleInput, spareFinished bool) {
 	b.Spec.GracefulEvictionTasks = nil
 	request := requestOf(b, content, fleet)
 	for _, target := range b.Spec.Clusters {
@@ -121,21 +121,21 @@ func Stop(b *Binding, content *Content, fleet Fleet, spareFinished bool) {
 	store(b, placement.Keep(request, fleet.Clusters), content, fleet)
 }
 
-func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
+func requestOf(b *Binding, content *Content, fleet ScheduleInput) placement.Request {
 	request := placement.Request{
 		UID: b.Spec.Resource.UID, APIVersion: b.Spec.Resource.APIVersion, Kind: b.Spec.Resource.Kind,
 		Placement: b.Spec.Placement, Replicas: b.Spec.Replicas, Current: b.Spec.Clusters,
-		Workload: content.Counted(), Components: len(b.Spec.Components) > 0, Room: fleet.Room, Peers: fleet.Peers,
-		Whole: content.Whole(), Once: fleet.Once, Member: fleet.Member, Narrow: notAgain(b, fleet.Narrow),
+		Workload: content.HasReplicas(), Components: len(b.Spec.Components) > 0, AvailableReplicas: fleet.AvailableReplicas, Peers: fleet.Peers,
+		Colocated: content.Colocated(), SingleCluster: fleet.SingleCluster, AssignedCluster: fleet.AssignedCluster, Filter: notAgain(b, fleet.Filter),
 	}
 	for _, task := range b.Spec.GracefulEvictionTasks {
-		if !Moves(task) {
+		if !IsMove(task) {
 			request.Evicted = append(request.Evicted, task.FromCluster)
 		}
 	}
 	finished := content.Finished() || ended(b, content, fleet)
 	if !request.Workload || content.Workload.Job == nil {
-		if request.Finished = finished; request.Whole || request.Once || content.RunsOnce() {
+		if request.Finished = finished; request.Colocated || request.SingleCluster || content.RunsToCompletion() {
 			request.Draining = fleet.Draining
 		}
 		return request
@@ -152,7 +152,7 @@ func requestOf(b *Binding, content *Content, fleet Fleet) placement.Request {
 	return request
 }
 
-func store(b *Binding, decision placement.Decision, content *Content, fleet Fleet) {
+func store(b *Binding, decision placement.Decision, content *Content, fleet ScheduleInput) {
 	failed := shareFailed(b, content, fleet)
 	if b.Spec.Clusters = decision.Clusters; failed {
 		stopShares(b, fleet)

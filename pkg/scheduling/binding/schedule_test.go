@@ -14,7 +14,7 @@ import (
 func TestStop(t *testing.T) {
 	done := workv1alpha2.TargetCluster{Name: "done", Replicas: 1, Completions: new(int32(2))}
 	content := &Content{Workload: &interpreter.Workload{Job: &interpreter.Job{Completions: new(int32(9))}}}
-	fleet := Fleet{
+	fleet := ScheduleInput{
 		Clusters: []*clusterv1alpha1.Cluster{{ObjectMeta: metav1.ObjectMeta{Name: "done"}}, {ObjectMeta: metav1.ObjectMeta{Name: "busy"}}},
 		Progress: map[string]interpreter.Progress{"done": {Succeeded: 2, Finished: true}, "busy": {Succeeded: 3, Failed: 1}, "left": {Succeeded: 1}},
 	}
@@ -27,7 +27,7 @@ func TestStop(t *testing.T) {
 			GracefulEvictionTasks: []workv1alpha2.GracefulEvictionTask{{FromCluster: "left"}}, Retired: &workv1alpha2.PodCounts{Succeeded: 1},
 		}}
 		for range 2 {
-			Stop(b, content, fleet, spareFinished)
+			RemoveCopies(b, content, fleet, spareFinished)
 			if diff := cmp.Diff(want, b.Spec); diff != "" {
 				t.Errorf("sparing finished copies: %v:\n%s", spareFinished, diff)
 			}

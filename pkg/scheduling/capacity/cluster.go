@@ -65,20 +65,20 @@ type node struct {
 
 func newCluster(now func() time.Time) *Cluster {
 	c := &Cluster{now: now, claims: map[object.Key]*claim{}, reserved: map[object.Key]*claim{}}
-	c.Forget()
+	c.Reset()
 	return c
 }
 
-// Listed says that every node, pod and quota has been reported.
-func (c *Cluster) Listed() {
+// MarkSynced says that every node, pod and quota has been reported.
+func (c *Cluster) MarkSynced() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.signal()
 	c.listed, c.missed, c.freed = c.now(), time.Time{}, true
 }
 
-// Forget drops all that was reported, once the member is no longer watched.
-func (c *Cluster) Forget() {
+// Reset drops all that was reported, once the member is no longer watched.
+func (c *Cluster) Reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.inventory = inventory{

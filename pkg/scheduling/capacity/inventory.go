@@ -51,9 +51,9 @@ type encodedWorkload struct {
 	Peak int64 `json:"peak,omitempty"`
 }
 
-// Relayed returns a Cluster that decides nothing, and whose Inventory is to be sent to the hub. changed receives
+// NewRelay returns a Cluster that decides nothing, and whose Inventory is to be sent to the hub. changed receives
 // when that may have changed.
-func Relayed() (c *Cluster, changed <-chan struct{}) {
+func NewRelay() (c *Cluster, changed <-chan struct{}) {
 	c = newCluster(time.Now)
 	c.changed, c.peaks = make(chan struct{}, 1), map[object.Key]int64{}
 	return c, c.changed

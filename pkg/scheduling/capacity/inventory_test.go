@@ -25,7 +25,7 @@ func relay(t *testing.T, from, to *Cluster) []byte {
 func TestARelayedRoomIsTheWatchedOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	watched, hub := NewLedger().Cluster("m"), NewLedger().Cluster("m")
-	agent, changed := Relayed()
+	agent, changed := NewRelay()
 	if encoded, err := agent.Inventory(); encoded != nil || err != nil {
 		t.Fatalf("an unlisted room gives %s, %v", encoded, err)
 	}
@@ -36,7 +36,7 @@ func TestARelayedRoomIsTheWatchedOne(t *testing.T) {
 		var edit func(*Cluster)
 		switch choice := random.IntN(10); {
 		case step == 0:
-			edit = (*Cluster).Listed
+			edit = (*Cluster).MarkSynced
 		case choice < 2:
 			n := Node{Name: name, Allocatable: resources(fmt.Sprintf("cpu=%d memory=16Gi pods=20", size))}
 			if size%4 == 0 {
@@ -69,24 +69,24 @@ func TestARelayedRoomIsTheWatchedOne(t *testing.T) {
 			t.Fatalf("step %d: the same room gave %s and then %s", step, first, second)
 		}
 		for _, w := range workloads {
-			want, _ := watched.Room(w)
-			if got, known := hub.Room(w); got != want || !known {
+			want, _ := watched.AvailableReplicas(w)
+			if got, known := hub.AvailableReplicas(w); got != want || !known {
 				t.Fatalf("step %d: room for %d of %s (known: %v), want %d", step, got, w.Key, known, want)
 			}
 		}
 	}
-	if hub.Forget(); hub.Digest() != "" {
+	if hub.Reset(); hub.Digest() != "" {
 		t.Error("a forgotten inventory still has a digest")
 	}
 }
 
 func TestPodsThatCameAndWentEndTheirReservation(t *testing.T) {
 	b, job, other := newBench(t), deployment("job", "cpu=1"), deployment("other", "cpu=1")
-	agent, _ := Relayed()
+	agent, _ := NewRelay()
 	agent.SetNode(Node{Name: "a", Allocatable: resources("cpu=4 pods=10")})
-	agent.Listed()
+	agent.MarkSynced()
 	relay(t, agent, b.m)
-	b.Settle(job, on(1))
+	b.Commit(job, on(1))
 	relay(t, agent, b.m)
 	b.expect("reserved", other, 3)
 
@@ -96,7 +96,7 @@ func TestPodsThatCameAndWentEndTheirReservation(t *testing.T) {
 	relay(t, agent, b.m)
 	b.expect("over", other, 4)
 
-	b.Settle(job, on(3))
+	b.Commit(job, on(3))
 	for range 3 {
 		b.clock = b.clock.Add(reservationTime / 2)
 		relay(t, agent, b.m)
@@ -127,7 +127,7 @@ func TestABadInventoryChangesNothing(t *testing.T) {
 }
 
 func TestTheLargestClusterFitsAnInventory(t *testing.T) {
-	agent, _ := Relayed()
+	agent, _ := NewRelay()
 	labels := map[string]string{}
 	for i := range 40 {
 		labels[fmt.Sprint("node.example.com/some-label-", i)] = "a-value-of-a-usual-length"
@@ -139,6 +139,6 @@ func TestTheLargestClusterFitsAnInventory(t *testing.T) {
 	for i := range 50000 {
 		agent.ReplacePod(nil, &Pod{Node: fmt.Sprint("node-", i%5000), Requests: requests, Workload: deployment(fmt.Sprint("some-workload-", i), "").Key})
 	}
-	agent.Listed()
+	agent.MarkSynced()
 	t.Logf("%d bytes", len(relay(t, agent, NewLedger().Cluster("m"))))
 }

@@ -82,8 +82,8 @@ func (l *Ledger) Reserve(w Workload, targets []workv1alpha2.TargetCluster) {
 	l.record(w, targets, false)
 }
 
-// Settle makes a workload's claims those of its stored placement.
-func (l *Ledger) Settle(w Workload, targets []workv1alpha2.TargetCluster) {
+// Commit makes a workload's claims those of its stored placement.
+func (l *Ledger) Commit(w Workload, targets []workv1alpha2.TargetCluster) {
 	l.record(w, targets, true)
 }
 

@@ -53,7 +53,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) list() {
 	b.m.SetNode(Node{Name: "a", Labels: map[string]string{"disk": "ssd"}, Allocatable: resources("cpu=4 pods=10")})
 	b.m.SetNode(Node{Name: "b", Allocatable: resources("cpu=4 pods=10")})
-	b.m.Listed()
+	b.m.MarkSynced()
 }
 
 func (b *bench) run(node string, of object.Key, requests string) *Pod {
@@ -64,7 +64,7 @@ func (b *bench) run(node string, of object.Key, requests string) *Pod {
 
 func (b *bench) expect(when string, w Workload, want int64) {
 	b.t.Helper()
-	if got, known := b.m.Room(w); got != want || !known {
+	if got, known := b.m.AvailableReplicas(w); got != want || !known {
 		b.t.Errorf("%s: room for %d (known: %v), want %d", when, got, known, want)
 	}
 }
@@ -106,13 +106,13 @@ func TestAReservationLastsUntilItsPodsRun(t *testing.T) {
 	b.expect("for its owner", web, 8)
 	b.expect("spread over the nodes", deployment("large", "cpu=4"), 0)
 	b.Freed()
-	b.Settle(web, nil)
+	b.Commit(web, nil)
 	b.expect("after a failed write", other, 8)
 	if !b.Freed() || b.Freed() {
 		t.Error("the room that was given back is not told of exactly once")
 	}
 
-	b.Settle(web, on(2))
+	b.Commit(web, on(2))
 	b.Reserve(web, nil)
 	b.expect("before a removal is stored", other, 6)
 	first := b.run("a", web.Key, "cpu=1")
@@ -123,11 +123,11 @@ func TestAReservationLastsUntilItsPodsRun(t *testing.T) {
 	b.m.ReplacePod(first, nil)
 	b.expect("after a pod has finished", other, 7)
 
-	b.Settle(web, on(5))
+	b.Commit(web, on(5))
 	b.expect("scaled up", other, 4)
 	b.clock = b.clock.Add(reservationTime + 1)
 	b.expect("when the pods never come", other, 7)
-	b.Settle(web, nil)
+	b.Commit(web, nil)
 	if len(b.claimed)+len(b.m.claims)+len(b.m.reserved) > 0 {
 		t.Error("a claim is left over")
 	}
@@ -135,9 +135,9 @@ func TestAReservationLastsUntilItsPodsRun(t *testing.T) {
 
 func TestARestartCountsNothingTwice(t *testing.T) {
 	b, web := newBench(t), deployment("web", "cpu=1")
-	b.m.Forget()
-	b.Settle(web, on(3))
-	if _, known := b.m.Room(web); known {
+	b.m.Reset()
+	b.Commit(web, on(3))
+	if _, known := b.m.AvailableReplicas(web); known {
 		t.Error("the room is known before the nodes are")
 	}
 	b.clock = b.clock.Add(time.Hour)
@@ -157,7 +157,7 @@ func TestComponents(t *testing.T) {
 	b, app, small := newBench(t), set("app", 2), deployment("small", "cpu=1")
 	b.expect("when each fits, but not all", set("app", 3), 0)
 	b.expect("when all fit", app, 2)
-	b.Settle(app, on(0))
+	b.Commit(app, on(0))
 	b.expect("reserved", small, 1)
 	b.run("a", object.Key{Kind: "StatefulSet", Namespace: "ns", Name: "app-leader"}, "cpu=3")
 	for range 2 {
@@ -208,12 +208,12 @@ func BenchmarkRoom(b *testing.B) {
 	m := ledger.Cluster("m")
 	for i := range 1000 {
 		m.SetNode(Node{Name: fmt.Sprint(i), Allocatable: resources("cpu=64 memory=256Gi pods=110")})
-		ledger.Settle(deployment(fmt.Sprint(i), fmt.Sprintf("cpu=%d", 1+i%5)), on(3))
+		ledger.Commit(deployment(fmt.Sprint(i), fmt.Sprintf("cpu=%d", 1+i%5)), on(3))
 	}
-	m.Listed()
+	m.MarkSynced()
 	web := deployment("web", "cpu=1")
 	for b.Loop() {
-		m.Room(web)
+		m.AvailableReplicas(web)
 	}
 }
 
@@ -229,7 +229,7 @@ func TestHasNode(t *testing.T) {
 	expect("with the label", ssd, true, true)
 	b.m.SetNode(Node{Name: "c", Labels: map[string]string{"gpu": "a100"}})
 	expect("with the labels on two nodes", map[string]string{"disk": "ssd", "gpu": "a100"}, false, true)
-	b.m.Forget()
+	b.m.Reset()
 	expect("before a listing", ssd, false, false)
 	b.clock = b.clock.Add(listingTime)
 	expect("when the listing is overdue", ssd, false, true)

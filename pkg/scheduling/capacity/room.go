@@ -10,9 +10,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// Room returns how many replicas of a workload the cluster can hold in all: those that it runs, and those that fit
+// AvailableReplicas returns how many replicas of a workload the cluster can hold in all: those that it runs, and those that fit
 // beside every other pod and reservation. For components it returns whole sets.
-func (c *Cluster) Room(w Workload) (replicas int64, known bool) {
+func (c *Cluster) AvailableReplicas(w Workload) (replicas int64, known bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.listed.IsZero() {

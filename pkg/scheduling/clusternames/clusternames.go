@@ -70,9 +70,9 @@ func InOverride(spec *policyv1alpha1.OverrideSpec) []List {
 	return lists
 }
 
-// Unknown returns a sentence for each name that is not among the existing ones, which are sorted. It gives a name once,
+// Warnings returns a sentence for each name that is not among the existing ones, which are sorted. It gives a name once,
 // with the first field that has it, and counts those past the limit.
-func Unknown(lists []List, existing []string, limit int) []string {
+func Warnings(lists []List, existing []string, limit int) []string {
 	var sentences []string
 	told := map[string]bool{}
 	for _, list := range lists {
@@ -81,7 +81,7 @@ func Unknown(lists []List, existing []string, limit int) []string {
 				continue
 			}
 			if told[name] = true; len(told) <= limit {
-				sentences = append(sentences, fmt.Sprintf("%s: %s", list.Path, Missing(name, existing)))
+				sentences = append(sentences, fmt.Sprintf("%s: %s", list.Path, NotFoundMessage(name, existing)))
 			}
 		}
 	}
@@ -91,8 +91,8 @@ func Unknown(lists []List, existing []string, limit int) []string {
 	return sentences
 }
 
-// Missing says that no Cluster has a name, and which of the existing ones may have been meant.
-func Missing(name string, existing []string) string {
+// NotFoundMessage says that no Cluster has a name, and which of the existing ones may have been meant.
+func NotFoundMessage(name string, existing []string) string {
 	text := fmt.Sprintf("no Cluster is named %.64q", name)
 	// A third of a name may be wrong, up to three letters. Past that, a guess would mislead.
 	nearest, least := "", min(3, max(1, len(name)/3))+1

@@ -18,7 +18,7 @@ func TestNearestName(t *testing.T) {
 		"membr1": "member1", "mebmer2": "member2", "Member2": "member2", "esat": "east", "eu_central_prod": "eu-central-prod",
 		"west": "", "staging": "", "": "", strings.Repeat("member1", 1000): "",
 	} {
-		text := Missing(name, fleet)
+		text := NotFoundMessage(name, fleet)
 		if _, got, _ := strings.Cut(strings.TrimSuffix(text, `")`), `nearest name is "`); got != want {
 			t.Errorf("%.20q: got %q, want the nearest name %q", name, text, want)
 		}
@@ -52,10 +52,10 @@ overrideRules: [{}, {targetCluster: {exclude: [i]}}]`))...)
 	} {
 		want = append(want, fmt.Sprintf(`spec.%s: no Cluster is named "%c"`, path, 'a'+i))
 	}
-	if diff := cmp.Diff(want, Unknown(lists, fleet, 9)); diff != "" {
+	if diff := cmp.Diff(want, Warnings(lists, fleet, 9)); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]string{want[0], "8 more of the names are not those of a Cluster"}, Unknown(lists, fleet, 1)); diff != "" {
+	if diff := cmp.Diff([]string{want[0], "8 more of the names are not those of a Cluster"}, Warnings(lists, fleet, 1)); diff != "" {
 		t.Error(diff)
 	}
 }

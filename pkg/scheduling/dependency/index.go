@@ -49,8 +49,8 @@ type State struct {
 
 // Change says whose Requirement may be different after an update.
 type Change struct {
-	// Listing are the dependencies whose bindings list the parent.
-	Listing []object.Key
+	// Dependencies are the dependencies whose bindings list the parent.
+	Dependencies []object.Key
 	// Releasing are the parents whose Withdrawals may have waited for this dependency.
 	Releasing []object.Key
 	// Before and After are what it asked for, and what it asks for now.
@@ -135,8 +135,8 @@ func (x *Index) Kinds() []schema.GroupVersionKind {
 	return kinds.UnsortedList()
 }
 
-// Parents returns how many parents an object's binding lists.
-func (x *Index) Parents(key object.Key) int {
+// ParentCount returns how many parents an object's binding lists.
+func (x *Index) ParentCount(key object.Key) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if f := x.namespaces[key.Namespace]; f != nil {
@@ -166,8 +166,8 @@ func (f *family) outgrew(p *parent) bool {
 	return false
 }
 
-// Undecided reports whether a placed object of the namespace is between two bindings, so that its needs are unknown.
-func (x *Index) Undecided(namespace string) bool {
+// HasUnknownNeeds reports whether a placed object of the namespace is between two bindings, so that its needs are unknown.
+func (x *Index) HasUnknownNeeds(namespace string) bool {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	f := x.namespaces[namespace]
@@ -185,7 +185,7 @@ func (f *family) changeOf(before, after *parent) Change {
 	for _, p := range []*parent{before, after} {
 		if p != nil {
 			for _, name := range p.names() {
-				change.Listing = append(change.Listing, f.dependents[name].UnsortedList()...)
+				change.Dependencies = append(change.Dependencies, f.dependents[name].UnsortedList()...)
 			}
 		}
 	}

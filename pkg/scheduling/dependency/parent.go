@@ -55,7 +55,7 @@ func parentOf(key object.Key, state State, previous *parent) *parent {
 	p := &parent{
 		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], releasedOn: releasedOn,
 		// A job that will resume on a member leaves its claims there, and all else that it needs.
-		wanted: binding.Wanted(b).Insert(b.Spec.ResumeOn...), own: binding.Wanted(&alone).Insert(b.Spec.ResumeOn...),
+		wanted: binding.WantedClusters(b).Insert(b.Spec.ResumeOn...), own: binding.WantedClusters(&alone).Insert(b.Spec.ResumeOn...),
 		held: state.Held, requiredBy: b.Spec.RequiredBy,
 		overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
 		preserve:  ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false),

@@ -16,9 +16,9 @@ func ReleaseOn(b *binding.Binding) sets.Set[string] {
 	return sets.New(strings.FieldsFunc(b.Annotations[flotillav1alpha1.ReleaseOnAnnotation], func(r rune) bool { return r == ',' })...)
 }
 
-// Unrecorded returns the clusters where some dependency lists a parent, and has not recorded a release.
+// UnrecordedReleases returns the clusters where some dependency lists a parent, and has not recorded a release.
 // Until it has, the parent's Withdrawal is the only record of one.
-func (x *Index) Unrecorded(key object.Key) sets.Set[string] {
+func (x *Index) UnrecordedReleases(key object.Key) sets.Set[string] {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	clusters, f := sets.New[string](), x.namespaces[key.Namespace]
@@ -48,7 +48,7 @@ func (s State) releasedOn() sets.Set[string] {
 	var (
 		returning types.UID
 		clusters  = sets.New[string]()
-		wanted    = binding.Wanted(s.Binding)
+		wanted    = binding.WantedClusters(s.Binding)
 	)
 	if last := s.Withdrawal.Spec.LastPlacement; last != nil && s.Binding == nil {
 		returning = last.TemplateUID

@@ -95,7 +95,7 @@ func (h *hub) store(name string, b *binding.Binding, w *flotillav1alpha1.Withdra
 		h.history = append(h.history, describe(b))
 	}
 	change := h.index.Update(keyOf(name), State{Binding: b, Withdrawal: w, Held: h.held[name]})
-	for _, key := range change.Listing {
+	for _, key := range change.Dependencies {
 		h.pass(key.Name)
 	}
 	for _, need := range slices.Concat(change.Before, change.After) {
@@ -226,7 +226,7 @@ func TestRequire(t *testing.T) {
 			h.store("dep", h.bindings["dep"], nil)
 			h.remove("a", coming)
 			h.expect("dep", "a:m1 overwrite")
-			if !h.index.Undecided("shop") {
+			if !h.index.HasUnknownNeeds("shop") {
 				h.Fatal("the namespace is decided")
 			}
 			h.remove("a", gone)
@@ -312,12 +312,12 @@ func TestRequire(t *testing.T) {
 			h.index.Update(keyOf("a"), State{Withdrawal: &flotillav1alpha1.Withdrawal{Spec: releasing("a", "m3")}})
 			h.index.Update(keyOf("b"), State{Binding: h.bindings["b"]})
 			h.index.Update(keyOf("dep"), State{Binding: h.bindings["dep"]})
-			if got := h.index.Unrecorded(keyOf("a")); !got.Equal(sets.New("m3")) {
+			if got := h.index.UnrecordedReleases(keyOf("a")); !got.Equal(sets.New("m3")) {
 				h.Fatalf("the Withdrawal waits on %v, want m3", got)
 			}
 			h.require("dep").Apply(h.bindings["dep"])
 			change := h.index.Update(keyOf("dep"), State{Binding: h.bindings["dep"]})
-			if got := h.index.Unrecorded(keyOf("a")); got.Len() > 0 || !slices.Equal(change.Releasing, []object.Key{keyOf("a")}) {
+			if got := h.index.UnrecordedReleases(keyOf("a")); got.Len() > 0 || !slices.Equal(change.Releasing, []object.Key{keyOf("a")}) {
 				h.Fatalf("the Withdrawal waits on %v and %v are woken, want none and a", got, change.Releasing)
 			}
 			h.pass("dep")

@@ -17,13 +17,13 @@ import (
 
 const defaultTolerationSeconds = 300
 
-// Clocks hold, by cluster, since when a copy has been unhealthy. They are not stored: after a restart the wait
+// UnhealthySince hold, by cluster, since when a copy has been unhealthy. They are not stored: after a restart the wait
 // begins again, with the first report.
-type Clocks map[string]time.Time
+type UnhealthySince map[string]time.Time
 
-// Try schedules a binding that is only a trial, and sets its clusters. It sets them also when the reason is that a
+// ScheduleFunc schedules a binding that is only a trial, and sets its clusters. It sets them also when the reason is that a
 // quota would refuse them.
-type Try func(trial *binding.Binding) placement.Decision
+type ScheduleFunc func(trial *binding.Binding) placement.Decision
 
 func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
 	if b.Spec.Failover == nil {
@@ -36,7 +36,7 @@ func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
 func ruleFor(b *binding.Binding, task Task) (policyv1alpha1.PurgeMode, *policyv1alpha1.StatePreservation) {
 	switch rules := b.Spec.Failover; {
 	case rules == nil:
-	case binding.Moves(task):
+	case binding.IsMove(task):
 		return moveRule(b)
 	case task.Producer == producerTaint && rules.Cluster != nil:
 		return rules.Cluster.PurgeMode, rules.Cluster.StatePreservation
@@ -53,12 +53,12 @@ func purgesDirectly(b *binding.Binding, task Task) bool {
 	return binding.PurgesDirectly(Task{PurgeMode: mode}) && rankOf(b) != support
 }
 
-// Advance returns the clocks that still run, and those that start now. A kind with no health rule is never unhealthy.
-func (c Clocks) Advance(b *binding.Binding, s Situation) Clocks {
+// Update returns the clocks that still run, and those that start now. A kind with no health rule is never unhealthy.
+func (c UnhealthySince) Update(b *binding.Binding, s Input) UnhealthySince {
 	if applicationRule(b) == nil {
 		return nil
 	}
-	running := Clocks{}
+	running := UnhealthySince{}
 	for _, target := range b.Spec.Clusters {
 		if known := s.Copies[target.Name]; known.Health == workv1alpha1.Unhealthy && !known.Held {
 			running[target.Name] = sooner(c[target.Name], s.Now)
@@ -67,8 +67,8 @@ func (c Clocks) Advance(b *binding.Binding, s Situation) Clocks {
 	return running
 }
 
-// Due returns a task for each cluster that the binding should leave now, and when the next one is due, if ever.
-func Due(b *binding.Binding, s Situation, clocks Clocks) (due []Task, next time.Time) {
+// DueEvictions returns a task for each cluster that the binding should leave now, and when the next one is due, if ever.
+func DueEvictions(b *binding.Binding, s Input, clocks UnhealthySince) (due []Task, next time.Time) {
 	if b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Dispatching, false) {
 		// No replacement could be made.
 		return nil, next
@@ -76,7 +76,7 @@ func Due(b *binding.Binding, s Situation, clocks Clocks) (due []Task, next time.
 	for _, target := range b.Spec.Clusters {
 		cluster := s.member(target.Name)
 		// A copy that has run to its end, well or badly, would only run again elsewhere.
-		if cluster == nil || !selected(b, cluster) || Leaving(b, target.Name) || s.Copies[target.Name].Finished ||
+		if cluster == nil || !selected(b, cluster) || IsEvicting(b, target.Name) || s.Copies[target.Name].Finished ||
 			s.Unreported.Has(target.Name) {
 			continue
 		}
@@ -122,11 +122,11 @@ func newTask(b *binding.Binding, from workv1alpha2.TargetCluster, reason, produc
 	return task
 }
 
-// Viable sorts out the due tasks that would do harm and no good, because the workload has nowhere to go.
+// WithReplacement sorts out the due tasks that would do harm and no good, because the workload has nowhere to go.
 //
 // An evicted copy is held, so an unhealthy one would never get the change that repairs it. An evicted Job would go
 // on running uncounted, and then run again.
-func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futile []Task) {
+func WithReplacement(b *binding.Binding, s Input, due []Task, try ScheduleFunc) (viable, futile []Task) {
 	for _, task := range due {
 		if task.Reason == ReasonTaint {
 			viable = append(viable, task)
@@ -152,18 +152,18 @@ func Viable(b *binding.Binding, s Situation, due []Task, try Try) (viable, futil
 }
 
 // jobMoves reports whether a trial leaves none of a Job's work waiting for a cluster, or is the only way to get one.
-func jobMoves(before, after *binding.Binding, s Situation, d placement.Decision) bool {
+func jobMoves(before, after *binding.Binding, s Input, d placement.Decision) bool {
 	switch {
 	case d.Scheduled():
 		return true
-	case d.Reason == workv1alpha2.ReasonNoClusterFit || overQuota(d) || d.LacksRoom || d.Deferred:
+	case d.Reason == workv1alpha2.ReasonNoClusterFit || overQuota(d) || d.InsufficientCapacity || d.Deferred:
 		return false
 	case !slices.ContainsFunc(before.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool { return share.Completions != nil }):
 		return true
 	}
 	var running, starved bool
 	for _, share := range before.Spec.Clusters {
-		switch finished, stays := s.Copies[share.Name].Finished, Targets(after, share.Name); {
+		switch finished, stays := s.Copies[share.Name].Finished, HasCluster(after, share.Name); {
 		case finished && !stays:
 			// A finished share makes way only for completions that already wait, so its cluster is never free beforehand.
 			return true

@@ -11,9 +11,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// Return calls off evictions whose cause is over: that of a taint if the copy is still there, and any other while the
+// CancelRecovered calls off evictions whose cause is over: that of a taint if the copy is still there, and any other while the
 // workload fits nowhere else. A copy that was kept takes up its share again, undisturbed.
-func Return(b *binding.Binding, s Situation, try Try) {
+func CancelRecovered(b *binding.Binding, s Input, try ScheduleFunc) {
 	recovered := func(task Task) bool {
 		cluster := s.member(task.FromCluster)
 		if cluster == nil || !cluster.IsReady() || s.Removing.Has(task.FromCluster) {
@@ -26,7 +26,7 @@ func Return(b *binding.Binding, s Situation, try Try) {
 		return task.Producer == producerTaint ||
 			task.Producer == producerApplication && (!suppressed(task) || s.Copies[task.FromCluster].Health == workv1alpha1.Healthy)
 	}
-	callOff := func(without func(*binding.Binding, Task, Situation, Try) *binding.Binding) {
+	callOff := func(without func(*binding.Binding, Task, Input, ScheduleFunc) *binding.Binding) {
 		for _, task := range slices.Clone(b.Spec.GracefulEvictionTasks) {
 			if !recovered(task) {
 				continue
@@ -46,16 +46,16 @@ func Return(b *binding.Binding, s Situation, try Try) {
 	callOff(calledOff)
 }
 
-// Resumed returns the stored binding with the shares that Return has given back to its successor. Their pods never
+// WithRestoredShares returns the stored binding with the shares that Return has given back to its successor. Their pods never
 // stopped, so no quota may refuse them.
-func Resumed(stored, returned *binding.Binding) *binding.Binding {
+func WithRestoredShares(stored, returned *binding.Binding) *binding.Binding {
 	if len(returned.Spec.GracefulEvictionTasks) == len(stored.Spec.GracefulEvictionTasks) {
 		return stored
 	}
 	resumed := with(stored)
 	resumed.Spec.GracefulEvictionTasks = slices.Clone(returned.Spec.GracefulEvictionTasks)
 	for _, share := range returned.Spec.Clusters {
-		if !Targets(stored, share.Name) {
+		if !HasCluster(stored, share.Name) {
 			resumed.Spec.Clusters = append(resumed.Spec.Clusters, share)
 		}
 	}
@@ -67,10 +67,10 @@ func Resumed(stored, returned *binding.Binding) *binding.Binding {
 }
 
 // withoutTask returns a copy of the binding without the task, and whether that cluster has its share again.
-func withoutTask(b *binding.Binding, task Task, s Situation) (back *binding.Binding, kept bool) {
+func withoutTask(b *binding.Binding, task Task, s Input) (back *binding.Binding, kept bool) {
 	back, kept = with(b), !s.Job && !binding.PurgesDirectly(task)
 	back.Spec.GracefulEvictionTasks = slices.DeleteFunc(back.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == task.FromCluster })
-	if kept && !Targets(b, task.FromCluster) {
+	if kept && !HasCluster(b, task.FromCluster) {
 		back.Spec.Clusters = append(back.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
 	}
 	return back, kept
@@ -84,7 +84,7 @@ func withoutTerm(b *binding.Binding) *binding.Binding {
 }
 
 // undone returns the binding on the clusters that it had before a taint's task, or nil if it cannot go back.
-func undone(b *binding.Binding, task Task, s Situation, try Try) *binding.Binding {
+func undone(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.Binding {
 	if task.Producer != producerTaint {
 		return nil
 	}
@@ -97,12 +97,12 @@ func undone(b *binding.Binding, task Task, s Situation, try Try) *binding.Bindin
 	})
 	for _, candidate := range []*binding.Binding{back, withoutTerm(back)} {
 		trial := with(candidate)
-		if !placed(try(trial)) || !Targets(trial, task.FromCluster) {
+		if !placed(try(trial)) || !HasCluster(trial, task.FromCluster) {
 			continue
 		}
 		// A Service does not go back without the workload that has moved for good.
 		if s.need(task.FromCluster) != Needed && slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
-			return !Targets(trial, target.Name) && s.need(target.Name) == Needed
+			return !HasCluster(trial, target.Name) && s.need(target.Name) == Needed
 		}) {
 			return nil
 		}
@@ -112,9 +112,9 @@ func undone(b *binding.Binding, task Task, s Situation, try Try) *binding.Bindin
 }
 
 // calledOff returns the binding without the task, or nil if the task is all that keeps a copy.
-func calledOff(b *binding.Binding, task Task, s Situation, try Try) *binding.Binding {
+func calledOff(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.Binding {
 	back, kept := withoutTask(b, task, s)
-	if trial := with(back); placed(try(trial)) || Targets(trial, task.FromCluster) && !binding.Unplaced(trial).Has(task.FromCluster) {
+	if trial := with(back); placed(try(trial)) || HasCluster(trial, task.FromCluster) && !binding.HeldClusters(trial).Has(task.FromCluster) {
 		return back
 	}
 	switch earlier := withoutTerm(back); {

@@ -31,8 +31,8 @@ const (
 	producerApplication = "ApplicationFailover"
 )
 
-// Situation is what is known of an object and its fleet at one moment.
-type Situation struct {
+// Input is what is known of an object and its fleet at one moment.
+type Input struct {
 	Clusters map[string]*clusterv1alpha1.Cluster
 	// Copies are by cluster.
 	Copies map[string]Copy
@@ -40,8 +40,8 @@ type Situation struct {
 	Removing sets.Set[string]
 	// Job is set for a batch Job or the like, whose share cannot be taken up again once it has been given up.
 	Job bool
-	// Ends is set for a Pod that is meant to finish, and so gains nothing by running beside its replacement.
-	Ends bool
+	// RunsToCompletion is set for a Pod that is meant to finish, and so gains nothing by running beside its replacement.
+	RunsToCompletion bool
 	// Autoscaled is set if the members choose their own replicas.
 	Autoscaled bool
 	// Unreported are the clusters whose copy may have finished without the hub's knowing, and that are about to say.
@@ -52,7 +52,7 @@ type Situation struct {
 	Now    time.Time
 }
 
-func (s Situation) need(name string) Need {
+func (s Input) need(name string) Need {
 	if cluster := s.member(name); cluster != nil && s.Need != nil {
 		return s.Need(cluster)
 	}
@@ -74,30 +74,30 @@ type Copy struct {
 	Replicas *int32
 }
 
-// Concerns reports whether failover can have anything to do for a binding. It is cheap, and mostly false.
-func Concerns(b *binding.Binding, clusters map[string]*clusterv1alpha1.Cluster) bool {
-	return FollowsHealth(b) || slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
+// MayEvict reports whether failover can have anything to do for a binding. It is cheap, and mostly false.
+func MayEvict(b *binding.Binding, clusters map[string]*clusterv1alpha1.Cluster) bool {
+	return DependsOnHealth(b) || slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
 		return clusters[target.Name] != nil && slices.ContainsFunc(clusters[target.Name].Spec.Taints, evicts)
 	})
 }
 
-// FollowsHealth reports whether a report from a member can begin or end an eviction.
-func FollowsHealth(b *binding.Binding) bool {
+// DependsOnHealth reports whether a report from a member can begin or end an eviction.
+func DependsOnHealth(b *binding.Binding) bool {
 	return len(b.Spec.GracefulEvictionTasks) > 0 || applicationRule(b) != nil
 }
 
-// Leaving reports whether the binding is being evicted from the cluster.
-func Leaving(b *binding.Binding, cluster string) bool {
-	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster && !binding.Moves(task) })
+// IsEvicting reports whether the binding is being evicted from the cluster.
+func IsEvicting(b *binding.Binding, cluster string) bool {
+	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster && !binding.IsMove(task) })
 }
 
-// Targets reports whether the cluster is among the binding's.
-func Targets(b *binding.Binding, cluster string) bool {
+// HasCluster reports whether the cluster is among the binding's.
+func HasCluster(b *binding.Binding, cluster string) bool {
 	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster })
 }
 
 // member returns a cluster, or nil if it has left the fleet or is leaving it.
-func (s Situation) member(name string) *clusterv1alpha1.Cluster {
+func (s Input) member(name string) *clusterv1alpha1.Cluster {
 	if cluster := s.Clusters[name]; cluster != nil && cluster.DeletionTimestamp == nil {
 		return cluster
 	}

@@ -84,7 +84,7 @@ func TestSequences(t *testing.T) {
 		},
 		"a Service waits for the workloads that are leaving, however long": {
 			{all(kind("v1", "Service"), on("a", "b"), duplicated, purgeDirectlyOnTaint, need("a", Needed)), "a0 b0"},
-			{all(healthy("a", "b"), taint("a")), "b0 a:Gracefully"}, {after(hour), "b0 a:Gracefully"}, {need("a", Nearby), "b0"},
+			{all(healthy("a", "b"), taint("a")), "b0 a:Gracefully"}, {after(hour), "b0 a:Gracefully"}, {need("a", MaybeNeeded), "b0"},
 		},
 		"and does not return without them": {
 			{all(kind("v1", "Service"), terms("a", "b"), duplicated), "a0"}, {taint("a"), "b0 a:Gracefully"},

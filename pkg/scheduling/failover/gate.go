@@ -27,8 +27,8 @@ func Outage(clusters []*clusterv1alpha1.Cluster) []*clusterv1alpha1.Cluster {
 	return unreachable
 }
 
-// Gate lets objects begin their evictions one at a time, first come first served. It is not safe for concurrent use.
-type Gate struct {
+// EvictionLimiter lets objects begin their evictions one at a time, first come first served. It is not safe for concurrent use.
+type EvictionLimiter struct {
 	rate float64
 	// opens is the earliest time of the next turn.
 	opens   time.Time
@@ -38,13 +38,13 @@ type Gate struct {
 	turns map[object.Key]bool
 }
 
-// NewGate returns a Gate that gives so many turns a second.
-func NewGate(rate float64) *Gate {
-	return &Gate{rate: rate, waiting: map[object.Key]*list.Element{}, turns: map[object.Key]bool{}}
+// NewEvictionLimiter returns a Gate that gives so many turns a second.
+func NewEvictionLimiter(rate float64) *EvictionLimiter {
+	return &EvictionLimiter{rate: rate, waiting: map[object.Key]*list.Element{}, turns: map[object.Key]bool{}}
 }
 
-// Ask reports whether it is the object's turn. If not, the object is in the line.
-func (g *Gate) Ask(key object.Key) bool {
+// Acquire reports whether it is the object's turn. If not, the object is in the line.
+func (g *EvictionLimiter) Acquire(key object.Key) bool {
 	if _, called := g.turns[key]; called {
 		g.turns[key] = true
 		return true
@@ -55,15 +55,15 @@ func (g *Gate) Ask(key object.Key) bool {
 	return false
 }
 
-// Passed ends a turn that Ask has granted. Until then the object can ask again, as after a lost write.
-func (g *Gate) Passed(key object.Key) {
+// Done ends a turn that Ask has granted. Until then the object can ask again, as after a lost write.
+func (g *EvictionLimiter) Done(key object.Key) {
 	if g.turns[key] {
 		delete(g.turns, key)
 	}
 }
 
-// Leave gives up the object's place or turn.
-func (g *Gate) Leave(key object.Key) {
+// Forget gives up the object's place or turn.
+func (g *EvictionLimiter) Forget(key object.Key) {
 	if place := g.waiting[key]; place != nil {
 		g.line.Remove(place)
 		delete(g.waiting, key)
@@ -71,9 +71,9 @@ func (g *Gate) Leave(key object.Key) {
 	delete(g.turns, key)
 }
 
-// Call gives the next turn, if one can be given now. It also returns when to call again, or the zero time if that
+// GrantNext gives the next turn, if one can be given now. It also returns when to call again, or the zero time if that
 // is only after the next Ask.
-func (g *Gate) Call(now time.Time) (key object.Key, called bool, again time.Time) {
+func (g *EvictionLimiter) GrantNext(now time.Time) (key object.Key, called bool, again time.Time) {
 	if g.line.Len() == 0 || g.rate == 0 {
 		return key, false, time.Time{}
 	}
@@ -81,10 +81,10 @@ func (g *Gate) Call(now time.Time) (key object.Key, called bool, again time.Time
 		return key, false, g.opens
 	}
 	key = g.line.Front().Value.(object.Key)
-	g.Leave(key)
+	g.Forget(key)
 	g.turns[key], g.opens = false, now.Add(time.Duration(float64(time.Second)/g.rate))
 	return key, true, g.opens
 }
 
-// Waiting returns the length of the line.
-func (g *Gate) Waiting() int { return g.line.Len() }
+// Len returns the length of the line.
+func (g *EvictionLimiter) Len() int { return g.line.Len() }

@@ -27,16 +27,16 @@ func TestOutage(t *testing.T) {
 }
 
 func TestGate(t *testing.T) {
-	gate := NewGate(0.5)
+	gate := NewEvictionLimiter(0.5)
 	ask := func(name string, want bool) {
 		t.Helper()
-		if got := gate.Ask(object.Key{Name: name}); got != want {
+		if got := gate.Acquire(object.Key{Name: name}); got != want {
 			t.Fatalf("%s: got %v", name, got)
 		}
 	}
 	call := func(at time.Duration, want string) time.Time {
 		t.Helper()
-		key, called, again := gate.Call(epoch.Add(at))
+		key, called, again := gate.GrantNext(epoch.Add(at))
 		if key.Name != want || called != (want != "") {
 			t.Fatalf("at %v: called %q, want %q", at, key.Name, want)
 		}
@@ -45,13 +45,13 @@ func TestGate(t *testing.T) {
 	for _, name := range []string{"a", "b", "c", "a", "d"} {
 		ask(name, false)
 	}
-	gate.Leave(object.Key{Name: "b"})
+	gate.Forget(object.Key{Name: "b"})
 	call(0, "a")
 	// A pass that began before the turn does not use it up.
-	gate.Passed(object.Key{Name: "a"})
+	gate.Done(object.Key{Name: "a"})
 	ask("a", true)
 	ask("a", true)
-	gate.Passed(object.Key{Name: "a"})
+	gate.Done(object.Key{Name: "a"})
 	ask("a", false)
 	if again := call(second, ""); !again.Equal(epoch.Add(2 * second)) {
 		t.Errorf("again at %v", again)
@@ -61,11 +61,11 @@ func TestGate(t *testing.T) {
 	call(hour, "d")
 	call(hour+second, "")
 	call(hour+2*second, "a")
-	if again := call(2*hour, ""); !again.IsZero() || gate.Waiting() != 0 {
-		t.Errorf("again at %v, with %d waiting", again, gate.Waiting())
+	if again := call(2*hour, ""); !again.IsZero() || gate.Len() != 0 {
+		t.Errorf("again at %v, with %d waiting", again, gate.Len())
 	}
 
-	gate = NewGate(0)
+	gate = NewEvictionLimiter(0)
 	ask("a", false)
 	call(hour, "")
 }

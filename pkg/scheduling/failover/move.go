@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
 
-// Loses reports whether any of the earlier targets has a smaller share now, or none. It is cheap, and mostly false.
-func Loses(b *binding.Binding, before []workv1alpha2.TargetCluster) bool {
+// LosesReplicas reports whether any of the earlier targets has a smaller share now, or none. It is cheap, and mostly false.
+func LosesReplicas(b *binding.Binding, before []workv1alpha2.TargetCluster) bool {
 	return exceeds(before, b.Spec.Clusters)
 }
 
@@ -39,12 +39,12 @@ func sharesOf(targets []workv1alpha2.TargetCluster) map[string]int32 {
 	return shares
 }
 
-// Move adds a task for each of the earlier targets that must go on serving, after the scheduler has succeeded in
+// AddMoveTasks adds a task for each of the earlier targets that must go on serving, after the scheduler has succeeded in
 // taking it out or shrinking its share.
 //
 // fits reports whether the quotas have room for a binding. Like a rollout's surge, a move needs none. But one that
 // begins before the last has ended does, or a workload could leave a copy on every cluster.
-func Move(b *binding.Binding, before []workv1alpha2.TargetCluster, s Situation, fits func(*binding.Binding) bool) {
+func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Input, fits func(*binding.Binding) bool) {
 	if s.Job {
 		return
 	}
@@ -72,7 +72,7 @@ func Move(b *binding.Binding, before []workv1alpha2.TargetCluster, s Situation, 
 			for _, target := range before {
 				task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
 			}
-		case !direct && (gains || !served) && !s.Ends && serves(b, s.Copies[was.Name]):
+		case !direct && (gains || !served) && !s.RunsToCompletion && serves(b, s.Copies[was.Name]):
 			if rule := applicationRule(b); rule != nil {
 				task.GracePeriodSeconds = rule.GracePeriodSeconds
 			}
@@ -84,14 +84,14 @@ func Move(b *binding.Binding, before []workv1alpha2.TargetCluster, s Situation, 
 		}
 		tasks = append(tasks, task)
 	}
-	if len(tasks) > 0 && (direct || !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, binding.Moves) || fits(with(b, tasks...))) {
+	if len(tasks) > 0 && (direct || !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, binding.IsMove) || fits(with(b, tasks...))) {
 		b.Spec.GracefulEvictionTasks = append(b.Spec.GracefulEvictionTasks, tasks...)
 	}
 }
 
-// ForOthers reports whether a task keeps a copy only for the workloads beside it.
-func ForOthers(task Task) bool {
-	return binding.Moves(task) && ptr.Equal(task.GracePeriodSeconds, new(int32(0)))
+// KeptForWorkloads reports whether a task keeps a copy only for the workloads beside it.
+func KeptForWorkloads(task Task) bool {
+	return binding.IsMove(task) && ptr.Equal(task.GracePeriodSeconds, new(int32(0)))
 }
 
 // serves reports whether a copy may be answering requests that its replacement cannot answer from the start.
@@ -113,11 +113,11 @@ func serves(b *binding.Binding, known Copy) bool {
 
 // overtaken reports whether a move has nothing left to keep: its cluster has as much again, or is being evicted.
 func overtaken(task Task, b *binding.Binding) bool {
-	if !binding.Moves(task) {
+	if !binding.IsMove(task) {
 		return false
 	}
 	share, stays := sharesOf(b.Spec.Clusters)[task.FromCluster]
-	return Leaving(b, task.FromCluster) ||
+	return IsEvicting(b, task.FromCluster) ||
 		stays && (share >= min(ptr.Deref(task.Replicas, 0), b.Spec.Replicas) || !binding.Divided(b) || binding.PurgesDirectly(task))
 }
 

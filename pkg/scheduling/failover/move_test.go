@@ -76,7 +76,7 @@ func TestMakeBeforeBreak(t *testing.T) {
 			{all(healthy("b"), after(hour)), "b0 a:Gracefully"}, {need("a", Unneeded), "b0"},
 		},
 		"and gives another policy's a moment to begin": {
-			{all(config, on("a"), need("a", Nearby)), "a0"}, {on("b"), "b0 a:Gracefully"},
+			{all(config, on("a"), need("a", MaybeNeeded)), "a0"}, {on("b"), "b0 a:Gracefully"},
 			{all(healthy("b"), after(second)), "b0 a:Gracefully"}, {after(second), "b0"},
 		},
 	})
@@ -113,14 +113,14 @@ func TestNeed(t *testing.T) {
 		want              Need
 	}{
 		{"the same policy", deployment, "shop", "web", service, Needed},
-		{"another policy", deployment, "shop", "other", service, Nearby},
+		{"another policy", deployment, "shop", "other", service, MaybeNeeded},
 		{"another namespace", deployment, "bank", "web", service, Unneeded},
 		{"a workload that is leaving", all(deployment, leaving(Task{})), "shop", "other", service, Needed},
 		{"one that has been purged", all(deployment, leaving(Task{PurgeMode: directly})), "shop", "web", service, Unneeded},
 		{"one that is held", all(deployment, held), "shop", "other", service, Needed},
 		{"one that waits for its turn", all(deployment, taint("a")), "shop", "other", service, Needed},
 		{"or for its toleration", all(deployment, taint("a"), tolerate(new(int64(60)))), "shop", "other", service, Needed},
-		{"one that stays for good", all(deployment, taint("a"), tolerate(nil)), "shop", "other", service, Nearby},
+		{"one that stays for good", all(deployment, taint("a"), tolerate(nil)), "shop", "other", service, MaybeNeeded},
 		{"a finished Job", all(kind("batch/v1", "Job"), finished), "shop", "web", service, Unneeded},
 		{"a custom object", kind("example.com/v1", "Database"), "shop", "web", service, Needed},
 		{"two of a kind", kind("example.com/v1", "Database"), "shop", "web", kind("example.com/v1", "Route"), Unneeded},
@@ -131,7 +131,7 @@ func TestNeed(t *testing.T) {
 	} {
 		user, w := bound("shop", "web", test.user)
 		b, _ := bound(test.namespace, test.policy, test.kind)
-		index := NewWorkloads()
+		index := NewWorkloadIndex()
 		index.Update(binding.Key(user), user)
 		if got := index.Need(b, w.Clusters["a"], w.Now); got != test.want {
 			t.Errorf("%s: got %v, want %v", test.name, got, test.want)

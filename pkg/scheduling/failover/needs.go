@@ -21,8 +21,8 @@ type Need int
 // The values of Need.
 const (
 	Unneeded Need = iota
-	// Nearby is for workloads in its namespace that show no sign of leaving. Their policy may be the next to be edited.
-	Nearby
+	// MaybeNeeded is for workloads in its namespace that show no sign of leaving. Their policy may be the next to be edited.
+	MaybeNeeded
 	// Needed is for a workload of its own policy, or one in its namespace that has to leave too.
 	Needed
 )
@@ -51,13 +51,13 @@ func rankOf(b *binding.Binding) rank {
 	return support
 }
 
-// Follows reports whether an object stays on a cluster that it is leaving for as long as it is Needed.
-func Follows(b *binding.Binding) bool {
+// StaysWhileNeeded reports whether an object stays on a cluster that it is leaving for as long as it is Needed.
+func StaysWhileNeeded(b *binding.Binding) bool {
 	return rankOf(b) == custom || rankOf(b) == support
 }
 
-// Workloads knows the stored bindings of all that may have pods, and which objects wait for each.
-type Workloads struct {
+// WorkloadIndex knows the stored bindings of all that may have pods, and which objects wait for each.
+type WorkloadIndex struct {
 	mu          sync.Mutex
 	bindings    map[object.Key]*binding.Binding
 	byNamespace object.KeysBy[string]
@@ -65,16 +65,16 @@ type Workloads struct {
 	awaiting    object.KeysBy[object.Key]
 }
 
-// NewWorkloads returns an empty index.
-func NewWorkloads() *Workloads {
-	return &Workloads{
+// NewWorkloadIndex returns an empty index.
+func NewWorkloadIndex() *WorkloadIndex {
+	return &WorkloadIndex{
 		bindings:    map[object.Key]*binding.Binding{},
 		byNamespace: object.KeysBy[string]{}, byClaim: object.KeysBy[match.Claim]{}, awaiting: object.KeysBy[object.Key]{},
 	}
 }
 
 // Update records an object's binding, which may be nil. It returns the objects that should ask for their Need again.
-func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
+func (w *WorkloadIndex) Update(key object.Key, b *binding.Binding) []object.Key {
 	if b != nil && rankOf(b) > custom {
 		b = nil
 	}
@@ -99,8 +99,8 @@ func (w *Workloads) Update(key object.Key, b *binding.Binding) []object.Key {
 }
 
 // Need returns what the workloads on a cluster ask of b's copy there. If it is Needed, a later Update returns b's key.
-func (w *Workloads) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
-	if !Follows(b) {
+func (w *WorkloadIndex) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
+	if !StaysWhileNeeded(b) {
 		return Unneeded
 	}
 	w.mu.Lock()
@@ -125,7 +125,7 @@ func (w *Workloads) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, n
 
 // needOf returns what one workload asks of b's copy on a cluster.
 func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
-	stays := Targets(user, cluster.Name)
+	stays := HasCluster(user, cluster.Name)
 	at := slices.IndexFunc(user.Spec.GracefulEvictionTasks, func(task Task) bool {
 		return task.FromCluster == cluster.Name && !binding.PurgesDirectly(task)
 	})
@@ -134,17 +134,17 @@ func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time
 	}
 	claim := match.ClaimOn(user)
 	taint, later := expelledBy(user, cluster, now)
-	evictable := claim != match.Claim{} && binding.SelfScheduled(user)
+	evictable := claim != match.Claim{} && binding.ScheduledByHub(user)
 	switch {
 	case claim == match.ClaimOn(b), evictable && (taint != nil || !later.IsZero()):
 		return Needed
 	case b.Namespace == "":
 		// Otherwise any tenant could keep a role on a cluster.
 		return Unneeded
-	case !stays, binding.Unplaced(user).Has(cluster.Name):
+	case !stays, binding.HeldClusters(user).Has(cluster.Name):
 		return Needed
 	}
-	return Nearby
+	return MaybeNeeded
 }
 
 func finishedOn(b *binding.Binding, cluster string) bool {
@@ -154,9 +154,9 @@ func finishedOn(b *binding.Binding, cluster string) bool {
 	})
 }
 
-// Paced reports whether these evictions have to wait for their turn. A webhook configuration must be gone before the
+// RateLimited reports whether these evictions have to wait for their turn. A webhook configuration must be gone before the
 // first workload is. An object that waits for a workload has that one's pace, and must be ready to leave with it.
-func Paced(b *binding.Binding, s Situation, due []Task) bool {
+func RateLimited(b *binding.Binding, s Input, due []Task) bool {
 	return rankOf(b) != webhook && slices.ContainsFunc(due, func(task Task) bool {
 		return purgesDirectly(b, task) || s.need(task.FromCluster) != Needed
 	})

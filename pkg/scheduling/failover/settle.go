@@ -15,11 +15,11 @@ import (
 
 const defaultGraceSeconds = 600
 
-// Settle brings the tasks in line with the scheduler's decision, and removes those that are over. decision is nil if
+// FinishTasks brings the tasks in line with the scheduler's decision, and removes those that are over. decision is nil if
 // the binding was not scheduled. rendered is the binding that the reports are about, or nil.
 //
 // It returns when the next grace period or toleration ends, if ever, and what state could not be preserved.
-func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decision) (next time.Time, lost []error) {
+func FinishTasks(b, rendered *binding.Binding, s Input, decision *placement.Decision) (next time.Time, lost []error) {
 	var kept []Task
 	for _, task := range b.Spec.GracefulEvictionTasks {
 		if overtaken(task, b) {
@@ -27,14 +27,14 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 		}
 		if decision != nil {
 			// A move's own copy can be what a quota has no room for.
-			scheduled := decision.Scheduled() || binding.Moves(task) && overQuota(*decision)
+			scheduled := decision.Scheduled() || binding.IsMove(task) && overQuota(*decision)
 			lost = append(lost, follow(&task, b, s, scheduled && reachesMember(b, s))...)
 		}
 		if abandoned(task, b, s, decision != nil) {
 			continue
 		}
 		if task.CreationTimestamp != nil && !suppressed(task) {
-			end := GraceEnd(task)
+			end := GraceDeadline(task)
 			if s.Now.Before(end) {
 				next = sooner(next, end)
 			}
@@ -59,25 +59,25 @@ func Settle(b, rendered *binding.Binding, s Situation, decision *placement.Decis
 }
 
 // awaited reports whether a copy that has been replaced stays for the workloads beside it, and until when if that is known.
-func awaited(task Task, s Situation) (stays bool, until time.Time) {
+func awaited(task Task, s Input) (stays bool, until time.Time) {
 	if binding.PurgesDirectly(task) {
 		return false, until
 	}
 	need := s.need(task.FromCluster)
-	if end := task.CreationTimestamp.Add(s.Linger); need == Nearby && binding.Moves(task) && s.Linger > 0 && s.Now.Before(end) {
+	if end := task.CreationTimestamp.Add(s.Linger); need == MaybeNeeded && binding.IsMove(task) && s.Linger > 0 && s.Now.Before(end) {
 		return true, end
 	}
 	return need == Needed, until
 }
 
-// GraceEnd returns when a task that has a replacement stops waiting for that to be healthy.
-func GraceEnd(task Task) time.Time {
+// GraceDeadline returns when a task that has a replacement stops waiting for that to be healthy.
+func GraceDeadline(task Task) time.Time {
 	return task.CreationTimestamp.Add(seconds(ptr.Deref(task.GracePeriodSeconds, defaultGraceSeconds)))
 }
 
 // follow starts a task's grace period, and any direct purge, when it gets a replacement. It stops the grace period
 // when the task loses it.
-func follow(task *Task, b *binding.Binding, s Situation, replacement bool) (lost []error) {
+func follow(task *Task, b *binding.Binding, s Input, replacement bool) (lost []error) {
 	if !replacement {
 		task.CreationTimestamp = nil
 	}
@@ -100,7 +100,7 @@ func follow(task *Task, b *binding.Binding, s Situation, replacement bool) (lost
 }
 
 // reachesMember reports whether any target can be given a copy now.
-func reachesMember(b *binding.Binding, s Situation) bool {
+func reachesMember(b *binding.Binding, s Input) bool {
 	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
 		cluster := s.member(target.Name)
 		return cluster != nil && cluster.IsReady() && !binding.Suspended(b, target.Name)
@@ -108,7 +108,7 @@ func reachesMember(b *binding.Binding, s Situation) bool {
 }
 
 // abandoned reports whether a kept copy must go, replaced or not, because a user has said so.
-func abandoned(task Task, b *binding.Binding, s Situation, scheduled bool) bool {
+func abandoned(task Task, b *binding.Binding, s Input, scheduled bool) bool {
 	cluster := s.member(task.FromCluster)
 	switch {
 	case binding.PurgesDirectly(task):
@@ -117,9 +117,9 @@ func abandoned(task Task, b *binding.Binding, s Situation, scheduled bool) bool 
 		return true
 	case task.SuppressDeletion != nil:
 		// It must be out of the targets first, or the eviction would be undone instead.
-		return !*task.SuppressDeletion && !Targets(b, task.FromCluster)
+		return !*task.SuppressDeletion && !HasCluster(b, task.FromCluster)
 	}
-	return scheduled && task.CreationTimestamp == nil && !placement.Holds(b.Spec.Placement) && !selected(b, cluster)
+	return scheduled && task.CreationTimestamp == nil && !placement.HoldsCopies(b.Spec.Placement) && !selected(b, cluster)
 }
 
 // reportsOn reports whether the Works were rendered with this task, these shares and this content. In the pass that
@@ -136,13 +136,13 @@ func reportsOn(rendered, b *binding.Binding, task Task) bool {
 
 // replaced reports whether the targets are all healthy with their shares or, once the grace period is over, any has a
 // copy at all.
-func replaced(task Task, b *binding.Binding, s Situation, overdue bool) bool {
+func replaced(task Task, b *binding.Binding, s Input, overdue bool) bool {
 	if len(b.Spec.Clusters) == 0 || binding.PurgesDirectly(task) && s.Removing.Has(task.FromCluster) {
 		return false
 	}
 	healthy, present := true, false
 	for _, target := range b.Spec.Clusters {
-		if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == target.Name && binding.Moves(t) && !overtaken(t, b) }) {
+		if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == target.Name && binding.IsMove(t) && !overtaken(t, b) }) {
 			// It gives up replicas, perhaps because it cannot run them.
 			continue
 		}
@@ -150,7 +150,7 @@ func replaced(task Task, b *binding.Binding, s Situation, overdue bool) bool {
 		// A copy that retains its replicas is healthy without having taken over any.
 		short := binding.Divided(b) && known.Replicas != nil && *known.Replicas < target.Replicas
 		healthy = healthy && !short && known.Current && known.Health == workv1alpha1.Healthy
-		present = present || (known.Current || known.Held && binding.Moves(task)) && known.Health != ""
+		present = present || (known.Current || known.Held && binding.IsMove(task)) && known.Health != ""
 	}
 	return healthy || overdue && present
 }

@@ -17,8 +17,8 @@ const reasonBarred = "TolerationExpired"
 
 func evicts(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
 
-// Lost reports whether a cluster, which is nil once it has left the fleet, is no longer waited for.
-func Lost(cluster *clusterv1alpha1.Cluster) bool {
+// ClusterLost reports whether a cluster, which is nil once it has left the fleet, is no longer waited for.
+func ClusterLost(cluster *clusterv1alpha1.Cluster) bool {
 	return cluster == nil || !cluster.IsReady() && slices.ContainsFunc(cluster.Spec.Taints, evicts)
 }
 
@@ -56,15 +56,15 @@ func expelledBy(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.T
 	return nil, next
 }
 
-// Bar keeps the scheduler, which has no clock, from choosing a cluster whose taint is no longer tolerated. Each copy
+// ExcludeClusters keeps the scheduler, which has no clock, from choosing a cluster whose taint is no longer tolerated. Each copy
 // placed there would be evicted at once, for ever. It adds a task for each such cluster, which Unbar must remove.
-func Bar(b *binding.Binding, clusters []*clusterv1alpha1.Cluster, now time.Time) {
+func ExcludeClusters(b *binding.Binding, clusters []*clusterv1alpha1.Cluster, now time.Time) {
 	if !slices.ContainsFunc(tolerationsOf(b), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil }) {
 		return
 	}
 	for _, cluster := range clusters {
 		taint, _ := expelledBy(b, cluster, now)
-		if taint == nil || Targets(b, cluster.Name) || Leaving(b, cluster.Name) {
+		if taint == nil || HasCluster(b, cluster.Name) || IsEvicting(b, cluster.Name) {
 			continue
 		}
 		// The scheduler has a better reason for a taint that was never tolerated.
@@ -74,15 +74,15 @@ func Bar(b *binding.Binding, clusters []*clusterv1alpha1.Cluster, now time.Time)
 	}
 }
 
-// Unbar undoes Bar.
-func Unbar(b *binding.Binding) {
+// RemoveExclusions undoes Bar.
+func RemoveExclusions(b *binding.Binding) {
 	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool {
 		return task.Reason == reasonBarred && task.Producer == ""
 	})
 }
 
-// HubsOwn reports whether the hub itself keeps this taint in step with the Ready condition, so that no policy may.
-func HubsOwn(taint policyv1alpha1.Taint) bool {
+// IsReadinessTaint reports whether the hub itself keeps this taint in step with the Ready condition, so that no policy may.
+func IsReadinessTaint(taint policyv1alpha1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectNoSchedule &&
 		(taint.Key == clusterv1alpha1.TaintNotReady || taint.Key == clusterv1alpha1.TaintUnreachable)
 }

@@ -25,11 +25,11 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // world plays the controller's part around the real scheduler, for 4 replicas in a fleet of a, b and c.
 type world struct {
-	Situation
+	Input
 	fleet    []*clusterv1alpha1.Cluster
 	b        *binding.Binding
 	rendered *binding.Binding
-	clocks   Clocks
+	clocks   UnhealthySince
 	futile   []Task
 	lost     []error
 	wake     time.Time
@@ -51,7 +51,7 @@ func newCluster(name string, ready bool) *clusterv1alpha1.Cluster {
 }
 
 func newWorld() *world {
-	w := &world{Situation: Situation{
+	w := &world{Input: Input{
 		Clusters: map[string]*clusterv1alpha1.Cluster{}, Copies: map[string]Copy{}, Removing: sets.New[string](), Now: epoch,
 	}, ledger: quota.NewLedger(), edit: func(*workv1alpha2.BindingSpec) {}, progress: map[string]interpreter.Progress{}}
 	for _, name := range []string{"a", "b", "c"} {
@@ -68,8 +68,8 @@ func newWorld() *world {
 }
 
 func (w *world) schedule(b *binding.Binding) placement.Decision {
-	Bar(b, w.fleet, w.Now)
-	defer Unbar(b)
+	ExcludeClusters(b, w.fleet, w.Now)
+	defer RemoveExclusions(b)
 	decision, err := binding.Schedule(b, w.content(), w.surroundings())
 	if err != nil {
 		panic(err)
@@ -85,8 +85,8 @@ func (w *world) content() *binding.Content {
 	return content
 }
 
-func (w *world) surroundings() binding.Fleet {
-	return binding.Fleet{Clusters: w.fleet, Progress: w.progress, Draining: w.Removing}
+func (w *world) surroundings() binding.ScheduleInput {
+	return binding.ScheduleInput{Clusters: w.fleet, Progress: w.progress, Draining: w.Removing}
 }
 
 // pass makes one reconcile, and returns the targets and the tasks. A task with no replacement has a "?".
@@ -94,27 +94,27 @@ func (w *world) pass() string {
 	before := w.b.DeepCopy()
 	w.edit(&w.b.Spec)
 	usage := func(b *binding.Binding) corev1.ResourceList { return quota.Usage(b, w.progress) }
-	budget := quota.Budget{Ledger: w.ledger, Key: object.Key{Name: "app"}, Standing: before, Usage: usage}
+	budget := quota.Budget{Ledger: w.ledger, Key: object.Key{Name: "app"}, Baseline: before, Usage: usage}
 	targets := w.b.Spec.Clusters
-	try := func(trial *binding.Binding) placement.Decision { return budget.Try(trial, w.schedule) }
-	Return(w.b, w.Situation, try)
-	budget.Standing = Resumed(before, w.b)
-	w.clocks = w.clocks.Advance(w.b, w.Situation)
-	due, next := Due(w.b, w.Situation, w.clocks)
-	due, w.futile = Viable(w.b, w.Situation, due, try)
+	try := func(trial *binding.Binding) placement.Decision { return budget.DryRun(trial, w.schedule) }
+	CancelRecovered(w.b, w.Input, try)
+	budget.Baseline = WithRestoredShares(before, w.b)
+	w.clocks = w.clocks.Update(w.b, w.Input)
+	due, next := DueEvictions(w.b, w.Input, w.clocks)
+	due, w.futile = WithReplacement(w.b, w.Input, due, try)
 	w.b.Spec.GracefulEvictionTasks = append(w.b.Spec.GracefulEvictionTasks, due...)
 	decision := w.schedule(w.b)
-	w.ledger.Settle(budget.Key, nil, usage(budget.Standing))
-	if _, refusal := budget.Restrain(w.b, w.content(), w.surroundings(), &decision); refusal != nil {
-		decision = quota.Refused(decision, w.b, refusal)
+	w.ledger.Commit(budget.Key, nil, usage(budget.Baseline))
+	if _, refusal := budget.ReserveOrRevert(w.b, w.content(), w.surroundings(), &decision); refusal != nil {
+		decision = quota.RejectedDecision(decision, w.b, refusal)
 	}
-	if decision.Scheduled() && Loses(w.b, targets) {
-		Move(w.b, targets, w.Situation, func(trial *binding.Binding) bool { return w.ledger.Check(budget.Key, usage(w.b), usage(trial)) == nil })
+	if decision.Scheduled() && LosesReplicas(w.b, targets) {
+		AddMoveTasks(w.b, targets, w.Input, func(trial *binding.Binding) bool { return w.ledger.Check(budget.Key, usage(w.b), usage(trial)) == nil })
 	}
-	w.wake, w.lost = Settle(w.b, w.rendered, w.Situation, &decision)
-	w.ledger.Settle(budget.Key, nil, usage(w.b))
+	w.wake, w.lost = FinishTasks(w.b, w.rendered, w.Input, &decision)
+	w.ledger.Commit(budget.Key, nil, usage(w.b))
 	w.wake, w.rendered = sooner(w.wake, next), w.b.DeepCopy()
-	w.Removing = w.Removing.Union(binding.Wanted(before)).Difference(binding.Wanted(w.b))
+	w.Removing = w.Removing.Union(binding.WantedClusters(before)).Difference(binding.WantedClusters(w.b))
 
 	var parts []string
 	for _, target := range binding.Shares(w.b) {
@@ -263,7 +263,7 @@ func limit(count int64) change {
 }
 
 func othersUse(count int64) change {
-	return func(w *world) { w.ledger.Settle(object.Key{Name: "other"}, nil, cpus(count)) }
+	return func(w *world) { w.ledger.Commit(object.Key{Name: "other"}, nil, cpus(count)) }
 }
 
 func scale(replicas int32) change {

@@ -8,8 +8,8 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// Standing is a policy that selects an object, and why it has or has not won it.
-type Standing struct {
+// Candidate is a policy that selects an object, and why it has or has not won it.
+type Candidate struct {
 	Match
 	Won bool
 	// Reason quotes nothing of another policy, which its reader may not be allowed to see.
@@ -17,18 +17,18 @@ type Standing struct {
 }
 
 // Explain returns the policies that select the object: the one that Choose picks, then the others by rank.
-func Explain(template Template, policies []*Policy) []Standing {
+func Explain(template Template, policies []*Policy) []Candidate {
 	winner := Choose(template, policies)
 	if winner == nil {
 		return nil
 	}
-	standings := []Standing{{Match: *winner, Won: true, Reason: "selects it " + winner.precision.String()}}
+	standings := []Candidate{{Match: *winner, Won: true, Reason: "selects it " + winner.precision.String()}}
 	if priority(winner.Policy) != 0 {
 		standings[0].Reason += fmt.Sprintf(", with priority %d", priority(winner.Policy))
 	}
 	for _, other := range Rank(template, policies) {
 		if other.Policy != winner.Policy {
-			standings = append(standings, Standing{Match: other, Reason: defeat(other, *winner)})
+			standings = append(standings, Candidate{Match: other, Reason: defeat(other, *winner)})
 		}
 	}
 	return standings
@@ -56,15 +56,15 @@ func (p precision) String() string {
 	return [...]string{noMatch: "not at all", byKind: "by kind", byLabels: "by labels", byName: "by name"}[p]
 }
 
-// Exclusion says why no policy may select the object, or nothing.
-func Exclusion(template Template) string {
+// ExclusionReason says why no policy may select the object, or nothing.
+func ExclusionReason(template Template) string {
 	key := template.Key
 	switch {
 	case !excluded(template):
 		return ""
 	case object.ReservedKind(key.GroupKind()):
 		return "the kind " + key.Kind + " is never propagated"
-	case object.Own(key, template.Labels):
+	case object.CreatedByHub(key, template.Labels):
 		return "the hub made it for itself"
 	case object.HubNamespace(key.Namespace):
 		return "the namespace " + key.Namespace + " is the hub's own"

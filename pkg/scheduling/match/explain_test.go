@@ -71,7 +71,7 @@ func TestExclusion(t *testing.T) {
 		"it has the label karmada.io/system=true":                                {Key: web().Key, Labels: map[string]string{"karmada.io/system": "true"}},
 		"its label " + policyv1alpha1.ClaimedByLabel + " hides it from policies": {Key: web().Key, Labels: map[string]string{policyv1alpha1.ClaimedByLabel: ""}},
 	} {
-		if got := Exclusion(template); got != want {
+		if got := ExclusionReason(template); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -104,7 +104,7 @@ func TestNearest(t *testing.T) {
 		}, nil},
 	} {
 		var got []string
-		for _, near := range Nearest(web(), test.policies) {
+		for _, near := range NearMisses(web(), test.policies) {
 			got = append(got, fmt.Sprint(near.Policy.Name, " ", near.Mismatches))
 		}
 		if diff := cmp.Diff(test.want, got); diff != "" {

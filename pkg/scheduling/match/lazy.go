@@ -15,8 +15,8 @@ const (
 	Dormant
 )
 
-// Seen is what tells whether an object's user has changed it since its policy was written.
-type Seen struct {
+// Versions is what tells whether an object's user has changed it since its policy was written.
+type Versions struct {
 	// Hash identifies the content now, Bound the content that the binding has, and DormantAt the content when the
 	// policy was found to be Dormant.
 	Hash, Bound, DormantAt string
@@ -25,7 +25,7 @@ type Seen struct {
 }
 
 // Activate returns how far a policy takes effect now.
-func Activate(policy *Policy, seen Seen) Activation {
+func Activate(policy *Policy, seen Versions) Activation {
 	switch {
 	case policy.Spec.ActivationPreference != policyv1alpha1.LazyActivation:
 		return Active

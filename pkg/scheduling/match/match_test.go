@@ -120,16 +120,16 @@ func TestActivation(t *testing.T) {
 	lazy.Spec.ActivationPreference = policyv1alpha1.LazyActivation
 	for name, test := range map[string]struct {
 		policy *Policy
-		seen   Seen
+		seen   Versions
 		want   Activation
 	}{
-		"an ordinary policy":                  {policy("shop", "a", 0, named), Seen{Hash: "1", DormantAt: "1", Bound: "1"}, Active},
-		"an object older than the policy":     {lazy, Seen{Hash: "1", NewClaim: true}, Dormant},
-		"which stays as it was":               {lazy, Seen{Hash: "1", DormantAt: "1", Newer: true}, Dormant},
-		"and is then changed":                 {lazy, Seen{Hash: "2", DormantAt: "1", Newer: true}, Active},
-		"an object newer than the policy":     {lazy, Seen{Hash: "1", NewClaim: true, Newer: true}, Active},
-		"a bound object, under a new policy":  {lazy, Seen{Hash: "1", Bound: "1", NewClaim: true}, Unchanged},
-		"a bound object that has been edited": {lazy, Seen{Hash: "2", Bound: "1"}, Active},
+		"an ordinary policy":                  {policy("shop", "a", 0, named), Versions{Hash: "1", DormantAt: "1", Bound: "1"}, Active},
+		"an object older than the policy":     {lazy, Versions{Hash: "1", NewClaim: true}, Dormant},
+		"which stays as it was":               {lazy, Versions{Hash: "1", DormantAt: "1", Newer: true}, Dormant},
+		"and is then changed":                 {lazy, Versions{Hash: "2", DormantAt: "1", Newer: true}, Active},
+		"an object newer than the policy":     {lazy, Versions{Hash: "1", NewClaim: true, Newer: true}, Active},
+		"a bound object, under a new policy":  {lazy, Versions{Hash: "1", Bound: "1", NewClaim: true}, Unchanged},
+		"a bound object that has been edited": {lazy, Versions{Hash: "2", Bound: "1"}, Active},
 	} {
 		if got := Activate(test.policy, test.seen); got != test.want {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)

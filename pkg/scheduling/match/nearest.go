@@ -26,8 +26,8 @@ type Mismatch struct {
 	Wants, Has string
 }
 
-// Near is a policy that almost selects an object.
-type Near struct {
+// NearMiss is a policy that almost selects an object.
+type NearMiss struct {
 	Policy *Policy
 	// Mismatches are all that its closest selector would have to lose.
 	Mismatches []Mismatch
@@ -35,11 +35,11 @@ type Near struct {
 	distance int
 }
 
-// Nearest returns the policies that do not select the object but may have been meant to, the likeliest first.
-func Nearest(template Template, policies []*Policy) []Near {
-	var found []Near
+// NearMisses returns the policies that do not select the object but may have been meant to, the likeliest first.
+func NearMisses(template Template, policies []*Policy) []NearMiss {
+	var found []NearMiss
 	for _, policy := range policies {
-		closest := Near{distance: farthest + 1}
+		closest := NearMiss{distance: farthest + 1}
 		for i := range policy.Spec.ResourceSelectors {
 			if near := measure(template, policy, i); near.distance < closest.distance {
 				closest = near
@@ -49,15 +49,15 @@ func Nearest(template Template, policies []*Policy) []Near {
 			found = append(found, closest)
 		}
 	}
-	slices.SortFunc(found, func(a, b Near) int {
+	slices.SortFunc(found, func(a, b NearMiss) int {
 		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.Policy.Namespace, b.Policy.Namespace), cmp.Compare(a.Policy.Name, b.Policy.Name))
 	})
 	return found
 }
 
 // measure makes the tests of precisionOf on one selector, without stopping at the first that fails.
-func measure(t Template, policy *Policy, index int) Near {
-	near, selector := Near{Policy: policy}, policy.Spec.ResourceSelectors[index]
+func measure(t Template, policy *Policy, index int) NearMiss {
+	near, selector := NearMiss{Policy: policy}, policy.Spec.ResourceSelectors[index]
 	differs := func(distance int, field, wants, has string) {
 		near.distance += distance
 		near.Mismatches = append(near.Mismatches, Mismatch{Field: fmt.Sprintf("spec.resourceSelectors[%d].%s", index, field), Wants: wants, Has: has})
@@ -69,7 +69,7 @@ func measure(t Template, policy *Policy, index int) Near {
 	case selector.Name == t.Key.Name:
 		differs(another, "kind", selector.Kind, t.Key.Kind)
 	default:
-		return Near{distance: farthest + 1}
+		return NearMiss{distance: farthest + 1}
 	}
 	if !t.hasVersion(selector) {
 		differs(slip, "apiVersion", selector.APIVersion, strings.Join(slices.Sorted(slices.Values(t.APIVersions)), ", "))

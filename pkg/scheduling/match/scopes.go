@@ -27,8 +27,8 @@ func Scopes(namespace string, selectors []policyv1alpha1.ResourceSelector) []obj
 	return scopes
 }
 
-// Enclosing returns the scopes that hold an object.
-func Enclosing(key object.Key) [6]object.Key {
+// EnclosingScopes returns the scopes that hold an object.
+func EnclosingScopes(key object.Key) [6]object.Key {
 	return [...]object.Key{
 		key, {Group: key.Group, Kind: key.Kind, Name: key.Name},
 		{Group: key.Group, Kind: key.Kind, Namespace: key.Namespace}, {Group: key.Group, Kind: key.Kind},
@@ -91,7 +91,7 @@ func (i *ScopeIndex[P]) Candidates(key object.Key) []*P {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
 	found := sets.New[*P]()
-	for _, scope := range Enclosing(key) {
+	for _, scope := range EnclosingScopes(key) {
 		maps.Copy(found, i.byScope[scope])
 	}
 	return found.UnsortedList()

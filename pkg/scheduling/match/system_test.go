@@ -29,7 +29,7 @@ func TestKubeSystemNeedsANameOrALabel(t *testing.T) {
 		if selects := Choose(template, policies) != nil; selects != test.selects {
 			t.Errorf("%s: selects = %t", name, selects)
 		}
-		if near := Nearest(template, policies); (len(near) == 0) != test.selects {
+		if near := NearMisses(template, policies); (len(near) == 0) != test.selects {
 			t.Errorf("%s: nearest = %v", name, near)
 		}
 	}

@@ -55,12 +55,12 @@ func TestFollow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, stored := placed(test.template, 2, 2), placed(4, 2, 2)
 			stored.Spec.TemplateHash = "before"
-			Follow(b, stored, test.counts)
+			AdoptCounts(b, stored, test.counts)
 			if diff := cmp.Diff(test.want, b); diff != "" {
 				t.Error(diff)
 			}
-			Follow(b, placed(test.template, 2, 2), test.counts)
-			if test.counts.Differ(b) {
+			AdoptCounts(b, placed(test.template, 2, 2), test.counts)
+			if test.counts.DifferFrom(b) {
 				t.Error("a second pass asks for a third")
 			}
 		})
@@ -73,7 +73,7 @@ func TestFollowKeepsAMemberAtZero(t *testing.T) {
 		"a total not yet written":        {ByCluster: map[string]int32{"m1": 2}, Total: 2},
 	} {
 		b, stored := placed(3, 3, 1), placed(4, 3, 1)
-		Follow(b, stored, counts)
+		AdoptCounts(b, stored, counts)
 		if diff := cmp.Diff(stored, b); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}

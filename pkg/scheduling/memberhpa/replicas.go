@@ -16,7 +16,7 @@ var ScaledKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 // MembersDecide reports whether the members' counts, not the template's, say how many replicas there are.
 // Either argument may be nil.
 func MembersDecide(template *unstructured.Unstructured, b *binding.Binding) bool {
-	return template != nil && b != nil && binding.Divided(b) && binding.SelfScheduled(b) &&
+	return template != nil && b != nil && binding.Divided(b) && binding.ScheduledByHub(b) &&
 		binding.Key(b).GroupKind() == ScaledKind && b.Spec.Resource.UID == template.GetUID() && MarksOn(template).Label == "true"
 }
 
@@ -28,9 +28,9 @@ type Counts struct {
 	Generation int64
 }
 
-// Correct reports whether the total should replace the template's count. An edit first has to reach every member.
+// ShouldUpdate reports whether the total should replace the template's count. An edit first has to reach every member.
 // The Counts may be nil.
-func (c *Counts) Correct(template *unstructured.Unstructured) bool {
+func (c *Counts) ShouldUpdate(template *unstructured.Unstructured) bool {
 	if c == nil || c.Generation != template.GetGeneration() {
 		return false
 	}
@@ -38,8 +38,8 @@ func (c *Counts) Correct(template *unstructured.Unstructured) bool {
 	return replicas != int64(c.Total)
 }
 
-// Differ reports whether some cluster's share is not what its member has chosen. The Counts may be nil.
-func (c *Counts) Differ(b *binding.Binding) bool {
+// DifferFrom reports whether some cluster's share is not what its member has chosen. The Counts may be nil.
+func (c *Counts) DifferFrom(b *binding.Binding) bool {
 	return c != nil && slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
 		return target.Replicas != c.share(target.Name)
 	})
@@ -50,10 +50,10 @@ func (c *Counts) share(cluster string) int32 {
 	return max(c.ByCluster[cluster], min(c.Total, 1))
 }
 
-// Follow prepares for the scheduler a copy of the stored binding that has just accepted its template.
+// AdoptCounts prepares for the scheduler a copy of the stored binding that has just accepted its template.
 // Once the template has the members' total, the shares become their counts, so that scaling in drops no cluster. An
 // increase is divided first, which gives a share to a cluster that had none. The Counts may be nil.
-func Follow(b, stored *binding.Binding, counts *Counts) {
+func AdoptCounts(b, stored *binding.Binding, counts *Counts) {
 	if counts == nil || counts.Total != b.Spec.Replicas || counts.Total > stored.Spec.Replicas {
 		if b.Spec.TemplateHash == stored.Spec.TemplateHash {
 			// The shares of members at 0 come on top of the template's count, and nobody has asked for fewer.

@@ -19,7 +19,7 @@ func (p *plan) screen(tiers []affinity) []*candidate {
 		if slices.Contains(p.Evicted, c.Name) {
 			return c.refuse(RuleEviction, "the object is being evicted from it")
 		}
-		if p.Member != "" && c.Name != p.Member {
+		if p.AssignedCluster != "" && c.Name != p.AssignedCluster {
 			return c.refuse(RuleSingle, "not the member of its Workload")
 		}
 		if p.uncovered(c) {
@@ -73,14 +73,14 @@ func (p *plan) barrier(c *candidate) (rule, message string) {
 	if p.Peers.Apart.Has(c.Name) {
 		return RuleWorkloadAffinity, "used by another workload of the anti-affinity group"
 	}
-	if p.Narrow == nil {
+	if p.Filter == nil {
 		return "", ""
 	}
 	if !c.ready {
 		// Its nodes are not known, and not worth waiting for.
 		return RuleReadiness, notReady
 	}
-	objection := p.Narrow(c.Cluster)
+	objection := p.Filter(c.Cluster)
 	p.deferred, p.lacksNodes = p.deferred || objection.Unknown, p.lacksNodes || objection.Rule == RuleFlavor
 	return objection.Rule, objection.Message
 }

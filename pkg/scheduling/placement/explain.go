@@ -14,26 +14,26 @@ import (
 // Explanation is a Decision with what it takes too long to work out, or changes too often to store, on every pass.
 type Explanation struct {
 	Decision
-	// Under names the term of clusterAffinities that the verdicts are about, which may be in use or have failed.
-	Under string
+	// TermName names the term of clusterAffinities that the verdicts are about, which may be in use or have failed.
+	TermName string
 	// Details are by cluster.
 	Details map[string]Detail
-	// PassedOver are the terms of clusterAffinities before the one in use or, if none can be met, all but that one.
-	PassedOver []Term
+	// SkippedTerms are the terms of clusterAffinities before the one in use or, if none can be met, all but that one.
+	SkippedTerms []SkippedTerm
 }
 
 // Detail is what stands behind one Verdict.
 type Detail struct {
 	// Weight is the cluster's in staticWeightList, or 0.
 	Weight int64
-	// Room is set if the placement goes by capacity, and the cluster's is known.
-	Room *int64
+	// AvailableReplicas is set if the placement goes by capacity, and the cluster's is known.
+	AvailableReplicas *int64
 	// Unmet is the part of the affinity that the cluster fails, if the Verdict does not say.
 	Unmet string
 }
 
-// Term says why a term of clusterAffinities is not in use.
-type Term struct {
+// SkippedTerm says why a term of clusterAffinities is not in use.
+type SkippedTerm struct {
 	Name, Message string
 }
 
@@ -44,10 +44,10 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 	var inUse *policyv1alpha1.ClusterAffinityTerm
 	if terms := req.Placement.ClusterAffinities; len(terms) > 0 {
 		at := max(indexOfTerm(req.Placement, decision.AffinityName), 0)
-		inUse, explained.Under = &terms[at], terms[at].AffinityName
+		inUse, explained.TermName = &terms[at], terms[at].AffinityName
 		for i := range terms {
 			if i < at || i > at && !decision.Scheduled() {
-				explained.PassedOver = append(explained.PassedOver, passedOver(req, clusters, &terms[i]))
+				explained.SkippedTerms = append(explained.SkippedTerms, passedOver(req, clusters, &terms[i]))
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 	p := newPlan(req, clusters, inUse)
 	p.decide()
 	tiers, _ := p.tiers()
-	byRoom := p.Whole || p.Once && !p.divided() || p.Workload && byCapacity(&p.placement) || p.Components && onOneCluster(p.bounds)
+	byRoom := p.Colocated || p.SingleCluster && !p.divided() || p.Workload && byCapacity(&p.placement) || p.Components && onOneCluster(p.bounds)
 	for _, c := range p.fleet {
 		var detail Detail
 		if len(p.weights) > 0 {
@@ -63,8 +63,8 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 		}
 		contends := c.verdict.Chosen || slices.Contains([]string{RuleCapacity, RuleSpread, RuleSingle, RuleKept}, c.verdict.Rule)
 		if byRoom && contends && c.ready {
-			if room, known := p.Room(c.Name); known {
-				detail.Room = &room
+			if room, known := p.AvailableReplicas(c.Name); known {
+				detail.AvailableReplicas = &room
 			}
 		}
 		if c.verdict.Rule == RuleAffinity {
@@ -77,14 +77,14 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 	return explained
 }
 
-func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) Term {
+func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) SkippedTerm {
 	switch trial := newPlan(req, clusters, term).decide(); {
 	case trial.Deferred:
-		return Term{term.AffinityName, "the capacity of its clusters is not known yet"}
+		return SkippedTerm{term.AffinityName, "the capacity of its clusters is not known yet"}
 	case !trial.Scheduled():
-		return Term{term.AffinityName, trial.Message}
+		return SkippedTerm{term.AffinityName, trial.Message}
 	}
-	return Term{term.AffinityName, "could be met now, but placed copies do not move to it by themselves"}
+	return SkippedTerm{term.AffinityName, "could be met now, but placed copies do not move to it by themselves"}
 }
 
 // unmet is objection, down to the one requirement of a selector that the cluster fails first.

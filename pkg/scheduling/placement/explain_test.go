@@ -52,14 +52,14 @@ func TestExplain(t *testing.T) {
 		},
 	} {
 		req := workload(test.placement, 3)
-		req.Term, req.Room = test.term, rooms(10, 2, 7, 7)
+		req.Term, req.AvailableReplicas = test.term, rooms(10, 2, 7, 7)
 		decision := Decide(req, test.fleet)
 		explained := Explain(decision, req.after(decision), test.fleet)
 		var got []string
-		if explained.Under != "" {
-			got = append(got, "under "+explained.Under)
+		if explained.TermName != "" {
+			got = append(got, "under "+explained.TermName)
 		}
-		for _, term := range explained.PassedOver {
+		for _, term := range explained.SkippedTerms {
 			got = append(got, term.Name+": "+term.Message)
 		}
 		for _, cluster := range test.fleet {
@@ -68,8 +68,8 @@ func TestExplain(t *testing.T) {
 			if detail.Weight > 0 {
 				text += fmt.Sprint(" weight ", detail.Weight)
 			}
-			if detail.Room != nil {
-				text += fmt.Sprint(" room ", *detail.Room)
+			if detail.AvailableReplicas != nil {
+				text += fmt.Sprint(" room ", *detail.AvailableReplicas)
 			}
 			if text != "" {
 				got = append(got, cluster.Name+" "+strings.TrimSpace(text))

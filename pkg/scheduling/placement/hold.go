@@ -11,13 +11,13 @@ import (
 // HeldSuffix follows the objection to a cluster in the verdict of RuleHeld.
 const HeldSuffix = "; its copy is held until scheduling succeeds"
 
-// Holds reports whether copies stay while a placement, which may be nil, cannot be met.
-func Holds(placement *policyv1alpha1.Placement) bool {
+// HoldsCopies reports whether copies stay while a placement, which may be nil, cannot be met.
+func HoldsCopies(placement *policyv1alpha1.Placement) bool {
 	return placement == nil || placement.WhenUnschedulable != policyv1alpha1.UnschedulableDelete
 }
 
-// Held returns the clusters that keep a copy only because the placement cannot be met.
-func (d Decision) Held() []string {
+// HeldClusters returns the clusters that keep a copy only because the placement cannot be met.
+func (d Decision) HeldClusters() []string {
 	var held []string
 	for _, verdict := range d.Verdicts {
 		if verdict.Rule == RuleHeld {
@@ -31,7 +31,7 @@ func (d Decision) Held() []string {
 // label lost from a cluster, looks no different from a wish to have none.
 func (r Request) hold(d Decision) Decision {
 	// A Job's remaining shares have taken up the parallelism of those that it lost.
-	if !Holds(r.Placement) || len(d.Clusters) > 0 && (d.Scheduled() || r.Job != nil) {
+	if !HoldsCopies(r.Placement) || len(d.Clusters) > 0 && (d.Scheduled() || r.Job != nil) {
 		return d
 	}
 	for i, verdict := range d.Verdicts {
@@ -48,7 +48,7 @@ func (r Request) hold(d Decision) Decision {
 	}
 	slices.SortFunc(d.Clusters, byName)
 	d.Retired = r.retire(d.Clusters)
-	switch held := d.Held(); {
+	switch held := d.HeldClusters(); {
 	case len(held) == 1:
 		d.Message += fmt.Sprintf("; the copy on %s is held where it is", held[0])
 	case len(held) > 1:

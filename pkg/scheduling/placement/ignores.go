@@ -5,9 +5,9 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// Ignores reports whether an edit of a cluster that has no copy leaves every decision under a placement as it is,
+// IgnoresClusterChange reports whether an edit of a cluster that has no copy leaves every decision under a placement as it is,
 // verdicts included: no affinity selects the cluster before or after, and for the same reason.
-func Ignores(placement *policyv1alpha1.Placement, before, after *clusterv1alpha1.Cluster) bool {
+func IgnoresClusterChange(placement *policyv1alpha1.Placement, before, after *clusterv1alpha1.Cluster) bool {
 	ignores := func(spec *policyv1alpha1.ClusterAffinity) bool {
 		parsed, err := parseAffinity(spec)
 		objection := parsed.objection(before)

@@ -10,8 +10,8 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Groups knows where the workloads of each affinity and anti-affinity group are placed.
-type Groups struct {
+// GroupIndex knows where the workloads of each affinity and anti-affinity group are placed.
+type GroupIndex struct {
 	mu sync.Mutex
 	// members holds each group's workloads, and joined the groups of each workload.
 	members map[group]map[object.Key]*member
@@ -29,9 +29,9 @@ type member struct {
 	shown            []sets.Set[string]
 }
 
-// NewGroups returns Groups with no workloads.
-func NewGroups() *Groups {
-	return &Groups{members: map[group]map[object.Key]*member{}, joined: map[object.Key]sets.Set[group]{}}
+// NewGroupIndex returns Groups with no workloads.
+func NewGroupIndex() *GroupIndex {
+	return &GroupIndex{members: map[group]map[object.Key]*member{}, joined: map[object.Key]sets.Set[group]{}}
 }
 
 func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.Set[group] {
@@ -50,7 +50,7 @@ func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.S
 
 // Peers returns where the other workloads of these groups are. From then on, Settle names the workload when that
 // changes.
-func (g *Groups) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) Peers {
+func (g *GroupIndex) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) Peers {
 	var peers Peers
 	if names == nil {
 		return peers
@@ -83,7 +83,7 @@ func (g *Groups) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroup
 }
 
 // Reserve records a placement that is about to be stored.
-func (g *Groups) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) {
+func (g *GroupIndex) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for group := range groupsOf(key, names) {
@@ -91,8 +91,8 @@ func (g *Groups) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinityGro
 	}
 }
 
-// Settle records a workload's stored groups and clusters, and returns the peers to which that may open a cluster.
-func (g *Groups) Settle(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
+// Commit records a workload's stored groups and clusters, and returns the peers to which that may open a cluster.
+func (g *GroupIndex) Commit(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	groups := groupsOf(key, names)
@@ -120,7 +120,7 @@ func (g *Groups) Settle(key object.Key, names *workv1alpha2.WorkloadAffinityGrou
 	return affected
 }
 
-func (g *Groups) join(to group, key object.Key) *member {
+func (g *GroupIndex) join(to group, key object.Key) *member {
 	if g.members[to] == nil {
 		g.members[to] = map[object.Key]*member{}
 	}
@@ -130,7 +130,7 @@ func (g *Groups) join(to group, key object.Key) *member {
 	return g.members[to][key]
 }
 
-func (g *Groups) leave(from group, key object.Key) {
+func (g *GroupIndex) leave(from group, key object.Key) {
 	if delete(g.members[from], key); len(g.members[from]) == 0 {
 		delete(g.members, from)
 	}

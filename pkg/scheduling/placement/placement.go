@@ -33,22 +33,22 @@ type Request struct {
 	Replicas int32
 	// Components is set, in place of Workload, for a workload with several pod templates.
 	Components bool
-	// Whole puts all components on one cluster with room for them, and keeps them there, whatever the placement says
+	// Colocated puts all components on one cluster with room for them, and keeps them there, whatever the placement says
 	// of spreading and dividing.
-	Whole bool
-	// Once gives one cluster what the placement would duplicate.
-	Once bool
-	// Member, if set, is the only cluster that may have the object. It gets all of it, with or without room.
-	Member string
+	Colocated bool
+	// SingleCluster gives one cluster what the placement would duplicate.
+	SingleCluster bool
+	// AssignedCluster, if set, is the only cluster that may have the object. It gets all of it, with or without room.
+	AssignedCluster string
 	// Finished is set for an object other than a Job that has run to its end. No cluster is added after that.
 	Finished bool
 	// Draining is that of a Job, for another object that must not take up an earlier copy.
 	Draining sets.Set[string]
-	// Narrow, if set, can keep a new copy from a ready cluster that the placement allows.
-	Narrow func(*clusterv1alpha1.Cluster) Objection
-	// Room returns how many replicas, or whole sets of components, a cluster can hold, with those that it runs
+	// Filter, if set, can keep a new copy from a ready cluster that the placement allows.
+	Filter func(*clusterv1alpha1.Cluster) Rejection
+	// AvailableReplicas returns how many replicas, or whole sets of components, a cluster can hold, with those that it runs
 	// already. It is called only for Whole, Once or a placement that CountsRoom, and only when there is something to place.
-	Room func(cluster string) (replicas int64, known bool)
+	AvailableReplicas func(cluster string) (replicas int64, known bool)
 	// Peers are the other workloads of the object's groups.
 	Peers Peers
 	// Current is the stored result.
@@ -59,8 +59,8 @@ type Request struct {
 	Job *Job
 }
 
-// Objection is why a cluster gets no new copy. The zero value is none.
-type Objection struct {
+// Rejection is why a cluster gets no new copy. The zero value is none.
+type Rejection struct {
 	Rule, Message string
 	// Unknown defers the decision.
 	Unknown bool
@@ -110,8 +110,8 @@ type Decision struct {
 	Verdicts []Verdict
 	// Groups takes the place of Verdicts in a Brief.
 	Groups []workv1alpha2.Verdict
-	// LacksRoom is set on a failure that more free capacity, or other nodes, could mend.
-	LacksRoom bool
+	// InsufficientCapacity is set on a failure that more free capacity, or other nodes, could mend.
+	InsufficientCapacity bool
 	// Deferred is set when a cluster's room matters and is not known yet. The decision is then that of Keep.
 	Deferred bool
 }
@@ -156,8 +156,8 @@ func Keep(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	return Decision{Clusters: kept, Retired: req.retire(kept)}
 }
 
-// Differs reports whether a Cluster changed in a way that a decision can see.
-func Differs(before, after *clusterv1alpha1.Cluster) bool {
+// ClusterChanged reports whether a Cluster changed in a way that a decision can see.
+func ClusterChanged(before, after *clusterv1alpha1.Cluster) bool {
 	return !maps.Equal(before.Labels, after.Labels) ||
 		(before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) ||
 		before.IsReady() != after.IsReady() ||

@@ -231,13 +231,13 @@ func TestKeep(t *testing.T) {
 func TestDiffers(t *testing.T) {
 	before := members("m1")[0]
 	for _, change := range []string{"env=a", "region=a", "provider=a", "zone=a", "taint=a:NoSchedule", "down", "bare", "leaving"} {
-		if !Differs(before, members("m1 " + change)[0]) {
+		if !ClusterChanged(before, members("m1 " + change)[0]) {
 			t.Errorf("%s goes unseen", change)
 		}
 	}
 	after := before.DeepCopy()
 	after.Status.KubernetesVersion, after.Status.Conditions[0].Message = "v2", "still fine"
-	if Differs(before, after) {
+	if ClusterChanged(before, after) {
 		t.Error("a change that no decision reads counts")
 	}
 }

@@ -83,8 +83,8 @@ var noClusterFit = outcome{reason: workv1alpha2.ReasonNoClusterFit}
 
 func newPlan(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) *plan {
 	p := &plan{Request: req, term: term, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
-	p.overflows = (req.Workload || req.Whole) && byCapacity(&p.placement)
-	if req.Member != "" {
+	p.overflows = (req.Workload || req.Colocated) && byCapacity(&p.placement)
+	if req.AssignedCluster != "" {
 		p.placement.ReplicaScheduling = nil
 	}
 	if !p.single() {
@@ -108,7 +108,7 @@ func (p *plan) decide() Decision {
 	result := p.place()
 	decision := Decision{
 		Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.fleet)),
-		LacksRoom: p.lacksRoom || p.lacksNodes && result.reason != workv1alpha2.ReasonSuccess, Deferred: p.deferred,
+		InsufficientCapacity: p.lacksRoom || p.lacksNodes && result.reason != workv1alpha2.ReasonSuccess, Deferred: p.deferred,
 	}
 	for i, c := range p.fleet {
 		decision.Verdicts[i] = c.verdict

@@ -264,7 +264,7 @@ func TestAnIgnoredEditChangesNoDecision(t *testing.T) {
 		}
 		edited, i := slices.Clone(clusters), d.IntN(len(clusters))
 		edited[i] = d.cluster(i, "down", "bare", "taint=busy:NoSchedule")
-		if !Ignores(req.Placement, clusters[i], edited[i]) {
+		if !IgnoresClusterChange(req.Placement, clusters[i], edited[i]) {
 			return
 		}
 		ignored++

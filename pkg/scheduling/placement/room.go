@@ -9,8 +9,8 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// CountsRoom reports whether a binding's clusters depend on their free capacity.
-func CountsRoom(spec *workv1alpha2.BindingSpec) bool {
+// UsesCapacity reports whether a binding's clusters depend on their free capacity.
+func UsesCapacity(spec *workv1alpha2.BindingSpec) bool {
 	if spec.Placement == nil {
 		return false
 	}
@@ -92,7 +92,7 @@ const elsewhere = "eligible, but the replicas are placed elsewhere"
 func (p *plan) weighByRoom(candidates []*candidate) bool {
 	for _, c := range candidates {
 		if c.room = shareOf(c); c.ready {
-			room, known := p.Room(c.Name)
+			room, known := p.AvailableReplicas(c.Name)
 			if p.deferred = p.deferred || !known; p.Replan || room > c.room {
 				c.room = min(room, math.MaxInt32)
 			}

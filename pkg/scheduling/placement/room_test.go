@@ -50,7 +50,7 @@ func summary(d Decision) string {
 	if !d.Scheduled() {
 		words = append(words, d.Reason)
 	}
-	if d.LacksRoom {
+	if d.InsufficientCapacity {
 		words = append(words, "waits")
 	}
 	if d.Deferred {
@@ -65,7 +65,7 @@ func TestPlacingByRoom(t *testing.T) {
 		want   string
 	}
 	scale := func(n int32) func(*Request) { return func(r *Request) { r.Replicas = n } }
-	room := func(all ...int64) func(*Request) { return func(r *Request) { r.Room = rooms(all...) } }
+	room := func(all ...int64) func(*Request) { return func(r *Request) { r.AvailableReplicas = rooms(all...) } }
 	evict := func(names ...string) func(*Request) { return func(r *Request) { r.Evicted = names } }
 	reschedule := func(r *Request) { r.Reschedule = true }
 	components := func(r *Request) { r.Workload, r.Components, r.Replicas = false, true, 0 }
@@ -119,7 +119,7 @@ func TestPlacingByRoom(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			req, clusters := workload(test.policy, 1), members("m1 region=a", "m2 region=b", "m3 region=b")
-			req.Room = rooms(test.room...)
+			req.AvailableReplicas = rooms(test.room...)
 			for i, step := range test.steps {
 				step.change(&req)
 				got := Decide(req, clusters)
@@ -137,8 +137,8 @@ func TestPlacingByRoom(t *testing.T) {
 
 func TestOnlyTheTermInUseCounts(t *testing.T) {
 	before, after := ordered(dynamic, "m1", "m2>m3"), ordered(dynamic, "m3", "m2>m3", "m1")
-	if !SameUnder("t2", &before, &after) || SameUnder("t1", &before, &after) || SameUnder("t3", &before, &after) ||
-		SameUnder("t2", &before, new(spreading(after, by("cluster", 1, 1)))) {
+	if !EqualForTerm("t2", &before, &after) || EqualForTerm("t1", &before, &after) || EqualForTerm("t3", &before, &after) ||
+		EqualForTerm("t2", &before, new(spreading(after, by("cluster", 1, 1)))) {
 		t.Error("only an edit of another term should be the same")
 	}
 	if got := TermOf(&before, []workv1alpha2.TargetCluster{{Name: "m3", Replicas: 1}}, three); got != "t2" {
@@ -150,7 +150,7 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 	forSeeds(t, 500, func(d dice, fail func(string, ...any)) {
 		req, clusters := d.request(0), d.fleet()
 		room := make([]int64, len(clusters))
-		req.Room = rooms(room...)
+		req.AvailableReplicas = rooms(room...)
 		for step := range 15 {
 			switch i := d.IntN(len(clusters)); {
 			case step == 0 || d.IntN(8) == 0:
@@ -201,7 +201,7 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 			again := req
 			if got.Scheduled() && mins {
 				// A workload that is placed does not so much as look at capacity.
-				again.Room = nil
+				again.AvailableReplicas = nil
 			}
 			if diff := cmp.Diff(got, Decide(again, clusters)); diff != "" {
 				fail("%s, and deciding again: %s", moved, diff)
@@ -212,26 +212,26 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 
 func TestGroups(t *testing.T) {
 	a, b, elsewhere := object.Key{Namespace: "x", Name: "a"}, object.Key{Namespace: "x", Name: "b"}, object.Key{Namespace: "y", Name: "b"}
-	names, groups := &workv1alpha2.WorkloadAffinityGroups{AffinityGroup: "k=v", AntiAffinityGroup: "l=v"}, NewGroups()
+	names, groups := &workv1alpha2.WorkloadAffinityGroups{AffinityGroup: "k=v", AntiAffinityGroup: "l=v"}, NewGroupIndex()
 	expect := func(when string, got, want any) {
 		t.Helper()
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", when, diff)
 		}
 	}
-	groups.Settle(a, names, sets.New("m1"))
+	groups.Commit(a, names, sets.New("m1"))
 	expect("alone", groups.Peers(a, names), Peers{})
 	expect("in another namespace", groups.Peers(elsewhere, names), Peers{})
 	expect("stored", groups.Peers(b, names), Peers{Together: sets.New("m1"), Apart: sets.New("m1")})
 
 	groups.Reserve(a, names, sets.New("m2"))
-	expect("a reservation that nobody saw", groups.Settle(a, names, sets.New("m1")), []object.Key(nil))
+	expect("a reservation that nobody saw", groups.Commit(a, names, sets.New("m1")), []object.Key(nil))
 	groups.Reserve(a, names, sets.New("m2"))
 	expect("reserved", groups.Peers(b, names), Peers{Together: sets.New("m2"), Apart: sets.New("m1", "m2")})
-	expect("a failed write", slices.Compact(groups.Settle(a, names, sets.New("m1"))), []object.Key{b})
+	expect("a failed write", slices.Compact(groups.Commit(a, names, sets.New("m1"))), []object.Key{b})
 
-	expect("deleted", slices.Compact(groups.Settle(a, nil, nil)), []object.Key{b})
-	groups.Settle(b, nil, nil)
-	groups.Settle(elsewhere, nil, nil)
+	expect("deleted", slices.Compact(groups.Commit(a, nil, nil)), []object.Key{b})
+	groups.Commit(b, nil, nil)
+	groups.Commit(elsewhere, nil, nil)
 	expect("left over", len(groups.members)+len(groups.joined), 0)
 }

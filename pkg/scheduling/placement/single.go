@@ -7,13 +7,13 @@ import (
 
 // single reports whether the object goes to one cluster, however many the policy selects.
 func (p *plan) single() bool {
-	return p.Whole || p.Member != "" || p.Once && !p.divided()
+	return p.Colocated || p.AssignedCluster != "" || p.SingleCluster && !p.divided()
 }
 
 // uncovered reports whether a cluster has a copy of a Job that runs Once, but no share of its completions. It is from
 // before the Job was queued, or from a hand edit.
 func (p *plan) uncovered(c *candidate) bool {
-	return p.Once && p.Job != nil && p.Job.Completions != nil && !p.Job.Finished && c.current != nil && c.current.Completions == nil
+	return p.SingleCluster && p.Job != nil && p.Job.Completions != nil && !p.Job.Finished && c.current != nil && c.current.Completions == nil
 }
 
 // placeSingle keeps the object where it is, or finds it one cluster.
@@ -42,10 +42,10 @@ func (p *plan) reachableAnew(c *candidate) bool {
 // best returns the first choice among new clusters, or nothing. Only a Whole workload insists on room: any other
 // starts with the pods that fit.
 func (p *plan) best(candidates []*candidate) []*candidate {
-	needsRoom := p.Whole && p.Member == ""
+	needsRoom := p.Colocated && p.AssignedCluster == ""
 	if needsRoom || len(candidates) > 1 {
 		for _, c := range candidates {
-			room, known := p.Room(c.Name)
+			room, known := p.AvailableReplicas(c.Name)
 			c.room, p.deferred = room, p.deferred || !known
 		}
 	}
@@ -61,9 +61,9 @@ func (p *plan) best(candidates []*candidate) []*candidate {
 func (p *plan) alone(chosen *candidate, candidates []*candidate) outcome {
 	why := "the queue's quota covers one run"
 	switch {
-	case p.Member != "":
+	case p.AssignedCluster != "":
 		why = "its Workload has one member"
-	case p.Whole:
+	case p.Colocated:
 		why = "its pods must run together"
 	}
 	for _, c := range candidates {

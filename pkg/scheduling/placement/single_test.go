@@ -13,22 +13,24 @@ import (
 )
 
 // flavored lets through the clusters with the label gpu=yes, and does not know of those with gpu=maybe.
-func flavored(cluster *clusterv1alpha1.Cluster) Objection {
+func flavored(cluster *clusterv1alpha1.Cluster) Rejection {
 	if cluster.Labels["gpu"] == "yes" {
-		return Objection{}
+		return Rejection{}
 	}
-	return Objection{Rule: RuleFlavor, Message: "has no GPU", Unknown: cluster.Labels["gpu"] == "maybe"}
+	return Rejection{Rule: RuleFlavor, Message: "has no GPU", Unknown: cluster.Labels["gpu"] == "maybe"}
 }
 
 func TestOneClusterAndFlavors(t *testing.T) {
 	type change = func(*Request)
-	whole := func(r *Request) { r.Whole, r.Components, r.Workload, r.Replicas = true, true, false, 0 }
-	once := func(r *Request) { r.Once = true }
+	whole := func(r *Request) { r.Colocated, r.Components, r.Workload, r.Replicas = true, true, false, 0 }
+	once := func(r *Request) { r.SingleCluster = true }
 	job := func(r *Request) { r.Job = &Job{Completions: new(int32(12))} }
-	narrowed := func(r *Request) { r.Narrow = flavored }
+	narrowed := func(r *Request) { r.Filter = flavored }
 	finished := func(r *Request) { r.Finished = true }
-	room := func(all ...int64) change { return func(r *Request) { r.Room = rooms(all...) } }
-	member := func(name string) change { return func(r *Request) { r.Member, r.Room = name, nil } }
+	room := func(all ...int64) change { return func(r *Request) { r.AvailableReplicas = rooms(all...) } }
+	member := func(name string) change {
+		return func(r *Request) { r.AssignedCluster, r.AvailableReplicas = name, nil }
+	}
 	at := func(name string, replicas int32) change {
 		return func(r *Request) {
 			r.Current = append(r.Current, workv1alpha2.TargetCluster{Name: name, Replicas: replicas})
@@ -79,7 +81,7 @@ func TestOneClusterAndFlavors(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			req, clusters := workload(test.policy, 6), test.fleet
-			if req.Room = rooms(1, 3, 2); clusters == nil {
+			if req.AvailableReplicas = rooms(1, 3, 2); clusters == nil {
 				clusters = three
 			}
 			for _, change := range test.changes {
@@ -87,7 +89,7 @@ func TestOneClusterAndFlavors(t *testing.T) {
 			}
 			got := Decide(req, clusters)
 			says := got.Reason + ": " + got.Message
-			if got.LacksRoom {
+			if got.InsufficientCapacity {
 				says += " lacks room"
 			}
 			if got.Deferred {

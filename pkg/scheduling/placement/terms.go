@@ -20,8 +20,8 @@ func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	inUse := indexOfTerm(req.Placement, req.Term)
 	start := max(inUse, 0)
 	// A Job's shares cannot move without losing their running pods, so it leaves its term only when it has none.
-	stays := len(req.Current) > 0 && (req.Job != nil || req.Whole || req.Once || req.Finished)
-	if req.Reschedule && !stays || req.Member != "" && !slices.ContainsFunc(req.Current, func(t workv1alpha2.TargetCluster) bool { return t.Name == req.Member }) {
+	stays := len(req.Current) > 0 && (req.Job != nil || req.Colocated || req.SingleCluster || req.Finished)
+	if req.Reschedule && !stays || req.AssignedCluster != "" && !slices.ContainsFunc(req.Current, func(t workv1alpha2.TargetCluster) bool { return t.Name == req.AssignedCluster }) {
 		start = 0
 	}
 
@@ -33,7 +33,7 @@ func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 			decision.AffinityName = terms[i].AffinityName
 			return decision
 		}
-		lacksRoom = lacksRoom || decision.LacksRoom
+		lacksRoom = lacksRoom || decision.InsufficientCapacity
 		// The failure under the term in use is the one that keeps the copies.
 		if i == start || i == inUse {
 			failure = decision
@@ -42,7 +42,7 @@ func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 			break
 		}
 	}
-	if failure.LacksRoom = lacksRoom; inUse >= 0 {
+	if failure.InsufficientCapacity = lacksRoom; inUse >= 0 {
 		failure.AffinityName = req.Term
 	}
 	return failure
@@ -90,8 +90,8 @@ func byTier(candidates []*candidate) [][]*candidate {
 	return slices.DeleteFunc(tiers, func(tier []*candidate) bool { return len(tier) == 0 })
 }
 
-// SameUnder reports whether two placements differ in nothing but terms of clusterAffinities other than this one.
-func SameUnder(term string, a, b *policyv1alpha1.Placement) bool {
+// EqualForTerm reports whether two placements differ in nothing but terms of clusterAffinities other than this one.
+func EqualForTerm(term string, a, b *policyv1alpha1.Placement) bool {
 	if a == nil || b == nil {
 		return false
 	}

@@ -71,8 +71,8 @@ func (d Decision) Grouped() []workv1alpha2.Verdict {
 	return groups
 }
 
-// Brief returns the decision in a form that is worth keeping for every object of a large fleet. d may be nil.
-func (d *Decision) Brief() *Decision {
+// Compact returns the decision in a form that is worth keeping for every object of a large fleet. d may be nil.
+func (d *Decision) Compact() *Decision {
 	if d == nil {
 		return nil
 	}

@@ -23,8 +23,8 @@ type Flavors func(name string) *kueue.ResourceFlavor
 type Nodes func(cluster string, labels map[string]string) (found, known bool)
 
 // Narrow returns the filter that turns down a cluster unless, for each pod set, it has a node of that set's flavors.
-func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alpha1.Cluster) placement.Objection {
-	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alpha1.Cluster) placement.Rejection {
+	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		for i := range w.Spec.PodSets {
 			set := &w.Spec.PodSets[i]
 			if workload.CountOf(w, set) == 0 {
@@ -35,7 +35,7 @@ func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alph
 			for _, name := range flavorsOf(w, set.Name) {
 				flavor := flavors(name)
 				if flavor == nil {
-					return placement.Objection{Rule: placement.RuleFlavor, Message: "the assigned flavor " + name + " does not exist"}
+					return placement.Rejection{Rule: placement.RuleFlavor, Message: "the assigned flavor " + name + " does not exist"}
 				}
 				if maps.Copy(labels, flavor.Spec.NodeLabels); len(flavor.Spec.NodeLabels) > 0 {
 					labelled = append(labelled, name)
@@ -45,10 +45,10 @@ func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alph
 				continue
 			}
 			if found, known := nodes(cluster.Name, labels); !found {
-				return placement.Objection{Rule: placement.RuleFlavor, Message: "has no node of the flavor " + strings.Join(labelled, " and "), Unknown: !known}
+				return placement.Rejection{Rule: placement.RuleFlavor, Message: "has no node of the flavor " + strings.Join(labelled, " and "), Unknown: !known}
 			}
 		}
-		return placement.Objection{}
+		return placement.Rejection{}
 	}
 }
 

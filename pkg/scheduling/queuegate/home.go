@@ -13,7 +13,7 @@ import (
 const RuleClaims = "claims"
 
 // Filter can keep a new copy from a cluster.
-type Filter = func(*clusterv1alpha1.Cluster) placement.Objection
+type Filter = func(*clusterv1alpha1.Cluster) placement.Rejection
 
 // Homes returns those of the clusters with a job's data that it should wait for, and when that may change by itself.
 // It waits for room, and for a member that is away or cordoned. It gives up one that it would be evicted from, or
@@ -45,9 +45,9 @@ func (s Search) Homes(withData []string) (homes []string, later time.Time) {
 
 // Confine returns a filter that also turns down every cluster but a job's homes, if it has any.
 func Confine(homes []string, filter Filter) Filter {
-	return func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		if len(homes) > 0 && !slices.Contains(homes, cluster.Name) {
-			return placement.Objection{Rule: RuleClaims, Message: "the data of its claims is on " + strings.Join(homes, " and ")}
+			return placement.Rejection{Rule: RuleClaims, Message: "the data of its claims is on " + strings.Join(homes, " and ")}
 		}
 		return filter(cluster)
 	}

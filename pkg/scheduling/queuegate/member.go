@@ -31,7 +31,7 @@ func MayNeedMember(w *kueue.Workload) bool {
 type Owner struct {
 	// Binding has a placement.
 	Binding *binding.Binding
-	Clocks  failover.Clocks
+	Clocks  failover.UnhealthySince
 	// Unreported is set while its member has yet to say whether it has finished.
 	Unreported bool
 }
@@ -49,7 +49,7 @@ type Search struct {
 	Home []string
 	// Room, for the whole Workload, Narrow and Peers are those of a placement.Request.
 	Room   func(cluster string) (int64, bool)
-	Narrow func(*clusterv1alpha1.Cluster) placement.Objection
+	Narrow func(*clusterv1alpha1.Cluster) placement.Rejection
 	Peers  placement.Peers
 	Now    time.Time
 }
@@ -74,7 +74,7 @@ const (
 // that may end by itself, if ever.
 func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 	// What keeps only new copies away does not matter once pods run there, or nodes are being made for them.
-	running := slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.Wanted(o.Binding).Has(s.Member) })
+	running := slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.WantedClusters(o.Binding).Has(s.Member) })
 	for _, b := range s.policies() {
 		switch objection, held := s.objection(b, s.Member, s.Provisioned || running); {
 		case held && running:
@@ -86,7 +86,7 @@ func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 	if tenure == Deselected {
 		return tenure, why, later
 	}
-	situation := failover.Situation{Clusters: map[string]*clusterv1alpha1.Cluster{}, Now: s.Now}
+	situation := failover.Input{Clusters: map[string]*clusterv1alpha1.Cluster{}, Now: s.Now}
 	if slices.ContainsFunc(s.Owners, func(o Owner) bool { return o.Unreported }) {
 		situation.Unreported = sets.New(s.Member)
 	}
@@ -94,12 +94,12 @@ func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 		situation.Clusters[cluster.Name] = cluster
 	}
 	for _, owner := range s.Owners {
-		if failover.Leaving(owner.Binding, s.Member) {
+		if failover.IsEvicting(owner.Binding, s.Member) {
 			return Barred, "the binding " + owner.Binding.Name + " is being evicted from it", later
 		}
 		there := *owner.Binding
 		there.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: s.Member}}
-		due, next := failover.Due(&there, situation, owner.Clocks)
+		due, next := failover.DueEvictions(&there, situation, owner.Clocks)
 		switch {
 		case len(due) > 0 && due[0].Reason == failover.ReasonTaint:
 			return Tainted, due[0].Message, later
@@ -121,7 +121,7 @@ func (s Search) Choose() placement.Decision {
 		room, known := s.Room(cluster)
 		return room + 1, known
 	}
-	withNodes := s.choose(anyRoom, func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	withNodes := s.choose(anyRoom, func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		if objection := provisions(cluster); objection.Rule != "" {
 			return objection
 		}
@@ -133,7 +133,7 @@ func (s Search) Choose() placement.Decision {
 	return s.choose(anyRoom, provisions)
 }
 
-func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Objection) placement.Decision {
+func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Rejection) placement.Decision {
 	policies, narrow := s.policies(), Confine(s.Home, narrow)
 	trial := s.trial(policies[0], "")
 	if s.Member != "" {
@@ -142,10 +142,10 @@ func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1al
 	for _, owner := range s.Owners {
 		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, owner.Binding.Spec.GracefulEvictionTasks...)
 	}
-	return schedule(trial, binding.Fleet{Clusters: s.Clusters, Room: room, Peers: s.Peers, Narrow: func(cluster *clusterv1alpha1.Cluster) placement.Objection {
+	return schedule(trial, binding.ScheduleInput{Clusters: s.Clusters, AvailableReplicas: room, Peers: s.Peers, Filter: func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		for _, other := range policies[1:] {
 			if objection, _ := s.objection(other, cluster.Name, false); objection != "" {
-				return placement.Objection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + objection}
+				return placement.Rejection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + objection}
 			}
 		}
 		return narrow(cluster)
@@ -158,8 +158,8 @@ func (s Search) objection(b *binding.Binding, cluster string, settled bool) (why
 	if settled {
 		current = cluster
 	}
-	decision := schedule(s.trial(b, current), binding.Fleet{Clusters: s.Clusters, Member: cluster})
-	if held = len(decision.Held()) > 0; len(decision.Clusters) > 0 && !held {
+	decision := schedule(s.trial(b, current), binding.ScheduleInput{Clusters: s.Clusters, AssignedCluster: cluster})
+	if held = len(decision.HeldClusters()) > 0; len(decision.Clusters) > 0 && !held {
 		return "", false
 	}
 	for _, verdict := range decision.Verdicts {
@@ -190,11 +190,11 @@ func (s Search) trial(b *binding.Binding, current string) *binding.Binding {
 	if current != "" {
 		trial.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: current}}
 	}
-	failover.Bar(trial, s.Clusters, s.Now)
+	failover.ExcludeClusters(trial, s.Clusters, s.Now)
 	return trial
 }
 
-func schedule(trial *binding.Binding, fleet binding.Fleet) placement.Decision {
+func schedule(trial *binding.Binding, fleet binding.ScheduleInput) placement.Decision {
 	decision, err := binding.Schedule(trial, &binding.Content{Workload: &interpreter.Workload{Whole: true}}, fleet)
 	if err != nil {
 		return placement.Decision{Reason: workv1alpha2.ReasonSchedulerError, Message: err.Error()}
@@ -202,12 +202,12 @@ func schedule(trial *binding.Binding, fleet binding.Fleet) placement.Decision {
 	return decision
 }
 
-func provisions(cluster *clusterv1alpha1.Cluster) placement.Objection {
+func provisions(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 	const kind = "ProvisioningRequest"
 	for _, version := range []string{"v1", autoscaling.GroupVersion.Version} {
 		if placement.Serves(cluster, autoscaling.GroupVersion.Group+"/"+version, kind) {
-			return placement.Objection{}
+			return placement.Rejection{}
 		}
 	}
-	return placement.Objection{Rule: placement.RuleAPI, Message: "does not serve " + kind}
+	return placement.Rejection{Rule: placement.RuleAPI, Message: "does not serve " + kind}
 }

@@ -57,7 +57,7 @@ func search(t *testing.T, w *kueue.Workload, clusters []string, specs ...string)
 	})
 	for i, spec := range specs {
 		b := parse[binding.Binding](t, fmt.Sprintf("spec: {resource: {apiVersion: v1, kind: Pod, name: p%d}, %s}", i, spec))
-		s.Owners = append(s.Owners, Owner{Binding: b, Clocks: failover.Clocks{"m1": now.Add(-time.Minute)}})
+		s.Owners = append(s.Owners, Owner{Binding: b, Clocks: failover.UnhealthySince{"m1": now.Add(-time.Minute)}})
 	}
 	return s
 }
@@ -136,11 +136,11 @@ func TestNarrowAsksOnlyForLabels(t *testing.T) {
 	unlisted := func(string, map[string]string) (bool, bool) { return false, false }
 	for name, test := range map[string]struct {
 		flavors Flavors
-		want    placement.Objection
+		want    placement.Rejection
 	}{
 		"no labels": {flavors: func(string) *kueue.ResourceFlavor { return flavors("any") }},
-		"labels":    {flavors, placement.Objection{Rule: placement.RuleFlavor, Message: "has no node of the flavor main", Unknown: true}},
-		"no flavor": {func(string) *kueue.ResourceFlavor { return nil }, placement.Objection{Rule: placement.RuleFlavor, Message: "the assigned flavor any does not exist"}},
+		"labels":    {flavors, placement.Rejection{Rule: placement.RuleFlavor, Message: "has no node of the flavor main", Unknown: true}},
+		"no flavor": {func(string) *kueue.ResourceFlavor { return nil }, placement.Rejection{Rule: placement.RuleFlavor, Message: "the assigned flavor any does not exist"}},
 	} {
 		if got := Narrow(queued(admitted), test.flavors, unlisted)(&clusterv1alpha1.Cluster{}); got != test.want {
 			t.Errorf("%s: got %+v", name, got)

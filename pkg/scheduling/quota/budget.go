@@ -16,30 +16,30 @@ import (
 type Budget struct {
 	Ledger *Ledger
 	Key    object.Key
-	// Standing is what the workload has whatever the quotas say. Only growth beyond it can be refused.
-	Standing *binding.Binding
+	// Baseline is what the workload has whatever the quotas say. Only growth beyond it can be refused.
+	Baseline *binding.Binding
 	Usage    func(*binding.Binding) corev1.ResourceList
 }
 
-// Try schedules a trial, and gives it the reason QuotaExceeded if it would be refused. It takes nothing.
-func (b Budget) Try(trial *binding.Binding, schedule func(*binding.Binding) placement.Decision) placement.Decision {
-	smaller := b.Ungrown(trial)
+// DryRun schedules a trial, and gives it the reason QuotaExceeded if it would be refused. It takes nothing.
+func (b Budget) DryRun(trial *binding.Binding, schedule func(*binding.Binding) placement.Decision) placement.Decision {
+	smaller := b.AtCurrentSize(trial)
 	decision := schedule(trial)
 	if !decision.Scheduled() {
 		return decision
 	}
-	refusal := b.Ledger.Check(b.Key, b.Usage(b.Standing), b.Usage(trial))
-	if refusal == nil || smaller != nil && b.Try(smaller, schedule).Scheduled() {
+	refusal := b.Ledger.Check(b.Key, b.Usage(b.Baseline), b.Usage(trial))
+	if refusal == nil || smaller != nil && b.DryRun(smaller, schedule).Scheduled() {
 		return decision
 	}
 	decision.Reason, decision.Message = workv1alpha2.ReasonQuotaExceeded, refusal.Error()
 	return decision
 }
 
-// Ungrown returns a copy of a Divided binding that waits for more replicas, at the size that it has. Otherwise it is nil.
-func (b Budget) Ungrown(next *binding.Binding) *binding.Binding {
+// AtCurrentSize returns a copy of a Divided binding that waits for more replicas, at the size that it has. Otherwise it is nil.
+func (b Budget) AtCurrentSize(next *binding.Binding) *binding.Binding {
 	var size int32
-	for _, share := range b.Standing.Spec.Clusters {
+	for _, share := range b.Baseline.Spec.Clusters {
 		size += share.Replicas
 	}
 	if !binding.Divided(next) || size == 0 || size >= next.Spec.Replicas {
@@ -50,11 +50,11 @@ func (b Budget) Ungrown(next *binding.Binding) *binding.Binding {
 	return smaller
 }
 
-// Restrain sets aside what next uses. If that is refused, it takes back as much of next as it must, and held reports
+// ReserveOrRevert sets aside what next uses. If that is refused, it takes back as much of next as it must, and held reports
 // whether the template is among that. decision is nil if next was not scheduled.
-func (b Budget) Restrain(next *binding.Binding, content *binding.Content, fleet binding.Fleet, decision *placement.Decision) (held bool, refusal error) {
+func (b Budget) ReserveOrRevert(next *binding.Binding, content *binding.Content, fleet binding.ScheduleInput, decision *placement.Decision) (held bool, refusal error) {
 	if decision != nil && decision.Scheduled() {
-		refusal = b.Ledger.Take(b.Key, b.Usage(next))
+		refusal = b.Ledger.Reserve(b.Key, b.Usage(next))
 	} else {
 		refusal = b.takeUnplaced(next)
 	}
@@ -63,19 +63,19 @@ func (b Budget) Restrain(next *binding.Binding, content *binding.Content, fleet 
 	}
 	if decision != nil {
 		// An edit that fits where the workload already runs, such as a new image, need not wait for the rest.
-		if KeepPlacement(next, b.Standing, content, fleet); b.takeUnplaced(next) == nil || b.takeCapped(next, content) {
+		if RevertPlacement(next, b.Baseline, content, fleet); b.takeUnplaced(next) == nil || b.takeCapped(next, content) {
 			return false, refusal
 		}
 	}
-	KeepContent(next, b.Standing, content, fleet)
+	RevertContent(next, b.Baseline, content, fleet)
 	return true, refusal
 }
 
 // takeCapped is for a Duplicated workload that trades large pods for more small ones. Its copies keep the replicas
 // that they have until those are small.
 func (b Budget) takeCapped(next *binding.Binding, content *binding.Content) bool {
-	charge, replicas := ChargeOf(next), ptr.Deref(ChargeOf(b.Standing).Cap(), b.Standing.Spec.Replicas)
-	if charge.Earlier == nil || binding.Divided(next) || !content.Counted() || content.Workload.Job != nil || replicas >= next.Spec.Replicas {
+	charge, replicas := ChargeOf(next), ptr.Deref(ChargeOf(b.Baseline).ReplicaCap(), b.Baseline.Spec.Replicas)
+	if charge.Earlier == nil || binding.Divided(next) || !content.HasReplicas() || content.Workload.Job != nil || replicas >= next.Spec.Replicas {
 		return false
 	}
 	charge.Earlier.Replicas = &replicas
@@ -87,11 +87,11 @@ func (b Budget) takeCapped(next *binding.Binding, content *binding.Content) bool
 // would make them larger has to fit now.
 func (b Budget) takeUnplaced(next *binding.Binding) error {
 	if len(next.Spec.GracefulEvictionTasks) > 0 {
-		if err := b.Ledger.Check(b.Key, b.Usage(withEvicted(b.Standing)), b.Usage(withEvicted(next))); err != nil {
+		if err := b.Ledger.Check(b.Key, b.Usage(withEvicted(b.Baseline)), b.Usage(withEvicted(next))); err != nil {
 			return err
 		}
 	}
-	return b.Ledger.Take(b.Key, b.Usage(next))
+	return b.Ledger.Reserve(b.Key, b.Usage(next))
 }
 
 // withEvicted returns b with a share for each evicted copy that still runs.

@@ -24,11 +24,11 @@ type Charge struct {
 	NodeClaim *workv1alpha2.NodeClaim `json:"nodeClaim,omitempty"`
 	// Earlier is the largest unit of the templates whose pods may still run. Any replica may be of that size, since
 	// a controller that is paused, partitioned or stuck scales the old template.
-	Earlier *Earlier `json:"earlier,omitempty"`
+	Earlier *EarlierPods `json:"earlier,omitempty"`
 }
 
-// Earlier is the part of a Charge that lasts until every member has replaced its pods.
-type Earlier struct {
+// EarlierPods is the part of a Charge that lasts until every member has replaced its pods.
+type EarlierPods struct {
 	Requests corev1.ResourceList `json:"requests"`
 	// Replicas, if set, is all that each copy of a Duplicated workload gets meanwhile, as more would not fit.
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -44,8 +44,8 @@ func ChargeOf(b *binding.Binding) Charge {
 	return charge
 }
 
-// Cap returns the replicas that each copy is kept at, or nil.
-func (c Charge) Cap() *int32 {
+// ReplicaCap returns the replicas that each copy is kept at, or nil.
+func (c Charge) ReplicaCap() *int32 {
 	if c.Earlier == nil {
 		return nil
 	}
@@ -107,7 +107,7 @@ func NewCharge(content *binding.Content) (Charge, error) {
 // After returns the Charge of next while the pods of the binding before it may still run.
 func (c Charge) After(before, next *binding.Binding) Charge {
 	if earlier := ChargeOf(before).largest(&before.Spec); len(before.Spec.Clusters) > 0 && raises(c.unit(&next.Spec), earlier) {
-		c.Earlier = &Earlier{Requests: earlier}
+		c.Earlier = &EarlierPods{Requests: earlier}
 	}
 	return c
 }

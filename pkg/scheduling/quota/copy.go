@@ -39,8 +39,8 @@ func DemandOf(manifest *unstructured.Unstructured, rules interpreter.Rules) (dem
 	return Demand{Total: Usage(b, nil), Unit: charge.unit(&b.Spec)}, sent.Workload != nil || charge.Units > 0, err
 }
 
-// Limited returns the pod requests that a namespace's quotas limit, in order.
-func (l *Ledger) Limited(namespace string) []corev1.ResourceName {
+// LimitedResources returns the pod requests that a namespace's quotas limit, in order.
+func (l *Ledger) LimitedResources(namespace string) []corev1.ResourceName {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a := l.accounts[namespace]
@@ -50,7 +50,7 @@ func (l *Ledger) Limited(namespace string) []corev1.ResourceName {
 	var names []corev1.ResourceName
 	for _, limits := range a.limits {
 		for limit := range limits {
-			if name, counted := Request(limit); counted {
+			if name, counted := RequestName(limit); counted {
 				names = append(names, name)
 			}
 		}

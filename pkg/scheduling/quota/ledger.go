@@ -24,8 +24,8 @@ const denial = `admission webhook "resourcebinding.karmada.io" denied the reques
 // Admission is never told that a write failed, so what it set aside is freed after this time.
 const promiseLifetime = 10 * time.Second
 
-// ErrStarting means that the Ledger does not know the quotas and their usage yet.
-var ErrStarting = errors.New("the hub is still counting what its quotas have left")
+// ErrNotSynced means that the Ledger does not know the quotas and their usage yet.
+var ErrNotSynced = errors.New("the hub is still counting what its quotas have left")
 
 // Ledger holds what each namespace may use, and does. It is safe for concurrent use.
 type Ledger struct {
@@ -73,9 +73,9 @@ func NewLedger() *Ledger {
 	return &Ledger{accounts: map[string]*account{}}
 }
 
-// Open declares that every quota and binding has been entered. From then on, wake is given the quotas whose usage
+// MarkSynced declares that every quota and binding has been entered. From then on, wake is given the quotas whose usage
 // has changed and the workloads whose refusal is out of date. It must not call the Ledger.
-func (l *Ledger) Open(wake func(...object.Key)) {
+func (l *Ledger) MarkSynced(wake func(...object.Key)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.wake = wake
@@ -112,8 +112,8 @@ func (l *Ledger) Used(namespace string) (used corev1.ResourceList) {
 	return used
 }
 
-// Settle enters a workload's stored binding, or nil, with its usage, and frees what Take set aside.
-func (l *Ledger) Settle(key object.Key, b *binding.Binding, usage corev1.ResourceList) {
+// Commit enters a workload's stored binding, or nil, with its usage, and frees what Take set aside.
+func (l *Ledger) Commit(key object.Key, b *binding.Binding, usage corev1.ResourceList) {
 	if len(usage) == 0 && !l.charged(key) {
 		return
 	}
@@ -126,8 +126,8 @@ func (l *Ledger) Settle(key object.Key, b *binding.Binding, usage corev1.Resourc
 	})
 }
 
-// Take sets usage aside for a write by the hub, until Settle. If it refuses, the workload is woken later.
-func (l *Ledger) Take(key object.Key, usage corev1.ResourceList) (err error) {
+// Reserve sets usage aside for a write by the hub, until Settle. If it refuses, the workload is woken later.
+func (l *Ledger) Reserve(key object.Key, usage corev1.ResourceList) (err error) {
 	l.edit(key.Namespace, func(a *account) {
 		next := a.charges[key]
 		if err = a.check(key, next.stored, usage); err != nil {
@@ -159,7 +159,7 @@ func (l *Ledger) Admit(b *binding.Binding, before, after corev1.ResourceList, dr
 	key, promised := binding.Key(b), &promise{uid: b.UID, generation: b.Generation, usage: after}
 	l.edit(key.Namespace, func(a *account) {
 		if l.wake == nil {
-			err = ErrStarting
+			err = ErrNotSynced
 		} else if err = a.check(key, before, after); err == nil && !dryRun {
 			next := a.charges[key]
 			if next.promise != nil {

@@ -30,7 +30,7 @@ func bindingOf(name string, generation int64) *binding.Binding {
 // limited returns an open Ledger, and a function that returns the names that it has woken since the last call.
 func limited(limits string) (*Ledger, func() []string) {
 	l, woken := NewLedger(), sets.New[string]()
-	l.Open(func(keys ...object.Key) {
+	l.MarkSynced(func(keys ...object.Key) {
 		for _, key := range keys {
 			woken.Insert(key.Name)
 		}
@@ -55,8 +55,8 @@ func TestOnlyGrowthPastALimitIsRefused(t *testing.T) {
 		"cpu=3 memory=1Gi": true, "cpu=1 memory=1025Mi": false, "cpu=3 example.com/gpu=8": true,
 	} {
 		l, _ := limited("requests.cpu=2 memory=1Gi")
-		l.Settle(workload("web"), nil, amounts("cpu=3"))
-		if err := l.Take(workload("web"), amounts(usage)); (err == nil) != fits {
+		l.Commit(workload("web"), nil, amounts("cpu=3"))
+		if err := l.Reserve(workload("web"), amounts(usage)); (err == nil) != fits {
 			t.Errorf("from cpu=3 to %q: %v", usage, err)
 		}
 	}
@@ -64,10 +64,10 @@ func TestOnlyGrowthPastALimitIsRefused(t *testing.T) {
 
 func TestARefusalSaysWhatIsShort(t *testing.T) {
 	l, _ := limited("cpu=2 memory=4Gi")
-	l.Settle(workload("db"), nil, amounts("cpu=1500m memory=1Gi"))
+	l.Commit(workload("db"), nil, amounts("cpu=1500m memory=1Gi"))
 	const want = `admission webhook "resourcebinding.karmada.io" denied the request: FederatedResourceQuota shop/budget would be exceeded: ` +
 		"cpu is short by 500m (the workload needs 1, others use 1500m, the limit is 2)"
-	if err := l.Take(workload("web"), amounts("cpu=1 memory=1Gi")); err == nil || err.Error() != want {
+	if err := l.Reserve(workload("web"), amounts("cpu=1 memory=1Gi")); err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
@@ -81,27 +81,27 @@ func TestRoomIsFreedOnlyByWhatIsStored(t *testing.T) {
 		}
 	}
 	first, second := workload("first"), workload("second")
-	expectFit(t, l.Take(first, amounts("cpu=2")), true)
-	expectFit(t, l.Take(second, amounts("cpu=2")), false)
-	l.Settle(second, nil, nil)
+	expectFit(t, l.Reserve(first, amounts("cpu=2")), true)
+	expectFit(t, l.Reserve(second, amounts("cpu=2")), false)
+	l.Commit(second, nil, nil)
 	expectWoken()
 
 	// The first write fails.
-	l.Settle(first, nil, nil)
+	l.Commit(first, nil, nil)
 	expectWoken("second")
-	expectFit(t, l.Take(second, amounts("cpu=2")), true)
-	l.Settle(second, nil, amounts("cpu=2"))
+	expectFit(t, l.Reserve(second, amounts("cpu=2")), true)
+	l.Commit(second, nil, amounts("cpu=2"))
 	expectWoken("budget")
 
-	expectFit(t, l.Take(second, amounts("cpu=1")), true)
-	expectFit(t, l.Take(first, amounts("cpu=1")), false)
-	l.Settle(second, nil, amounts("cpu=1"))
+	expectFit(t, l.Reserve(second, amounts("cpu=1")), true)
+	expectFit(t, l.Reserve(first, amounts("cpu=1")), false)
+	l.Commit(second, nil, amounts("cpu=1"))
 	expectWoken("budget", "first")
 
-	expectFit(t, l.Take(first, amounts("cpu=5")), false)
+	expectFit(t, l.Reserve(first, amounts("cpu=5")), false)
 	l.SetLimits(budget, nil)
 	expectWoken("first")
-	if l.Settle(second, nil, nil); len(l.accounts) != 0 || !l.Unlimited("shop") {
+	if l.Commit(second, nil, nil); len(l.accounts) != 0 || !l.Unlimited("shop") {
 		t.Errorf("left over: %v", l.accounts)
 	}
 }
@@ -112,9 +112,9 @@ func TestWorkersCannotOverdraw(t *testing.T) {
 	var admitted atomic.Int32
 	for i := range 64 {
 		workers.Go(func() {
-			if key := workload(strconv.Itoa(i)); l.Take(key, amounts("cpu=1")) == nil {
+			if key := workload(strconv.Itoa(i)); l.Reserve(key, amounts("cpu=1")) == nil {
 				admitted.Add(1)
-				l.Settle(key, nil, amounts("cpu=1"))
+				l.Commit(key, nil, amounts("cpu=1"))
 			}
 		})
 	}
@@ -130,9 +130,9 @@ func TestAnOutsideWriteHoldsRoomUntilItIsSeenOrExpires(t *testing.T) {
 		room := func() error { return l.Admit(bindingOf("other", 1), nil, amounts("cpu=2"), true) }
 		expectFit(t, room(), true)
 		expectFit(t, l.Admit(bindingOf("web", 2), nil, amounts("cpu=1"), false), true)
-		l.Settle(workload("web"), bindingOf("web", 1), nil)
+		l.Commit(workload("web"), bindingOf("web", 1), nil)
 		expectFit(t, room(), false)
-		l.Settle(workload("web"), bindingOf("web", 2), nil)
+		l.Commit(workload("web"), bindingOf("web", 2), nil)
 		expectFit(t, room(), true)
 
 		expectFit(t, l.Admit(bindingOf("web", 3), nil, amounts("cpu=1"), false), true)
@@ -144,7 +144,7 @@ func TestAnOutsideWriteHoldsRoomUntilItIsSeenOrExpires(t *testing.T) {
 
 func TestOnlyGrowthWaitsForTheStart(t *testing.T) {
 	l := NewLedger()
-	if err := l.Admit(bindingOf("web", 1), nil, amounts("cpu=1"), false); !errors.Is(err, ErrStarting) || l.Unlimited("shop") {
+	if err := l.Admit(bindingOf("web", 1), nil, amounts("cpu=1"), false); !errors.Is(err, ErrNotSynced) || l.Unlimited("shop") {
 		t.Errorf("got %v", err)
 	}
 	expectFit(t, l.Admit(bindingOf("web", 1), amounts("cpu=2"), amounts("cpu=1"), false), true)

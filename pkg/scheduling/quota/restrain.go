@@ -15,8 +15,8 @@ import (
 // rule is that of the verdict on a cluster that only a quota turns down.
 const rule = "quota"
 
-// KeepPlacement takes back the scheduling of next. It stays on the clusters of before, less those that it must leave.
-func KeepPlacement(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+// RevertPlacement takes back the scheduling of next. It stays on the clusters of before, less those that it must leave.
+func RevertPlacement(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
 	keepClusters(next, before, content, fleet)
 	if binding.Divided(next) {
 		return
@@ -28,8 +28,8 @@ func KeepPlacement(next, before *binding.Binding, content *binding.Content, flee
 	}
 }
 
-// KeepContent does the same, and also takes back the acceptance of the template, which holds the copies if it changed.
-func KeepContent(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+// RevertContent does the same, and also takes back the acceptance of the template, which holds the copies if it changed.
+func RevertContent(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
 	spec, old := &next.Spec, before.Spec.DeepCopy()
 	spec.TemplateHash, spec.Rollout, spec.WorkloadAffinityGroups = old.TemplateHash, old.Rollout, old.WorkloadAffinityGroups
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = old.Replicas, old.ReplicaRequirements, old.Components
@@ -45,13 +45,13 @@ func KeepContent(next, before *binding.Binding, content *binding.Content, fleet 
 	keepClusters(next, before, content, fleet)
 }
 
-func keepClusters(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet) {
+func keepClusters(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
 	old := before.Spec.DeepCopy()
 	next.Spec.Clusters, next.Spec.Retired = old.Clusters, old.Retired
 	keepAnnotation(next, before, policyv1alpha1.AppliedPlacementAnnotation)
 	keepAnnotation(next, before, flotillav1alpha1.AffinityTermAnnotation)
 	keepAnnotation(next, before, flotillav1alpha1.RescheduledAnnotation)
-	binding.Keep(next, content, fleet)
+	binding.KeepClusters(next, content, fleet)
 }
 
 func keepAnnotation(next, before *binding.Binding, key string) {
@@ -61,8 +61,8 @@ func keepAnnotation(next, before *binding.Binding, key string) {
 	}
 }
 
-// Refused returns what stands in for a decision that a quota refused. kept is the binding as it will be stored.
-func Refused(decision placement.Decision, kept *binding.Binding, refusal error) placement.Decision {
+// RejectedDecision returns what stands in for a decision that a quota refused. kept is the binding as it will be stored.
+func RejectedDecision(decision placement.Decision, kept *binding.Binding, refusal error) placement.Decision {
 	refused := placement.Decision{
 		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: refusal.Error(),
 		AffinityName: kept.Annotations[flotillav1alpha1.AffinityTermAnnotation], Verdicts: slices.Clone(decision.Verdicts),

@@ -19,18 +19,18 @@ func TestWhatARefusalKeeps(t *testing.T) {
 			"clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}, {name: gone, replicas: 2}]}"
 		grown = "templateHash: new, replicas: 6, replicaRequirements: {resourceRequest: {cpu: 2}}, "
 	)
-	var fleet binding.Fleet
+	var fleet binding.ScheduleInput
 	for _, name := range []string{"a", "b", "c"} {
 		fleet.Clusters = append(fleet.Clusters, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	for name, c := range map[string]struct {
-		keep       func(next, before *binding.Binding, content *binding.Content, fleet binding.Fleet)
+		keep       func(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput)
 		next, want string
 	}{
-		"divided shares":     {KeepPlacement, divided + grown, divided + grown + "clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
-		"duplicated copies":  {KeepPlacement, grown, grown + "clusters: [{name: a, replicas: 6}, {name: b, replicas: 6}]"},
-		"no evicted cluster": {KeepPlacement, divided + evicted, divided + evicted + "clusters: [{name: a, replicas: 1}]"},
-		"content, still divided": {KeepContent, grown,
+		"divided shares":     {RevertPlacement, divided + grown, divided + grown + "clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
+		"duplicated copies":  {RevertPlacement, grown, grown + "clusters: [{name: a, replicas: 6}, {name: b, replicas: 6}]"},
+		"no evicted cluster": {RevertPlacement, divided + evicted, divided + evicted + "clusters: [{name: a, replicas: 1}]"},
+		"content, still divided": {RevertContent, grown,
 			divided + oneCPU + "templateHash: old, replicas: 4, clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
 	} {
 		next := parse[binding.Binding](t, "metadata: {annotations: {policy.karmada.io/applied-placement: new}}\n"+

@@ -32,8 +32,8 @@ func Limits(q *Quota) corev1.ResourceList {
 	return q.Spec.Overall
 }
 
-// Assigned returns the limits of each cluster that should have a copy.
-func Assigned(q *Quota) map[string]corev1.ResourceList {
+// Assignments returns the limits of each cluster that should have a copy.
+func Assignments(q *Quota) map[string]corev1.ResourceList {
 	assigned := map[string]corev1.ResourceList{}
 	if q.DeletionTimestamp == nil {
 		for _, assignment := range q.Spec.StaticAssignments {
@@ -43,9 +43,9 @@ func Assigned(q *Quota) map[string]corev1.ResourceList {
 	return assigned
 }
 
-// Recorded returns the clusters that may have a copy. The spec cannot name them, as it forgets a removed assignment
+// RecordedClusters returns the clusters that may have a copy. The spec cannot name them, as it forgets a removed assignment
 // at once. So a cluster enters the status before it gets a copy, and leaves only when a Withdrawal names it.
-func Recorded(q *Quota) sets.Set[string] {
+func RecordedClusters(q *Quota) sets.Set[string] {
 	recorded := sets.New[string]()
 	for _, item := range q.Status.AggregatedStatus {
 		recorded.Insert(item.ClusterName)
@@ -55,13 +55,13 @@ func Recorded(q *Quota) sets.Set[string] {
 
 // Status returns a quota's status. used is the usage of its namespace's bindings, and works are by cluster.
 func Status(q *Quota, used corev1.ResourceList, works map[string]*workv1alpha1.Work, clusters withdrawal.Clusters) policyv1alpha1.QuotaStatus {
-	status := policyv1alpha1.QuotaStatus{Overall: q.Spec.Overall, OverallUsed: Against(Limits(q), used)}
+	status := policyv1alpha1.QuotaStatus{Overall: q.Spec.Overall, OverallUsed: UsageByLimit(Limits(q), used)}
 	status.OverallUsed = resources.RemoveZeros(status.OverallUsed)
 	stored := map[string]corev1.ResourceQuotaStatus{}
 	for _, item := range q.Status.AggregatedStatus {
 		stored[item.ClusterName] = item.ResourceQuotaStatus
 	}
-	for _, name := range sets.List(sets.KeySet(Assigned(q))) {
+	for _, name := range sets.List(sets.KeySet(Assignments(q))) {
 		item := policyv1alpha1.ClusterQuotaStatus{ClusterName: name}
 		if clusters[name] != nil {
 			item.ResourceQuotaStatus = reported(works[name], stored[name])

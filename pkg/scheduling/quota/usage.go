@@ -36,7 +36,7 @@ func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.
 func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
 	charge, kind, shares := ChargeOf(b), binding.Key(b).GroupKind(), map[string]int32{}
 	var units, reported int64
-	for _, share := range binding.Running(b) {
+	for _, share := range binding.RunningShares(b) {
 		if progress[share.Name].Finished {
 			continue
 		}
@@ -52,7 +52,7 @@ func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progr
 			units += int64(share.Replicas)
 		default:
 			// The cluster gets the template as it is, whatever its share says.
-			units += int64(ptr.Deref(charge.Cap(), max(share.Replicas, b.Spec.Replicas)))
+			units += int64(ptr.Deref(charge.ReplicaCap(), max(share.Replicas, b.Spec.Replicas)))
 		}
 	}
 	for _, item := range m.Items {
@@ -82,8 +82,8 @@ func times(requests corev1.ResourceList, count int64) corev1.ResourceList {
 	return product
 }
 
-// Request returns the pod request that a quota's entry limits. The hub counts nothing else.
-func Request(limit corev1.ResourceName) (request corev1.ResourceName, counted bool) {
+// RequestName returns the pod request that a quota's entry limits. The hub counts nothing else.
+func RequestName(limit corev1.ResourceName) (request corev1.ResourceName, counted bool) {
 	name := strings.TrimPrefix(string(limit), corev1.DefaultResourceRequestsPrefix)
 	if domain, _, extended := strings.Cut(name, "/"); extended {
 		objects := domain == "count" || strings.HasSuffix(domain, ".k8s.io")
@@ -94,11 +94,11 @@ func Request(limit corev1.ResourceName) (request corev1.ResourceName, counted bo
 		request == corev1.ResourceEphemeralStorage || strings.HasPrefix(name, corev1.ResourceHugePagesPrefix)
 }
 
-// Against returns usage under the names, and in the units, of the limits that the hub counts.
-func Against(limits, usage corev1.ResourceList) corev1.ResourceList {
+// UsageByLimit returns usage under the names, and in the units, of the limits that the hub counts.
+func UsageByLimit(limits, usage corev1.ResourceList) corev1.ResourceList {
 	used := corev1.ResourceList{}
 	for name, limit := range limits {
-		if request, counted := Request(name); counted {
+		if request, counted := RequestName(name); counted {
 			used[name] = inUnitsOf(limit, usage[request])
 		}
 	}
@@ -114,7 +114,7 @@ func inUnitsOf(model, amount resource.Quantity) resource.Quantity {
 
 // shortages says, for each limit that a workload would pass by growing from before to after, by how much.
 func shortages(limits, others, before, after corev1.ResourceList) []string {
-	others, before, after = Against(limits, others), Against(limits, before), Against(limits, after)
+	others, before, after = UsageByLimit(limits, others), UsageByLimit(limits, before), UsageByLimit(limits, after)
 	excess := resources.Subtract(resources.Add(others, after), limits)
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(after)) {

@@ -31,8 +31,8 @@ func Retained(entry Entry) bool {
 	return entry.Retained != "" && !entry.Prune
 }
 
-// Settled reports whether nothing has to wait for the entry: its copy is retained, and runs no pods.
-func Settled(entry Entry) bool {
+// Idle reports whether nothing has to wait for the entry: its copy is retained, and runs no pods.
+func Idle(entry Entry) bool {
 	return Retained(entry) && !entry.Running
 }
 
@@ -50,8 +50,8 @@ func Add(entries []Entry, model Entry, names sets.Set[string], clusters Clusters
 	return entries
 }
 
-// Named returns the clusters that have an entry for this template.
-func Named(entries []Entry, template types.UID) sets.Set[string] {
+// ClustersOf returns the clusters that have an entry for this template.
+func ClustersOf(entries []Entry, template types.UID) sets.Set[string] {
 	named := sets.New[string]()
 	for _, entry := range entries {
 		if entry.TemplateUID == template {
@@ -61,18 +61,18 @@ func Named(entries []Entry, template types.UID) sets.Set[string] {
 	return named
 }
 
-// Pending returns those of Named where the copy may still run.
-func Pending(entries []Entry, template types.UID) sets.Set[string] {
-	return Named(slices.DeleteFunc(slices.Clone(entries), Settled), template)
+// PendingClusters returns those of Named where the copy may still run.
+func PendingClusters(entries []Entry, template types.UID) sets.Set[string] {
+	return ClustersOf(slices.DeleteFunc(slices.Clone(entries), Idle), template)
 }
 
-// Draining returns the clusters that can take no new share of b's object yet. A retained Job whose pods have been
+// DrainingClusters returns the clusters that can take no new share of b's object yet. A retained Job whose pods have been
 // counted cannot be taken back, since its completions are immutable.
-func Draining(entries []Entry, b *binding.Binding) sets.Set[string] {
+func DrainingClusters(entries []Entry, b *binding.Binding) sets.Set[string] {
 	if b.Spec.Retired != nil && b.Spec.Retired.Succeeded > 0 {
-		return Named(entries, b.Spec.Resource.UID)
+		return ClustersOf(entries, b.Spec.Resource.UID)
 	}
-	return Pending(entries, b.Spec.Resource.UID)
+	return PendingClusters(entries, b.Spec.Resource.UID)
 }
 
 // TemplateDeleted returns entries with those of a template that has since been deleted asking for that, as model does.
@@ -96,20 +96,20 @@ func OutlivesTemplate(entry Entry) bool {
 	return entry.BindingUID != "" && entry.Cause != workv1alpha1.CauseTemplateDeleted && entry.Cause != workv1alpha1.CauseUnjoin
 }
 
-// Wants is everything that can stand against an entry.
-type Wants struct {
+// Desired is everything that can stand against an entry.
+type Desired struct {
 	// Binding is the object's binding, if it has one.
 	Binding *binding.Binding
 	// Source is the UID of an object that has copies with no binding, such as a Namespace, and Sourced their clusters.
-	Source  types.UID
-	Sourced sets.Set[string]
+	Source         types.UID
+	SourceClusters sets.Set[string]
 	// Returning is the UID of a template whose deleted binding is about to come back.
 	Returning types.UID
 }
 
 // Due returns, by cluster, the oldest entry that takes effect now. One that is retained lets later ones pass.
-func Due(entries []Entry, wants Wants, clusters Clusters) map[string]Entry {
-	due, wanted := map[string]Entry{}, binding.Wanted(wants.Binding)
+func Due(entries []Entry, wants Desired, clusters Clusters) map[string]Entry {
+	due, wanted := map[string]Entry{}, binding.WantedClusters(wants.Binding)
 	for _, entry := range entries {
 		older, taken := due[entry.Cluster]
 		if taken && !Retained(older) || !inFleet(entry, clusters) {
@@ -126,8 +126,8 @@ func Due(entries []Entry, wants Wants, clusters Clusters) map[string]Entry {
 
 // Prune returns the entries that are still needed, with the retentions that members have reported. Confirmed holds
 // the status of each cluster's Work.
-func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string]workv1alpha1.WorkStatus) (kept []Entry) {
-	wanted := binding.Wanted(wants.Binding)
+func Prune(entries []Entry, wants Desired, clusters Clusters, confirmed map[string]workv1alpha1.WorkStatus) (kept []Entry) {
+	wanted := binding.WantedClusters(wants.Binding)
 	for _, entry := range entries {
 		report := confirmed[entry.Cluster]
 		switch {
@@ -159,18 +159,18 @@ func Prune(entries []Entry, wants Wants, clusters Clusters, confirmed map[string
 }
 
 // inherited reports whether a new object takes over what was retained of a deleted one of its name.
-func (w Wants) inherited(entry Entry, wanted sets.Set[string]) bool {
+func (w Desired) inherited(entry Entry, wanted sets.Set[string]) bool {
 	// A copy that was found with no Work has no binding in its entry if its template was gone by then.
 	gone := entry.Cause == workv1alpha1.CauseTemplateDeleted || entry.BindingUID == ""
-	return Retained(entry) && gone && (wanted.Has(entry.Cluster) || w.Sourced.Has(entry.Cluster))
+	return Retained(entry) && gone && (wanted.Has(entry.Cluster) || w.SourceClusters.Has(entry.Cluster))
 }
 
-func (w Wants) bound(entry Entry, wanted sets.Set[string]) bool {
+func (w Desired) bound(entry Entry, wanted sets.Set[string]) bool {
 	return wanted.Has(entry.Cluster) && w.Binding.Spec.Resource.UID == entry.TemplateUID
 }
 
-func (w Wants) sourced(entry Entry) bool {
-	return entry.TemplateUID == w.Source && w.Sourced.Has(entry.Cluster)
+func (w Desired) sourced(entry Entry) bool {
+	return entry.TemplateUID == w.Source && w.SourceClusters.Has(entry.Cluster)
 }
 
 func inFleet(entry Entry, clusters Clusters) bool {

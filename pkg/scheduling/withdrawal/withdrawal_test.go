@@ -19,8 +19,8 @@ var (
 	entry   = Entry{Cluster: "m1", ClusterUID: "c1", TemplateUID: "t1", BindingUID: "b1", BindingGeneration: 5}
 )
 
-func bound(uid, template types.UID, generation int64, cluster string) Wants {
-	return Wants{Binding: &binding.Binding{
+func bound(uid, template types.UID, generation int64, cluster string) Desired {
+	return Desired{Binding: &binding.Binding{
 		ObjectMeta: metav1.ObjectMeta{UID: uid, Generation: generation},
 		Spec: workv1alpha2.BindingSpec{
 			Resource: workv1alpha2.ObjectReference{UID: template}, Clusters: []workv1alpha2.TargetCluster{{Name: cluster}},
@@ -32,7 +32,7 @@ func TestAnEntrysLife(t *testing.T) {
 	earlier := entry
 	earlier.BindingGeneration--
 	for name, test := range map[string]struct {
-		wants     Wants
+		wants     Desired
 		clusters  Clusters
 		quoted    string
 		due, kept bool
@@ -42,10 +42,10 @@ func TestAnEntrysLife(t *testing.T) {
 		"the write that drops it has not landed":    {wants: bound("b1", "t1", 5, "m1"), clusters: fleet, kept: true},
 		"a later generation wants the copy":         {wants: bound("b1", "t1", 7, "m1"), clusters: fleet},
 		"the binding came back":                     {wants: bound("b2", "t1", 1, "m1"), clusters: fleet},
-		"the binding is about to come back":         {wants: Wants{Returning: "t1"}, clusters: fleet, kept: true},
-		"but not to a cluster that leaves":          {wants: Wants{Returning: "t1"}, clusters: leaving, due: true, kept: true},
+		"the binding is about to come back":         {wants: Desired{Returning: "t1"}, clusters: fleet, kept: true},
+		"but not to a cluster that leaves":          {wants: Desired{Returning: "t1"}, clusters: leaving, due: true, kept: true},
 		"a new object of the name waits its turn":   {wants: bound("b2", "t2", 1, "m1"), clusters: fleet, due: true, kept: true},
-		"the namespace goes everywhere anyway":      {wants: Wants{Source: "t1", Sourced: sets.New("m1")}, clusters: fleet},
+		"the namespace goes everywhere anyway":      {wants: Desired{Source: "t1", SourceClusters: sets.New("m1")}, clusters: fleet},
 		"the member confirms":                       {clusters: fleet, quoted: Token(entry), due: true},
 		"the member confirms an earlier withdrawal": {clusters: fleet, quoted: Token(earlier), due: true, kept: true},
 		"the cluster has left":                      {},
@@ -70,7 +70,7 @@ func TestAddKeepsOneEntryPerCopyOldestFirst(t *testing.T) {
 	if diff := cmp.Diff([]Entry{released, recreated}, entries); diff != "" {
 		t.Error(diff)
 	}
-	if got := Due(entries, Wants{}, fleet)["m1"]; got != released {
+	if got := Due(entries, Desired{}, fleet)["m1"]; got != released {
 		t.Errorf("%+v is due first", got)
 	}
 }
@@ -82,8 +82,8 @@ func TestARetainedEntrysLife(t *testing.T) {
 		return map[string]workv1alpha1.WorkStatus{"m1": {Withdrawn: Token(entry), Retention: workv1alpha1.Retention{Retained: reason}}}
 	}
 	report := confirm(moved, "it is a bound claim")
-	kept := Prune([]Entry{moved}, Wants{}, fleet, report)
-	if len(kept) != 1 || !Retained(kept[0]) || Pending(kept, "t1").Len() > 0 || !Named(kept, "t1").Has("m1") {
+	kept := Prune([]Entry{moved}, Desired{}, fleet, report)
+	if len(kept) != 1 || !Retained(kept[0]) || PendingClusters(kept, "t1").Len() > 0 || !ClustersOf(kept, "t1").Has("m1") {
 		t.Fatalf("after the member has retained the copy: %+v", kept)
 	}
 
@@ -92,12 +92,12 @@ func TestARetainedEntrysLife(t *testing.T) {
 	for name, next := range map[string][]Entry{
 		"is pruned":          {pruned},
 		"loses its template": TemplateDeleted(kept, Entry{TemplateUID: "t1"}),
-		"loses its cluster":  Prune(kept, Wants{}, leaving, report),
+		"loses its cluster":  Prune(kept, Desired{}, leaving, report),
 	} {
-		if next = Prune(next, Wants{}, fleet, report); len(next) != 1 || Retained(next[0]) {
+		if next = Prune(next, Desired{}, fleet, report); len(next) != 1 || Retained(next[0]) {
 			t.Fatalf("one that %s is settled by the old report: %+v", name, next)
 		}
-		if left := Prune(next, Wants{}, fleet, confirm(next[0], "")); len(left) > 0 {
+		if left := Prune(next, Desired{}, fleet, confirm(next[0], "")); len(left) > 0 {
 			t.Errorf("one that %s outlasts its copy: %+v", name, left)
 		}
 	}
@@ -106,7 +106,7 @@ func TestARetainedEntrysLife(t *testing.T) {
 		t.Errorf("one that is wanted again stays: %+v", left)
 	}
 	kept[0].Cause = workv1alpha1.CauseTemplateDeleted
-	heir := Wants{Source: "t2", Sourced: sets.New("m1")}
+	heir := Desired{Source: "t2", SourceClusters: sets.New("m1")}
 	if len(Due(kept, heir, fleet)) > 0 {
 		t.Error("a retained namespace keeps a new one of its name waiting")
 	}

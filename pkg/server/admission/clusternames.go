@@ -46,7 +46,7 @@ func (h Hub) unknownClusters(ctx context.Context, obj, old *unstructured.Unstruc
 		names = append(names, cluster.Name)
 	}
 	slices.Sort(names)
-	return append(clusternames.Unknown(lists, names, maxProblems), emptyStages(policy, clusters.Items)...)
+	return append(clusternames.Warnings(lists, names, maxProblems), emptyStages(policy, clusters.Items)...)
 }
 
 // clustersIn returns the lists of names in an object of the policy group, and its spec if it is a propagation policy.

@@ -35,7 +35,7 @@ func (p *plugin) enforceQuota(_ context.Context, a admission.Attributes) error {
 	switch err := p.hub.Quotas.Admit(b, before, after, a.IsDryRun()); {
 	case err == nil:
 		return nil
-	case errors.Is(err, quota.ErrStarting):
+	case errors.Is(err, quota.ErrNotSynced):
 		return apierrors.NewServiceUnavailable(err.Error())
 	default:
 		refusal := apierrors.NewForbidden(a.GetResource().GroupResource(), obj.GetName(), err)

@@ -139,7 +139,7 @@ func validateAssignments(spec *policyv1alpha1.QuotaSpec) field.ErrorList {
 // uncounted warns of the limits that the hub cannot enforce.
 func uncounted(overall corev1.ResourceList) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(overall)) {
-		if _, counted := quota.Request(name); !counted {
+		if _, counted := quota.RequestName(name); !counted {
 			warnings = append(warnings, overallPath.Key(string(name)).String()+
 				": not enforced, as the hub counts only what pods request; members can enforce it through staticAssignments")
 		}

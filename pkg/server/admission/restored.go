@@ -29,6 +29,6 @@ func (p *plugin) warnOfRestore(ctx context.Context, a admission.Attributes) {
 	}
 	cached := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
 	if reader.Get(ctx, client.ObjectKey{Namespace: object.SystemNamespace, Name: restore.MarkName}, &corev1.ConfigMap{}, cached) == nil {
-		warning.AddWarning(ctx, "", "the hub was restored from a backup, and removes no copy from a member until an administrator runs: "+restore.Lift)
+		warning.AddWarning(ctx, "", "the hub was restored from a backup, and removes no copy from a member until an administrator runs: "+restore.ReleaseCommand)
 	}
 }

@@ -38,7 +38,7 @@ func (taintPolicyRules) validate(_ context.Context, obj, old *unstructured.Unstr
 	taints := make([]corev1.Taint, len(spec.Taints))
 	for i, taint := range spec.Taints {
 		taints[i] = corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}
-		if failover.HubsOwn(taint) {
+		if failover.IsReadinessTaint(taint) {
 			warnings = append(warnings, fmt.Sprintf("spec.taints[%d] has no effect: the hub itself sets %s:%s by the Ready condition", i, taint.Key, taint.Effect))
 		}
 	}

@@ -74,7 +74,7 @@ func sendable(work *workv1alpha1.Work) *workv1alpha1.Work {
 	sent.Spec.Workload.Manifests = slices.Clone(work.Spec.Workload.Manifests)
 	for i, manifest := range sent.Spec.Workload.Manifests {
 		if shared, ok := manifest.Object.(*unstructured.Unstructured); ok {
-			sent.Spec.Workload.Manifests[i].Object = plainManifest(object.Addressed(shared, work).Object)
+			sent.Spec.Workload.Manifests[i].Object = plainManifest(object.WithWorkIdentity(shared, work).Object)
 		}
 	}
 	return &sent

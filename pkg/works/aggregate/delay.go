@@ -22,9 +22,9 @@ const (
 	longestDelay    = 10 * time.Second
 )
 
-// Delay returns how long a status write may wait for further reports on an object's Works. It stops at the first that
+// StatusDelay returns how long a status write may wait for further reports on an object's Works. It stops at the first that
 // is awaited, since each report asks again.
-func Delay(b *binding.Binding, works iter.Seq2[string, *workv1alpha1.Work], clusters withdrawal.Clusters) time.Duration {
+func StatusDelay(b *binding.Binding, works iter.Seq2[string, *workv1alpha1.Work], clusters withdrawal.Clusters) time.Duration {
 	delay := settledDelay
 	for cluster, work := range works {
 		if work.DeletionTimestamp != nil || !(Reports{Clusters: clusters}).reachable(cluster) {

@@ -29,7 +29,7 @@ type Reports struct {
 // Items returns one item for each cluster that should have a copy, sorted by name.
 func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(r.Binding.Status.AggregatedStatus))
-	observed := binding.Observed(r.Binding)
+	observed := binding.StatusCurrent(r.Binding)
 	for _, run := range r.Binding.Spec.Runs {
 		// A binding that has come back has no status yet.
 		stored[run.Cluster] = workv1alpha2.AggregatedStatusItem{Status: run.Status, Health: run.Health}
@@ -41,7 +41,7 @@ func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 		stored[item.ClusterName] = item
 	}
 	var items []workv1alpha2.AggregatedStatusItem
-	for _, cluster := range sets.List(binding.Wanted(r.Binding)) {
+	for _, cluster := range sets.List(binding.WantedClusters(r.Binding)) {
 		item := r.item(r.Works[cluster], stored[cluster])
 		item.ClusterName = cluster
 		if item.Health == "" || !r.reachable(cluster) {
@@ -55,12 +55,12 @@ func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	return items
 }
 
-// Confirms reports whether the report on a cluster's Work says just what the binding's status has stored.
-func Confirms(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool {
+// MatchesStatus reports whether the report on a cluster's Work says just what the binding's status has stored.
+func MatchesStatus(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool {
 	at, found := slices.BinarySearchFunc(b.Status.AggregatedStatus, cluster, func(item workv1alpha2.AggregatedStatusItem, name string) int {
 		return strings.Compare(item.ClusterName, name)
 	})
-	if !found || !binding.Observed(b) {
+	if !found || !binding.StatusCurrent(b) {
 		return false
 	}
 	stored := b.Status.AggregatedStatus[at]

@@ -54,7 +54,7 @@ func TestOnlyCompleteAndCurrentReportsCorrectTheTemplate(t *testing.T) {
 			reportScale(r, "m2", `{"desiredReplicas":2,"resourceTemplateGeneration":7}`)
 			test.change(r)
 			counts := r.ReplicaCounts()
-			if corrects := counts.Correct(template); corrects != (test.want != 0) || corrects && counts.Total != test.want {
+			if corrects := counts.ShouldUpdate(template); corrects != (test.want != 0) || corrects && counts.Total != test.want {
 				t.Errorf("got %+v, correcting: %t; want %d", counts, corrects, test.want)
 			}
 		})

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
 )
 
-// Copy returns what a rollout goes by for one cluster: only a report on the Work as it is now, never the stored status.
-func (r Reports) Copy(cluster string) rollout.Copy {
+// RolloutCopy returns what a rollout goes by for one cluster: only a report on the Work as it is now, never the stored status.
+func (r Reports) RolloutCopy(cluster string) rollout.Copy {
 	known, work := rollout.Copy{Cluster: r.Clusters[cluster]}, r.Works[cluster]
 	if work == nil {
 		return known
@@ -44,7 +44,7 @@ func stage(fleet *interpreter.Fleet, state *rollout.State) {
 	if state == nil || state.Phase == workv1alpha2.RolloutComplete {
 		return
 	}
-	latest, assigned := rollout.Latest(state), rollout.Assigned(state)
+	latest, assigned := rollout.Latest(state), rollout.AssignedRevisions(state)
 	fleet.Staged = &interpreter.Staged{Generation: latest.TemplateGeneration, Failed: rollout.Stopped(state), Message: rollout.Describe(state)}
 	for i := range fleet.Members {
 		if member := &fleet.Members[i]; assigned(member.Cluster) != latest.Number {

@@ -71,17 +71,17 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 	return status
 }
 
-// Fleet returns what the template's status is worked out from, given the binding's.
-func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpreter.Fleet {
+// StatusInput returns what the template's status is worked out from, given the binding's.
+func (r Reports) StatusInput(status workv1alpha2.BindingStatus, now time.Time) interpreter.Fleet {
 	fleet := interpreter.Fleet{
-		Incomplete: binding.SelfScheduled(r.Binding) && meta.IsStatusConditionFalse(status.Conditions, workv1alpha2.ConditionScheduled),
+		Incomplete: binding.ScheduledByHub(r.Binding) && meta.IsStatusConditionFalse(status.Conditions, workv1alpha2.ConditionScheduled),
 		Retired:    ptr.Deref(r.Binding.Spec.Retired, workv1alpha2.PodCounts{}),
 		LeastAdvanced: !binding.Divided(r.Binding) &&
 			r.Binding.Annotations[flotillav1alpha1.StatusCountsAnnotation] == flotillav1alpha1.LeastAdvanced,
 		Duplicated: !binding.Divided(r.Binding),
 		Now:        now,
 	}
-	active := binding.Active(r.Binding)
+	active := binding.ActiveClusters(r.Binding)
 	for _, item := range status.AggregatedStatus {
 		if !active.Has(item.ClusterName) {
 			// Its replicas have been placed again elsewhere, and a Job's counts retired.
@@ -99,14 +99,14 @@ func (r Reports) Fleet(status workv1alpha2.BindingStatus, now time.Time) interpr
 
 // addResults lets the copies that finished on clusters which the object has left speak as members.
 func addResults(fleet *interpreter.Fleet, b *binding.Binding) {
-	results := binding.Results(b)
+	results := binding.FinishedRuns(b)
 	if len(results) == 0 || len(fleet.Members) > 0 && !interpreter.IsJob(binding.Key(b).GroupKind()) {
 		return
 	}
 	// Nothing is left to place.
 	fleet.Incomplete = fleet.Incomplete && len(fleet.Members) > 0
 	for _, run := range results {
-		retired := binding.RetiredOf(run)
+		retired := binding.RetiredCounts(run)
 		fleet.Retired.Succeeded, fleet.Retired.Failed = fleet.Retired.Succeeded-retired.Succeeded, fleet.Retired.Failed-retired.Failed
 		fleet.Members = append(fleet.Members, interpreter.Member{Cluster: run.Cluster, Status: run.Status, Health: run.Health, Applied: true})
 	}

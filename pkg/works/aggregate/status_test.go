@@ -96,7 +96,7 @@ func TestItems(t *testing.T) {
 			if diff := cmp.Diff([]item{test.want}, r.Items()); diff != "" {
 				t.Error(diff)
 			}
-			if got := Delay(r.Binding, maps.All(r.Works), r.Clusters); got != test.delay {
+			if got := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters); got != test.delay {
 				t.Errorf("waits %s, want %s", got, test.delay)
 			}
 			applied := meta.FindStatusCondition(r.BindingStatus(nil, noon).Conditions, workv1alpha2.ConditionFullyApplied)
@@ -111,9 +111,9 @@ func TestAWideBindingWaitsLongerForItsLastReport(t *testing.T) {
 	for clusters, want := range map[int]time.Duration{30: 3 * time.Second, 60: 6 * time.Second, 1000: 10 * time.Second} {
 		r := settled()
 		r.Binding.Spec.Clusters = make([]workv1alpha2.TargetCluster, clusters)
-		all := Delay(r.Binding, maps.All(r.Works), r.Clusters)
+		all := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters)
 		r.Works["m1"].Generation++
-		if some := Delay(r.Binding, maps.All(r.Works), r.Clusters); some != want || all != settledDelay {
+		if some := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters); some != want || all != settledDelay {
 			t.Errorf("%d clusters: waits %s for a report and %s with all in, want %s and %s", clusters, some, all, want, settledDelay)
 		}
 	}
@@ -132,7 +132,7 @@ func TestOnlyAReportOfWhatIsStoredConfirmsIt(t *testing.T) {
 		"nothing stored":  {func(r Reports, _ *workv1alpha1.Work) { r.Binding.Status.AggregatedStatus = nil }, false},
 	} {
 		r := settled()
-		if test.edit(r, r.Works["m1"]); Confirms(r.Binding, "m1", r.Works["m1"]) != test.want {
+		if test.edit(r, r.Works["m1"]); MatchesStatus(r.Binding, "m1", r.Works["m1"]) != test.want {
 			t.Errorf("%s: want %t", name, test.want)
 		}
 	}

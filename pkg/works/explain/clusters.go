@@ -60,13 +60,13 @@ func (s *story) verdicts() map[string]placement.Verdict {
 	switch live, b := s.live(), s.Binding; {
 	case live != nil:
 		s.Term = live.AffinityName
-		for _, term := range live.PassedOver {
+		for _, term := range live.SkippedTerms {
 			s.PassedOver = append(s.PassedOver, reviewv1alpha1.PassedTerm(term))
 		}
 		for _, verdict := range live.Verdicts {
 			verdicts[verdict.Cluster] = verdict
 		}
-	case b != nil && len(s.Standings) > 0 && binding.SelfScheduled(b):
+	case b != nil && len(s.Standings) > 0 && binding.ScheduledByHub(b):
 		s.Term = b.Status.SchedulerObservingAffinityName
 		for _, group := range b.Status.Verdicts {
 			for _, name := range group.Clusters {
@@ -85,7 +85,7 @@ func (s *story) tellClusters() {
 	verdicts, copies, shares, live := s.verdicts(), s.copies(), sharesOf(s.Binding), s.live()
 	required := sets.New[string]()
 	if s.Binding != nil {
-		required = binding.Required(s.Binding)
+		required = binding.RequiredClusters(s.Binding)
 	}
 	for _, name := range sets.List(sets.KeySet(verdicts).Union(sets.KeySet(copies))) {
 		// Each refusal costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
@@ -105,8 +105,8 @@ func (s *story) tellClusters() {
 		}
 		if live != nil {
 			detail := live.Details[name]
-			if item.Weight = detail.Weight; detail.Room != nil && readable() {
-				item.Room = detail.Room
+			if item.Weight = detail.Weight; detail.AvailableReplicas != nil && readable() {
+				item.Room = detail.AvailableReplicas
 			}
 			if !item.Chosen && detail.Unmet != "" && readable() {
 				item.Message += ": " + detail.Unmet
@@ -139,7 +139,7 @@ func (s *story) otherwise(name string, verdict placement.Verdict, judged, hasSha
 		return placement.Verdict{Chosen: true, Rule: ruleDependency, Message: "has an object that needs this one"}
 	case staying && s.Assigned:
 		return placement.Verdict{Chosen: true, Rule: ruleAssignment, Message: "named in staticAssignments"}
-	case staying && s.Template != nil && render.Automatic(s.Template):
+	case staying && s.Template != nil && render.IsAutoPropagated(s.Template):
 		return placement.Verdict{Chosen: true, Rule: ruleNamespace, Message: "every cluster gets a Namespace"}
 	case judged:
 		return verdict

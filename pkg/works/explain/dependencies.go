@@ -50,7 +50,7 @@ func (s *story) tellDependencies() {
 
 // meets says whether a dependency is where the object is.
 func (s *story) meets(need Need) (message string, trouble bool) {
-	wanted, follows := binding.Wanted(s.Binding), s.Binding.Spec.PropagateDeps
+	wanted, follows := binding.WantedClusters(s.Binding), s.Binding.Spec.PropagateDeps
 	applied := sets.New[string]()
 	if need.Binding != nil {
 		if !s.mayRead(bindingReference(need.Binding)) {
@@ -63,7 +63,7 @@ func (s *story) meets(need Need) (message string, trouble bool) {
 		}
 	}
 	switch lacking := wanted.Difference(applied).Len(); {
-	case !follows && (need.Binding == nil || !binding.Wanted(need.Binding).IsSuperset(wanted)):
+	case !follows && (need.Binding == nil || !binding.WantedClusters(need.Binding).IsSuperset(wanted)):
 		// Members may well have their own.
 		return "not sent along, as propagateDeps is not set", false
 	case need.Absent && need.Selector != "":

@@ -38,8 +38,8 @@ type Facts struct {
 	// Routed is set if it follows a Workload, and so no policy. Assigned is set for a quota with static assignments.
 	Routed, Assigned bool
 
-	Standings []match.Standing
-	Near      []match.Near
+	Standings []match.Candidate
+	Near      []match.NearMiss
 	// Dormant is set if the winner is Lazy, and has yet to take effect.
 	Dormant bool
 	// Problem is why the binding cannot follow the template and its policy.
@@ -103,7 +103,7 @@ func Explain(facts Facts, mayRead func(Reference) bool) reviewv1alpha1.Explanati
 }
 
 func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
-	b, exclusion := s.Binding, match.Exclusion(s.Subject)
+	b, exclusion := s.Binding, match.ExclusionReason(s.Subject)
 	switch {
 	case s.Template == nil:
 		return reviewv1alpha1.OutcomeDeleted, s.deleted()
@@ -111,7 +111,7 @@ func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
 		return reviewv1alpha1.OutcomeDeleted, "being deleted, and waiting for its finalizers"
 	case s.Assigned:
 		return reviewv1alpha1.OutcomePlaced, "stays on the hub, and its staticAssignments go to their clusters as ResourceQuotas"
-	case render.Follows(s.Template) && b == nil:
+	case render.ShouldAutoPropagate(s.Template) && b == nil:
 		return reviewv1alpha1.OutcomePlaced, "a Namespace needs no policy, and goes to every cluster"
 	case len(s.Standings) > 0:
 		return s.scheduling()
@@ -125,7 +125,7 @@ func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
 		return reviewv1alpha1.OutcomeUnselected, "no policy selects it any more, so its copies stay as they are"
 	case s.retained > 0:
 		return reviewv1alpha1.OutcomeUnselected, "no policy selects it"
-	case s.Subject.Key.IsNamespace() && render.OptedOut(s.Template):
+	case s.Subject.Key.IsNamespace() && render.NamespaceOptedOut(s.Template):
 		return reviewv1alpha1.OutcomeUnselected, "no policy selects it, and its label " + policyv1alpha1.SkipAutoPropagationLabel + " keeps it from going to every cluster"
 	case s.Subject.Key.IsNamespace():
 		return reviewv1alpha1.OutcomeUnselected, "no policy selects it, and every cluster has this namespace already"
@@ -138,8 +138,8 @@ func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
 	var reason, message, under string
 	if live := s.live(); live != nil {
 		reason, message = live.Reason, live.Message
-		if live.Under != "" {
-			under = "under the term " + live.Under + " of clusterAffinities, "
+		if live.TermName != "" {
+			under = "under the term " + live.TermName + " of clusterAffinities, "
 		}
 	} else if s.Binding != nil {
 		if stored := meta.FindStatusCondition(s.Binding.Status.Conditions, workv1alpha2.ConditionScheduled); stored != nil {
@@ -151,7 +151,7 @@ func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
 		return reviewv1alpha1.OutcomeQueued, message
 	case s.shut():
 		return reviewv1alpha1.OutcomeQueued, "the queue does not let it run"
-	case len(s.Holds) > 0 && (reason == "" || s.Problem != "" || !binding.SelfScheduled(s.Binding)):
+	case len(s.Holds) > 0 && (reason == "" || s.Problem != "" || !binding.ScheduledByHub(s.Binding)):
 		return reviewv1alpha1.OutcomeWaiting, "it has a policy, but is held"
 	case reason == "", reason == workv1alpha2.ReasonQueued:
 		return reviewv1alpha1.OutcomeWaiting, "it has a policy, and has not been scheduled yet"

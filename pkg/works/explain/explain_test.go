@@ -71,13 +71,13 @@ func placed() Facts {
 		f.Fleet[name] = &clusterv1alpha1.Cluster{ObjectMeta: named("", name)}
 		f.Fleet[name].Status.Conditions = []metav1.Condition{{Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
 	}
-	f.Standings = []match.Standing{{Match: match.Match{Policy: &match.Policy{ObjectMeta: named("", "platform")}}, Won: true}}
+	f.Standings = []match.Candidate{{Match: match.Match{Policy: &match.Policy{ObjectMeta: named("", "platform")}}, Won: true}}
 	f.Binding.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: "east", Replicas: 2}}
 	f.Placement = &placement.Explanation{
 		Decision: placement.Decision{Reason: workv1alpha2.ReasonSuccess, Clusters: slices.Clone(f.Binding.Spec.Clusters), Verdicts: []placement.Verdict{
 			{Cluster: "east", Chosen: true, Rule: placement.RuleCapacity}, {Cluster: "west", Rule: placement.RuleTaint},
 		}},
-		Details: map[string]placement.Detail{"east": {Room: new(int64(4711))}},
+		Details: map[string]placement.Detail{"east": {AvailableReplicas: new(int64(4711))}},
 	}
 	f.Works = map[string]*workv1alpha1.Work{"east": reported("", workv1alpha1.Healthy, `{}`)}
 	return f
@@ -233,7 +233,7 @@ func TestOtherTenantsNearPoliciesAreNotEvenCounted(t *testing.T) {
 	facts := placed()
 	facts.unbind()
 	for i, namespace := range []string{"mall", "", "shop", "shop", "shop", "shop", ""} {
-		facts.Near = append(facts.Near, match.Near{Policy: &match.Policy{ObjectMeta: named(namespace, fmt.Sprint(i))}})
+		facts.Near = append(facts.Near, match.NearMiss{Policy: &match.Policy{ObjectMeta: named(namespace, fmt.Sprint(i))}})
 	}
 	got := Explain(facts, func(r Reference) bool { return r.Namespace == "shop" })
 	if len(got.Nearest) != nearest || got.Nearest[0].Policy.Name != "2" || got.Withheld != (reviewv1alpha1.Withheld{Policies: 1}) {

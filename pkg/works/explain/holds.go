@@ -25,7 +25,7 @@ func (s *story) tellHolds() {
 	hold(s.Dormant, "the policy is Lazy, and takes effect when the object next changes")
 	hold(s.Failover != "", s.Failover)
 	hold(s.Conflict != "", s.Conflict)
-	if b != nil && !binding.SelfScheduled(b) {
+	if b != nil && !binding.ScheduledByHub(b) {
 		suspended := b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Scheduling, false)
 		hold(suspended, "scheduling is suspended by spec.suspension.scheduling of the binding "+b.Name)
 		hold(!suspended, "its clusters are left to the scheduler "+b.Spec.SchedulerName)
@@ -45,13 +45,13 @@ func (s *story) tellEvictions() {
 			eviction.Awaits = "the copy stays until the task's suppressDeletion is set to false"
 		case task.CreationTimestamp == nil:
 			eviction.Awaits = "the copy stays until a replacement can be scheduled"
-		case binding.Moves(task) && failover.Targets(s.Binding, task.FromCluster):
-			eviction.Awaits = "the copy keeps its replicas until they are healthy elsewhere, or until " + failover.GraceEnd(task).UTC().Format(time.RFC3339)
-		case failover.ForOthers(task):
+		case binding.IsMove(task) && failover.HasCluster(s.Binding, task.FromCluster):
+			eviction.Awaits = "the copy keeps its replicas until they are healthy elsewhere, or until " + failover.GraceDeadline(task).UTC().Format(time.RFC3339)
+		case failover.KeptForWorkloads(task):
 			eviction.Awaits = "the copy goes once it has a replacement, and the workloads that may use it have left"
 		default:
-			eviction.Awaits = "the copy goes once its replacement is healthy, or at " + failover.GraceEnd(task).UTC().Format(time.RFC3339)
-			if failover.Follows(s.Binding) {
+			eviction.Awaits = "the copy goes once its replacement is healthy, or at " + failover.GraceDeadline(task).UTC().Format(time.RFC3339)
+			if failover.StaysWhileNeeded(s.Binding) {
 				eviction.Awaits += ", but not before the workloads that may use it"
 			}
 		}

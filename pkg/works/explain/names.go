@@ -17,7 +17,7 @@ func (s *story) tellUnknownNames() {
 	}
 	existing := slices.Sorted(maps.Keys(s.Fleet))
 	warn := func(prefix string, lists []clusternames.List) {
-		for _, sentence := range clusternames.Unknown(lists, existing, mostUnknown) {
+		for _, sentence := range clusternames.Warnings(lists, existing, mostUnknown) {
 			s.Warnings = append(s.Warnings, prefix+sentence)
 		}
 	}

@@ -56,7 +56,7 @@ func (s *story) withRetained(message string) string {
 
 // lastCopies completes a sentence that says that no cluster fits.
 func (s *story) lastCopies() string {
-	held := binding.Unplaced(s.Binding)
+	held := binding.HeldClusters(s.Binding)
 	if len(held) == 0 {
 		return ""
 	}

@@ -13,7 +13,7 @@ func (s *story) tellRollout() {
 	s.Rollout = &reviewv1alpha1.RolloutStanding{
 		Phase: state.Phase, Message: rollout.Describe(state), Revision: rollout.Latest(state).Number, Stable: state.Stable, Stage: state.Stage,
 	}
-	stages, assigned := map[string]string{}, rollout.Assigned(state)
+	stages, assigned := map[string]string{}, rollout.AssignedRevisions(state)
 	for _, stage := range state.Stages {
 		s.Rollout.Stages = append(s.Rollout.Stages, stage.Name)
 		for _, name := range stage.Clusters {

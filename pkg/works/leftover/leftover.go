@@ -30,16 +30,16 @@ func (c Copy) Key() object.Key {
 	return object.Key{Group: schema.FromAPIVersionAndKind(c.APIVersion, c.Kind).Group, Kind: c.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
-// Fate is what the hub meant to become of a copy when it let go of it. The values are stored.
-type Fate byte
+// Outcome is what the hub meant to become of a copy when it let go of it. The values are stored.
+type Outcome byte
 
 const (
 	// Removed is the fate of a copy that was to be deleted, if it holds no data.
-	Removed Fate = 'd'
+	Removed Outcome = 'd'
 	// Preserved is that of one that was to be released, for good.
-	Preserved Fate = 'p'
+	Preserved Outcome = 'p'
 	// LeftRunning is that of one that an unjoin was asked to preserve.
-	LeftRunning Fate = 'u'
+	LeftRunning Outcome = 'u'
 )
 
 // Placement is what the hub now has to do with the copy's object.
@@ -63,7 +63,7 @@ const (
 )
 
 // Decide returns the step for a copy that the hub remembers.
-func Decide(c Copy, fate Fate, now Placement) Step {
+func Decide(c Copy, fate Outcome, now Placement) Step {
 	returns := fate == LeftRunning && now.Bound && !now.Preserves
 	switch {
 	case now.Named:

@@ -12,7 +12,7 @@ func TestDecide(t *testing.T) {
 	selected := Placement{Bound: true, Selects: true}
 	for name, test := range map[string]struct {
 		released bool
-		fate     Fate
+		fate     Outcome
 		now      Placement
 		want     Step
 	}{
@@ -29,7 +29,7 @@ func TestDecide(t *testing.T) {
 		"left running, with no template":        {true, LeftRunning, Placement{}, Nothing},
 		"left running while away, no template":  {false, LeftRunning, Placement{}, Release},
 		"left running while away, not selected": {false, LeftRunning, Placement{Bound: true}, Release},
-		"a fate that cannot be read":            {false, Fate('?'), selected, Release},
+		"a fate that cannot be read":            {false, Outcome('?'), selected, Release},
 	} {
 		if got := Decide(Copy{Released: test.released}, test.fate, test.now); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
@@ -77,7 +77,7 @@ func TestARecordFitsInAConfigMap(t *testing.T) {
 
 func TestACompleteUnjoinForgetsOnlyItsOwnCopies(t *testing.T) {
 	first := Record{numbered(1): Removed}
-	both := Joinings{}.With("first", first).With("second", Record{numbered(2): Removed})
+	both := Memberships{}.With("first", first).With("second", Record{numbered(2): Removed})
 	if got := both.All(); len(got) != 2 {
 		t.Errorf("two joinings hold %v", got)
 	}

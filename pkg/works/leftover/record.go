@@ -22,7 +22,7 @@ func (c Copy) Digest() Digest {
 }
 
 // Record holds the copies that the hub has let go of.
-type Record map[Digest]Fate
+type Record map[Digest]Outcome
 
 const (
 	itemSize = len(Digest{}) + 1
@@ -47,18 +47,18 @@ func Decode(encoded []byte) Record {
 	record := Record{}
 	for item := range slices.Chunk(encoded, itemSize) {
 		if len(item) == itemSize {
-			record[Digest(item)] = Fate(item[itemSize-1])
+			record[Digest(item)] = Outcome(item[itemSize-1])
 		}
 	}
 	return record
 }
 
-// Joinings holds the encoded Record of each joining of one member, by the Cluster's UID.
-type Joinings map[string][]byte
+// Memberships holds the encoded Record of each joining of one member, by the Cluster's UID.
+type Memberships map[string][]byte
 
 // With returns j with this record for one joining, and as many of the others as still fit.
-func (j Joinings) With(cluster types.UID, record Record) Joinings {
-	next, room := Joinings{}, MaxStored*itemSize
+func (j Memberships) With(cluster types.UID, record Record) Memberships {
+	next, room := Memberships{}, MaxStored*itemSize
 	add := func(uid string, encoded []byte) {
 		if len(encoded) > 0 && len(encoded) <= room {
 			next[uid], room = encoded, room-len(encoded)-len(uid)
@@ -74,7 +74,7 @@ func (j Joinings) With(cluster types.UID, record Record) Joinings {
 }
 
 // All returns the copies of every joining.
-func (j Joinings) All() Record {
+func (j Memberships) All() Record {
 	all := Record{}
 	for _, encoded := range j {
 		maps.Copy(all, Decode(encoded))
@@ -89,7 +89,7 @@ type Recent struct {
 }
 
 // Add remembers a copy.
-func (r *Recent) Add(digest Digest, fate Fate) {
+func (r *Recent) Add(digest Digest, fate Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.newer == nil || len(r.newer) >= generation {
@@ -107,7 +107,7 @@ func (r *Recent) Remove(digest Digest) {
 }
 
 // Get returns a copy's fate, if it is remembered.
-func (r *Recent) Get(digest Digest) (fate Fate, known bool) {
+func (r *Recent) Get(digest Digest) (fate Outcome, known bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if fate, known = r.newer[digest]; !known {

@@ -25,15 +25,15 @@ func (s Scope) holds(path fieldpath.Path) bool {
 	return len(s) == 0
 }
 
-// RefusesResult reports whether the member's validation or admission has refused the object that an apply would
+// IsRejected reports whether the member's validation or admission has refused the object that an apply would
 // have made. err may be nil.
-func RefusesResult(err error) bool {
+func IsRejected(err error) bool {
 	return (apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)) && !strings.Contains(err.Error(), schemaRefusal)
 }
 
-// ScopesAround returns the parts of an object that hold the fields which a refusal names, from the smallest to the
+// RejectedScopes returns the parts of an object that hold the fields which a refusal names, from the smallest to the
 // whole object.
-func ScopesAround(refusal error) []Scope {
+func RejectedScopes(refusal error) []Scope {
 	scopes := []Scope{{}}
 	if status, ok := errors.AsType[*apierrors.StatusError](refusal); ok && status.ErrStatus.Details != nil {
 		for _, cause := range status.ErrStatus.Details.Causes {

@@ -24,7 +24,7 @@ func TestScopesGrowFromARefusedFieldToTheWholeObject(t *testing.T) {
 		"[[spec resources] [spec] []]":    invalid("spec.resources.limits[example.com/gpu]"),
 		"[[]]":                            apierrors.NewForbidden(schema.GroupResource{}, "a", errors.New("a webhook says no")),
 	} {
-		if got := fmt.Sprint(ScopesAround(refusal)); got != want {
+		if got := fmt.Sprint(RejectedScopes(refusal)); got != want {
 			t.Errorf("%v: got %s, want %s", refusal, got, want)
 		}
 	}

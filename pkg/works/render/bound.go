@@ -22,22 +22,22 @@ import (
 
 // addBound adds a Work for each cluster that the binding wants, unless the cluster has one already.
 func (in Input) addBound(works map[string]*workv1alpha1.Work) {
-	b, required := in.Binding, binding.Required(in.Binding)
+	b, required := in.Binding, binding.RequiredClusters(in.Binding)
 	shares := make(map[string]*workv1alpha2.TargetCluster, len(b.Spec.Clusters))
-	targets, unplaced := binding.Shares(b), binding.Unplaced(b)
+	targets, unplaced := binding.Shares(b), binding.HeldClusters(b)
 	for i, share := range targets {
 		shares[share.Name] = &targets[i]
 	}
 	unrenderable, claimed := in.unrenderable(works), match.ClaimOn(b) != match.Claim{}
 	fill := in.fill
 	if b.Spec.Rollout != nil {
-		assigned := rollout.Assigned(b.Spec.Rollout)
+		assigned := rollout.AssignedRevisions(b.Spec.Rollout)
 		fill = func(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
 			return in.fillAt(assigned(cluster), work, cluster, share)
 		}
 	}
 	// In order, so that the same copies are held each time that the overrides run out of their budget.
-	for _, name := range sets.List(binding.Wanted(b)) {
+	for _, name := range sets.List(binding.WantedClusters(b)) {
 		if works[name] != nil || in.Clusters[name] == nil {
 			continue
 		}
@@ -69,7 +69,7 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 // leaving says why a cluster that is no target still has a copy.
 func leaving(b *binding.Binding, cluster string) string {
 	if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
-		return task.FromCluster == cluster && binding.Moves(task)
+		return task.FromCluster == cluster && binding.IsMove(task)
 	}) {
 		return "the object is moving to other clusters"
 	}
@@ -95,11 +95,11 @@ func (in Input) boundWork(cluster string) *workv1alpha1.Work {
 // fill gives a Work the cluster's form of the template. A cluster that has it only as a dependency has no share.
 func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
 	b, manifest := in.Binding, in.Content.Manifest
-	capped := quota.ChargeOf(b).Cap()
+	capped := quota.ChargeOf(b).ReplicaCap()
 	if share != nil && capped != nil {
 		share = &workv1alpha2.TargetCluster{Name: cluster, Replicas: *capped}
 	}
-	if share != nil && in.Content.Counted() && (binding.Divided(b) || share.Completions != nil || capped != nil) {
+	if share != nil && in.Content.HasReplicas() && (binding.Divided(b) || share.Completions != nil || capped != nil) {
 		var err error
 		if manifest, err = in.common.revised(in.Content, *share); err != nil {
 			return fmt.Errorf("setting the replicas: %w", err)
@@ -164,6 +164,6 @@ func (in Input) unrenderable(removals map[string]*workv1alpha1.Work) string {
 // mayRunOn reports whether the copy that is being withdrawn from a cluster may still run pods.
 func (in Input) mayRunOn(cluster string) bool {
 	return slices.ContainsFunc(in.Withdrawal.Spec.Entries, func(entry withdrawal.Entry) bool {
-		return entry.Cluster == cluster && !withdrawal.Settled(entry)
+		return entry.Cluster == cluster && !withdrawal.Idle(entry)
 	})
 }

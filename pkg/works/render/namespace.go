@@ -14,21 +14,21 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// Follows reports whether an object is a Namespace that should go to every cluster.
-func Follows(template *unstructured.Unstructured) bool {
+// ShouldAutoPropagate reports whether an object is a Namespace that should go to every cluster.
+func ShouldAutoPropagate(template *unstructured.Unstructured) bool {
 	key := object.KeyOf(template)
 	return key.IsNamespace() && !object.Reserved(key, template.GetLabels()) && !object.ReservedNamespace(key.Name) &&
-		template.GetDeletionTimestamp() == nil && !OptedOut(template)
+		template.GetDeletionTimestamp() == nil && !NamespaceOptedOut(template)
 }
 
-// OptedOut reports whether a Namespace has the label that keeps it from going to every cluster.
-func OptedOut(namespace *unstructured.Unstructured) bool {
+// NamespaceOptedOut reports whether a Namespace has the label that keeps it from going to every cluster.
+func NamespaceOptedOut(namespace *unstructured.Unstructured) bool {
 	return strings.EqualFold(namespace.GetLabels()[policyv1alpha1.SkipAutoPropagationLabel], "true")
 }
 
-// Automatic reports whether an object is a Namespace whose copies are named by its finalizer, not by a binding.
-func Automatic(template *unstructured.Unstructured) bool {
-	return HasNamespaceFinalizer(template) && !Emptied(template)
+// IsAutoPropagated reports whether an object is a Namespace whose copies are named by its finalizer, not by a binding.
+func IsAutoPropagated(template *unstructured.Unstructured) bool {
+	return HasNamespaceFinalizer(template) && !NamespaceEmptied(template)
 }
 
 // HasNamespaceFinalizer reports whether an object is a Namespace that has gone to every cluster.
@@ -36,9 +36,9 @@ func HasNamespaceFinalizer(template *unstructured.Unstructured) bool {
 	return object.KeyOf(template).IsNamespace() && slices.Contains(template.GetFinalizers(), flotillav1alpha1.NamespaceFinalizer)
 }
 
-// Emptied reports whether a Namespace is being deleted and has lost all of its content. Its copies go only then,
+// NamespaceEmptied reports whether a Namespace is being deleted and has lost all of its content. Its copies go only then,
 // so that the copies in them have been deleted or released first.
-func Emptied(namespace *unstructured.Unstructured) bool {
+func NamespaceEmptied(namespace *unstructured.Unstructured) bool {
 	waiting, _, _ := unstructured.NestedStringSlice(namespace.Object, "spec", "finalizers")
 	return namespace.GetDeletionTimestamp() != nil && len(waiting) == 0
 }
@@ -52,7 +52,7 @@ func (in Input) automatic(cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
 	work := in.newWork(cluster, namespace.GetUID(), namespace.GetCreationTimestamp())
 	work.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(namespace, namespace.GroupVersionKind())}
 	reason := "the namespace is being deleted, or has opted out of automatic propagation"
-	if Follows(namespace) {
+	if ShouldAutoPropagate(namespace) {
 		work.Annotations[workv1alpha1.ConflictResolutionAnnotation] = conflictResolution(namespace, policyv1alpha1.ConflictAbort)
 		err := in.setOverridden(work, in.Content.Manifest, cluster)
 		if err == nil {

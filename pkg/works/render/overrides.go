@@ -83,7 +83,7 @@ func (in Input) override(plain *unstructured.Unstructured, rules override.Rules,
 	}
 	lists, err := listsOf(rules.Applied)
 	if own, has := lists[policyv1alpha1.AppliedOverridesAnnotation]; has && in.Reserve != nil {
-		if added := limits.Added(manifest.Object, plain.Object) + len(own) - override.FreeBytes; added > 0 && !in.Reserve(added) {
+		if added := limits.AddedSize(manifest.Object, plain.Object) + len(own) - override.FreeBytes; added > 0 && !in.Reserve(added) {
 			err = override.Refusal(rules.Policies(), override.NoRoom)
 		}
 	}

@@ -12,13 +12,13 @@ import (
 
 // assigned returns the clusters that should have a ResourceQuota for in.Quota.
 func (in Input) assigned() sets.Set[string] {
-	return quota.Recorded(in.Quota).Intersection(sets.KeySet(quota.Assigned(in.Quota)))
+	return quota.RecordedClusters(in.Quota).Intersection(sets.KeySet(quota.Assignments(in.Quota)))
 }
 
 // addAssigned adds a Work for each cluster that the quota names, unless the cluster has one already.
 func (in Input) addAssigned(works map[string]*workv1alpha1.Work) {
-	q, assigned, apiVersion := in.Quota, quota.Assigned(in.Quota), quota.CopyKind.GroupVersion().String()
-	for name := range quota.Recorded(q) {
+	q, assigned, apiVersion := in.Quota, quota.Assignments(in.Quota), quota.CopyKind.GroupVersion().String()
+	for name := range quota.RecordedClusters(q) {
 		cluster := in.Clusters[name]
 		if cluster == nil || works[name] != nil {
 			continue

@@ -58,14 +58,14 @@ type Input struct {
 	common   *common
 }
 
-// Wants returns what stands against the object's Withdrawal.
-func (in Input) Wants() withdrawal.Wants {
-	wants := withdrawal.Wants{Binding: in.Binding, Returning: in.Returning}
-	if in.Content != nil && Automatic(in.Content.Template) {
-		wants.Source, wants.Sourced = in.Content.Template.GetUID(), sets.KeySet(in.Clusters)
+// Desired returns what stands against the object's Withdrawal.
+func (in Input) Desired() withdrawal.Desired {
+	wants := withdrawal.Desired{Binding: in.Binding, Returning: in.Returning}
+	if in.Content != nil && IsAutoPropagated(in.Content.Template) {
+		wants.Source, wants.SourceClusters = in.Content.Template.GetUID(), sets.KeySet(in.Clusters)
 	}
 	if in.Quota != nil {
-		wants.Source, wants.Sourced = in.Quota.UID, in.assigned()
+		wants.Source, wants.SourceClusters = in.Quota.UID, in.assigned()
 	}
 	return wants
 }
@@ -75,13 +75,13 @@ func Works(in Input) []*workv1alpha1.Work {
 	works := map[string]*workv1alpha1.Work{}
 	in.common = in.newCommon()
 	if in.Withdrawal != nil {
-		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Wants(), in.Clusters) {
+		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Desired(), in.Clusters) {
 			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
 			in.askLastStatus(works[name], entry)
 		}
 	}
 	if in.Withdrawal != nil && in.Returning != "" {
-		for name := range withdrawal.Named(in.Withdrawal.Spec.Entries, in.Returning) {
+		for name := range withdrawal.ClustersOf(in.Withdrawal.Spec.Entries, in.Returning) {
 			if works[name] == nil && in.Clusters[name] != nil {
 				works[name] = in.newWork(in.Clusters[name], in.Returning, in.Withdrawal.CreationTimestamp)
 				in.setIdentity(works[name], in.Withdrawal.Spec.Resource.APIVersion, in.Returning)
@@ -95,7 +95,7 @@ func Works(in Input) []*workv1alpha1.Work {
 	if in.Quota != nil {
 		in.addAssigned(works)
 	}
-	if in.Content != nil && Automatic(in.Content.Template) {
+	if in.Content != nil && IsAutoPropagated(in.Content.Template) {
 		for name, cluster := range in.Clusters {
 			if works[name] == nil {
 				works[name] = in.automatic(cluster)

@@ -57,7 +57,7 @@ func divided(t testing.TB) Input {
 	in.Binding = binding.New(in.Content.Template, nil)
 	binding.Accept(in.Binding, in.Content)
 	binding.SetClaim(in.Binding, match.ClaimBy(policy))
-	binding.Follow(in.Binding, policy)
+	binding.ApplyPolicy(in.Binding, policy)
 	in.Binding.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: "m1", Replicas: 1}, {Name: "m2", Replicas: 2}}
 	return in
 }
@@ -71,7 +71,7 @@ func byCluster(in Input) map[string]*workv1alpha1.Work {
 }
 
 func manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
-	return object.Addressed(work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured), work)
+	return object.WithWorkIdentity(work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured), work)
 }
 
 // orders says what each cluster is told to do.

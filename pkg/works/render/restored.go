@@ -11,7 +11,7 @@ import (
 )
 
 // RestoredReason is why Works are held after a restore.
-const RestoredReason = "the hub was restored from a backup; once it is up to date, run: " + restore.Lift
+const RestoredReason = "the hub was restored from a backup; once it is up to date, run: " + restore.ReleaseCommand
 
 // holdRestored holds what a restored hub must not yet do. Every removal passes through here, whatever its cause.
 func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
@@ -30,7 +30,7 @@ func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
 
 // mayHaveRun reports whether a Work is of a job from the backup, which may have finished or started elsewhere since.
 func (in Input) mayHaveRun(work *workv1alpha1.Work) bool {
-	return in.Content != nil && (in.Queued || in.Content.RunsOnce()) && work.Annotations[flotillav1alpha1.FinishedAnnotation] == "" &&
+	return in.Content != nil && (in.Queued || in.Content.RunsToCompletion()) && work.Annotations[flotillav1alpha1.FinishedAnnotation] == "" &&
 		!in.Content.Template.GetCreationTimestamp().After(in.RestoredAt)
 }
 
@@ -39,7 +39,7 @@ func (in Input) postponed(cluster string, removal *workv1alpha1.Work) *workv1alp
 	identity := removal.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
 	template := types.UID(identity.GetAnnotations()[workv1alpha1.TemplateUIDAnnotation])
 	work := in.newWork(in.Clusters[cluster], template, removal.CreationTimestamp)
-	if binding.Wanted(in.Binding).Has(cluster) {
+	if binding.WantedClusters(in.Binding).Has(cluster) {
 		// The binding must not take a report on an earlier object of its name for its own.
 		template, work = in.Binding.Spec.Resource.UID, in.boundWork(cluster)
 	}

@@ -57,7 +57,7 @@ func (in Input) terminating(apiVersion string, entry withdrawal.Entry, since met
 	leavesIt := cluster.DeletionTimestamp != nil &&
 		(in.Key.IsNamespace() || cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true")
 	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || leavesIt)
-	entry.Exclusive = in.Binding != nil && withdrawal.Exclusive(in.Binding, entry.Cluster)
+	entry.Exclusive = in.Binding != nil && withdrawal.BlocksNewCopies(in.Binding, entry.Cluster)
 	work.Spec.Withdrawal = &entry.WithdrawalTerms
 	in.setIdentity(work, apiVersion, entry.TemplateUID)
 	return work

@@ -49,11 +49,11 @@ type Copy struct {
 	Idle bool
 }
 
-// Situation is what a rollout goes by.
-type Situation struct {
+// Input is what a rollout goes by.
+type Input struct {
 	Policy *policyv1alpha1.Rollout
-	// Fleet are all Clusters, whether they have the object or not.
-	Fleet []*clusterv1alpha1.Cluster
+	// Clusters are all Clusters, whether they have the object or not.
+	Clusters []*clusterv1alpha1.Cluster
 	// Copies are those that are kept up to date, by cluster.
 	Copies map[string]Copy
 	// Leaving are the clusters that the object is being evicted from. The value, if any, is how that copy has failed.
@@ -69,11 +69,11 @@ type Situation struct {
 }
 
 // Advance returns the State that a situation leads to, and when time alone can change that, if ever.
-func Advance(before *State, in Situation) (*State, time.Time) {
+func Advance(before *State, in Input) (*State, time.Time) {
 	if before.Phase == workv1alpha2.RolloutComplete || before.Phase == workv1alpha2.RolloutRolledBack {
 		return before, time.Time{}
 	}
-	r := &run{State: before.DeepCopy(), Situation: in, problems: map[string]string{}}
+	r := &run{State: before.DeepCopy(), Input: in, problems: map[string]string{}}
 	r.regroup()
 	if r.Phase == workv1alpha2.RolloutFailed || len(in.Copies) == 0 {
 		return r.State, time.Time{}
@@ -97,7 +97,7 @@ func Advance(before *State, in Situation) (*State, time.Time) {
 // run is one call of Advance.
 type run struct {
 	*State
-	Situation
+	Input
 
 	// rules are the policy's stages, and the last one.
 	rules []policyv1alpha1.RolloutStage
@@ -144,7 +144,7 @@ type survey struct {
 
 func (r *run) survey(reached int) survey {
 	var found survey
-	latest, assigned, failed := Latest(r.State).Number, Assigned(r.State), sets.New(r.Failed...)
+	latest, assigned, failed := Latest(r.State).Number, AssignedRevisions(r.State), sets.New(r.Failed...)
 	for i, stage := range r.Stages[:reached+1] {
 		for _, name := range stage.Clusters {
 			c := r.Copies[name]
@@ -276,7 +276,7 @@ func (r *run) gate(index int) bool {
 	rule := r.rules[index]
 	if !occupied(r.Stages[index]) && slices.ContainsFunc(r.Stages[index:], occupied) {
 		// To pass a misspelt canary would give the later stages a revision that nothing has tried.
-		if why := Vacancy(rule, r.Fleet); why != "" {
+		if why := EmptyStageWarning(rule, r.Clusters); why != "" {
 			r.Phase, r.HealthySince, r.Approved, r.Message = workv1alpha2.RolloutProgressing, nil, false, "it waits, as "+why
 			return false
 		}

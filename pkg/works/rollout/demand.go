@@ -10,9 +10,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// Demand makes a binding ask for the most that any of some revisions does, since each may run at today's scale.
+// SetMaxRequests makes a binding ask for the most that any of some revisions does, since each may run at today's scale.
 // Quotas and capacity count by it. The first says on which nodes pods may run. Any workload may be nil.
-func Demand(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Workload) {
+func SetMaxRequests(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Workload) {
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = 0, nil, nil
 	for _, workload := range workloads {
 		if workload == nil {
@@ -36,12 +36,12 @@ func Demand(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Workload) {
 	}
 }
 
-// Counted reports whether a binding asks for all that a revision's pods do. Its replicas may be an autoscaler's.
-func Counted(spec *workv1alpha2.BindingSpec, workload *interpreter.Workload) bool {
+// CoversRequests reports whether a binding asks for all that a revision's pods do. Its replicas may be an autoscaler's.
+func CoversRequests(spec *workv1alpha2.BindingSpec, workload *interpreter.Workload) bool {
 	own := &interpreter.Workload{Requirements: spec.ReplicaRequirements, Components: spec.Components}
 	var alone, both workv1alpha2.BindingSpec
-	Demand(&alone, []*interpreter.Workload{own})
-	Demand(&both, []*interpreter.Workload{own, workload})
+	SetMaxRequests(&alone, []*interpreter.Workload{own})
+	SetMaxRequests(&both, []*interpreter.Workload{own, workload})
 	both.Replicas = 0
 	return equality.Semantic.DeepEqual(alone, both)
 }

@@ -63,9 +63,9 @@ func parseRequest(value string) (Request, error) {
 	return r, nil
 }
 
-// Answer returns the State that has carried out the object's request, or that says why not. Each is answered once.
+// HandleRequest returns the State that has carried out the object's request, or that says why not. Each is answered once.
 // kept reports whether the hub still has the content of a revision.
-func Answer(before *State, obj Object, kept func(workv1alpha2.Revision) bool) *State {
+func HandleRequest(before *State, obj Object, kept func(workv1alpha2.Revision) bool) *State {
 	if before == nil || obj.Request == "" || obj.Request == before.Request {
 		return before
 	}
@@ -76,7 +76,7 @@ func Answer(before *State, obj Object, kept func(workv1alpha2.Revision) bool) *S
 	}
 	switch {
 	case err != nil:
-		return Refuse(before, obj.Request, err.Error())
+		return Reject(before, obj.Request, err.Error())
 	case request.Verb == Resume && !obj.Staged:
 		return nil
 	}
@@ -84,8 +84,8 @@ func Answer(before *State, obj Object, kept func(workv1alpha2.Revision) bool) *S
 	return s
 }
 
-// Refuse returns the State that has turned a request down.
-func Refuse(before *State, request, why string) *State {
+// Reject returns the State that has turned a request down.
+func Reject(before *State, request, why string) *State {
 	s := before.DeepCopy()
 	s.Request, s.Refusal = request, why
 	return s

@@ -25,7 +25,7 @@ type world struct {
 
 	state  *State
 	object Object
-	Situation
+	Input
 	wake   time.Time
 	writes int
 	asked  int
@@ -34,9 +34,9 @@ type world struct {
 // newWorld has placed the content "v1" on some clusters, where it is healthy.
 func newWorld(t *testing.T, policy string, clusters ...string) *world {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	w := &world{t: t, object: Object{Hash: "v1", Generation: 1}, Situation: Situation{Copies: map[string]Copy{}, Started: now, Now: now}}
+	w := &world{t: t, object: Object{Hash: "v1", Generation: 1}, Input: Input{Copies: map[string]Copy{}, Started: now, Now: now}}
 	for _, name := range strings.Fields("a b c d e") {
-		w.Fleet = append(w.Fleet, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		w.Clusters = append(w.Clusters, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	w.setPolicy(policy)
 	w.join(clusters...).report(Healthy, clusters...)
@@ -61,9 +61,9 @@ func (w *world) pass() *world {
 		return w
 	}
 	input := w.state.DeepCopy()
-	next := Answer(Revise(w.state, w.object, w.Now), w.object, func(workv1alpha2.Revision) bool { return true })
+	next := HandleRequest(Revise(w.state, w.object, w.Now), w.object, func(workv1alpha2.Revision) bool { return true })
 	if w.wake = (time.Time{}); next != nil && w.Policy != nil {
-		next, w.wake = Advance(next, w.Situation)
+		next, w.wake = Advance(next, w.Input)
 	}
 	if !reflect.DeepEqual(input, w.state) {
 		w.t.Fatalf("the stored state was changed in place:\n%s", cmp.Diff(input, w.state))
@@ -76,8 +76,8 @@ func (w *world) pass() *world {
 		w.writes++
 	}
 	for name, c := range w.Copies {
-		if w.state != nil && (c.Revision != Assigned(w.state)(name) || c.Rescaled) {
-			c.Revision, c.Health, c.Rescaled = Assigned(w.state)(name), Unreported, false
+		if w.state != nil && (c.Revision != AssignedRevisions(w.state)(name) || c.Rescaled) {
+			c.Revision, c.Health, c.Rescaled = AssignedRevisions(w.state)(name), Unreported, false
 		}
 		w.Copies[name] = c
 	}
@@ -138,7 +138,7 @@ func (w *world) contents() string {
 	var all []string
 	for _, name := range slices.Sorted(maps.Keys(w.Copies)) {
 		if all = append(all, w.object.Hash); w.state != nil {
-			all[len(all)-1] = Find(w.state, Assigned(w.state)(name)).Hash
+			all[len(all)-1] = Find(w.state, AssignedRevisions(w.state)(name)).Hash
 		}
 	}
 	return strings.Join(all, " ")
@@ -273,12 +273,12 @@ func TestStageThatSelectsNoClusterWaits(t *testing.T) {
 	w.setPolicy(soaked).is("v2 v1", "rolling out in stage canary.").report(Healthy, "a").is("v2 v1", "soaking")
 
 	// The soak of a canary that has left the fleet proves nothing.
-	w.Fleet = w.Fleet[1:]
+	w.Clusters = w.Clusters[1:]
 	w.leave("a").wait(time.Hour).is("v1", "the stage selects no Cluster")
 
 	const later = "{stages: [{name: canary, clusters: {clusterNames: [a, gone]}}, {name: eu, clusters: {labelSelector: {matchLabels: {region: eu}}}}]}"
 	w = newWorld(t, later, "a", "b").edit("v2").report(Healthy, "a").is("v2 v1", "in stage eu: it waits, as the stage selects no Cluster.")
-	w.Fleet[2].Labels = map[string]string{"region": "eu"}
+	w.Clusters[2].Labels = map[string]string{"region": "eu"}
 	w.pass().is("v2 v2", "stage rest")
 
 	// It holds nothing back where no cluster comes after it.

@@ -32,12 +32,12 @@ type Snapshot struct {
 // Stageable reports whether an object can be rolled out. One that runs to its end has no next revision to give way to.
 func Stageable(content *binding.Content) bool {
 	job := content.Workload != nil && content.Workload.Job != nil
-	return !job && !content.Whole() && content.Template.GroupVersionKind().GroupKind() != schema.GroupKind{Kind: "Pod"}
+	return !job && !content.Colocated() && content.Template.GroupVersionKind().GroupKind() != schema.GroupKind{Kind: "Pod"}
 }
 
-// Take returns the Snapshot of a template, given the override policies that may select it, and the hash that
+// NewSnapshot returns the Snapshot of a template, given the override policies that may select it, and the hash that
 // identifies it. The hash leaves out what only scales the object, and the keys by which the federation is steered.
-func Take(content *binding.Content, candidates []*override.Policy) (*Snapshot, string, error) {
+func NewSnapshot(content *binding.Content, candidates []*override.Policy) (*Snapshot, string, error) {
 	snapshot := &Snapshot{Manifest: content.Manifest}
 	var rules []any
 	for _, policy := range override.Select(content.Template, candidates) {
@@ -49,12 +49,12 @@ func Take(content *binding.Content, candidates []*override.Policy) (*Snapshot, s
 		}
 	}
 	unscaled := withReplicas(content, 1)
-	body, annotations := maps.Clone(unscaled.Object), binding.UsersKeys(unscaled.GetAnnotations())
+	body, annotations := maps.Clone(unscaled.Object), binding.WithoutFederationKeys(unscaled.GetAnnotations())
 	delete(body, "metadata")
 	// It repeats the replicas.
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	var hashes []string
-	for _, part := range [][]any{{body, binding.UsersKeys(unscaled.GetLabels()), annotations}, rules} {
+	for _, part := range [][]any{{body, binding.WithoutFederationKeys(unscaled.GetLabels()), annotations}, rules} {
 		hash := sha256.New()
 		if err := json.NewEncoder(hash).Encode(part); err != nil {
 			return nil, "", fmt.Errorf("hashing the revision: %w", err)
@@ -71,8 +71,8 @@ func Changed(before, after string) (template, overrides bool) {
 	return oldTemplate != newTemplate, oldOverrides != newOverrides
 }
 
-// Overridden reports whether other overrides make the same of the snapshot's manifest as its own, for every target.
-func (s *Snapshot) Overridden(others []*override.Policy, targets []override.Target) bool {
+// EquivalentOverrides reports whether other overrides make the same of the snapshot's manifest as its own, for every target.
+func (s *Snapshot) EquivalentOverrides(others []*override.Policy, targets []override.Target) bool {
 	budget := override.NewBudget(2 * len(targets))
 	for _, target := range targets {
 		if target.Budget = budget; *budget <= 0 {
@@ -96,7 +96,7 @@ func (s *Snapshot) Content(today *binding.Content, generation int64, rules inter
 	template.SetUID(today.Template.GetUID())
 	template.SetGeneration(generation)
 	content, err := binding.Read(template, rules)
-	if err != nil || !today.Counted() || !content.Counted() || content.Workload.Replicas == today.Workload.Replicas {
+	if err != nil || !today.HasReplicas() || !content.HasReplicas() || content.Workload.Replicas == today.Workload.Replicas {
 		return content, err
 	}
 	content.Manifest = withReplicas(content, today.Workload.Replicas)
@@ -106,7 +106,7 @@ func (s *Snapshot) Content(today *binding.Content, generation int64, rules inter
 
 // withReplicas leaves the manifest as it is where the hub cannot set them. They are then content like any other.
 func withReplicas(content *binding.Content, replicas int32) *unstructured.Unstructured {
-	if content.Counted() {
+	if content.HasReplicas() {
 		if revised, err := content.Rules.Revise(content.Manifest, workv1alpha2.TargetCluster{Replicas: replicas}); err == nil {
 			return revised
 		}
@@ -116,7 +116,7 @@ func withReplicas(content *binding.Content, replicas int32) *unstructured.Unstru
 
 // steered returns the user's keys of then, and the federation's of today.
 func steered(then, today map[string]string) map[string]string {
-	all, users := binding.UsersKeys(then), binding.UsersKeys(today)
+	all, users := binding.WithoutFederationKeys(then), binding.WithoutFederationKeys(today)
 	for key, value := range today {
 		if _, own := users[key]; !own {
 			all[key] = value

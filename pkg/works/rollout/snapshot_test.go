@@ -49,7 +49,7 @@ func tag(t *testing.T, selected, cluster, value string) []*override.Policy {
 
 func take(t *testing.T, content *binding.Content, overrides []*override.Policy) (*Snapshot, string) {
 	t.Helper()
-	snapshot, hash, err := Take(content, overrides)
+	snapshot, hash, err := NewSnapshot(content, overrides)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +84,7 @@ func TestOverridden(t *testing.T) {
 	target := override.Target{Cluster: &clusterv1alpha1.Cluster{}}
 	target.Cluster.Name = "a"
 	for cluster, want := range map[string]bool{"a": false, "b": true} {
-		if got := snapshot.Overridden(tag(t, "web", cluster, "x"), []override.Target{target}); got != want {
+		if got := snapshot.EquivalentOverrides(tag(t, "web", cluster, "x"), []override.Target{target}); got != want {
 			t.Errorf("a rule for %s leaves a as it is: %t", cluster, got)
 		}
 	}
@@ -111,14 +111,14 @@ func TestStoredRevisionHasTodaysScale(t *testing.T) {
 
 	// Otherwise a hundred large replicas would be counted as small ones.
 	var spec workv1alpha2.BindingSpec
-	Demand(&spec, []*interpreter.Workload{today.Workload, nil, got.Workload})
+	SetMaxRequests(&spec, []*interpreter.Workload{today.Workload, nil, got.Workload})
 	if requests := spec.ReplicaRequirements.ResourceRequest; spec.Replicas != 100 || requests.Cpu().String() != "4" || requests.Memory().String() != "2Gi" {
 		t.Errorf("the binding asks for %d of %v", spec.Replicas, requests)
 	}
-	if !Counted(&spec, got.Workload) || !Counted(&spec, today.Workload) || !Counted(&spec, nil) {
+	if !CoversRequests(&spec, got.Workload) || !CoversRequests(&spec, today.Workload) || !CoversRequests(&spec, nil) {
 		t.Errorf("%v does not count what it was made from", spec.ReplicaRequirements)
 	}
-	if Demand(&spec, []*interpreter.Workload{today.Workload}); Counted(&spec, got.Workload) {
+	if SetMaxRequests(&spec, []*interpreter.Workload{today.Workload}); CoversRequests(&spec, got.Workload) {
 		t.Errorf("%v counts the larger revision", spec.ReplicaRequirements)
 	}
 }

@@ -31,8 +31,8 @@ func Find(s *State, number int64) *workv1alpha2.Revision {
 	return nil
 }
 
-// Assigned returns a function that gives the number of a cluster's revision.
-func Assigned(s *State) func(cluster string) int64 {
+// AssignedRevisions returns a function that gives the number of a cluster's revision.
+func AssignedRevisions(s *State) func(cluster string) int64 {
 	listed := map[string]int64{}
 	for _, revision := range s.Revisions {
 		for _, cluster := range revision.Clusters {
@@ -47,15 +47,15 @@ func Assigned(s *State) func(cluster string) int64 {
 	}
 }
 
-// Earlier returns the revisions, other than the latest, that a cluster has or would get if it joined.
-func Earlier(s *State) []workv1alpha2.Revision {
+// EarlierRevisions returns the revisions, other than the latest, that a cluster has or would get if it joined.
+func EarlierRevisions(s *State) []workv1alpha2.Revision {
 	return slices.DeleteFunc(slices.Clone(s.Revisions[:len(s.Revisions)-1]), func(revision workv1alpha2.Revision) bool {
 		return revision.Number != s.Stable && len(revision.Clusters) == 0
 	})
 }
 
-// Wanted reports whether some cluster has the latest revision, or is to get it.
-func Wanted(s *State) bool {
+// LatestInUse reports whether some cluster has the latest revision, or is to get it.
+func LatestInUse(s *State) bool {
 	latest := Latest(s)
 	return s.Phase != workv1alpha2.RolloutRolledBack || latest.Number == s.Stable || len(latest.Clusters) > 0
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// Vacancy says that a stage selects no Cluster of the fleet, and why if it can. It is empty if the stage selects one.
-func Vacancy(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
+// EmptyStageWarning says that a stage selects no Cluster of the fleet, and why if it can. It is empty if the stage selects one.
+func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
 	if stage.Clusters == nil {
 		return ""
 	}
@@ -23,7 +23,7 @@ func Vacancy(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster
 	}
 	why := "the stage selects no Cluster"
 	if at := slices.IndexFunc(stage.Clusters.ClusterNames, func(name string) bool { return !slices.Contains(names, name) }); at >= 0 {
-		why += ": " + clusternames.Missing(stage.Clusters.ClusterNames[at], names)
+		why += ": " + clusternames.NotFoundMessage(stage.Clusters.ClusterNames[at], names)
 	}
 	return why
 }

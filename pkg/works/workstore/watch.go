@@ -72,10 +72,10 @@ func (h *history) add(change Change) {
 // theirs, and change one after another.
 func (h *history) weigh(change Change) int {
 	before := contentOf(change.Before)
-	if len(h.changes) > 0 && limits.Same(before, contentOf(h.changes[len(h.changes)-1].Before)) {
+	if len(h.changes) > 0 && limits.SameMap(before, contentOf(h.changes[len(h.changes)-1].Before)) {
 		return 0
 	}
-	return limits.Added(before, contentOf(change.After))
+	return limits.AddedSize(before, contentOf(change.After))
 }
 
 func contentOf(work *workv1alpha1.Work) map[string]any {

@@ -52,7 +52,7 @@ func (f *Federation) Definitions(ctx context.Context, loopback *rest.Config) ([]
 		if err != nil {
 			return nil, err
 		}
-		switch foreign, err := crds.Foreign(ctx, api, manifests); {
+		switch foreign, err := crds.FindForeign(ctx, api, manifests); {
 		case err != nil:
 			return nil, err
 		case foreign != "":

@@ -125,9 +125,9 @@ func (r *Result) follow(ctx context.Context, hub client.Client) (bool, error) {
 	switch {
 	case cluster.UID == "" || r.State != Held && cluster.UID != r.entry.ClusterUID:
 		r.Outcome = "not known to be deleted: the cluster has left the fleet"
-	case r.State == Held && b != nil && !binding.Observed(b):
+	case r.State == Held && b != nil && !binding.StatusCurrent(b):
 		return false, nil
-	case b != nil && b.Spec.Resource.UID == r.template && binding.Wanted(b).Has(r.Cluster):
+	case b != nil && b.Spec.Resource.UID == r.template && binding.WantedClusters(b).Has(r.Cluster):
 		r.Outcome = "wanted there again, so the member keeps it or gets it anew"
 	case at < 0 && r.State == Held && ptr.Deref(r.binding.Spec.PreserveResourcesOnDeletion, false):
 		r.Done, r.Outcome = true, "released"

@@ -101,7 +101,7 @@ func find(records []flotillav1alpha1.Withdrawal, bindings []binding.Binding, fil
 		key := object.KeyOfReference(record.Spec.Resource)
 		for _, entry := range record.Spec.Entries {
 			// A copy that is wanted again is about to lose its entry.
-			if entry.Retained != "" && !binding.Wanted(byKey[key]).Has(entry.Cluster) {
+			if entry.Retained != "" && !binding.WantedClusters(byKey[key]).Has(entry.Cluster) {
 				copies = append(copies, retained(key, entry))
 			}
 		}
@@ -115,7 +115,7 @@ func find(records []flotillav1alpha1.Withdrawal, bindings []binding.Binding, fil
 // lastCopies returns the clusters that have a copy only because no other fits, each with the place in the binding
 // that keeps it there, as a JSON pointer.
 func lastCopies(b *binding.Binding) map[string]string {
-	places, unplaced, active := map[string]string{}, binding.Unplaced(b), binding.Active(b)
+	places, unplaced, active := map[string]string{}, binding.HeldClusters(b), binding.ActiveClusters(b)
 	for i, target := range b.Spec.Clusters {
 		if unplaced.Has(target.Name) {
 			places[target.Name] = fmt.Sprintf("/spec/clusters/%d", i)
@@ -127,7 +127,7 @@ func lastCopies(b *binding.Binding) map[string]string {
 			places[task.FromCluster] = fmt.Sprintf("/spec/gracefulEvictionTasks/%d", i)
 		}
 	}
-	for cluster := range binding.Required(b) {
+	for cluster := range binding.RequiredClusters(b) {
 		delete(places, cluster)
 	}
 	return places
@@ -175,7 +175,7 @@ func holdsData(key object.Key) bool { return deletion.DataKinds[key.GroupKind()]
 
 func held(b *binding.Binding, cluster string, all []binding.Binding) Copy {
 	c := Copy{Key: binding.Key(b), Cluster: cluster, State: Held, Cause: string(workv1alpha1.CausePlacement), Reason: "no other cluster fits", template: b.Spec.Resource.UID, binding: b}
-	if !binding.Unplaced(b).Has(cluster) {
+	if !binding.HeldClusters(b).Has(cluster) {
 		c.Cause = string(workv1alpha1.CauseEviction)
 	}
 	if scheduled := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionScheduled); scheduled != nil && scheduled.Reason != workv1alpha2.ReasonSuccess {

@@ -55,7 +55,7 @@ type watch struct {
 	phase    phase
 	wantedAt time.Time
 	resource schema.GroupVersionResource
-	objects  *assumecache.Mirror[*unstructured.Unstructured]
+	objects  *assumecache.Cache[*unstructured.Unstructured]
 	// stop is nil while no informer runs.
 	stop context.CancelFunc
 }
@@ -202,7 +202,7 @@ func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
 		if deleted {
 			objects.Delete(key, template)
 			w.listener.TemplateChanged(key, template, nil)
-		} else if before, stored := objects.Watched(key, template); stored {
+		} else if before, stored := objects.PutFromInformer(key, template); stored {
 			w.listener.TemplateChanged(key, before, template)
 		}
 	}))
@@ -253,7 +253,7 @@ func (w *Watcher) sweep() (dropped []schema.GroupKind) {
 
 // kept returns a template as it is cached: trimmed, and sharing what its previous version has too. A new one shares with
 // neighbour, which may be nil, since objects of one kind repeat their defaults and much else.
-func kept(template *unstructured.Unstructured, known *assumecache.Mirror[*unstructured.Unstructured], neighbour *unstructured.Unstructured) *unstructured.Unstructured {
+func kept(template *unstructured.Unstructured, known *assumecache.Cache[*unstructured.Unstructured], neighbour *unstructured.Unstructured) *unstructured.Unstructured {
 	return intern.Shared(trim(template), cmp.Or(known.Get(object.KeyOf(template)), neighbour))
 }
 

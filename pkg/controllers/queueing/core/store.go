@@ -15,7 +15,7 @@ import (
 type store[T client.Object] struct {
 	// mu lets changed hear of versions in their order, and before anyone can get them.
 	mu      sync.RWMutex
-	objects *assumecache.Mirror[T]
+	objects *assumecache.Cache[T]
 	// changed gets nil for the side of a change on which the object does not exist.
 	changed func(k key, before, after T)
 }

@@ -79,7 +79,7 @@ func (g guard) needOf(kind schema.GroupKind, obj metav1.Object) need {
 	switch namespace, name := obj.GetNamespace(), obj.GetName(); {
 	case kind == inert.Definition && g.installs(name):
 		why := "the hub installs this definition and needs it"
-		if !object.Own(object.Key{Group: kind.Group, Kind: kind.Kind, Name: name}, nil) {
+		if !object.CreatedByHub(object.Key{Group: kind.Group, Kind: kind.Kind, Name: name}, nil) {
 			why += ", unless --disable leaves its part out"
 		}
 		return need{why, []string{"Spec", "Status"}}

@@ -36,7 +36,7 @@ type marks struct {
 func (m marks) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	kind := a.GetKind().GroupKind()
 	obj, ok := a.GetObject().(metav1.Object)
-	if !ok || a.GetSubresource() != "" || !inert.Governs(kind, a.GetNamespace()) {
+	if !ok || a.GetSubresource() != "" || !inert.AppliesTo(kind, a.GetNamespace()) {
 		return nil
 	}
 	old, _ := a.GetOldObject().(metav1.Object)
@@ -48,7 +48,7 @@ func (m marks) Admit(ctx context.Context, a admission.Attributes, o admission.Ob
 	// A request may name the namespace in its path alone.
 	judged.SetNamespace(a.GetNamespace())
 	var unknown error
-	wanted := inert.Judge(kind, judged, old, func(service types.NamespacedName) bool {
+	wanted := inert.DesiredMarks(kind, judged, old, func(service types.NamespacedName) bool {
 		external, err := m.external(ctx, service)
 		if err != nil {
 			unknown = apierrors.NewServiceUnavailable(fmt.Sprintf("cannot read the Service %s: %v", service, err))
@@ -58,7 +58,7 @@ func (m marks) Admit(ctx context.Context, a admission.Attributes, o admission.Ob
 	if unknown != nil {
 		return unknown
 	}
-	wanted.Put(obj)
+	wanted.SetOn(obj)
 
 	const onHub = flotillav1alpha1.OnHubAnnotation
 	value, set := obj.GetAnnotations()[onHub]
