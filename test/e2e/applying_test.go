@@ -127,7 +127,7 @@ var _ = Describe("A member's copy", func() {
 
 	It("that the member refuses puts the member's words in the binding, and is tried again", func() {
 		const words = `100% frozen: ask "ops" %s`
-		rule, enforcement := refuseConfigMaps(words)
+		rule, enforcement := rejectConfigMaps(words)
 		createOn(m2, rule, enforcement)
 		Eventually(func() error { return m2.Create(ctx, ns.ConfigMap("trial", ""), client.DryRunAll) }).Should(MatchError(ContainSubstring(words)))
 
@@ -144,8 +144,8 @@ var _ = Describe("A member's copy", func() {
 	})
 })
 
-// refuseConfigMaps builds an admission rule against new ConfigMaps in the spec's namespace.
-func refuseConfigMaps(message string) (rule, enforcement client.Object) {
+// rejectConfigMaps builds an admission rule against new ConfigMaps in the spec's namespace.
+func rejectConfigMaps(message string) (rule, enforcement client.Object) {
 	name := metav1.ObjectMeta{Name: string(ns)}
 	creations := admissionregistrationv1.RuleWithOperations{
 		Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create},

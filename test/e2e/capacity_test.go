@@ -21,25 +21,27 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// seat is an extended resource that only the running spec knows of.
-func seat() corev1.ResourceName { return corev1.ResourceName("e2e.flotilla.dev/" + string(ns)) }
+// extendedResource is an extended resource that only the running spec knows of.
+func extendedResource() corev1.ResourceName {
+	return corev1.ResourceName("e2e.flotilla.dev/" + string(ns))
+}
 
-// offerSeats gives a member's first, second... node that many seats, and returns once the hub has seen them.
-func offerSeats(member *harness.Server, counts ...int64) {
+// addCapacity gives a member's first, second... node that many seats, and returns once the hub has seen them.
+func addCapacity(member *harness.Server, counts ...int64) {
 	GinkgoHelper()
 	var sum int64
 	for i, count := range counts {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s-node%d", member.Name, i+1)}}
 		set := func(value any) error {
-			patch := fmt.Appendf(nil, `{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, seat(), value)
+			patch := fmt.Appendf(nil, `{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, extendedResource(), value)
 			return member.Status().Patch(ctx, node, client.RawPatch(client.Merge.Type(), patch))
 		}
 		Expect(set(count)).To(Succeed())
 		DeferCleanup(set, "null")
 		sum += count
 	}
-	probe := seated("probe-"+member.Name, int32(sum))
-	policy := harness.PolicyFor(probe).On(member.Name).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+	probe := sizedDeployment("probe-"+member.Name, int32(sum))
+	policy := harness.PolicyFor(probe).On(member.Name).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 		spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
 	})
 	propagate(policy)
@@ -48,20 +50,20 @@ func offerSeats(member *harness.Server, counts ...int64) {
 	Eventually(bindingsOf(probe)).Should(BeEmpty())
 }
 
-// seated builds a Deployment whose pods take a seat each.
-func seated(name string, count int32) *appsv1.Deployment {
+// sizedDeployment builds a Deployment whose pods take a seat each.
+func sizedDeployment(name string, count int32) *appsv1.Deployment {
 	d := ns.Deployment(name, count)
-	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{seat(): resource.MustParse("1")}
+	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{extendedResource(): resource.MustParse("1")}
 	return d
 }
 
-func byFreeRoom(spec *policyv1alpha1.PropagationSpec) {
+func byAvailableReplicas(spec *policyv1alpha1.PropagationSpec) {
 	spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaScheduling{
 		ReplicaSchedulingType: policyv1alpha1.Divided, WeightPreference: &policyv1alpha1.WeightPreference{DynamicWeight: "AvailableReplicas"},
 	}
 }
 
-func packed(spec *policyv1alpha1.PropagationSpec) {
+func aggregated(spec *policyv1alpha1.PropagationSpec) {
 	spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaScheduling{
 		ReplicaSchedulingType: policyv1alpha1.Divided, ReplicaDivisionPreference: policyv1alpha1.Aggregated,
 	}
@@ -71,7 +73,7 @@ func termOn(name string, member *harness.Server) policyv1alpha1.ClusterAffinityT
 	return policyv1alpha1.ClusterAffinityTerm{AffinityName: name, ClusterAffinity: policyv1alpha1.ClusterAffinity{ClusterNames: []string{member.Name}}}
 }
 
-func waitForRoom() types.GomegaMatcher {
+func waitForCapacity() types.GomegaMatcher {
 	return haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse, HaveField("Message", ContainSubstring("free capacity")))
 }
 
@@ -89,16 +91,16 @@ func replicasByCluster() (map[string]int32, error) {
 
 var _ = Describe("Placement by capacity", func() {
 	It("divides by free room, and moves nothing on scaling or after a crash", func() {
-		offerSeats(m1, 3, 3, 3)
-		offerSeats(m2, 6)
-		offerSeats(m3, 3)
-		web, late := seated("web", 12), seated("late", 13)
-		propagate(harness.PolicyFor(web).With(byFreeRoom))
+		addCapacity(m1, 3, 3, 3)
+		addCapacity(m2, 6)
+		addCapacity(m3, 3)
+		web, late := sizedDeployment("web", 12), sizedDeployment("late", 13)
+		propagate(harness.PolicyFor(web).With(byAvailableReplicas))
 		Eventually(replicas(web)).Should(Equal("6/4/2"))
 		scale(web, 6)
 		Eventually(replicas(web)).Should(Equal("3/2/1"))
-		propagate(harness.PolicyFor(late).With(byFreeRoom))
-		Eventually(bindingOf(late)).Should(waitForRoom())
+		propagate(harness.PolicyFor(late).With(byAvailableReplicas))
+		Eventually(bindingOf(late)).Should(waitForCapacity())
 		waiting := now(bindingOf(late)).ResourceVersion
 
 		sandbox.CrashHub(ctx)
@@ -111,14 +113,14 @@ var _ = Describe("Placement by capacity", func() {
 	})
 
 	It("counts no fragments of nodes, and no more than a member's quota allows", func() {
-		offerSeats(m1, 1, 1, 1)
-		offerSeats(m2, 4)
+		addCapacity(m1, 1, 1, 1)
+		addCapacity(m2, 4)
 		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("pods"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"pods": resource.MustParse("1")}}}
 		createOn(m2, quota)
 		Eventually(on(m2, quota)).Should(HaveField("Status.Hard", HaveLen(1)))
-		web := seated("web", 2)
-		web.Spec.Template.Spec.Containers[0].Resources.Limits[seat()] = resource.MustParse("2")
-		propagate(harness.PolicyFor(web).Spread(policyv1alpha1.SpreadByCluster, 1, 2).With(packed))
+		web := sizedDeployment("web", 2)
+		web.Spec.Template.Spec.Containers[0].Resources.Limits[extendedResource()] = resource.MustParse("2")
+		propagate(harness.PolicyFor(web).Spread(policyv1alpha1.SpreadByCluster, 1, 2).With(aggregated))
 		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
 			HaveField("Reason", workv1alpha2.ReasonSchedulerError), HaveField("Message", ContainSubstring("no enough resource"))))
 		Expect(m2.Delete(ctx, quota)).To(Succeed())
@@ -126,16 +128,16 @@ var _ = Describe("Placement by capacity", func() {
 	})
 
 	It("gives no cluster more than it holds when many applications are evicted at once", func() {
-		offerSeats(m1, 15)
+		addCapacity(m1, 15)
 		var apps []client.Object
 		for i := range 15 {
-			apps = append(apps, seated(fmt.Sprint("app", i), 1))
+			apps = append(apps, sizedDeployment(fmt.Sprint("app", i), 1))
 		}
-		policy := harness.PolicyFor(apps...).With(packed)
+		policy := harness.PolicyFor(apps...).With(aggregated)
 		propagate(policy)
 		Eventually(replicasByCluster).Should(Equal(map[string]int32{m1.Name: 15}))
-		offerSeats(m2, 10)
-		offerSeats(m3, 10)
+		addCapacity(m2, 10)
+		addCapacity(m3, 10)
 
 		// With no pods on the members, only reservations can tell that a cluster is full.
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) {
@@ -151,8 +153,8 @@ var _ = Describe("Placement by capacity", func() {
 	})
 
 	It("puts all components of a workload on one cluster that has room for them", func() {
-		offerSeats(m1, 4)
-		offerSeats(m2, 3, 2)
+		addCapacity(m1, 4)
+		addCapacity(m2, 3, 2)
 		crd, first, second := ns.WidgetCRD(), ns.Widget("first"), ns.Widget("second")
 		propagate(harness.PolicyFor(crd))
 		create(&configv1alpha1.ResourceInterpreterCustomization{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Spec: configv1alpha1.CustomizationSpec{
@@ -162,25 +164,25 @@ var _ = Describe("Placement by capacity", func() {
 					{name = "leader", replicas = 1, replicaRequirements = {resourceRequest = {[%[1]q] = "3"}}},
 					{name = "worker", replicas = 2, replicaRequirements = {resourceRequest = {[%[1]q] = "1"}}},
 				}
-			end`, seat())}},
+			end`, extendedResource())}},
 		}})
 		Eventually(func() error { return hub.Create(ctx, first) }).Should(Succeed())
 		create(harness.PolicyFor(first).On("none").Object())
 		Eventually(bindingOf(first)).Should(HaveField("Spec.Components", HaveLen(2)))
 
-		propagate(harness.PolicyFor(second).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(packed))
+		propagate(harness.PolicyFor(second).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(aggregated))
 		Eventually(bindingOf(second)).Should(HaveField("Spec.Clusters", Equal([]workv1alpha2.TargetCluster{{Name: m2.Name}})))
-		propagate(harness.PolicyFor(ns.Widget("third")).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(packed))
+		propagate(harness.PolicyFor(ns.Widget("third")).Spread(policyv1alpha1.SpreadByCluster, 1, 1).With(aggregated))
 		Eventually(bindingOf(ns.Widget("third"))).Should(haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
 			HaveField("Message", ContainSubstring("no enough resource"))))
 	})
 
 	It("fills an overflow tier last and drains it first", func() {
-		offerSeats(m1, 5)
-		offerSeats(m2, 20)
-		web, term := seated("web", 8), termOn("own", m1)
+		addCapacity(m1, 5)
+		addCapacity(m2, 20)
+		web, term := sizedDeployment("web", 8), termOn("own", m1)
 		term.OverflowAffinities = []policyv1alpha1.OverflowAffinity{{AffinityName: "rented", ClusterAffinity: termOn("", m2).ClusterAffinity}}
-		propagate(harness.PolicyFor(web).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+		propagate(harness.PolicyFor(web).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.Placement.ClusterAffinities = []policyv1alpha1.ClusterAffinityTerm{term}
 		}))
 		Eventually(replicas(web)).Should(Equal("5/3/-"))
@@ -250,13 +252,13 @@ var _ = Describe("Placement by capacity", func() {
 	})
 
 	It("waits for a priority class, and gives freed room to the highest priority", func() {
-		offerSeats(m1, 2)
-		holder, urgent := seated("holder", 2), seated("urgent", 2)
+		addCapacity(m1, 2)
+		holder, urgent := sizedDeployment("holder", 2), sizedDeployment("urgent", 2)
 		propagate(harness.PolicyFor(holder).On(m1.Name))
 		Eventually(on(hub, holder)).Should(haveReadyReplicas(2))
-		ordinary := []client.Object{seated("a", 2), seated("b", 2), seated("z", 2)}
-		propagate(harness.PolicyFor(ordinary...).With(byFreeRoom))
-		propagate(harness.PolicyFor(urgent).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+		ordinary := []client.Object{sizedDeployment("a", 2), sizedDeployment("b", 2), sizedDeployment("z", 2)}
+		propagate(harness.PolicyFor(ordinary...).With(byAvailableReplicas))
+		propagate(harness.PolicyFor(urgent).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.SchedulePriority = &policyv1alpha1.SchedulePriority{PriorityClassSource: "KubePriorityClass", PriorityClassName: string(ns)}
 		}))
 		Eventually(func() string {
@@ -264,12 +266,12 @@ var _ = Describe("Placement by capacity", func() {
 		}).Should(ContainSubstring("PriorityClass"))
 		Expect(now(bindingsOf(urgent))).To(BeEmpty())
 		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Value: 1000})
-		Eventually(bindingOf(urgent)).Should(And(waitForRoom(), HaveField("Spec.SchedulePriority.Priority", int32(1000))))
+		Eventually(bindingOf(urgent)).Should(And(waitForCapacity(), HaveField("Spec.SchedulePriority.Priority", int32(1000))))
 
 		remove(holder)
 		Eventually(on(hub, urgent)).Should(haveReadyReplicas(2))
 		for _, other := range ordinary {
-			Eventually(bindingOf(other)).Should(waitForRoom())
+			Eventually(bindingOf(other)).Should(waitForCapacity())
 		}
 	})
 })

@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// activate creates a policy for ConfigMaps, and returns once the hub is known to act on it.
-func activate(policy *harness.Policy) {
+// createActivePolicy creates a policy for ConfigMaps, and returns once the hub is known to act on it.
+func createActivePolicy(policy *harness.Policy) {
 	GinkgoHelper()
 	probe := ns.ConfigMap("probe-"+rand.String(5), "")
 	obj := policy.AlsoFor(probe).Object()
@@ -35,24 +35,24 @@ var _ = Describe("A template is claimed", func() {
 	})
 
 	It("by the policy of highest priority, and by any PropagationPolicy before a cluster-wide one", func() {
-		activate(harness.PolicyFor(config).ClusterWide().Priority(100).On(m1.Name))
-		activate(harness.PolicyFor(config).Named("a").Priority(1).On(m2.Name))
-		activate(harness.PolicyFor(config).Named("b").Priority(2).Labelled("track", "stable").On(m3.Name))
+		createActivePolicy(harness.PolicyFor(config).ClusterWide().Priority(100).On(m1.Name))
+		createActivePolicy(harness.PolicyFor(config).Named("a").Priority(1).On(m2.Name))
+		createActivePolicy(harness.PolicyFor(config).Named("b").Priority(2).Labelled("track", "stable").On(m3.Name))
 		create(config)
 		Eventually(bindingOf(config)).Should(And(beFullyApplied(), beClaimedBy("b")))
 		Expect(now(copies(config))).To(Equal("-/-/x"))
 	})
 
 	It("among equals, by the most exact selector and then the first name", func() {
-		activate(harness.PolicyFor(config).Named("a").Labelled("track", "stable"))
-		activate(harness.PolicyFor(config).Named("c"))
-		activate(harness.PolicyFor(config).Named("b"))
+		createActivePolicy(harness.PolicyFor(config).Named("a").Labelled("track", "stable"))
+		createActivePolicy(harness.PolicyFor(config).Named("c"))
+		createActivePolicy(harness.PolicyFor(config).Named("b"))
 		create(config)
 		Eventually(on(hub, config)).Should(beClaimedBy("b"))
 	})
 
 	It("as it is created, with no second write", func() {
-		activate(harness.PolicyFor(config).Named("all").WholeKind().On(m1.Name))
+		createActivePolicy(harness.PolicyFor(config).Named("all").WholeKind().On(m1.Name))
 		Expect(hub.Create(ctx, config)).To(Succeed())
 		Expect(config).To(beClaimedBy("all"))
 		Eventually(copies(config)).Should(Equal("x/-/-"))
@@ -60,7 +60,7 @@ var _ = Describe("A template is claimed", func() {
 
 		// Admission leaves a Lazy policy's claim to the pass.
 		other := ns.ConfigMap("other", "1")
-		activate(harness.PolicyFor(other).Named("lazy").On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
+		createActivePolicy(harness.PolicyFor(other).Named("lazy").On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.ActivationPreference = policyv1alpha1.LazyActivation
 		}))
 		Expect(hub.Create(ctx, other)).To(Succeed())
@@ -77,7 +77,7 @@ var _ = Describe("A template is claimed", func() {
 	It("for good, even when a better policy appears", func() {
 		propagate(harness.PolicyFor(config).Named("first").On(m1.Name))
 		Eventually(copies(config)).Should(Equal("x/-/-"))
-		activate(harness.PolicyFor(config).Named("better").Priority(10).On(m2.Name))
+		createActivePolicy(harness.PolicyFor(config).Named("better").Priority(10).On(m2.Name))
 
 		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
 		Eventually(values(config)).Should(Equal("2/-/-"))
@@ -85,7 +85,7 @@ var _ = Describe("A template is claimed", func() {
 	})
 
 	It("anew when it is relabelled", func() {
-		activate(harness.PolicyFor(config).Named("canary").Labelled("track", "canary").On(m2.Name))
+		createActivePolicy(harness.PolicyFor(config).Named("canary").Labelled("track", "canary").On(m2.Name))
 		propagate(harness.PolicyFor(config).Named("stable").Labelled("track", "stable").On(m1.Name))
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 

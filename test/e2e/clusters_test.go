@@ -32,10 +32,10 @@ var _ = Describe("A Cluster's status", func() {
 
 	It("counts the requests of the member's pods", func() {
 		// Other specs leave pods running, but none that asks for this spec's seats.
-		offerSeats(m1, 5)
-		web := seated("web", 2)
+		addCapacity(m1, 5)
+		web := sizedDeployment("web", 2)
 		allocated := func() int64 {
-			return now(on(hub, clusterOf(m1))).Status.ResourceSummary.Allocated.Name(seat(), resource.DecimalSI).Value()
+			return now(on(hub, clusterOf(m1))).Status.ResourceSummary.Allocated.Name(extendedResource(), resource.DecimalSI).Value()
 		}
 		Eventually(allocated).Should(BeZero())
 		propagate(harness.PolicyFor(web).On(m1.Name))

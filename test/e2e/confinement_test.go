@@ -40,8 +40,8 @@ var _ = Describe("Confinement", func() {
 		createOn(m3, strict.Object())
 		namespace.Labels = map[string]string{podsecurity.EnforceLevelLabel: "baseline"}
 		create(namespace, web, config, harness.PolicyFor(web, config).Object())
-		refused := HaveField("AppliedMessage", ContainSubstring("pod security level baseline"))
-		Eventually(bindingOf(web)).Should(And(haveReport(m1, refused), haveReport(m3, refused)))
+		rejected := HaveField("AppliedMessage", ContainSubstring("pod security level baseline"))
+		Eventually(bindingOf(web)).Should(And(haveReport(m1, rejected), haveReport(m3, rejected)))
 		Eventually(copies(config)).Should(Equal("x/x/x"))
 		Eventually(copies(web)).Should(Equal("-/x/-"))
 
@@ -55,11 +55,11 @@ var _ = Describe("Confinement", func() {
 		owner, grant := tenantWith(roles.NamespaceOwner, string(ns)), &rbacv1.RoleBinding{ObjectMeta: ns.Meta("owners")}
 		rewrite := overridePolicy("rewrite", `plaintext: [{operator: replace, path: /roleRef/name, value: cluster-admin}]`)
 		rewrite.Spec.ResourceSelectors = harness.PolicyFor(grant).Namespaced().Spec.ResourceSelectors
-		refused := MatchError(ContainSubstring("only a user who may patch rolebindings"))
-		Expect(owner.Create(ctx, harness.PolicyFor(grant).Object())).To(refused)
-		Expect(owner.Create(ctx, rewrite)).To(refused)
+		rejected := MatchError(ContainSubstring("only a user who may patch rolebindings"))
+		Expect(owner.Create(ctx, harness.PolicyFor(grant).Object())).To(rejected)
+		Expect(owner.Create(ctx, rewrite)).To(rejected)
 		create(rewrite)
-		Expect(owner.Patch(ctx, rewrite, mergePatchOf(`{"spec":{"overrideRules":[{"overriders":{}}]}}`))).To(refused)
+		Expect(owner.Patch(ctx, rewrite, mergePatchOf(`{"spec":{"overrideRules":[{"overriders":{}}]}}`))).To(rejected)
 	})
 
 	It("keeps an owner's override from undoing a cluster-wide one, unless that allows it", func() {
@@ -70,7 +70,7 @@ var _ = Describe("Confinement", func() {
 		Eventually(values(config)).Should(Equal("wide/-/-"))
 
 		local := overridePolicy("local", `plaintext: [{path: /data/value, operator: replace, value: local}]`)
-		owner.makes(local)
+		owner.mustCreate(local)
 		Expect(owner.Patch(ctx, local, mergePatchOf(`{"metadata":{"annotations":null}}`))).To(Succeed())
 		Expect(local.Annotations).To(HaveKey(override.ConfinedAnnotation))
 		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
@@ -98,7 +98,7 @@ var _ = Describe("Confinement", func() {
 	})
 
 	It("charges a quota for the old pods of a paused Deployment, and scales it once they are replaced", func() {
-		budget, web := quotaInForce("400m"), ns.Deployment("web", 1)
+		budget, web := createQuota("400m"), ns.Deployment("web", 1)
 		web.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("400m")
 		propagate(harness.PolicyFor(web).On(m3.Name))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(1))
@@ -116,7 +116,7 @@ var _ = Describe("Confinement", func() {
 	})
 
 	It("charges a quota for a held copy whose template shrinks", func() {
-		budget, web, next := quotaInForce("400m"), meteredDeployment("web", 4), meteredDeployment("next", 3)
+		budget, web, next := createQuota("400m"), meteredDeployment("web", 4), meteredDeployment("next", 3)
 		policy := harness.PolicyFor(web).On(m1.Name)
 		propagate(policy)
 		Eventually(on(hub, web)).Should(haveReadyReplicas(4))
@@ -135,7 +135,7 @@ var _ = Describe("Confinement", func() {
 	})
 
 	It("charges a quota for kinds that have no replicas to divide", func() {
-		budget, pod := quotaInForce("50m"), meteredDeployment("pod", 1).Spec.Template
+		budget, pod := createQuota("50m"), meteredDeployment("pod", 1).Spec.Template
 		controller := &corev1.ReplicationController{ObjectMeta: ns.Meta("old"), Spec: corev1.ReplicationControllerSpec{Replicas: new(int32(2)), Template: &pod}}
 		nightly := &batchv1.CronJob{ObjectMeta: ns.Meta("nightly"), Spec: batchv1.CronJobSpec{Schedule: "0 0 30 2 *"}}
 		nightly.Spec.JobTemplate.Spec = ns.Job("nightly", 3, 3).Spec

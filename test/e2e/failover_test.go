@@ -107,7 +107,7 @@ var _ = Describe("Failover", func() {
 		Eventually(bindingOf(web)).Should(beLeaving(m1, HaveField("CreationTimestamp", BeNil())))
 		Expect(now(copies(secret))).To(Equal("x/-/-"))
 
-		quota := starve(m2)
+		quota := blockPods(m2)
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = []string{m1.Name, m2.Name} })
 		Eventually(copies(secret)).Should(Equal("x/x/-"))
 		Eventually(replicas(web)).Should(Equal("3/3/-"))
@@ -134,7 +134,7 @@ var _ = Describe("Failover", func() {
 	})
 
 	It("returns with its old share although the quota has been taken and the workload has grown", func() {
-		budget, other := quotaInForce("200m"), meteredDeployment("other", 2)
+		budget, other := createQuota("200m"), meteredDeployment("other", 2)
 		web = meteredDeployment("web", 2)
 		propagate(harness.PolicyFor(web).On(m2.Name).Divided())
 		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
@@ -157,8 +157,8 @@ var _ = Describe("Failover", func() {
 
 	It("leaves a Job's share where it is until another has finished, and then completes it there", func() {
 		job := ns.Job("batch", 4, 4)
-		starve(m1)
-		quota := starve(m2)
+		blockPods(m1)
+		quota := blockPods(m2)
 		propagate(harness.PolicyFor(job).Weights(1, 1))
 		Eventually(copies(job)).Should(Equal("x/x/-"))
 
@@ -196,7 +196,7 @@ var _ = Describe("Failover", func() {
 		})
 		propagate(policy)
 		Eventually(on(hub, web)).Should(haveReadyReplicas(4))
-		starve(m2)
+		blockPods(m2)
 		finalize := func(finalizers ...string) {
 			edit(m1, web, func(d *appsv1.Deployment) { d.Finalizers = finalizers })
 		}
@@ -212,7 +212,7 @@ var _ = Describe("Failover", func() {
 	})
 
 	It("moves an application that stays unhealthy, and under Never keeps the old copy until told", func() {
-		starve(m1)
+		blockPods(m1)
 		propagate(harness.PolicyFor(web).Weights(1, 1).With(func(s *spec) {
 			s.PropagateDeps = true
 			s.Failover = &policyv1alpha1.Failover{Application: &policyv1alpha1.ApplicationFailover{
@@ -238,20 +238,20 @@ var _ = Describe("Failover", func() {
 		awaitClustersSeen()
 		Consistently(replicas(web)).Should(Equal("-/4/-"))
 
-		workloadOf := func(obj client.Object) appsv1alpha1.Workload {
+		referenceTo := func(obj client.Object) appsv1alpha1.Workload {
 			apiVersion, kind := harness.KindOf(obj).ToAPIVersionAndKind()
 			return appsv1alpha1.Workload{APIVersion: apiVersion, Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		}
-		missing := workloadOf(ns.Deployment("missing", 1))
+		missing := referenceTo(ns.Deployment("missing", 1))
 		rebalancer := &appsv1alpha1.WorkloadRebalancer{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}}
-		rebalancer.Spec.Workloads = []appsv1alpha1.Workload{workloadOf(role), workloadOf(web), missing}
+		rebalancer.Spec.Workloads = []appsv1alpha1.Workload{referenceTo(role), referenceTo(web), missing}
 		create(rebalancer)
 		Eventually(on(hub, rebalancer)).Should(HaveField("Status", And(
 			HaveField("FinishTime", Not(BeNil())),
 			HaveField("ObservedWorkloads", Equal([]appsv1alpha1.ObservedWorkload{
 				{Workload: missing, Result: appsv1alpha1.ResultFailed, Reason: appsv1alpha1.ReasonBindingNotFound},
-				{Workload: workloadOf(web), Result: appsv1alpha1.ResultSuccessful},
-				{Workload: workloadOf(role), Result: appsv1alpha1.ResultSuccessful},
+				{Workload: referenceTo(web), Result: appsv1alpha1.ResultSuccessful},
+				{Workload: referenceTo(role), Result: appsv1alpha1.ResultSuccessful},
 			})))))
 		Expect(now(bindingOf(role)).Spec.RescheduleTriggeredAt).To(Equal(&rebalancer.CreationTimestamp))
 
@@ -261,8 +261,8 @@ var _ = Describe("Failover", func() {
 	})
 })
 
-// starve keeps the pods of the spec's namespace from being created on a member, until the quota is deleted.
-func starve(member *harness.Server) *corev1.ResourceQuota {
+// blockPods keeps the pods of the spec's namespace from being created on a member, until the quota is deleted.
+func blockPods(member *harness.Server) *corev1.ResourceQuota {
 	GinkgoHelper()
 	quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-pods")}
 	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: {}}

@@ -22,8 +22,8 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// refuseDeletion has a member keep its copy of a Job or TFJob running until allow is called or the spec ends.
-func refuseDeletion(member *harness.Server, job client.Object) (allow func()) {
+// rejectDeletion has a member keep its copy of a Job or TFJob running until allow is called or the spec ends.
+func rejectDeletion(member *harness.Server, job client.Object) (allow func()) {
 	GinkgoHelper()
 	named := metav1.ObjectMeta{Name: string(ns)}
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -111,7 +111,7 @@ var _ = Describe("Finished work", func() {
 		lazy := harness.PolicyFor(config).On(m1.Name).With(func(s *spec) { s.ActivationPreference = policyv1alpha1.LazyActivation })
 		propagate(lazy)
 		propagate(harness.PolicyFor(job).Weights(1, 1))
-		endShare(m1, job, 2, 0)
+		endJobPods(m1, job, 2, 0)
 		Eventually(bindingOf(job)).Should(reportOf(m1, `"Complete"`))
 		Expect(m1.Delete(ctx, job.DeepCopy(), client.PropagationPolicy("Background"))).To(Succeed())
 		Eventually(values(config)).Should(Equal("1/-/-"))
@@ -127,19 +127,19 @@ var _ = Describe("Finished work", func() {
 		Eventually(bindingOf(job)).Should(And(beFullyApplied(), reportOf(m1, `"Complete"`)))
 		Consistently(func() string { return now(copies(job)) + " " + now(copies(config)) }).Should(Equal("-/x/- x/-/-"))
 
-		endShare(m2, job, 2, 0)
+		endJobPods(m2, job, 2, 0)
 		Eventually(on(hub, job)).Should(beCompleteWith(4))
 		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
 		Eventually(values(config)).Should(Equal("-/2/-"))
 	})
 
 	It("counts although the member tells of it only when the Job has been preempted, and the hub has crashed", func() {
-		openQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "20m")
-		low, high := cpuJob("low", 2), urgently(cpuJob("high", 2))
+		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "20m")
+		low, high := cpuJob("low", 2), withHighPriority(cpuJob("high", 2))
 		create(harness.PolicyFor(low).WholeKind().On(m3.Name).Object(), low)
 		Eventually(on(hub, low)).Should(HaveField("Status.Active", BeEquivalentTo(2)))
 		start := sandbox.EndAgent(m3, syscall.SIGTERM)
-		endShare(m3, low, 2, 0)
+		endJobPods(m3, low, 2, 0)
 		Eventually(on(m3, low)).Should(beCompleteWith(2))
 		create(high)
 		Eventually(bindingOf(low)).Should(HaveField("Spec.Clusters", BeEmpty()))
@@ -147,8 +147,8 @@ var _ = Describe("Finished work", func() {
 		sandbox.CrashHub(ctx)
 		start()
 		Eventually(on(hub, low), harness.Patience).Should(beCompleteWith(2))
-		Eventually(queueEntryOf(low)).Should(holds(kueue.Finished))
-		endShare(m3, high, 2, 0)
+		Eventually(workloadOf(low)).Should(haveTrueCondition(kueue.Finished))
+		endJobPods(m3, high, 2, 0)
 		Eventually(on(hub, high)).Should(beCompleteWith(2))
 		Consistently(copies(low)).Should(Equal("-/-/-"))
 	})
@@ -159,20 +159,20 @@ var _ = Describe("Finished work", func() {
 		propagate(policy)
 		Eventually(on(hub, job)).Should(HaveField("Status.Active", BeEquivalentTo(3)))
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = []string{m1.Name, m2.Name} })
-		allow := refuseDeletion(m2, job)
+		allow := rejectDeletion(m2, job)
 
-		expel(m2)
+		taintNoExecute(m2)
 		Eventually(bindingOf(job)).Should(haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
 			HaveField("Message", ContainSubstring("waiting for "+m2.Name+" to stop its copy"))))
 		for _, pod := range now(jobPodsOn(m2, job))[:2] {
-			end(m2, &pod, 0)
+			endPod(m2, &pod, 0)
 		}
 		Eventually(on(hub, job)).Should(HaveField("Status.Succeeded", BeEquivalentTo(2)))
 		Expect(now(copies(job))).To(Equal("-/x/-"))
 
 		allow()
 		Eventually(completionShares(job), harness.Patience).Should(Equal("1/-/-"))
-		endShare(m1, job, 1, 0)
+		endJobPods(m1, job, 1, 0)
 		Eventually(on(hub, job)).Should(beCompleteWith(3))
 	})
 
@@ -184,23 +184,23 @@ var _ = Describe("Finished work", func() {
 		Eventually(jobPodsOn(m1, job)).Should(HaveLen(3))
 		// Pods are listed by name, and so by index.
 		pods := now(jobPodsOn(m1, job))
-		end(m1, &pods[0], 0)
-		end(m1, &pods[2], 0)
+		endPod(m1, &pods[0], 0)
+		endPod(m1, &pods[2], 0)
 		Eventually(on(m1, job)).Should(HaveField("Status.CompletedIndexes", "0,2"))
 
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = []string{m3.Name} })
 		Eventually(jobPodsOn(m3, job)).Should(ConsistOf(HaveField("Annotations", HaveKeyWithValue(batchv1.JobCompletionIndexAnnotation, "1"))))
-		endShare(m3, job, 1, 0)
+		endJobPods(m3, job, 1, 0)
 		Eventually(on(hub, job)).Should(And(beCompleteWith(3), HaveField("Status.CompletedIndexes", "0-2")))
 	})
 
 	It("in a claim is there when a preempted Job resumes, on the same member", func() {
-		openQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "10m")
+		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "10m")
 		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("checkpoints"), Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
 		}}
-		low, high := cpuJob("low", 1), urgently(cpuJob("high", 1))
+		low, high := cpuJob("low", 1), withHighPriority(cpuJob("high", 1))
 		low.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 		}}}
@@ -220,7 +220,7 @@ var _ = Describe("Finished work", func() {
 		})
 		Consistently(uids(claim)).Should(Equal(before))
 
-		endShare(m1, high, 1, 0)
+		endJobPods(m1, high, 1, 0)
 		Eventually(copies(low)).Should(Equal("-/x/-"))
 		Expect(now(uids(claim))).To(Equal(before))
 		Expect(now(bindingOf(low)).Spec.ResumeOn).To(BeEmpty())

@@ -25,9 +25,9 @@ import (
 
 var systemNamespace = harness.Namespace(metav1.NamespaceSystem).Object()
 
-// joinSpareUnnoticed joins member4. offline stops it, has its etcd's folder changed and starts it again, while it goes on
+// joinRestartableSpare joins member4. offline stops it, has its etcd's folder changed and starts it again, while it goes on
 // passing the hub's probes.
-func joinSpareUnnoticed() (offline func(change func(etcd string))) {
+func joinRestartableSpare() (offline func(change func(etcd string))) {
 	GinkgoHelper()
 	var down atomic.Pointer[corev1.Namespace]
 	joinSpareBehind(func(w http.ResponseWriter, r *http.Request) bool {
@@ -50,7 +50,7 @@ func joinSpareUnnoticed() (offline func(change func(etcd string))) {
 	}
 }
 
-func changing() {
+func changedMemberSpecs() {
 	It("keeps a namespace while its discovery leaves out a CRD that it has", func() {
 		var lagging atomic.Bool
 		other := proxyTo(m1)
@@ -82,7 +82,7 @@ func changing() {
 	})
 
 	It("is repaired after a restore from an older state", func() {
-		offline, snapshot := joinSpareUnnoticed(), filepath.Join(harness.TempDir(), "etcd")
+		offline, snapshot := joinRestartableSpare(), filepath.Join(harness.TempDir(), "etcd")
 		edited, deleted, created := ns.ConfigMap("edited", "old"), ns.Secret("deleted", "1"), ns.ConfigMap("created", "1")
 		create(harness.PolicyFor(edited, deleted, created).On(m4.Name).Object(), edited, deleted)
 		Eventually(bindingOf(edited)).Should(beFullyApplied())
@@ -112,7 +112,7 @@ func changing() {
 	})
 
 	It("is filled again after it was rebuilt, and cannot then be joined twice", func() {
-		offline, config := joinSpareUnnoticed(), ns.ConfigMap("config", "1")
+		offline, config := joinRestartableSpare(), ns.ConfigMap("config", "1")
 		propagate(harness.PolicyFor(config).On(m4.Name))
 		Eventually(copies(config, m4)).Should(Equal("x"))
 		before := now(on(hub, clusterOf(m4))).Spec.ID

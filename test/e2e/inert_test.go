@@ -35,8 +35,8 @@ func fromYAML(text string, args ...any) *unstructured.Unstructured {
 	return obj
 }
 
-// refusingWebhook starts a webhook that refuses every request, until the spec ends.
-func refusingWebhook() registrationv1.WebhookClientConfig {
+// rejectingWebhook starts a webhook that refuses every request, until the spec ends.
+func rejectingWebhook() registrationv1.WebhookClientConfig {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		review := admissionv1.AdmissionReview{Request: &admissionv1.AdmissionRequest{}}
 		_ = json.NewDecoder(r.Body).Decode(&review)
@@ -84,7 +84,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 	It("is a webhook for the hub until a policy claims it, and never sees the hub's own writes", func() {
 		byWebhook, settings := MatchError(ContainSubstring("by the webhook")), ns.ConfigMap("settings", "1")
 		create(settings)
-		hook := webhookFor(refusingWebhook())
+		hook := webhookFor(rejectingWebhook())
 		create(hook)
 		Eventually(admits(hub)).Should(byWebhook)
 
@@ -114,7 +114,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		service := ns.Service("hook")
 		create(service)
 		// Its certificate is not for the Service's name, so a call shows as a failure.
-		port := netip.MustParseAddrPort(strings.TrimPrefix(*refusingWebhook().URL, "https://")).Port()
+		port := netip.MustParseAddrPort(strings.TrimPrefix(*rejectingWebhook().URL, "https://")).Port()
 		hook := webhookFor(registrationv1.WebhookClientConfig{Service: &registrationv1.ServiceReference{Namespace: string(ns), Name: service.Name, Port: new(int32(port))}})
 		Expect(kubectl.Reading(harness.YAML(hook)).Try("create", "-f", "-").Stderr).To(ContainSubstring("acts only on members"))
 		DeferCleanup(remove, hook)
@@ -127,7 +127,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 	})
 
 	It("is an admission policy for members if it or its binding is claimed", func() {
-		rule, enforcement := refuseConfigMaps("by the policy")
+		rule, enforcement := rejectConfigMaps("by the policy")
 		byPolicy := MatchError(ContainSubstring("by the policy"))
 		create(rule, enforcement)
 		Eventually(admits(hub)).Should(byPolicy)

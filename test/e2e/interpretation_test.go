@@ -200,16 +200,16 @@ var _ = Describe("Interpreting kinds", func() {
 	})
 
 	It("refuses scripts that cannot run, and a second one for the same operation", func() {
-		refusal := func(scripts luaScripts) error { return hub.Create(ctx, customizationOf(ns.Widget(""), scripts)) }
-		Expect(refusal(luaScripts{Retention: luaScript("function Retain()\nreturn ) end")})).
+		rejection := func(scripts luaScripts) error { return hub.Create(ctx, customizationOf(ns.Widget(""), scripts)) }
+		Expect(rejection(luaScripts{Retention: luaScript("function Retain()\nreturn ) end")})).
 			To(MatchError(ContainSubstring("spec.customizations.retention.luaScript: Invalid value: line 2: syntax error")))
-		Expect(refusal(luaScripts{Retention: luaScript("function Keep() end")})).
+		Expect(rejection(luaScripts{Retention: luaScript("function Keep() end")})).
 			To(MatchError(ContainSubstring("does not define the global function Retain")))
 
 		dependencies := luaScripts{DependencyInterpretation: luaScript("function GetDependencies() end")}
 		health := luaScripts{HealthInterpretation: luaScript("function InterpretHealth() return true end")}
 		first := customizationOf(ns.Widget(""), health)
 		create(first, customizationOf(ns.Widget(""), dependencies), customizationOf(ns.Widget(""), dependencies))
-		Expect(refusal(health)).To(MatchError(ContainSubstring("spec.customizations.healthInterpretation: Forbidden: the customization " + first.Name)))
+		Expect(rejection(health)).To(MatchError(ContainSubstring("spec.customizations.healthInterpretation: Forbidden: the customization " + first.Name)))
 	})
 })

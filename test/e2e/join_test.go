@@ -32,8 +32,8 @@ func joinSpare(flags ...string) {
 	awaitSchedulable(m4)
 }
 
-// tracesOfSpare observes what a join of member4 makes, on the hub and on the member.
-func tracesOfSpare() (found []string) {
+// joinObjects observes what a join of member4 makes, on the hub and on the member.
+func joinObjects() (found []string) {
 	const accounts harness.Namespace = "karmada-cluster"
 	role := metav1.ObjectMeta{Name: "karmada-controller-manager:karmada-member4"}
 	for server, objs := range map[*harness.Server][]client.Object{
@@ -51,27 +51,27 @@ func tracesOfSpare() (found []string) {
 
 // The last of these specs kills member4, which no other spec uses.
 var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
-	BeforeEach(func() { Eventually(tracesOfSpare, harness.Patience).Should(BeEmpty()) })
+	BeforeEach(func() { Eventually(joinObjects, harness.Patience).Should(BeEmpty()) })
 
 	It("refuses a name or a member that is already joined", func() {
 		before := now(on(hub, clusterOf(m1)))
 		Expect(karmadactl.Fail(joinArgs("join", m1.Name, m4)...)).To(MatchRegexp(`"member1" is already taken`))
 		Expect(karmadactl.Fail(joinArgs("join", "west", m1)...)).To(ContainSubstring(`already joined as "member1"`))
-		Expect(tracesOfSpare()).To(BeEmpty())
+		Expect(joinObjects()).To(BeEmpty())
 		Expect(now(on(hub, clusterOf(m1)))).To(And(HaveField("UID", before.UID), HaveField("Spec", before.Spec)))
 		Expect(karmadactl.Run("get", "clusters", "-o=name")).NotTo(ContainSubstring("west"))
 	})
 
 	It("writes nothing in a dry run", func() {
 		karmadactl.Run(joinArgs("join", m4.Name, m4, "--dry-run")...)
-		Expect(tracesOfSpare()).To(BeEmpty())
+		Expect(joinObjects()).To(BeEmpty())
 	})
 
 	It("leaves nothing behind when a join fails halfway", func() {
 		user := grant("", harness.Allow(clusterv1alpha1.GroupVersion.Group, "clusters", "list", "get", "create"),
 			harness.Allow("", "secrets", "get"), harness.Allow("", "namespaces", "get", "create"))
 		Expect(karmadactl.Fail(joinArgs("join", m4.Name, m4, "--karmada-as", user)...)).To(ContainSubstring(`cannot create resource "secrets"`))
-		Eventually(tracesOfSpare).Should(BeEmpty())
+		Eventually(joinObjects).Should(BeEmpty())
 	})
 
 	It("brings existing objects to a new member, and takes all but namespaces away again", func() {
@@ -81,14 +81,14 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 		Expect(now(on(hub, clusterOf(m4))).Spec).To(And(
 			HaveField("SyncMode", clusterv1alpha1.Push), HaveField("ID", now(uids(harness.Namespace("kube-system").Object(), m4))),
 			HaveField("Provider", "acme"), HaveField("Region", "north"), HaveField("Zones", ConsistOf("a", "b"))))
-		Eventually(tracesOfSpare).Should(HaveLen(8))
+		Eventually(joinObjects).Should(HaveLen(8))
 		Eventually(copies(config, m4)).Should(Equal("x"))
 
 		karmadactl.Run(joinArgs("unjoin", m4.Name, m4)...)
 		Expect(now(copies(config, m1, m2, m3, m4))).To(Equal("x/x/x/-"))
 		Expect(now(on(m4, ns.Object())).Status.Phase).To(Equal(corev1.NamespaceActive))
 		Eventually(bindingOf(config)).Should(HaveField("Spec.Clusters", HaveLen(3)))
-		Eventually(tracesOfSpare).Should(BeEmpty())
+		Eventually(joinObjects).Should(BeEmpty())
 	})
 
 	It("gives a new member the quota that was assigned to it, and takes it away again", func() {
@@ -129,15 +129,15 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 		before := now(uids(web, m4))
 
 		karmadactl.Run(joinArgs("unjoin", m4.Name, m4, "--preserve")...)
-		Eventually(tracesOfSpare).Should(BeEmpty())
+		Eventually(joinObjects).Should(BeEmpty())
 		Expect(now(uids(web, m4))).To(Equal(before))
 		Expect(now(on(m4, web))).To(And(haveReadyReplicas(2), HaveField("Labels", Not(HaveKey(workv1alpha1.ManagedLabel)))))
 	})
 
-	Describe("in Pull mode", registering)
-	Describe("a member that is overloaded", overloading)
-	Describe("a member that joins again", rejoining)
-	Describe("a member that is not as it was", changing)
+	Describe("in Pull mode", registrationSpecs)
+	Describe("a member that is overloaded", overloadSpecs)
+	Describe("a member that joins again", rejoinSpecs)
+	Describe("a member that is not as it was", changedMemberSpecs)
 
 	It("is not held up by a member that is gone for good", func() {
 		joinSpare()

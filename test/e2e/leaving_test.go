@@ -56,7 +56,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 			haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse, HaveField("Message", HaveSuffix("the copy on member3 is held where it is")))))
 		Consistently(all).Should(Equal("-/-/4 -/-/x -/-/x"))
 
-		quota := starve(m2)
+		quota := blockPods(m2)
 		sendTo(m2.Name)
 		Eventually(all).Should(Equal("-/4/4 -/x/x -/x/x"))
 		sandbox.CrashHub(ctx)
@@ -77,7 +77,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		propagate(policy.On(m1.Name, m2.Name).Weights(3, 1))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(4))
 		Eventually(all).Should(Equal("3/1/- x/x/- x/x/-"))
-		before, quota := identities(m1), starve(m2)
+		before, quota := identities(m1), blockPods(m2)
 
 		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
 			c.Spec.Taints = []corev1.Taint{{Key: "e2e.flotilla.dev/evict", Effect: corev1.TaintEffectNoExecute}}
@@ -104,7 +104,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Eventually(on(hub, web)).Should(haveReadyReplicas(8))
 		Eventually(copies(config)).Should(Equal("x/-/x"))
 
-		quota := starve(m3)
+		quota := blockPods(m3)
 		edit(hub, web, func(d *appsv1.Deployment) { use(d, next) })
 		Eventually(copies(next)).Should(Equal("x/-/x"))
 		Eventually(copies(config)).Should(Equal("-/-/x"))
@@ -119,7 +119,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		create(harness.PolicyFor(config).ClusterWide().Named(string(ns)).On(m2.Name).Object())
 		// A refusal makes the object outlast its policy.
-		rule, enforcement := refuseConfigMaps("not yet")
+		rule, enforcement := rejectConfigMaps("not yet")
 		rule.(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints.ResourceRules[0].Operations = []admissionregistrationv1.OperationType{admissionregistrationv1.Delete}
 		create(rule, enforcement)
 		Eventually(func() error { return hub.Delete(ctx, config, client.DryRunAll) }).Should(MatchError(ContainSubstring("not yet")))

@@ -32,7 +32,7 @@ var _ = Describe("A policy's life cycle", func() {
 		propagate(holder)
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		before := now(bindingOf(config))
-		activate(harness.PolicyFor(config).Named("challenger").Priority(5).On(m2.Name).With(preempting))
+		createActivePolicy(harness.PolicyFor(config).Named("challenger").Priority(5).On(m2.Name).With(preempting))
 		Consistently(copies(config)).Should(Equal("x/-/-"))
 
 		editPolicy(holder, func(s *spec) { s.Priority = new(int32(4)) })
@@ -50,7 +50,7 @@ var _ = Describe("A policy's life cycle", func() {
 
 	It("has a Lazy policy wait for the next change of an object that was there first", func() {
 		create(config)
-		activate(harness.PolicyFor(config).Named("lazy").On(m1.Name).With(lazy))
+		createActivePolicy(harness.PolicyFor(config).Named("lazy").On(m1.Name).With(lazy))
 		Eventually(on(hub, config)).Should(beClaimedBy("lazy"))
 		setLabel(hub, config, "example.karmada.io/steering", "x")
 		Consistently(bindingsOf(config)).Should(BeEmpty())
@@ -157,11 +157,11 @@ var _ = Describe("A policy's life cycle", func() {
 	})
 
 	It("refuses to delete a protected object or Cluster", func() {
-		refusal := MatchError(ContainSubstring("This resource is protected"))
+		rejection := MatchError(ContainSubstring("This resource is protected"))
 		create(config)
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)
-		Expect(hub.Delete(ctx, config)).To(refusal)
-		Expect(hub.DeleteAllOf(ctx, &corev1.ConfigMap{}, inNamespace())).To(refusal)
+		Expect(hub.Delete(ctx, config)).To(rejection)
+		Expect(hub.DeleteAllOf(ctx, &corev1.ConfigMap{}, inNamespace())).To(rejection)
 		Expect(hub.Delete(ctx, ns.Object())).To(MatchError(ContainSubstring("configmaps/" + config.Name + " has the label")))
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, "Never")
 		Expect(hub.Delete(ctx, config)).To(Succeed())
@@ -169,6 +169,6 @@ var _ = Describe("A policy's life cycle", func() {
 		editCluster(m3, func(c *clusterv1alpha1.Cluster) {
 			metav1.SetMetaDataLabel(&c.ObjectMeta, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)
 		})
-		Expect(hub.Delete(ctx, clusterOf(m3), client.DryRunAll)).To(refusal)
+		Expect(hub.Delete(ctx, clusterOf(m3), client.DryRunAll)).To(rejection)
 	})
 })

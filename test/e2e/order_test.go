@@ -15,18 +15,18 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// pin keeps an object on a member from going, as a pod's grace period would, until unpin is called or the spec ends.
-func pin(member *harness.Server, obj client.Object) (unpin func()) {
+// addFinalizer keeps an object on a member from going, as a pod's grace period would, until unpin is called or the spec ends.
+func addFinalizer(member *harness.Server, obj client.Object) (removeFinalizer func()) {
 	GinkgoHelper()
 	const finalizer = "e2e.flotilla.dev/pin"
 	edit(member, obj, func(o client.Object) { o.SetFinalizers(append(o.GetFinalizers(), finalizer)) })
-	unpin = sync.OnceFunc(func() {
+	removeFinalizer = sync.OnceFunc(func() {
 		edit(member, obj, func(o client.Object) {
 			o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(name string) bool { return name == finalizer }))
 		})
 	})
-	DeferCleanup(unpin)
-	return unpin
+	DeferCleanup(removeFinalizer)
+	return removeFinalizer
 }
 
 func onlyPodOn(member *harness.Server) *corev1.Pod {
@@ -42,7 +42,7 @@ var _ = Describe("On a member", func() {
 		propagate(harness.PolicyFor(webhook).On(m1.Name))
 		propagate(harness.PolicyFor(web, service).On(m1.Name))
 		Eventually(copies(webhook, m1)).Should(Equal("x"))
-		unpinPod, unpinWebhook := pin(m1, onlyPodOn(m1)), pin(m1, webhook)
+		releasePod, releaseWebhook := addFinalizer(m1, onlyPodOn(m1)), addFinalizer(m1, webhook)
 
 		remove(webhook)
 		Eventually(on(m1, webhook)).Should(HaveField("DeletionTimestamp", Not(BeNil())))
@@ -50,10 +50,10 @@ var _ = Describe("On a member", func() {
 		Eventually(withdrawals).Should(HaveLen(2))
 		Consistently(copies(web, m1)).Should(Equal("x"))
 
-		unpinWebhook()
+		releaseWebhook()
 		Eventually(copies(web, m1)).Should(Equal("-"))
 		Consistently(copies(service, m1), "2s").Should(Equal("x"))
-		unpinPod()
+		releasePod()
 		Eventually(copies(service, m1)).Should(Equal("-"))
 	})
 
@@ -66,13 +66,13 @@ var _ = Describe("On a member", func() {
 		first := now(bindingOf(db)).Spec.Clusters[0].Name
 		old := sandbox.Members[slices.IndexFunc(sandbox.Members, func(m *harness.Server) bool { return m.Name == first })]
 		others := slices.DeleteFunc(slices.Clone(sandbox.Members), func(m *harness.Server) bool { return m == old })
-		unpin := pin(old, onlyPodOn(old))
+		removeFinalizer := addFinalizer(old, onlyPodOn(old))
 
 		restoreLater(old)
 		karmadactl.Run("taint", "clusters", old.Name, "e2e=order:NoExecute")
 		Eventually(on(old, ns.Pod("db-0"))).Should(HaveField("DeletionTimestamp", Not(BeNil())))
 		Consistently(copies(db, others...), "2s").Should(Equal("-/-"))
-		unpin()
+		removeFinalizer()
 		Eventually(copies(db, others...)).Should(ContainSubstring("x"))
 	})
 

@@ -72,11 +72,11 @@ func joinSpareBehind(intercept func(http.ResponseWriter, *http.Request) (answere
 	joinSpare("--cluster-kubeconfig", path)
 }
 
-func overloading() {
+func overloadSpecs() {
 	It("gets four writes at a time, none before its Retry-After, and slows no other", func() {
 		const workers, retryAfter = 4, 2
 		var busy, hanging atomic.Bool
-		var refused, hung atomic.Int32
+		var rejected, hung atomic.Int32
 		joinSpareThrough(func(w http.ResponseWriter, r *http.Request) bool {
 			if hanging.Load() {
 				hung.Add(1)
@@ -88,7 +88,7 @@ func overloading() {
 			if !busy.Load() {
 				return false
 			}
-			refused.Add(1)
+			rejected.Add(1)
 			w.Header().Set("Retry-After", fmt.Sprint(retryAfter))
 			w.WriteHeader(http.StatusTooManyRequests)
 			return true
@@ -112,8 +112,8 @@ func overloading() {
 			create(config)
 		}
 		await(m1, "1")
-		Eventually(refused.Load).Should(BeNumerically(">=", 2))
-		Expect(refused.Load()).To(BeNumerically("<=", workers*(1+time.Since(start).Seconds()/retryAfter)))
+		Eventually(rejected.Load).Should(BeNumerically(">=", 2))
+		Expect(rejected.Load()).To(BeNumerically("<=", workers*(1+time.Since(start).Seconds()/retryAfter)))
 		busy.Store(false)
 		await(m4, "1")
 

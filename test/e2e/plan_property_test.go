@@ -33,7 +33,7 @@ var _ = Describe("karmadactl plan", func() {
 			return value
 		}
 		seed, rounds := setting("PLAN_SEED", 1), setting("PLAN_ROUNDS", 12)
-		w := &planWorld{Rand: rand.New(rand.NewPCG(seed, 0)), ns: ns + "-new", apps: map[string]planApp{}, copies: map[string]string{}}
+		w := &planModel{Rand: rand.New(rand.NewPCG(seed, 0)), ns: ns + "-new", apps: map[string]planApp{}, copies: map[string]string{}}
 		for _, member := range sandbox.Members {
 			restoreLater(member)
 			DeferCleanup(func() {
@@ -75,8 +75,8 @@ var _ = Describe("karmadactl plan", func() {
 	})
 })
 
-// planWorld makes random manifests, and knows what the plans so far have said that the members hold.
-type planWorld struct {
+// planModel makes random manifests, and knows what the plans so far have said that the members hold.
+type planModel struct {
 	*rand.Rand
 
 	ns   harness.Namespace
@@ -91,13 +91,13 @@ type planApp struct {
 	tier, image, config string
 }
 
-func oneOf[T any](w *planWorld, choices ...T) T { return choices[w.IntN(len(choices))] }
+func oneOf[T any](w *planModel, choices ...T) T { return choices[w.IntN(len(choices))] }
 
-func (w *planWorld) configMap(i int) string {
+func (w *planModel) configMap(i int) string {
 	return harness.YAML(w.ns.ConfigMap("config"+strconv.Itoa(i), oneOf(w, "red", "green", "blue")))
 }
 
-func (w *planWorld) app(name string) string {
+func (w *planModel) app(name string) string {
 	app, exists := w.apps[name]
 	renew := func() bool { return !exists || w.IntN(2) == 0 }
 	if renew() {
@@ -116,7 +116,7 @@ func (w *planWorld) app(name string) string {
 	return w.deployment(name)
 }
 
-func (w *planWorld) deployment(name string) string {
+func (w *planModel) deployment(name string) string {
 	app := w.apps[name]
 	deployment := w.ns.Deployment(name, app.replicas)
 	deployment.Labels = map[string]string{"tier": app.tier}
@@ -126,14 +126,14 @@ func (w *planWorld) deployment(name string) string {
 	return harness.YAML(deployment)
 }
 
-func (w *planWorld) members() []string {
+func (w *planModel) members() []string {
 	names := []string{m1.Name, m2.Name, m3.Name}
 	w.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	return names[:1+w.IntN(len(names))]
 }
 
 // policy selects the tier of its name. The urgent one takes app0 from the others.
-func (w *planWorld) policy(name string) string {
+func (w *planModel) policy(name string) string {
 	policy := harness.PolicyFor(w.ns.Deployment("app0", 0)).Named(name)
 	if name == "urgent" {
 		policy.Priority(10).With(func(spec *policyv1alpha1.PropagationSpec) { spec.Preemption = policyv1alpha1.PreemptAlways })
@@ -155,14 +155,14 @@ func (w *planWorld) policy(name string) string {
 	return harness.YAML(policy.With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = dependencies }).Object())
 }
 
-func (w *planWorld) override() string {
+func (w *planModel) override() string {
 	return fmt.Sprintf(`{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {namespace: %s, name: site}, spec: {
   resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}, {apiVersion: v1, kind: ConfigMap}],
   overrideRules: [{targetCluster: {clusterNames: [%s]}, overriders: {labelsOverrider: [{operator: add, value: {site: %s}}]}}]}}
 `, w.ns, strings.Join(w.members(), ", "), oneOf(w, "north", "south"))
 }
 
-func (w *planWorld) cluster() string {
+func (w *planModel) cluster() string {
 	return fmt.Sprintf("{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: %q}}, spec: {%s}}\n",
 		w.members()[0], oneOf(w, "yes", "yes", "no"), oneOf(w, "", "", "taints: [{key: plan, effect: NoSchedule}]", "taints: [{key: plan, effect: NoExecute}]"))
 }
@@ -181,7 +181,7 @@ func planOf(documents ...string) reviewv1alpha1.PlanStatus {
 }
 
 // check plans a change, applies it, and waits for the members to have exactly what was planned, which it returns.
-func (w *planWorld) check(documents ...string) []reviewv1alpha1.PlannedObject {
+func (w *planModel) check(documents ...string) []reviewv1alpha1.PlannedObject {
 	GinkgoHelper()
 	GinkgoWriter.Println(asFile(documents...))
 	plan := planOf(documents...)
@@ -220,7 +220,7 @@ func isTied(obj reviewv1alpha1.PlannedObject) bool {
 	return slices.ContainsFunc(obj.Caveats, func(caveat reviewv1alpha1.PlanCaveat) bool { return caveat.Reason == reviewv1alpha1.CaveatTie })
 }
 
-func (w *planWorld) expect(obj reviewv1alpha1.PlannedObject) {
+func (w *planModel) expect(obj reviewv1alpha1.PlannedObject) {
 	GinkgoHelper()
 	if w.seen == nil {
 		w.seen = map[reviewv1alpha1.PlanAction]int{}
@@ -251,7 +251,7 @@ func (w *planWorld) expect(obj reviewv1alpha1.PlannedObject) {
 }
 
 // breakTies takes from the hub which clusters new objects have got. The plan has promised only their shares.
-func (w *planWorld) breakTies(tied, all []reviewv1alpha1.PlannedObject) {
+func (w *planModel) breakTies(tied, all []reviewv1alpha1.PlannedObject) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		observed, err := w.observe()
@@ -291,7 +291,7 @@ func (w *planWorld) breakTies(tied, all []reviewv1alpha1.PlannedObject) {
 }
 
 // observe returns the digests of what the members themselves hold.
-func (w *planWorld) observe() (map[string]string, error) {
+func (w *planModel) observe() (map[string]string, error) {
 	found := map[string]string{}
 	for _, member := range sandbox.Members {
 		for _, kind := range []schema.GroupVersionKind{{Group: "apps", Version: "v1", Kind: "DeploymentList"}, {Version: "v1", Kind: "ConfigMapList"}} {

@@ -152,7 +152,7 @@ var _ = Describe("A Job with a provisioning check", func() {
 
 		resume := pause(m1)
 		awaitUnready(m1)
-		undo := expel(m1)
+		undo := taintNoExecute(m1)
 		Eventually(copies(request(versions[m2], 1), m2)).Should(Equal("x"))
 		Expect(kubectl.Run("get", "events", here())).To(ContainSubstring(kueue.ReasonMemberLost))
 		answer(m2, 1, "Provisioned", "")

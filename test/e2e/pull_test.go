@@ -132,8 +132,8 @@ var _ = Describe("A member that pulls", func() {
 	})
 
 	It("loses only what was deleted while its agent was away, and nothing while the hub is", func() {
-		offerSeats(m3, 3, 3)
-		old, kept, web := ns.ConfigMap("old", "1"), ns.ConfigMap("kept", "1"), seated("web", 2)
+		addCapacity(m3, 3, 3)
+		old, kept, web := ns.ConfigMap("old", "1"), ns.ConfigMap("kept", "1"), sizedDeployment("web", 2)
 		propagate(harness.PolicyFor(old, kept, web).On(m3.Name))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
 		Eventually(copies(old, m3)).Should(Equal("x"))
@@ -174,9 +174,9 @@ var _ = Describe("A member that pulls", func() {
 		readyBefore := ready()
 		sandbox.CrashHub(ctx)
 		Eventually(worksOf(kept)).Should(ConsistOf(haveCondition(workv1alpha1.ConditionApplied, metav1.ConditionTrue)))
-		fits, exceeds := seated("fits", 4), seated("exceeds", 5)
-		propagate(harness.PolicyFor(exceeds).On(m3.Name).With(byFreeRoom))
-		propagate(harness.PolicyFor(fits).On(m3.Name).With(byFreeRoom))
+		fits, exceeds := sizedDeployment("fits", 4), sizedDeployment("exceeds", 5)
+		propagate(harness.PolicyFor(exceeds).On(m3.Name).With(byAvailableReplicas))
+		propagate(harness.PolicyFor(fits).On(m3.Name).With(byAvailableReplicas))
 		Eventually(on(hub, fits)).Should(haveReadyReplicas(4))
 		Expect(now(bindingOf(exceeds)).Spec.Clusters).To(BeEmpty())
 		Expect(ready()).To(Equal(readyBefore))

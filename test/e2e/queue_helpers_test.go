@@ -26,7 +26,7 @@ const (
 	gpu corev1.ResourceName = "nvidia.com/gpu"
 	// gpuModelLabel is on GPU nodes. Its value is the running spec's namespace, like the names of its flavor and ClusterQueue.
 	gpuModelLabel = "e2e.flotilla.dev/gpu-model"
-	// teamQueue is the LocalQueue that openQueue makes.
+	// teamQueue is the LocalQueue that createQueue makes.
 	teamQueue = "team"
 )
 
@@ -66,14 +66,14 @@ func installGPUs(member *harness.Server, counts ...int64) (sum int64) {
 	return sum
 }
 
-// offerGPUs is installGPUs, and returns once the hub has seen them, all free.
-func offerGPUs(member *harness.Server, counts ...int64) {
+// addGPUs is installGPUs, and returns once the hub has seen them, all free.
+func addGPUs(member *harness.Server, counts ...int64) {
 	GinkgoHelper()
 	probe := ns.Deployment("gpu-probe-"+member.Name, int32(installGPUs(member, counts...)))
 	pod := &probe.Spec.Template.Spec
 	askForGPUs(pod, 1)
 	pod.NodeSelector, pod.Tolerations = gpuFlavor().Spec.NodeLabels, gpuFlavor().Spec.Tolerations
-	policy := harness.PolicyFor(probe).On(member.Name).With(byFreeRoom).With(func(spec *policyv1alpha1.PropagationSpec) {
+	policy := harness.PolicyFor(probe).On(member.Name).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 		spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
 	})
 	propagate(policy)
@@ -87,15 +87,15 @@ func askForGPUs(pod *corev1.PodSpec, count int64) {
 	pod.Containers[0].Resources.Limits = corev1.ResourceList{gpu: *resource.NewQuantity(count, resource.DecimalSI)}
 }
 
-// openGPUQueue is openQueue with a quota of gpuFlavor. Higher priorities preempt lower ones.
-func openGPUQueue(nominal string) *kueue.ClusterQueue {
+// createGPUQueue is createQueue with a quota of gpuFlavor. Higher priorities preempt lower ones.
+func createGPUQueue(nominal string) *kueue.ClusterQueue {
 	GinkgoHelper()
-	return openQueue(gpuFlavor(), gpu, nominal)
+	return createQueue(gpuFlavor(), gpu, nominal)
 }
 
-// openQueue creates a flavor, a ClusterQueue with a quota of it in which higher priorities preempt lower ones, and
+// createQueue creates a flavor, a ClusterQueue with a quota of it in which higher priorities preempt lower ones, and
 // teamQueue. The namespace's Jobs and pods go when the spec ends, so that the next one need not wait for their GPUs.
-func openQueue(flavor *kueue.ResourceFlavor, name corev1.ResourceName, nominal string) *kueue.ClusterQueue {
+func createQueue(flavor *kueue.ResourceFlavor, name corev1.ResourceName, nominal string) *kueue.ClusterQueue {
 	GinkgoHelper()
 	queue := harness.ClusterQueue(string(ns), harness.Quota(flavor.Name, name, nominal))
 	queue.Spec.Preemption = &kueue.Preemption{WithinClusterQueue: "LowerPriority"}
@@ -114,16 +114,16 @@ func inQueue[T client.Object](obj T) T {
 	return obj
 }
 
-// urgently gives a job or a pod a priority above the default. A spec can call it once.
-func urgently[T client.Object](obj T) T {
+// withHighPriority gives a job or a pod a priority above the default. A spec can call it once.
+func withHighPriority[T client.Object](obj T) T {
 	GinkgoHelper()
 	create(&kueue.WorkloadPriorityClass{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Value: 1000})
 	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{kueue.PriorityClassLabel: string(ns)}))
 	return obj
 }
 
-// queueEntryOf observes the Workload of a job, a pod or a pod's group.
-func queueEntryOf(obj client.Object) func() (*kueue.Workload, error) {
+// workloadOf observes the Workload of a job, a pod or a pod's group.
+func workloadOf(obj client.Object) func() (*kueue.Workload, error) {
 	name := obj.GetLabels()[kueue.PodGroupLabel]
 	if name == "" {
 		name = workload.Name(harness.KindOf(obj).GroupKind(), obj.GetName())
@@ -131,14 +131,14 @@ func queueEntryOf(obj client.Object) func() (*kueue.Workload, error) {
 	return on(hub, &kueue.Workload{ObjectMeta: ns.Meta(name)})
 }
 
-// beHeldByQueue matches a binding that has no clusters, and a message with this text.
-func beHeldByQueue(text string) types.GomegaMatcher {
+// beQueued matches a binding that has no clusters, and a message with this text.
+func beQueued(text string) types.GomegaMatcher {
 	return And(HaveField("Spec.Clusters", BeEmpty()), haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse,
 		HaveField("Reason", workv1alpha2.ReasonQueued), HaveField("Message", ContainSubstring(text))))
 }
 
-// expel gives a member a NoExecute taint until undo is called or the spec ends.
-func expel(member *harness.Server) (undo func()) {
+// taintNoExecute gives a member a NoExecute taint until undo is called or the spec ends.
+func taintNoExecute(member *harness.Server) (undo func()) {
 	GinkgoHelper()
 	taint := corev1.Taint{Key: "e2e.flotilla.dev/evict", Effect: corev1.TaintEffectNoExecute}
 	undo = func() {

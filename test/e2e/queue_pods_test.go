@@ -16,28 +16,28 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 	type spec = policyv1alpha1.PropagationSpec
 
 	It("runs once what the policy would duplicate, when a member gets a node of its flavor", func() {
-		openGPUQueue("1")
+		createGPUQueue("1")
 		pod := gpuPod("lone")
 		propagate(harness.PolicyFor(pod))
-		Eventually(bindingOf(pod)).Should(haveRuling("flavor", string(ns), m1, m2, m3))
+		Eventually(bindingOf(pod)).Should(haveVerdictByRule("flavor", string(ns), m1, m2, m3))
 
 		installGPUs(m2, 1)
 		Eventually(on(hub, pod)).Should(inPhase(corev1.PodRunning))
-		offerGPUs(m3, 2)
+		addGPUs(m3, 2)
 		setLabel(hub, pod, "edited", "yes")
 		Eventually(label(pod, "edited")).Should(Equal("-/yes/-"))
-		Eventually(bindingOf(pod)).Should(haveRuling("single", "the queue's quota covers one run", m3))
+		Eventually(bindingOf(pod)).Should(haveVerdictByRule("single", "the queue's quota covers one run", m3))
 		Expect(now(on(m2, pod)).Labels).NotTo(Or(HaveKey(kueue.QueueLabel), HaveKey(kueue.ManagedLabel)))
 
-		end(hub, pod, 0)
-		Eventually(queueEntryOf(pod)).Should(holds(kueue.Finished))
+		endPod(hub, pod, 0)
+		Eventually(workloadOf(pod)).Should(haveTrueCondition(kueue.Finished))
 		Expect(now(on(hub, pod))).To(inPhase(corev1.PodSucceeded))
 	})
 
 	It("sends a pod group whole to the one member with room, and moves it whole", func() {
-		openGPUQueue("6")
-		offerGPUs(m1, 1, 1)
-		offerGPUs(m2, 2, 2)
+		createGPUQueue("6")
+		addGPUs(m1, 1, 1)
+		addGPUs(m2, 2, 2)
 		create(harness.PolicyFor(gpuPod("any")).WholeKind().Object())
 		groups := [][]*corev1.Pod{createGroup("a", 3), createGroup("b", 3)}
 		expectOn := func(pods []*corev1.Pod, where string) {
@@ -50,45 +50,45 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 
 		By("giving the room to one of two groups")
 		Eventually(func() string { return now(copies(groups[0][0])) + now(copies(groups[1][0])) }).Should(ContainSubstring("x"))
-		if now(queueEntryOf(groups[0][0])).Status.ClusterName == nil {
+		if now(workloadOf(groups[0][0])).Status.ClusterName == nil {
 			slices.Reverse(groups)
 		}
 		first, second := groups[0], groups[1]
 		expectOn(first, "-/x/-")
-		Expect(now(queueEntryOf(first[0])).Status.ClusterName).To(HaveValue(Equal(m2.Name)))
+		Expect(now(workloadOf(first[0])).Status.ClusterName).To(HaveValue(Equal(m2.Name)))
 		for _, pod := range second {
-			Eventually(bindingOf(pod)).Should(beHeldByQueue("do not have enough free capacity"))
+			Eventually(bindingOf(pod)).Should(beQueued("do not have enough free capacity"))
 			Expect(now(copies(pod))).To(Equal("-/-/-"))
 		}
 
 		for _, pod := range first {
-			end(hub, pod, 0)
+			endPod(hub, pod, 0)
 		}
-		Eventually(queueEntryOf(first[0])).Should(holds(kueue.Finished))
+		Eventually(workloadOf(first[0])).Should(haveTrueCondition(kueue.Finished))
 		expectOn(second, "-/x/-")
 
 		By("sending a replacement to the same member")
-		offerGPUs(m3, 3, 3)
-		end(hub, second[0], 1)
+		addGPUs(m3, 3, 3)
+		endPod(hub, second[0], 1)
 		Eventually(on(hub, second[0])).Should(inPhase(corev1.PodFailed))
 		second[0] = groupPod(second[0].Labels[kueue.PodGroupLabel], 3, 3)
 		create(second[0])
 		expectOn(second, "-/x/-")
 
 		By("moving the unfinished pods off a member that is lost")
-		end(hub, second[2], 0)
+		endPod(hub, second[2], 0)
 		Eventually(on(hub, second[2])).Should(inPhase(corev1.PodSucceeded))
-		expel(m2)
+		taintNoExecute(m2)
 		expectOn(second[:2], "-/-/x")
 		Expect(now(copies(second[2]))).To(Equal("-/x/-"))
 	})
 
 	It("takes a group's deleted and preempted pods off their member, and runs their replacements", func() {
-		openGPUQueue("2")
-		offerGPUs(m2, 2)
+		createGPUQueue("2")
+		addGPUs(m2, 2)
 		create(harness.PolicyFor(gpuPod("any")).WholeKind().Object())
 		pods := createGroup("g", 2)
-		entry := queueEntryOf(pods[0])
+		entry := workloadOf(pods[0])
 		expectRunning := func(pods ...*corev1.Pod) {
 			GinkgoHelper()
 			for _, pod := range pods {
@@ -117,12 +117,12 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 		replace(pods[:1], 2)
 		expectRunning(pods...)
 
-		high := urgently(gpuPod("high"))
+		high := withHighPriority(gpuPod("high"))
 		create(high)
 		expectRunning(high)
 		replace(pods, 3)
-		Expect(now(entry)).To(And(waits, HaveField("Status.ClusterName", BeNil())))
-		end(hub, high, 0)
+		Expect(now(entry)).To(And(waitForQuota, HaveField("Status.ClusterName", BeNil())))
+		endPod(hub, high, 0)
 		expectRunning(pods...)
 
 		remove(now(entry))
@@ -132,22 +132,22 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 	})
 
 	It("moves a group off a member that falls silent once that is declared lost", func() {
-		openGPUQueue("2")
-		offerGPUs(m2, 2)
+		createGPUQueue("2")
+		addGPUs(m2, 2)
 		create(harness.PolicyFor(gpuPod("any")).WholeKind().Object())
 		pods := createGroup("g", 2)
 		for _, pod := range pods {
 			Eventually(on(hub, pod)).Should(inPhase(corev1.PodRunning))
 		}
-		offerGPUs(m3, 2)
+		addGPUs(m3, 2)
 		resume := pause(m2)
 		awaitUnready(m2)
-		Expect(now(queueEntryOf(pods[0])).Status.ClusterName).To(HaveValue(Equal(m2.Name)))
+		Expect(now(workloadOf(pods[0])).Status.ClusterName).To(HaveValue(Equal(m2.Name)))
 
-		undo := expel(m2)
+		undo := taintNoExecute(m2)
 		for _, pod := range pods {
 			Eventually(copies(pod, m3)).Should(Equal("x"))
-			Eventually(on(hub, pod)).Should(holds(string(corev1.PodReady)))
+			Eventually(on(hub, pod)).Should(haveTrueCondition(string(corev1.PodReady)))
 		}
 		undo()
 		resume()
@@ -157,8 +157,8 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 	})
 
 	It("frees a running group's quota when its namespace is deleted", func() {
-		queue := openGPUQueue("2")
-		offerGPUs(m2, 2)
+		queue := createGPUQueue("2")
+		addGPUs(m2, 2)
 		create(harness.PolicyFor(gpuPod("any")).WholeKind().Object())
 		for _, pod := range createGroup("g", 2) {
 			Eventually(on(hub, pod)).Should(inPhase(corev1.PodRunning))
@@ -175,7 +175,7 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 		policy := harness.PolicyFor(pod).On(m1.Name)
 		propagate(policy)
 		Eventually(on(hub, pod)).Should(inPhase(corev1.PodRunning))
-		end(hub, pod, 1)
+		endPod(hub, pod, 1)
 		Eventually(on(hub, pod)).Should(inPhase(corev1.PodFailed))
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = []string{m1.Name, m2.Name} })
 		Eventually(copies(pod)).Should(Equal("x/x/-"))

@@ -23,7 +23,7 @@ var _ = Describe("The queue and the fleet", func() {
 	type spec = policyv1alpha1.PropagationSpec
 
 	It("holds a Job until finished work frees quota, says what is short, and then divides it 1:2:3", func() {
-		openQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "60m")
+		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "60m")
 		first, second, settings := inQueue(ns.LongJob("first", 2, 2)), inQueue(ns.LongJob("second", 6, 6)), ns.ConfigMap("settings", "1")
 		for _, job := range []*batchv1.Job{first, second} {
 			job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m")}
@@ -36,10 +36,10 @@ var _ = Describe("The queue and the fleet", func() {
 		create(settings)
 		propagate(harness.PolicyFor(second).Weights(1, 2, 3).With(func(s *spec) { s.PropagateDeps = true }))
 
-		Eventually(queueEntryOf(second)).Should(haveCondition(kueue.QuotaReserved, metav1.ConditionFalse,
+		Eventually(workloadOf(second)).Should(haveCondition(kueue.QuotaReserved, metav1.ConditionFalse,
 			HaveField("Message", MatchRegexp(`needs 60m cpu .*20m`))))
-		name := now(queueEntryOf(second)).Name
-		Eventually(bindingOf(second)).Should(beHeldByQueue("the Workload " + name + " waits for quota in the queue " + teamQueue))
+		name := now(workloadOf(second)).Name
+		Eventually(bindingOf(second)).Should(beQueued("the Workload " + name + " waits for quota in the queue " + teamQueue))
 		Expect(kubectl.Run("get", "workloads", here(), "--output=wide")).To(And(
 			MatchRegexp(`NAME +QUEUE +RESERVED IN +ADMITTED`), MatchRegexp(`job-first-\w+ +team +%s +True`, ns),
 			MatchRegexp(`%s +team .*needs 60m cpu .*20m`, name)))
@@ -54,40 +54,40 @@ var _ = Describe("The queue and the fleet", func() {
 			b.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: m2.Name, Replicas: 6}}
 		})
 		Consistently(func() string { return now(copies(second)) + " " + now(copies(settings)) }).Should(Equal("-/-/- -/-/-"))
-		Eventually(bindingOf(second)).Should(beHeldByQueue(name))
+		Eventually(bindingOf(second)).Should(beQueued(name))
 		Eventually(withdrawals).Should(BeEmpty())
 
-		endShare(m1, first, 2, 0)
-		Eventually(queueEntryOf(first)).Should(holds(kueue.Finished))
+		endJobPods(m1, first, 2, 0)
+		Eventually(workloadOf(first)).Should(haveTrueCondition(kueue.Finished))
 		Eventually(completionShares(second)).Should(Equal("1/2/3"))
 		Eventually(copies(settings)).Should(Equal("x/x/x"))
-		Expect(now(queueEntryOf(second)).Status.Admission.PodSetAssignments).To(ConsistOf(HaveField("Count", HaveValue(BeEquivalentTo(6)))))
+		Expect(now(workloadOf(second)).Status.Admission.PodSetAssignments).To(ConsistOf(HaveField("Count", HaveValue(BeEquivalentTo(6)))))
 		Expect(now(label(second, kueue.QueueLabel))).To(Equal("//"))
 		Expect(now(copies(first))).To(Equal("x/-/-"))
 	})
 
 	It("places by the flavor, whose selector and tolerations reach the pods, and stops the rest of a Job that fails", func() {
-		openGPUQueue("4")
-		offerGPUs(m1, 1)
-		offerGPUs(m3, 2, 1)
+		createGPUQueue("4")
+		addGPUs(m1, 1)
+		addGPUs(m3, 2, 1)
 		job := gpuJob("train", 4)
 		job.Spec.BackoffLimit = new(int32(0))
 		propagate(harness.PolicyFor(job).Weights(1, 2, 3))
 
 		Eventually(completionShares(job)).Should(Equal("1/-/3"))
-		Eventually(bindingOf(job)).Should(haveRuling("flavor", "has no node of the flavor "+string(ns), m2))
+		Eventually(bindingOf(job)).Should(haveVerdictByRule("flavor", "has no node of the flavor "+string(ns), m2))
 		Eventually(jobPodsOn(m3, job)).Should(And(HaveLen(3), HaveEach(And(
 			inPhase(corev1.PodRunning), HaveField("Spec.NodeSelector", Equal(gpuFlavor().Spec.NodeLabels)),
 			HaveField("Spec.Tolerations", ContainElement(gpuToleration))))))
 
-		endShare(m1, job, 1, 1)
-		Eventually(queueEntryOf(job)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue, HaveField("Reason", kueue.ReasonFailed)))
+		endJobPods(m1, job, 1, 1)
+		Eventually(workloadOf(job)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue, HaveField("Reason", kueue.ReasonFailed)))
 		Expect(now(copies(job))).To(Equal("x/-/-"))
 		Expect(now(jobPodsOn(m3, job))).To(BeEmpty())
 	})
 
 	It("divides the part of a Job that was admitted, and holds an override that asks for more", func() {
-		openQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "30m")
+		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "30m")
 		job := inQueue(ns.LongJob("part", 6, 6))
 		job.Annotations = map[string]string{kueue.MinParallelismAnnotation: "2"}
 		job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m")}
@@ -114,16 +114,16 @@ var _ = Describe("The queue and the fleet", func() {
 			first, second = second, first
 		}
 		Eventually(completionShares(first)).Should(Equal("1/2/3"))
-		Eventually(queueEntryOf(second)).Should(waits)
+		Eventually(workloadOf(second)).Should(waitForQuota)
 		before := now(uids(first))
 		kubectl.Run("apply", "--filename", file, here())
 		Consistently(copies(second)).Should(Equal("-/-/-"))
 
 		for _, job := range []*batchv1.Job{first, second} {
 			for i, member := range sandbox.Members {
-				endShare(member, job, i+1, 0)
+				endJobPods(member, job, i+1, 0)
 			}
-			Eventually(on(hub, job)).Should(And(holds(string(batchv1.JobComplete)), HaveField("Status.Succeeded", BeEquivalentTo(6))))
+			Eventually(on(hub, job)).Should(And(haveTrueCondition(string(batchv1.JobComplete)), HaveField("Status.Succeeded", BeEquivalentTo(6))))
 			Expect(now(on(m1, job)).Annotations).NotTo(HaveKey(jobs.RunAnnotation))
 		}
 		Expect(now(uids(first))).To(Equal(before))
@@ -135,9 +135,9 @@ var _ = Describe("The queue and the fleet", func() {
 		var queue *kueue.ClusterQueue
 
 		BeforeEach(func() {
-			queue = openGPUQueue("4")
-			offerGPUs(m1, 4)
-			offerGPUs(m2, 2)
+			queue = createGPUQueue("4")
+			addGPUs(m1, 4)
+			addGPUs(m2, 2)
 			low = gpuJob("low", 4)
 			lowPolicy = harness.PolicyFor(low).Weights(1, 1).With(func(s *spec) { s.PreserveResourcesOnDeletion = new(true) })
 			propagate(lowPolicy)
@@ -151,46 +151,46 @@ var _ = Describe("The queue and the fleet", func() {
 		})
 		preempt := func() *batchv1.Job {
 			GinkgoHelper()
-			high := urgently(gpuJob("high", 4))
+			high := withHighPriority(gpuJob("high", 4))
 			propagate(harness.PolicyFor(high).On(m1.Name))
-			Eventually(bindingOf(low)).Should(beHeldByQueue("was evicted (Preempted), and keeps its quota"))
+			Eventually(bindingOf(low)).Should(beQueued("was evicted (Preempted), and keeps its quota"))
 			Eventually(copies(low, m1)).Should(Equal("-"))
 			Consistently(func(g Gomega) {
-				g.Expect(now(queueEntryOf(low))).To(holds(kueue.QuotaReserved))
-				g.Expect(now(queueEntryOf(high))).NotTo(holds(kueue.QuotaReserved))
+				g.Expect(now(workloadOf(low))).To(haveTrueCondition(kueue.QuotaReserved))
+				g.Expect(now(workloadOf(high))).NotTo(haveTrueCondition(kueue.QuotaReserved))
 			}, 2*time.Second).Should(Succeed())
 			return high
 		}
 
 		It("frees a preempted Job's quota only when members confirm, and resumes it with its remainder", func() {
-			endShare(m1, low, 2, 0)
+			endJobPods(m1, low, 2, 0)
 			Eventually(on(hub, low)).Should(HaveField("Status.Succeeded", BeEquivalentTo(2)))
 			resume := pause(m2)
 			high := preempt()
 
 			resume()
-			Eventually(queueEntryOf(high)).Should(holds(kueue.Admitted))
+			Eventually(workloadOf(high)).Should(haveTrueCondition(kueue.Admitted))
 			Expect(now(jobPodsOn(m2, low))).To(BeEmpty())
-			Eventually(bindingOf(low)).Should(beHeldByQueue("stopped after an eviction (Preempted)"))
+			Eventually(bindingOf(low)).Should(beQueued("stopped after an eviction (Preempted)"))
 			Expect(now(on(hub, low)).Status).To(And(HaveField("Active", BeZero()), HaveField("Succeeded", BeEquivalentTo(2))))
 
-			endShare(m1, high, 4, 0)
+			endJobPods(m1, high, 4, 0)
 			Eventually(completionShares(low)).Should(Equal("1/1/-"))
-			endShare(m1, low, 1, 0)
-			endShare(m2, low, 1, 0)
-			Eventually(queueEntryOf(low)).Should(holds(kueue.Finished))
-			Expect(now(on(hub, low))).To(And(holds(string(batchv1.JobComplete)), HaveField("Status.Succeeded", BeEquivalentTo(4))))
+			endJobPods(m1, low, 1, 0)
+			endJobPods(m2, low, 1, 0)
+			Eventually(workloadOf(low)).Should(haveTrueCondition(kueue.Finished))
+			Expect(now(on(hub, low))).To(And(haveTrueCondition(string(batchv1.JobComplete)), HaveField("Status.Succeeded", BeEquivalentTo(4))))
 		})
 
 		It("frees the quota when a silent member is declared lost, which cleans up when it returns", func() {
 			resume := pause(m2)
 			high := preempt()
 			awaitUnready(m2)
-			Expect(now(queueEntryOf(low))).To(holds(kueue.QuotaReserved))
+			Expect(now(workloadOf(low))).To(haveTrueCondition(kueue.QuotaReserved))
 
-			undo := expel(m2)
+			undo := taintNoExecute(m2)
 			Eventually(copies(high, m1)).Should(Equal("x"))
-			Expect(now(queueEntryOf(low))).To(waits)
+			Expect(now(workloadOf(low))).To(waitForQuota)
 			undo()
 			resume()
 			Eventually(copies(low)).Should(Equal("-/-/-"))
@@ -201,22 +201,22 @@ var _ = Describe("The queue and the fleet", func() {
 			Eventually(bindingOf(low)).Should(HaveField("Spec.PreserveResourcesOnDeletion", BeNil()))
 			next := gpuJob("next", 1)
 			propagate(harness.PolicyFor(next).On(m1.Name))
-			Eventually(queueEntryOf(next)).Should(waits)
+			Eventually(workloadOf(next)).Should(waitForQuota)
 			resume := pause(m2)
 			remove(low)
 			Eventually(copies(low, m1)).Should(Equal("-"))
-			Consistently(queueEntryOf(next), 2*time.Second).Should(waits)
+			Consistently(workloadOf(next), 2*time.Second).Should(waitForQuota)
 
 			resume()
-			Eventually(queueEntryOf(next)).Should(holds(kueue.Admitted))
+			Eventually(workloadOf(next)).Should(haveTrueCondition(kueue.Admitted))
 			Expect(now(jobPodsOn(m2, low))).To(BeEmpty())
 		})
 
 		It("neither loses nor doubles a reservation when the hub is killed, and touches no copy", func() {
 			next := gpuJob("next", 1)
 			propagate(harness.PolicyFor(next))
-			Eventually(queueEntryOf(next)).Should(waits)
-			Eventually(bindingOf(next)).Should(beHeldByQueue("waits for quota"))
+			Eventually(workloadOf(next)).Should(waitForQuota)
+			Eventually(bindingOf(next)).Should(beQueued("waits for quota"))
 			Eventually(on(hub, low)).Should(HaveField("Status.Ready", HaveValue(BeEquivalentTo(4))))
 			Eventually(on(hub, queue)).Should(And(
 				HaveField("Status.ReservingWorkloads", BeEquivalentTo(1)), HaveField("Status.PendingWorkloads", BeEquivalentTo(1))))
@@ -224,7 +224,7 @@ var _ = Describe("The queue and the fleet", func() {
 				state := []any{now(on(hub, queue)).Status}
 				for _, job := range []*batchv1.Job{low, next} {
 					versions := across(job, func(j *batchv1.Job) any { return j.ResourceVersion })
-					state = append(state, now(versions), now(queueEntryOf(job)).ResourceVersion, now(bindingOf(job)).Spec)
+					state = append(state, now(versions), now(workloadOf(job)).ResourceVersion, now(bindingOf(job)).Spec)
 				}
 				return state
 			}
@@ -236,10 +236,10 @@ var _ = Describe("The queue and the fleet", func() {
 
 			By("stopping it when it is deactivated, although its dispatching is suspended and its policy gone")
 			editPolicy(lowPolicy, func(s *spec) { s.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)} })
-			Eventually(bindingOf(low)).Should(holds(workv1alpha2.ConditionHeld))
+			Eventually(bindingOf(low)).Should(haveTrueCondition(workv1alpha2.ConditionHeld))
 			remove(lowPolicy.Object())
 			Eventually(bindingOf(low)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("no policy"))))
-			edit(hub, now(queueEntryOf(low)), func(w *kueue.Workload) { w.Spec.Active = new(false) })
+			edit(hub, now(workloadOf(low)), func(w *kueue.Workload) { w.Spec.Active = new(false) })
 			Eventually(copies(next)).Should(ContainSubstring("x"))
 			Expect(now(copies(low))).To(Equal("-/-/-"))
 		})

@@ -62,28 +62,28 @@ func jobPodsOn(member *harness.Server, job *batchv1.Job) func() ([]corev1.Pod, e
 
 func inPhase(phase corev1.PodPhase) types.GomegaMatcher { return HaveField("Status.Phase", phase) }
 
-func end(member *harness.Server, pod *corev1.Pod, exitCode int) {
+func endPod(member *harness.Server, pod *corev1.Pod, exitCode int) {
 	GinkgoHelper()
 	edit(member, pod, func(p *corev1.Pod) {
 		p.Annotations[harness.RunForAnnotation], p.Annotations[exitCodeAnnotation] = "0s", strconv.Itoa(exitCode)
 	})
 }
 
-func endShare(member *harness.Server, job *batchv1.Job, pods, exitCode int) {
+func endJobPods(member *harness.Server, job *batchv1.Job, pods, exitCode int) {
 	GinkgoHelper()
 	Eventually(jobPodsOn(member, job)).Should(HaveLen(pods))
 	for _, pod := range now(jobPodsOn(member, job)) {
-		end(member, &pod, exitCode)
+		endPod(member, &pod, exitCode)
 	}
 }
 
-func holds(condition string) types.GomegaMatcher {
+func haveTrueCondition(condition string) types.GomegaMatcher {
 	return haveCondition(condition, metav1.ConditionTrue)
 }
 
-var waits = haveCondition(kueue.QuotaReserved, metav1.ConditionFalse)
+var waitForQuota = haveCondition(kueue.QuotaReserved, metav1.ConditionFalse)
 
-func haveRuling(rule, text string, members ...*harness.Server) types.GomegaMatcher {
+func haveVerdictByRule(rule, text string, members ...*harness.Server) types.GomegaMatcher {
 	var names []string
 	for _, member := range members {
 		names = append(names, member.Name)

@@ -27,8 +27,8 @@ func quotaCPU(amount string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
 }
 
-// quotaInForce creates a quota that the hub enforces.
-func quotaInForce(cpu string) *federatedQuota {
+// createQuota creates a quota that the hub enforces.
+func createQuota(cpu string) *federatedQuota {
 	GinkgoHelper()
 	budget := &federatedQuota{ObjectMeta: ns.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: quotaCPU(cpu)}}
 	create(budget)
@@ -60,7 +60,7 @@ func exceedQuotaBy(cpu string) types.GomegaMatcher {
 
 var _ = Describe("A quota that the hub enforces", func() {
 	It("keeps the old shares until there is room, and always lets usage fall", func() {
-		budget, web := quotaInForce("500m"), meteredDeployment("web", 4)
+		budget, web := createQuota("500m"), meteredDeployment("web", 4)
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(quotaUsed(budget)).Should(Equal("400m"))
 
@@ -81,7 +81,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 	})
 
 	It("lets no larger request or duplicated count reach members, also after a restart", func() {
-		budget, web, api := quotaInForce("400m"), meteredDeployment("web", 1), meteredDeployment("api", 2)
+		budget, web, api := createQuota("400m"), meteredDeployment("web", 1), meteredDeployment("api", 2)
 		policy := harness.PolicyFor(api).Weights(1, 1)
 		propagate(harness.PolicyFor(web).On(m1.Name, m2.Name))
 		propagate(policy)
@@ -111,7 +111,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 	})
 
 	It("lets a workload that waits to grow fail over at the size that it has", func() {
-		budget, web := quotaInForce("400m"), meteredDeployment("web", 4)
+		budget, web := createQuota("400m"), meteredDeployment("web", 4)
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
 		scale(web, 8)
@@ -126,7 +126,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 	})
 
 	It("admits as many of a burst as fit, and another when one goes", func() {
-		budget := quotaInForce("300m")
+		budget := createQuota("300m")
 		for i := range 10 {
 			create(meteredDeployment("web"+strconv.Itoa(i), 1))
 		}
@@ -147,7 +147,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 	})
 
 	It("gives a finished Job's room to the next", func() {
-		budget, first, second := quotaInForce("100m"), ns.Job("first", 1, 1), ns.Job("second", 1, 1)
+		budget, first, second := createQuota("100m"), ns.Job("first", 1, 1), ns.Job("second", 1, 1)
 		first.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
 		second.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
 		propagate(harness.PolicyFor(first, second).On(m1.Name))
@@ -157,7 +157,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 	})
 
 	It("binds another scheduler, and the templates that it places", func() {
-		budget, web := quotaInForce("300m"), meteredDeployment("web", 2)
+		budget, web := createQuota("300m"), meteredDeployment("web", 2)
 		propagate(harness.PolicyFor(web).With(func(spec *policyv1alpha1.PropagationSpec) { spec.SchedulerName = "mine" }))
 		Eventually(bindingsOf(web)).Should(HaveLen(1))
 		place := func(clusters string, options ...client.PatchOption) error {
@@ -165,9 +165,9 @@ var _ = Describe("A quota that the hub enforces", func() {
 			return hub.Patch(ctx, now(bindingOf(web)), patch, options...)
 		}
 		const one, two = `{"name": "member1", "replicas": 2}`, `{"name": "member1", "replicas": 2}, {"name": "member2", "replicas": 2}`
-		refused := And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring(quotaDenial)))
-		Expect(place(two)).To(refused)
-		Expect(place(two, client.DryRunAll)).To(refused)
+		rejected := And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring(quotaDenial)))
+		Expect(place(two)).To(rejected)
+		Expect(place(two, client.DryRunAll)).To(rejected)
 		Expect(place(one)).To(Succeed())
 		Eventually(replicas(web)).Should(Equal("2/-/-"))
 		Eventually(quotaUsed(budget)).Should(Equal("200m"))

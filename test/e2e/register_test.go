@@ -36,33 +36,33 @@ const (
 	csrPath    = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 )
 
-// invitation is the command that `token create` prints, without the program's name.
-type invitation []string
+// registerCommand is the command that `token create` prints, without the program's name.
+type registerCommand []string
 
-func invite(flags ...string) invitation {
+func createToken(flags ...string) registerCommand {
 	GinkgoHelper()
 	words := strings.Fields(karmadactl.Run(append([]string{"token", "create", "--print-register-command"}, flags...)...))
 	Expect(words).To(HaveExactElements("karmadactl", "register", strings.TrimPrefix(hub.Config.Host, "https://"),
 		"--token", MatchRegexp(`^\w{6}\.\w{16}$`), "--discovery-token-ca-cert-hash", HavePrefix("sha256:")))
-	i := invitation(words[1:])
+	i := registerCommand(words[1:])
 	DeferCleanup(func() error { return client.IgnoreNotFound(hub.Delete(ctx, i.secret())) })
 	return i
 }
 
-func (i invitation) token() string { return i[3] }
+func (i registerCommand) token() string { return i[3] }
 
-func (i invitation) secret() *corev1.Secret {
+func (i registerCommand) secret() *corev1.Secret {
 	return harness.Namespace("kube-system").Secret("bootstrap-token-"+i.token()[:6], "")
 }
 
-func (i invitation) to(member *harness.Server, flags ...string) []string {
+func (i registerCommand) to(member *harness.Server, flags ...string) []string {
 	return slices.Concat(i, []string{"--kubeconfig", member.Kubeconfig}, flags)
 }
 
 func agentDeployment() *appsv1.Deployment { return agentHome.Deployment("karmada-agent", 1) }
 
 // registerSpare registers member4 until the spec ends, and returns the credentials of its agent.
-func registerSpare(i invitation, flags ...string) *rest.Config {
+func registerSpare(i registerCommand, flags ...string) *rest.Config {
 	GinkgoHelper()
 	Expect(karmadactl.Run(i.to(m4, flags...)...)).To(Equal("cluster/member4 registered\n"))
 	DeferCleanup(func() {
@@ -112,8 +112,8 @@ func spareWithoutDeployments() string {
 	return path
 }
 
-// tracesOfAgent observes what a registration of member4 makes, on the hub and on the member.
-func tracesOfAgent() (found []string) {
+// registrationObjects observes what a registration of member4 makes, on the hub and on the member.
+func registrationObjects() (found []string) {
 	onHub, onMember := metav1.ObjectMeta{Name: "system:karmada:member4:agent"}, metav1.ObjectMeta{Name: "karmada-agent:karmada-system"}
 	for server, objs := range map[*harness.Server][]client.Object{
 		hub: {clusterOf(m4), &rbacv1.ClusterRole{ObjectMeta: onHub}, &rbacv1.ClusterRoleBinding{ObjectMeta: onHub},
@@ -176,8 +176,8 @@ const (
 	writes    = "POST PUT PATCH DELETE"
 )
 
-// outOfBounds are for neither a token nor member4's agent.
-var outOfBounds = []string{
+// forbiddenPaths are for neither a token nor member4's agent.
+var forbiddenPaths = []string{
 	"/apis/cluster.karmada.io/v1alpha1/clusters",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1",
 	"/apis/cluster.karmada.io/v1alpha1/clusters/member1/status",
@@ -219,12 +219,12 @@ var outOfBounds = []string{
 	"/metrics",
 }
 
-// registering is a part of "Joining and unjoining", whose last spec kills member4.
-func registering() {
-	BeforeEach(func() { Eventually(tracesOfAgent, harness.Patience).Should(BeEmpty()) })
+// registrationSpecs is a part of "Joining and unjoining", whose last spec kills member4.
+func registrationSpecs() {
+	BeforeEach(func() { Eventually(registrationObjects, harness.Patience).Should(BeEmpty()) })
 
 	It("makes, lists and deletes tokens", func() {
-		token := invite("--ttl=2h", "--description=for the east").token()
+		token := createToken("--ttl=2h", "--description=for the east").token()
 		Expect(karmadactl.Run("token", "list")).To(MatchRegexp(`(?m)^%s +[12]h +\S+Z +signing,authentication +for the east +%s$`, token, bootstrap.TokenGroup))
 		Expect(karmadactl.Run("token", "delete", token)).To(Equal(fmt.Sprintf("bootstrap token %q deleted\n", token[:6])))
 		Expect(karmadactl.Run("token", "list")).NotTo(ContainSubstring(token[:6]))
@@ -232,11 +232,11 @@ func registering() {
 	})
 
 	It("refuses a wrong hash, a bad token, a clash and a bad name, and leaves nothing behind", func() {
-		good, expired := invite(), invite("--ttl=1ms")
+		good, expired := createToken(), createToken("--ttl=1ms")
 		var before certificatesv1.CertificateSigningRequestList
 		Expect(hub.List(ctx, &before)).To(Succeed())
-		wrongHash := slices.Concat(good[:5], invitation{"sha256:" + strings.Repeat("0", 64)})
-		for _, refused := range []struct {
+		wrongHash := slices.Concat(good[:5], registerCommand{"sha256:" + strings.Repeat("0", 64)})
+		for _, rejected := range []struct {
 			args []string
 			says string
 		}{
@@ -245,7 +245,7 @@ func registering() {
 			{good[:4].to(m4), "the hash of the hub's CA is missing"},
 			{good.to(m4, "--token", good.token()[:7]+strings.Repeat("x", 16)), "is not signed with token"},
 			{expired.to(m4, "--timeout=5s"), "has expired"},
-			{invite("--groups=system:bootstrappers:other").to(m4), "cannot create resource"},
+			{createToken("--groups=system:bootstrappers:other").to(m4), "cannot create resource"},
 			{good.to(m4, "--cluster-name=member1"), `the name "member1" is already taken`},
 			{good.to(m1, "--cluster-name=west"), `already joined as "member1"`},
 			{good.to(hub, "--cluster-name=west"), "the member is the hub itself"},
@@ -254,10 +254,10 @@ func registering() {
 			{good.to(m4, "--karmada-agent-image= "), "not the name of an image"},
 			{good.to(m4, "--kubeconfig", spareWithoutDeployments()), "the member refuses Deployment"},
 		} {
-			Expect(karmadactl.Fail(refused.args...)).To(And(ContainSubstring(refused.says), Not(ContainSubstring(good.token()))))
+			Expect(karmadactl.Fail(rejected.args...)).To(And(ContainSubstring(rejected.says), Not(ContainSubstring(good.token()))))
 		}
 		karmadactl.Run(good[:4].to(m4, "--discovery-token-unsafe-skip-ca-verification", "--dry-run")...)
-		Eventually(tracesOfAgent).Should(BeEmpty())
+		Eventually(registrationObjects).Should(BeEmpty())
 		Expect(karmadactl.Run("get", "clusters", "-o=name")).NotTo(ContainSubstring("west"))
 		var after certificatesv1.CertificateSigningRequestList
 		Expect(hub.List(ctx, &after)).To(Succeed())
@@ -265,13 +265,13 @@ func registering() {
 	})
 
 	It("delivers through the agent, which empties its member before it is removed", func() {
-		i := invite()
+		i := createToken()
 		registerSpare(i, "--cluster-provider=acme", "--cluster-region=north", "--cluster-zones=a,b")
 		Expect(now(on(hub, clusterOf(m4))).Spec).To(And(
 			HaveField("SyncMode", clusterv1alpha1.Pull), HaveField("ID", now(uids(harness.Namespace("kube-system").Object(), m4))),
 			HaveField("Provider", "acme"), HaveField("Region", "north"), HaveField("Zones", ConsistOf("a", "b"))))
 		Expect(now(on(m4, agentDeployment())).Spec.Template.Spec.Containers[0].Image).To(MatchRegexp(`^flotilla-agent:\w[\w.-]*$`))
-		Eventually(tracesOfAgent).Should(HaveLen(8))
+		Eventually(registrationObjects).Should(HaveLen(8))
 		Expect(karmadactl.Fail(i.to(m4)...)).To(ContainSubstring(`already joined as "member4"`))
 		karmadactl.Run("token", "delete", i.token()[:6])
 
@@ -285,15 +285,15 @@ func registering() {
 		Expect(karmadactl.Fail(joinArgs("unregister", m1.Name, m1)...)).To(ContainSubstring("use unjoin"))
 		Expect(karmadactl.Fail(joinArgs("unregister", m4.Name, m1)...)).To(ContainSubstring(`is not cluster "member4"`))
 		karmadactl.Run(joinArgs("unregister", m4.Name, m4, "--dry-run")...)
-		Expect(tracesOfAgent()).To(HaveLen(8))
+		Expect(registrationObjects()).To(HaveLen(8))
 		Expect(karmadactl.Run(joinArgs("unregister", m4.Name, m4)...)).To(HavePrefix("cluster/member4 unregistered\n"))
 		Expect(now(copies(web, m4))).To(Equal("-"))
 		Expect(now(on(m4, ns.Object())).Status.Phase).To(Equal(corev1.NamespaceActive))
-		Eventually(tracesOfAgent).Should(BeEmpty())
+		Eventually(registrationObjects).Should(BeEmpty())
 	})
 
 	It("refuses a token and an agent all else, and ends an agent's rights with its Cluster", func() {
-		i := invite()
+		i := createToken()
 		agent := registerSpare(i)
 		token := rest.AnonymousClientConfig(agent)
 		token.BearerToken = i.token()
@@ -301,9 +301,9 @@ func registering() {
 		const own = "/apis/cluster.karmada.io/v1alpha1/clusters/member4"
 
 		By("refusing what is not theirs")
-		expectForbidden(token, everyVerb, slices.Concat(outOfBounds, []string{own, spareWorks})...)
+		expectForbidden(token, everyVerb, slices.Concat(forbiddenPaths, []string{own, spareWorks})...)
 		expectForbidden(token, "GET WATCH PUT PATCH DELETE", csrPath)
-		expectForbidden(agent, everyVerb, append(outOfBounds, csrPath+"/system:karmada:agent:member1/approval")...)
+		expectForbidden(agent, everyVerb, append(forbiddenPaths, csrPath+"/system:karmada:agent:member1/approval")...)
 		expectForbidden(agent, "GET WATCH PUT PATCH DELETE", csrPath, csrPath+"/system:karmada:agent:member1")
 		expectForbidden(agent, writes, own, spareWorks, spareWorks+"/any")
 

@@ -25,7 +25,7 @@ func unnamedOn(member *harness.Server) func() string {
 	}
 }
 
-func rejoining() {
+func rejoinSpecs() {
 	records := func() string {
 		return kubectl.Run("get", "configmaps", "--namespace=karmada-system", "--selector=flotilla.dev/left-on="+m4.Name, "--output=name")
 	}
@@ -110,7 +110,7 @@ func rejoining() {
 		Eventually(replicas(web, m1, m4)).Should(Equal("4/2"))
 		remove(deleted)
 		edit(hub, wanted, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
-		Eventually(tracesOfSpare, harness.Patience).Should(BeEmpty())
+		Eventually(joinObjects, harness.Patience).Should(BeEmpty())
 
 		joinSpare()
 		Eventually(replicas(web, m1, m4)).Should(Equal("4/-"))

@@ -269,7 +269,7 @@ var _ = Describe("A staged rollout", func() {
 	})
 
 	It("charges a quota for the largest revision in use", func() {
-		budget, web := quotaInForce("1"), meteredDeployment("web", 2)
+		budget, web := createQuota("1"), meteredDeployment("web", 2)
 		propagate(harness.PolicyFor(web).Weights(1, 1).With(withCanary(0, true)))
 		Eventually(quotaUsed(budget)).Should(Equal("200m"))
 		edit(hub, web, func(d *appsv1.Deployment) {

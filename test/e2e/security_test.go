@@ -34,12 +34,12 @@ func filesWith(dir, text string) (found []string) {
 
 var _ = Describe("The hub's defences", func() {
 	It("show a stranger its health and nothing else", func() {
-		stranger := rest.AnonymousClientConfig(hub.Config)
+		anonymous := rest.AnonymousClientConfig(hub.Config)
 		for _, path := range []string{"/healthz", "/livez", "/readyz"} {
-			Expect(harness.Fetch(ctx, stranger, path)).To(HaveField("Code", http.StatusOK), path)
+			Expect(harness.Fetch(ctx, anonymous, path)).To(HaveField("Code", http.StatusOK), path)
 		}
 		for _, path := range []string{"/version", "/apis", "/metrics", "/openapi/v3", "/api/v1/secrets", "/apis/work.karmada.io/v1alpha1/works"} {
-			Expect(harness.Fetch(ctx, stranger, path)).To(HaveField("Code", BeElementOf(http.StatusUnauthorized, http.StatusForbidden)), path)
+			Expect(harness.Fetch(ctx, anonymous, path)).To(HaveField("Code", BeElementOf(http.StatusUnauthorized, http.StatusForbidden)), path)
 		}
 	})
 

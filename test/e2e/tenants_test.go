@@ -67,7 +67,7 @@ func (t tenant) submit(fields string, args ...any) (*unstructured.Unstructured, 
 	return obj, t.Create(ctx, obj)
 }
 
-func (t tenant) makes(objs ...client.Object) {
+func (t tenant) mustCreate(objs ...client.Object) {
 	GinkgoHelper()
 	for _, obj := range objs {
 		Expect(t.Create(ctx, obj)).To(Succeed())
@@ -149,7 +149,7 @@ var _ = Describe("A tenant", func() {
 		create(other.Object(), theirs, theirOverride, placed, unplaced, wide)
 		Eventually(values(placed)).Should(Equal("theirs/-/-"))
 		before := now(on(m1, placed))
-		owner, almighty := tenantWith(roles.NamespaceOwner, string(ns)), tenantWith("cluster-admin", string(ns))
+		owner, admin := tenantWith(roles.NamespaceOwner, string(ns)), tenantWith("cluster-admin", string(ns))
 
 		By("being refused")
 		selecting := func(selector string) string { return "spec: {resourceSelectors: [{" + selector + "}]}" }
@@ -162,8 +162,8 @@ var _ = Describe("A tenant", func() {
 		elsewhere, home := "apiVersion: v1, kind: Secret, name: unplaced, namespace: "+string(other), ", namespace: "+string(ns)
 		own := "apiVersion: v1, kind: Secret, name: a" + home
 		for _, c := range []struct {
-			user            tenant
-			fields, refusal string
+			user              tenant
+			fields, rejection string
 		}{
 			{owner, policyHead + selecting(elsewhere), "selects only in its own namespace"},
 			{owner, policyHead + selecting("apiVersion: apps/., kind: Deployment"), "must be a version"},
@@ -173,32 +173,32 @@ var _ = Describe("A tenant", func() {
 			{owner, overrideHead + replacing("/metadata/name"), "identifies the object"},
 			{owner, overrideHead + replacing("/kind"), "identifies the object"},
 			{owner, binding("a-secret", own, ""), "forbidden"},
-			{almighty, binding("unplaced-secret", elsewhere, ""), "must be the binding's own namespace"},
-			{almighty, binding("view-clusterrole", "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: view"+home, ""), "is cluster-scoped"},
-			{almighty, binding("a-configmap", "apiVersion: a/b/c, kind: ConfigMap, name: a"+home, ""), "must be a version"},
-			{almighty, binding("a-secret", "apiVersion: v1, kind: Secret, name: ../a"+home, ""), "must be the name of an object"},
-			{almighty, binding("a-secret", own, `replicaRequirements: {resourceRequest: {cpu: "1e-999999999"}}`), "is not a quantity"},
-			{almighty, binding("a-secret", own, `rescheduleTriggeredAt: "2026-01-01t00:00:00z"`), "is invalid"},
-			{almighty, "apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: o}, spec: {}", "forbidden"},
-			{almighty, "apiVersion: flotilla.dev/v1alpha1, kind: Withdrawal, metadata: {name: w}, spec: {}", "forbidden"},
-			{almighty, "apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: s}, spec: {}", "forbidden"},
+			{admin, binding("unplaced-secret", elsewhere, ""), "must be the binding's own namespace"},
+			{admin, binding("view-clusterrole", "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: view"+home, ""), "is cluster-scoped"},
+			{admin, binding("a-configmap", "apiVersion: a/b/c, kind: ConfigMap, name: a"+home, ""), "must be a version"},
+			{admin, binding("a-secret", "apiVersion: v1, kind: Secret, name: ../a"+home, ""), "must be the name of an object"},
+			{admin, binding("a-secret", own, `replicaRequirements: {resourceRequest: {cpu: "1e-999999999"}}`), "is not a quantity"},
+			{admin, binding("a-secret", own, `rescheduleTriggeredAt: "2026-01-01t00:00:00z"`), "is invalid"},
+			{admin, "apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {name: o}, spec: {}", "forbidden"},
+			{admin, "apiVersion: flotilla.dev/v1alpha1, kind: Withdrawal, metadata: {name: w}, spec: {}", "forbidden"},
+			{admin, "apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: s}, spec: {}", "forbidden"},
 		} {
 			_, err := c.user.submit("%s", c.fields)
-			Expect(err).To(MatchError(ContainSubstring(c.refusal)), c.fields)
+			Expect(err).To(MatchError(ContainSubstring(c.rejection)), c.fields)
 		}
-		Expect(almighty.List(ctx, &workv1alpha1.WorkList{}, client.InNamespace("karmada-es-"+m1.Name))).To(MatchError(apierrors.IsForbidden, "is forbidden"))
+		Expect(admin.List(ctx, &workv1alpha1.WorkList{}, client.InNamespace("karmada-es-"+m1.Name))).To(MatchError(apierrors.IsForbidden, "is forbidden"))
 
 		By("forging a claim, the hub's marks and an owner on an object of the same name, with Overwrite")
 		twin := ns.ConfigMap(placed.Name, "mine")
 		twin.Labels, twin.Annotations = now(on(hub, placed)).Labels, before.Annotations
-		owner.makes(overridePolicy("marks", fmt.Sprintf(`{labelsOverrider: [{operator: add, value: {%s: forged}}],
+		owner.mustCreate(overridePolicy("marks", fmt.Sprintf(`{labelsOverrider: [{operator: add, value: {%s: forged}}],
   annotationsOverrider: [{operator: add, value: {%s: %q}}],
   plaintext: [{operator: add, path: /metadata/ownerReferences, value: [{apiVersion: v1, kind: Namespace, name: %s, uid: "1"}]}]}`,
 			flotillav1alpha1.HubLabel, workv1alpha1.TemplateUIDAnnotation, placed.UID, other)))
 		mine := harness.PolicyFor(twin).AlsoFor(wide).AlsoFor(other.Object()).On(m1.Name, m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.ConflictResolution, spec.Preemption, spec.Priority = policyv1alpha1.ConflictOverwrite, policyv1alpha1.PreemptAlways, new(int32(100))
 		}).Namespaced()
-		owner.makes(twin, mine)
+		owner.mustCreate(twin, mine)
 		Eventually(values(twin)).Should(Equal("mine/mine/-"))
 		Eventually(worksOf(twin)).Should(HaveEach(HaveField("Annotations", HaveKey(policyv1alpha1.AppliedOverridesAnnotation))))
 		Expect(now(on(m1, twin))).To(And(HaveField("OwnerReferences", BeEmpty()),
@@ -207,13 +207,13 @@ var _ = Describe("A tenant", func() {
 
 		By("moving the copy by replacing all of its metadata")
 		move := overridePolicy("move", fmt.Sprintf(`plaintext: [{operator: replace, path: /metadata, value: {name: placed, namespace: %s}}]`, other))
-		owner.makes(move)
+		owner.mustCreate(move)
 		Eventually(bindingOf(twin)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("identifies the object"))))
 		Expect(owner.Delete(ctx, move)).To(Succeed())
 
 		By("naming another namespace's override, which does not even show that it exists")
 		waiting := ns.ConfigMap("waiting", "")
-		owner.makes(waiting, harness.PolicyFor(waiting).With(func(spec *policyv1alpha1.PropagationSpec) { spec.DependentOverrides = []string{"theirs"} }).Object())
+		owner.mustCreate(waiting, harness.PolicyFor(waiting).With(func(spec *policyv1alpha1.PropagationSpec) { spec.DependentOverrides = []string{"theirs"} }).Object())
 		Eventually(func() ([]corev1.Event, error) {
 			var events corev1.EventList
 			err := owner.List(ctx, &events, inNamespace())
@@ -225,7 +225,7 @@ var _ = Describe("A tenant", func() {
 		create(fleetWide)
 		needs := fmt.Sprintf(`[{"apiVersion":"v1","kind":"Secret","namespace":%q,"name":"unplaced"},`+
 			`{"apiVersion":"rbac.authorization.k8s.io/v1","kind":"ClusterRole","name":%q}]`, other, wide.Name)
-		forged, err := almighty.submit(`apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: placed-unserved,
+		forged, err := admin.submit(`apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: placed-unserved,
   labels: {%s: %q}, annotations: {%s: %s, %s: %q}}, spec: {clusters: [{name: member1}, {name: member2}], propagateDeps: true,
   resource: {apiVersion: v1, kind: Unserved, namespace: %s, name: placed, uid: %q},
   requiredBy: [{namespace: %s, name: placed-configmap, clusters: [{name: member3}]}]}`,
@@ -233,12 +233,12 @@ var _ = Describe("A tenant", func() {
 			workv1alpha2.DependenciesAnnotation, needs, ns, placed.UID, other)
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(on(hub, forged)).Should(HaveField("Object", HaveKeyWithValue("spec", Not(HaveKey("requiredBy")))))
-		Expect(almighty.Status().Patch(ctx, forged, mergePatchOf(`{"status":{"lastScheduledTime":"2026-01-01t00:00:00z"}}`))).To(MatchError(apierrors.IsInvalid, "is invalid"))
+		Expect(admin.Status().Patch(ctx, forged, mergePatchOf(`{"status":{"lastScheduledTime":"2026-01-01t00:00:00z"}}`))).To(MatchError(apierrors.IsInvalid, "is invalid"))
 		remove(fleetWide)
 		Eventually(copies(fleetWide, hub)).Should(Equal("-"))
 		Expect(now(bindingsOf(unplaced))).To(BeEmpty())
 		Expect(now(bindingsOf(wide))).To(BeEmpty())
-		Expect(almighty.Delete(ctx, forged)).To(Succeed())
+		Expect(admin.Delete(ctx, forged)).To(Succeed())
 		Expect(owner.Delete(ctx, twin)).To(Succeed())
 		Eventually(copies(twin)).Should(Equal("-/-/-"))
 		Eventually(withdrawals).Should(BeEmpty())
@@ -251,11 +251,11 @@ var _ = Describe("A tenant", func() {
 	})
 
 	It("cannot outgrow a quota by an override, although an administrator can", func() {
-		budget, owner, web := quotaInForce("300m"), tenantWith(roles.NamespaceOwner, string(ns)), meteredDeployment("web", 2)
-		owner.makes(web, harness.PolicyFor(web).On(m1.Name).Object())
+		budget, owner, web := createQuota("300m"), tenantWith(roles.NamespaceOwner, string(ns)), meteredDeployment("web", 2)
+		owner.mustCreate(web, harness.PolicyFor(web).On(m1.Name).Object())
 		Eventually(replicas(web, m1)).Should(Equal("2"))
 
-		owner.makes(overridePolicy("more", `plaintext: [{operator: replace, path: /spec/replicas, value: 5}]`))
+		owner.mustCreate(overridePolicy("more", `plaintext: [{operator: replace, path: /spec/replicas, value: 5}]`))
 		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
 			HaveField("Message", ContainSubstring("OverridePolicy %s/more: the copy would request 500m of cpu in place of 200m", ns))))
 		Expect(now(replicas(web, m1))).To(Equal("2"))
@@ -264,7 +264,7 @@ var _ = Describe("A tenant", func() {
 		Eventually(copies(budget, hub)).Should(Equal("-"))
 		Eventually(replicas(web, m1)).Should(Equal("5"))
 
-		quotaInForce("300m")
+		createQuota("300m")
 		apiVersion, kind := harness.KindOf(&appsv1.Deployment{}).ToAPIVersionAndKind()
 		create(clusterOverridePolicy(overridePolicy("larger", `plaintext: [{operator: replace, path: /spec/replicas, value: 6}]`),
 			policyv1alpha1.ResourceSelector{APIVersion: apiVersion, Kind: kind, Namespace: string(ns)}))

@@ -96,7 +96,7 @@ var _ = Describe("A training job", func() {
 	})
 
 	It("is never divided, waits for a member with room for every replica, and takes its Secret and claim along", func() {
-		offerGPUs(m1, 2, 1)
+		addGPUs(m1, 2, 1)
 		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("data"), Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany},
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
@@ -154,8 +154,8 @@ var _ = Describe("A training job", func() {
 		propagate(harness.PolicyFor(job))
 		home, other := placeOf(job)
 		Eventually(on(hub, job)).Should(be(kubeflowv1.Running))
-		allow := refuseDeletion(home, job)
-		expel(home)
+		allow := rejectDeletion(home, job)
+		taintNoExecute(home)
 		Eventually(bindingOf(job)).Should(And(HaveField("Spec.Clusters", BeEmpty()), HaveField("Spec.GracefulEvictionTasks", BeEmpty())))
 
 		finish(home, job)
@@ -166,21 +166,21 @@ var _ = Describe("A training job", func() {
 	})
 
 	It("of higher priority preempts another for GPU quota and finishes, and the other then resumes and finishes", func() {
-		offerGPUs(m2, 4, 4)
-		openGPUQueue("4")
+		addGPUs(m2, 4, 4)
+		createGPUQueue("4")
 		twoGPUs := func(pod *corev1.PodTemplateSpec) { askForGPUs(&pod.Spec, 2) }
-		low, high := inQueue(tfJob("low", 2, "1h", twoGPUs)), urgently(inQueue(tfJob("high", 2, "1h", twoGPUs)))
+		low, high := inQueue(tfJob("low", 2, "1h", twoGPUs)), withHighPriority(inQueue(tfJob("high", 2, "1h", twoGPUs)))
 		// Its other pods would keep their GPUs.
 		high.Spec.RunPolicy.CleanPodPolicy = new(kubeflowv1.CleanRunning)
 		create(harness.PolicyFor(low).WholeKind().Object(), low)
 		Eventually(on(hub, low)).Should(be(kubeflowv1.Running))
-		Expect(now(queueEntryOf(low)).Spec.PodSets).To(HaveExactElements(
+		Expect(now(workloadOf(low)).Spec.PodSets).To(HaveExactElements(
 			And(HaveField("Name", "ps"), HaveField("Count", int32(1))), And(HaveField("Name", "worker"), HaveField("Count", int32(2)))))
 
 		create(high)
 		Eventually(on(hub, high)).Should(be(kubeflowv1.Running))
 		Expect(now(trainingPods(m2, low))).To(BeEmpty())
-		Expect(now(queueEntryOf(low))).To(haveCondition(kueue.Evicted, metav1.ConditionTrue, HaveField("Reason", kueue.ReasonPreempted)))
+		Expect(now(workloadOf(low))).To(haveCondition(kueue.Evicted, metav1.ConditionTrue, HaveField("Reason", kueue.ReasonPreempted)))
 		Eventually(on(hub, low)).Should(And(be(kubeflowv1.Suspended), Not(be(kubeflowv1.Running))))
 
 		finish(m2, high)
@@ -189,7 +189,7 @@ var _ = Describe("A training job", func() {
 		Eventually(trainingPods(m2, low)).Should(And(HaveLen(3), HaveEach(HaveField("Status.Phase", corev1.PodRunning))))
 		finish(m2, low)
 		Eventually(on(hub, low)).Should(be(kubeflowv1.Succeeded))
-		Eventually(queueEntryOf(low)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue))
+		Eventually(workloadOf(low)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue))
 	})
 
 	It("moves when its member is killed, and the member cleans up when it returns", func() {

@@ -27,8 +27,10 @@ const (
 
 func (w *writer) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
-// mayStray says whether an edit is to leave an object astray. A new one never is.
-func (w *writer) mayStray(obj client.Object) bool { return !w.calm && obj.GetUID() != "" && w.oneIn(2) }
+// mayUnsettle says whether an edit is to leave an object astray. A new one never is.
+func (w *writer) mayUnsettle(obj client.Object) bool {
+	return !w.calm && obj.GetUID() != "" && w.oneIn(2)
+}
 
 func (w *writer) editContent(obj client.Object) {
 	value := strconv.Itoa(int(w.serial))
@@ -47,8 +49,8 @@ func (w *writer) editContent(obj client.Object) {
 	}
 }
 
-// editMover also hands the object to another policy now and then, or to none.
-func (w *writer) editMover(obj client.Object) {
+// editMoving also hands the object to another policy now and then, or to none.
+func (w *writer) editMoving(obj client.Object) {
 	if obj.GetUID() == "" || w.oneIn(5) {
 		in(slices.Concat(groups, groups, []string{noPolicy})[w.random.IntN(2*len(groups)+1)], obj)
 	}
@@ -56,12 +58,12 @@ func (w *writer) editMover(obj client.Object) {
 }
 
 func (w *writer) editImage(obj client.Object) {
-	image := fmt.Sprint(choose(w.mayStray(obj), brokenRegistry+"/", ""), "app:v", w.serial)
+	image := fmt.Sprint(choose(w.mayUnsettle(obj), brokenRegistry+"/", ""), "app:v", w.serial)
 	obj.(*appsv1.Deployment).Spec.Template.Spec.Containers[0].Image = image
 }
 
-// editAppetite also pauses, so that the pods are not those of the template.
-func (w *writer) editAppetite(obj client.Object) {
+// editRequests also pauses, so that the pods are not those of the template.
+func (w *writer) editRequests(obj client.Object) {
 	spec := &obj.(*appsv1.Deployment).Spec
 	spec.Replicas, spec.Paused = new(2+w.random.Int32N(4)), w.oneIn(4)
 	spec.Template.Spec.Containers[0].Resources.Requests = cpu(250 << w.random.IntN(3))

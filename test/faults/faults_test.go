@@ -42,7 +42,7 @@ var _ = Describe("A fleet under faults", func() {
 		}
 	})
 
-	if *sabotage {
+	if *withBrokenRule {
 		It("is caught when its agent has a broken deletion rule", Label("broken"), func() {
 			violations, tried := runTrial(brokenAgent(), *seed, roundSize)
 			Expect(tried.Faults).To(BeNumerically(">", 0), "the agent was to be right until something failed: %q", violations)

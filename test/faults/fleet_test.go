@@ -81,7 +81,7 @@ func startFleet(agent harness.Command) *fleet {
 	// The first agent begins on the follower, so that its Works are forwarded.
 	leader, follower := f.roles()
 	balancer := startRelay(follower.api.Config.Host, leader.api.Config.Host)
-	first, start := enlist(follower.api, balancer.address(), f.members, agent)
+	first, start := joinMembers(follower.api, balancer.address(), f.members, agent)
 	for i, process := range []*harness.Process{first, start()} {
 		f.agents = append(f.agents, &node{Process: process, name: fmt.Sprintf("agent%d", i+1), links: [][]*relay{{balancer}}})
 	}
@@ -112,9 +112,9 @@ func startMembers() (members []*node) {
 	return members
 }
 
-// enlist brings the members under a hub, each by way of its relay. It returns the agent, which dials hubAddress,
+// joinMembers brings the members under a hub, each by way of its relay. It returns the agent, which dials hubAddress,
 // and the way to start another.
-func enlist(hub *harness.Server, hubAddress string, members []*node, agent harness.Command) (running *harness.Process, start func() *harness.Process) {
+func joinMembers(hub *harness.Server, hubAddress string, members []*node, agent harness.Command) (running *harness.Process, start func() *harness.Process) {
 	GinkgoHelper()
 	karmadactl := programs.Program("karmadactl").Using(hub.Kubeconfig)
 	for _, member := range members {

@@ -22,28 +22,28 @@ const overlap = 3
 
 var (
 	crash     = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-	complaint = regexp.MustCompile(`(?m)^(error:|F\d{4}) .*`)
+	fatalLine = regexp.MustCompile(`(?m)^(error:|F\d{4}) .*`)
 )
 
 // injector does all that is done to the processes, from the spec's own goroutine.
 type injector struct {
 	*fleet
 	admin  admin
-	active []*injury
-	// struck is the agent that was hurt last, so probably not the one that leads.
-	struck int
-	// diary has a line for each fault and each exit.
-	diary []string
+	active []*activeFault
+	// lastAgent is the agent that was hurt last, so probably not the one that leads.
+	lastAgent int
+	// timeline has a line for each fault and each exit.
+	timeline []string
 	// exits counts the processes that ended by themselves, and crashes has those that panicked.
 	exits   int
 	crashes []string
 }
 
-// injury is a fault in force.
-type injury struct {
-	// victim names a process or a Cluster, which has one injury at a time.
-	victim string
-	until  time.Time
+// activeFault is a fault in force.
+type activeFault struct {
+	// targetName names a process or a Cluster, which has one injury at a time.
+	targetName string
+	until      time.Time
 	// heal is nil once it has been called. over is closed when all is well again.
 	heal func()
 	over chan struct{}
@@ -51,7 +51,7 @@ type injury struct {
 
 func (in *injector) note(format string, args ...any) {
 	line := time.Now().Format("15:04:05.000 ") + fmt.Sprintf(format, args...)
-	in.diary = append(in.diary, line)
+	in.timeline = append(in.timeline, line)
 	GinkgoWriter.Println(line)
 }
 
@@ -61,13 +61,13 @@ func (in *injector) inject(faults []fault) {
 	for _, f := range faults {
 		earliest := time.Now().Add(f.after)
 		in.await(func() bool {
-			victim := in.victim(f)
-			free := len(in.active) < overlap && !slices.ContainsFunc(in.active, func(i *injury) bool { return i.victim == victim })
+			targetName := in.targetName(f)
+			free := len(in.active) < overlap && !slices.ContainsFunc(in.active, func(i *activeFault) bool { return i.targetName == targetName })
 			if !free || time.Now().Before(earliest) {
 				return false
 			}
-			in.note("%s: %s (the lease is %s's)", victim, f, in.target(fault{role: aHub}).name)
-			in.active = append(in.active, in.injure(f))
+			in.note("%s: %s (the lease is %s's)", targetName, f, in.target(fault{role: aHub}).name)
+			in.active = append(in.active, in.begin(f))
 			return true
 		})
 	}
@@ -77,18 +77,18 @@ func (in *injector) inject(faults []fault) {
 func (in *injector) await(done func() bool) {
 	GinkgoHelper()
 	Eventually(func() bool {
-		in.tend()
+		in.supervise()
 		return done()
 	}, 2*harness.Patience, 50*time.Millisecond).Should(BeTrue(), func() string {
-		var victims []string
+		var names []string
 		for _, i := range in.active {
-			victims = append(victims, i.victim)
+			names = append(names, i.targetName)
 		}
-		return fmt.Sprint("these have not recovered: ", victims)
+		return fmt.Sprint("these have not recovered: ", names)
 	})
 }
 
-func (in *injector) victim(f fault) string {
+func (in *injector) targetName(f fault) string {
 	if f.role == aCluster {
 		return "the Cluster " + clusterOf(f)
 	}
@@ -99,8 +99,8 @@ func clusterOf(f fault) string {
 	return choose(f.action == unjoin, leavingMember, clusterNames[f.which])
 }
 
-func (in *injector) injure(f fault) *injury {
-	i := &injury{victim: in.victim(f), until: time.Now().Add(f.lasts), over: make(chan struct{})}
+func (in *injector) begin(f fault) *activeFault {
+	i := &activeFault{targetName: in.targetName(f), until: time.Now().Add(f.lasts), over: make(chan struct{})}
 	finish := func(rest func()) {
 		go func() {
 			defer close(i.over)
@@ -115,9 +115,9 @@ func (in *injector) injure(f fault) *injury {
 	default:
 		n := in.target(f)
 		if f.role == anAgent && f.action != cut {
-			in.struck = slices.Index(in.agents, n)
+			in.lastAgent = slices.Index(in.agents, n)
 		}
-		heal := in.hurt(n, f)
+		heal := in.disrupt(n, f)
 		i.heal = func() {
 			heal()
 			finish(n.awaitReady)
@@ -133,7 +133,7 @@ func (in *injector) target(f fault) *node {
 	case f.role == aMember:
 		return in.members[f.which]
 	case f.role == anAgent:
-		return in.agents[choose(f.which < 2, 1-in.struck, in.struck)]
+		return in.agents[choose(f.which < 2, 1-in.lastAgent, in.lastAgent)]
 	case f.which < 2:
 		return leader
 	default:
@@ -141,7 +141,7 @@ func (in *injector) target(f fault) *node {
 	}
 }
 
-func (in *injector) hurt(n *node, f fault) (heal func()) {
+func (in *injector) disrupt(n *node, f fault) (heal func()) {
 	switch f.action {
 	case kill:
 		n.killed = true
@@ -169,16 +169,16 @@ func (in *injector) hurt(n *node, f fault) (heal func()) {
 	}
 }
 
-// tend ends the faults whose time is up, and starts what has exited, as a kubelet would.
-func (in *injector) tend() {
-	in.active = slices.DeleteFunc(in.active, func(i *injury) bool {
+// supervise ends the faults whose time is up, and starts what has exited, as a kubelet would.
+func (in *injector) supervise() {
+	in.active = slices.DeleteFunc(in.active, func(i *activeFault) bool {
 		if i.heal != nil && time.Now().After(i.until) {
 			i.heal()
 			i.heal = nil
 		}
 		select {
 		case <-i.over:
-			in.note("%s: healed", i.victim)
+			in.note("%s: healed", i.targetName)
 			return true
 		default:
 			return false
@@ -187,7 +187,7 @@ func (in *injector) tend() {
 	for _, n := range in.nodes() {
 		if !n.killed && !n.Running() {
 			in.exits++
-			in.note("%s: exited with %d: %s", n.name, n.AwaitExit(), complaint.FindString(n.Log()))
+			in.note("%s: exited with %d: %s", n.name, n.AwaitExit(), fatalLine.FindString(n.Log()))
 			in.restart(n)
 		}
 	}

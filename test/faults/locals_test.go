@@ -30,9 +30,9 @@ func provision(ctx context.Context, member *node, claim *corev1.PersistentVolume
 	}))
 }
 
-// locals are the members' own users. They write only while the fleet rests, since no agent can see an object that
+// memberUsers are the members' own users. They write only while the fleet rests, since no agent can see an object that
 // comes between its last look and its delete.
-type locals struct {
+type memberUsers struct {
 	random *rand.Rand
 	made   []ownObject
 }
@@ -42,21 +42,21 @@ type ownObject struct {
 	obj    client.Object
 }
 
-func (l *locals) add(member *node, obj client.Object) {
+func (l *memberUsers) add(member *node, obj client.Object) {
 	GinkgoHelper()
 	Eventually(member.api.Create).WithArguments(ctx, obj).Should(Succeed())
 	l.made = append(l.made, ownObject{member, obj})
 }
 
-// squat takes a template's name on a member, before the hub has that template.
-func (l *locals) squat(member *node) {
+// takeName takes a template's name on a member, before the hub has that template.
+func (l *memberUsers) takeName(member *node) {
 	GinkgoHelper()
 	Eventually(member.api.Get).WithArguments(ctx, client.ObjectKeyFromObject(elsewhere.Object()), elsewhere.Object()).Should(Succeed())
 	l.add(member, elsewhere.ConfigMap(taken, "the member's own"))
 }
 
 // churn adds objects to some of the namespaces and CRDs that a member has, and empties some, so that those can go.
-func (l *locals) churn(member *node, copies map[string]check.Object) {
+func (l *memberUsers) churn(member *node, copies map[string]check.Object) {
 	GinkgoHelper()
 	for _, tenant := range tenants {
 		widget := tenant.Widget(string(tenant) + "-widget")
@@ -76,7 +76,7 @@ func (l *locals) churn(member *node, copies map[string]check.Object) {
 }
 
 // read looks for all that they have made. Their members are ready, so a kind that is not served is gone.
-func (l *locals) read() (found []check.Own, _ error) {
+func (l *memberUsers) read() (found []check.Own, _ error) {
 	for _, made := range l.made {
 		own := check.Own{Object: made.obj.GetName(), Cluster: made.member.name, Made: made.obj.GetResourceVersion()}
 		now := made.obj.DeepCopyObject().(client.Object)

@@ -39,7 +39,7 @@ var _ = Describe("A hub that is killed", func() {
 	It(fmt.Sprintf("writes nothing to members, with %d objects and %d kills (2,000 and 10 in make test-faults)", *objects, *kills), Label("restart"), func() {
 		members := startMembers()
 		hub := harness.StartHub(ctx, programs, quickProbes)
-		enlist(hub.Server, strings.TrimPrefix(hub.Config.Host, "https://"), members, programs.Program("flotilla-agent"))
+		joinMembers(hub.Server, strings.TrimPrefix(hub.Config.Host, "https://"), members, programs.Program("flotilla-agent"))
 		patience := harness.Patience + time.Duration(*objects)*time.Second/2
 
 		web := ns.Deployment("web", 2)

@@ -37,8 +37,8 @@ type subject struct {
 	life  life
 	// edit, if set, makes its content at random.
 	edit func(*writer, client.Object)
-	// astray, if set, reports a state in which the fleet cannot rest. The edit of a calm writer ends it.
-	astray func(client.Object) bool
+	// unsettled, if set, reports a state in which the fleet cannot rest. The edit of a calm writer ends it.
+	unsettled func(client.Object) bool
 }
 
 const (
@@ -66,7 +66,7 @@ var (
 // subjects returns the workload, in the order in which it is created.
 func subjects() []subject {
 	all := []subject{{blank: &policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta(overrideName)}, life: lasting, edit: (*writer).editOverride}}
-	return slices.Concat(all, movers(), stayers(), rollouts(), stores(), tenancy(), jobs(), quotaUsers())
+	return slices.Concat(all, movingSubjects(), pinnedSubjects(), rollouts(), stores(), sharedSubjects(), jobs(), quotaUsers())
 }
 
 // in labels an object for a policy.
@@ -80,36 +80,36 @@ func policyFor(name string, kinds ...client.Object) *harness.Policy {
 	return harness.PolicyFor(kinds...).Named(name).Labelled(policyLabel, name).On(stayingMembers...)
 }
 
-func undrained(spec *policyv1alpha1.PropagationSpec) {
+func tolerateDrain(spec *policyv1alpha1.PropagationSpec) {
 	spec.Placement.ClusterTolerations = []corev1.Toleration{{Key: drainTaint, Operator: corev1.TolerationOpExists}}
 }
 
 func withDependencies(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true }
 
-// movers change in every way, and so do their policies.
-func movers() (all []subject) {
+// movingSubjects change in every way, and so do their policies.
+func movingSubjects() (all []subject) {
 	roles := policyFor(rolesPolicy, harness.ClusterRole(""), ns.WidgetCRD())
 	all = append(all, subject{blank: roles.Object(), edit: (*writer).editPlacement})
 	for _, name := range groups {
 		all = append(all, subject{blank: policyFor(name, ns.ConfigMap("", ""), ns.Deployment("", 0), ns.Widget("")).Object(), edit: (*writer).editGroup})
 	}
 	for i := range configMaps {
-		all = append(all, subject{blank: ns.ConfigMap(fmt.Sprint("config", i), ""), edit: (*writer).editMover})
+		all = append(all, subject{blank: ns.ConfigMap(fmt.Sprint("config", i), ""), edit: (*writer).editMoving})
 	}
 	for i := range 4 {
-		all = append(all, subject{blank: ns.Deployment(fmt.Sprint("web", i), 0), edit: (*writer).editMover})
+		all = append(all, subject{blank: ns.Deployment(fmt.Sprint("web", i), 0), edit: (*writer).editMoving})
 	}
 	for i := range 2 {
 		all = append(all,
-			subject{blank: ns.Widget(fmt.Sprint("widget", i)), edit: (*writer).editMover},
+			subject{blank: ns.Widget(fmt.Sprint("widget", i)), edit: (*writer).editMoving},
 			subject{blank: in(rolesPolicy, harness.ClusterRole(fmt.Sprint("role", i))), edit: (*writer).editContent},
 		)
 	}
 	return all
 }
 
-// stayers have copies that may never go, although a policy turns to a cluster that does not exist, or cannot run them.
-func stayers() []subject {
+// pinnedSubjects have copies that may never go, although a policy turns to a cluster that does not exist, or cannot run them.
+func pinnedSubjects() []subject {
 	web, needed := in(pinned, ns.Deployment(pinned+"-web", 2)), in(noPolicy, ns.ConfigMap(pinned+"-needed", ""))
 	mountConfig(web, needed.Name)
 	last, stranded := in("last", elsewhere.Deployment(pinned+"-last", 1)), in("stranded", elsewhere.Deployment(pinned+"-stranded", 1))
@@ -124,17 +124,17 @@ func stayers() []subject {
 	}}
 	wavering := func(name, home, away string) subject {
 		return subject{
-			blank: policyFor(name, last).With(undrained).Object(), life: lasting,
+			blank: policyFor(name, last).With(tolerateDrain).Object(), life: lasting,
 			edit: func(w *writer, policy client.Object) {
-				specOf(policy).Placement.ClusterAffinity.ClusterNames = []string{choose(w.mayStray(policy), away, home)}
+				specOf(policy).Placement.ClusterAffinity.ClusterNames = []string{choose(w.mayUnsettle(policy), away, home)}
 			},
-			astray: func(policy client.Object) bool {
+			unsettled: func(policy client.Object) bool {
 				return specOf(policy).Placement.ClusterAffinity.ClusterNames[0] == away
 			},
 		}
 	}
 	return []subject{
-		{blank: policyFor(pinned, needed, web).Divided().With(undrained).With(withDependencies).Object(), life: lasting},
+		{blank: policyFor(pinned, needed, web).Divided().With(tolerateDrain).With(withDependencies).Object(), life: lasting},
 		{blank: in(pinned, ns.ConfigMap(pinned+"-config", "")), life: lasting, edit: (*writer).editContent},
 		{blank: needed, life: lasting, edit: (*writer).editContent},
 		{blank: web, life: lasting},
@@ -150,11 +150,11 @@ func rollouts() (all []subject) {
 		name := "canary-" + canary
 		staged := in(name, ns.Deployment(pinned+"-"+name, 1))
 		staged.Annotations = map[string]string{canaryAnnotation: canary}
-		policy := policyFor(name, staged).With(undrained).With(func(spec *policyv1alpha1.PropagationSpec) {
+		policy := policyFor(name, staged).With(tolerateDrain).With(func(spec *policyv1alpha1.PropagationSpec) {
 			first := policyv1alpha1.RolloutStage{Name: "canary", Clusters: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{canary}}}
 			spec.Rollout = &policyv1alpha1.Rollout{Stages: []policyv1alpha1.RolloutStage{first}}
 		})
-		all = append(all, subject{blank: policy.Object(), life: fixed}, subject{blank: staged, life: lasting, edit: (*writer).editImage, astray: broken})
+		all = append(all, subject{blank: policy.Object(), life: fixed}, subject{blank: staged, life: lasting, edit: (*writer).editImage, unsettled: broken})
 	}
 	return all
 }
@@ -187,8 +187,8 @@ func stores() []subject {
 	}
 }
 
-// tenancy has namespaces and CRDs that members' own users fill, and a template whose name they have taken.
-func tenancy() []subject {
+// sharedSubjects has namespaces and CRDs that members' own users fill, and a template whose name they have taken.
+func sharedSubjects() []subject {
 	const name = "tenants"
 	all := []subject{
 		{blank: policyFor(name, harness.Namespace("").ConfigMap("", "")).On(clusterNames...).Object(), life: fixed},
@@ -231,9 +231,9 @@ func jobs() []subject {
 // quotaUsers often ask for more than their namespace may use.
 func quotaUsers() []subject {
 	quota := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: capped.Meta("quota"), Spec: policyv1alpha1.QuotaSpec{Overall: cpu(1000 * cappedCPUs)}}
-	all := []subject{{blank: quota, life: fixed}, {blank: policyFor("limited", capped.Deployment("", 0)).Divided().With(undrained).Object(), life: fixed}}
+	all := []subject{{blank: quota, life: fixed}, {blank: policyFor("limited", capped.Deployment("", 0)).Divided().With(tolerateDrain).Object(), life: fixed}}
 	for i := range 2 {
-		all = append(all, subject{blank: loose(in("limited", capped.Deployment(fmt.Sprint("hungry", i), 0))), edit: (*writer).editAppetite})
+		all = append(all, subject{blank: loose(in("limited", capped.Deployment(fmt.Sprint("hungry", i), 0))), edit: (*writer).editRequests})
 	}
 	return all
 }

@@ -17,13 +17,13 @@ const root = "../.."
 
 // The defaults are the short run of `make test`.
 var (
-	seed     = flag.Uint64("seed", 1, "Chooses the faults and the writes.")
-	count    = flag.Int("faults", len(kinds()), "Number of faults. Every 15 have one of each kind.")
-	patience = flag.Duration("patience", 2*harness.Patience, "How long the fleet may take to come to rest.")
-	goOn     = flag.Bool("go-on", false, "Go on after a round with violations.")
-	objects  = flag.Int("objects", 40, "Number of objects in the restart spec.")
-	kills    = flag.Int("kills", 1, "How often the restart spec kills the hub.")
-	sabotage = flag.Bool("broken", false, "Add the spec that runs an agent with a broken deletion rule.")
+	seed           = flag.Uint64("seed", 1, "Chooses the faults and the writes.")
+	count          = flag.Int("faults", len(kinds()), "Number of faults. Every 15 have one of each kind.")
+	patience       = flag.Duration("patience", 2*harness.Patience, "How long the fleet may take to come to rest.")
+	goOn           = flag.Bool("go-on", false, "Go on after a round with violations.")
+	objects        = flag.Int("objects", 40, "Number of objects in the restart spec.")
+	kills          = flag.Int("kills", 1, "How often the restart spec kills the hub.")
+	withBrokenRule = flag.Bool("broken", false, "Add the spec that runs an agent with a broken deletion rule.")
 )
 
 var (

@@ -19,11 +19,11 @@ import (
 // trial is one run of faults against a fleet that is written to and watched.
 type trial struct {
 	injector
-	workload workload
-	locals   locals
-	copies   *copyWatch
-	jobs     *jobWatch
-	readers  []*workReader
+	workload    workload
+	memberUsers memberUsers
+	copies      *copyWatch
+	jobs        *jobWatch
+	readers     []*workReader
 	// seen is what the hub and the members held at the last look.
 	seen *snapshot
 	tally
@@ -45,7 +45,7 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 	GinkgoHelper()
 	fmt.Printf("\nSeed %d, %d faults\n", seed, count)
 	f := startFleet(agent)
-	t := &trial{injector: injector{fleet: f, admin: newAdmin(f.hubs), struck: 1}, workload: newWorkload(seed, f.hubs), locals: locals{random: rand.New(rand.NewPCG(seed, seed))}}
+	t := &trial{injector: injector{fleet: f, admin: newAdmin(f.hubs), lastAgent: 1}, workload: newWorkload(seed, f.hubs), memberUsers: memberUsers{random: rand.New(rand.NewPCG(seed, seed))}}
 	// Widgets are defined by each server's own administrator.
 	for _, server := range append(f.hubs[:1:1], f.members...) {
 		create(server.api, ns.WidgetCRD())
@@ -56,20 +56,20 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 		if CurrentSpecReport().Failed() {
 			history, _ := t.journal.read(0)
 			AddReportEntry(fmt.Sprintf("The logs of seed %d", seed), t.saveLogs(map[string]string{
-				"faults": strings.Join(t.diary, "\n"), "objects": asYAML(t.seen), "revisions": asYAML(history), "steps": asYAML(t.workload.steps()),
+				"faults": strings.Join(t.timeline, "\n"), "objects": asYAML(t.seen), "revisions": asYAML(history), "steps": asYAML(t.workload.steps()),
 				"changes": t.journal.changes(),
 			}))
 		}
 	})
 	create(f.hubs[0].api, ns.Object(), elsewhere.Object(), capped.Object())
 	for _, member := range f.staying() {
-		t.locals.squat(member)
+		t.memberUsers.takeName(member)
 	}
 	Eventually(func() error {
-		t.tend()
+		t.supervise()
 		return t.workload.populate()
 	}, harness.Patience).Should(Succeed())
-	violations = t.judge()
+	violations = t.checkAll()
 
 	started := time.Now()
 	for _, round := range rounds(seed, count) {
@@ -77,13 +77,13 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 			break
 		}
 		for _, member := range f.staying() {
-			t.locals.churn(member, t.seen.fleet.Copies[member.name])
+			t.memberUsers.churn(member, t.seen.fleet.Copies[member.name])
 		}
 		func() {
 			defer t.workload.start()()
 			t.inject(round)
 		}()
-		for _, violation := range t.judge() {
+		for _, violation := range t.checkAll() {
 			if !slices.Contains(violations, violation) {
 				violations = append(violations, violation)
 				fmt.Println(time.Now().Format(time.TimeOnly), violation)
@@ -95,13 +95,13 @@ func runTrial(agent harness.Command, seed uint64, count int) (violations []strin
 	return violations, t.tally
 }
 
-// judge waits for the fleet to come to rest, and runs every check on all that has happened.
-func (t *trial) judge() (violations []string) {
+// checkAll waits for the fleet to come to rest, and runs every check on all that has happened.
+func (t *trial) checkAll() (violations []string) {
 	started, noted := time.Now(), ""
 	for ; time.Since(started) < *patience; time.Sleep(time.Second) {
-		t.tend()
+		t.supervise()
 		var err error
-		if violations, err = t.look(); err == nil {
+		if violations, err = t.checkSettled(); err == nil {
 			t.note("at rest")
 			t.SlowestRest = max(t.SlowestRest, time.Since(started).Round(time.Second))
 			break
@@ -111,11 +111,11 @@ func (t *trial) judge() (violations []string) {
 			t.note("%s", noted)
 		}
 	}
-	return slices.Concat(violations, t.review(), t.crashes)
+	return slices.Concat(violations, t.checkHistory(), t.crashes)
 }
 
-// look fails until the fleet is at rest and the watches have caught up with it. It then checks the watches of Works.
-func (t *trial) look() ([]string, error) {
+// checkSettled fails until the fleet is at rest and the watches have caught up with it. It then checks the watches of Works.
+func (t *trial) checkSettled() ([]string, error) {
 	if err := errors.Join(t.workload.calm(), schedulable(t.hubs[0].api)); err != nil {
 		return nil, err
 	}
@@ -149,15 +149,15 @@ func (t *trial) look() ([]string, error) {
 	return check.Watches(streams), nil
 }
 
-// review checks what the writers and the watches of the members have recorded.
-func (t *trial) review() []string {
+// checkHistory checks what the writers and the watches of the members have recorded.
+func (t *trial) checkHistory() []string {
 	deletions, sightings := t.copies.take()
 	var history []check.Revision
 	var foreign []check.Own
 	now := t.journal.now(ctx)
 	t.await(func() (complete bool) {
 		var err error
-		foreign, err = t.locals.read()
+		foreign, err = t.memberUsers.read()
 		history, complete = t.journal.read(now)
 		return complete && err == nil
 	})

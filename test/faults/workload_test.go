@@ -97,8 +97,8 @@ func (w workload) visitAll(due func(client.Object) bool) error {
 // calm brings back what is astray.
 func (w workload) calm() (failure error) {
 	for i, s := range w.subjects {
-		if s.astray != nil {
-			failure = errors.Join(failure, w.writerOf[i].visit(s, s.astray))
+		if s.unsettled != nil {
+			failure = errors.Join(failure, w.writerOf[i].visit(s, s.unsettled))
 		}
 	}
 	return failure

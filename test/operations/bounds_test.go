@@ -52,7 +52,7 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 			}
 			return policy
 		}
-		othersAreServed := func(name string) {
+		expectOthersServed := func(name string) {
 			GinkgoHelper()
 			config := modest.ConfigMap(name, "plain")
 			create(setting(modest, name, name, `"overridden"`), config)
@@ -61,7 +61,7 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 				return config.Data, err
 			}, harness.Patience).Should(HaveKeyWithValue("value", "overridden"))
 		}
-		aCopyIsHeldFor := func(reason string) {
+		awaitHeldCopy := func(reason string) {
 			GinkgoHelper()
 			Eventually(func() ([]workv1alpha2.ResourceBinding, error) {
 				var bindings workv1alpha2.ResourceBindingList
@@ -93,8 +93,8 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 		Expect(etcd.Client().Put(ctx, key, strings.Replace(string(stored.Kvs[0].Value), nested(150), nested(9995), 1))).Error().NotTo(HaveOccurred())
 		process.Start()
 		capped()
-		othersAreServed("after-a-restart")
-		aCopyIsHeldFor("OverridePolicy greedy/deep: the copy is past a limit")
+		expectOthersServed("after-a-restart")
+		awaitHeldCopy("OverridePolicy greedy/deep: the copy is past a limit")
 		Expect(process.Log()).To(ContainSubstring(`object="greedy/deep"`))
 		Expect(hub.Delete(ctx, deep)).To(Succeed())
 
@@ -112,8 +112,8 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 				create(greedy.Deployment(fmt.Sprint("d", i), 0))
 			}
 		}
-		othersAreServed("beside-large-overrides")
-		aCopyIsHeldFor(override.NoRoom)
+		expectOthersServed("beside-large-overrides")
+		awaitHeldCopy(override.NoRoom)
 		Expect(process.Running()).To(BeTrue())
 	})
 })

@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// refuseEverything is an admission policy that acts on the hub, since no policy claims it.
-const refuseEverything = `
+// rejectEverything is an admission policy that acts on the hub, since no policy claims it.
+const rejectEverything = `
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: none}, spec: {validations: [{expression: "false"}],
   matchConstraints: {resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["*/*"]}]}}}
 ---
@@ -56,7 +56,7 @@ var _ = Describe("A new hub", Ordered, func() {
 
 	It("is not ready without one of its CRDs, and installs it again past a policy that refuses everything", func() {
 		const crd = "withdrawals.flotilla.dev"
-		programs.Program("kubectl").Using(hub.Kubeconfig).Reading(refuseEverything).Run("apply", "-f", "-")
+		programs.Program("kubectl").Using(hub.Kubeconfig).Reading(rejectEverything).Run("apply", "-f", "-")
 		Expect(etcd.Client().Delete(ctx, "/registry/apiextensions.k8s.io/customresourcedefinitions/"+crd)).To(HaveField("Deleted", BeEquivalentTo(1)))
 		Eventually(harness.Fetch).WithArguments(ctx, hub.Config, "/readyz").Should(HaveField("Code", http.StatusInternalServerError))
 		Expect(harness.Fetch(ctx, hub.Config, "/readyz/flotilla")).To(HaveField("Body", ContainSubstring(crd+" is gone")))

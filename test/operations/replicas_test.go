@@ -205,7 +205,7 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		store := etcd.Client()
 		serve := append([]string{"serve", "--data-dir", harness.TempDir(), "--secure-port=0"}, etcd.HubFlags()...)
 		flotilla := programs.Program("flotilla")
-		const record, refusal = "/registry/flotilla/keys", "this etcd was written with other keys than those in "
+		const record, rejection = "/registry/flotilla/keys", "this etcd was written with other keys than those in "
 		before, err := store.Get(ctx, record)
 		Expect(before.Kvs, err).To(HaveLen(1))
 
@@ -214,13 +214,13 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(os.Remove(mixed.ServiceAccountKey())).To(Succeed())
 		Expect(flotilla.Fail(append(serve, "--pki-dir", string(mixed))...)).To(ContainSubstring("service-account.key: no such file"))
 		flotilla.Run("create-pki", string(mixed))
-		Expect(flotilla.Fail(append(serve, "--pki-dir", string(mixed))...)).To(ContainSubstring(refusal + mixed.ServiceAccountKey() + ":"))
-		Expect(flotilla.Fail(serve...)).To(MatchRegexp(refusal + `\S+ca.crt, \S+service-account.key, \S+encryption.yaml: `))
+		Expect(flotilla.Fail(append(serve, "--pki-dir", string(mixed))...)).To(ContainSubstring(rejection + mixed.ServiceAccountKey() + ":"))
+		Expect(flotilla.Fail(serve...)).To(MatchRegexp(rejection + `\S+ca.crt, \S+service-account.key, \S+encryption.yaml: `))
 		Expect(store.Get(ctx, record)).To(HaveField("Kvs", ConsistOf(HaveField("ModRevision", before.Kvs[0].ModRevision))))
 
 		By("also if etcd has no record of its keys, as after an older release")
 		Expect(store.Delete(ctx, record)).To(HaveField("Deleted", BeEquivalentTo(1)))
-		Expect(flotilla.Fail(serve...)).To(MatchRegexp(refusal + `\S+ca.crt, \S+encryption.yaml: `))
+		Expect(flotilla.Fail(serve...)).To(MatchRegexp(rejection + `\S+ca.crt, \S+encryption.yaml: `))
 		Expect(store.Get(ctx, record, clientv3.WithCountOnly())).To(HaveField("Count", BeZero()))
 	})
 

@@ -67,7 +67,7 @@ var _ = Describe("An upgrade", func() {
 			}
 			return copies, err
 		}
-		census := func() (map[string]int, error) {
+		podCounts := func() (map[string]int, error) {
 			pods, err := podsOn(sandbox.Members)
 			counts := map[string]int{}
 			for _, state := range pods {
@@ -88,7 +88,7 @@ var _ = Describe("An upgrade", func() {
 		rolling, evicted, withdrawn := ns.Deployment("rolling", 1), ns.Deployment("evicted", 1), ns.Deployment("withdrawn", 1)
 		// An evicted copy stays until the others are healthy, and one of them cannot be while this override lasts.
 		noImages := registryOverride(evicted, "fake", m2.Name)
-		kubectl.Reading(harness.YAML(append(bystanders(), noImages,
+		kubectl.Reading(harness.YAML(append(unaffectedWorkloads(), noImages,
 			tolerant(rolling).With(func(spec *policyv1alpha1.PropagationSpec) {
 				canary := &policyv1alpha1.ClusterAffinity{ClusterNames: []string{m1.Name}}
 				spec.Rollout = &policyv1alpha1.Rollout{Stages: []policyv1alpha1.RolloutStage{{Name: "canary", Clusters: canary, Approval: true}}}
@@ -103,7 +103,7 @@ var _ = Describe("An upgrade", func() {
 		expect(1, "done app:v1 Succeeded", m1, m2, m3)
 		expect(1, "evicted app:v1 Running", m1, m3)
 		expect(1, "evicted fake/app:v1 Pending", m2)
-		Eventually(census, harness.Patience).Should(Equal(want))
+		Eventually(podCounts, harness.Patience).Should(Equal(want))
 
 		By("beginning a rollout, an eviction and a withdrawal")
 		kubectl.Run("set", "image", "--namespace", string(ns), "deployment/rolling", "app=app:v2")
@@ -120,7 +120,7 @@ var _ = Describe("An upgrade", func() {
 			g.Expect(bindingOf("rolling")()).To(HaveField("Rollout.Phase", workv1alpha2.RolloutAwaitingApproval))
 			g.Expect(bindingOf("evicted")()).To(HaveField("GracefulEvictionTasks", HaveLen(2)))
 			g.Expect(awaited()).To(ContainElements("withdrawn on member1", "withdrawn on member3"))
-			g.Expect(census()).To(Equal(want))
+			g.Expect(podCounts()).To(Equal(want))
 		}
 		Eventually(inTheMiddle, harness.Patience).Should(Succeed())
 		pods := func() (map[string]string, error) { return podsOn(sandbox.Members) }
@@ -176,7 +176,7 @@ var _ = Describe("An upgrade", func() {
 			g.Expect(bindingOf("rolling")()).To(HaveField("Rollout.Phase", workv1alpha2.RolloutComplete))
 			g.Expect(bindingOf("evicted")()).To(HaveField("GracefulEvictionTasks", BeEmpty()))
 			g.Expect(awaited()).To(BeEmpty())
-			g.Expect(census()).To(Equal(want))
+			g.Expect(podCounts()).To(Equal(want))
 		}, harness.Patience).Should(Succeed())
 		after, err := pods()
 		Expect(err).NotTo(HaveOccurred())
@@ -188,8 +188,8 @@ var _ = Describe("An upgrade", func() {
 	})
 })
 
-// bystanders returns a namespace of workloads that nothing moves, with what they need.
-func bystanders() []client.Object {
+// unaffectedWorkloads returns a namespace of workloads that nothing moves, with what they need.
+func unaffectedWorkloads() []client.Object {
 	const ns = upgraded
 	namespace := ns.Object()
 	namespace.Labels = map[string]string{"pod-security.kubernetes.io/enforce": "baseline"}

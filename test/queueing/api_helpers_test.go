@@ -31,7 +31,7 @@ func apiObject(apiVersion, kind, body string) *unstructured.Unstructured {
 	GinkgoHelper()
 	obj := &unstructured.Unstructured{}
 	Expect(yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, %s}", apiVersion, kind, body), obj)).To(Succeed())
-	obj.SetName(own("api"))
+	obj.SetName(uniqueName("api"))
 	if kind == "Workload" || kind == "LocalQueue" || kind == "ProvisioningRequest" {
 		obj.SetNamespace(string(ns))
 	}

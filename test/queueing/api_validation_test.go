@@ -20,7 +20,7 @@ var _ = Describe("The queue's API", func() {
 
 	Describe("for flavors", func() {
 		flavorOf := func(labels, taints int) *v1beta1.ResourceFlavor {
-			f := &v1beta1.ResourceFlavor{ObjectMeta: metav1.ObjectMeta{Name: own("api")}}
+			f := &v1beta1.ResourceFlavor{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("api")}}
 			f.Spec.NodeLabels = map[string]string{}
 			for i := range labels {
 				f.Spec.NodeLabels[fmt.Sprint("l", i)] = ""
@@ -90,9 +90,9 @@ var _ = Describe("The queue's API", func() {
 	resources := func(text string) string { return pod("containers: [{name: c, resources: {" + text + "}}]") }
 
 	// COHORT stands for that field's name in each version.
-	DescribeTable("refuses in both versions", func(kind, spec string, refusal OmegaMatcher) {
+	DescribeTable("refuses in both versions", func(kind, spec string, rejection OmegaMatcher) {
 		for version, cohort := range map[string]string{olderAPI: "cohort", storedAPI: "cohortName"} {
-			Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+strings.ReplaceAll(spec, "COHORT", cohort)+"}"))).To(refusal, version)
+			Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+strings.ReplaceAll(spec, "COHORT", cohort)+"}"))).To(rejection, version)
 		}
 	},
 		Entry("a malformed node label", "ResourceFlavor", `nodeLabels: {a: "@"}`, beForbiddenAt("spec.nodeLabels")),
@@ -139,8 +139,8 @@ var _ = Describe("The queue's API", func() {
 		Entry("a number that overflows", "Workload", pod("priority: 4000000000"), beForbiddenAt("spec.podSets[0].template.spec.priority")),
 	)
 
-	DescribeTable("refuses in one version", func(version, kind, spec string, refusal OmegaMatcher) {
-		Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+spec+"}"))).To(refusal)
+	DescribeTable("refuses in one version", func(version, kind, spec string, rejection OmegaMatcher) {
+		Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+spec+"}"))).To(rejection)
 	},
 		Entry("both lists of checks", olderAPI, "ClusterQueue", `admissionChecks: [a], admissionChecksStrategy: {admissionChecks: [{name: b}]}`, beForbiddenAt("spec.admissionChecks")),
 		Entry("a check twice", olderAPI, "ClusterQueue", `admissionChecks: [a, a]`, beForbiddenAt("spec.admissionChecks[1]")),
@@ -259,11 +259,11 @@ var _ = Describe("The queue's API", func() {
 	It("shows queue and state in kubectl, and counts of 0", func() {
 		kubectl := programs.Program("kubectl").Using(hub.Kubeconfig)
 		w := ns.Workload("w", "lq", harness.PodSet("main", 1, corev1.ResourceCPU, "1"))
-		create(w, harness.ClusterQueue(own("idle")), ns.LocalQueue("idle", own("idle")))
+		create(w, harness.ClusterQueue(uniqueName("idle")), ns.LocalQueue("idle", uniqueName("idle")))
 		reserve(w, "cq", "flavor")
 		editStatus(w, func(w *kueue.Workload) { w.Status.ClusterName = new("member1") })
 		Eventually(kubectl.Run).WithArguments("get", "workloads,lq", "--namespace", string(ns), "--output=wide").Should(And(
 			MatchRegexp(`QUEUE +RESERVED IN +ADMITTED +FINISHED +AGE +MEMBER +MESSAGE\n\S+ +lq +cq +True +\w+ +member1 +By test\n`),
-			MatchRegexp(`/idle +%s +0 +0\n`, own("idle"))))
+			MatchRegexp(`/idle +%s +0 +0\n`, uniqueName("idle"))))
 	})
 })

@@ -114,9 +114,9 @@ var _ = Describe("The queue's API in two versions", func() {
 	})
 
 	It("shows a LocalQueue's usage under each version's name", func() {
-		flavor := own("f")
-		queue := apiObject(olderAPI, "LocalQueue", "spec: {clusterQueue: "+own("cq")+"}")
-		create(harness.Flavor(flavor, nil), harness.ClusterQueue(own("cq"), harness.Quota(flavor, "cpu", "1")), queue)
+		flavor := uniqueName("f")
+		queue := apiObject(olderAPI, "LocalQueue", "spec: {clusterQueue: "+uniqueName("cq")+"}")
+		create(harness.Flavor(flavor, nil), harness.ClusterQueue(uniqueName("cq"), harness.Quota(flavor, "cpu", "1")), queue)
 		usage := "[{name: " + flavor + ", resources: [{name: cpu, total: '0'}]}]"
 		Eventually(apiRead).WithArguments(olderAPI, queue).Should(haveAt("status.flavorUsage", usage))
 		Expect(apiRead(storedAPI, queue)).To(haveAt("status.flavorsUsage", usage))

@@ -20,11 +20,11 @@ import (
 
 // This file serves the specs whose Workloads are bare: they belong to no job.
 
-// bareQueue creates a ClusterQueue of CPUs in the spec's flavor "cpu", and the LocalQueue of that name.
-func bareQueue(name, cpus string, changes ...func(*kueue.ClusterQueueSpec)) *kueue.ClusterQueue {
+// createQueue creates a ClusterQueue of CPUs in the spec's flavor "cpu", and the LocalQueue of that name.
+func createQueue(name, cpus string, changes ...func(*kueue.ClusterQueueSpec)) *kueue.ClusterQueue {
 	GinkgoHelper()
-	Expect(client.IgnoreAlreadyExists(hub.Create(ctx, harness.Flavor(own("cpu"), nil)))).To(Succeed())
-	queue := harness.ClusterQueue(own(name), harness.Quota(own("cpu"), corev1.ResourceCPU, cpus))
+	Expect(client.IgnoreAlreadyExists(hub.Create(ctx, harness.Flavor(uniqueName("cpu"), nil)))).To(Succeed())
+	queue := harness.ClusterQueue(uniqueName(name), harness.Quota(uniqueName("cpu"), corev1.ResourceCPU, cpus))
 	for _, change := range changes {
 		change(&queue.Spec)
 	}
@@ -34,16 +34,16 @@ func bareQueue(name, cpus string, changes ...func(*kueue.ClusterQueueSpec)) *kue
 	return queue
 }
 
-func bareInCohort(spec *kueue.ClusterQueueSpec) { spec.CohortName = own("cohort") }
+func inCohort(spec *kueue.ClusterQueueSpec) { spec.CohortName = uniqueName("cohort") }
 
-func barePreemption(policy kueue.Preemption) func(*kueue.ClusterQueueSpec) {
+func withPreemption(policy kueue.Preemption) func(*kueue.ClusterQueueSpec) {
 	return func(spec *kueue.ClusterQueueSpec) { spec.Preemption = &policy }
 }
 
-// bareCheck creates an active AdmissionCheck that the spec answers for, and returns what makes a queue ask it.
-func bareCheck(name string, onFlavors ...string) func(*kueue.ClusterQueueSpec) {
+// withCheck creates an active AdmissionCheck that the spec answers for, and returns what makes a queue ask it.
+func withCheck(name string, onFlavors ...string) func(*kueue.ClusterQueueSpec) {
 	GinkgoHelper()
-	check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: own(name)}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.org/test"}}
+	check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: uniqueName(name)}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.org/test"}}
 	create(check)
 	editStatus(check, func(check *kueue.AdmissionCheck) {
 		meta.SetStatusCondition(&check.Status.Conditions, metav1.Condition{Type: kueue.Active, Status: metav1.ConditionTrue, Reason: "Active"})
@@ -57,8 +57,8 @@ func bareCheck(name string, onFlavors ...string) func(*kueue.ClusterQueueSpec) {
 	}
 }
 
-// bareSubmit creates a Workload of one pod.
-func bareSubmit(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
+// submit creates a Workload of one pod.
+func submit(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
 	GinkgoHelper()
 	w := ns.Workload(name, queue, harness.PodSet(kueue.DefaultPodSet, 1, corev1.ResourceCPU, cpus))
 	w.Spec.Priority = &priority
@@ -69,29 +69,29 @@ func bareSubmit(name, queue, cpus string, priority int32, changes ...func(*kueue
 	return w
 }
 
-// bareRun is bareSubmit for a Workload that is then admitted.
-func bareRun(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
+// submitAdmitted is submit for a Workload that is then admitted.
+func submitAdmitted(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
 	GinkgoHelper()
-	w := bareSubmit(name, queue, cpus, priority, changes...)
-	Eventually(latest(w)).Should(bareRunning)
+	w := submit(name, queue, cpus, priority, changes...)
+	Eventually(latest(w)).Should(beAdmitted)
 	return w
 }
 
-// bareWait is bareSubmit for a Workload that then says that it does not fit.
-func bareWait(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
+// submitPending is submit for a Workload that then says that it does not fit.
+func submitPending(name, queue, cpus string, priority int32, changes ...func(*kueue.Workload)) *kueue.Workload {
 	GinkgoHelper()
-	w := bareSubmit(name, queue, cpus, priority, changes...)
-	Eventually(latest(w)).Should(bareWaiting)
+	w := submit(name, queue, cpus, priority, changes...)
+	Eventually(latest(w)).Should(bePending)
 	return w
 }
 
-func bareFinish(w *kueue.Workload) {
+func finishWorkload(w *kueue.Workload) {
 	GinkgoHelper()
 	editStatus(w, func(w *kueue.Workload) { workload.Finish(w, kueue.ReasonSucceeded, "By test", time.Now()) })
 }
 
-// bareAnswer gives the answer of a Workload's first check.
-func bareAnswer(w *kueue.Workload, state kueue.CheckState, requeueAfter *int32) {
+// answerCheck gives the answer of a Workload's first check.
+func answerCheck(w *kueue.Workload, state kueue.CheckState, requeueAfter *int32) {
 	GinkgoHelper()
 	Eventually(latest(w)).Should(haveCondition(kueue.QuotaReserved, metav1.ConditionTrue))
 	editStatus(w, func(w *kueue.Workload) {
@@ -101,26 +101,26 @@ func bareAnswer(w *kueue.Workload, state kueue.CheckState, requeueAfter *int32) 
 }
 
 var (
-	bareRunning = Satisfy(workload.MayRun)
-	bareWaiting = haveCondition(kueue.QuotaReserved, metav1.ConditionFalse, kueue.ReasonPending)
+	beAdmitted = Satisfy(workload.MayRun)
+	bePending  = haveCondition(kueue.QuotaReserved, metav1.ConditionFalse, kueue.ReasonPending)
 )
 
-// bareEvicted matches a Workload that was evicted for a reason, and has given back its quota.
-func bareEvicted(reason string) OmegaMatcher {
+// beEvicted matches a Workload that was evicted for a reason, and has given back its quota.
+func beEvicted(reason string) OmegaMatcher {
 	return And(haveCondition(kueue.Evicted, metav1.ConditionTrue, reason), HaveField("Status.Admission", BeNil()))
 }
 
-// bareSaying matches a Workload by the message of one of its conditions.
-func bareSaying(condition string, message OmegaMatcher) OmegaMatcher {
+// haveMessage matches a Workload by the message of one of its conditions.
+func haveMessage(condition string, message OmegaMatcher) OmegaMatcher {
 	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", condition), HaveField("Message", message))))
 }
 
-func bareCounts(pending, reserving, admitted int32) OmegaMatcher {
+func haveCounts(pending, reserving, admitted int32) OmegaMatcher {
 	return And(HaveField("Status.PendingWorkloads", pending), HaveField("Status.ReservingWorkloads", reserving), HaveField("Status.AdmittedWorkloads", admitted))
 }
 
-// bareMetrics returns a function, for Eventually, that reads the hub's series which mention a text.
-func bareMetrics(text string) func() (map[string]float64, error) {
+// metricsWith returns a function, for Eventually, that reads the hub's series which mention a text.
+func metricsWith(text string) func() (map[string]float64, error) {
 	return func() (map[string]float64, error) {
 		response, err := harness.Fetch(ctx, hub.Config, "/metrics")
 		if err != nil {

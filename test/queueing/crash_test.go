@@ -24,9 +24,9 @@ var _ = Describe("A hub that is killed", Label("bare"), func() {
 
 	It("neither loses nor doubles a reservation, and rewrites nothing", func() {
 		const quota, submitted = 120, 160
-		queue := bareQueue("main", "0")
+		queue := createQueue("main", "0")
 		for i := range submitted {
-			bareSubmit(fmt.Sprintf("w%03d", i), "main", "1", 0)
+			submit(fmt.Sprintf("w%03d", i), "main", "1", 0)
 		}
 		// holders returns the name and version of each Workload that has quota.
 		holders := func() sets.Set[string] {
@@ -44,7 +44,7 @@ var _ = Describe("A hub that is killed", Label("bare"), func() {
 
 		By("killing it while it writes reservations")
 		edit(queue, func(q *kueue.ClusterQueue) {
-			q.Spec.ResourceGroups[0] = harness.Quota(own("cpu"), corev1.ResourceCPU, fmt.Sprint(quota))
+			q.Spec.ResourceGroups[0] = harness.Quota(uniqueName("cpu"), corev1.ResourceCPU, fmt.Sprint(quota))
 		})
 		var before sets.Set[string]
 		Eventually(func() int { before = holders(); return before.Len() }).WithPolling(time.Millisecond).ShouldNot(BeZero())
@@ -53,13 +53,13 @@ var _ = Describe("A hub that is killed", Label("bare"), func() {
 		Expect(before.Difference(holders())).To(BeEmpty())
 
 		By("killing it at rest, with a Workload at the head that would take any quota that looked free")
-		bareWait("urgent", "main", "1", 9)
+		submitPending("urgent", "main", "1", 9)
 		local := ns.LocalQueue("main", "")
-		Eventually(latest(queue)).Should(bareCounts(submitted-quota+1, quota, quota))
-		Eventually(latest(local)).Should(bareCounts(submitted-quota+1, quota, quota))
+		Eventually(latest(queue)).Should(haveCounts(submitted-quota+1, quota, quota))
+		Eventually(latest(local)).Should(haveCounts(submitted-quota+1, quota, quota))
 		var all kueue.WorkloadList
 		Eventually(func() ([]kueue.Workload, error) { err := hub.List(ctx, &all); return all.Items, err }).
-			Should(HaveEach(Or(haveCondition(kueue.Admitted, metav1.ConditionTrue), bareSaying(kueue.QuotaReserved, ContainSubstring("1 more than is free")))))
+			Should(HaveEach(Or(haveCondition(kueue.Admitted, metav1.ConditionTrue), haveMessage(kueue.QuotaReserved, ContainSubstring("1 more than is free")))))
 		versions := func() map[string]string {
 			Expect(errors.Join(hub.List(ctx, &all), hub.Get(ctx, client.ObjectKeyFromObject(queue), queue), hub.Get(ctx, client.ObjectKeyFromObject(local), local))).To(Succeed())
 			versions := map[string]string{queue.Name: queue.ResourceVersion, local.Name: local.ResourceVersion}
@@ -70,7 +70,7 @@ var _ = Describe("A hub that is killed", Label("bare"), func() {
 		}
 		atRest := versions()
 		hub.Crash(ctx)
-		Eventually(bareMetrics(queue.Name)).Should(ContainElement(float64(quota)))
+		Eventually(metricsWith(queue.Name)).Should(ContainElement(float64(quota)))
 		Consistently(versions, 2*time.Second).Should(Equal(atRest))
 	})
 })

@@ -44,7 +44,7 @@ var _ = Describe("The admission of a Job", func() {
 			job.Annotations = map[string]string{flotillav1alpha1.QueuedAnnotation: "true"}
 			change(job)
 			Expect(hub.Create(ctx, job, client.DryRunAll)).To(Succeed())
-			Expect(job).NotTo(Or(jobIsQueued, jobIsHeld), name)
+			Expect(job).NotTo(Or(jobIsQueued, jobIsSuspended), name)
 		}
 	})
 
@@ -56,7 +56,7 @@ var _ = Describe("The admission of a Job", func() {
 		} {
 			job := jobInQueue("bad", 2, 2)
 			change(job)
-			Expect(hub.Create(ctx, job)).To(jobRefusal(path))
+			Expect(hub.Create(ctx, job)).To(beForbiddenAtPath(path))
 		}
 	})
 
@@ -64,9 +64,9 @@ var _ = Describe("The admission of a Job", func() {
 		job := jobInQueue("frozen", 1, 1)
 		startJob(job)
 		for _, key := range []string{kueue.QueueLabel, kueue.PriorityClassLabel, kueue.MaxExecutionTimeLabel} {
-			Expect(patch(job, func(job *batchv1.Job) { job.Labels[key] = "1" })).To(jobRefusal("metadata.labels[" + key))
+			Expect(patch(job, func(job *batchv1.Job) { job.Labels[key] = "1" })).To(beForbiddenAtPath("metadata.labels[" + key))
 		}
-		Expect(patch(job, func(job *batchv1.Job) { job.Labels = nil })).To(jobRefusal(kueue.QueueLabel))
+		Expect(patch(job, func(job *batchv1.Job) { job.Labels = nil })).To(beForbiddenAtPath(kueue.QueueLabel))
 		editStatus(job, func(job *batchv1.Job) { job.Labels, job.Annotations = nil, nil })
 		Expect(job).To(And(jobIsQueued, HaveField("Labels", HaveKey(kueue.QueueLabel))))
 	})
@@ -75,7 +75,7 @@ var _ = Describe("The admission of a Job", func() {
 		job := ns.Job("late", 1, 1)
 		create(job)
 		label := func(job *batchv1.Job) { job.Labels[kueue.QueueLabel] = "jobs" }
-		Expect(patch(job, label)).To(jobRefusal(kueue.QueueLabel))
+		Expect(patch(job, label)).To(beForbiddenAtPath(kueue.QueueLabel))
 		Expect(patch(job, func(job *batchv1.Job) { job.Spec.Suspend = new(true) })).To(Succeed())
 		Expect(patch(job, label)).To(Succeed())
 		Expect(job).To(jobIsQueued)
@@ -83,7 +83,7 @@ var _ = Describe("The admission of a Job", func() {
 	})
 
 	DescribeTable("lets its manifest be applied at any time", func(suspend bool) {
-		create(ns.LocalQueue(kueue.DefaultQueue, own("jobs")))
+		create(ns.LocalQueue(kueue.DefaultQueue, uniqueName("jobs")))
 		manifest := jobInQueue("gitops", 2, 2)
 		manifest.TypeMeta = metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}
 		// With a generated selector, Kubernetes itself refuses a replacement.
@@ -110,11 +110,11 @@ var _ = Describe("The admission of a Job", func() {
 			))
 		}
 		apply()
-		Expect(latest(manifest)()).To(And(jobIsQueued, jobIsHeld, HaveField("Labels", HaveKeyWithValue(kueue.QueueLabel, kueue.DefaultQueue))))
+		Expect(latest(manifest)()).To(And(jobIsQueued, jobIsSuspended, HaveField("Labels", HaveKeyWithValue(kueue.QueueLabel, kueue.DefaultQueue))))
 		unchangedBy(apply)
 
 		w := jobWorkload(manifest)
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(latest(manifest)).Should(jobRuns)
 		unchangedBy(apply)
 		replace := func() { Expect(gitops.Update(ctx, manifest.DeepCopy(), client.FieldOwner("gitops"))).To(Succeed()) }

@@ -24,19 +24,19 @@ var (
 	jobNodes      = map[string]string{"pool": "batch"}
 	jobToleration = corev1.Toleration{Key: "batch", Operator: corev1.TolerationOpExists}
 
-	jobIsQueued = HaveField("Annotations", HaveKeyWithValue(flotillav1alpha1.QueuedAnnotation, "true"))
-	jobRuns     = And(HaveField("Spec.Suspend", HaveValue(BeFalse())), HaveField("Spec.Template.Spec.NodeSelector", jobNodes))
-	jobIsHeld   = HaveField("Spec.Suspend", HaveValue(BeTrue()))
-	jobWaits    = And(jobIsHeld, HaveField("Status.StartTime", BeNil()),
+	jobIsQueued    = HaveField("Annotations", HaveKeyWithValue(flotillav1alpha1.QueuedAnnotation, "true"))
+	jobRuns        = And(HaveField("Spec.Suspend", HaveValue(BeFalse())), HaveField("Spec.Template.Spec.NodeSelector", jobNodes))
+	jobIsSuspended = HaveField("Spec.Suspend", HaveValue(BeTrue()))
+	jobWaits       = And(jobIsSuspended, HaveField("Status.StartTime", BeNil()),
 		HaveField("Spec.Template.Spec.NodeSelector", BeEmpty()), HaveField("Spec.Template.Spec.Tolerations", BeEmpty()))
 )
 
 // jobQueue creates the LocalQueue "jobs", with so many CPUs of one flavor.
 func jobQueue(cpus string) {
 	GinkgoHelper()
-	flavor := harness.Flavor(own("jobs"), jobNodes)
+	flavor := harness.Flavor(uniqueName("jobs"), jobNodes)
 	flavor.Spec.Tolerations = []corev1.Toleration{jobToleration}
-	create(flavor, harness.ClusterQueue(own("jobs"), harness.Quota(flavor.Name, corev1.ResourceCPU, cpus)), ns.LocalQueue("jobs", own("jobs")))
+	create(flavor, harness.ClusterQueue(uniqueName("jobs"), harness.Quota(flavor.Name, corev1.ResourceCPU, cpus)), ns.LocalQueue("jobs", uniqueName("jobs")))
 }
 
 // jobInQueue returns a Job whose pods need a CPU each.
@@ -59,7 +59,7 @@ func startJob(job *batchv1.Job) *kueue.Workload {
 	GinkgoHelper()
 	create(job)
 	w := jobWorkload(job)
-	reserve(w, own("jobs"), own("jobs"))
+	reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 	Eventually(latest(job)).Should(jobRuns)
 	editStatus(job, func(job *batchv1.Job) {
 		job.Status.StartTime, job.Status.Active = new(metav1.Now()), *job.Spec.Parallelism
@@ -91,7 +91,7 @@ func completeJob(job *batchv1.Job) {
 	})
 }
 
-func jobRefusal(path string) OmegaMatcher {
+func beForbiddenAtPath(path string) OmegaMatcher {
 	return And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring(path)))
 }
 

@@ -36,7 +36,7 @@ var _ = Describe("A queued Job", func() {
 
 		By("starting, although it has a start time")
 		editStatus(job, func(job *batchv1.Job) { job.Status.StartTime = new(metav1.Now()) })
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(latest(job)).Should(And(jobRuns, HaveField("Spec.Template.Spec.Tolerations", ConsistOf(jobToleration))))
 
 		editStatus(job, func(job *batchv1.Job) { job.Status.Succeeded, job.Status.Active = 3, 1 })
@@ -46,7 +46,7 @@ var _ = Describe("A queued Job", func() {
 		Eventually(latest(w)).Should(And(haveCondition(kueue.Finished, metav1.ConditionTrue, kueue.ReasonSucceeded), HaveField("Finalizers", BeEmpty())))
 		Eventually(eventsOf(job)).Should(ContainElements(
 			"Normal CreatedWorkload: Created Workload: "+string(ns)+"/"+w.Name,
-			"Normal Started: Admitted by clusterQueue "+own("jobs"),
+			"Normal Started: Admitted by clusterQueue "+uniqueName("jobs"),
 			HavePrefix("Normal FinishedWorkload"),
 		))
 
@@ -60,14 +60,14 @@ var _ = Describe("A queued Job", func() {
 		job := jobInQueue("evicted", 2, 2)
 		w := startJob(job)
 		evictJob(w)
-		Eventually(latest(job)).Should(jobIsHeld)
+		Eventually(latest(job)).Should(jobIsSuspended)
 		Consistently(latest(w)).Should(Satisfy(workload.Reserved))
 		endJobPods(job)
 		Eventually(latest(w)).Should(HaveField("Status.Admission", BeNil()))
 		Expect(latest(job)()).To(jobWaits)
 		Eventually(eventsOf(job)).Should(ContainElement("Normal Stopped: By test"))
 
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(latest(job)).Should(jobRuns)
 	})
 
@@ -76,7 +76,7 @@ var _ = Describe("A queued Job", func() {
 		w := startJob(job)
 		first := w.UID
 		disturb(job, w)
-		Eventually(latest(job)).Should(jobIsHeld)
+		Eventually(latest(job)).Should(jobIsSuspended)
 		Expect(latest(w)()).To(And(HaveField("UID", first), Satisfy(workload.Reserved)))
 		endJobPods(job)
 		Eventually(latest(w)).Should(And(HaveField("UID", Not(Equal(first))), HaveField("Spec.PodSets", HaveExactElements(
@@ -94,7 +94,7 @@ var _ = Describe("A queued Job", func() {
 		w := startJob(job)
 		edit(w, func(w *kueue.Workload) { w.Finalizers = nil })
 		Expect(hub.Delete(ctx, w)).To(Succeed())
-		Eventually(latest(job)).Should(jobIsHeld)
+		Eventually(latest(job)).Should(jobIsSuspended)
 		endJobPods(job)
 		Eventually(latest(job)).Should(jobWaits)
 	})
@@ -109,7 +109,7 @@ var _ = Describe("A queued Job", func() {
 			HaveField("Spec.Priority", HaveValue(BeEquivalentTo(7))), HaveField("Spec.PodSets", ConsistOf(HaveField("Count", int32(4))))))
 
 		edit(job, func(job *batchv1.Job) { job.Labels, job.Spec.Suspend = nil, new(false) })
-		Expect(job).NotTo(Or(jobIsQueued, jobIsHeld))
+		Expect(job).NotTo(Or(jobIsQueued, jobIsSuspended))
 		awaitGone(w)
 	})
 
@@ -137,11 +137,11 @@ var _ = Describe("A queued Job", func() {
 		job.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "web"}
 		create(job)
 		w := jobWorkload(job)
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(latest(w)).Should(And(haveCondition(kueue.Finished, metav1.ConditionTrue, kueue.ReasonFailedToStart), HaveField("Finalizers", BeEmpty())))
 		Eventually(eventsOf(job)).Should(ContainElement(And(HavePrefix("Warning FailedToStart"), ContainSubstring("pool"))))
 		edit(job, func(job *batchv1.Job) { job.Spec.Template.Spec.NodeSelector = nil })
-		Expect(job).To(jobIsHeld)
+		Expect(job).To(jobIsSuspended)
 		Eventually(latest(w)).ShouldNot(Satisfy(workload.Finished))
 	})
 
@@ -149,7 +149,7 @@ var _ = Describe("A queued Job", func() {
 		running, stopping, orphan := jobInQueue("running", 1, 1), jobInQueue("stopping", 1, 1), jobInQueue("orphan", 1, 1)
 		kept, evicted, abandoned := startJob(running), startJob(stopping), startJob(orphan)
 		evictJob(evicted)
-		Eventually(latest(stopping)).Should(jobIsHeld)
+		Eventually(latest(stopping)).Should(jobIsSuspended)
 
 		By("changing things while no queue is looking")
 		older := jobInQueue("older", 1, 1)
@@ -171,20 +171,20 @@ var _ = Describe("A queued Job", func() {
 		Expect(latest(stopping)()).To(jobWaits)
 
 		edit(older, func(job *batchv1.Job) { job.Labels["team"] = "a" })
-		Expect(older).NotTo(Or(jobIsQueued, jobIsHeld))
+		Expect(older).NotTo(Or(jobIsQueued, jobIsSuspended))
 		awaitGone(jobWorkload(older))
 	})
 
 	It("waits for its priority class, and says so", func() {
 		byLabel, byPods := jobInQueue("by-label", 1, 1), jobInQueue("by-pods", 1, 1)
-		byLabel.Labels[kueue.PriorityClassLabel] = own("high")
-		byLabel.Spec.Template.Spec.PriorityClassName, byPods.Spec.Template.Spec.PriorityClassName = own("pods"), own("pods")
+		byLabel.Labels[kueue.PriorityClassLabel] = uniqueName("high")
+		byLabel.Spec.Template.Spec.PriorityClassName, byPods.Spec.Template.Spec.PriorityClassName = uniqueName("pods"), uniqueName("pods")
 		create(byLabel, byPods)
-		Eventually(eventsOf(byLabel)).Should(ContainElement(And(HavePrefix("Warning"), ContainSubstring(own("high")))))
-		Eventually(eventsOf(byPods)).Should(ContainElement(And(HavePrefix("Warning"), ContainSubstring(own("pods")))))
-		create(&kueue.WorkloadPriorityClass{ObjectMeta: metav1.ObjectMeta{Name: own("high")}, Value: 100})
+		Eventually(eventsOf(byLabel)).Should(ContainElement(And(HavePrefix("Warning"), ContainSubstring(uniqueName("high")))))
+		Eventually(eventsOf(byPods)).Should(ContainElement(And(HavePrefix("Warning"), ContainSubstring(uniqueName("pods")))))
+		create(&kueue.WorkloadPriorityClass{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("high")}, Value: 100})
 		Eventually(latest(jobWorkload(byLabel))).Should(HaveField("Spec.Priority", HaveValue(BeEquivalentTo(100))))
-		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: own("pods")}, Value: 5})
+		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("pods")}, Value: 5})
 		Eventually(latest(jobWorkload(byPods))).Should(HaveField("Spec.Priority", HaveValue(BeEquivalentTo(5))))
 	})
 })

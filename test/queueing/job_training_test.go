@@ -22,7 +22,7 @@ var _ = Describe("A queued training job", func() {
 
 	DescribeTable("is held, started, stopped and finished as a Job is", func(kind, field, container, leader, leaderSet, end string) {
 		jobQueue("10")
-		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: own("training")}, Value: 9})
+		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("training")}, Value: 9})
 		manifest := &unstructured.Unstructured{}
 		Expect(yaml.Unmarshal(fmt.Appendf(nil, `
 apiVersion: kubeflow.org/v1
@@ -35,7 +35,7 @@ spec:
       replicas: 2
       template: &pod {spec: {containers: [{name: %s, image: "app:v1", resources: {requests: {cpu: "1"}}}]}}
     %s: {template: *pod}
-`, kind, ns, own("training"), field, container, leader), manifest)).To(Succeed())
+`, kind, ns, uniqueName("training"), field, container, leader), manifest)).To(Succeed())
 		job := manifest.DeepCopy()
 		read := func() (*unstructured.Unstructured, error) {
 			return job, hub.Get(ctx, client.ObjectKeyFromObject(job), job)
@@ -52,7 +52,7 @@ spec:
 			And(HaveField("Name", leaderSet), HaveField("Count", int32(1))), And(HaveField("Name", "worker"), HaveField("Count", int32(2))),
 		))))
 
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(read).ShouldNot(Satisfy(jobs.Suspended))
 		for _, role := range []string{leader, "Worker"} {
 			selector, _, err := unstructured.NestedStringMap(job.Object, "spec", field, role, "template", "spec", "nodeSelector")
@@ -74,7 +74,7 @@ spec:
 		Eventually(latest(w)).Should(HaveField("Status.Admission", BeNil()))
 		Expect(read()).To(WithTransform(roles, Equal(roles(manifest))))
 
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(read).ShouldNot(Satisfy(jobs.Suspended))
 		report(`{"conditions":[{"type":"` + end + `","status":"True"}]}`)
 		Eventually(latest(w)).Should(And(haveCondition(kueue.Finished, metav1.ConditionTrue, end), HaveField("Finalizers", BeEmpty())))
@@ -100,7 +100,7 @@ spec:
 			err := hub.Get(ctx, client.ObjectKeyFromObject(job), job)
 			return jobs.Suspended(job), err
 		}
-		reserve(w, own("jobs"), own("jobs"))
+		reserve(w, uniqueName("jobs"), uniqueName("jobs"))
 		Eventually(suspended).Should(BeFalse())
 		evictJob(w)
 		Eventually(suspended).Should(BeTrue())

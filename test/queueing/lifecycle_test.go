@@ -22,19 +22,19 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	setActive := func(w *kueue.Workload, active bool) { edit(w, func(w *kueue.Workload) { w.Spec.Active = &active }) }
 
 	It("holds quota while the checks for its flavor are open, and is admitted once they are Ready", func() {
-		queue := bareQueue("main", "1", bareCheck("mine", own("cpu")), bareCheck("other", own("gpu")))
-		w := bareSubmit("w", "main", "1", 0)
-		Eventually(latest(queue)).Should(bareCounts(0, 1, 0))
+		queue := createQueue("main", "1", withCheck("mine", uniqueName("cpu")), withCheck("other", uniqueName("gpu")))
+		w := submit("w", "main", "1", 0)
+		Eventually(latest(queue)).Should(haveCounts(0, 1, 0))
 		Eventually(latest(w)).Should(checkIs(kueue.CheckPending))
-		bareAnswer(w, kueue.CheckReady, nil)
-		Eventually(latest(w)).Should(bareRunning)
-		Eventually(latest(queue)).Should(bareCounts(0, 1, 1))
+		answerCheck(w, kueue.CheckReady, nil)
+		Eventually(latest(w)).Should(beAdmitted)
+		Eventually(latest(queue)).Should(haveCounts(0, 1, 1))
 	})
 
 	It("gives up its quota for as long as a Retry says", func() {
-		bareQueue("main", "1", bareCheck("check"))
-		w := bareSubmit("w", "main", "1", 0)
-		bareAnswer(w, kueue.CheckRetry, new(int32(2)))
+		createQueue("main", "1", withCheck("check"))
+		w := submit("w", "main", "1", 0)
+		answerCheck(w, kueue.CheckRetry, new(int32(2)))
 		answered := w.Status.AdmissionChecks[0].LastTransitionTime.Time
 		Eventually(latest(w)).Should(And(haveCondition(kueue.Evicted, metav1.ConditionFalse), checkIs(kueue.CheckPending)))
 		Expect(latest(w)()).To(And(
@@ -47,18 +47,18 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	})
 
 	It("is deactivated by a rejection, and asks again when it is reactivated", func() {
-		bareQueue("main", "1", bareCheck("check"))
-		w := bareSubmit("w", "main", "1", 0)
-		bareAnswer(w, kueue.CheckRejected, nil)
-		Eventually(latest(w)).Should(And(bareEvicted(kueue.ReasonDeactivated), HaveField("Spec.Active", HaveValue(BeFalse())),
-			bareSaying(kueue.Evicted, ContainSubstring("Rejected: By test"))))
+		createQueue("main", "1", withCheck("check"))
+		w := submit("w", "main", "1", 0)
+		answerCheck(w, kueue.CheckRejected, nil)
+		Eventually(latest(w)).Should(And(beEvicted(kueue.ReasonDeactivated), HaveField("Spec.Active", HaveValue(BeFalse())),
+			haveMessage(kueue.Evicted, ContainSubstring("Rejected: By test"))))
 		setActive(w, true)
 		Eventually(latest(w)).Should(And(haveCondition(kueue.QuotaReserved, metav1.ConditionTrue), checkIs(kueue.CheckPending)))
 	})
 
 	It("loses its admission when a client applies QuotaReserved=False", func() {
-		bareQueue("main", "1")
-		w := bareRun("w", "main", "1", 0)
+		createQueue("main", "1")
+		w := submitAdmitted("w", "main", "1", 0)
 		Expect(hub.Delete(ctx, ns.LocalQueue("main", ""))).To(Succeed())
 		const cleared = `status: "False", reason: ByTest, message: "", lastTransitionTime: "2000-01-01T00:00:00Z"`
 		status := apiObject(olderAPI, "Workload", "status: {conditions: [{type: QuotaReserved, "+cleared+"}, {type: Admitted, "+cleared+"}]}")
@@ -68,36 +68,36 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	})
 
 	It("leaves its place to others while it is inactive", func() {
-		bareQueue("main", "1")
-		w := bareRun("w", "main", "1", 9)
+		createQueue("main", "1")
+		w := submitAdmitted("w", "main", "1", 9)
 		setActive(w, false)
-		other := bareRun("other", "main", "1", 0)
-		Expect(latest(w)()).To(bareEvicted(kueue.ReasonDeactivated))
+		other := submitAdmitted("other", "main", "1", 0)
+		Expect(latest(w)()).To(beEvicted(kueue.ReasonDeactivated))
 		setActive(w, true)
-		bareFinish(other)
-		Eventually(latest(w)).Should(bareRunning)
+		finishWorkload(other)
+		Eventually(latest(w)).Should(beAdmitted)
 	})
 
 	It("is deactivated when its execution time is over", func() {
-		bareQueue("main", "1")
-		w := bareSubmit("w", "main", "1", 0, func(w *kueue.Workload) { w.Spec.MaximumExecutionTimeSeconds = new(int32(1)) })
-		Eventually(latest(w)).Should(And(bareEvicted(kueue.ReasonDeactivated), HaveField("Spec.Active", HaveValue(BeFalse())),
-			bareSaying(kueue.Evicted, ContainSubstring("maximum execution time"))))
+		createQueue("main", "1")
+		w := submit("w", "main", "1", 0, func(w *kueue.Workload) { w.Spec.MaximumExecutionTimeSeconds = new(int32(1)) })
+		Eventually(latest(w)).Should(And(beEvicted(kueue.ReasonDeactivated), HaveField("Spec.Active", HaveValue(BeFalse())),
+			haveMessage(kueue.Evicted, ContainSubstring("maximum execution time"))))
 	})
 
 	It("counts while it is being deleted, and loses the in-use finalizer", func() {
-		bareQueue("main", "1")
+		createQueue("main", "1")
 		const foreign = "example.org/keep"
-		w := bareRun("w", "main", "1", 0, func(w *kueue.Workload) { w.Finalizers = []string{foreign, kueue.InUseFinalizer} })
+		w := submitAdmitted("w", "main", "1", 0, func(w *kueue.Workload) { w.Finalizers = []string{foreign, kueue.InUseFinalizer} })
 		Expect(hub.Delete(ctx, w)).To(Succeed())
 		Eventually(latest(w)).Should(HaveField("Finalizers", ConsistOf(foreign)))
-		next := bareWait("next", "main", "1", 0)
+		next := submitPending("next", "main", "1", 0)
 		edit(w, func(w *kueue.Workload) { w.Finalizers = nil })
-		Eventually(latest(next)).Should(bareRunning)
+		Eventually(latest(next)).Should(beAdmitted)
 	})
 
 	It("blocks nobody if the API server refuses its reservation", func() {
-		name := metav1.ObjectMeta{Name: own("refuse")}
+		name := metav1.ObjectMeta{Name: uniqueName("refuse")}
 		policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: &admissionv1.MatchResources{
 				NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: string(ns)}},
@@ -113,17 +113,17 @@ var _ = Describe("A Workload", Label("bare"), func() {
 		}}
 		create(policy, binding)
 		DeferCleanup(func() { Expect(errors.Join(hub.Delete(ctx, binding), hub.Delete(ctx, policy))).To(Succeed()) })
-		refused, other := bareSubmit("refused", "main", "1", 9), bareSubmit("other", "main", "1", 0)
+		rejected, other := submit("refused", "main", "1", 9), submit("other", "main", "1", 0)
 		Eventually(func(g Gomega) error {
-			w, err := latest(refused)()
+			w, err := latest(rejected)()
 			g.Expect(err).NotTo(HaveOccurred())
 			w.Status.Admission = &kueue.Admission{ClusterQueue: "any", PodSetAssignments: []kueue.PodSetAssignment{{Name: kueue.DefaultPodSet}}}
 			return hub.Status().Update(ctx, w, client.DryRunAll)
 		}).Should(MatchError(ContainSubstring("By test")))
 
-		bareQueue("main", "1")
-		Eventually(latest(other)).Should(bareRunning)
-		Eventually(eventsOf(refused)).Should(ContainElement(And(HavePrefix("Warning ReservationRefused: "), ContainSubstring("By test"))))
+		createQueue("main", "1")
+		Eventually(latest(other)).Should(beAdmitted)
+		Eventually(eventsOf(rejected)).Should(ContainElement(And(HavePrefix("Warning ReservationRefused: "), ContainSubstring("By test"))))
 	})
 })
 
@@ -131,12 +131,12 @@ var _ = Describe("With no scheduler, a Workload", Label("bare"), func() {
 	on(&manual)
 
 	It("gets no condition until a client reserves for it, which counts in the queue", func() {
-		queue := bareQueue("main", "1")
-		w := bareSubmit("w", "main", "1", 0)
-		Eventually(latest(queue)).Should(bareCounts(1, 0, 0))
+		queue := createQueue("main", "1")
+		w := submit("w", "main", "1", 0)
+		Eventually(latest(queue)).Should(haveCounts(1, 0, 0))
 		Consistently(latest(w)).Should(HaveField("Status.Conditions", BeEmpty()))
-		reserve(w, queue.Name, own("cpu"))
-		Eventually(latest(w)).Should(bareRunning)
-		Eventually(latest(queue)).Should(bareCounts(0, 1, 1))
+		reserve(w, queue.Name, uniqueName("cpu"))
+		Eventually(latest(w)).Should(beAdmitted)
+		Eventually(latest(queue)).Should(haveCounts(0, 1, 1))
 	})
 })

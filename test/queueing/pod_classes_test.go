@@ -14,7 +14,7 @@ var _ = Describe("A queued pod's RuntimeClass", func() {
 
 	It("adds its overhead if the hub has it, and is otherwise left to members", func() {
 		class := &nodev1.RuntimeClass{
-			ObjectMeta: metav1.ObjectMeta{Name: own("runtime")}, Handler: "runsc",
+			ObjectMeta: metav1.ObjectMeta{Name: uniqueName("runtime")}, Handler: "runsc",
 			Overhead:   &nodev1.Overhead{PodFixed: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}},
 			Scheduling: &nodev1.Scheduling{NodeSelector: map[string]string{"runtime": "runsc"}},
 		}

@@ -60,7 +60,7 @@ var _ = Describe("A pod group", func() {
 		setPodPhase(corev1.PodRunning, one, two)
 		evictPods(w)
 		podsShould(terminating, one, two)
-		Consistently(listPods, keeps).Should(HaveLen(2))
+		Consistently(listPods, steadyPeriod).Should(HaveLen(2))
 		Expect(latest(w)()).To(haveCondition(kueue.Admitted, metav1.ConditionTrue))
 
 		By("one succeeds and one fails")
@@ -86,7 +86,7 @@ var _ = Describe("A pod group", func() {
 		first, second, third := groupPod("first", roleA, 1), groupPod("second", roleA, 1), groupPod("third", roleA, 1)
 		w := startPodGroup(first)
 		setPodPhase(corev1.PodFailed, first)
-		Consistently(latest(first), keeps).Should(beHeldPod)
+		Consistently(latest(first), steadyPeriod).Should(haveQueueFinalizer)
 		Expect(latest(w)()).To(And(Not(terminating), Not(finished)))
 
 		By("a replacement")
@@ -107,14 +107,14 @@ var _ = Describe("A pod group", func() {
 		a, b, last := groupPod("a", roleA, 2), groupPod("b", roleB, 2), groupPod("last", roleB, 2)
 		w := startPodGroup(a, b)
 		setPodPhase(corev1.PodFailed, a, b)
-		Consistently(listPods, keeps).Should(And(HaveLen(2), HaveEach(beHeldPod)))
+		Consistently(listPods, steadyPeriod).Should(And(HaveLen(2), HaveEach(haveQueueFinalizer)))
 
 		By("a replacement with another image")
 		last.Spec.Containers[0].Image, last.Annotations[podRetriable] = "app:v2", "false"
 		create(last)
 		awaitPodsStarted(podArm64, last)
 		awaitPodsFinalized(b)
-		podsShould(beHeldPod, a)
+		podsShould(haveQueueFinalizer, a)
 
 		By("it fails")
 		setPodPhase(corev1.PodFailed, last)
@@ -181,7 +181,7 @@ var _ = Describe("A pod group", func() {
 		create(huge)
 		Eventually(eventsOf(huge)).Should(ContainElement(HavePrefix("Warning ErrWorkloadCompose: The pod requests more than")))
 		Expect(latest(huge)()).To(beGatedPod)
-		Expect(latest(small)()).To(beHeldPod)
+		Expect(latest(small)()).To(haveQueueFinalizer)
 	})
 
 	It("is deleted with its Workload", func() {

@@ -30,9 +30,9 @@ const (
 )
 
 var (
-	podArm64   = map[string]string{"kubernetes.io/arch": "arm64"}
-	beGatedPod = HaveField("Spec.SchedulingGates", ContainElement(corev1.PodSchedulingGate{Name: podGate}))
-	beHeldPod  = HaveField("Finalizers", ContainElement(podManaged))
+	podArm64           = map[string]string{"kubernetes.io/arch": "arm64"}
+	beGatedPod         = HaveField("Spec.SchedulingGates", ContainElement(corev1.PodSchedulingGate{Name: podGate}))
+	haveQueueFinalizer = HaveField("Finalizers", ContainElement(podManaged))
 )
 
 // lonePod returns a pod for test-queue that requests so many CPUs, or nothing for "".
@@ -87,7 +87,7 @@ func deletePods(pods ...*corev1.Pod) {
 // admitPods reserves quota as another program would: by server-side apply, in v1beta1, and with no word on Evicted.
 func admitPods(w *kueue.Workload) {
 	GinkgoHelper()
-	flavor := harness.Flavor(own("arm"), podArm64)
+	flavor := harness.Flavor(uniqueName("arm"), podArm64)
 	Expect(client.IgnoreAlreadyExists(hub.Create(ctx, flavor))).To(Succeed())
 	Eventually(hub.Get).WithArguments(ctx, client.ObjectKeyFromObject(w), w).Should(Succeed())
 	admission := &kueue.Admission{ClusterQueue: "cluster-queue"}

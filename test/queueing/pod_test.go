@@ -32,7 +32,7 @@ var _ = Describe("A queued pod", func() {
 	It("is gated, gets a Workload, starts and finishes", func() {
 		By("the first read")
 		create(pod)
-		Expect(pod).To(And(beGatedPod, beHeldPod, HaveField("Labels", HaveKeyWithValue(podManaged, "true"))))
+		Expect(pod).To(And(beGatedPod, haveQueueFinalizer, HaveField("Labels", HaveKeyWithValue(podManaged, "true"))))
 
 		By("its Workload")
 		Eventually(latest(w)).Should(And(
@@ -90,7 +90,7 @@ var _ = Describe("A queued pod", func() {
 		create(job)
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, harness.KindOf(job))}
 		pod.Annotations[podQueued] = "true"
-		system := lonePod(own("pod"), "")
+		system := lonePod(uniqueName("pod"), "")
 		system.Namespace = metav1.NamespaceSystem
 		create(pod, system)
 		DeferCleanup(func() { deletePods(system) })
@@ -98,14 +98,14 @@ var _ = Describe("A queued pod", func() {
 			HaveField("Spec.SchedulingGates", BeEmpty()), HaveField("Finalizers", BeEmpty()),
 			HaveField("Labels", Not(HaveKey(podManaged))), HaveField("Annotations", Not(HaveKey(podQueued))),
 		)))
-		Consistently(hub.Get, keeps).WithArguments(ctx, client.ObjectKeyFromObject(w), w).Should(Satisfy(apierrors.IsNotFound))
+		Consistently(hub.Get, steadyPeriod).WithArguments(ctx, client.ObjectKeyFromObject(w), w).Should(Satisfy(apierrors.IsNotFound))
 	})
 
 	It("waits for a check, gets its updates, and keeps them when its manifest is sent again", func() {
-		check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: own("check")}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.com/check"}}
-		flavor := harness.Flavor(own("arm"), podArm64)
+		check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("check")}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.com/check"}}
+		flavor := harness.Flavor(uniqueName("arm"), podArm64)
 		flavor.Spec.Tolerations = []corev1.Toleration{{Key: "arm", Operator: corev1.TolerationOpExists}}
-		queue := harness.ClusterQueue(own("queue"), harness.Quota(flavor.Name, corev1.ResourceCPU, "5"))
+		queue := harness.ClusterQueue(uniqueName("queue"), harness.Quota(flavor.Name, corev1.ResourceCPU, "5"))
 		queue.Spec.AdmissionChecksStrategy = &kueue.AdmissionChecksStrategy{AdmissionChecks: []kueue.AdmissionCheckRule{{Name: check.Name}}}
 		create(check, flavor, queue, ns.LocalQueue("test-queue", queue.Name))
 		editStatus(check, func(check *kueue.AdmissionCheck) {
@@ -118,7 +118,7 @@ var _ = Describe("A queued pod", func() {
 			GinkgoHelper()
 			before, err := latest(pod)()
 			Expect(err).NotTo(HaveOccurred())
-			unchanged := And(HaveField("Spec", before.Spec), HaveField("Labels", before.Labels), HaveField("Annotations", before.Annotations), beHeldPod)
+			unchanged := And(HaveField("Spec", before.Spec), HaveField("Labels", before.Labels), HaveField("Annotations", before.Annotations), haveQueueFinalizer)
 			Expect(applyPod(manifest)).To(Succeed())
 			Expect(latest(pod)()).To(unchanged)
 			Expect(hub.Update(ctx, manifest.DeepCopy())).To(Succeed())
@@ -129,7 +129,7 @@ var _ = Describe("A queued pod", func() {
 		By("the check is pending")
 		Eventually(latest(w)).Should(HaveField("Status.AdmissionChecks", HaveLen(1)))
 		reserve(w, queue.Name, flavor.Name)
-		Consistently(latest(pod), keeps).Should(beGatedPod)
+		Consistently(latest(pod), steadyPeriod).Should(beGatedPod)
 
 		By("it is ready")
 		editStatus(w, func(w *kueue.Workload) {
@@ -152,7 +152,7 @@ var _ = Describe("A queued pod", func() {
 		pod.Labels = nil
 		manifest := pod.DeepCopy()
 		create(pod)
-		queued := And(beGatedPod, beHeldPod, HaveField("Annotations", HaveKey(podQueued)), HaveField("Labels", HaveKeyWithValue(podQueue, "default")))
+		queued := And(beGatedPod, haveQueueFinalizer, HaveField("Annotations", HaveKey(podQueued)), HaveField("Labels", HaveKeyWithValue(podQueue, "default")))
 		Expect(pod).To(queued)
 		Expect(hub.Update(ctx, manifest)).To(Succeed())
 		Expect(manifest).To(queued)
@@ -181,7 +181,7 @@ var _ = Describe("A queued pod", func() {
 		create(pod)
 		admitPods(w)
 		Eventually(latest(w)).Should(haveCondition(kueue.Finished, metav1.ConditionTrue, "FailedToStart"))
-		podsShould(And(beGatedPod, Not(beHeldPod)), pod)
+		podsShould(And(beGatedPod, Not(haveQueueFinalizer)), pod)
 	})
 
 	It("is refused if it cannot be queued", func() {
@@ -233,8 +233,8 @@ var _ = Describe("Queued pods under the scheduler", func() {
 	var queue *kueue.ClusterQueue
 	var local *kueue.LocalQueue
 	BeforeEach(func() {
-		flavor = harness.Flavor(own("spot"), spot)
-		queue = harness.ClusterQueue(own("dev"), harness.Quota(flavor.Name, corev1.ResourceCPU, "5"))
+		flavor = harness.Flavor(uniqueName("spot"), spot)
+		queue = harness.ClusterQueue(uniqueName("dev"), harness.Quota(flavor.Name, corev1.ResourceCPU, "5"))
 		local = ns.LocalQueue("test-queue", queue.Name)
 		create(flavor, queue)
 	})
@@ -284,7 +284,7 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		Expect(hub.Delete(ctx, local)).To(Succeed())
 		awaitGone(local)
 		editStatus(w, func(w *kueue.Workload) { w.Status.Admission = nil })
-		podsShould(And(HaveField("DeletionTimestamp", Not(BeNil())), Not(beHeldPod), HaveField("Spec.NodeSelector", spot)), pod)
+		podsShould(And(HaveField("DeletionTimestamp", Not(BeNil())), Not(haveQueueFinalizer), HaveField("Spec.NodeSelector", spot)), pod)
 		edit(pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
 		awaitGone(pod)
 	})
@@ -295,7 +295,7 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		workloads := []client.Object{workloadNamed("pod-test-pod-9fd67"), workloadNamed("test-group"), workloadNamed("too-large")}
 		create(local, lone, started, waiting)
 		awaitPodsStarted(spot, lone, started)
-		check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: own("check")}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.com/check"}}
+		check := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("check")}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.com/check"}}
 		create(check)
 		edit(queue, func(queue *kueue.ClusterQueue) {
 			queue.Spec.AdmissionChecksStrategy = &kueue.AdmissionChecksStrategy{AdmissionChecks: []kueue.AdmissionCheckRule{{Name: check.Name}}}

@@ -35,7 +35,7 @@ var _ = Describe("Provisioning", func() {
 		wl = ns.Workload("wl", "queue", harness.PodSet("ps1", 4, corev1.ResourceCPU, "1"), harness.PodSet("ps2", 4, corev1.ResourceMemory, "1M"))
 		wl.Spec.PodSets[1].MinCount = new(int32(3))
 		config = &kueue.ProvisioningRequestConfig{
-			ObjectMeta: metav1.ObjectMeta{Name: own("config")},
+			ObjectMeta: metav1.ObjectMeta{Name: uniqueName("config")},
 			Spec:       kueue.ProvisioningRequestConfigSpec{ProvisioningClassName: "class1", Parameters: map[string]kueue.Parameter{"p1": "v1"}},
 		}
 		check = &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: "check1"}, Spec: kueue.AdmissionCheckSpec{
@@ -43,9 +43,9 @@ var _ = Describe("Provisioning", func() {
 			Parameters:     &kueue.AdmissionCheckParameters{APIGroup: kueue.GroupVersion.Group, Kind: "ProvisioningRequestConfig", Name: config.Name},
 		}}
 		foreign := &kueue.AdmissionCheck{ObjectMeta: metav1.ObjectMeta{Name: other}, Spec: kueue.AdmissionCheckSpec{ControllerName: "example.org/other"}}
-		tainted := harness.Flavor(own("flv1"), map[string]string{"f1": "v1"})
+		tainted := harness.Flavor(uniqueName("flv1"), map[string]string{"f1": "v1"})
 		tainted.Spec.Tolerations = []corev1.Toleration{toleration}
-		create(check, foreign, tainted, harness.Flavor(own("flv2"), map[string]string{"f2": "v2"}))
+		create(check, foreign, tainted, harness.Flavor(uniqueName("flv2"), map[string]string{"f2": "v2"}))
 		DeferCleanup(func() {
 			// The next spec's check has the same name.
 			Expect(client.IgnoreNotFound(hub.Delete(ctx, wl))).To(Succeed())
@@ -59,9 +59,9 @@ var _ = Describe("Provisioning", func() {
 	hold := func(w *kueue.Workload, checks ...kueue.AdmissionCheckState) {
 		editStatus(w, func(w *kueue.Workload) {
 			w.Status.AdmissionChecks = checks
-			w.Status.Admission = &kueue.Admission{ClusterQueue: own("queue"), PodSetAssignments: []kueue.PodSetAssignment{
-				{Name: "ps1", Flavors: map[corev1.ResourceName]string{corev1.ResourceCPU: own("flv1")}, Count: new(int32(4))},
-				{Name: "ps2", Flavors: map[corev1.ResourceName]string{corev1.ResourceMemory: own("flv2")}, Count: new(int32(3))},
+			w.Status.Admission = &kueue.Admission{ClusterQueue: uniqueName("queue"), PodSetAssignments: []kueue.PodSetAssignment{
+				{Name: "ps1", Flavors: map[corev1.ResourceName]string{corev1.ResourceCPU: uniqueName("flv1")}, Count: new(int32(4))},
+				{Name: "ps2", Flavors: map[corev1.ResourceName]string{corev1.ResourceMemory: uniqueName("flv2")}, Count: new(int32(3))},
 			}}
 			workload.Set(w, kueue.QuotaReserved, true, kueue.QuotaReserved, "By test", time.Now())
 		})
@@ -147,7 +147,7 @@ var _ = Describe("Provisioning", func() {
 		hold(reserved)
 		hold(admitted)
 		Eventually(latest(admitted)).Should(haveCondition(kueue.Admitted, metav1.ConditionTrue))
-		Consistently(made, keeps).Should(BeEmpty())
+		Consistently(made, steadyPeriod).Should(BeEmpty())
 		for _, w := range []*kueue.Workload{wl, reserved, admitted} {
 			Expect(latest(w)()).To(HaveField("Status.AdmissionChecks", BeEmpty()))
 			Expect(eventsOf(w)()).To(BeEmpty())
@@ -184,7 +184,7 @@ var _ = Describe("Provisioning", func() {
 
 		By("the request goes")
 		Expect(hub.Delete(ctx, stored)).To(Succeed())
-		Consistently(made, keeps).ShouldNot(ContainElement(first))
+		Consistently(made, steadyPeriod).ShouldNot(ContainElement(first))
 		Expect(latest(wl)()).To(passed)
 		Expect(eventsOf(wl)()).To(ConsistOf(created))
 	})
@@ -243,7 +243,7 @@ var _ = Describe("Provisioning", func() {
 		answer(first, autoscaling.Failed, "No stock")
 		retrying := And(haveCheck(kueue.CheckPending, "Retrying after failure: No stock"), haveCondition(kueue.QuotaReserved, metav1.ConditionTrue))
 		Eventually(latest(wl)).Should(retrying)
-		Consistently(made, keeps).ShouldNot(ContainElement(second))
+		Consistently(made, steadyPeriod).ShouldNot(ContainElement(second))
 		Expect(latest(wl)()).To(retrying)
 
 		editStatus(request(first), func(r *autoscaling.ProvisioningRequest) {

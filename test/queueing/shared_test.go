@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
-// keeps is how long a state must last to count as kept.
-const keeps = 3 * time.Second
+// steadyPeriod is how long a state must last to count as kept.
+const steadyPeriod = 3 * time.Second
 
 func create(objects ...client.Object) {
 	GinkgoHelper()
@@ -26,8 +26,8 @@ func create(objects ...client.Object) {
 	}
 }
 
-// own makes the name of a cluster-scoped object the spec's own.
-func own(name string) string { return name + "-" + string(ns) }
+// uniqueName makes the name of a cluster-scoped object the spec's own.
+func uniqueName(name string) string { return name + "-" + string(ns) }
 
 // latest returns a function, for Eventually, that reads an object afresh.
 func latest[T any, P interface {

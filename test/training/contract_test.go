@@ -39,7 +39,7 @@ var _ = Describe("A TFJob", func() {
 		create(second)
 		awaitReplicas(6)
 		Expect(kubectl.Run("get", "tfjob", "j", "--namespace", string(ns))).To(MatchRegexp(`j +Created`))
-		report(running(0))
+		setPodStatus(running(0))
 		Eventually(statusOf(second)).Should(count(counts{"Worker": {Active: 2}, "PS": {Active: 3}}))
 
 		Expect(cluster.Delete(ctx, first)).To(Succeed())
@@ -47,13 +47,13 @@ var _ = Describe("A TFJob", func() {
 		Eventually(gone(first)).Should(BeTrue())
 		Eventually(gone(second)).Should(BeTrue())
 		awaitReplicas(0)
-		Expect(link.requests()).To(HaveKeyWithValue("create pods", 6))
+		Expect(agentRelay.requests()).To(HaveKeyWithValue("create pods", 6))
 	})
 
 	It("passes its template's labels and annotations to its pods", func() {
 		worker := tf(1)
 		worker.Template.Labels, worker.Template.Annotations = map[string]string{"label1": "1"}, map[string]string{"annotation1": "1"}
-		job := launch(tfJob(roles{"worker": worker}, kubeflowv1.RunPolicy{}))
+		job := createJob(tfJob(roles{"worker": worker}, kubeflowv1.RunPolicy{}))
 		created := pod("j-worker-0")
 		Expect(created.Labels).To(HaveKeyWithValue("label1", "1"))
 		Expect(created.Annotations).To(HaveKeyWithValue("annotation1", "1"))
@@ -63,8 +63,8 @@ var _ = Describe("A TFJob", func() {
 	})
 
 	DescribeTable("that succeeds while its pods run", func(policy kubeflowv1.CleanPodPolicy) {
-		job := launch(fourAndTwo(policy))
-		report(running(0))
+		job := createJob(fourAndTwo(policy))
+		setPodStatus(running(0))
 		Eventually(statusOf(job)).Should(count(counts{"Worker": {Active: 4}, "PS": {Active: 2}}))
 		declareSuccess(job, time.Now())
 		awaitReplicas(0)
@@ -76,20 +76,20 @@ var _ = Describe("A TFJob", func() {
 	)
 
 	DescribeTable("whose pods have all succeeded", func(policy kubeflowv1.CleanPodPolicy) {
-		job := launch(fourAndTwo(policy))
-		report(exited(0), "j-ps-0", "j-ps-1", "j-worker-3", "j-worker-2", "j-worker-1", "j-worker-0")
+		job := createJob(fourAndTwo(policy))
+		setPodStatus(exited(0), "j-ps-0", "j-ps-1", "j-worker-3", "j-worker-2", "j-worker-1", "j-worker-0")
 		Eventually(statusOf(job)).Should(And(beIn(kubeflowv1.Succeeded), count(counts{"Worker": {Succeeded: 4}, "PS": {Succeeded: 2}})))
-		keepReplicas(6)
+		expectSteadyReplicas(6)
 	},
 		Entry("keeps them under the policy Running", kubeflowv1.CleanRunning),
 		Entry("keeps them under the policy None, and stays without a TTL", kubeflowv1.CleanNone),
 	)
 
 	It("keeps its pods while it runs with no deadline", func() {
-		job := launch(fourAndTwo(kubeflowv1.CleanAll))
-		report(running(0))
+		job := createJob(fourAndTwo(kubeflowv1.CleanAll))
+		setPodStatus(running(0))
 		Eventually(statusOf(job)).Should(beIn(kubeflowv1.Running))
-		keepReplicas(6)
+		expectSteadyReplicas(6)
 	})
 
 	It("fails at its deadline with no other change, and loses its pods", func() {
@@ -97,7 +97,7 @@ var _ = Describe("A TFJob", func() {
 		job.Spec.RunPolicy.ActiveDeadlineSeconds = new(int64(2))
 		create(job)
 		awaitEvent(job, "SuccessfulCreatePod")
-		report(running(0))
+		setPodStatus(running(0))
 		Eventually(statusOf(job)).Should(beIn(kubeflowv1.Failed, "Job j has failed because it was active longer than specified deadline"))
 		awaitReplicas(0)
 		status := statusOf(job)()
@@ -107,10 +107,10 @@ var _ = Describe("A TFJob", func() {
 	It("fails when its restarts reach the back-off limit, and loses its pods", func() {
 		job := fourAndTwo(kubeflowv1.CleanAll)
 		job.Spec.TFReplicaSpecs["Worker"], job.Spec.RunPolicy.BackoffLimit = restarting(kubeflowv1.RestartOnFailure, tf(4)), new(int32(4))
-		launch(job)
-		report(running(1), "j-ps-0", "j-ps-1", "j-worker-0", "j-worker-1", "j-worker-2")
+		createJob(job)
+		setPodStatus(running(1), "j-ps-0", "j-ps-1", "j-worker-0", "j-worker-1", "j-worker-2")
 		Eventually(statusOf(job)).Should(And(beIn(kubeflowv1.Running), count(counts{"Worker": {Active: 3}, "PS": {Active: 2}})))
-		report(running(1), "j-worker-3")
+		setPodStatus(running(1), "j-worker-3")
 		Eventually(statusOf(job)).Should(beIn(kubeflowv1.Failed, "Job j has failed because it has reached the specified backoff limit"))
 		awaitReplicas(0)
 	})
@@ -119,8 +119,8 @@ var _ = Describe("A TFJob", func() {
 		job := tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{TTLSecondsAfterFinished: new(int32(3)), CleanPodPolicy: new(kubeflowv1.CleanNone)})
 		// The finalizer keeps the status, and the time of the deletion, for the spec to read.
 		job.Finalizers = []string{"example.com/hold"}
-		launch(job)
-		report(exited(code))
+		createJob(job)
+		setPodStatus(exited(code))
 		Eventually(func() (*metav1.Time, error) {
 			err := cluster.Get(ctx, client.ObjectKeyFromObject(job), job)
 			return job.DeletionTimestamp, err
@@ -135,7 +135,7 @@ var _ = Describe("A TFJob", func() {
 	)
 
 	DescribeTable("is deleted at once", func(ttl int32, ago time.Duration) {
-		job := launch(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{TTLSecondsAfterFinished: &ttl}))
+		job := createJob(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{TTLSecondsAfterFinished: &ttl}))
 		declareSuccess(job, time.Now().Add(-ago))
 		Eventually(gone(job)).Should(BeTrue())
 	},

@@ -19,7 +19,7 @@ var _ = Describe("A hub", func() {
 		onHub := programs.Program("kubectl").Using(hub.Kubeconfig)
 		onHub.Run("label", "cluster", "member", label+"=true")
 		awaitKinds()
-		job := launch(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{}))
+		job := createJob(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{}))
 
 		By("showing a stand-down on the Cluster")
 		member := &clusterv1alpha1.Cluster{}
@@ -32,7 +32,7 @@ var _ = Describe("A hub", func() {
 		By("losing the label")
 		onHub.Run("label", "cluster", "member", label+"-")
 		Eventually(leaseHolder).Should(BeEmpty())
-		report(running(0))
+		setPodStatus(running(0))
 		Consistently(statusOf(job)).Should(beIn(kubeflowv1.Created))
 
 		By("having the label, but no training")

@@ -52,8 +52,8 @@ func create[T client.Object](object T) T {
 	return object
 }
 
-// launch creates a job and waits for its pods and Services.
-func launch(job *kubeflowv1.TFJob) *kubeflowv1.TFJob {
+// createJob creates a job and waits for its pods and Services.
+func createJob(job *kubeflowv1.TFJob) *kubeflowv1.TFJob {
 	GinkgoHelper()
 	size := 0
 	for _, spec := range job.Spec.TFReplicaSpecs {
@@ -90,7 +90,7 @@ func awaitReplicas(n int) {
 	Eventually(replicas).Should(Equal([2]int{n, n}), "pods and Services")
 }
 
-func keepReplicas(n int) {
+func expectSteadyReplicas(n int) {
 	GinkgoHelper()
 	Consistently(replicas).Should(Equal([2]int{n, n}), "pods and Services")
 }
@@ -124,8 +124,8 @@ func exited(code int32) corev1.PodStatus {
 	return corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: "tensorflow", State: state}}}
 }
 
-// report plays the kubelet of the named pods, or of all that are left.
-func report(status corev1.PodStatus, names ...string) {
+// setPodStatus plays the kubelet of the named pods, or of all that are left.
+func setPodStatus(status corev1.PodStatus, names ...string) {
 	GinkgoHelper()
 	tolerate := func(err error) error { return err }
 	if len(names) == 0 {

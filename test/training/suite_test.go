@@ -28,9 +28,9 @@ var (
 	agentConfig *rest.Config
 
 	// These are the running spec's.
-	ns    harness.Namespace
-	link  *relay
-	agent *gexec.Session
+	ns         harness.Namespace
+	agentRelay *relay
+	agent      *gexec.Session
 )
 
 func TestTraining(t *testing.T) {
@@ -54,13 +54,13 @@ var _ = BeforeSuite(func() {
 var _ = BeforeEach(func() {
 	ns = harness.Namespace("t-" + rand.String(6))
 	Expect(cluster.Create(ctx, ns.Object())).To(Succeed())
-	link = startRelay(agentConfig)
+	agentRelay = startRelay(agentConfig)
 })
 
 // withAgent gives each spec of a container an agent of its own, which must get by on its permissions.
 func withAgent(flags ...string) {
 	BeforeEach(func() {
-		agent = startAgent(link, flags...)
+		agent = startAgent(agentRelay, flags...)
 		awaitKinds()
 	})
 	AfterEach(func() { Expect(agent.Err.Contents()).NotTo(ContainSubstring("forbidden")) })
