@@ -44,6 +44,14 @@ test: $(HELM) ## Run every test.
 	go test -timeout 45m -p 2 ./test/...
 	@$(MAKE) --no-print-directory test-gitops
 
+# The race detector compiles everything anew, so this leaves out what links Kubernetes' servers. It needs a C compiler.
+RACE_PACKAGES = $(shell go list -test -f '{{if and .ForTest (eq .ImportPath (printf "%s [%s.test]" .ForTest .ForTest))}}{{.ForTest}} {{.Deps}}{{end}}' ./cmd/... ./pkg/... | \
+	awk '!/k8s.io\/kubernetes\// { print $$1 }')
+
+.PHONY: test-race
+test-race: ## Run the unit tests that do not link Kubernetes with the race detector.
+	CGO_ENABLED=1 go test -race $(RACE_PACKAGES)
+
 # go test cannot tell when files outside this module change, so it must not reuse a result.
 .PHONY: test-gitops
 test-gitops: $(HELM) ## Test a sandbox with Helm, kubectl and Flux's apply engine.
@@ -95,11 +103,12 @@ lint: $(GOLANGCI_LINT) ## Check formatting, and run go vet and golangci-lint.
 	cd test/gitops && go vet ./... && $(GOLANGCI_LINT) run
 
 .PHONY: verify
-verify: ## Check that generated files are current and that go.mod is tidy.
+verify: ## Check that generated files are current, that go.mod is tidy, and that go install works.
 	hack/verify-generated.sh
 	go mod tidy -diff
 	go -C test/gitops mod tidy -diff
 	hack/verify-gitops-module.sh
+	hack/verify-install.sh
 
 .PHONY: generate
 generate: $(CONTROLLER_GEN) ## Write deep copies and CRDs from the API types.

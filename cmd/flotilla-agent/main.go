@@ -20,6 +20,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/flotilla-federation/flotilla/pkg/kube/logs"
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 	"github.com/flotilla-federation/flotilla/pkg/members/pull"
 	"github.com/flotilla-federation/flotilla/pkg/members/trainer"
 )
@@ -52,6 +53,7 @@ func newCommand() *cobra.Command {
 		Short:         "Run what a hub places on this cluster, or run its TFJobs and PyTorchJobs with no hub",
 		Example:       "  flotilla-agent --cluster-name east\n  flotilla-agent --training-controller --kubeconfig ~/.kube/config",
 		Args:          cobra.NoArgs,
+		Version:       version.Own(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE:          func(command *cobra.Command, _ []string) error { return o.run(command.Context()) },

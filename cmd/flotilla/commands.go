@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox/member"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 )
 
 func newServeCommand() *cobra.Command {
@@ -93,12 +93,8 @@ func newVersionCommand() *cobra.Command {
 		Short: "Print the versions of Flotilla and of the Kubernetes in it",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			version := "(unknown)"
-			if build, ok := debug.ReadBuildInfo(); ok {
-				version = build.Main.Version
-			}
 			_, err := fmt.Fprintf(command.OutOrStdout(), "flotilla %s (Kubernetes %s, %s, %s/%s)\n",
-				version, apiserver.KubernetesVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				version.Own(), apiserver.KubernetesVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

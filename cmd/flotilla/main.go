@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/flotilla-federation/flotilla/pkg/kube/logs"
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 )
 
 func main() {
@@ -41,6 +42,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "flotilla",
 		Short:         "A multi-cluster federation control plane in one binary",
+		Version:       version.Own(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 	"github.com/flotilla-federation/flotilla/pkg/members/join"
 )
 
@@ -63,7 +64,7 @@ which "karmadactl token create --print-register-command" prints.`,
 	flags.StringVar(&opts.Provider, "cluster-provider", "", "Who hosts the member.")
 	flags.StringVar(&opts.Region, "cluster-region", "", "The member's region.")
 	flags.StringSliceVar(&opts.Zones, "cluster-zones", nil, "The member's zones, separated by commas.")
-	flags.StringVar(&opts.Image, "karmada-agent-image", "flotilla-agent:"+imageTag(ownVersion()), "The agent's image, as the member can pull it.")
+	flags.StringVar(&opts.Image, "karmada-agent-image", "flotilla-agent:"+imageTag(version.Own()), "The agent's image, as the member can pull it.")
 	flags.Int32Var(&opts.Replicas, "karmada-agent-replicas", 1, "The number of the agent's pods.")
 	flags.DurationVar(&timeout, "timeout", 5*time.Minute, "How long the command may take.")
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "Check that the cluster can register, and change nothing.")

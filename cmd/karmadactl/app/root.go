@@ -13,6 +13,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/completion"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 )
 
 const program = "karmadactl"
@@ -22,6 +24,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
 		Use:           program,
 		Short:         "Control a Flotilla hub and its member clusters",
+		Version:       version.Own(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// Suggestions would make an error several lines long.

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/discovery"
+
+	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 )
 
 func newVersion(hub *hub) *cobra.Command {
@@ -20,9 +21,9 @@ func newVersion(hub *hub) *cobra.Command {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.Printf("%s version: %s\n", program, ownVersion())
+			cmd.Printf("%s version: %s\n", program, version.Own())
 			// Scripts written for Karmada's client look for these fields.
-			defer cmd.Printf("Build: GitVersion:%q, GoVersion:%q, Platform:%q\n", ownVersion(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+			defer cmd.Printf("Build: GitVersion:%q, GoVersion:%q, Platform:%q\n", version.Own(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 			if clientOnly {
 				return nil
 			}
@@ -47,12 +48,4 @@ func newVersion(hub *hub) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&clientOnly, "client", false, "Do not ask the hub.")
 	return cmd
-}
-
-// ownVersion is the tag or commit that the Go toolchain recorded.
-func ownVersion() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "(unknown)"
 }
