@@ -30,7 +30,7 @@ func (p *pass) bind(ctx context.Context) error {
 	}
 	p.recordRuns(next, decision)
 	p.rollouts.advance(p, next)
-	err := p.gate.confirm(ctx, p, next)
+	err := p.confirmAdmission(ctx, next)
 	if err == nil {
 		err = p.rollouts.record(ctx, p, next)
 	}
@@ -81,14 +81,14 @@ func (p *pass) desired() (*binding.Binding, *placement.Decision) {
 		p.dependencies.require(p, next)
 	}
 	fleet := p.fleetFor(next, queued)
-	if !accepted || p.shut() || p.policy == nil || next.Spec.Placement == nil || !binding.ScheduledByHub(next) {
+	if !accepted || p.blockedByQueue() || p.policy == nil || next.Spec.Placement == nil || !binding.ScheduledByHub(next) {
 		binding.KeepClusters(next, p.read(), fleet)
 		if accepted {
 			p.quotas.enforce(p, next, p.binding, fleet, nil)
 		}
 		p.evictions.finish(p, next, nil)
 		if queued {
-			return next, p.gate.excuse(p, next)
+			return next, p.queue.QueuedCondition(p.verdict, next)
 		}
 		return next, nil
 	}
@@ -119,7 +119,7 @@ func (p *pass) fleetFor(b *binding.Binding, queued bool) binding.ScheduleInput {
 		Draining: binding.ReportedClusters(b).Union(withdrawal.DrainingClusters(p.entries(), b)).Difference(binding.ActiveClusters(b)),
 	}
 	if p.scheduledWith = fleet.Progress; queued {
-		p.gate.apply(p, b, &fleet)
+		p.applyVerdict(b, &fleet)
 	}
 	return fleet
 }

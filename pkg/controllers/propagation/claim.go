@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/inert"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
@@ -18,13 +19,22 @@ import (
 // choose sets the template and, if one selects it, its policy.
 func (p *pass) choose() {
 	if p.found.State != templates.Present {
+		p.readQueue()
 		return
 	}
 	p.template = p.found.Newest
 	if p.binding != nil && p.found.ByAPIVersion[p.binding.Spec.Resource.APIVersion] != nil {
 		p.template = p.found.ByAPIVersion[p.binding.Spec.Resource.APIVersion]
 	}
-	if p.template.GetDeletionTimestamp() != nil || p.requests.choose(p) || p.freezeIfTerminating() {
+	if p.readQueue(); p.template.GetDeletionTimestamp() != nil {
+		return
+	}
+	if route := p.queue.Route; route.ExcludesPolicies(p.template) {
+		// A ProvisioningRequest goes out in the version that its member serves.
+		p.template = cmp.Or(p.found.ByAPIVersion[provisioning.VersionOn(p.view.byName[route.Member])], p.template)
+		return
+	}
+	if p.freezeIfTerminating() {
 		return
 	}
 	if chosen := match.Choose(p.subject(), p.policies.Candidates(p.key)); chosen != nil {

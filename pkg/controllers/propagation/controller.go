@@ -29,6 +29,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/metrics"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
@@ -76,8 +77,8 @@ type Config struct {
 	Capacity  *capacity.Ledger
 	Quotas    *quota.Ledger
 	Failover  failover.Options
-	// Queueing is set if the hub has a queue.
-	Queueing bool
+	// Queue is nil if the hub has none.
+	Queue Queue
 }
 
 // Controller propagates every object.
@@ -94,6 +95,7 @@ type Controller struct {
 	fleet       atomic.Pointer[fleet]
 	// working is set before the first pass. Until then every object waits for one, whatever changes.
 	working atomic.Bool
+	started chan struct{}
 	// orphaning holds the UIDs of templates seen being deleted without their dependents.
 	orphaning *cache.Expiring
 	restored  restoreMark
@@ -102,15 +104,11 @@ type Controller struct {
 	kinds        *kinds
 	overrides    *overrides
 	dependencies *dependencies
-	requests     *requests
 	scheduler    *scheduler
 	evictions    *evictions
 	quotas       *quotas
 	autoscalers  *autoscalers
 	rollouts     *rollouts
-	gate         *queueGate
-	members      *members
-	presences    *presences
 	leftovers    *leftovers
 	features     []hooks
 
@@ -131,6 +129,7 @@ func assemble(config Config, shadow bool) *Controller {
 	c := &Controller{
 		Config:      config,
 		shadow:      shadow,
+		started:     make(chan struct{}),
 		policies:    match.NewIndex(),
 		bindings:    assumecache.New[*binding.Binding](),
 		withdrawals: assumecache.New[*flotillav1alpha1.Withdrawal](),
@@ -149,11 +148,10 @@ func assemble(config Config, shadow bool) *Controller {
 		c.kinds.hooks(), c.overrides.hooks(), c.dependencies.hooks(), c.scheduler.hooks(), c.evictions.hooks(),
 		c.quotas.hooks(), c.autoscalers.hooks(), c.rollouts.hooks(), c.stamps.hooks(),
 	}
-	c.requests, c.leftovers = newRequests(c), newLeftovers(c)
-	c.features = append(c.features, c.requests.hooks(), c.leftovers.hooks())
-	c.gate, c.members, c.presences = newQueueGate(c), newMembers(c), &presences{awaited: sets.New[object.Key]()}
-	if config.Queueing {
-		c.features = append(c.features, c.gate.hooks(), c.members.hooks(), c.presences.hooks(c))
+	c.leftovers = newLeftovers(c)
+	c.features = append(c.features, c.leftovers.hooks())
+	if config.Queue != nil {
+		c.features = append(c.features, hooks{kinds: config.Queue.KindsInUse})
 	}
 	config.Works.OnReport(c.reported)
 	return c
@@ -167,7 +165,6 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer cancel()
 	defer c.specQueue.ShutDown()
 	defer c.statusQueue.ShutDown()
-	defer c.members.queue.ShutDown()
 
 	measureQueue("spec", c.specQueue)
 	measureQueue("status", c.statusQueue)
@@ -191,6 +188,7 @@ func (c *Controller) Start(ctx context.Context) error {
 		c.Works.Open()
 	}
 	c.specQueue.AddWithOpts(backlog, known...)
+	close(c.started)
 	for range workers {
 		running.Go(func() { work(ctx, "spec", c.specQueue, c.reconcile) })
 		running.Go(func() { work(ctx, "status", c.statusQueue, c.reconcileStatus) })
@@ -245,7 +243,7 @@ func work(ctx context.Context, name string, queue priorityqueue.PriorityQueue[ob
 			klog.ErrorS(err, "Cannot propagate; will retry", "object", key, "reconciler", name)
 			queue.AddRateLimited(key)
 		}
-		reconciles.WithLabelValues(name, result).Observe(time.Since(start).Seconds())
+		metrics.ObserveReconcile(name, result, start)
 		queue.Done(key)
 	}
 }

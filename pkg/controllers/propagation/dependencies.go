@@ -55,7 +55,7 @@ func (d *dependencies) reported(key object.Key, _, _ *workv1alpha1.Work) {
 
 // required reports whether some binding or Workload depends on the pass's template, which exists.
 func (d *dependencies) required(p *pass) bool {
-	return len(d.requirement(p, p.binding).RequiredBy) > 0 || d.undecided(p) || p.requests.required(p)
+	return len(d.requirement(p, p.binding).RequiredBy) > 0 || d.undecided(p) || p.queue.Route.Member != ""
 }
 
 // undecided reports whether the object lost its binding together with one that may be its parent's.
@@ -100,7 +100,7 @@ func (d *dependencies) declare(p *pass, b *binding.Binding) error {
 // require gives a binding its requiredBy, and what it inherits from those bindings. The template may be unknown.
 // Copies are withdrawn by the stored binding, so the settings of a parent that has just left still apply to them.
 func (d *dependencies) require(p *pass, next *binding.Binding) {
-	if p.requests.require(p, next) {
+	if p.queue.Route.Require(next, p.view.byName) {
 		return
 	}
 	target := next

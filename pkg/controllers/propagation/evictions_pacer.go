@@ -42,6 +42,8 @@ func init() {
 type evictionPacer struct {
 	c     *Controller
 	asked chan struct{}
+	// retries holds the func() that wakes each key that belongs to another controller.
+	retries sync.Map
 
 	mu   sync.Mutex
 	gate *failover.EvictionLimiter
@@ -82,8 +84,8 @@ func (e *evictionPacer) run(ctx context.Context) {
 		key, called, again := e.gate.GrantNext(time.Now())
 		evictionsWaiting.Set(float64(e.gate.Len()))
 		e.mu.Unlock()
-		if called && isWorkloadKey(key) {
-			e.c.members.wake(key)
+		if retry, external := e.retries.Load(key); called && external {
+			retry.(func())()
 		} else if called {
 			e.c.specQueue.Add(key)
 		}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
-	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
@@ -41,15 +40,15 @@ func (q *inquiry) facts(ctx context.Context, key object.Key, found templates.Loo
 	}
 
 	p.template = found.Newest
-	if f.Routed = p.routed(); !f.Routed {
+	if f.Routed = c.Queue != nil && queuegate.OwnedByQueue(p.template); !f.Routed {
 		p.choose()
 	}
 	f.Subject, f.Template, f.Counted = p.subject(), p.template, p.read().HasReplicas()
-	if p.judge(); p.verdict.State != queuegate.Unqueued && p.content != nil {
+	if p.checkAdmission(); p.verdict.State != queuegate.Unqueued && p.content != nil {
 		// A pass does not count the pods of an object that has no policy.
-		p.verdict = queuegate.Judge(p.template, p.content.Workload, p.workload)
+		p.verdict = queuegate.Check(p.template, p.content.Workload, p.queue.Workload)
 	}
-	f.Verdict, f.Workload = p.verdict, p.workload
+	f.Verdict, f.Workload = p.verdict, p.queue.Workload
 	switch {
 	case p.policy != nil:
 		f.Standings = match.Explain(f.Subject, c.policies.Candidates(key))
@@ -83,12 +82,6 @@ func assignmentsOf(key object.Key) (object.Key, bool) {
 		key.Kind == "FederatedResourceQuota" && object.ReservedKind(key.GroupKind())
 }
 
-// routed reports whether the template is a Workload's. To ask for its route would make the controller follow it.
-func (p *pass) routed() bool {
-	return p.requests.concerns(p.key) && match.ClaimOn(p.template) == match.Claim{} &&
-		(controllerOf(p.template, provisioning.WorkloadKind) != nil || controllerOf(p.template, provisioning.RequestV1) != nil)
-}
-
 func (p *pass) isDependency() bool { return p.binding != nil && len(p.binding.Spec.RequiredBy) > 0 }
 
 // lastFailure returns what kept the last pass from making a binding. Only its Event has that, as nothing else is stored.
@@ -108,7 +101,7 @@ func (q *inquiry) lastFailure(ctx context.Context, template metav1.Object) error
 // rehearse schedules a copy of the stored binding. It returns nil if a pass would not schedule it.
 func (p *pass) rehearse() *placement.Explanation {
 	b := p.binding
-	if p.policy == nil || p.problem != nil || p.shut() || b.Spec.Placement == nil || !binding.ScheduledByHub(b) || b.Spec.TemplateHash != p.content.Hash {
+	if p.policy == nil || p.problem != nil || p.blockedByQueue() || b.Spec.Placement == nil || !binding.ScheduledByHub(b) || b.Spec.TemplateHash != p.content.Hash {
 		return nil
 	}
 	trial := b.DeepCopy()

@@ -10,6 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/dependency"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 	"github.com/flotilla-federation/flotilla/pkg/works/explain"
 )
 
@@ -42,7 +43,7 @@ func (p *pass) needs() []explain.Need {
 func (p *pass) parents() []explain.Parent {
 	var parents []explain.Parent
 	for _, entry := range p.binding.Spec.RequiredBy {
-		if name, isWorkload := strings.CutPrefix(entry.Name, workloadEntry); isWorkload {
+		if name, isWorkload := strings.CutPrefix(entry.Name, queuegate.RequiredByPrefix); isWorkload {
 			parents = append(parents, explain.Parent{Object: explain.WorkloadReference(p.key.Namespace, name), Clusters: len(entry.Clusters)})
 			continue
 		}

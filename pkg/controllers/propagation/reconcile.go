@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
-	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -64,10 +63,10 @@ type pass struct {
 	activation        match.Activation
 	// problem is why the binding cannot follow its template, such as a failing script. It holds the copies.
 	problem error
-	// verdict is the queue's on the template, and workload the one of that name, if there is any.
-	verdict  queuegate.Verdict
-	workload *kueue.Workload
-	staging  staging
+	// verdict is what the queue's snapshot allows the template.
+	queue   queuegate.Snapshot
+	verdict queuegate.Verdict
+	staging staging
 	// scheduledWith is the progress that the scheduler saw, and so retired.
 	scheduledWith map[string]interpreter.Progress
 }
@@ -76,7 +75,7 @@ func (c *Controller) reconcile(ctx context.Context, key object.Key) error {
 	p := c.begin(key)
 	defer p.end()
 	p.choose()
-	p.judge()
+	p.checkAdmission()
 	err := p.write(ctx)
 	if failure := cmp.Or(err, p.problem); failure != nil && !raced(failure) && p.template != nil && !p.frozen() {
 		c.Recorder.Warning(p.template, "ApplyPolicyFailed", failure.Error())
@@ -122,7 +121,9 @@ func (c *Controller) begin(key object.Key) *pass {
 
 func (p *pass) end() {
 	p.bound(p.key, p.binding)
-	defer p.presences.tell(p.key, p.verdict.State != queuegate.Unqueued)
+	if p.Queue != nil {
+		defer func() { p.Enqueue(p.Queue.Reconciled(p.key, p.template)...) }()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.passes, p.key)
@@ -167,7 +168,7 @@ func (p *pass) input() render.Input {
 		in.Content, in.Revisions = p.read(), p.rollouts.revisions(p)
 	}
 	in.Problem, in.Queued = p.problem, p.verdict.State != queuegate.Unqueued
-	if p.shut() {
+	if p.blockedByQueue() {
 		// This also covers a cluster that someone has written into the binding, until the next write takes it out.
 		in.Problem = cmp.Or(p.problem, errors.New(p.verdict.Message))
 	}

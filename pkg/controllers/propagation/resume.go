@@ -35,7 +35,7 @@ func (p *pass) noteResumption(next *binding.Binding) {
 func (p *pass) tidyResumption(next *binding.Binding) {
 	next.Spec.ResumeOn = slices.DeleteFunc(next.Spec.ResumeOn, func(name string) bool {
 		cluster := p.view.byName[name]
-		return len(next.Spec.Clusters) > 0 || p.verdict.State == queuegate.Done || cluster == nil || cluster.DeletionTimestamp != nil
+		return len(next.Spec.Clusters) > 0 || p.verdict.State == queuegate.Finished || cluster == nil || cluster.DeletionTimestamp != nil
 	})
 }
 

@@ -27,6 +27,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/quota"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
 )
@@ -129,7 +130,13 @@ func newShadow(ctx context.Context, live *Controller, proposal Proposal) (*shado
 	config.Client, config.Dynamic, config.Works = s.scratch, nil, s.works
 	config.Recorder = events.NewRecorder(&record.FakeRecorder{}, false)
 	config.Capacity, config.Quotas = live.Capacity.Fork(), quota.NewLedger()
-	s.Controller = assemble(config, true)
+	queue := simQueue{queuegate.NewCache()}
+	if config.Queue != nil {
+		config.Queue = queue
+	}
+	if s.Controller = assemble(config, true); config.Queue != nil {
+		s.features = append(s.features, hooks{watches: queue.watches(s.Controller)})
+	}
 	s.agenda, s.overrides.memory = s.specQueue.(*agenda), live.overrides.memory.Fork()
 	s.features = append(s.features, hooks{published: s.observe})
 

@@ -111,7 +111,7 @@ func (s *shadow) problemOf(p *pass) string {
 		return "it stays Terminating while an object in it has the label " + policyv1alpha1.DeletionProtectedLabel
 	case p.problem != nil:
 		return p.problem.Error()
-	case p.binding != nil && p.shut():
+	case p.binding != nil && p.blockedByQueue():
 		return p.verdict.Message
 	case p.decision != nil && !p.decision.Scheduled():
 		return p.decision.Message

@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 )
 
 // stampLife outlasts any backlog. After it a claim stands, as it does after a restart.
@@ -48,7 +49,7 @@ func (c *Controller) Stamp(kind schema.GroupVersionKind, obj metav1.Object) {
 	key := object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 	// A Job with no labels of its own shares its pods' map, and gains more through it later on.
 	job := kind == batchv1.SchemeGroupVersion.WithKind("Job")
-	if key.Name == "" || job || !c.Works.IsOpen() || c.requests.concerns(key) {
+	if key.Name == "" || job || !c.Works.IsOpen() || c.Queue != nil && queuegate.Routable(key.GroupKind()) {
 		return
 	}
 	policies := c.policies.Candidates(key)

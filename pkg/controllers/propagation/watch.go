@@ -49,6 +49,12 @@ func (c *Controller) watch(ctx context.Context) error {
 		synced = append(synced, handler.HasSyncedChecker())
 	}
 	cache.WaitFor(ctx, "", synced...)
+	if c.Queue != nil {
+		select {
+		case <-c.Queue.Synced():
+		case <-ctx.Done():
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -173,7 +179,9 @@ func (c *Controller) TemplateChanged(key object.Key, before, after *unstructured
 	if before != nil && after != nil && reflect.DeepEqual(withoutStatus(before), withoutStatus(after)) &&
 		(!c.queued(key, after) || c.finished(before) == c.finished(after)) {
 		c.enqueueStatus(key)
-		c.presences.tell(key, false)
+		if c.Queue != nil {
+			c.Queue.PresenceChanged(key)
+		}
 		return
 	}
 	c.specQueue.AddWithOpts(c.urgency(), key)
@@ -183,7 +191,9 @@ func (c *Controller) TemplateChanged(key object.Key, before, after *unstructured
 func (c *Controller) KindChanged(kind schema.GroupKind) {
 	c.enqueueAll(c.keysOf(kind))
 	c.specQueue.AddWithOpts(backlog, c.withdrawals.Keys()...)
-	c.presences.tellAll()
+	if c.Queue != nil {
+		c.Queue.PresenceChanged()
+	}
 }
 
 // KindsInUse implements templates.Listener.

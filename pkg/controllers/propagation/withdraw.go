@@ -27,7 +27,7 @@ func (p *pass) withdraw(ctx context.Context, b, next *binding.Binding) error {
 	}
 	spec := p.withdrawalSpec(b.Spec.Resource.APIVersion)
 	spec.Entries = p.addEntries(spec.Entries, b, clusters, func(entry *withdrawal.Entry) {
-		entry.Cause = withdrawal.CauseOf(b, next, p.view.byName[entry.Cluster], p.shut())
+		entry.Cause = withdrawal.CauseOf(b, next, p.view.byName[entry.Cluster], p.blockedByQueue())
 	})
 	return p.saveWithdrawal(ctx, spec)
 }

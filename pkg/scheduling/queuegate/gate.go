@@ -1,5 +1,3 @@
-// Package queuegate decides what the queue lets the federation do with a job or a pod: whether it may be on members at
-// all, and on which.
 package queuegate
 
 import (
@@ -29,49 +27,52 @@ type State int
 const (
 	// Unqueued leaves everything to the policy.
 	Unqueued State = iota
-	// Held has no copies.
-	Held
-	// Frozen keeps its copies as they are, and gets no others. The queue is about to stop it, as a rule.
-	Frozen
-	// Open is placed.
-	Open
-	// Done keeps the copies that have finished.
-	Done
+	// NotAdmitted has no copies.
+	NotAdmitted
+	// Stopping keeps its copies as they are, and gets no others. The queue is about to stop it, as a rule.
+	Stopping
+	// Admitted is placed.
+	Admitted
+	// Finished keeps the copies that have finished.
+	Finished
 )
 
 // Verdict is a template's State, with what goes with it.
 type Verdict struct {
 	State State
-	// Message says what a Held or Frozen template waits for.
+	// Message says what a NotAdmitted or Stopping template waits for.
 	Message string
-	// Member is the only cluster that an Open template may use, if there is such a one.
+	// Member is the only cluster that an Admitted template may use, if there is such a one.
 	Member string
 }
 
+// Blocked reports whether the queue lets nothing be placed.
+func (v Verdict) Blocked() bool { return v.State == NotAdmitted || v.State == Stopping }
+
 var podKind = schema.GroupKind{Kind: "Pod"}
 
-// Judge decides on a queued template. asks is nil if the template cannot be read, and w if it has no Workload.
-func Judge(template *unstructured.Unstructured, asks *interpreter.Workload, w *kueue.Workload) Verdict {
+// Check decides on a queued template. asks is nil if the template cannot be read, and w if it has no Workload.
+func Check(template *unstructured.Unstructured, asks *interpreter.Workload, w *kueue.Workload) Verdict {
 	if w != nil && !belongs(template, w) {
 		w = nil
 	}
 	switch {
 	case isPod(template) && template.GetDeletionTimestamp() != nil:
-		return Verdict{State: Held, Message: "the pod is being deleted"}
+		return Verdict{State: NotAdmitted, Message: "the pod is being deleted"}
 	case binding.Finished(asks):
-		return Verdict{State: Done}
+		return Verdict{State: Finished}
 	case Stopped(template):
-		return Verdict{State: Held, Message: waitsFor(template, w)}
+		return Verdict{State: NotAdmitted, Message: waitsFor(template, w)}
 	case w == nil || !workload.MayRun(w):
-		return Verdict{State: Frozen, Message: waitsFor(template, w)}
+		return Verdict{State: Stopping, Message: waitsFor(template, w)}
 	case IsGroup(w) && MemberOf(w) == "":
-		return Verdict{State: Held, Message: progressOf(w)}
+		return Verdict{State: NotAdmitted, Message: progressOf(w)}
 	case asks == nil:
-		return Verdict{State: Frozen, Message: "its pods cannot be counted against the Workload " + w.Name}
+		return Verdict{State: Stopping, Message: "its pods cannot be counted against the Workload " + w.Name}
 	case !isPod(template) && exceeds(asks, w):
-		return Verdict{State: Frozen, Message: fmt.Sprintf("it asks for more pods than the Workload %s was admitted with", w.Name)}
+		return Verdict{State: Stopping, Message: fmt.Sprintf("it asks for more pods than the Workload %s was admitted with", w.Name)}
 	}
-	return Verdict{State: Open, Member: MemberOf(w)}
+	return Verdict{State: Admitted, Member: MemberOf(w)}
 }
 
 // Stopped reports whether a queued template itself says that it is not to run.

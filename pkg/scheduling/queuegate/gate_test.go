@@ -70,7 +70,7 @@ func twoSets(w *kueue.Workload) {
 	w.Spec.PodSets = append(w.Spec.PodSets, kueue.PodSet{Name: "ps", Count: 1})
 }
 
-func TestJudge(t *testing.T) {
+func TestCheck(t *testing.T) {
 	const (
 		job       = "{apiVersion: batch/v1, kind: Job, metadata: {name: j, uid: u, labels: {kueue.x-k8s.io/queue-name: q}}, spec: {%s}}"
 		pod       = "{apiVersion: v1, kind: Pod, metadata: {name: p, uid: u, labels: {kueue.x-k8s.io/pod-group-name: g}, %s}, spec: {schedulingGates: [%s]}}"
@@ -87,31 +87,31 @@ func TestJudge(t *testing.T) {
 		w        *kueue.Workload
 		want     Verdict
 	}{
-		"no Workload yet":           {suspended, four, nil, Verdict{State: Held, Message: "waits for quota in the queue q"}},
-		"waiting":                   {suspended, four, queued(), Verdict{State: Held, Message: "the Workload w waits for quota in the queue q"}},
-		"waiting for a check":       {suspended, four, queued(checked, admitted), Verdict{State: Held, Message: "admission checks: nodes"}},
-		"admitted, but not started": {suspended, four, queued(admitted), Verdict{State: Held, Message: "about to start"}},
-		"admitted and started":      {started, four, queued(admitted), Verdict{State: Open}},
-		"started by its user":       {started, four, queued(), Verdict{State: Frozen, Message: "waits for quota"}},
-		"another job's Workload":    {started, four, queued(admitted, func(w *kueue.Workload) { w.OwnerReferences[0].UID = "v" }), Verdict{State: Frozen}},
-		"evicted":                   {started, four, queued(admitted, evicted), Verdict{State: Frozen, Message: "evicted (Preempted)"}},
-		"stopping":                  {suspended, four, queued(admitted, evicted), Verdict{State: Held, Message: "keeps its quota"}},
-		"stopped":                   {suspended, four, queued(admitted, evicted, released), Verdict{State: Held, Message: "stopped after an eviction (Preempted)"}},
-		"deactivated":               {suspended, four, queued(func(w *kueue.Workload) { w.Spec.Active = new(false) }), Verdict{State: Held, Message: "deactivated"}},
-		"unreadable":                {started, nil, queued(admitted), Verdict{State: Frozen, Message: "cannot be counted"}},
-		"grown":                     {started, &interpreter.Workload{Replicas: 5}, queued(admitted, twoDone), Verdict{State: Frozen, Message: "more pods"}},
-		"admitted in part":          {started, four, queued(admitted, forTwo), Verdict{State: Frozen, Message: "more pods"}},
-		"resumed for its remainder": {started, four, queued(admitted, forTwo, twoDone), Verdict{State: Open}},
-		"roles as admitted":         {started, roles(4, 1), queued(twoSets, admitted), Verdict{State: Open}},
-		"roles swapped":             {started, roles(1, 4), queued(twoSets, admitted), Verdict{State: Frozen, Message: "more pods"}},
-		"provisioned":               {started, four, queued(admitted, onM1), Verdict{State: Open, Member: "m1"}},
-		"finished while stopped":    {suspended, ended, nil, Verdict{State: Done}},
-		"an incomplete group":       {fmt.Sprintf(pod, "", "{name: kueue.x-k8s.io/admission}"), four, nil, Verdict{State: Held, Message: "pod group g to be complete"}},
-		"a group with no member":    {ungated, four, queued(grouped, admitted), Verdict{State: Held, Message: "waits for one member"}},
-		"a group with a member":     {ungated, four, queued(grouped, admitted, onM1), Verdict{State: Open, Member: "m1"}},
-		"a terminating pod":         {fmt.Sprintf(pod, deletedAt, ""), ended, queued(grouped, admitted, onM1), Verdict{State: Held, Message: "being deleted"}},
+		"no Workload yet":           {suspended, four, nil, Verdict{State: NotAdmitted, Message: "waits for quota in the queue q"}},
+		"waiting":                   {suspended, four, queued(), Verdict{State: NotAdmitted, Message: "the Workload w waits for quota in the queue q"}},
+		"waiting for a check":       {suspended, four, queued(checked, admitted), Verdict{State: NotAdmitted, Message: "admission checks: nodes"}},
+		"admitted, but not started": {suspended, four, queued(admitted), Verdict{State: NotAdmitted, Message: "about to start"}},
+		"admitted and started":      {started, four, queued(admitted), Verdict{State: Admitted}},
+		"started by its user":       {started, four, queued(), Verdict{State: Stopping, Message: "waits for quota"}},
+		"another job's Workload":    {started, four, queued(admitted, func(w *kueue.Workload) { w.OwnerReferences[0].UID = "v" }), Verdict{State: Stopping}},
+		"evicted":                   {started, four, queued(admitted, evicted), Verdict{State: Stopping, Message: "evicted (Preempted)"}},
+		"stopping":                  {suspended, four, queued(admitted, evicted), Verdict{State: NotAdmitted, Message: "keeps its quota"}},
+		"stopped":                   {suspended, four, queued(admitted, evicted, released), Verdict{State: NotAdmitted, Message: "stopped after an eviction (Preempted)"}},
+		"deactivated":               {suspended, four, queued(func(w *kueue.Workload) { w.Spec.Active = new(false) }), Verdict{State: NotAdmitted, Message: "deactivated"}},
+		"unreadable":                {started, nil, queued(admitted), Verdict{State: Stopping, Message: "cannot be counted"}},
+		"grown":                     {started, &interpreter.Workload{Replicas: 5}, queued(admitted, twoDone), Verdict{State: Stopping, Message: "more pods"}},
+		"admitted in part":          {started, four, queued(admitted, forTwo), Verdict{State: Stopping, Message: "more pods"}},
+		"resumed for its remainder": {started, four, queued(admitted, forTwo, twoDone), Verdict{State: Admitted}},
+		"roles as admitted":         {started, roles(4, 1), queued(twoSets, admitted), Verdict{State: Admitted}},
+		"roles swapped":             {started, roles(1, 4), queued(twoSets, admitted), Verdict{State: Stopping, Message: "more pods"}},
+		"provisioned":               {started, four, queued(admitted, onM1), Verdict{State: Admitted, Member: "m1"}},
+		"finished while stopped":    {suspended, ended, nil, Verdict{State: Finished}},
+		"an incomplete group":       {fmt.Sprintf(pod, "", "{name: kueue.x-k8s.io/admission}"), four, nil, Verdict{State: NotAdmitted, Message: "pod group g to be complete"}},
+		"a group with no member":    {ungated, four, queued(grouped, admitted), Verdict{State: NotAdmitted, Message: "waits for one member"}},
+		"a group with a member":     {ungated, four, queued(grouped, admitted, onM1), Verdict{State: Admitted, Member: "m1"}},
+		"a terminating pod":         {fmt.Sprintf(pod, deletedAt, ""), ended, queued(grouped, admitted, onM1), Verdict{State: NotAdmitted, Message: "being deleted"}},
 	} {
-		got := Judge(&unstructured.Unstructured{Object: *parse[map[string]any](t, test.template)}, test.asks, test.w)
+		got := Check(&unstructured.Unstructured{Object: *parse[map[string]any](t, test.template)}, test.asks, test.w)
 		if got.State != test.want.State || got.Member != test.want.Member || !strings.Contains(got.Message, test.want.Message) {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}

@@ -160,7 +160,7 @@ func TestStories(t *testing.T) {
 			f.Dependencies = []Need{{Object: Reference{Name: "a"}, Absent: true}, {Object: Reference{Name: "b"}}, {Object: Reference{Name: "c"}, Binding: there}}
 		},
 		"Queued; Waiting; no quota: 1 more cpu; admission check nodes: Pending": func(f *Facts) {
-			f.Binding.Spec.Clusters, f.Placement, f.Works, f.Verdict.State = nil, nil, nil, queuegate.Held
+			f.Binding.Spec.Clusters, f.Placement, f.Works, f.Verdict.State = nil, nil, nil, queuegate.NotAdmitted
 			f.Workload = &kueue.Workload{Status: kueue.WorkloadStatus{
 				Conditions:      []metav1.Condition{{Type: kueue.QuotaReserved, Status: metav1.ConditionFalse, Message: "1 more cpu"}},
 				AdmissionChecks: []kueue.AdmissionCheckState{{Name: "nodes", State: kueue.CheckPending}, {Name: "done", State: kueue.CheckReady}},
@@ -207,7 +207,7 @@ func TestWhatMayNotBeReadIsCountedAndNotNamed(t *testing.T) {
 	facts.Works["east"].Annotations[policyv1alpha1.AppliedClusterOverridesAnnotation] = `[{"policyName": "mirror", "overriders": {}}]`
 	facts.Dependencies = []Need{{Object: Reference{Kind: "Secret", Name: "password"}}}
 	facts.Parents = []Parent{{Object: Reference{Kind: "Job", Name: "payroll"}}}
-	facts.Verdict, facts.Workload = queuegate.Verdict{State: queuegate.Open}, &kueue.Workload{ObjectMeta: named("shop", "entry")}
+	facts.Verdict, facts.Workload = queuegate.Verdict{State: queuegate.Admitted}, &kueue.Workload{ObjectMeta: named("shop", "entry")}
 	for _, test := range []struct {
 		kind, text string
 		want       reviewv1alpha1.Withheld

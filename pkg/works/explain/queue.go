@@ -20,11 +20,11 @@ func WorkloadReference(namespace, name string) Reference {
 }
 
 func (s *story) shut() bool {
-	return s.Verdict.State == queuegate.Held || s.Verdict.State == queuegate.Frozen
+	return s.Verdict.State == queuegate.NotAdmitted || s.Verdict.State == queuegate.Stopping
 }
 
 func (s *story) tellQueue() {
-	states := map[queuegate.State]string{queuegate.Held: "Waiting", queuegate.Frozen: "Waiting", queuegate.Open: "Admitted", queuegate.Done: "Finished"}
+	states := map[queuegate.State]string{queuegate.NotAdmitted: "Waiting", queuegate.Stopping: "Waiting", queuegate.Admitted: "Admitted", queuegate.Finished: "Finished"}
 	if s.Verdict.State == queuegate.Unqueued {
 		return
 	}

@@ -20,13 +20,13 @@ import (
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/core"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/dispatch"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queuedjob"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queuedpod"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/trainingttl"
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
-	"github.com/flotilla-federation/flotilla/pkg/queueing"
 	"github.com/flotilla-federation/flotilla/pkg/server/admission/queueapi"
 	admitjob "github.com/flotilla-federation/flotilla/pkg/server/admission/queuedjob"
 	admitpod "github.com/flotilla-federation/flotilla/pkg/server/admission/queuedpod"
@@ -81,13 +81,14 @@ func (f *Federation) featurePlugins(live client.Client) apiadmission.Interface {
 }
 
 // addFeatures registers the controllers of the features that the hub has.
-func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet) error {
+func (f *Federation) addFeatures(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet *dispatch.Controller) error {
 	var errs []error
 	if f.has(feature.Training) {
 		errs = append(errs, trainingttl.Add(mgr))
 	}
 	if f.has(feature.Queueing) {
 		errs = append(errs,
+			mgr.Add(fleet),
 			core.Add(ctx, mgr, recorder, core.Options{Schedule: f.has(feature.QueueScheduler)}),
 			queuedjob.Add(ctx, mgr, recorder, fleet, f.has(feature.Training)),
 			queuedpod.Add(ctx, mgr, recorder, fleet),

@@ -32,6 +32,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/controllers/policyfinalizer"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/dispatch"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/reach"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/rebalancer"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/registration"
@@ -206,11 +207,18 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 	recorder := events.NewRecorder(broadcaster.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: component}), f.options.VerboseEvents)
 
 	room := capacity.NewLedger()
-	controller := propagation.New(propagation.Config{
+	propagating := propagation.Config{
 		HubID: id, Client: live, Informers: mgr.GetCache(), Dynamic: anyKind, Discovery: hub.DiscoveryClient,
 		Works: f.works, Recorder: recorder, Capacity: room, Quotas: f.quotas, Failover: f.options.Failover,
-		Queueing: f.has(feature.Queueing),
-	})
+	}
+	queue := dispatch.NewState()
+	if f.has(feature.Queueing) {
+		propagating.Queue = queue
+	}
+	controller := propagation.New(propagating)
+	dispatcher := &dispatch.Controller{
+		State: queue, Fleet: controller, Rendered: f.works.Opened(), Client: live, Informers: mgr.GetCache(), Capacity: room, Recorder: recorder,
+	}
 	f.controller.Store(controller)
 	agents := pushAgents{hubID: id, hub: mgr.GetClient(), works: f.works, controller: controller, recorder: recorder}
 	hooks := cluster.Hooks{
@@ -225,7 +233,7 @@ func (f *Federation) run(ctx context.Context, loopback *rest.Config) error {
 		mgr.Add(controller), policyfinalizer.Add(mgr), cluster.Add(ctx, mgr, f.options.Cluster, recorder, hooks),
 		registration.Add(mgr, live),
 		helmreplicaset.Add(mgr), reach.Add(mgr, hub),
-		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, controller),
+		taintpolicy.Add(mgr, recorder), rebalancer.Add(ctx, mgr, recorder), f.addFeatures(ctx, mgr, recorder, dispatcher),
 	); err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)
 	}

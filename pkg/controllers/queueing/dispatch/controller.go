@@ -1,0 +1,174 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/metrics"
+	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
+	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/queueing"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
+)
+
+// Fleet is what dispatch needs of the propagation controller. Only Started and the Enqueue and Watch methods are
+// called before it has started.
+type Fleet interface {
+	// Started is closed once the Fleet's caches are filled.
+	Started() <-chan struct{}
+	Clusters() []*clusterv1alpha1.Cluster
+	// Owner describes a job or pod of a Workload that has this member, or none.
+	Owner(key object.Key, member string) queuegate.OwnerStatus
+	// Presence is that of queueing.Fleet. It may be called at any time.
+	Presence(key object.Key, template metav1.Object) queueing.Presence
+
+	// Enqueue asks for a reconcile of templates. EnqueueOwners leaves out those that no policy can select.
+	Enqueue(keys ...object.Key)
+	EnqueueOwners(urgent bool, keys ...object.Key)
+	// WatchKinds starts the watches of these kinds of template.
+	WatchKinds(kinds ...schema.GroupVersionKind)
+
+	// Decide calls decide with the available capacity for needs and the peers of lead, while no other decision that
+	// depends on either is being made.
+	Decide(needs capacity.Workload, lead *binding.Binding, decide func(available func(cluster string) (int64, bool), peers placement.Peers))
+	// RequestEviction reports whether the rate limit lets key begin an eviction. If not, retry is called when it does.
+	RequestEviction(key object.Key, retry func()) bool
+	// ReleaseEviction gives up a place or a turn that RequestEviction gave.
+	ReleaseEviction(key object.Key)
+}
+
+// Controller assigns members to Workloads, and implements queueing.Fleet.
+type Controller struct {
+	State *State
+	Fleet Fleet
+	// Rendered is closed once every object has its Works. Until then every Presence is Running.
+	Rendered  <-chan struct{}
+	Client    client.Client
+	Informers cache.Cache
+	Capacity  *capacity.Ledger
+	Recorder  *events.Recorder
+}
+
+// Start runs until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	if err := c.watch(ctx); err != nil {
+		return err
+	}
+	close(c.State.synced)
+	go func() {
+		select {
+		case <-c.Rendered:
+			c.State.PresenceChanged()
+		case <-ctx.Done():
+		}
+	}()
+	select {
+	case <-c.Fleet.Started():
+	case <-ctx.Done():
+		return nil
+	}
+	// Groups that have a member get their capacity back before any other looks for some.
+	for _, key := range c.State.WorkloadKeys() {
+		c.settleCapacity(key)
+	}
+	loop, err := controller.NewTypedUnmanaged("dispatch", controller.TypedOptions[object.Key]{
+		Reconciler: c, MaxConcurrentReconciles: workers, Logger: klog.Background(),
+		NewQueue: func(string, workqueue.TypedRateLimiter[object.Key]) workqueue.TypedRateLimitingInterface[object.Key] {
+			return c.State.queue
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return loop.Start(ctx)
+}
+
+// watch returns when the handlers have seen all that exists.
+func (c *Controller) watch(ctx context.Context) error {
+	var synced []toolscache.DoneChecker
+	for kind, handle := range map[client.Object]func(metav1.Object, bool){&kueue.Workload{}: c.workloadChanged, &kueue.ResourceFlavor{}: c.flavorChanged} {
+		informer, err := c.Informers.GetInformer(ctx, kind)
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		handler, err := informer.AddEventHandler(assumecache.Handler(handle))
+		if err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+		synced = append(synced, handler.HasSyncedChecker())
+	}
+	toolscache.WaitFor(ctx, "", synced...)
+	return ctx.Err()
+}
+
+func (c *Controller) workloadChanged(obj metav1.Object, deleted bool) {
+	w := obj.(*kueue.Workload)
+	c.store(w, deleted)
+	if requests, changed := c.State.UpdateRoute(w, deleted); changed {
+		c.Fleet.WatchKinds(c.State.KindsInUse()...)
+		c.Fleet.Enqueue(requests...)
+	}
+}
+
+// store takes a Workload from the watch or from a write.
+func (c *Controller) store(w *kueue.Workload, deleted bool) {
+	owners, dispatch := c.State.UpdateWorkload(w, deleted)
+	c.Fleet.EnqueueOwners(true, owners...)
+	if dispatch {
+		c.State.enqueue(queuegate.WorkloadKey(w), batchDelay)
+	}
+}
+
+func (c *Controller) flavorChanged(obj metav1.Object, deleted bool) {
+	c.Fleet.EnqueueOwners(false, c.State.UpdateFlavor(obj.(*kueue.ResourceFlavor), deleted)...)
+}
+
+// Reconcile implements reconcile.TypedReconciler.
+func (c *Controller) Reconcile(ctx context.Context, key object.Key) (reconcile.Result, error) {
+	start, result := time.Now(), "success"
+	defer func() { metrics.ObserveReconcile("members", result, start) }()
+	defer c.settleCapacity(key)
+	err := c.assignMember(ctx, key)
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), ctx.Err() != nil:
+		// The event of the write that won is on its way, and enqueues the Workload again.
+		result, err = "conflict", nil
+	case err != nil:
+		result = "error"
+	}
+	return reconcile.Result{}, err
+}
+
+// Presence implements queueing.Fleet.
+func (c *Controller) Presence(key object.Key, template metav1.Object) queueing.Presence {
+	c.State.presenceMu.Lock()
+	defer c.State.presenceMu.Unlock()
+	presence := c.Fleet.Presence(key, template)
+	if presence == queueing.Running {
+		c.State.awaited.Insert(key)
+	}
+	return presence
+}
+
+// OnPresence implements queueing.Fleet.
+func (c *Controller) OnPresence(changed func(object.Key)) {
+	c.State.listeners = append(c.State.listeners, changed)
+}
