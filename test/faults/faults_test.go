@@ -28,7 +28,7 @@ var brokenRule = []struct{ file, old, replacement string }{
 	{"pkg/members/pull/source.go", `.RunWithContext(ctx)`, `
 		for ctx.Err() == nil {
 			_ = reflector.ListAndWatchWithContext(ctx)
-			_ = intake{s, ctx, func() {}}.Replace(nil, "")
+			_ = reflectorStore{s, ctx, func() {}}.Replace(nil, "")
 			sleep(ctx, time.Second, nil)
 		}`},
 }

@@ -8,31 +8,31 @@ import (
 // leaseWriteInterval keeps the Leases of a whole fleet to ten writes a second.
 const leaseWriteInterval = 100 * time.Millisecond
 
-// Heartbeats notes the beats that pull agents send between two renewals of their Leases. They cost no write. The zero
+// Heartbeats records the heartbeats that pull agents send between two renewals of their Leases. They cost no write. The zero
 // value is ready for use.
 type Heartbeats struct {
 	mu sync.Mutex
-	// beats has an entry for each cluster that a listener follows.
+	// beats has an entry for each cluster that has a heartbeatChecker.
 	beats map[string]bool
 }
 
-// Beat notes a sign of life from a cluster's agent.
-func (h *Heartbeats) Beat(cluster string) {
+// Record notes a heartbeat of a cluster's agent.
+func (h *Heartbeats) Record(cluster string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if _, followed := h.beats[cluster]; followed {
+	if _, tracked := h.beats[cluster]; tracked {
 		h.beats[cluster] = true
 	}
 }
 
-// LeasePeriod returns how often each agent is to renew its Lease: at every beat, unless there are too many for that.
-func (h *Heartbeats) LeasePeriod(opts Options) time.Duration {
+// LeasePeriod returns how often each agent is to renew its Lease: once in each status period, unless the fleet is too large for that.
+func (h *Heartbeats) LeasePeriod(statusPeriod time.Duration) time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return max(opts.StatusPeriod, time.Duration(len(h.beats))*leaseWriteInterval)
+	return max(statusPeriod, time.Duration(len(h.beats))*leaseWriteInterval)
 }
 
-// take reports whether a cluster's agent has sent a beat since the last call, and follows it from the first.
+// take reports whether a cluster's agent has sent a heartbeat since the last call. The first call starts recording them.
 func (h *Heartbeats) take(cluster string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-func TestABeatCountsOnceAndOnlyForAFollowedCluster(t *testing.T) {
+func TestAHeartbeatCountsOnceAndOnlyForATrackedCluster(t *testing.T) {
 	var h Heartbeats
-	h.Beat("east")
+	h.Record("east")
 	early := h.take("east")
-	h.Beat("east")
+	h.Record("east")
 	if first, again := h.take("east"), h.take("east"); early || !first || again {
-		t.Errorf("the looks found beats: %t, %t, %t", early, first, again)
+		t.Errorf("the checks found heartbeats: %t, %t, %t", early, first, again)
 	}
 }
 
@@ -23,7 +23,7 @@ func TestLeasesAreRenewedLessOftenInALargeFleet(t *testing.T) {
 			h.take(strconv.Itoa(i))
 		}
 		h.forget("0")
-		if got := h.LeasePeriod(Options{StatusPeriod: 10 * time.Second}); got != want {
+		if got := h.LeasePeriod(10 * time.Second); got != want {
 			t.Errorf("%d clusters: %s, want %s", clusters, got, want)
 		}
 	}

@@ -11,36 +11,12 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
-	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
 const idIndex = "spec.id"
 
 func idOf(cluster client.Object) []string {
 	return []string{cluster.(*clusterv1alpha1.Cluster).Spec.ID}
-}
-
-// identify checks who has answered a probe. Nothing runs against a cluster that is another Cluster's: two agents
-// would each take the other's copies for their own.
-func (m *monitor) identify(ctx context.Context, cluster *clusterv1alpha1.Cluster, id string) (probe.Health, error) {
-	if id != cluster.Spec.ID && cluster.Spec.ID != "" {
-		// What the tasks know is of another cluster.
-		m.stopTasks()
-		m.identified = false
-	}
-	var problem string
-	if m.identities != nil {
-		var err error
-		if problem, err = m.identities.claim(ctx, cluster, id); err != nil {
-			return probe.Health{}, err
-		}
-	} else if id != cluster.Spec.ID && cluster.Spec.ID != "" {
-		problem = fmt.Sprintf("The agent reaches another cluster (id %s) than the one that was registered. Unregister it, and register it again.", id)
-	}
-	if m.identified = problem == ""; !m.identified {
-		return probe.Health{Reason: probe.ReasonWrongMember, Message: problem}, nil
-	}
-	return probe.Healthy, nil
 }
 
 // identities keeps each Push cluster's spec.id that of the member which it reaches.
@@ -52,7 +28,7 @@ type identities struct {
 	changing sync.Mutex
 }
 
-// claim gives a Cluster this id, also in the argument, or says why it cannot have it.
+// claim stores this id in a Cluster, and in the argument, or says why the Cluster cannot have it.
 func (i *identities) claim(ctx context.Context, cluster *clusterv1alpha1.Cluster, id string) (problem string, err error) {
 	if id == i.hubID {
 		return "The address is that of the hub itself.", nil

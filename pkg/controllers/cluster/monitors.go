@@ -8,35 +8,13 @@ import (
 	"k8s.io/klog/v2"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/monitor"
 )
 
-// task is a goroutine that can be ended and waited for. A nil task is one that does not run.
-type task struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-}
-
-func startTask(ctx context.Context, run func(context.Context)) *task {
-	ctx, cancel := context.WithCancel(ctx)
-	t := &task{cancel: cancel, done: make(chan struct{})}
-	go func() {
-		defer close(t.done)
-		run(ctx)
-	}()
-	return t
-}
-
-func (t *task) stop() {
-	if t != nil {
-		t.cancel()
-		<-t.done
-	}
-}
-
-// monitors runs one monitor for each Push cluster, and one listener for each Pull cluster. Calls about one cluster come one at a time.
+// monitors runs one monitor for each Push cluster, and one heartbeatChecker for each Pull cluster. Calls about one cluster come one at a time.
 type monitors struct {
 	hub        hub
-	opts       Options
+	opts       monitor.Options
 	hooks      Hooks
 	identities *identities
 
@@ -46,7 +24,7 @@ type monitors struct {
 }
 
 type runningMonitor struct {
-	*task
+	*monitor.Task
 	wake       func()
 	uid        types.UID
 	mode       clusterv1alpha1.SyncMode
@@ -61,10 +39,10 @@ func (m *monitors) Start(ctx context.Context) error {
 	defer m.mu.Unlock()
 	m.closed = true
 	for _, running := range m.running {
-		running.cancel()
+		running.Cancel()
 	}
 	for _, running := range m.running {
-		running.stop()
+		running.Stop()
 	}
 	return nil
 }
@@ -72,8 +50,8 @@ func (m *monitors) Start(ctx context.Context) error {
 // sync starts or stops the cluster's monitor, or tells it that the spec or the training label has changed.
 func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 	if running := m.get(cluster.Name); running != nil && running.uid == cluster.UID && running.mode == cluster.Spec.SyncMode {
-		if running.generation != cluster.Generation || running.trainer != wantsTrainer(cluster) {
-			running.generation, running.trainer = cluster.Generation, wantsTrainer(cluster)
+		if running.generation != cluster.Generation || running.trainer != monitor.WantsTrainer(cluster) {
+			running.generation, running.trainer = cluster.Generation, monitor.WantsTrainer(cluster)
 			running.wake()
 		}
 		return
@@ -87,14 +65,16 @@ func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 	}
 	// A monitor outlives the reconciliation that starts it.
 	ctx = klog.NewContext(context.WithoutCancel(ctx), klog.Background().WithValues("cluster", cluster.Name))
-	running := &runningMonitor{uid: cluster.UID, mode: cluster.Spec.SyncMode, generation: cluster.Generation, trainer: wantsTrainer(cluster)}
-	if room := m.hooks.Capacity.Cluster(cluster.Name); running.mode == clusterv1alpha1.Pull {
-		listener := &listener{hub: m.hub, opts: m.opts, room: room, beats: m.hooks.Heartbeats, name: cluster.Name, uid: cluster.UID}
-		running.task, running.wake = startTask(ctx, listener.run), func() {}
+	running := &runningMonitor{uid: cluster.UID, mode: cluster.Spec.SyncMode, generation: cluster.Generation, trainer: monitor.WantsTrainer(cluster)}
+	if capacity := m.hooks.Capacity.Cluster(cluster.Name); running.mode == clusterv1alpha1.Pull {
+		checker := &heartbeatChecker{hub: m.hub, opts: m.opts, capacity: capacity, heartbeats: m.hooks.Heartbeats, name: cluster.Name, uid: cluster.UID}
+		running.Task, running.wake = monitor.StartTask(ctx, checker.run), func() {}
 	} else {
-		monitor := newMonitor(m.hub, m.opts, m.hooks, room, cluster)
-		monitor.identities = m.identities
-		running.task, running.wake = startTask(ctx, monitor.run), monitor.wake
+		push := monitor.New(cluster, monitor.Config{
+			Options: m.opts, Client: m.hub.Client, APIReader: m.hub.live, Capacity: capacity,
+			RunAgent: m.hooks.RunAgent, RunTrainer: m.hooks.RunTrainer, ClaimID: m.identities.claim,
+		})
+		running.Task, running.wake = monitor.StartTask(ctx, push.Run), push.Wake
 	}
 	m.running[cluster.Name] = running
 }
@@ -105,7 +85,7 @@ func (m *monitors) stop(name string) {
 	if running == nil {
 		return
 	}
-	running.stop()
+	running.Stop()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.running, name)

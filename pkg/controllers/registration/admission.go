@@ -14,13 +14,13 @@ import (
 
 // Admission returns a plugin that refuses at once the requests that the approver would deny. So a dry run tells
 // whether a member can enrol, and tokens and agents can leave no other request for somebody to approve by mistake.
-func (g *Gate) Admission() admission.ValidationInterface {
-	return plugin{Handler: admission.NewHandler(admission.Create), gate: g}
+func (f *AgentFilter) Admission() admission.ValidationInterface {
+	return plugin{Handler: admission.NewHandler(admission.Create), filter: f}
 }
 
 type plugin struct {
 	*admission.Handler
-	gate *Gate
+	filter *AgentFilter
 }
 
 func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
@@ -37,7 +37,7 @@ func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admissio
 	if !ours(csr) {
 		return nil
 	}
-	hub := p.gate.hub.Load()
+	hub := p.filter.hub.Load()
 	if hub == nil {
 		return errStarting
 	}

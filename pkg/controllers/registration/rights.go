@@ -25,7 +25,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
-	"github.com/flotilla-federation/flotilla/pkg/members/pull"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
 
 const (
@@ -57,7 +57,7 @@ func tokenGrant() grant {
 
 func agentGrants(cluster string) []grant {
 	agent := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: bootstrap.UserName(cluster)}
-	clusterWide, works, lease := pull.Permissions(cluster)
+	clusterWide, works, lease := protocol.Permissions(cluster)
 	// RBAC cannot limit a creation to one name. Admission does.
 	clusterWide = append(clusterWide, csrRule(csrResource, nil, "create"), csrRule(csrResource, []string{agent.Name}, "get", "delete"))
 	name := rolePrefix + cluster + ":agent"

@@ -12,11 +12,8 @@ import (
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
 )
 
@@ -87,10 +84,14 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 		return lead(ctx)
 	}
 	e.peers = &peers{roots: c.Roots, certificate: c.Certificate}
-	lock, err := e.newLock(c)
+	config := rest.CopyConfig(c.Loopback)
+	// An attempt that goes to a hung member of etcd must leave time for others.
+	config.Timeout = e.options.RenewDeadline / 3
+	lease, err := newLeaseLock(config, LeaseNamespace, LeaseName, c.Address)
 	if err != nil {
 		return err
 	}
+	lock := &lock{Interface: lease, election: e}
 	reaching, stop := context.WithCancel(ctx)
 	defer stop()
 	go e.reachLeader(reaching)
@@ -152,19 +153,4 @@ func (e *Election) campaign(ctx context.Context, lock *lock, rival func(holder s
 	withdraw()
 	<-withdrawn
 	return err
-}
-
-func (e *Election) newLock(c Candidate) (*lock, error) {
-	config := rest.CopyConfig(c.Loopback)
-	// An attempt that goes to a hung member of etcd must leave time for others.
-	config.Timeout = e.options.RenewDeadline / 3
-	client, err := coordinationv1.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return &lock{election: e, Interface: &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: LeaseNamespace, Name: LeaseName},
-		Client:     client,
-		LockConfig: resourcelock.ResourceLockConfig{Identity: c.Address + "_" + string(uuid.NewUUID())},
-	}}, nil
 }

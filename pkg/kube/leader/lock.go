@@ -4,11 +4,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/util/retry"
 )
+
+// NewLeaseLock returns a lock for TakeTurns, with an identity of its own.
+func NewLeaseLock(config *rest.Config, namespace, name string) (resourcelock.Interface, error) {
+	host, _ := os.Hostname() // It only helps a reader to find the holder.
+	return newLeaseLock(config, namespace, name, host)
+}
+
+func newLeaseLock(config *rest.Config, namespace, name, host string) (resourcelock.Interface, error) {
+	client, err := coordinationv1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Client:     client,
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+	}, nil
+}
 
 // lock tells an Election what client-go's elector reads and writes. The elector alone would not do: after a pause it
 // goes on leading for another renew deadline. One goroutine uses it at a time.

@@ -1,4 +1,4 @@
-package cluster
+package monitor
 
 import (
 	"time"
@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
-// probeResult is one look at a member.
+// probeResult is the outcome of one probe of a member.
 type probeResult struct {
 	probe.Health
 	start, end time.Time
@@ -20,11 +20,11 @@ type probeResult struct {
 
 // readiness turns probes into a Ready condition that a short outage, or a short recovery, does not flip.
 type readiness struct {
-	// ready and health are what the condition says. The zero value has seen no probe, and believes the first.
+	// ready and health are what the condition says. The zero value has seen no probe, and takes the result of the first at once.
 	ready  bool
 	health probe.Health
 	// fellFromReady is set while a success has to last for the threshold. A member that was never Ready, or whose
-	// connection has been repaired, has nothing to make up for.
+	// connection has been repaired, turns Ready at once.
 	fellFromReady bool
 	// contradicted is the time since which every probe has disagreed with ready.
 	contradicted time.Time
@@ -60,7 +60,7 @@ func (r readiness) after(p probeResult, opts Options) readiness {
 	var threshold time.Duration
 	switch {
 	case p.Reason == probe.ReasonWrongMember:
-		// This is no passing fault.
+		// This is not a transient failure, so it counts at once.
 	case r.ready:
 		threshold = opts.FailureThreshold
 	case r.fellFromReady:

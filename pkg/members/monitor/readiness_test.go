@@ -1,4 +1,4 @@
-package cluster
+package monitor
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
-func TestReadiness(t *testing.T) {
+func TestAChangeOfHealthMustLastBeforeReadyFlips(t *testing.T) {
 	opts := Options{StatusPeriod: 10 * time.Second, FailureThreshold: 30 * time.Second, SuccessThreshold: 20 * time.Second}
 	// A step is a probe that passes (+), passes at the last moment (s), is refused (-) or times out (h).
 	// Step c changes the connection.

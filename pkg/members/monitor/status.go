@@ -1,4 +1,4 @@
-package cluster
+package monitor
 
 import (
 	"strings"
@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
-// observation is what one round learned of a member. What it did not learn is nil.
+// observation is what one sync learned about a member. What it did not learn is nil.
 type observation struct {
 	ready   metav1.Condition
 	apis    *probe.APIs

@@ -1,4 +1,4 @@
-package pull
+package protocol
 
 import (
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -18,18 +18,18 @@ func Permissions(cluster string) (clusterWide, works, lease []rbacv1.PolicyRule)
 	clusterWide = []rbacv1.PolicyRule{
 		rule(clusterGroup, own, "clusters", "get"),
 		rule(clusterGroup, own, "clusters/status", "patch"),
-		rule(clusterGroup, own, "clusters/agent", "get"),
-		rule(clusterGroup, own, "clusters/heartbeat", "update"),
-		rule(clusterGroup, own, "clusters/inventory", "update"),
-		rule(clusterGroup, own, "clusters/warning", "update"),
-		rule(clusterGroup, own, "clusters/unnamed", "update"),
-		rule(clusterGroup, own, "clusters/reports", "update"),
+		rule(clusterGroup, own, "clusters/"+SubresourceAgent, "get"),
+		rule(clusterGroup, own, "clusters/"+SubresourceHeartbeat, "update"),
+		rule(clusterGroup, own, "clusters/"+SubresourceInventory, "update"),
+		rule(clusterGroup, own, "clusters/"+SubresourceWarning, "update"),
+		rule(clusterGroup, own, "clusters/"+SubresourceUnnamed, "update"),
+		rule(clusterGroup, own, "clusters/"+SubresourceReports, "update"),
 	}
 	works = []rbacv1.PolicyRule{
 		rule(workGroup, nil, "works", "get", "list", "watch"),
 		rule(workGroup, nil, "works/status", "get", "update"),
-		rule(workGroup, nil, "works/rules", "get"),
-		rule(workGroup, nil, "works/defaulted", "get"),
+		rule(workGroup, nil, "works/"+SubresourceRules, "get"),
+		rule(workGroup, nil, "works/"+SubresourceDefaulted, "get"),
 	}
 	return clusterWide, works, []rbacv1.PolicyRule{rule(coordinationv1.GroupName, own, "leases", "get", "patch")}
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
-// holdings lets the Works that a source has stand for a list, where the hub says that they are that list. Only the
-// reflector changes their content, and it does not between asking and hearing that. An older hub always sends a list.
+// holdings skips a relist when the hub confirms that the cached Works are current. Only the reflector changes their
+// content, and it does not do so between the request and the confirmation.
 type holdings struct {
 	source *source
-	// confirmed is the last version for which the hub has said so.
+	// confirmed is the last version for which the hub has confirmed that.
 	confirmed atomic.Value
 }
 
-// sum returns the value of works.HoldingParameter.
+// sum returns the value of workstore.HoldingParameter.
 func (h *holdings) sum() string {
 	h.source.mu.RLock()
 	defer h.source.mu.RUnlock()
@@ -28,20 +28,20 @@ func (h *holdings) sum() string {
 	return workstore.Holding(fingerprints)
 }
 
-// noting reads a watch's bookmarks on their way to the reflector, which keeps their annotations from its store.
-func (h *holdings) noting(w watch.Interface) watch.Interface {
-	return drained{watch.Filter(w, func(event watch.Event) (watch.Event, bool) {
-		if mark, ok := event.Object.(*workv1alpha1.Work); ok && event.Type == watch.Bookmark && mark.Annotations[workstore.UnchangedAnnotation] == "true" {
-			h.confirmed.Store(mark.ResourceVersion)
+// observe reads a watch's bookmarks before the reflector does, which would not pass their annotations to its store.
+func (h *holdings) observe(w watch.Interface) watch.Interface {
+	return drainingWatch{watch.Filter(w, func(event watch.Event) (watch.Event, bool) {
+		if bookmark, ok := event.Object.(*workv1alpha1.Work); ok && event.Type == watch.Bookmark && bookmark.Annotations[workstore.UnchangedAnnotation] == "true" {
+			h.confirmed.Store(bookmark.ResourceVersion)
 		}
 		return event, true
 	})}
 }
 
-// drained frees the goroutine of a watch.Filter, which would wait for ever to hand on an event.
-type drained struct{ watch.Interface }
+// drainingWatch frees the goroutine of a watch.Filter, which would otherwise block for ever on sending an event.
+type drainingWatch struct{ watch.Interface }
 
-func (d drained) Stop() {
+func (d drainingWatch) Stop() {
 	d.Interface.Stop()
 	for open := true; open; {
 		_, open = <-d.ResultChan()

@@ -13,7 +13,7 @@ import (
 )
 
 func TestHeldWorksStandOnlyForTheListThatTheHubLeftOut(t *testing.T) {
-	in, key := intake{newSource(nil), t.Context(), func() {}}, object.Key{Kind: "Secret", Name: "a"}
+	in, key := reflectorStore{newSource(nil), t.Context(), func() {}}, object.Key{Kind: "Secret", Name: "a"}
 	replace := func(version string, list ...any) {
 		t.Helper()
 		if err := in.Replace(list, version); err != nil {
@@ -31,7 +31,7 @@ func TestHeldWorksStandOnlyForTheListThatTheHubLeftOut(t *testing.T) {
 	before := in.Get(key)
 
 	hub := watch.NewFake()
-	w := in.held.noting(hub)
+	w := in.held.observe(hub)
 	hub.Action(watch.Bookmark, &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "9", Annotations: map[string]string{workstore.UnchangedAnnotation: "true"}}})
 	w.Stop()
 	replace("9")

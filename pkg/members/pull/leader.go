@@ -53,8 +53,8 @@ func (l *leadership) current() (context.Context, leader.Fence, <-chan struct{}) 
 	return l.term, l.fence, nil
 }
 
-// during calls work in each term, and cancels it at the term's end, until ctx ends or work returns by itself.
-func (l *leadership) during(ctx context.Context, work func(context.Context, leader.Fence)) {
+// whileLeading calls work in each term, and cancels it at the term's end, until ctx ends or work returns on its own.
+func (l *leadership) whileLeading(ctx context.Context, work func(context.Context, leader.Fence)) {
 	for ctx.Err() == nil {
 		term, fence, next := l.current()
 		if term == nil {

@@ -7,40 +7,41 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 )
 
 const (
 	// A burst of changes shares one inventory. After each, the agent waits in proportion to its size.
-	gathering       = 50 * time.Millisecond
+	debounce        = 50 * time.Millisecond
 	shortestPause   = 200 * time.Millisecond
 	longestPause    = 30 * time.Second
 	pausePerByte    = time.Second / (256 << 10)
 	pendingWarnings = 64
 )
 
-// relay keeps the hub's count of the member's room up to date, and passes on warnings.
+// relay sends the hub the member's available capacity, and warnings.
 type relay struct {
-	hub     *hubClient
-	room    *capacity.Cluster
-	changed <-chan struct{}
+	hub      *protocol.Client
+	capacity *capacity.Cluster
+	changed  <-chan struct{}
 	// sent is the digest of the inventory that the hub is believed to hold. lost receives if it does not.
 	sent     atomic.Value
 	lost     chan struct{}
-	warnings chan warning
+	warnings chan protocol.Warning
 }
 
-func newRelay(hub *hubClient) *relay {
-	r := &relay{hub: hub, lost: make(chan struct{}, 1), warnings: make(chan warning, pendingWarnings)}
-	r.room, r.changed = capacity.NewRelay()
+func newRelay(hub *protocol.Client) *relay {
+	r := &relay{hub: hub, lost: make(chan struct{}, 1), warnings: make(chan protocol.Warning, pendingWarnings)}
+	r.capacity, r.changed = capacity.NewRelay()
 	r.sent.Store("")
 	return r
 }
 
-// hubHolds takes the digest from a briefing. One that has crossed with an inventory costs a second sending.
-func (r *relay) hubHolds(digest string) {
+// observeHubInventory takes the digest from the answer to a heartbeat. If that raced with an inventory, it is sent twice.
+func (r *relay) observeHubInventory(digest string) {
 	if r.sent.Load() != digest {
-		nudge(r.lost)
+		signal(r.lost)
 	}
 }
 
@@ -52,18 +53,18 @@ func (r *relay) sendInventories(ctx context.Context) {
 		case <-r.lost:
 			r.sent.Store("")
 		case <-r.changed:
-			sleep(ctx, gathering, nil)
+			sleep(ctx, debounce, nil)
 		}
 		var size int
-		_ = persist(ctx, "send its inventory", func() error {
-			encoded, err := r.room.Inventory()
+		_ = retry(ctx, "send its inventory", func() error {
+			encoded, err := r.capacity.Inventory()
 			digest := capacity.DigestOf(encoded)
 			if encoded == nil || digest == r.sent.Load() {
 				return err
 			}
 			size = len(encoded)
-			if err = r.hub.putInventory(ctx, encoded); err != nil {
-				// It may have arrived all the same.
+			if err = r.hub.PutInventory(ctx, encoded); err != nil {
+				// The hub may have received it anyway.
 				digest = ""
 			}
 			r.sent.Store(digest)
@@ -78,7 +79,7 @@ func (r *relay) sendInventories(ctx context.Context) {
 // warn never blocks. Its callers have logged the warning, so one that the hub does not get is not lost.
 func (r *relay) warn(reason, message string) {
 	select {
-	case r.warnings <- warning{Reason: reason, Message: shortened(message)}:
+	case r.warnings <- protocol.Warning{Reason: reason, Message: protocol.Truncate(message)}:
 	default:
 	}
 }
@@ -89,7 +90,7 @@ func (r *relay) sendWarnings(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case w := <-r.warnings:
-			if err := r.hub.putWarning(ctx, w); err != nil {
+			if err := r.hub.PutWarning(ctx, w); err != nil {
 				klog.FromContext(ctx).V(2).Info("Cannot pass a warning to the hub", "reason", w.Reason, "err", err)
 			}
 		}

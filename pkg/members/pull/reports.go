@@ -11,18 +11,11 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent"
-)
-
-// After a batch that was not full, the agent lets the next one gather for some multiple of the time that it took, or as the
-// hub asks.
-const (
-	shortestGap = 100 * time.Millisecond
-	longestGap  = 5 * time.Second
-	gapFactor   = 4
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
 
 // Report implements agent.Source. Generations begin again when a hub restarts, so a report is tied to a resource
-// version: otherwise it could pass for one about content that the agent has not seen.
+// version: otherwise it could be taken for a report on content that the agent has not seen.
 func (s *source) Report(_ context.Context, key object.Key, about *workv1alpha1.Work, status workv1alpha1.WorkStatus) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -31,66 +24,66 @@ func (s *source) Report(_ context.Context, key object.Key, about *workv1alpha1.W
 		return nil
 	}
 	e.reported = &status
-	s.enlist(key, e)
+	s.enqueue(key, e)
 	return nil
 }
 
-func (s *source) enlist(key object.Key, e *entry) {
+func (s *source) enqueue(key object.Key, e *entry) {
 	if e.unsent {
 		return
 	}
-	line := &s.news
+	queue := &s.changes
 	if e.repeated {
-		line = &s.repeats
+		queue = &s.repeats
 	} else {
-		nudge(s.urgent)
+		signal(s.urgent)
 	}
-	e.unsent, *line = true, append(*line, key)
-	nudge(s.due)
+	e.unsent, *queue = true, append(*queue, key)
+	signal(s.due)
 }
 
-// line returns the reports whose turn it is.
-func (s *source) line() *[]object.Key {
-	if len(s.news) > 0 {
-		return &s.news
+// queue returns the queue to take from next. Changes have priority over repeats.
+func (s *source) queue() *[]object.Key {
+	if len(s.changes) > 0 {
+		return &s.changes
 	}
 	return &s.repeats
 }
 
-// sent is a report on its way.
-type sent struct {
+// sentReport is a report in a batch that is in flight.
+type sentReport struct {
 	key      object.Key
 	about    *workv1alpha1.Work
 	status   *workv1alpha1.WorkStatus
 	repeated bool
 }
 
-// take returns the oldest reports that fit in a batch, news first, also encoded, and whether any are left.
-func (s *source) take() (taken []sent, reports []json.RawMessage, more bool) {
+// take returns the oldest reports that fit in a batch, both as they are and encoded, and whether any are left.
+func (s *source) take() (taken []sentReport, reports []json.RawMessage, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for size := 0; len(*s.line()) > 0 && len(reports) < maxReports; *s.line() = (*s.line())[1:] {
-		key := (*s.line())[0]
+	for size := 0; len(*s.queue()) > 0 && len(reports) < protocol.MaxReports; *s.queue() = (*s.queue())[1:] {
+		key := (*s.queue())[0]
 		e := s.entries[key]
 		if e == nil || !e.unsent {
 			continue
 		}
-		encoded, err := json.Marshal(report{Name: e.work.Name, ResourceVersion: e.work.ResourceVersion, Status: *e.reported})
-		if size += len(encoded); size > maxBatchBytes/2 && len(reports) > 0 {
+		encoded, err := json.Marshal(protocol.Report{Name: e.work.Name, ResourceVersion: e.work.ResourceVersion, Status: *e.reported})
+		if size += len(encoded); size > protocol.MaxBatchBytes/2 && len(reports) > 0 {
 			break
 		}
-		one := sent{key, e.work, e.reported, e.repeated}
+		one := sentReport{key, e.work, e.reported, e.repeated}
 		if e.unsent, e.repeated = false, false; err != nil {
 			klog.ErrorS(nil, "Cannot encode a report", "work", e.work.Name)
 			continue
 		}
 		taken, reports = append(taken, one), append(reports, encoded)
 	}
-	return taken, reports, len(*s.line()) > 0
+	return taken, reports, len(*s.queue()) > 0
 }
 
-// putBack is for a batch that did not arrive. A Work that has been replaced since gets a new report anyway.
-func (s *source) putBack(taken []sent) {
+// requeue queues the reports of a failed batch again. A Work that has been replaced since gets a new report anyway.
+func (s *source) requeue(taken []sentReport) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, one := range taken {
@@ -98,24 +91,24 @@ func (s *source) putBack(taken []sent) {
 			if !e.unsent && e.reported == one.status {
 				e.repeated = one.repeated
 			}
-			s.enlist(one.key, e)
+			s.enqueue(one.key, e)
 		}
 	}
 }
 
-// arrived gives each Work the status that the hub has taken, as the watch does not.
-func (s *source) arrived(taken []sent, refused map[string]string) {
+// markSent stores in each Work the status that the hub has accepted, because the watch leaves that update out.
+func (s *source) markSent(taken []sentReport, rejected map[string]string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, one := range taken {
-		if e := s.entries[one.key]; e != nil && e.work == one.about && refused[e.work.Name] == "" {
+		if e := s.entries[one.key]; e != nil && e.work == one.about && rejected[e.work.Name] == "" {
 			e.work = new(*e.work)
 			e.work.Status = *one.status
 		}
 	}
 }
 
-// interruption returns what ends the gap after the next batch early: news do, if that batch has only repeats.
+// interruption returns a channel that ends the wait after the next batch early. A change does so if that batch has only repeats.
 func (s *source) interruption() <-chan struct{} {
 	select {
 	case <-s.urgent:
@@ -127,10 +120,10 @@ func (s *source) interruption() <-chan struct{} {
 
 // sendReports sends one batch at a time, until ctx ends.
 func (s *source) sendReports(ctx context.Context) {
-	attempts := retries{what: "report on its Works"}
+	attempts := retrier{what: "report on its Works"}
 	for ctx.Err() == nil {
-		// The mark is read first, so that it is never that of a list which is newer than the reports.
-		reporter, interrupt := s.watches.reporter(), s.interruption()
+		// The id is read first, so that it never belongs to a list that is newer than the reports.
+		reporter, interrupt := s.echoes.reporter(), s.interruption()
 		taken, reports, more := s.take()
 		if len(reports) == 0 {
 			select {
@@ -140,26 +133,26 @@ func (s *source) sendReports(ctx context.Context) {
 			continue
 		}
 		start := time.Now()
-		answer, err := s.hub.putReports(ctx, batch{Reports: reports, Reporter: reporter})
+		result, err := s.hub.PutReports(ctx, reports, reporter)
 		if err != nil {
 			if !apierrors.IsTooManyRequests(err) {
-				s.watches.doubt(reporter)
+				s.echoes.restartWatch(reporter)
 			}
-			s.putBack(taken)
-			sleep(ctx, attempts.failed(ctx, err, lastRetry), nil)
+			s.requeue(taken)
+			sleep(ctx, attempts.failed(ctx, err, longestRetry), nil)
 			continue
 		}
 		attempts.succeeded(ctx)
-		s.arrived(taken, answer.Refused)
-		for name, why := range answer.Refused {
+		s.markSent(taken, result.Rejected)
+		for name, why := range result.Rejected {
 			klog.FromContext(ctx).Info("The hub has refused a report", "work", name, "cause", why)
 		}
 		if !more {
 			select {
 			case <-ctx.Done():
 			case <-interrupt:
-				nudge(s.urgent)
-			case <-time.After(min(max(gapFactor*time.Since(start), shortestGap, answer.Gap.Duration), longestGap)):
+				signal(s.urgent)
+			case <-time.After(result.Delay(time.Since(start))):
 			}
 		}
 	}

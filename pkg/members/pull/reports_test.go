@@ -9,10 +9,11 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
 
 func TestBatchesHoldEachLatestReportOnce(t *testing.T) {
-	in := intake{newSource(nil), t.Context(), func() {}}
+	in := reflectorStore{newSource(nil), t.Context(), func() {}}
 	tell := func(i int, generation int64, text string) {
 		t.Helper()
 		key := object.Key{Kind: "Secret", Name: fmt.Sprint(i)}
@@ -25,33 +26,33 @@ func TestBatchesHoldEachLatestReportOnce(t *testing.T) {
 			}
 		}
 	}
-	expect := func(count int, first string, wantMore bool) []sent {
+	expect := func(count int, first string, wantMore bool) []sentReport {
 		t.Helper()
 		keys, reports, more := in.take()
-		var got report
+		var got protocol.Report
 		if len(reports) != count || more != wantMore || json.Unmarshal(reports[0], &got) != nil || got.Status.Withdrawn != first {
 			t.Fatalf("took %d reports, the first %.20q, with more %t", len(reports), got.Status.Withdrawn, more)
 		}
 		return keys
 	}
-	for i := range maxReports + 3 {
+	for i := range protocol.MaxReports + 3 {
 		tell(i, 1, "old")
 	}
 	tell(0, 1, "new")
 	tell(1, 2, "") // Its report is on content that has been replaced.
-	expect(maxReports, "new", true)
-	in.putBack(expect(2, "old", false))
+	expect(protocol.MaxReports, "new", true)
+	in.requeue(expect(2, "old", false))
 	expect(2, "old", false)
 
-	large := strings.Repeat("x", maxBatchBytes/3)
+	large := strings.Repeat("x", protocol.MaxBatchBytes/3)
 	tell(0, 1, large)
 	tell(2, 1, large)
 	expect(1, large, true)
 	expect(1, large, false)
 }
 
-func TestNewsOvertakeTheReportsThatAListRepeats(t *testing.T) {
-	in := intake{newSource(nil), t.Context(), func() {}}
+func TestChangesOvertakeTheReportsThatAListRepeats(t *testing.T) {
+	in := reflectorStore{newSource(nil), t.Context(), func() {}}
 	old, fresh := object.Key{Kind: "Secret", Name: "old"}, object.Key{Kind: "Secret", Name: "fresh"}
 	if err := in.Replace([]any{served(named(old.Name), 1, ""), served(named(fresh.Name), 1, "")}, ""); err != nil {
 		t.Fatal(err)
@@ -68,40 +69,40 @@ func TestNewsOvertakeTheReportsThatAListRepeats(t *testing.T) {
 	if len(taken) != 2 || taken[0].key != fresh {
 		t.Fatalf("took %v", taken)
 	}
-	in.arrived(taken[:1], nil)
-	in.arrived(taken[1:], map[string]string{in.Get(old).Name: "invalid"})
+	in.markSent(taken[:1], nil)
+	in.markSent(taken[1:], map[string]string{in.Get(old).Name: "invalid"})
 	if one, other := in.Get(fresh).Status.Withdrawn, in.Get(old).Status.Withdrawn; one != "taken" || other != "" {
 		t.Errorf("the Works have the statuses %q and %q", one, other)
 	}
 }
 
-func TestARepeatThatFailsStaysBehindNews(t *testing.T) {
+func TestARepeatThatFailsStaysBehindChanges(t *testing.T) {
 	s := newSource(nil)
-	enlist := func(name string, repeated bool) {
+	enqueue := func(name string, repeated bool) {
 		key := object.Key{Name: name}
 		s.entries[key] = &entry{work: &workv1alpha1.Work{}, reported: &workv1alpha1.WorkStatus{}, repeated: repeated}
-		s.enlist(key, s.entries[key])
+		s.enqueue(key, s.entries[key])
 	}
-	enlist("old", true)
+	enqueue("old", true)
 	failed, _, _ := s.take()
-	s.putBack(failed)
-	enlist("fresh", false)
+	s.requeue(failed)
+	enqueue("fresh", false)
 	if taken, _, _ := s.take(); len(taken) != 2 || taken[0].key.Name != "fresh" {
 		t.Errorf("took %v", taken)
 	}
 }
 
-func TestNewsEndOnlyTheGapAfterABatchOfRepeats(t *testing.T) {
+func TestChangesEndOnlyTheGapAfterABatchOfRepeats(t *testing.T) {
 	s := newSource(nil)
-	s.enlist(object.Key{Name: "old"}, &entry{repeated: true})
+	s.enqueue(object.Key{Name: "old"}, &entry{repeated: true})
 	interrupt := s.interruption()
 	if interrupt == nil || len(interrupt) > 0 {
 		t.Fatal("the gap after a repeat cannot end early, or ends at once")
 	}
-	if s.enlist(object.Key{Name: "fresh"}, &entry{}); len(interrupt) == 0 {
-		t.Error("news did not end the gap")
+	if s.enqueue(object.Key{Name: "fresh"}, &entry{}); len(interrupt) == 0 {
+		t.Error("a change did not end the gap")
 	}
 	if s.interruption() != nil {
-		t.Error("the gap after news can end early")
+		t.Error("the gap after a change can end early")
 	}
 }

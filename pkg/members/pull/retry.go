@@ -2,6 +2,7 @@ package pull
 
 import (
 	"context"
+	"math"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,46 +13,53 @@ import (
 )
 
 const (
-	firstRetry = 500 * time.Millisecond
-	lastRetry  = 5 * time.Second
+	firstRetry   = 500 * time.Millisecond
+	longestRetry = 5 * time.Second
 )
 
-// retries paces the attempts at one thing, and logs a lasting failure once.
-type retries struct {
+// backoff returns delays that double from first to limit. Jitter makes each up to twice as long.
+func backoff(first, limit time.Duration) *wait.Backoff {
+	return &wait.Backoff{Duration: min(first, limit), Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: limit}
+}
+
+// retrier backs off between the attempts at one operation, and logs a lasting failure once.
+type retrier struct {
 	// what completes "The agent cannot".
-	what   string
-	delay  time.Duration
-	logged string
+	what    string
+	backoff *wait.Backoff
+	logged  string
 }
 
 // failed returns how long to wait, which is at most longest unless the server has asked for more.
-func (r *retries) failed(ctx context.Context, err error, longest time.Duration) time.Duration {
+func (r *retrier) failed(ctx context.Context, err error, longest time.Duration) time.Duration {
 	if cause := probe.Cause(err); cause != r.logged && ctx.Err() == nil {
 		r.logged = cause
 		klog.FromContext(ctx).Info("The agent cannot "+r.what+", and will try again", "cause", cause)
 	}
-	r.delay = min(max(2*r.delay, firstRetry), longest)
+	if r.backoff == nil || r.backoff.Cap != longest/2 {
+		r.backoff = backoff(firstRetry/2, longest/2)
+	}
 	asked, _ := apierrors.SuggestsClientDelay(err)
-	return max(wait.Jitter(r.delay/2, 1), time.Duration(asked)*time.Second)
+	return max(r.backoff.Step(), time.Duration(asked)*time.Second)
 }
 
-func (r *retries) succeeded(ctx context.Context) {
+func (r *retrier) succeeded(ctx context.Context) {
 	if r.logged != "" {
 		klog.FromContext(ctx).Info("The agent can " + r.what + " again")
 	}
-	r.delay, r.logged = 0, ""
+	r.backoff, r.logged = nil, ""
 }
 
-// persist calls attempt until it succeeds. It fails only when ctx ends.
-func persist(ctx context.Context, what string, attempt func() error) error {
-	r := retries{what: what}
+// retry calls attempt until it succeeds. It fails only when ctx ends.
+func retry(ctx context.Context, what string, attempt func() error) error {
+	r := retrier{what: what}
 	for ctx.Err() == nil {
 		err := attempt()
 		if err == nil {
 			r.succeeded(ctx)
 			return nil
 		}
-		sleep(ctx, r.failed(ctx, err, lastRetry), nil)
+		sleep(ctx, r.failed(ctx, err, longestRetry), nil)
 	}
 	return ctx.Err()
 }
@@ -65,8 +73,8 @@ func sleep(ctx context.Context, duration time.Duration, woken <-chan struct{}) {
 	}
 }
 
-// nudge never blocks. c must have room for one value.
-func nudge(c chan<- struct{}) {
+// signal never blocks. c must have a buffer of one.
+func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"sync"
@@ -18,11 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
 
 // subscription has at most one subscriber.
@@ -36,27 +37,27 @@ func (s *subscription[T]) Subscribe(changed func(T)) (cancel func()) {
 	return func() { s.changed.Store(nil) }
 }
 
-func (s *subscription[T]) tell(what T) {
+func (s *subscription[T]) notify(what T) {
 	if changed := s.changed.Load(); changed != nil {
 		(*changed)(what)
 	}
 }
 
-// source is an agent.Source that a stock reflector keeps. It takes each list in one step, as an informer's queue would
+// source is an agent.Source that a reflector fills. It stores each list in one step, which an informer's queue would
 // not: an agent that saw a terminating Namespace before the Works in it might delete what is to be preserved.
 type source struct {
 	subscription[object.Key]
-	hub     *hubClient
-	kinds   *kinds
-	watches quietWatches
-	held    *holdings
+	hub    *protocol.Client
+	kinds  *kinds
+	echoes echoFilter
+	held   *holdings
 
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
-	// news and repeats hold the entries whose report has yet to go, and due is nudged when there are any.
-	news, repeats []object.Key
-	due           chan struct{}
-	// urgent holds a value if news have been enlisted since the last batch was begun.
+	// changes and repeats queue the entries whose report has not been sent, and due is signalled when there are any.
+	changes, repeats []object.Key
+	due              chan struct{}
+	// urgent holds a value if a change has been queued since the last batch was begun.
 	urgent chan struct{}
 }
 
@@ -64,24 +65,23 @@ type entry struct {
 	work *workv1alpha1.Work
 	// reported is the last status that the agent gave for this manifest, whether or not it arrived.
 	reported *workv1alpha1.WorkStatus
-	// unsent is set while that waits for a batch.
+	// unsent is set while that status waits for a batch.
 	unsent bool
-	// repeated is set until a Work that a new list has brought unchanged has been reported again.
+	// repeated is set until a Work that was unchanged in a new list has been reported again.
 	repeated bool
 }
 
-func newSource(hub *hubClient) *source {
+func newSource(hub *protocol.Client) *source {
 	s := &source{hub: hub, kinds: newKinds(hub), entries: map[object.Key]*entry{}, due: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 	s.held = &holdings{source: s}
 	return s
 }
 
-// run follows the Works until ctx ends, and calls listed after each complete list. While it cannot, it keeps what it
-// has, and tries again at least once in two periods.
+// run lists and watches the Works until ctx ends, and calls listed after each complete list. While the hub is
+// unavailable it keeps its cache, and retries at least once in two periods.
 func (s *source) run(ctx context.Context, period time.Duration, listed func()) {
-	quiet := s.watches.of(s.hub.works, s.hub.namespace, s.held)
-	backoff := wait.Backoff{Duration: min(period, firstRetry), Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: period}
-	cache.NewReflectorWithOptions(quiet, &workv1alpha1.Work{}, intake{s, ctx, listed}, cache.ReflectorOptions{Name: "Works", Backoff: &backoff}).RunWithContext(ctx)
+	options := cache.ReflectorOptions{Name: "Works", Backoff: backoff(firstRetry, period)}
+	cache.NewReflectorWithOptions(s.echoes.listWatch(s.hub, s.held), &workv1alpha1.Work{}, reflectorStore{s, ctx, listed}, options).RunWithContext(ctx)
 }
 
 // Get implements agent.Source.
@@ -106,11 +106,25 @@ func (s *source) defaulted(ctx context.Context, manifest *unstructured.Unstructu
 	if work == nil {
 		return false, errors.New("the Work is gone")
 	}
-	return s.hub.defaulted(ctx, work.Name, path)
+	return s.hub.GetDefaulted(ctx, work.Name, path)
+}
+
+// stillDue fails unless the hub has this terminating Work now, however far the watch is behind.
+func (s *source) stillDue(ctx context.Context, work *workv1alpha1.Work) error {
+	now, err := s.hub.GetWork(ctx, work.Name)
+	if err != nil {
+		return err
+	}
+	const token = flotillav1alpha1.WithdrawalAnnotation
+	if now.UID != work.UID || now.DeletionTimestamp == nil || now.Annotations[token] != work.Annotations[token] ||
+		ptr.Deref(now.Spec.PreserveResourcesOnDeletion, false) != ptr.Deref(work.Spec.PreserveResourcesOnDeletion, false) {
+		return errors.New("the Work has changed")
+	}
+	return nil
 }
 
 // set stores a Work from the watch, and reports whether it is more than the echo of the agent's last report.
-func (s *source) set(key object.Key, work *workv1alpha1.Work) (news bool) {
+func (s *source) set(key object.Key, work *workv1alpha1.Work) (changed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.entries[key]
@@ -118,62 +132,62 @@ func (s *source) set(key object.Key, work *workv1alpha1.Work) (news bool) {
 		s.entries[key] = &entry{work: work}
 		return true
 	}
-	// The agent knows a manifest by its address.
+	// The agent compares manifests by pointer, so an unchanged one keeps its address.
 	work.Spec, e.work = e.work.Spec, work
 	return e.reported == nil || !equality.Semantic.DeepEqual(e.reported, &work.Status)
 }
 
-// intake is the reflector's store. The reflector's calls have no context of their own.
-type intake struct {
+// reflectorStore adapts a source to the reflector, whose calls have no context of their own.
+type reflectorStore struct {
 	*source
 	ctx    context.Context
 	listed func()
 }
 
-func (in intake) Add(obj any) error { return in.Update(obj) }
-func (intake) Resync() error        { return nil }
+func (s reflectorStore) Add(obj any) error { return s.Update(obj) }
+func (reflectorStore) Resync() error       { return nil }
 
-func (in intake) Update(obj any) error {
-	key, work, err := decoded(obj)
-	if err == nil && in.kinds.learn(in.ctx, work) && in.set(key, work) {
-		in.tell(key)
+func (s reflectorStore) Update(obj any) error {
+	key, work, err := decodeWork(obj)
+	if err == nil && s.kinds.load(s.ctx, work) && s.set(key, work) {
+		s.notify(key)
 	}
 	return err
 }
 
-func (in intake) Delete(obj any) error {
-	key, _, err := decoded(obj)
+func (s reflectorStore) Delete(obj any) error {
+	key, _, err := decodeWork(obj)
 	if err != nil {
 		return err
 	}
-	in.mu.Lock()
-	delete(in.entries, key)
-	in.mu.Unlock()
-	in.tell(key)
+	s.mu.Lock()
+	delete(s.entries, key)
+	s.mu.Unlock()
+	s.notify(key)
 	return nil
 }
 
-// Replace has the agent look at every Work, since a hub that has restarted has lost the reports.
-func (in intake) Replace(list []any, version string) error {
+// Replace has the agent sync every Work, since a hub that has restarted has lost the reports.
+func (s reflectorStore) Replace(list []any, version string) error {
 	if len(list) == 0 {
-		list = in.held.confirmedAt(version)
+		list = s.held.confirmedAt(version)
 	}
-	in.kinds.doubt()
+	s.kinds.invalidate()
 	entries := make(map[object.Key]*entry, len(list))
 	for _, obj := range list {
-		key, work, err := decoded(obj)
+		key, work, err := decodeWork(obj)
 		if err != nil {
 			return err
 		}
-		if in.kinds.learn(in.ctx, work) {
+		if s.kinds.load(s.ctx, work) {
 			entries[key] = &entry{work: work}
 		}
 	}
-	if err := in.ctx.Err(); err != nil {
+	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	in.mu.Lock()
-	before := in.entries
+	s.mu.Lock()
+	before := s.entries
 	// What has changed goes first. The rest only has to be reported again.
 	var changed []object.Key
 	unchanged := sets.New[schema.GroupKind]()
@@ -184,33 +198,33 @@ func (in intake) Replace(list []any, version string) error {
 			changed = append(changed, key)
 		}
 	}
-	in.entries = entries
-	in.mu.Unlock()
-	in.watches.listed()
+	s.entries = entries
+	s.mu.Unlock()
+	s.echoes.listed()
 	for key := range before {
 		if entries[key] == nil {
-			in.tell(key)
+			s.notify(key)
 		}
 	}
 	for _, key := range changed {
-		in.tell(key)
+		s.notify(key)
 	}
 	for kind := range unchanged {
-		in.kinds.tell(kind)
+		s.kinds.notify(kind)
 	}
-	in.listed()
+	s.listed()
 	return nil
 }
 
-// decoded gives a Work the form that it has in the hub's own store.
-func decoded(obj any) (object.Key, *workv1alpha1.Work, error) {
+// decodeWork gives a Work the form that it has in the hub's own store.
+func decodeWork(obj any) (object.Key, *workv1alpha1.Work, error) {
 	work := *obj.(*workv1alpha1.Work)
 	if n := len(work.Spec.Workload.Manifests); n != 1 {
 		return object.Key{}, nil, fmt.Errorf("the Work %s has %d manifests instead of one", work.Name, n)
 	}
 	manifest := &unstructured.Unstructured{}
 	if held, ok := work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured); ok {
-		// It is at a new address all the same, so that no report on the old one passes.
+		// The manifest gets a new address, so that a report on the old one is dropped.
 		manifest.Object = held.Object
 	} else if utiljson.Unmarshal(work.Spec.Workload.Manifests[0].Raw, &manifest.Object) != nil || manifest.GetKind() == "" {
 		// The decoder's error quotes the manifest, which may be a Secret.

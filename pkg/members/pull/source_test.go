@@ -24,12 +24,12 @@ func named(name string) string {
 	return `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "` + name + `"}}`
 }
 
-func TestTheAgentHearsOfAllButItsOwnReports(t *testing.T) {
-	in, key, told := intake{newSource(nil), t.Context(), func() {}}, object.Key{Kind: "Secret", Name: "a"}, 0
+func TestTheAgentIsNotifiedOfAllButItsOwnReports(t *testing.T) {
+	in, key, told := reflectorStore{newSource(nil), t.Context(), func() {}}, object.Key{Kind: "Secret", Name: "a"}, 0
 	in.Subscribe(func(object.Key) { told++ })
-	step := func(name string, work *workv1alpha1.Work, news bool) {
+	step := func(name string, work *workv1alpha1.Work, notified bool) {
 		t.Helper()
-		if told = 0; in.Update(work) != nil || told > 0 != news {
+		if told = 0; in.Update(work) != nil || told > 0 != notified {
 			t.Errorf("%s: told %d times", name, told)
 		}
 	}
@@ -46,7 +46,7 @@ func TestTheAgentHearsOfAllButItsOwnReports(t *testing.T) {
 
 func TestAListIsTakenWholeOrNotAtAll(t *testing.T) {
 	lists := 0
-	in, key := intake{newSource(nil), t.Context(), func() { lists++ }}, object.Key{Kind: "Secret", Name: "a"}
+	in, key := reflectorStore{newSource(nil), t.Context(), func() { lists++ }}, object.Key{Kind: "Secret", Name: "a"}
 	in.Subscribe(func(object.Key) {
 		if keys := in.Keys(); len(keys) != 2 {
 			t.Errorf("the agent was woken with only %v", keys)

@@ -14,7 +14,6 @@ import (
 	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -70,12 +69,15 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	}
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS, config.Burst, config.RateLimiter = Name, qps, burst, nil
-	leases, err := coordinationclient.NewForConfig(config)
+	lock, err := leader.NewLeaseLock(config, metav1.NamespaceSystem, Name)
 	if err != nil {
 		return err
 	}
 	candidate := &trainer{Options: opts, warned: expiring.NewExpiring()}
-	return candidate.whileLeading(ctx, leases, func(ctx context.Context, fence leader.Fence) error {
+	logger := klog.FromContext(ctx).WithValues("lease", lock.Describe())
+	return leader.TakeTurns(ctx, "The training controller", reportingLock{lock, candidate}, func(ctx context.Context, fence leader.Fence) error {
+		logger.Info("The training controller has started")
+		defer logger.Info("The training controller has stopped")
 		// Each term has clients of its own, which send nothing once it is over.
 		t := *candidate
 		return t.run(ctx, fence.Config(config), manifests)

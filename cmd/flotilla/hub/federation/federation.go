@@ -40,11 +40,12 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
 	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
 	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
-	"github.com/flotilla-federation/flotilla/pkg/members/pull"
+	"github.com/flotilla-federation/flotilla/pkg/members/monitor"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/quota"
 	"github.com/flotilla-federation/flotilla/pkg/server/admission"
+	"github.com/flotilla-federation/flotilla/pkg/server/agentapi"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
@@ -55,7 +56,7 @@ const component = "flotilla"
 type Options struct {
 	VerboseEvents bool
 	Disable       feature.List
-	Cluster       cluster.Options
+	Cluster       monitor.Options
 	Failover      failover.Options
 }
 
@@ -77,7 +78,7 @@ type Federation struct {
 	options Options
 	works   *workstore.Store
 	quotas  *quota.Ledger
-	gate    registration.Gate
+	gate    registration.AgentFilter
 	// election says whether this replica is the one that runs the controllers.
 	election *leader.Election
 	list     ListFunc
@@ -86,7 +87,7 @@ type Federation struct {
 	// started is closed once there are clients.
 	started chan struct{}
 	// agents and controller are nil until the controllers are set up.
-	agents     atomic.Pointer[pull.Server]
+	agents     atomic.Pointer[agentapi.Server]
 	controller atomic.Pointer[propagation.Controller]
 }
 

@@ -35,20 +35,20 @@ var (
 	errStarting     = apierrors.NewServiceUnavailable("the hub is still starting")
 )
 
-// Guard lets an agent's certificate through only while its Cluster has the registration that it names, and ends
+// Wrap lets an agent's certificate through only while its Cluster has the registration that it names, and ends
 // its open watches after that. RBAC knows only the user, who is the same for the next member of that name.
-func (g *Gate) Guard(next http.Handler) http.Handler {
+func (f *AgentFilter) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		cluster, registration, isAgent := agentOf(r)
 		if !isAgent {
 			next.ServeHTTP(w, r)
 			return
 		}
-		lasts, err := g.members.admit(cluster, registration)
+		lasts, err := f.members.admit(cluster, registration)
 		if info, known := request.RequestInfoFrom(r.Context()); known && info.Verb == "watch" && errors.Is(err, errStarting) {
 			// Each refusal would double the agent's back-off, and keep edits from its member once the hub is ready.
 			_ = wait.PollUntilContextTimeout(r.Context(), startPoll, longestWait, false, func(context.Context) (bool, error) {
-				lasts, err = g.members.admit(cluster, registration)
+				lasts, err = f.members.admit(cluster, registration)
 				return !errors.Is(err, errStarting), nil
 			})
 		}

@@ -1,0 +1,29 @@
+package monitor
+
+import "context"
+
+// Task is a goroutine that can be stopped and waited for. A nil Task is one that does not run.
+type Task struct {
+	// Cancel asks the goroutine to return, and does not wait for it.
+	Cancel context.CancelFunc
+	done   chan struct{}
+}
+
+// StartTask calls run in a new goroutine.
+func StartTask(ctx context.Context, run func(context.Context)) *Task {
+	ctx, cancel := context.WithCancel(ctx)
+	t := &Task{Cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(t.done)
+		run(ctx)
+	}()
+	return t
+}
+
+// Stop cancels the goroutine, and waits for it to return.
+func (t *Task) Stop() {
+	if t != nil {
+		t.Cancel()
+		<-t.done
+	}
+}
