@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -150,7 +151,10 @@ func (d *dependencies) bound(key object.Key, b *binding.Binding) {
 	}
 	state, rendered := dependency.State{Binding: b, Withdrawal: d.c.withdrawals.Get(key)}, last != nil && last.binding == b
 	if rendered {
-		state.Held = d.held(key)
+		state.Held, state.Works = d.held(key), d.c.Works.Of(key)
+		state.Dependencies = func(manifest *unstructured.Unstructured) ([]interpreter.Dependency, error) {
+			return d.c.kinds.rules(manifest.GroupVersionKind()).Dependencies(manifest)
+		}
 		if !d.c.shadow {
 			state.Rolling = func() sets.Set[string] { return d.rolling(key, b) }
 		}

@@ -32,6 +32,8 @@ type Need struct {
 	// Name is empty if Selector is set.
 	Name     string
 	Selector labels.Selector
+	// clusters is set if only the copies on these have the need, because overrides have changed them.
+	clusters sets.Set[string]
 }
 
 // Key returns the key of a named need.

@@ -5,12 +5,15 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
@@ -45,6 +48,9 @@ type State struct {
 	// Rolling, if set, returns the clusters that may still run pods of an earlier version. It is called only if that
 	// version may have had other needs.
 	Rolling func() sets.Set[string]
+	// Works are the binding's, once they have been rendered. Dependencies reads the manifest of one that has overrides.
+	Works        []*workv1alpha1.Work
+	Dependencies func(*unstructured.Unstructured) ([]interpreter.Dependency, error)
 }
 
 // Change says whose Requirement may be different after an update.
@@ -153,13 +159,16 @@ func (x *Index) Rolling(key object.Key) bool {
 	return f != nil && f.parents[key] != nil && f.parents[key].rolling
 }
 
-// outgrew reports whether some object lists a parent that does not ask for it by name.
+// outgrew reports whether some object lists a parent that does not ask for it by name, or not on all the listed clusters.
 func (f *family) outgrew(p *parent) bool {
 	if p.Annotation == "" {
 		return false
 	}
 	for dependent := range f.dependents[p.name] {
-		if !slices.ContainsFunc(p.Needs, func(need Need) bool { return need.Key(p.key.Namespace) == dependent }) {
+		at := slices.IndexFunc(p.Needs, func(need Need) bool { return need.Key(p.key.Namespace) == dependent })
+		if at < 0 || fromOverride(p.Needs[at]) && slices.ContainsFunc(f.entries[dependent], func(entry workv1alpha2.BindingSnapshot) bool {
+			return entry.Name == p.name && !p.Needs[at].clusters.IsSuperset(clustersOf(entry))
+		}) {
 			return true
 		}
 	}

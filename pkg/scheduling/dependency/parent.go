@@ -62,14 +62,18 @@ func parentOf(key object.Key, state State, previous *parent) *parent {
 	}
 	switch {
 	case annotation == "":
+		return p
 	case previous != nil && previous.Annotation == annotation:
-		p.Declaration = previous.Declaration
+		if p.Declaration = previous.Declaration; slices.ContainsFunc(p.Needs, fromOverride) {
+			p.Needs = slices.DeleteFunc(slices.Clone(p.Needs), fromOverride)
+		}
 	default:
 		var err error
 		if p.Declaration, err = parse(key, annotation); err != nil {
 			p.held = p.wanted
 		}
 	}
+	p.addOverridden(state)
 	return p
 }
 
@@ -97,17 +101,21 @@ func (p *parent) names() []string {
 	return []string{p.name}
 }
 
-// needs reports whether it asks for an object. Where the labels are unknown, any selector of the kind does.
-func (p *parent) needs(target Target) bool {
-	return slices.ContainsFunc(p.Needs, func(need Need) bool {
+// needs reports whether it asks for an object, and on which clusters. Where the labels are unknown, any selector of the
+// kind does.
+func (p *parent) needs(target Target) (clusters sets.Set[string], needed bool) {
+	for _, need := range p.Needs {
 		switch {
 		case need.Kind.GroupKind() != target.Key.GroupKind():
-			return false
-		case need.Selector == nil:
-			return need.Name == target.Key.Name
+		case need.Selector == nil && need.Name != target.Key.Name:
+		case need.Selector != nil && !target.Unknown && !need.Selector.Matches(labels.Set(target.Labels)):
+		case fromOverride(need):
+			clusters, needed = clusters.Union(need.clusters), true
+		default:
+			return p.wanted, true
 		}
-		return target.Unknown || need.Selector.Matches(labels.Set(target.Labels))
-	})
+	}
+	return clusters, needed
 }
 
 // sameDemand reports whether two states of a parent, either of which may be nil, ask for the same in the same clusters.
@@ -115,7 +123,7 @@ func sameDemand(a, b *parent) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Annotation == b.Annotation && a.name == b.name && a.id == b.id && a.wanted.Equal(b.wanted)
+	return a.Annotation == b.Annotation && a.name == b.name && a.id == b.id && a.wanted.Equal(b.wanted) && sameOverridden(a, b)
 }
 
 func same(a, b *parent) bool {

@@ -84,8 +84,9 @@ func (x *Index) Require(target Target) Requirement {
 	anyOfKind.Name = ""
 	for key := range f.byNeed[target.Key].Union(f.byNeed[anyOfKind]) {
 		p := f.parents[key]
-		if was, isListed := listed[p.name]; key != target.Key && p.needs(target) && (isListed || !target.Unknown) {
-			r.follow(p, f.grounded(p, target.Key).Union(was.Intersection(p.held)))
+		clusters, needed := p.needs(target)
+		if was, isListed := listed[p.name]; key != target.Key && needed && (isListed || !target.Unknown) {
+			r.follow(p, f.grounded(p, target.Key).Intersection(clusters).Union(was.Intersection(p.held)))
 			delete(listed, p.name)
 		}
 	}
