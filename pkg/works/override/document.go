@@ -19,16 +19,19 @@ var (
 	errNotYAML = errors.New("it does not hold valid YAML")
 )
 
+// removedFunc is told of each value that a patch removes from a document. It may be nil.
+type removedFunc func(path string, value any)
+
 // patchJSON returns the patched text as compact JSON. Numbers keep their digits.
-func patchJSON(text string, patches []policyv1alpha1.DocumentPatch, left *allowance) (string, error) {
-	document, err := patchDocument(text, patches, left)
+func patchJSON(text string, patches []policyv1alpha1.DocumentPatch, left *allowance, removed removedFunc) (string, error) {
+	document, err := patchDocument(text, patches, left, removed)
 	if err != nil {
 		return "", err
 	}
 	return encode(document)
 }
 
-func patchDocument(text string, patches []policyv1alpha1.DocumentPatch, left *allowance) (any, error) {
+func patchDocument(text string, patches []policyv1alpha1.DocumentPatch, left *allowance, removed removedFunc) (any, error) {
 	var document any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
@@ -43,6 +46,10 @@ func patchDocument(text string, patches []policyv1alpha1.DocumentPatch, left *al
 		}
 		if err != nil {
 			return nil, err
+		}
+		if removed != nil && p.Operator == policyv1alpha1.OperatorRemove {
+			gone, _ := get(document, p.SubPath)
+			removed(p.SubPath, gone)
 		}
 		if document, err = patch(document, p.Operator, p.SubPath, value); err != nil {
 			return nil, err
@@ -62,12 +69,12 @@ func encode(document any) (string, error) {
 }
 
 // patchYAML returns the patched text with sorted keys and no comments.
-func patchYAML(text string, patches []policyv1alpha1.DocumentPatch, left *allowance) (string, error) {
+func patchYAML(text string, patches []policyv1alpha1.DocumentPatch, left *allowance, removed removedFunc) (string, error) {
 	text, err := onlyDocument(text, left)
 	if err != nil {
 		return "", err
 	}
-	document, err := patchDocument(text, patches, left)
+	document, err := patchDocument(text, patches, left, removed)
 	if err != nil {
 		return "", err
 	}

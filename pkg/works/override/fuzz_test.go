@@ -136,15 +136,15 @@ func FuzzDocument(f *testing.F) {
 		patches := []policyv1alpha1.DocumentPatch{{Operator: policyv1alpha1.OperatorAdd, SubPath: path, Value: apiextensionsv1.JSON{Raw: []byte(raw)}}}
 		// An escape takes at most ten bytes for one.
 		most := 10 * (budget + len(text) + len(path))
-		if out, err := patchJSON(text, patches, new(allowance(budget))); err == nil {
+		if out, err := patchJSON(text, patches, new(allowance(budget)), nil); err == nil {
 			if !json.Valid([]byte(out)) || len(out) > most {
 				t.Fatalf("JSON %q becomes %q", text, out)
 			}
-			if again, err := patchJSON(out, nil, new(allowance(maxText))); err != nil || again != out {
+			if again, err := patchJSON(out, nil, new(allowance(maxText)), nil); err != nil || again != out {
 				t.Fatalf("JSON %q is read back as %q (%v)", out, again, err)
 			}
 		}
-		if out, err := patchYAML(text, patches, new(allowance(budget))); err == nil {
+		if out, err := patchYAML(text, patches, new(allowance(budget)), nil); err == nil {
 			if _, err := onlyDocument(out, new(allowance(maxText))); err != nil || len(out) > most {
 				t.Fatalf("YAML %q becomes %q (%v)", text, out, err)
 			}

@@ -129,7 +129,7 @@ func (r Rules) Apply(manifest *unstructured.Unstructured, target Target) (*unstr
 	}
 	left := allowance(maxText)
 	defer func() { target.Budget.spend(maxText - int(left)) }()
-	edited := draft{original: manifest, target: target, content: manifest.Object, left: &left, removed: map[string][]any{}}
+	edited := draft{original: manifest, target: target, content: manifest.Object, left: &left, removed: map[location][]any{}}
 	// before is the copy as the present policy got it.
 	before := edited
 	for i, rule := range r.Applied {

@@ -37,9 +37,21 @@ type draft struct {
 	content  map[string]any
 	// left is shared by all rules of the copy.
 	left *allowance
-	// removed holds what cluster-wide rules have taken out, by the operation's path. wide is set while one applies.
-	removed map[string][]any
+	// removed holds what cluster-wide rules have taken out, by the operation's location. wide is set while one applies.
+	removed map[location][]any
 	wide    bool
+}
+
+// location is a path in the object or, if field is set, in the document that this field holds.
+type location struct{ field, path string }
+
+// onRemove returns the function that records removals from the object, or from the document in a field.
+func (d *draft) onRemove(field string) removedFunc {
+	return func(path string, value any) {
+		if at := (location{field, path}); d.wide {
+			d.removed[at] = append(d.removed[at], value)
+		}
+	}
 }
 
 // Count returns how many operations the overriders hold.
@@ -215,9 +227,9 @@ func (d *draft) metadata(path string, o policyv1alpha1.MapOverrider) error {
 func (d *draft) field(o policyv1alpha1.FieldOverrider) error {
 	return d.rewrite(o.FieldPath, func(text string) (string, error) {
 		if len(o.YAML) > 0 {
-			return patchYAML(text, o.YAML, d.left)
+			return patchYAML(text, o.YAML, d.left, d.onRemove(o.FieldPath))
 		}
-		return patchJSON(text, o.JSON, d.left)
+		return patchJSON(text, o.JSON, d.left, d.onRemove(o.FieldPath))
 	})
 }
 
@@ -229,9 +241,9 @@ func (d *draft) plaintext(o policyv1alpha1.PlaintextOverrider) error {
 	if err != nil {
 		return err
 	}
-	if d.wide && o.Operator == policyv1alpha1.OperatorRemove {
+	if o.Operator == policyv1alpha1.OperatorRemove {
 		gone, _ := get(d.content, o.Path)
-		d.removed[o.Path] = append(d.removed[o.Path], gone)
+		d.onRemove("")(o.Path, gone)
 	}
 	return d.patch(o.Operator, o.Path, value)
 }

@@ -83,7 +83,7 @@ func (d *draft) effects(o *policyv1alpha1.Overriders) (all []effect) {
 	each("annotationsOverrider", len(o.AnnotationsOverrider), func(i int) bool { return d.showsMetadata(annotationsPath, o.AnnotationsOverrider[i]) })
 	each("fieldOverrider", len(o.FieldOverrider), func(i int) bool { return d.showsField(o.FieldOverrider[i]) })
 	each("plaintext", len(o.Plaintext), func(i int) bool {
-		return d.showsPatch(d.content, policyv1alpha1.DocumentPatch{SubPath: o.Plaintext[i].Path, Operator: o.Plaintext[i].Operator, Value: o.Plaintext[i].Value})
+		return d.showsPatch("", d.content, policyv1alpha1.DocumentPatch{SubPath: o.Plaintext[i].Path, Operator: o.Plaintext[i].Operator, Value: o.Plaintext[i].Value})
 	})
 	return all
 }
@@ -158,12 +158,12 @@ func (d *draft) showsField(o policyv1alpha1.FieldOverrider) bool {
 	if err != nil {
 		return false
 	}
-	document, err := patchDocument(text, nil, d.left)
-	return err == nil && !slices.ContainsFunc(slices.Concat(o.JSON, o.YAML), func(p policyv1alpha1.DocumentPatch) bool { return !d.showsPatch(document, p) })
+	document, err := patchDocument(text, nil, d.left, nil)
+	return err == nil && !slices.ContainsFunc(slices.Concat(o.JSON, o.YAML), func(p policyv1alpha1.DocumentPatch) bool { return !d.showsPatch(o.FieldPath, document, p) })
 }
 
-// showsPatch finds an item of a list wherever it has moved to.
-func (d *draft) showsPatch(document any, p policyv1alpha1.DocumentPatch) bool {
+// showsPatch finds an item of a list wherever it has moved to. field is empty if the document is the object itself.
+func (d *draft) showsPatch(field string, document any, p policyv1alpha1.DocumentPatch) bool {
 	wanted, err := decode(p.Value)
 	if cmp.Or(err, d.left.spend(len(p.Value.Raw)+copyCost(document, p.SubPath))) != nil {
 		return false
@@ -175,7 +175,7 @@ func (d *draft) showsPatch(document any, p policyv1alpha1.DocumentPatch) bool {
 			return slices.ContainsFunc(items, func(item any) bool { return includes(item, value, extensible || removes) })
 		}
 		if removes {
-			return !slices.ContainsFunc(d.removed[p.SubPath], has)
+			return !slices.ContainsFunc(d.removed[location{field, p.SubPath}], has)
 		}
 		return has(wanted)
 	}

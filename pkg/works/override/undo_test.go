@@ -14,7 +14,11 @@ func TestATenantCannotUndoAClusterWideRule(t *testing.T) {
 		argument = `argsOverrider: [{containerName: app, operator: add, value: [-safe]}]`
 		sidecar  = `plaintext: [{path: ` + podContainers + `/-, operator: add, value: {name: audit}}]`
 		setting  = `fieldOverrider: [{fieldPath: /stringData/json, json: [{subPath: /z, operator: replace, value: 1}]}]`
+		unlisted = `fieldOverrider: [{fieldPath: /stringData/yaml, yaml: [{subPath: /a/0, operator: remove}]}]`
 	)
+	listed := func(item string) string {
+		return `fieldOverrider: [{fieldPath: /stringData/yaml, yaml: [{subPath: /a/-, operator: add, value: ` + item + `}]}]`
+	}
 	plain := func(operator, path, value string) string {
 		return `plaintext: [{operator: ` + operator + `, path: ` + path + `, value: ` + value + `}]`
 	}
@@ -43,6 +47,9 @@ func TestATenantCannotUndoAClusterWideRule(t *testing.T) {
 		"an item it had removed":   {web, `plaintext: [{operator: remove, path: ` + app + `/args/1}]`, plain("add", app+"/args/-", "-x"), true},
 		"another item":             {web, `plaintext: [{operator: remove, path: ` + app + `/args/1}]`, plain("add", app+"/args/-", "-y"), false},
 		"the document":             {secret, setting, plain("replace", "/stringData/json", `'{"z":2}'`), true},
+		"an item of its list":      {secret, unlisted, listed("hunter2"), true},
+		"the same by a new text":   {secret, unlisted, plain("replace", "/stringData/yaml", `"a: [x, hunter2]"`), true},
+		"another item of its list": {secret, unlisted, listed("other"), false},
 		"another of its settings":  {secret, setting, `fieldOverrider: [{fieldPath: /stringData/json, json: [{subPath: /y, operator: add, value: 2}]}]`, false},
 	} {
 		wide, own := policyOf(t, "", "wide", "overriders: {"+c.wide+"}"), policyOf(t, "shop", "own", "overriders: {"+c.own+"}")
