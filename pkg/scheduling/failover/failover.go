@@ -53,7 +53,7 @@ type Input struct {
 }
 
 func (s Input) need(name string) Need {
-	if cluster := s.member(name); cluster != nil && s.Need != nil {
+	if cluster := s.serving(name); cluster != nil && s.Need != nil {
 		return s.Need(cluster)
 	}
 	return Unneeded

@@ -2,10 +2,13 @@ package failover
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
@@ -56,7 +59,7 @@ func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Inp
 	var tasks []Task
 	for _, was := range before {
 		share, stays := shares[was.Name]
-		if stays && (share >= was.Replicas || !gains || !binding.Divided(b) || direct || s.Autoscaled) || s.member(was.Name) == nil ||
+		if stays && (share >= was.Replicas || !gains || !binding.Divided(b) || direct || s.Autoscaled) || s.serving(was.Name) == nil ||
 			slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == was.Name }) {
 			continue
 		}
@@ -92,6 +95,21 @@ func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Inp
 // KeptForWorkloads reports whether a task keeps a copy only for the workloads beside it.
 func KeptForWorkloads(task Task) bool {
 	return binding.IsMove(task) && ptr.Equal(task.GracePeriodSeconds, new(int32(0)))
+}
+
+// unjoinGrace bounds how long a cluster that leaves the fleet serves until its copies are replaced. It is half of the
+// time that karmadactl unjoin waits by default.
+const unjoinGrace = 30 * time.Second
+
+// serving returns a cluster that a move can keep its copy on, or nil. Unlike member, it includes one that has just
+// begun to leave the fleet, unless that is not ready or keeps all its copies anyway.
+func (s Input) serving(name string) *clusterv1alpha1.Cluster {
+	cluster := s.Clusters[name]
+	if cluster != nil && cluster.DeletionTimestamp != nil && (!cluster.IsReady() ||
+		cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true" || !s.Now.Before(cluster.DeletionTimestamp.Add(unjoinGrace))) {
+		return nil
+	}
+	return cluster
 }
 
 // serves reports whether a copy may be answering requests that its replacement cannot answer from the start.

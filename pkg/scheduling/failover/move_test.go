@@ -21,6 +21,8 @@ func TestMakeBeforeBreak(t *testing.T) {
 			w.Copies[name] = Copy{Health: health, Current: true, Status: &runtime.RawExtension{Raw: []byte(raw)}}
 		}
 	}
+	unjoin := func(w *world) { w.Clusters["a"].DeletionTimestamp = &metav1.Time{Time: w.Now} }
+	unjoining := []step{{all(deployment, weights(1, 1), healthy("a", "b")), "a2 b2"}, {unjoin, "b4 a:Gracefully"}}
 	onA := step{all(deployment, on("a"), healthy("a")), "a4"}
 	play(t, map[string][]step{
 		"the old copy serves until the new one is healthy": {
@@ -29,7 +31,9 @@ func TestMakeBeforeBreak(t *testing.T) {
 		"or the grace period ends": {
 			onA, {on("b"), "b4 a:Gracefully"}, {all(unhealthy("b"), after(10*minute-second)), "b4 a:Gracefully"}, {after(second), "b4"},
 		},
-		"but not while there is no new copy": {onA, {on("b"), "b4 a:Gracefully"}, {after(hour), "b4 a:Gracefully"}},
+		"but not while there is no new copy":         {onA, {on("b"), "b4 a:Gracefully"}, {after(hour), "b4 a:Gracefully"}},
+		"a cluster that leaves the fleet serves too": append(unjoining, step{unhealthy("b"), "b4 a:Gracefully"}, step{healthy("b"), "b4"}),
+		"but not for long":                           append(unjoining, step{all(unhealthy("b"), after(unjoinGrace)), "b4"}),
 		"one ready pod is worth keeping": {
 			onA, {all(status("a", workv1alpha1.Unhealthy, `{"readyReplicas":1}`), on("b")), "b4 a:Gracefully"},
 		},

@@ -45,6 +45,9 @@ func FinishTasks(b, rendered *binding.Binding, s Input, decision *placement.Deci
 				}
 			}
 		}
+		if cluster := s.serving(task.FromCluster); cluster != nil && cluster.DeletionTimestamp != nil {
+			next = sooner(next, cluster.DeletionTimestamp.Add(unjoinGrace))
+		}
 		kept = append(kept, task)
 	}
 	b.Spec.GracefulEvictionTasks = kept
@@ -110,6 +113,9 @@ func reachesMember(b *binding.Binding, s Input) bool {
 // abandoned reports whether a kept copy must go, replaced or not, because a user has said so.
 func abandoned(task Task, b *binding.Binding, s Input, scheduled bool) bool {
 	cluster := s.member(task.FromCluster)
+	if binding.IsMove(task) {
+		cluster = s.serving(task.FromCluster)
+	}
 	switch {
 	case binding.PurgesDirectly(task):
 		return s.Clusters[task.FromCluster] == nil && len(task.PreservedLabelState) == 0
