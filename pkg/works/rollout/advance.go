@@ -258,6 +258,10 @@ func (r *run) judge(unhealthy []string) bool {
 // release gives the latest revision to the next batch of a stage. A batch costs one write, where a window that moved
 // on with each cluster would cost one for each.
 func (r *run) release(behind []string, stage int) {
+	if why := unknownExclusion(r.rules[stage], r.Clusters); why != "" {
+		r.Phase, r.HealthySince, r.Message = workv1alpha2.RolloutProgressing, nil, "it waits, as "+why
+		return
+	}
 	if limit := r.rules[stage].MaxConcurrent; limit != nil {
 		behind = behind[:min(len(behind), max(1, scaled(limit, len(r.Stages[stage].Clusters), true)))]
 	}

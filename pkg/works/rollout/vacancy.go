@@ -9,7 +9,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// EmptyStageWarning says that a stage selects no Cluster of the fleet, and why if it can. It is empty if the stage selects one.
+// EmptyStageWarning says why a rollout waits at a stage: it selects no Cluster of the fleet, or excludes a name that
+// none has. Otherwise it is empty.
 func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
 	if stage.Clusters == nil {
 		return ""
@@ -17,7 +18,7 @@ func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alph
 	var names []string
 	for _, cluster := range fleet {
 		if placement.Selects(stage.Clusters, cluster) {
-			return ""
+			return unknownExclusion(stage, fleet)
 		}
 		names = append(names, cluster.Name)
 	}
@@ -26,4 +27,22 @@ func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alph
 		why += ": " + clusternames.NotFoundMessage(stage.Clusters.ClusterNames[at], names)
 	}
 	return why
+}
+
+// unknownExclusion says that a stage excludes a name which no Cluster has, or nothing. If that is a misspelling, the
+// stage selects the very cluster that it was to spare.
+func unknownExclusion(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
+	if stage.Clusters == nil || len(stage.Clusters.Exclude) == 0 {
+		return ""
+	}
+	names := make([]string, len(fleet))
+	for i, cluster := range fleet {
+		names[i] = cluster.Name
+	}
+	for _, name := range stage.Clusters.Exclude {
+		if !slices.Contains(names, name) {
+			return "the stage's exclude may be misspelt: " + clusternames.NotFoundMessage(name, names)
+		}
+	}
+	return ""
 }
