@@ -37,6 +37,9 @@ type Queue struct {
 	turns        [2]list.List
 	ready, taken int
 	stopped      bool
+	// lastTaken is the value of taken when Stalled last saw progress, at lastProgress.
+	lastTaken    int
+	lastProgress time.Time
 }
 
 var _ priorityqueue.PriorityQueue[object.Key] = (*Queue)(nil)
@@ -249,6 +252,20 @@ func (q *Queue) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.ready
+}
+
+// Stalled reports whether objects have been waiting, and no worker has taken any, since a call at least so long ago.
+func (q *Queue) Stalled(limit time.Duration) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.ready == 0 {
+		q.lastProgress = time.Time{}
+		return false
+	}
+	if q.taken != q.lastTaken || q.lastProgress.IsZero() {
+		q.lastTaken, q.lastProgress = q.taken, time.Now()
+	}
+	return time.Since(q.lastProgress) >= limit
 }
 
 // ShutDown makes every Get return.

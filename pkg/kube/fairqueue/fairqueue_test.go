@@ -113,3 +113,26 @@ func TestDelaysAndRepeats(t *testing.T) {
 		expect(0, "a1", "once that worker is done")
 	})
 }
+
+func TestStalledOnlyWhileObjectsWaitAndNoneIsTaken(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue(2)
+		for _, step := range []struct {
+			name    string
+			do      func()
+			stalled bool
+		}{
+			{"idle", func() {}, false},
+			{"work has just arrived", func() { q.AddWithOpts(later, keys("a1 b1 c1")...) }, false},
+			{"a long backlog moves", func() { q.Get() }, false},
+			{"and takes the last worker", func() { q.Get() }, false},
+			{"both hang", func() {}, true},
+			{"one returns", func() { q.Done(keys("a1")[0]); q.Get() }, false},
+		} {
+			time.Sleep(time.Minute)
+			if step.do(); q.Stalled(time.Minute) != step.stalled {
+				t.Errorf("%s: want stalled to be %t", step.name, step.stalled)
+			}
+		}
+	})
+}
