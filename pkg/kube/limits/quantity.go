@@ -31,6 +31,13 @@ func CostlyQuantity(text string) bool {
 	return text != "" && strings.IndexByte("+-.0123456789eE", text[0]) >= 0 && (len(text) > maxQuantityLength || hugeExponent.MatchString(text))
 }
 
+// HugeExponent reports whether a text is a number with an exponent of more than two digits. Unlike CostlyQuantity it
+// suits a text that may be no quantity at all, such as a message or a hash.
+func HugeExponent(text string) bool {
+	text = strings.TrimSpace(text)
+	return CostlyQuantity(text) && hugeExponent.MatchString(text) && strings.Trim(text[strings.IndexAny(text, "eE")+1:], "+-0123456789") == ""
+}
+
 func errQuantity(where string) error {
 	return fmt.Errorf("%.200s is a quantity of more than %d characters, or with an exponent of more than two digits", where, maxQuantityLength)
 }

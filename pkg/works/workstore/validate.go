@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -22,13 +21,10 @@ const (
 	maxWithdrawn  = 1024
 )
 
-var (
-	// withQuantities are the kinds in whose status the hub parses quantities, which takes as long as an exponent is large.
-	withQuantities = []schema.GroupKind{
-		{Kind: "Pod"}, {Kind: "PersistentVolumeClaim"}, {Kind: "ResourceQuota"}, {Group: "autoscaling", Kind: "HorizontalPodAutoscaler"},
-	}
-	hugeExponent = regexp.MustCompile(`^[\s\pZ\x{85}\v]*[-+]?[\d.]*[eE][-+]?\d{4,}[\s\pZ\x{85}\v]*$`)
-)
+// withQuantities are the kinds in whose status the hub parses quantities, which takes as long as an exponent is large.
+var withQuantities = []schema.GroupKind{
+	{Kind: "Pod"}, {Kind: "PersistentVolumeClaim"}, {Kind: "ResourceQuota"}, {Group: "autoscaling", Kind: "HorizontalPodAutoscaler"},
+}
 
 // ValidateStatus keeps out what a binding's schema would refuse once the status is aggregated into it.
 func ValidateStatus(of schema.GroupKind, status workv1alpha1.WorkStatus) field.ErrorList {
@@ -60,7 +56,7 @@ func ValidateStatus(of schema.GroupKind, status workv1alpha1.WorkStatus) field.E
 		} else if manifest.Status != nil && limits.EncodedDepth(manifest.Status.Raw) > limits.MaxStatusDepth {
 			problems = append(problems, field.Invalid(manifests.Index(i).Child("status"), field.OmitValueType{}, fmt.Sprintf("is nested more than %d levels deep", limits.MaxStatusDepth)))
 		} else if manifest.Status != nil && slices.Contains(withQuantities, of) && hasHugeExponent(manifest.Status.Raw) {
-			problems = append(problems, field.Invalid(manifests.Index(i).Child("status"), field.OmitValueType{}, "has a quantity with an exponent of more than three digits"))
+			problems = append(problems, field.Invalid(manifests.Index(i).Child("status"), field.OmitValueType{}, "has a quantity with an exponent of more than two digits"))
 		}
 	}
 	return problems
@@ -75,7 +71,7 @@ func hasHugeExponent(raw []byte) bool {
 		if err != nil {
 			return false
 		}
-		if hugeExponent.MatchString(fmt.Sprint(token)) {
+		if limits.HugeExponent(fmt.Sprint(token)) {
 			return true
 		}
 	}
