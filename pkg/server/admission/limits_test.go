@@ -28,6 +28,12 @@ func TestLimits(t *testing.T) {
 	}
 	placement := func(text string) string { return clusterPolicy(pods + ", placement: {" + text + "}") }
 	preserving := policy(pods + ", failover: {cluster: {statePreservation: {rules: [%s]}}}")
+	// padding returns the values that make that placement n bytes of JSON.
+	padding := func(n int) string {
+		n -= len(`{"clusterAffinity":{"labelSelector":{"matchExpressions":[{"key":"k","operator":"In","values":["a"]}]}}}`)
+		item := strings.Repeat("a", 47) + ","
+		return strings.Repeat(item, n/50) + strings.Repeat("a", 1+n%50)
+	}
 	quota := func(spec string) string { return quotaText("namespace: shop, name: budget", spec) }
 
 	for _, test := range []struct {
@@ -47,6 +53,7 @@ func TestLimits(t *testing.T) {
 		{64, placement("clusterAffinity: {labelSelector: {matchLabels: {%s}}}"), items("k#: v")},
 		{64, placement("clusterAffinity: {fieldSelector: {matchExpressions: [%s]}}"), items("{key: zone, operator: In, values: [a]}")},
 		{5000, placement("clusterAffinity: {clusterNames: [%s]}"), items("c#")},
+		{512 << 10, placement("clusterAffinity: {labelSelector: {matchExpressions: [{key: k, operator: In, values: [%s]}]}}"), padding},
 		{64, preserving, items("{aliasLabelName: a#, jsonPath: '{.a}'}")},
 		{256, fmt.Sprintf(preserving, "{aliasLabelName: a, jsonPath: %s}"), letters},
 		{500, overrideHead + "{resourceSelectors: [%s]}}", items("{apiVersion: v1, kind: Pod}")},

@@ -24,6 +24,8 @@ import (
 // searchTime bounds the look into a namespace, since an aggregated API may hang.
 const searchTime = 10 * time.Second
 
+var oneProtected = metav1.ListOptions{LabelSelector: policyv1alpha1.DeletionProtectedLabel + "=" + policyv1alpha1.ProtectedAlways, Limit: 1}
+
 // Protected returns the plugin that refuses to delete a CRD or a Namespace which has a protected object. The API server
 // would delete the first one's with no admission. The second would never end, and its object would lose all that it uses.
 func Protected(loopback func() (*rest.Config, error)) admission.Interface {
@@ -63,12 +65,16 @@ func (p protected) validateNamespace(ctx context.Context, a admission.Attributes
 	if err != nil {
 		return err
 	}
+	objects, err := metadata.NewForConfig(config)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
 	served, _ := kinds.ServerPreferredNamespacedResourcesWithContext(ctx)
 	resources, _ := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
 	for resource := range resources {
-		if found, err := p.list(ctx, resource, namespace); err == nil && len(found.Items) > 0 {
+		if found, err := objects.Resource(resource).Namespace(namespace).List(ctx, oneProtected); err == nil && len(found.Items) > 0 {
 			return admission.NewForbidden(a, fmt.Errorf("what is in it would go with it, and %s/%s has the label %s",
 				resource.GroupResource(), found.Items[0].Name, policyv1alpha1.DeletionProtectedLabel))
 		}
@@ -91,7 +97,16 @@ func (p protected) validateDefinition(ctx context.Context, a admission.Attribute
 	if resource.Version == "" || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 		return nil
 	}
-	found, err := p.list(ctx, resource, metav1.NamespaceAll)
+	config, err := p.loopback()
+	if err != nil {
+		return err
+	}
+	// It lists by the resource, since a client's mapper may not know a new kind yet.
+	objects, err := metadata.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	found, err := objects.Resource(resource).List(ctx, oneProtected)
 	if err != nil {
 		return apierrors.NewServiceUnavailable(fmt.Sprintf("cannot tell whether an object of %s is protected: %v", crd.Name, err))
 	}
@@ -99,17 +114,4 @@ func (p protected) validateDefinition(ctx context.Context, a admission.Attribute
 		return admission.NewForbidden(a, fmt.Errorf("its objects would go with it, and some have the label %s", policyv1alpha1.DeletionProtectedLabel))
 	}
 	return nil
-}
-
-// list goes by the resource, since a client's mapper may not know a new kind yet.
-func (p protected) list(ctx context.Context, resource schema.GroupVersionResource, namespace string) (*metav1.PartialObjectMetadataList, error) {
-	config, err := p.loopback()
-	if err != nil {
-		return nil, err
-	}
-	client, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: policyv1alpha1.DeletionProtectedLabel + "=" + policyv1alpha1.ProtectedAlways, Limit: 1})
 }
