@@ -19,8 +19,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
-// datum is a claim, a volume or a snapshot.
-type datum struct {
+// dataObject is a claim, a volume or a snapshot.
+type dataObject struct {
 	key      object.Key
 	resource remote.Resource
 	meta     *metav1.ObjectMeta
@@ -29,15 +29,17 @@ type datum struct {
 // dataIndex has the data of a namespace, or of the whole member.
 type dataIndex struct {
 	// owned is by the UID of each owner, however distant.
-	owned map[types.UID][]datum
+	owned map[types.UID][]dataObject
 	// orphaned is by the UID of the template whose copy owned it.
-	orphaned map[string][]datum
+	orphaned map[string][]dataObject
+	// labelled is orphaned, and also what has been taken over since.
+	labelled map[string][]dataObject
 	// unknown is set if some owner's own owners could not be read. Such an owner is a custom object.
 	unknown error
 }
 
 func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, error) {
-	index, owners := dataIndex{owned: map[types.UID][]datum{}, orphaned: map[string][]datum{}}, a.client.Owners(namespace)
+	index, owners := dataIndex{owned: map[types.UID][]dataObject{}, orphaned: map[string][]dataObject{}, labelled: map[string][]dataObject{}}, a.client.Owners(namespace)
 	for kind, data := range deletion.DataKinds {
 		if data.ClusterScoped && namespace != metav1.NamespaceAll {
 			continue
@@ -51,9 +53,11 @@ func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, err
 			if meta.DeletionTimestamp != nil {
 				continue
 			}
-			item := datum{object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name}, resource, meta}
-			if template := meta.Labels[flotillav1alpha1.RetainedForLabel]; template != "" && !takenOver(meta) {
-				index.orphaned[template] = append(index.orphaned[template], item)
+			item := dataObject{object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name}, resource, meta}
+			if template := meta.Labels[flotillav1alpha1.RetainedForLabel]; template != "" {
+				if index.labelled[template] = append(index.labelled[template], item); !takenOver(meta) {
+					index.orphaned[template] = append(index.orphaned[template], item)
+				}
 			}
 			for _, ref := range meta.OwnerReferences {
 				if ref.Kind == podKind.Kind {
@@ -74,12 +78,12 @@ func (a *agent) indexData(ctx context.Context, namespace string) (dataIndex, err
 // takenOver reports whether orphaned data has become somebody else's since.
 func takenOver(meta metav1.Object) bool {
 	marks := meta.GetLabels()
-	return len(meta.GetOwnerReferences()) > 0 || deletion.Protected(meta) ||
+	return len(meta.GetOwnerReferences()) > 0 ||
 		marks[flotillav1alpha1.HubLabel] != "" && meta.GetAnnotations()[flotillav1alpha1.AppliedHashAnnotation] != "" || marks[flotillav1alpha1.PreservedLabel] != ""
 }
 
 // ownedBy returns what the garbage collector would delete after a copy.
-func (d dataIndex) ownedBy(observed *unstructured.Unstructured) ([]datum, error) {
+func (d dataIndex) ownedBy(observed *unstructured.Unstructured) ([]dataObject, error) {
 	if deletion.StageOf(observed.GroupVersionKind().GroupKind()) == deletion.CustomObjects {
 		// Only another custom object is likely to own one, so nothing else waits for an API that is down.
 		return d.owned[observed.GetUID()], d.unknown
@@ -87,9 +91,13 @@ func (d dataIndex) ownedBy(observed *unstructured.Unstructured) ([]datum, error)
 	return d.owned[observed.GetUID()], nil
 }
 
-func namesOf(data []datum) (names []string) {
+func namesOf(data []dataObject) (names []string) {
 	for _, item := range data {
-		names = append(names, item.key.String())
+		name := item.key.String()
+		if deletion.Protected(item.meta) {
+			name += " (deletion-protected)"
+		}
+		names = append(names, name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -150,7 +158,7 @@ func dropDataFinalizer(ctx context.Context, remote remote.Object, observed *unst
 }
 
 // disown takes all owners from a claim, a volume or a snapshot, and marks whose it was.
-func (a *agent) disown(ctx context.Context, item datum, template string) error {
+func (a *agent) disown(ctx context.Context, item dataObject, template string) error {
 	for _, ref := range item.meta.OwnerReferences {
 		if ref.Kind != "StatefulSet" || ref.APIVersion != appsv1.SchemeGroupVersion.String() {
 			continue
@@ -163,15 +171,31 @@ func (a *agent) disown(ctx context.Context, item datum, template string) error {
 		}
 	}
 	_, err := patchMetadata(ctx, a.client.Object(item.resource, item.key), item.meta, metadataChange{
-		OwnerReferences: &[]metav1.OwnerReference{}, Labels: map[string]string{flotillav1alpha1.RetainedForLabel: template},
+		OwnerReferences: &[]metav1.OwnerReference{}, Labels: map[string]*string{flotillav1alpha1.RetainedForLabel: &template},
 	})
 	return err
+}
+
+// unlabelData removes the retained-for label from the data of a template that has a copy on the member again.
+func (a *agent) unlabelData(ctx context.Context, namespace, template string) error {
+	defer a.data.recent.Delete(namespace)
+	data, err := a.indexData(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	for _, item := range data.labelled[template] {
+		unlabel := metadataChange{Labels: map[string]*string{flotillav1alpha1.RetainedForLabel: nil}}
+		if _, err := patchMetadata(ctx, a.client.Object(item.resource, item.key), item.meta, unlabel); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // metadataChange is a merge patch of an object's metadata.
 type metadataChange struct {
 	ResourceVersion string                   `json:"resourceVersion"`
-	Labels          map[string]string        `json:"labels,omitempty"`
+	Labels          map[string]*string       `json:"labels,omitempty"`
 	Finalizers      *[]string                `json:"finalizers,omitempty"`
 	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
 }

@@ -86,7 +86,10 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 		// A deletion cannot be called off.
 		err = a.orphanData(ctx, d.remote, d.observed)
 	case !held(work):
-		err = d.converge(ctx, rendered)
+		if err = d.converge(ctx, rendered); err == nil && mem.orphanedData {
+			// A stale label is no reason to report the copy as failed. Its next change brings another try.
+			mem.orphanedData = a.unlabelData(ctx, key.Namespace, manifest.TemplateUID(rendered)) != nil
+		}
 	}
 
 	known = copies.Get(key)

@@ -66,7 +66,7 @@ func (a *agent) holdingsOf(ctx context.Context, key object.Key, observed *unstru
 	if deletion.MayLoseData(terms) || !mayOwn || deletion.Decide(terms, holds).Action != deletion.Delete {
 		return holds, nil
 	}
-	var owned []datum
+	var owned []dataObject
 	data, err := a.data.get(ctx, key.Namespace)
 	if err == nil {
 		owned, err = data.ownedBy(observed)
@@ -96,7 +96,7 @@ func (a *agent) addContent(ctx context.Context, holds *deletion.Holdings, key ob
 			item := &items[i]
 			inner := object.Key{Group: resource.Group, Kind: resource.Kind, Namespace: item.Namespace, Name: item.Name}
 			work := a.Source.Get(inner)
-			if work != nil && work.DeletionTimestamp != nil && !confirmed(work) && a.placed(item) || orphaningData(item) {
+			if work != nil && work.DeletionTimestamp != nil && !deletion.Confirmed(work) && a.placed(item) || orphaningData(item) {
 				return fmt.Errorf("%w for the copies in it to be withdrawn", errWaiting)
 			}
 			if item.Labels[flotillav1alpha1.PreservedLabel] == "true" {

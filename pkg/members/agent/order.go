@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -85,7 +86,7 @@ func (o *order) changed(key object.Key, work *workv1alpha1.Work, fresh turn, now
 	switch was := o.places[key].turn; {
 	case work == nil:
 		o.put(key, 0, now)
-	case work.DeletionTimestamp != nil && !confirmed(work):
+	case work.DeletionTimestamp != nil && !deletion.Confirmed(work):
 		o.put(key, leaving, now)
 	case work.DeletionTimestamp != nil && work.Status.Retained != "":
 		o.put(key, retained, now)
@@ -235,8 +236,7 @@ func (o *order) beforeDeleting(key object.Key, terms workv1alpha1.WithdrawalTerm
 	}
 	for earlier := range stage {
 		where := scope
-		// An operator that leaves with its CRDs has to finalize objects in every namespace.
-		if earlier == deletion.Webhooks || earlier == deletion.CustomObjects && o.crdLeaving(own.since) {
+		if earlier == deletion.Webhooks || earlier == deletion.CustomObjects && o.operatorMayLeave(own.since, waited < gather) {
 			where = anywhere
 		}
 		if o.among(peers{leaving, earlier, where}, own.since) || waited < gather && o.present[peers{present, earlier, where}] > 0 {
@@ -260,10 +260,18 @@ func (o *order) beforeDeleting(key object.Key, terms workv1alpha1.WithdrawalTerm
 	return outcome{}, namespaces, own.since
 }
 
-func (o *order) crdLeaving(since time.Time) bool {
-	for key, theirs := range o.peers[peers{leaving, deletion.Containers, anywhere}] {
-		if !key.IsNamespace() && theirs.After(since.Add(-together)) {
-			return true
+// operatorMayLeave reports whether a CRD or cluster-wide RBAC is leaving or, while gathering, may be about to. The
+// workloads that leave with those may include an operator, which has to finalize objects in every namespace. A tenant
+// cannot cause this, so its stuck objects delay no other namespace by themselves.
+func (o *order) operatorMayLeave(since time.Time, gathering bool) bool {
+	if gathering && o.present[peers{present, deletion.Support, ""}] > 0 {
+		return true
+	}
+	for _, stage := range []deletion.Stage{deletion.Support, deletion.Containers} {
+		for key, theirs := range o.peers[peers{leaving, stage, ""}] {
+			if (key.GroupKind() == crdKind || key.Group == rbacv1.GroupName) && theirs.After(since.Add(-together)) {
+				return true
+			}
 		}
 	}
 	return false

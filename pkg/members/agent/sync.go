@@ -37,6 +37,8 @@ type memory struct {
 	unwatched bool
 	unnamed   bool
 	handovers handovers
+	// orphanedData is set once a withdrawal has left claims with the retained-for label.
+	orphanedData bool
 
 	reported    *workv1alpha1.WorkStatus
 	reportedFor types.UID

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,7 +19,6 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
-	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
@@ -49,10 +47,10 @@ type removal struct {
 // withdraw deletes, releases or retains the copy of a terminating Work. The outcome has no error once that is done.
 // A retained copy is judged anew in each pass, since what it held may have gone.
 func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured, mem *memory) outcome {
-	if confirmed(work) && work.Status.Retained == "" {
+	if deletion.Confirmed(work) && work.Status.Retained == "" {
 		return outcome{}
 	}
-	if terms := work.Spec.Withdrawal; confirmed(work) && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin {
+	if terms := work.Spec.Withdrawal; deletion.Confirmed(work) && terms != nil && terms.Cause == workv1alpha1.CauseUnjoin {
 		// The copy has been released for good, and the hub has yet to list the reason on the Cluster.
 		return outcome{retention: work.Status.Retention}
 	}
@@ -82,6 +80,7 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 		// A webhook may quote a Secret's values, which a terminating Work's manifest does not have.
 		return outcome{err: errors.New(manifest.Redact(err.Error(), r.observed))}
 	}
+	mem.orphanedData = mem.orphanedData || deletion.OnlyData(r.retention.Retained)
 	result := outcome{
 		err: err, retention: r.retention, observed: r.last, rules: r.rules, resource: r.resource,
 		deleting: r.observed != nil && r.observed.GetDeletionTimestamp() != nil,
@@ -178,7 +177,7 @@ func (r *removal) decide(ctx context.Context) (deletion.Decision, error) {
 	terms := r.terms
 	if r.queued() && r.key.GroupKind() == podKind {
 		// A pod cannot be suspended, so a label would let it run on quota that has gone to another.
-		terms.Protected, holds.Protected = false, false
+		terms.Protected, holds.Protected, holds.ProtectedOnMember = false, false, false
 	}
 	return deletion.Decide(terms, holds), err
 }
@@ -251,95 +250,6 @@ func (r *removal) queued() bool {
 func (r *removal) deleted(ctx context.Context, key object.Key) {
 	r.metrics.deletes.Inc()
 	klog.FromContext(ctx).Info("Deleted a copy", "object", key, "cause", r.terms.Cause, "pruned", r.terms.Prune)
-}
-
-func (r *removal) release(ctx context.Context, reason string) error {
-	patch, err := manifest.Release(r.observed, reason, r.terms.Cause)
-	if err != nil {
-		return err
-	}
-	if err := r.stillDue(ctx); err != nil {
-		return err
-	}
-	if _, err := r.remote.Patch(ctx, patch); err != nil {
-		return err
-	}
-	r.metrics.releases.Inc()
-	r.retention.Retained = bounded(reason)
-	return nil
-}
-
-// retain leaves the copy as it is, except that a job is suspended: its work and its quota have gone elsewhere.
-func (r *removal) retain(ctx context.Context, reason string) error {
-	job := jobs.Of(r.observed)
-	r.retention = workv1alpha1.Retention{Retained: bounded(reason), Running: job == nil && deletion.StageOf(r.key.GroupKind()).MayRunPods()}
-	if job == nil || progressOf(interpreter.BuiltIn, r.observed).Finished {
-		return nil
-	}
-	if !job.Suspended() {
-		suspend := map[string]any{"metadata": map[string]any{"resourceVersion": r.observed.GetResourceVersion()}}
-		err := unstructured.SetNestedField(suspend, true, strings.Split(job.SuspendField(), ".")...)
-		patch, failure := json.Marshal(suspend)
-		if err := errors.Join(err, failure, r.stillDue(ctx)); err != nil {
-			return err
-		}
-		if _, err := r.remote.Patch(ctx, patch); err != nil {
-			return err
-		}
-	} else if !job.Active() {
-		return nil
-	}
-	return fmt.Errorf("%w for the retained job's pods to stop", errWaiting)
-}
-
-// followOrphanedData retains the data that was orphaned when the copy was deleted. Anything may have mounted it since,
-// so it outlasts the template too, and only a prune deletes it.
-func (r *removal) followOrphanedData(ctx context.Context) error {
-	if !deletion.StageOf(r.key.GroupKind()).MayRunPods() || preserved(r.work) || r.terms.OrphanPods ||
-		r.terms.Cause == workv1alpha1.CauseTemplateDeleted && !r.terms.WithdrawnEarlier {
-		return nil
-	}
-	data, err := r.data.get(ctx, r.key.Namespace)
-	if err != nil || len(data.orphaned[r.template]) == 0 {
-		return err
-	}
-	if !r.terms.Prune {
-		r.retention.Retained = bounded(deletion.Orphaned(namesOf(data.orphaned[r.template])))
-		return nil
-	}
-	if err := r.stillDue(ctx); err != nil {
-		return err
-	}
-	defer r.data.recent.Delete(r.key.Namespace)
-	for _, item := range data.orphaned[r.template] {
-		conditions := metav1.Preconditions{UID: &item.meta.UID, ResourceVersion: &item.meta.ResourceVersion}
-		if err := r.client.Object(item.resource, item.key).DeleteIf(ctx, conditions, metav1.DeletePropagationBackground); err != nil {
-			return err
-		}
-		r.deleted(ctx, item.key)
-	}
-	return nil
-}
-
-// wakeRetained has another look at the copies that may have been retained on account of one that has settled.
-func (a *agent) wakeRetained(key object.Key) {
-	keys := a.order.retainedIn(deletion.Containers, anywhere)
-	if deletion.StageOf(key.GroupKind()).MayRunPods() {
-		a.leavingPods.recent.Delete(key.Namespace)
-		keys = append(keys, a.order.retainedIn(deletion.Support, key.Namespace)...)
-	}
-	for _, other := range keys {
-		if other.IsNamespace() && other.Name != key.Namespace || other.GroupKind() == crdKind && !strings.HasSuffix(other.Name, "."+key.Group) {
-			continue
-		}
-		// The delay gathers the confirmations of a whole namespace into a few passes.
-		a.queue.after(other, time.Second, backlog)
-	}
-}
-
-func confirmed(work *workv1alpha1.Work) bool {
-	return work.DeletionTimestamp != nil && work.Status.Withdrawn != "" &&
-		work.Status.Withdrawn == work.Annotations[flotillav1alpha1.WithdrawalAnnotation]
 }
 
 func preserved(work *workv1alpha1.Work) bool {

@@ -19,8 +19,9 @@ import (
 type Holdings struct {
 	// Data says what data the copy is, such as "a bound claim".
 	Data string
-	// Protected is set if the copy has the label deletion-protected.
-	Protected bool
+	// Protected is set if the copy has the label deletion-protected, and ProtectedOnMember if its template did not give
+	// it that label. A template cannot be deleted while it has the label, so on a copy of a deleted one it is only stale.
+	Protected, ProtectedOnMember bool
 	// Owned are the claims, volumes and snapshots that the garbage collector would delete after the copy.
 	Owned []string
 	// Runs is set if the copy is of a kind that can have pods.
@@ -55,6 +56,9 @@ type Decision struct {
 	Reason string
 }
 
+// ProtectedOnMember is the reason for retaining a copy that has the label deletion-protected while its template has not.
+const ProtectedOnMember = "on this member it has the label " + policyv1alpha1.DeletionProtectedLabel
+
 // Decide is the one decision on a copy that is no longer wanted, and that no policy preserves.
 func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 	retain := func(format string, args ...any) Decision {
@@ -70,6 +74,8 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 		return Decision{Action: Release}
 	case len(holds.Content) > 0:
 		return retain("deleting it would delete %s", some(holds.Content))
+	case holds.ProtectedOnMember:
+		return retain("%s", ProtectedOnMember)
 	case MayLoseData(terms):
 	case holds.Data != "":
 		return retain("it is %s", holds.Data)
@@ -92,6 +98,12 @@ func MayLoseData(terms workv1alpha1.WithdrawalTerms) bool {
 	return terms.Prune || terms.Cause == workv1alpha1.CauseTemplateDeleted
 }
 
+// Confirmed reports whether an agent has carried out exactly the withdrawal that a Work asks for.
+func Confirmed(work *workv1alpha1.Work) bool {
+	return work.DeletionTimestamp != nil && work.Status.Withdrawn != "" &&
+		work.Status.Withdrawn == work.Annotations[flotillav1alpha1.WithdrawalAnnotation]
+}
+
 // Orphaned is the reason for retaining the data that a deleted copy owned.
 func Orphaned(owned []string) string {
 	return "only its data stays, in " + some(owned)
@@ -104,6 +116,8 @@ func OnlyData(reason string) bool { return strings.HasPrefix(reason, Orphaned(ni
 func Of(obj *unstructured.Unstructured) Holdings {
 	kind := obj.GroupVersionKind().GroupKind()
 	holds := Holdings{Protected: Protected(obj), Runs: StageOf(kind).MayRunPods(), Finalizers: obj.GetFinalizers()}
+	fromTemplate := strings.Split(obj.GetAnnotations()[workv1alpha1.ManagedLabelsAnnotation], ",")
+	holds.ProtectedOnMember = holds.Protected && !slices.Contains(fromTemplate, policyv1alpha1.DeletionProtectedLabel)
 	holds.Finalizers = slices.DeleteFunc(holds.Finalizers, func(name string) bool { return name == flotillav1alpha1.OrphanDataFinalizer })
 	if holds.Data = DataKinds[kind].Noun; kind == claimKind {
 		volume, _, _ := unstructured.NestedString(obj.Object, "spec", "volumeName")

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
@@ -22,6 +23,7 @@ func TestDecide(t *testing.T) {
 		"nothing":                         {Holdings{Runs: true, Finalizers: []string{"x"}}, Delete, Delete, Delete, ""},
 		"data":                            {Holdings{Data: "a bound claim"}, Delete, Retain, Release, "a bound claim"},
 		"protection":                      {Holdings{Protected: true}, Delete, Retain, Release, "deletion-protected"},
+		"protection on the member":        {Holdings{Protected: true, ProtectedOnMember: true}, Retain, Retain, Release, "on this member"},
 		"a workload's claims":             {Holdings{Owned: claim, Runs: true}, Delete, OrphanData, OrphanData, "shop/data"},
 		"a protected workload's claims":   {Holdings{Owned: claim, Runs: true, Protected: true}, Delete, Retain, Release, "deletion-protected"},
 		"claims that an operator deletes": {Holdings{Owned: claim, Runs: true, Finalizers: []string{"db/cleanup"}}, Delete, Retain, Release, "db/cleanup"},
@@ -49,6 +51,18 @@ func TestDecide(t *testing.T) {
 func TestATemplatesProtectionCountsBeforeItReachesTheCopy(t *testing.T) {
 	if got := Decide(workv1alpha1.WithdrawalTerms{Cause: workv1alpha1.CausePlacement, Protected: true}, Holdings{}); got.Action != Retain {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyALabelThatTheTemplateDidNotGiveOutlastsIt(t *testing.T) {
+	const label = policyv1alpha1.DeletionProtectedLabel
+	for managed, want := range map[string]Action{"app," + label: Delete, "app": Retain, "": Retain} {
+		var obj unstructured.Unstructured
+		obj.SetLabels(map[string]string{label: policyv1alpha1.ProtectedAlways})
+		obj.SetAnnotations(map[string]string{workv1alpha1.ManagedLabelsAnnotation: managed})
+		if got := Decide(workv1alpha1.WithdrawalTerms{Cause: workv1alpha1.CauseTemplateDeleted}, Of(&obj)); got.Action != want {
+			t.Errorf("with the managed labels %q: got %+v, want %s", managed, got, want)
+		}
 	}
 }
 

@@ -147,7 +147,8 @@ func Prune(entries []Entry, wants Desired, clusters Clusters, confirmed map[stri
 			if report.Retained == "" || entry.Cause == workv1alpha1.CauseUnjoin {
 				continue
 			}
-			entry.Retention = report.Retention
+			// A prune that has spared protected data is over, and can be asked for again.
+			entry.Retention, entry.Prune = report.Retention, false
 		}
 		if Retained(entry) && clusters[entry.Cluster].DeletionTimestamp != nil {
 			// Nothing could name the copy once its cluster has left, so the agent is to release it.

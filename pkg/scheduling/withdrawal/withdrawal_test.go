@@ -118,3 +118,13 @@ func TestARetainedEntrysLife(t *testing.T) {
 		t.Error("a retained namespace keeps its entry after a new one has taken it over")
 	}
 }
+
+func TestAPruneThatSparesDataLeavesItRetained(t *testing.T) {
+	entry := Entry{Cluster: "m1", TemplateUID: "t1"}
+	entry.Prune, entry.Retained = true, "two claims"
+	report := workv1alpha1.WorkStatus{Withdrawn: Token(entry), Retention: workv1alpha1.Retention{Retained: "one claim"}}
+	kept := Prune([]Entry{entry}, Desired{}, Clusters{"m1": {}}, map[string]workv1alpha1.WorkStatus{"m1": report})
+	if len(kept) != 1 || !Retained(kept[0]) || kept[0].Retained != "one claim" {
+		t.Errorf("got %+v", kept)
+	}
+}

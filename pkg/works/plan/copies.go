@@ -79,7 +79,7 @@ func (c *comparison) fateOn(cluster string, before, after *workv1alpha1.Work) fa
 		return fate{action: action, reason: reason}
 	}
 	result := c.fate(before)
-	if result.action == reviewv1alpha1.ActionDelete && after != nil && !confirmed(after) {
+	if result.action == reviewv1alpha1.ActionDelete && after != nil && !deletion.Confirmed(after) {
 		result.reason = "once the cluster is ready again"
 	}
 	return result

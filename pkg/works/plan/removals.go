@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
@@ -43,13 +42,9 @@ type fate struct {
 	doubt string
 }
 
-func confirmed(work *workv1alpha1.Work) bool {
-	return work.DeletionTimestamp != nil && work.Status.Withdrawn == work.Annotations[flotillav1alpha1.WithdrawalAnnotation]
-}
-
 // retention returns why a Work's member has retained its copy, or nothing. The Work may be nil.
 func retention(work *workv1alpha1.Work) string {
-	if work == nil || !confirmed(work) {
+	if work == nil || !deletion.Confirmed(work) {
 		return ""
 	}
 	return work.Status.Retained
@@ -61,7 +56,7 @@ func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
 	if retention(before) != "" {
 		return retention(after) == ""
 	}
-	return o.Deleted && before != nil && !confirmed(before) && deletion.DataKinds[o.Key.GroupKind()].Noun != "" &&
+	return o.Deleted && before != nil && !deletion.Confirmed(before) && deletion.DataKinds[o.Key.GroupKind()].Noun != "" &&
 		!RemovalOf(before).Preserve && !deletion.MayLoseData(RemovalOf(before).WithdrawalTerms)
 }
 
@@ -80,7 +75,7 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	holds.Preserved, holds.UsedBy = removal.preserved, removal.usedBy
 	if was != "" {
 		// Whatever the member found is still there.
-		holds.Data = was
+		holds.Data, holds.ProtectedOnMember = was, holds.ProtectedOnMember || was == deletion.ProtectedOnMember
 	}
 	decision := deletion.Decide(removal.WithdrawalTerms, holds)
 	switch {

@@ -17,7 +17,8 @@ import (
 const (
 	claim     = `{apiVersion: v1, kind: PersistentVolumeClaim}`
 	namespace = `{apiVersion: v1, kind: Namespace}`
-	guarded   = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {resourcetemplate.karmada.io/deletion-protected: Always}}}`
+	guarded   = `{apiVersion: apps/v1, kind: Deployment, metadata: {labels: {resourcetemplate.karmada.io/deletion-protected: Always},
+  annotations: {resourcetemplate.karmada.io/managed-labels: resourcetemplate.karmada.io/deletion-protected}}}`
 )
 
 func bound(work *workv1alpha1.Work) {
@@ -68,6 +69,7 @@ func TestWhatIsRetained(t *testing.T) {
 		"its cluster is unjoined":        {leaving(on(t, claim, bound), unjoined), "Release: released, since it is a bound claim"},
 		"a claim may yet be bound":       {leaving(on(t, claim), moved), "Delete?"},
 		"a protected copy moves":         {leaving(on(t, guarded), moved), "Retain: retained, since it has the label"},
+		"the member has protected it":    {leaving(on(t, claim, retained(deletion.ProtectedOnMember)), deleted), "Retain: retained, since on this member"},
 		"a namespace is deleted":         {leaving(on(t, namespace), deleted), "Delete?"},
 		"a custom object moves":          {leaving(on(t, `{apiVersion: example.com/v1, kind: Database}`), moved), "Delete?"},
 		"an owner of claims moves":       {leaving(on(t, statefulSet), moved), "Delete: its claims are retained"},

@@ -18,6 +18,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
 )
 
@@ -28,6 +29,16 @@ var workFinalizers = []string{workv1alpha1.Finalizer}
 var snapshotAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied",
 }
+
+// Argo CD and Flux know their objects by these. On a copy, a member's own tool would take them for its own, and could
+// prune it. A custom object keeps the labels, since operators copy those to pods and would restart them.
+var (
+	trackingAnnotations = []string{"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"}
+	trackingLabels      = []string{
+		"argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
+		"helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace",
+	}
+)
 
 func (in Input) workName() string {
 	if in.Binding != nil && in.Binding.Name != in.Key.BindingName() {
@@ -111,8 +122,10 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	marks[flotillav1alpha1.HubLabel] = in.HubID
 	delete(marks, flotillav1alpha1.PreservedLabel)
 	notes := labels.Merge(shared.GetAnnotations(), work.Annotations)
-	for _, key := range snapshotAnnotations {
-		delete(notes, key)
+	deleteKeys(notes, snapshotAnnotations)
+	deleteKeys(notes, trackingAnnotations)
+	if deletion.StageOf(in.Key.GroupKind()) != deletion.CustomObjects {
+		deleteKeys(marks, trackingLabels)
 	}
 	if in.Queued {
 		dropQueueKeys(marks, notes)
@@ -124,7 +137,13 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	if generation := template.GetGeneration(); generation != 0 {
 		notes[workv1alpha1.TemplateGenerationAnnotation] = strconv.FormatInt(generation, 10)
 	}
-	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(marks)
+	listed := marks
+	if marks[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways && !deletion.Protected(template) {
+		// The agent takes a listed one for the template's, which protects nothing once that is deleted.
+		listed = maps.Clone(marks)
+		delete(listed, policyv1alpha1.DeletionProtectedLabel)
+	}
+	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(listed)
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
 	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
 	delete(marks, workv1alpha1.IDLabel)
@@ -132,6 +151,12 @@ func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructure
 	manifest.SetLabels(marks)
 	manifest.SetAnnotations(notes)
 	return manifest
+}
+
+func deleteKeys(values map[string]string, keys []string) {
+	for _, key := range keys {
+		delete(values, key)
+	}
 }
 
 func keysOf(values map[string]string) string {

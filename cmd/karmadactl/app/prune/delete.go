@@ -140,6 +140,10 @@ func (r *Result) follow(ctx context.Context, hub client.Client) (bool, error) {
 			return false, markPruned(ctx, hub, r.Key, entry)
 		}
 		r.Outcome = "retained, since " + entry.Retained
+		if r.State != Held {
+			r.Outcome += "; remove its label deletion-protected on the member, and prune it again"
+			break
+		}
 		if deletion.OnlyData(entry.Retained) {
 			r.Done, r.Outcome = true, "deleted; "+entry.Retained
 		}
