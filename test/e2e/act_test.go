@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -35,7 +34,7 @@ func createOn(server *harness.Server, objs ...client.Object) {
 		if server != hub && obj.GetNamespace() != "" {
 			Eventually(copies(harness.Namespace(obj.GetNamespace()).Object(), server)).Should(Equal("x"))
 		}
-		Expect(server.Create(ctx, obj)).To(Succeed())
+		server.MustCreate(obj)
 		if obj.GetNamespace() != string(ns) {
 			DeferCleanup(func() error { return client.IgnoreNotFound(server.Delete(ctx, obj)) })
 		}
@@ -57,18 +56,10 @@ func remove(objs ...client.Object) {
 	}
 }
 
-// edit changes the latest version of an object, again if somebody else gets in between.
+// edit is a short name for harness.Edit.
 func edit[T client.Object](server *harness.Server, obj T, change func(T)) {
 	GinkgoHelper()
-	Eventually(func() error {
-		latest := now(on(server, obj))
-		change(latest)
-		err := server.Update(ctx, latest)
-		if err != nil && !apierrors.IsConflict(err) {
-			return StopTrying("the edit is refused").Wrap(err)
-		}
-		return err
-	}).Should(Succeed())
+	harness.Edit(server, obj, change)
 }
 
 func scale(obj *appsv1.Deployment, count int32) {
@@ -147,8 +138,7 @@ func awaitClustersSeen() {
 		spec.Placement.ClusterTolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}).Object()
 	setLabel(hub, clusterOf(m1), key, probe.Name)
-	Expect(hub.Create(ctx, policy)).To(Succeed())
-	Expect(hub.Create(ctx, probe)).To(Succeed())
+	hub.MustCreate(policy, probe)
 	Eventually(bindingOf(probe)).Should(HaveField("Spec.Clusters", HaveLen(1)))
 	remove(probe, policy)
 	edit(hub, clusterOf(m1), func(c *clusterv1alpha1.Cluster) { delete(c.Labels, key) })

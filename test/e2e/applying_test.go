@@ -146,20 +146,5 @@ var _ = Describe("A member's copy", func() {
 
 // rejectConfigMaps builds an admission rule against new ConfigMaps in the spec's namespace.
 func rejectConfigMaps(message string) (rule, enforcement client.Object) {
-	name := metav1.ObjectMeta{Name: string(ns)}
-	creations := admissionregistrationv1.RuleWithOperations{
-		Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create},
-		Rule:       admissionregistrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
-	}
-	rule = &admissionregistrationv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionregistrationv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: &admissionregistrationv1.MatchResources{
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: string(ns)}},
-			ResourceRules:     []admissionregistrationv1.NamedRuleWithOperations{{RuleWithOperations: creations}},
-		},
-		Validations: []admissionregistrationv1.Validation{{Expression: "false", Message: message}},
-	}}
-	enforcement = &admissionregistrationv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionregistrationv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName: name.Name, ValidationActions: []admissionregistrationv1.ValidationAction{admissionregistrationv1.Deny},
-	}}
-	return rule, enforcement
+	return ns.AdmissionPolicy("false", message, []string{"configmaps"}, admissionregistrationv1.Create)
 }

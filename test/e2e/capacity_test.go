@@ -26,31 +26,40 @@ func extendedResource() corev1.ResourceName {
 	return corev1.ResourceName("e2e.flotilla.dev/" + string(ns))
 }
 
-// addCapacity gives a member's first, second... node that many seats, and returns once the hub has seen them.
+// setNodeCapacity sets a node's amount of a resource, or removes it for "null".
+func setNodeCapacity(member *harness.Server, node *corev1.Node, name corev1.ResourceName, amount any) error {
+	return member.Status().Patch(ctx, node, harness.MergePatch(`{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, name, amount))
+}
+
+// addCapacity gives a member's first, second... node that much of extendedResource, and returns once the hub has seen it.
 func addCapacity(member *harness.Server, counts ...int64) {
 	GinkgoHelper()
 	var sum int64
 	for i, count := range counts {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s-node%d", member.Name, i+1)}}
-		set := func(value any) error {
-			patch := fmt.Appendf(nil, `{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, extendedResource(), value)
-			return member.Status().Patch(ctx, node, client.RawPatch(client.Merge.Type(), patch))
-		}
-		Expect(set(count)).To(Succeed())
-		DeferCleanup(set, "null")
+		Expect(setNodeCapacity(member, node, extendedResource(), count)).To(Succeed())
+		DeferCleanup(setNodeCapacity, member, node, extendedResource(), "null")
 		sum += count
 	}
-	probe := sizedDeployment("probe-"+member.Name, int32(sum))
+	probeCapacity(member, sizedDeployment("probe-"+member.Name, int32(sum)), HaveField("Spec.Clusters", HaveLen(1)))
+}
+
+// probeCapacity has the hub schedule a Deployment on a member without sending it there. It returns the binding once
+// that matches, and deletes the Deployment.
+func probeCapacity(member *harness.Server, probe *appsv1.Deployment, match types.GomegaMatcher) *workv1alpha2.ResourceBinding {
+	GinkgoHelper()
 	policy := harness.PolicyFor(probe).On(member.Name).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 		spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
 	})
 	propagate(policy)
-	Eventually(bindingOf(probe)).Should(HaveField("Spec.Clusters", HaveLen(1)))
+	Eventually(bindingOf(probe)).Should(match)
+	binding := now(bindingOf(probe))
 	remove(probe, policy.Object())
 	Eventually(bindingsOf(probe)).Should(BeEmpty())
+	return binding
 }
 
-// sizedDeployment builds a Deployment whose pods take a seat each.
+// sizedDeployment builds a Deployment whose pods each need one of extendedResource.
 func sizedDeployment(name string, count int32) *appsv1.Deployment {
 	d := ns.Deployment(name, count)
 	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{extendedResource(): resource.MustParse("1")}
@@ -261,9 +270,7 @@ var _ = Describe("Placement by capacity", func() {
 		propagate(harness.PolicyFor(urgent).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.SchedulePriority = &policyv1alpha1.SchedulePriority{PriorityClassSource: "KubePriorityClass", PriorityClassName: string(ns)}
 		}))
-		Eventually(func() string {
-			return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyPolicyFailed")
-		}).Should(ContainSubstring("PriorityClass"))
+		Eventually(eventsIn(ns, "reason=ApplyPolicyFailed")).Should(ContainSubstring("PriorityClass"))
 		Expect(now(bindingsOf(urgent))).To(BeEmpty())
 		create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: string(ns)}, Value: 1000})
 		Eventually(bindingOf(urgent)).Should(And(waitForCapacity(), HaveField("Spec.SchedulePriority.Priority", int32(1000))))

@@ -5,11 +5,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -102,7 +100,7 @@ var _ = Describe("A template is claimed", func() {
 		remove(policy.Object())
 		Eventually(copies(policy.Object(), hub)).Should(Equal("-"))
 		Eventually(on(hub, config)).Should(HaveField("Labels", Not(HaveKey(policyv1alpha1.IDLabel))))
-		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("policy"))))
+		Eventually(bindingOf(config)).Should(beHeldFor("policy"))
 		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
 		Consistently(values(config)).Should(Equal("1/1/1"))
 

@@ -59,7 +59,7 @@ var _ = Describe("Confinement", func() {
 		Expect(owner.Create(ctx, harness.PolicyFor(grant).Object())).To(rejected)
 		Expect(owner.Create(ctx, rewrite)).To(rejected)
 		create(rewrite)
-		Expect(owner.Patch(ctx, rewrite, mergePatchOf(`{"spec":{"overrideRules":[{"overriders":{}}]}}`))).To(rejected)
+		Expect(owner.Patch(ctx, rewrite, harness.MergePatch(`{"spec":{"overrideRules":[{"overriders":{}}]}}`))).To(rejected)
 	})
 
 	It("keeps an owner's override from undoing a cluster-wide one, unless that allows it", func() {
@@ -71,13 +71,12 @@ var _ = Describe("Confinement", func() {
 
 		local := overridePolicy("local", `plaintext: [{path: /data/value, operator: replace, value: local}]`)
 		owner.mustCreate(local)
-		Expect(owner.Patch(ctx, local, mergePatchOf(`{"metadata":{"annotations":null}}`))).To(Succeed())
+		Expect(owner.Patch(ctx, local, harness.MergePatch(`{"metadata":{"annotations":null}}`))).To(Succeed())
 		Expect(local.Annotations).To(HaveKey(override.ConfinedAnnotation))
-		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
-			HaveField("Message", ContainSubstring("it undoes ClusterOverridePolicy "+wide.Name))))
+		Eventually(bindingOf(config)).Should(beHeldFor("it undoes ClusterOverridePolicy " + wide.Name))
 		Expect(now(values(config))).To(Equal("wide/-/-"))
 
-		Expect(hub.Patch(ctx, wide, mergePatchOf(`{"metadata":{"annotations":{%q:"true"}}}`, override.OverridableAnnotation))).To(Succeed())
+		Expect(hub.Patch(ctx, wide, harness.MergePatch(`{"metadata":{"annotations":{%q:"true"}}}`, override.OverridableAnnotation))).To(Succeed())
 		Eventually(values(config)).Should(Equal("local/-/-"))
 	})
 
@@ -99,11 +98,11 @@ var _ = Describe("Confinement", func() {
 
 	It("charges a quota for the old pods of a paused Deployment, and scales it once they are replaced", func() {
 		budget, web := createQuota("400m"), ns.Deployment("web", 1)
-		web.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("400m")
+		web.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("400m")
 		propagate(harness.PolicyFor(web).On(m3.Name))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(1))
 		edit(hub, web, func(d *appsv1.Deployment) {
-			d.Spec.Paused, d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = true, new(int32(4)), quotaCPU("50m")
+			d.Spec.Paused, d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = true, new(int32(4)), harness.CPU("50m")
 		})
 		Eventually(bindingOf(web)).Should(exceedQuotaBy("1200m"))
 		Eventually(on(m3, web)).Should(HaveField("Spec.Paused", true))
@@ -139,9 +138,9 @@ var _ = Describe("Confinement", func() {
 		controller := &corev1.ReplicationController{ObjectMeta: ns.Meta("old"), Spec: corev1.ReplicationControllerSpec{Replicas: new(int32(2)), Template: &pod}}
 		nightly := &batchv1.CronJob{ObjectMeta: ns.Meta("nightly"), Spec: batchv1.CronJobSpec{Schedule: "0 0 30 2 *"}}
 		nightly.Spec.JobTemplate.Spec = ns.Job("nightly", 3, 3).Spec
-		nightly.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
+		nightly.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 		daemon := ns.DaemonSet("daemon")
-		daemon.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
+		daemon.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 		var nodes corev1.NodeList
 		Expect(m1.List(ctx, &nodes)).To(Succeed())
 		propagate(harness.PolicyFor(controller, nightly, daemon).On(m1.Name))
@@ -150,8 +149,8 @@ var _ = Describe("Confinement", func() {
 		Eventually(bindingOf(daemon)).Should(exceedQuotaBy(fmt.Sprint(100*len(nodes.Items)-50, "m")))
 
 		setQuota(budget, "10")
-		Eventually(quotaUsed(budget)).Should(Equal(new(quotaCPU(fmt.Sprint(500+100*len(nodes.Items), "m"))).Cpu().String()))
+		Eventually(quotaUsed(budget)).Should(Equal(new(harness.CPU(fmt.Sprint(500+100*len(nodes.Items), "m"))).Cpu().String()))
 		Eventually(on(m1, nightly)).Should(HaveField("Spec.ConcurrencyPolicy", batchv1.ForbidConcurrent))
-		Eventually(func() string { return kubectl.Run("get", "events", here()) }).Should(ContainSubstring("ConcurrencyLimited"))
+		Eventually(eventsIn(ns, "")).Should(ContainSubstring("ConcurrencyLimited"))
 	})
 })

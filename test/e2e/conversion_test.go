@@ -3,10 +3,8 @@ package e2e
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -50,7 +48,7 @@ var _ = Describe("A kind whose conversion webhook only members have", func() {
 		By("an override for the other version")
 		kubectl.Reading("---\n"+planOverride("OverridePolicy", "size", "apiVersion: "+newer.GetAPIVersion()+", kind: Gadget", m1.Name,
 			"plaintext: [{path: /spec/size, operator: replace, value: 1}]")).Run("create", "-f", "-")
-		Eventually(bindingOf(older)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("use one version for both"))))
+		Eventually(bindingOf(older)).Should(beHeldFor("use one version for both"))
 		kubectl.Run("delete", "overridepolicy", "size", here())
 
 		By("an edit that would mix the two")

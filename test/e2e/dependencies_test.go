@@ -18,22 +18,16 @@ import (
 )
 
 var _ = Describe("A dependency", func() {
-	mount := func(d *appsv1.Deployment, config *corev1.ConfigMap) {
-		source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: config.Name}}
-		d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: source}}}
-	}
+
 	// parent returns a Deployment that mounts config, and its policy.
 	parent := func(name string, config *corev1.ConfigMap, members ...*harness.Server) (*appsv1.Deployment, *harness.Policy) {
 		d := ns.Deployment(name, 1)
-		mount(d, config)
+		harness.MountConfigMap(&d.Spec.Template.Spec, config.Name)
 		var names []string
 		for _, member := range members {
 			names = append(names, member.Name)
 		}
 		return d, harness.PolicyFor(d).On(names...).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true })
-	}
-	versions := func(obj client.Object, members ...*harness.Server) func() (string, error) {
-		return across(obj, func(o client.Object) any { return o.GetResourceVersion() }, members...)
 	}
 
 	It("is shared by its parents, and leaves with the last that needs it", func() {
@@ -46,11 +40,11 @@ var _ = Describe("A dependency", func() {
 		Eventually(copies(a)).Should(Equal("x/x/-"))
 		create(shared)
 		Eventually(values(shared)).Should(Equal("1/1/-"))
-		untouched := now(versions(shared, m1, m2))
+		untouched := now(resourceVersions(shared, m1, m2))
 		propagate(policyB)
 		Eventually(bindingOf(shared)).Should(And(beScheduled(), beFullyApplied(), haveReport(m3),
 			HaveField("Spec.Placement", BeNil()), HaveField("Spec.RequiredBy", HaveLen(2))))
-		Expect(now(versions(shared, m1, m2))).To(Equal(untouched))
+		Expect(now(resourceVersions(shared, m1, m2))).To(Equal(untouched))
 		bindingA := now(bindingOf(a))
 		Expect(bindingA.Annotations[workv1alpha2.DependenciesAnnotation]).To(MatchJSON(
 			`[{"apiVersion": "v1", "kind": "ConfigMap", "namespace": "` + string(ns) + `", "name": "shared"}]`))
@@ -60,11 +54,11 @@ var _ = Describe("A dependency", func() {
 		edit(hub, shared, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
 		Eventually(values(shared)).Should(Equal("2/2/2"))
 
-		untouched = now(versions(shared, m2, m3))
+		untouched = now(resourceVersions(shared, m2, m3))
 		scale(b, 2)
 		remove(a)
 		Eventually(copies(shared)).Should(Equal("-/x/x"))
-		Expect(now(versions(shared, m2, m3))).To(Equal(untouched))
+		Expect(now(resourceVersions(shared, m2, m3))).To(Equal(untouched))
 
 		remove(shared)
 		Eventually(copies(shared)).Should(Equal("-/-/-"))
@@ -84,7 +78,7 @@ var _ = Describe("A dependency", func() {
 		propagate(policy)
 		Eventually(copies(own)).Should(Equal("x/-/x"))
 
-		edit(hub, web, func(d *appsv1.Deployment) { mount(d, plain) })
+		edit(hub, web, func(d *appsv1.Deployment) { harness.MountConfigMap(&d.Spec.Template.Spec, plain.Name) })
 		Eventually(copies(own)).Should(Equal("-/-/x"))
 		Eventually(copies(plain)).Should(Equal("x/-/-"))
 
@@ -106,10 +100,10 @@ var _ = Describe("A dependency", func() {
 		})
 		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue))
 
-		edit(hub, web, func(d *appsv1.Deployment) { mount(d, next) })
+		edit(hub, web, func(d *appsv1.Deployment) { harness.MountConfigMap(&d.Spec.Template.Spec, next.Name) })
 		Eventually(copies(old)).Should(Equal("x/-/-"))
 		Eventually(copies(next)).Should(Equal("x/x/-"))
-		state := func() []string { return []string{now(versions(old)), now(versions(next))} }
+		state := func() []string { return []string{now(resourceVersions(old)), now(resourceVersions(next))} }
 		before := state()
 
 		for _, template := range []client.Object{web, old, next} {
@@ -150,7 +144,7 @@ var _ = Describe("A dependency", func() {
 		Eventually(copies(selected)).Should(Equal("x/-/-"))
 
 		setLabel(hub, service, "broken", "yes")
-		Eventually(bindingOf(service)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("out of order"))))
+		Eventually(bindingOf(service)).Should(beHeldFor("out of order"))
 		Consistently(copies(selected)).Should(Equal("x/-/-"))
 		Expect(now(bindingsOf(foreign))).To(BeEmpty())
 
@@ -170,11 +164,7 @@ var _ = Describe("A dependency", func() {
 		}))
 		propagate(policyB)
 		Eventually(values(shared)).Should(Equal("hub/hub/-"))
-		Eventually(func() ([]corev1.Event, error) {
-			var list corev1.EventList
-			err := hub.List(ctx, &list, inNamespace(), client.MatchingFields{"involvedObject.name": "shared-configmap", "reason": "DependencyPolicyConflict"})
-			return list.Items, err
-		}).Should(ConsistOf(HaveField("Message", And(
+		Eventually(harness.List[corev1.Event](hub, inNamespace(), client.MatchingFields{"involvedObject.name": "shared-configmap", "reason": "DependencyPolicyConflict"})).Should(ConsistOf(HaveField("Message", And(
 			ContainSubstring("ConflictResolution conflicted (Overwrite vs Abort)"),
 			ContainSubstring("PreserveResourcesOnDeletion conflicted (true vs false)")))))
 

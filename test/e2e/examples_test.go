@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Describe("The examples", func() {
-	dir, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples"))
+	dir := harness.Example(".")
 	files, _ := filepath.Glob(filepath.Join(dir, "*.yaml"))
 
 	It("are all covered here", func() {

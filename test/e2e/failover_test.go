@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/onsi/gomega/types"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,7 +40,7 @@ var _ = Describe("Failover", func() {
 	beSettled := HaveField("Spec.GracefulEvictionTasks", BeEmpty())
 	turnOn := func() {
 		GinkgoHelper()
-		example, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", "failover", "automatic.yaml"))
+		example := harness.Example("failover/automatic.yaml")
 		kubectl.Run("apply", "--filename", example)
 		DeferCleanup(func() { kubectl.Run("delete", "--filename", example) })
 	}
@@ -163,7 +161,7 @@ var _ = Describe("Failover", func() {
 		Eventually(copies(job)).Should(Equal("x/x/-"))
 
 		evictFrom(m1)
-		Eventually(func() string { return kubectl.Run("get", "events", "--namespace", string(ns)) }).Should(ContainSubstring("Stays on member1"))
+		Eventually(eventsIn(ns, "")).Should(ContainSubstring("Stays on member1"))
 		Expect(now(bindingOf(job))).To(And(beSettled, HaveField("Spec.Clusters", HaveLen(2))))
 
 		Expect(m2.Delete(ctx, quota)).To(Succeed())
@@ -256,7 +254,7 @@ var _ = Describe("Failover", func() {
 		Expect(now(bindingOf(role)).Spec.RescheduleTriggeredAt).To(Equal(&rebalancer.CreationTimestamp))
 
 		edit(hub, rebalancer, func(r *appsv1alpha1.WorkloadRebalancer) { r.Spec.TTLSecondsAfterFinished = new(int32(1)) })
-		Eventually(func() error { _, err := on(hub, rebalancer)(); return err }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		hub.AwaitGone(rebalancer)
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
 	})
 })

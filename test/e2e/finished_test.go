@@ -10,7 +10,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,17 +24,7 @@ import (
 // rejectDeletion has a member keep its copy of a Job or TFJob running until allow is called or the spec ends.
 func rejectDeletion(member *harness.Server, job client.Object) (allow func()) {
 	GinkgoHelper()
-	named := metav1.ObjectMeta{Name: string(ns)}
-	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.Update, admissionv1.Delete},
-			Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"v1"}, Resources: []string{"jobs", "tfjobs"}},
-		}}}},
-		Validations: []admissionv1.Validation{{Expression: fmt.Sprintf("request.namespace != %q", ns)}},
-	}}
-	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-	}}
+	policy, binding := ns.AdmissionPolicy("false", "not yet", []string{"jobs", "tfjobs"}, admissionv1.Update, admissionv1.Delete)
 	createOn(member, policy, binding)
 	Eventually(func() error { return member.Delete(ctx, job, client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
 	return func() { Expect(member.Delete(ctx, binding)).To(Succeed()) }
@@ -46,7 +35,7 @@ var _ = Describe("Finished work", func() {
 
 	cpuJob := func(name string, pods int32) *batchv1.Job {
 		job := inQueue(ns.LongJob(name, pods, pods))
-		job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m")}
+		job.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("10m")
 		return job
 	}
 	reportOf := func(member *harness.Server, text string) OmegaMatcher {
@@ -196,14 +185,9 @@ var _ = Describe("Finished work", func() {
 
 	It("in a claim is there when a preempted Job resumes, on the same member", func() {
 		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "10m")
-		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("checkpoints"), Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-		}}
+		claim := ns.Claim("checkpoints")
 		low, high := cpuJob("low", 1), withHighPriority(cpuJob("high", 1))
-		low.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-		}}}
+		harness.MountClaim(&low.Spec.Template.Spec, claim.Name)
 		create(claim)
 		policy := harness.PolicyFor(low).Weights(1, 100).With(func(s *spec) { s.PropagateDeps = true })
 		propagate(policy)

@@ -53,7 +53,7 @@ func joinRestartableSpare() (offline func(change func(etcd string))) {
 func changedMemberSpecs() {
 	It("keeps a namespace while its discovery leaves out a CRD that it has", func() {
 		var lagging atomic.Bool
-		other := proxyTo(m1)
+		other := harness.ReverseProxy(m1.Config)
 		joinSpareBehind(func(w http.ResponseWriter, r *http.Request) bool {
 			stale := lagging.Load() && r.URL.Path == "/apis"
 			if stale {
@@ -71,11 +71,8 @@ func changedMemberSpecs() {
 		lagging.Store(true)
 		Eventually(on(hub, clusterOf(m4))).ShouldNot(HaveField("Status.APIEnablements", ContainElement(HaveField("GroupVersion", own.GetAPIVersion()))))
 		remove(doomed.Object())
-		Eventually(func() ([]workv1alpha1.Work, error) {
-			var list workv1alpha1.WorkList
-			err := hub.List(ctx, &list, client.InNamespace(clusterv1alpha1.ExecutionNamespacePrefix+m4.Name))
-			return list.Items, err
-		}, harness.Patience).Should(ContainElement(haveCondition(workv1alpha1.ConditionApplied, metav1.ConditionFalse,
+		works := harness.List[workv1alpha1.Work](hub, client.InNamespace(clusterv1alpha1.ExecutionNamespacePrefix+m4.Name))
+		Eventually(works, harness.Patience).Should(ContainElement(haveCondition(workv1alpha1.ConditionApplied, metav1.ConditionFalse,
 			HaveField("Message", ContainSubstring("its discovery does not list it yet")))))
 		Expect(now(on(m4, doomed.Object())).DeletionTimestamp).To(BeNil())
 		lagging.Store(false)

@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"path/filepath"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 	appsv1 "k8s.io/api/apps/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +13,6 @@ import (
 
 	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -41,14 +37,10 @@ func customField(obj *unstructured.Unstructured, path []string, servers ...*harn
 	}, servers...)
 }
 
-// reportAs plays the controller of a custom resource on a member.
+// reportAs writes the status of a custom resource on a member, as its controller would.
 func reportAs(member *harness.Server, obj *unstructured.Unstructured, status map[string]any) {
 	GinkgoHelper()
-	Eventually(func() error {
-		latest := now(on(member, obj))
-		latest.Object["status"] = status
-		return member.Status().Update(ctx, latest)
-	}).Should(Succeed())
+	harness.EditStatus(member, obj, func(latest *unstructured.Unstructured) { latest.Object["status"] = status })
 }
 
 // createWidgets serves a CRD everywhere, then divides widgets of that kind evenly between two members.
@@ -67,10 +59,6 @@ func sizedWidget(name string, size int64) *unstructured.Unstructured {
 	widget := ns.Widget(name)
 	widget.Object["spec"] = map[string]any{"size": size}
 	return widget
-}
-
-func beHeldFor(reason string) types.GomegaMatcher {
-	return haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring(reason)))
 }
 
 var _ = Describe("Interpreting kinds", func() {
@@ -175,7 +163,7 @@ var _ = Describe("Interpreting kinds", func() {
 	})
 
 	It("runs the example, and rewrites none of it after a crash", func() {
-		file, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", "custom-kinds", "worker-pool.yaml"))
+		file := harness.Example("custom-kinds/worker-pool.yaml")
 		DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here(), "--ignore-not-found") })
 		Eventually(func() harness.Result { return kubectl.Try("apply", "--filename", file, here()) }).Should(HaveField("Code", 0))
 		pool := ns.Widget("render")

@@ -27,20 +27,12 @@ func beCompleteWith(succeeded int) types.GomegaMatcher {
 	return And(haveCondition(string(batchv1.JobComplete), metav1.ConditionTrue), HaveField("Status.Succeeded", BeEquivalentTo(succeeded)))
 }
 
-func podsOf(member *harness.Server, job *batchv1.Job) func() ([]corev1.Pod, error) {
-	return func() ([]corev1.Pod, error) {
-		var pods corev1.PodList
-		err := member.List(ctx, &pods, inNamespace(), client.MatchingLabels{"app": job.Name})
-		return pods.Items, err
-	}
-}
-
 // finish ends a member's two running pods of a Job, as their node would.
 func finish(member *harness.Server, job *batchv1.Job, phase corev1.PodPhase) {
 	GinkgoHelper()
 	running := HaveField("Status.Phase", corev1.PodRunning)
-	Eventually(podsOf(member, job)).Should(ConsistOf(running, running))
-	for _, pod := range now(podsOf(member, job)) {
+	Eventually(jobPodsOn(member, job)).Should(ConsistOf(running, running))
+	for _, pod := range now(jobPodsOn(member, job)) {
 		ended := pod.DeepCopy()
 		ended.Status.Phase = phase
 		// The first failure can make the Job controller delete the other pod.
@@ -75,7 +67,7 @@ var _ = Describe("A divided Job", func() {
 		job := ns.Job("batch", 3, 1)
 		propagate(harness.PolicyFor(job).Divided())
 		Eventually(on(hub, job)).Should(beCompleteWith(1))
-		Expect(slices.Concat(now(podsOf(m1, job)), now(podsOf(m2, job)), now(podsOf(m3, job)))).To(HaveLen(1))
+		Expect(slices.Concat(now(jobPodsOn(m1, job)), now(jobPodsOn(m2, job)), now(jobPodsOn(m3, job)))).To(HaveLen(1))
 	})
 
 	It("completes only with its last member, which started first", func() {
@@ -113,7 +105,7 @@ var _ = Describe("A divided Job", func() {
 			haveCondition(string(batchv1.JobFailed), metav1.ConditionTrue),
 			HaveField("Status.Active", BeZero())))
 		Eventually(bindingOf(job)).Should(haveReport(m2, HaveField("Health", workv1alpha1.Unhealthy)))
-		Eventually(podsOf(m1, job)).Should(BeEmpty())
+		Eventually(jobPodsOn(m1, job)).Should(BeEmpty())
 		Expect(now(shares(job))).To(Equal("0 of 2/2 of 2/-"))
 	})
 })

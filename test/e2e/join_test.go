@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -33,20 +32,13 @@ func joinSpare(flags ...string) {
 }
 
 // joinObjects observes what a join of member4 makes, on the hub and on the member.
-func joinObjects() (found []string) {
+func joinObjects() []string {
 	const accounts harness.Namespace = "karmada-cluster"
 	role := metav1.ObjectMeta{Name: "karmada-controller-manager:karmada-member4"}
-	for server, objs := range map[*harness.Server][]client.Object{
+	return existing(map[*harness.Server][]client.Object{
 		hub: {clusterOf(m4), accounts.Secret("member4", ""), accounts.Secret("member4-impersonator", ""), harness.Namespace("karmada-es-member4").Object()},
 		m4:  {accounts.Object(), &rbacv1.ClusterRole{ObjectMeta: role}, &rbacv1.ClusterRoleBinding{ObjectMeta: role}, impersonationRole(m4)},
-	} {
-		for _, obj := range objs {
-			if now(copies(obj, server)) == "x" {
-				found = append(found, fmt.Sprint(server.Name, ": ", harness.KindOf(obj).Kind, " ", obj.GetName()))
-			}
-		}
-	}
-	return found
+	})
 }
 
 // The last of these specs kills member4, which no other spec uses.

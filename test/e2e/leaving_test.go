@@ -24,10 +24,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		service *corev1.Service
 		policy  *harness.Policy
 	)
-	use := func(d *appsv1.Deployment, config *corev1.ConfigMap) {
-		source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: config.Name}}
-		d.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: source}}
-	}
+
 	sendTo := func(names ...string) {
 		GinkgoHelper()
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = names })
@@ -40,7 +37,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 
 	BeforeEach(func() {
 		web, config, service = ns.Deployment("web", 4), ns.ConfigMap("first", "1"), ns.Service("web")
-		use(web, config)
+		harness.UseConfigMap(&web.Spec.Template.Spec, config.Name)
 		create(config)
 		policy = harness.PolicyFor(service, web).With(func(s *spec) { s.PropagateDeps = true })
 	})
@@ -105,7 +102,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Eventually(copies(config)).Should(Equal("x/-/x"))
 
 		quota := blockPods(m3)
-		edit(hub, web, func(d *appsv1.Deployment) { use(d, next) })
+		edit(hub, web, func(d *appsv1.Deployment) { harness.UseConfigMap(&d.Spec.Template.Spec, next.Name) })
 		Eventually(copies(next)).Should(Equal("x/-/x"))
 		Eventually(copies(config)).Should(Equal("-/-/x"))
 		Consistently(copies(config)).Should(Equal("-/-/x"))
@@ -119,8 +116,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		create(harness.PolicyFor(config).ClusterWide().Named(string(ns)).On(m2.Name).Object())
 		// A refusal makes the object outlast its policy.
-		rule, enforcement := rejectConfigMaps("not yet")
-		rule.(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints.ResourceRules[0].Operations = []admissionregistrationv1.OperationType{admissionregistrationv1.Delete}
+		rule, enforcement := ns.AdmissionPolicy("false", "not yet", []string{"configmaps"}, admissionregistrationv1.Delete)
 		create(rule, enforcement)
 		Eventually(func() error { return hub.Delete(ctx, config, client.DryRunAll) }).Should(MatchError(ContainSubstring("not yet")))
 

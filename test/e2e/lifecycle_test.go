@@ -72,7 +72,7 @@ var _ = Describe("A policy's life cycle", func() {
 
 	It("sends nothing before its dependentOverrides exist", func() {
 		propagate(harness.PolicyFor(config).On(m1.Name).With(func(s *spec) { s.DependentOverrides = []string{"tier"} }))
-		Eventually(func() string { return kubectl.Run("get", "events", here()) }).Should(And(ContainSubstring("ApplyPolicyFailed"), ContainSubstring("tier")))
+		Eventually(eventsIn(ns, "")).Should(And(ContainSubstring("ApplyPolicyFailed"), ContainSubstring("tier")))
 		Expect(now(bindingsOf(config))).To(BeEmpty())
 
 		create(&policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta("tier"), Spec: policyv1alpha1.OverrideSpec{

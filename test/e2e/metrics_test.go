@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,7 +65,7 @@ var _ = Describe("The hub's metrics", func() {
 	})
 
 	It("include all that the example alerts use", func() {
-		rules, err := os.ReadFile(filepath.Join(checkout, "artifacts", "examples", "monitoring", "alerts.yaml"))
+		rules, err := os.ReadFile(harness.Example("monitoring/alerts.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		names, served := regexp.MustCompile(`flotilla_\w+`).FindAllString(string(rules), -1), scrape()
 		Expect(names).NotTo(BeEmpty())

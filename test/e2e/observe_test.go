@@ -2,17 +2,16 @@ package e2e
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -30,34 +29,17 @@ func now[T any](observe func() (T, error)) T {
 	return value
 }
 
-// on observes what a server has under the kind and name of obj.
+// on is a short name for harness.Latest.
 func on[T client.Object](server *harness.Server, obj T) func() (T, error) {
-	return func() (T, error) {
-		found := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(T)
-		found.GetObjectKind().SetGroupVersionKind(harness.KindOf(obj))
-		return found, server.Get(ctx, client.ObjectKeyFromObject(obj), found)
-	}
+	return harness.Latest(server, obj)
 }
 
-// across observes one value of the members' copies, as in "1/2/3". A member with no copy shows as "-".
+// across is harness.Across, by default over the three members.
 func across[T client.Object](obj T, read func(T) any, servers ...*harness.Server) func() (string, error) {
 	if len(servers) == 0 {
 		servers = sandbox.Members
 	}
-	return func() (string, error) {
-		var values []string
-		for _, server := range servers {
-			switch found, err := on(server, obj)(); {
-			case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-				values = append(values, "-")
-			case err != nil:
-				return "", fmt.Errorf("%s: %w", server.Name, err)
-			default:
-				values = append(values, fmt.Sprint(read(found)))
-			}
-		}
-		return strings.Join(values, "/"), nil
-	}
+	return harness.Across(obj, read, servers...)
 }
 
 // copies shows each copy as "x".
@@ -71,6 +53,10 @@ func uids(obj client.Object, servers ...*harness.Server) func() (string, error) 
 
 func label(obj client.Object, key string, servers ...*harness.Server) func() (string, error) {
 	return across(obj, func(o client.Object) any { return o.GetLabels()[key] }, servers...)
+}
+
+func resourceVersions(obj client.Object, servers ...*harness.Server) func() (string, error) {
+	return across(obj, func(o client.Object) any { return o.GetResourceVersion() }, servers...)
 }
 
 func replicas(obj *appsv1.Deployment, servers ...*harness.Server) func() (string, error) {
@@ -88,9 +74,7 @@ func values(obj *corev1.ConfigMap) func() (string, error) {
 // bindingsIn returns the bindings of a namespace. For "" it returns the cluster-scoped ones, which have the same fields.
 func bindingsIn(namespace string) ([]workv1alpha2.ResourceBinding, error) {
 	if namespace != "" {
-		var list workv1alpha2.ResourceBindingList
-		err := hub.List(ctx, &list, client.InNamespace(namespace))
-		return list.Items, err
+		return harness.List[workv1alpha2.ResourceBinding](hub, client.InNamespace(namespace))()
 	}
 	var list workv1alpha2.ClusterResourceBindingList
 	err := hub.List(ctx, &list)
@@ -134,29 +118,52 @@ func worksOf(template client.Object) func() ([]workv1alpha1.Work, error) {
 		if err != nil {
 			return nil, err
 		}
-		var list workv1alpha1.WorkList
-		err = hub.List(ctx, &list, client.MatchingLabels{workv1alpha2.IDLabel: binding.Labels[workv1alpha2.IDLabel]})
-		return list.Items, err
+		return harness.List[workv1alpha1.Work](hub, client.MatchingLabels{workv1alpha2.IDLabel: binding.Labels[workv1alpha2.IDLabel]})()
 	}
 }
 
 // withdrawals observes the Withdrawals of objects in the spec's namespace.
-func withdrawals() ([]flotillav1alpha1.Withdrawal, error) {
-	var list flotillav1alpha1.WithdrawalList
-	err := hub.List(ctx, &list)
-	var found []flotillav1alpha1.Withdrawal
-	for _, withdrawal := range list.Items {
-		if withdrawal.Spec.Resource.Namespace == string(ns) {
-			found = append(found, withdrawal)
-		}
+func withdrawals() ([]flotillav1alpha1.Withdrawal, error) { return hub.Withdrawals(ns)() }
+
+// eventsIn observes the hub's Events in a namespace that a field selector selects, a line each.
+func eventsIn(namespace harness.Namespace, selector string) func() (string, error) {
+	return func() (string, error) {
+		lines, err := hub.Events(client.InNamespace(namespace), client.MatchingFieldsSelector{Selector: fields.ParseSelectorOrDie(selector)})()
+		return strings.Join(lines, "\n"), err
 	}
-	return found, err
 }
 
-// haveCondition matches any object with such a condition in its status. The rest are matched against the condition.
-func haveCondition(name string, status metav1.ConditionStatus, rest ...types.GomegaMatcher) types.GomegaMatcher {
-	rest = append(rest, HaveField("Type", BeEquivalentTo(name)), HaveField("Status", BeEquivalentTo(status)))
-	return HaveField("Status.Conditions", ContainElement(And(rest...)))
+// podsOn observes a member's pods in the spec's namespace.
+func podsOn(member *harness.Server, options ...client.ListOption) func() ([]corev1.Pod, error) {
+	return harness.List[corev1.Pod](member, append(options, inNamespace())...)
+}
+
+func jobPodsOn(member *harness.Server, job *batchv1.Job) func() ([]corev1.Pod, error) {
+	return podsOn(member, client.MatchingLabels{batchv1.JobNameLabel: job.Name})
+}
+
+// existing names those of the objects that their servers have.
+func existing(objects map[*harness.Server][]client.Object) (found []string) {
+	GinkgoHelper()
+	for server, objs := range objects {
+		for _, obj := range objs {
+			if now(copies(obj, server)) == "x" {
+				found = append(found, fmt.Sprint(server.Name, ": ", harness.KindOf(obj).Kind, " ", obj.GetName()))
+			}
+		}
+	}
+	return found
+}
+
+var haveCondition = harness.HaveCondition
+
+func haveTrueCondition(condition string) types.GomegaMatcher {
+	return haveCondition(condition, metav1.ConditionTrue)
+}
+
+// beHeldFor matches a binding whose copies are held, with this text in the message.
+func beHeldFor(text string, args ...any) types.GomegaMatcher {
+	return haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring(text, args...)))
 }
 
 func beScheduled() types.GomegaMatcher {

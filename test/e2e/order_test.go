@@ -32,7 +32,7 @@ func addFinalizer(member *harness.Server, obj client.Object) (removeFinalizer fu
 func onlyPodOn(member *harness.Server) *corev1.Pod {
 	GinkgoHelper()
 	Eventually(podsOn(member)).Should(HaveLen(1))
-	return ns.Pod(now(podsOn(member))[0])
+	return ns.Pod(now(podsOn(member))[0].Name)
 }
 
 var _ = Describe("On a member", func() {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -15,24 +13,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
-
-// proxyTo passes requests to a member as its administrator.
-func proxyTo(member *harness.Server) http.Handler {
-	GinkgoHelper()
-	target, err := url.Parse(member.Config.Host)
-	Expect(err).NotTo(HaveOccurred())
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	forward.Transport, err = rest.TransportFor(member.Config)
-	Expect(err).NotTo(HaveOccurred())
-	return forward
-}
 
 // joinSpareThrough joins member4 by way of a relay, which shows the writes of the spec's ConfigMaps to intercept first.
 func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
@@ -46,7 +30,7 @@ func joinSpareThrough(intercept func(http.ResponseWriter, *http.Request) (answer
 // joinSpareBehind is joinSpareThrough for every request.
 func joinSpareBehind(intercept func(http.ResponseWriter, *http.Request) (answered bool)) {
 	GinkgoHelper()
-	forward := proxyTo(m4)
+	forward := harness.ReverseProxy(m4.Config)
 	relay := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !intercept(w, r) {
 			forward.ServeHTTP(w, r)
@@ -63,12 +47,8 @@ func joinSpareBehind(intercept func(http.ResponseWriter, *http.Request) (answere
 		relay.Close()
 	})
 
-	kubeconfig := clientcmdapi.NewConfig()
-	kubeconfig.Clusters[m4.Name] = &clientcmdapi.Cluster{Server: relay.URL, CertificateAuthorityData: m4.Config.CAData}
-	kubeconfig.AuthInfos[m4.Name] = &clientcmdapi.AuthInfo{Token: "the relay has its own"}
-	kubeconfig.Contexts[m4.Name] = &clientcmdapi.Context{Cluster: m4.Name, AuthInfo: m4.Name}
-	path := filepath.Join(harness.TempDir(), "kubeconfig")
-	Expect(clientcmd.WriteToFile(*kubeconfig, path)).To(Succeed())
+	path := harness.WriteKubeconfig(m4.Name,
+		clientcmdapi.Cluster{Server: relay.URL, CertificateAuthorityData: m4.Config.CAData}, clientcmdapi.AuthInfo{Token: "the relay has its own"})
 	joinSpare("--cluster-kubeconfig", path)
 }
 

@@ -67,9 +67,7 @@ var _ = Describe("An override", func() {
 		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", reason)))
 		team := across(config, func(c *corev1.ConfigMap) any { return c.Annotations["example.com/team"] })
 		Eventually(team).Should(Equal("red/-/red"))
-		Eventually(func() string {
-			return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyOverridePolicyFailed,involvedObject.name=config")
-		}).Should(reason)
+		Eventually(eventsIn(ns, "reason=ApplyOverridePolicyFailed,involvedObject.name=config")).Should(reason)
 
 		edit(hub, broken, func(p *policyv1alpha1.OverridePolicy) {
 			p.Spec.OverrideRules[0].Overriders.Plaintext[0].Path = "/data/key"
@@ -98,7 +96,7 @@ var _ = Describe("An override", func() {
 	It("that a policy depends on is waited for", func() {
 		config := ns.ConfigMap("config", "hub")
 		propagate(harness.PolicyFor(config).With(func(spec *policyv1alpha1.PropagationSpec) { spec.DependentOverrides = []string{"late"} }))
-		Eventually(func() string { return kubectl.Run("get", "events", here()) }).Should(ContainSubstring("no OverridePolicy " + string(ns) + "/late"))
+		Eventually(eventsIn(ns, "")).Should(ContainSubstring("no OverridePolicy " + string(ns) + "/late"))
 		Expect(now(copies(config))).To(Equal("-/-/-"))
 
 		create(overridePolicy("late", `plaintext: [{path: /data/value, operator: replace, value: late}]`))

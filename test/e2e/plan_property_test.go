@@ -120,9 +120,8 @@ func (w *planModel) deployment(name string) string {
 	app := w.apps[name]
 	deployment := w.ns.Deployment(name, app.replicas)
 	deployment.Labels = map[string]string{"tier": app.tier}
-	container := &deployment.Spec.Template.Spec.Containers[0]
-	container.Image = app.image
-	container.EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: app.config}}}}
+	deployment.Spec.Template.Spec.Containers[0].Image = app.image
+	harness.UseConfigMap(&deployment.Spec.Template.Spec, app.config)
 	return harness.YAML(deployment)
 }
 

@@ -47,9 +47,7 @@ var _ = Describe("karmadactl promote", func() {
 
 	It("adopts a workload with its dependencies as it runs, whatever other policies select it", func() {
 		web, config := ns.Deployment("web", 3), ns.ConfigMap("config", "mine")
-		web.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
-			{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "config"}}},
-		}
+		harness.UseConfigMap(&web.Spec.Template.Spec, "config")
 		create(harness.PolicyFor(web, config).Divided().Priority(9).Object())
 		createOn(m1, config, web, &autoscalingv1.HorizontalPodAutoscaler{ObjectMeta: ns.Meta("web"), Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
 			MaxReplicas: 5, ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"},

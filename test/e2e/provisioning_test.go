@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -83,9 +82,7 @@ var _ = Describe("A Job with a provisioning check", func() {
 		GinkgoHelper()
 		Eventually(on(hub, job)).Should(haveCondition(string(batchv1.JobComplete), metav1.ConditionTrue))
 		Expect(copies(job)()).To(Equal(where))
-		var pods corev1.PodList
-		Expect(member.List(ctx, &pods, inNamespace())).To(Succeed())
-		Expect(pods.Items).To(And(HaveLen(4), HaveEach(And(
+		Expect(podsOn(member)()).To(And(HaveLen(4), HaveEach(And(
 			HaveField("Annotations", annotations), HaveField("Spec.NodeSelector", map[string]string{corev1.LabelOSStable: "linux"}),
 		))))
 	}
@@ -99,7 +96,7 @@ var _ = Describe("A Job with a provisioning check", func() {
 		})
 		// No policy may send the templates anywhere else.
 		create(harness.PolicyFor(&corev1.PodTemplate{ObjectMeta: ns.Meta("any")}).WholeKind().Object())
-		file, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", "queueing", "provisioning.yaml"))
+		file := harness.Example("queueing/provisioning.yaml")
 		DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here()) })
 		kubectl.Run("apply", "--filename", file, here())
 		job = &batchv1.Job{ObjectMeta: ns.Meta("simulate")}

@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -20,9 +19,7 @@ func printed(args ...string) func() string {
 var _ = Describe("Copies that stay behind", func() {
 	It("are told of by apply, plan and why after a slip in a cluster's name, and go only when pruned", func() {
 		db, claim := ns.Deployment("db", 1), claimWithVolumes("data", m1, m3)
-		db.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-		}}}
+		harness.MountClaim(&db.Spec.Template.Spec, claim.Name)
 		policy := harness.PolicyFor(db).On(m1.Name, m3.Name).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true })
 		apply := func(objs ...client.Object) string {
 			result := kubectl.Reading(harness.YAML(objs...)).Try("apply", "-f", "-")

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"net/http"
 	"strings"
-	"sync"
 	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -31,7 +30,7 @@ import (
 )
 
 var _ = Describe("A member that pulls", func() {
-	const agentHome harness.Namespace = "karmada-system"
+
 	lease := &coordinationv1.Lease{ObjectMeta: harness.Namespace("karmada-cluster").Meta("member3")}
 	ready := func() metav1.Condition {
 		return *meta.FindStatusCondition(now(on(hub, clusterOf(m3))).Status.Conditions, clusterv1alpha1.ConditionReady)
@@ -50,11 +49,7 @@ var _ = Describe("A member that pulls", func() {
 			HaveField("Status.KubernetesVersion", pushed.KubernetesVersion), HaveField("Status.NodeSummary", pushed.NodeSummary)))
 
 		editStatus := func(change func(*clusterv1alpha1.ClusterStatus)) {
-			Eventually(func() error {
-				latest := now(on(hub, clusterOf(m3)))
-				change(&latest.Status)
-				return hub.Status().Update(ctx, latest)
-			}).Should(Succeed())
+			harness.EditStatus(hub, clusterOf(m3), func(c *clusterv1alpha1.Cluster) { change(&c.Status) })
 		}
 		DeferCleanup(editStatus, func(s *clusterv1alpha1.ClusterStatus) { meta.RemoveStatusCondition(&s.Conditions, "Audited") })
 		editStatus(func(s *clusterv1alpha1.ClusterStatus) {
@@ -125,9 +120,7 @@ var _ = Describe("A member that pulls", func() {
 		placed, stray := now(on(m3, config)), ns.ConfigMap("stray", "1")
 		stray.Labels, stray.Annotations = placed.Labels, placed.Annotations
 		createOn(m3, stray)
-		Eventually(func() string {
-			return kubectl.Run("get", "events", "--namespace=default", "--field-selector=reason=UnnamedCopy,involvedObject.name=member3")
-		}).Should(ContainSubstring("ConfigMap %s/stray", ns))
+		Eventually(unnamedOn(m3)).Should(ContainSubstring("ConfigMap %s/stray", ns))
 		Expect(now(copies(stray, m3))).To(Equal("x"))
 	})
 
@@ -146,8 +139,7 @@ var _ = Describe("A member that pulls", func() {
 		}
 		before := versions()
 
-		startAgent := sync.OnceFunc(sandbox.EndAgent(m3, syscall.SIGTERM))
-		DeferCleanup(startAgent)
+		startAgent := sandbox.EndAgent(m3, syscall.SIGTERM)
 		Eventually(on(hub, clusterOf(m3))).Should(And(
 			haveCondition(clusterv1alpha1.ConditionReady, metav1.ConditionUnknown, HaveField("Reason", "ClusterStatusUnknown")),
 			HaveField("Spec.Taints", ConsistOf(HaveField("Key", clusterv1alpha1.TaintUnreachable)))))
@@ -156,14 +148,12 @@ var _ = Describe("A member that pulls", func() {
 		Eventually(bindingsOf(old)).Should(BeEmpty())
 
 		By("starting the agent while the hub is down")
-		reviveHub := sandbox.KillHub()
-		startHub := sync.OnceFunc(func() { reviveHub(ctx) })
-		DeferCleanup(startHub)
+		startHub := sandbox.KillHub()
 		startAgent()
 		Eventually(sandbox.AgentLog).Should(And(ContainSubstring("cannot report to the hub"), ContainSubstring("acts for the cluster")))
 		Consistently(copies(old, m3)).Should(Equal("x"))
 
-		startHub()
+		startHub(ctx)
 		Eventually(copies(old, m3)).Should(Equal("-"))
 		Eventually(withdrawals).Should(BeEmpty())
 		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
@@ -199,8 +189,7 @@ var _ = Describe("A member that pulls", func() {
 			ContainSubstring("flotilla_agent_hub_contact_timestamp_seconds"), Not(ContainSubstring("flotilla_agent_applies_total")))))
 		Expect(holder()).To(Equal(first))
 
-		startFirst := sync.OnceFunc(sandbox.EndAgent(m3, syscall.SIGTERM))
-		DeferCleanup(startFirst)
+		startFirst := sandbox.EndAgent(m3, syscall.SIGTERM)
 		edit(hub, config, func(c *corev1.ConfigMap) { c.Data["value"] = "2" })
 		Eventually(values(config)).Should(Equal("-/-/2"))
 		Eventually(fetch).WithArguments("/metrics").Should(HaveField("Body", MatchRegexp(`flotilla_agent_applies_total\{cluster="member3"\} [1-9]`)))

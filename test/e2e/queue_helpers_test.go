@@ -16,7 +16,6 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
-	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -45,18 +44,15 @@ func installGPUs(member *harness.Server, counts ...int64) (sum int64) {
 	GinkgoHelper()
 	for i, count := range counts {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s-node%d", member.Name, i+1)}}
-		set := func(value any) {
-			patch := fmt.Appendf(nil, `{"status":{"capacity":{%[1]q:%[2]v},"allocatable":{%[1]q:%[2]v}}}`, gpu, value)
-			Expect(member.Status().Patch(ctx, node, client.RawPatch(client.Merge.Type(), patch))).To(Succeed())
-		}
+
 		DeferCleanup(func() {
-			set("null")
+			Expect(setNodeCapacity(member, node, gpu, "null")).To(Succeed())
 			edit(member, node, func(n *corev1.Node) {
 				delete(n.Labels, gpuModelLabel)
 				n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == string(gpu) })
 			})
 		})
-		set(count)
+		Expect(setNodeCapacity(member, node, gpu, count)).To(Succeed())
 		edit(member, node, func(n *corev1.Node) {
 			n.Labels[gpuModelLabel] = string(ns)
 			n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: string(gpu), Value: "present", Effect: corev1.TaintEffectNoSchedule})
@@ -73,13 +69,7 @@ func addGPUs(member *harness.Server, counts ...int64) {
 	pod := &probe.Spec.Template.Spec
 	askForGPUs(pod, 1)
 	pod.NodeSelector, pod.Tolerations = gpuFlavor().Spec.NodeLabels, gpuFlavor().Spec.Tolerations
-	policy := harness.PolicyFor(probe).On(member.Name).With(byAvailableReplicas).With(func(spec *policyv1alpha1.PropagationSpec) {
-		spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
-	})
-	propagate(policy)
-	Eventually(bindingOf(probe)).Should(HaveField("Spec.Clusters", HaveLen(1)))
-	remove(probe, policy.Object())
-	Eventually(bindingsOf(probe)).Should(BeEmpty())
+	probeCapacity(member, probe, HaveField("Spec.Clusters", HaveLen(1)))
 }
 
 // askForGPUs makes a pod need so many.

@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,11 +24,9 @@ var _ = Describe("The queue and the fleet", func() {
 		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "60m")
 		first, second, settings := inQueue(ns.LongJob("first", 2, 2)), inQueue(ns.LongJob("second", 6, 6)), ns.ConfigMap("settings", "1")
 		for _, job := range []*batchv1.Job{first, second} {
-			job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m")}
+			job.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("10m")
 		}
-		second.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
-			{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.Name}}},
-		}
+		harness.UseConfigMap(&second.Spec.Template.Spec, settings.Name)
 		propagate(harness.PolicyFor(first).On(m1.Name))
 		Eventually(completionShares(first)).Should(Equal("2/-/-"))
 		create(settings)
@@ -90,20 +86,19 @@ var _ = Describe("The queue and the fleet", func() {
 		createQueue(harness.Flavor(string(ns), nil), corev1.ResourceCPU, "30m")
 		job := inQueue(ns.LongJob("part", 6, 6))
 		job.Annotations = map[string]string{kueue.MinParallelismAnnotation: "2"}
-		job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m")}
+		job.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("10m")
 		parallelism := across(job, func(j *batchv1.Job) any { return *j.Spec.Parallelism })
 		propagate(harness.PolicyFor(job).Weights(1, 2))
 		Eventually(parallelism).Should(Equal("1/2/-"))
 		Expect(now(completionShares(job))).To(Equal("2/4/-"))
 
 		create(overridePolicy("wider", `plaintext: [{path: /spec/parallelism, operator: replace, value: 4}]`, m2.Name))
-		Eventually(bindingOf(job)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
-			HaveField("Message", ContainSubstring("(wider) raise the copy's cpu from 20m to 40m and pods from 2 to 4"))))
+		Eventually(bindingOf(job)).Should(beHeldFor("(wider) raise the copy's cpu from 20m to 40m and pods from 2 to 4"))
 		Expect(now(parallelism)).To(Equal("1/2/-"))
 	})
 
 	It("runs the example's Jobs in turn, each divided 1:2:3, also if it is applied again", func() {
-		file, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", "queueing", "two-jobs.yaml"))
+		file := harness.Example("queueing/two-jobs.yaml")
 		first, second := &batchv1.Job{ObjectMeta: ns.Meta("first")}, &batchv1.Job{ObjectMeta: ns.Meta("second")}
 		DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here()) })
 		create(runForLong())
@@ -223,8 +218,7 @@ var _ = Describe("The queue and the fleet", func() {
 			snapshot := func() []any {
 				state := []any{now(on(hub, queue)).Status}
 				for _, job := range []*batchv1.Job{low, next} {
-					versions := across(job, func(j *batchv1.Job) any { return j.ResourceVersion })
-					state = append(state, now(versions), now(workloadOf(job)).ResourceVersion, now(bindingOf(job)).Spec)
+					state = append(state, now(resourceVersions(job)), now(workloadOf(job)).ResourceVersion, now(bindingOf(job)).Spec)
 				}
 				return state
 			}
@@ -238,7 +232,7 @@ var _ = Describe("The queue and the fleet", func() {
 			editPolicy(lowPolicy, func(s *spec) { s.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)} })
 			Eventually(bindingOf(low)).Should(haveTrueCondition(workv1alpha2.ConditionHeld))
 			remove(lowPolicy.Object())
-			Eventually(bindingOf(low)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("no policy"))))
+			Eventually(bindingOf(low)).Should(beHeldFor("no policy"))
 			edit(hub, now(workloadOf(low)), func(w *kueue.Workload) { w.Spec.Active = new(false) })
 			Eventually(copies(next)).Should(ContainSubstring("x"))
 			Expect(now(copies(low))).To(Equal("-/-/-"))

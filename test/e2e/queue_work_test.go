@@ -10,14 +10,11 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
-
-const exitCodeAnnotation = "sandbox.flotilla.dev/exit-code"
 
 func gpuJob(name string, pods int32) *batchv1.Job {
 	job := inQueue(ns.LongJob(name, pods, pods))
@@ -52,20 +49,12 @@ func completionShares(job *batchv1.Job) func() (string, error) {
 	return across(job, func(j *batchv1.Job) any { return *j.Spec.Completions })
 }
 
-func jobPodsOn(member *harness.Server, job *batchv1.Job) func() ([]corev1.Pod, error) {
-	return func() ([]corev1.Pod, error) {
-		var list corev1.PodList
-		err := member.List(ctx, &list, inNamespace(), client.MatchingLabels{batchv1.JobNameLabel: job.Name})
-		return list.Items, err
-	}
-}
-
 func inPhase(phase corev1.PodPhase) types.GomegaMatcher { return HaveField("Status.Phase", phase) }
 
 func endPod(member *harness.Server, pod *corev1.Pod, exitCode int) {
 	GinkgoHelper()
 	edit(member, pod, func(p *corev1.Pod) {
-		p.Annotations[harness.RunForAnnotation], p.Annotations[exitCodeAnnotation] = "0s", strconv.Itoa(exitCode)
+		p.Annotations[harness.RunForAnnotation], p.Annotations[harness.ExitCodeAnnotation] = "0s", strconv.Itoa(exitCode)
 	})
 }
 
@@ -75,10 +64,6 @@ func endJobPods(member *harness.Server, job *batchv1.Job, pods, exitCode int) {
 	for _, pod := range now(jobPodsOn(member, job)) {
 		endPod(member, &pod, exitCode)
 	}
-}
-
-func haveTrueCondition(condition string) types.GomegaMatcher {
-	return haveCondition(condition, metav1.ConditionTrue)
 }
 
 var waitForQuota = haveCondition(kueue.QuotaReserved, metav1.ConditionFalse)

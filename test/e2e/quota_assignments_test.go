@@ -4,20 +4,18 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 // assignedQuota builds a quota that gives each of the members one CPU.
 func assignedQuota(members ...*harness.Server) *federatedQuota {
-	budget := &federatedQuota{ObjectMeta: ns.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: quotaCPU("10")}}
+	budget := &federatedQuota{ObjectMeta: ns.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: harness.CPU("10")}}
 	for _, member := range members {
-		budget.Spec.StaticAssignments = append(budget.Spec.StaticAssignments, policyv1alpha1.StaticAssignment{ClusterName: member.Name, Hard: quotaCPU("1")})
+		budget.Spec.StaticAssignments = append(budget.Spec.StaticAssignments, policyv1alpha1.StaticAssignment{ClusterName: member.Name, Hard: harness.CPU("1")})
 	}
 	return budget
 }
@@ -43,7 +41,7 @@ var _ = Describe("A quota's static assignments", func() {
 		resume := pause(m3)
 		edit(hub, budget, func(q *federatedQuota) {
 			q.Spec.StaticAssignments = q.Spec.StaticAssignments[:2]
-			q.Spec.StaticAssignments[1].Hard = quotaCPU("2")
+			q.Spec.StaticAssignments[1].Hard = harness.CPU("2")
 		})
 		sandbox.CrashHub(ctx)
 		Consistently(quotaUsed(budget)).Should(Equal("300m"))
@@ -69,14 +67,13 @@ var _ = Describe("A quota's static assignments", func() {
 
 	It("do not fight a propagated ResourceQuota of the same name", func() {
 		rival := memberQuota()
-		rival.Spec.Hard = quotaCPU("7")
+		rival.Spec.Hard = harness.CPU("7")
 		propagate(harness.PolicyFor(rival).On(m1.Name))
 		Eventually(assignedCPU()).Should(Equal("7/-/-"))
 		create(assignedQuota(m1, m2))
 		Eventually(assignedCPU()).Should(Equal("7/1/-"))
-		Eventually(bindingOf(rival)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
-			HaveField("Message", ContainSubstring("FederatedResourceQuota budget"))))
-		Eventually(func() string { return kubectl.Run("get", "events", here(), "--field-selector=reason=SyncWorkFailed") }).
+		Eventually(bindingOf(rival)).Should(beHeldFor("FederatedResourceQuota budget"))
+		Eventually(eventsIn(ns, "reason=SyncWorkFailed")).
 			Should(ContainSubstring("same name on [member1]"))
 
 		remove(rival)

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,14 +22,10 @@ type federatedQuota = policyv1alpha1.FederatedResourceQuota
 
 const quotaDenial = `admission webhook "resourcebinding.karmada.io" denied the request`
 
-func quotaCPU(amount string) corev1.ResourceList {
-	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
-}
-
 // createQuota creates a quota that the hub enforces.
 func createQuota(cpu string) *federatedQuota {
 	GinkgoHelper()
-	budget := &federatedQuota{ObjectMeta: ns.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: quotaCPU(cpu)}}
+	budget := &federatedQuota{ObjectMeta: ns.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: harness.CPU(cpu)}}
 	create(budget)
 	setQuota(budget, cpu)
 	return budget
@@ -38,7 +33,7 @@ func createQuota(cpu string) *federatedQuota {
 
 func setQuota(budget *federatedQuota, cpu string) {
 	GinkgoHelper()
-	edit(hub, budget, func(q *federatedQuota) { q.Spec.Overall = quotaCPU(cpu) })
+	edit(hub, budget, func(q *federatedQuota) { q.Spec.Overall = harness.CPU(cpu) })
 	Eventually(across(budget, func(q *federatedQuota) any { return q.Status.Overall.Cpu() }, hub)).Should(Equal(cpu))
 }
 
@@ -49,7 +44,7 @@ func quotaUsed(budget *federatedQuota) func() (string, error) {
 // meteredDeployment requests 100m for each replica.
 func meteredDeployment(name string, count int32) *appsv1.Deployment {
 	web := ns.Deployment(name, count)
-	web.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
+	web.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 	return web
 }
 
@@ -91,12 +86,12 @@ var _ = Describe("A quota that the hub enforces", func() {
 
 		scale(web, 2)
 		Eventually(bindingOf(web)).Should(And(exceedQuotaBy("200m"), haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue)))
-		Eventually(func() string {
-			return kubectl.Run("get", "events", here(), "--field-selector=reason=ApplyPolicyFailed")
-		}).Should(ContainSubstring("200m"))
+		Eventually(eventsIn(ns, "reason=ApplyPolicyFailed")).Should(ContainSubstring("200m"))
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Placement.ReplicaScheduling = nil })
 		Eventually(bindingOf(api)).Should(exceedQuotaBy("400m"))
-		edit(hub, web, func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("200m") })
+		edit(hub, web, func(d *appsv1.Deployment) {
+			d.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("200m")
+		})
 		Eventually(bindingOf(web)).Should(exceedQuotaBy("600m"))
 
 		sandbox.CrashHub(ctx)
@@ -148,8 +143,8 @@ var _ = Describe("A quota that the hub enforces", func() {
 
 	It("gives a finished Job's room to the next", func() {
 		budget, first, second := createQuota("100m"), ns.Job("first", 1, 1), ns.Job("second", 1, 1)
-		first.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
-		second.Spec.Template.Spec.Containers[0].Resources.Requests = quotaCPU("100m")
+		first.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
+		second.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 		propagate(harness.PolicyFor(first, second).On(m1.Name))
 		Eventually(on(hub, first)).Should(HaveField("Status.Succeeded", BeEquivalentTo(1)))
 		Eventually(on(hub, second)).Should(HaveField("Status.Succeeded", BeEquivalentTo(1)))
@@ -173,7 +168,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 		Eventually(quotaUsed(budget)).Should(Equal("200m"))
 
 		scale(web, 4)
-		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("cpu is short by 100m"))))
+		Eventually(bindingOf(web)).Should(beHeldFor("cpu is short by 100m"))
 		Expect(now(replicas(web))).To(Equal("2/-/-"))
 		setQuota(budget, "400m")
 		Eventually(replicas(web)).Should(Equal("4/-/-"))

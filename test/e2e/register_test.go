@@ -113,20 +113,13 @@ func spareWithoutDeployments() string {
 }
 
 // registrationObjects observes what a registration of member4 makes, on the hub and on the member.
-func registrationObjects() (found []string) {
+func registrationObjects() []string {
 	onHub, onMember := metav1.ObjectMeta{Name: "system:karmada:member4:agent"}, metav1.ObjectMeta{Name: "karmada-agent:karmada-system"}
-	for server, objs := range map[*harness.Server][]client.Object{
+	return existing(map[*harness.Server][]client.Object{
 		hub: {clusterOf(m4), &rbacv1.ClusterRole{ObjectMeta: onHub}, &rbacv1.ClusterRoleBinding{ObjectMeta: onHub},
 			&rbacv1.RoleBinding{ObjectMeta: harness.Namespace("karmada-cluster").Meta(onHub.Name + "-lease")}},
 		m4: {agentHome.Object(), agentDeployment(), &rbacv1.ClusterRole{ObjectMeta: onMember}, &rbacv1.ClusterRoleBinding{ObjectMeta: onMember}},
-	} {
-		for _, obj := range objs {
-			if now(copies(obj, server)) == "x" {
-				found = append(found, fmt.Sprint(server.Name, ": ", harness.KindOf(obj).Kind, " ", obj.GetName()))
-			}
-		}
-	}
-	return found
+	})
 }
 
 // expectForbidden tries each of the verbs on each path, for real.
@@ -148,13 +141,6 @@ func expectForbidden(config *rest.Config, verbs string, paths ...string) {
 			Expect(response.StatusCode).To(Equal(http.StatusForbidden), "%s %s", verb, path)
 		}
 	}
-}
-
-func clientFor(config *rest.Config) client.WithWatch {
-	GinkgoHelper()
-	c, err := client.NewWithWatch(config, client.Options{Scheme: harness.Scheme, Mapper: hub.RESTMapper()})
-	Expect(err).NotTo(HaveOccurred())
-	return c
 }
 
 func certificateRequest(name string, subject pkix.Name) *certificatesv1.CertificateSigningRequest {
@@ -297,7 +283,7 @@ func registrationSpecs() {
 		agent := registerSpare(i)
 		token := rest.AnonymousClientConfig(agent)
 		token.BearerToken = i.token()
-		asAgent, asToken := clientFor(agent), clientFor(token)
+		asAgent, asToken := hub.ClientFor(agent), hub.ClientFor(token)
 		const own = "/apis/cluster.karmada.io/v1alpha1/clusters/member4"
 
 		By("refusing what is not theirs")

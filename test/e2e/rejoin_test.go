@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,10 +19,8 @@ import (
 )
 
 // unnamedOn observes the Events about copies that the hub does not remember.
-func unnamedOn(member *harness.Server) func() string {
-	return func() string {
-		return kubectl.Run("get", "events", "--namespace=default", "--field-selector=reason=UnnamedCopy,involvedObject.name="+member.Name)
-	}
+func unnamedOn(member *harness.Server) func() (string, error) {
+	return eventsIn(metav1.NamespaceDefault, "reason=UnnamedCopy,involvedObject.name="+member.Name)
 }
 
 func rejoinSpecs() {
@@ -50,10 +48,8 @@ func rejoinSpecs() {
 			return gone
 		})
 		web, wanted, deleted, preserved := ns.Deployment("web", 4), ns.ConfigMap("wanted", "1"), ns.Secret("deleted", "1"), ns.ConfigMap("preserved", "1")
-		data := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("data"), Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, VolumeName: "disk",
-			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-		}}
+		data := ns.Claim("data")
+		data.Spec.VolumeName = "disk"
 		propagate(harness.PolicyFor(web).On(m1.Name, m4.Name).Divided())
 		propagate(harness.PolicyFor(wanted, deleted, data).On(m1.Name, m4.Name))
 		propagate(harness.PolicyFor(preserved).On(m4.Name).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PreserveResourcesOnDeletion = new(true) }))

@@ -22,8 +22,7 @@ var _ = Describe("A hub that is killed", func() {
 		snapshot := func() (state []any) {
 			for _, template := range policy.Templates {
 				Eventually(worksOf(template)).Should(HaveEach(haveCondition(workv1alpha1.ConditionApplied, metav1.ConditionTrue)))
-				versions := across(template, func(o client.Object) any { return o.GetResourceVersion() })
-				state = append(state, now(versions), now(bindingOf(template)).Spec)
+				state = append(state, now(resourceVersions(template)), now(bindingOf(template)).Spec)
 			}
 			return state
 		}

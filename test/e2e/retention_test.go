@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,20 +19,17 @@ import (
 // claimWithVolumes returns a claim for which each of the members has a volume.
 func claimWithVolumes(name string, members ...*harness.Server) *corev1.PersistentVolumeClaim {
 	GinkgoHelper()
-	size, modes := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	claim := ns.Claim(name)
 	for _, member := range members {
 		createOn(member, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: string(ns) + "-" + name},
 			Spec: corev1.PersistentVolumeSpec{
-				Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: string(ns), Name: name},
+				Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, ClaimRef: &corev1.ObjectReference{Namespace: string(ns), Name: name},
 				PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/" + name}},
 			},
 		})
 	}
-	return &corev1.PersistentVolumeClaim{
-		ObjectMeta: ns.Meta(name),
-		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size}},
-	}
+	return claim
 }
 
 func awaitBound(claim *corev1.PersistentVolumeClaim, member *harness.Server) (uid string) {
@@ -66,24 +62,10 @@ func moveTo(policy *harness.Policy, member *harness.Server) {
 	})
 }
 
-// podsOn observes the names of the pods in the spec's namespace on a member.
-func podsOn(member *harness.Server) func() ([]string, error) {
-	return func() (names []string, err error) {
-		var pods corev1.PodList
-		err = member.List(ctx, &pods, inNamespace())
-		for _, pod := range pods.Items {
-			names = append(names, pod.Name)
-		}
-		return names, err
-	}
-}
-
 var _ = Describe("A copy that holds something", func() {
 	It("is retained when its parent lets go of it, taken back in place, and deleted with its template", func() {
 		claim, db := claimWithVolumes("data", m3), ns.Deployment("db", 1)
-		db.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-		}}}
+		harness.MountClaim(&db.Spec.Template.Spec, claim.Name)
 		again := db.DeepCopy()
 		create(claim)
 		propagate(harness.PolicyFor(db).On(m3.Name).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true }))
@@ -91,7 +73,7 @@ var _ = Describe("A copy that holds something", func() {
 
 		remove(db)
 		Eventually(retentions(claim)).Should(Equal("member3 Dependency: it is a bound claim"))
-		Eventually(func() string { return kubectl.Run("get", "events", here(), "--field-selector=reason=CopyRetained") }).Should(ContainSubstring("member3"))
+		Eventually(eventsIn(ns, "reason=CopyRetained")).Should(ContainSubstring("member3"))
 		Expect(kubectl.Run("get", "--raw=/metrics")).To(MatchRegexp(`flotilla_cluster_works{cluster="member3",state="retained"} [1-9]`))
 
 		create(again)
@@ -109,9 +91,7 @@ var _ = Describe("A copy that holds something", func() {
 	It("keeps running with what it uses if it is protected", func() {
 		web, service, config, unused := ns.Deployment("web", 1), ns.Service("web"), ns.ConfigMap("config", "1"), ns.ConfigMap("unused", "1")
 		web.Labels = map[string]string{policyv1alpha1.DeletionProtectedLabel: policyv1alpha1.ProtectedAlways}
-		web.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{
-			LocalObjectReference: corev1.LocalObjectReference{Name: config.Name},
-		}}}
+		harness.UseConfigMap(&web.Spec.Template.Spec, config.Name)
 		policy := harness.PolicyFor(web, service, config, unused).On(m1.Name)
 		propagate(policy)
 		Eventually(on(hub, web)).Should(haveReadyReplicas(1))

@@ -93,19 +93,12 @@ func imagesSeen(member *harness.Server, obj *appsv1.Deployment) func() []string 
 }
 
 var _ = Describe("A staged rollout", func() {
-	versions := func(obj client.Object) func() (string, error) {
-		return across(obj, func(o client.Object) any { return o.GetResourceVersion() })
-	}
 
 	It("stops a bad image at the canary and passes a good one, across a kill of the hub", func() {
 		bad, good := ns.Deployment("bad", 3), ns.Deployment("good", 1)
 		oldConfig, newConfig := ns.ConfigMap("old", "1"), ns.ConfigMap("new", "1")
-		use := func(d *appsv1.Deployment, config *corev1.ConfigMap) {
-			d.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{
-				ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: config.Name}},
-			}}
-		}
-		use(good, oldConfig)
+
+		harness.UseConfigMap(&good.Spec.Template.Spec, oldConfig.Name)
 		create(oldConfig, newConfig)
 		badPolicy := harness.PolicyFor(bad).Weights(1, 1, 1).With(withCanary(0, false))
 		goodPolicy := harness.PolicyFor(good).On(m1.Name, m2.Name).With(withCanary(time.Hour, true)).
@@ -127,7 +120,7 @@ var _ = Describe("A staged rollout", func() {
 		By("updating only the canary")
 		setImage(bad, "fake/app:v2")
 		edit(hub, good, func(d *appsv1.Deployment) {
-			use(d, newConfig)
+			harness.UseConfigMap(&d.Spec.Template.Spec, newConfig.Name)
 			d.Spec.Template.Spec.Containers[0].Image = "app:v2"
 		})
 		Eventually(images(bad)).Should(Equal("fake/app:v2/app:v1/app:v1"))
@@ -216,11 +209,11 @@ var _ = Describe("A staged rollout", func() {
 		Expect(karmadactl.Fail("rollout", "status", "configmap/config", here())).To(ContainSubstring("has no staged rollout"))
 
 		By("rewriting no copy when the policy gains a rollout")
-		untouched := now(versions(config))
+		untouched := now(resourceVersions(config))
 		editPolicy(policy, withCanary(0, true))
 		Eventually(bindingOf(secret)).Should(beInPhase(workv1alpha2.RolloutComplete))
 		Eventually(bindingOf(config)).Should(haveCondition(workv1alpha2.ConditionRolledOut, metav1.ConditionTrue))
-		Expect(now(versions(config))).To(Equal(untouched))
+		Expect(now(resourceVersions(config))).To(Equal(untouched))
 
 		By("staging an override, and an edit of a Secret")
 		_, err := tenant{hub}.submit(`apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: o}, spec: {
@@ -247,10 +240,10 @@ var _ = Describe("A staged rollout", func() {
 		Expect(now(values(config))).To(Equal("3/2/2"))
 
 		By("rewriting no copy when the policy loses it")
-		untouched = now(versions(config))
+		untouched = now(resourceVersions(config))
 		editPolicy(policy, func(spec *policyv1alpha1.PropagationSpec) { spec.Rollout = nil })
 		Eventually(bindingOf(config)).Should(beInPhase(workv1alpha2.RolloutPaused))
-		Consistently(versions(config)).Should(Equal(untouched))
+		Consistently(resourceVersions(config)).Should(Equal(untouched))
 		karmadactl.Run("rollout", "resume", "configmap/config", here())
 		Eventually(values(config)).Should(Equal("3/3/3"))
 
@@ -273,7 +266,7 @@ var _ = Describe("A staged rollout", func() {
 		propagate(harness.PolicyFor(web).Weights(1, 1).With(withCanary(0, true)))
 		Eventually(quotaUsed(budget)).Should(Equal("200m"))
 		edit(hub, web, func(d *appsv1.Deployment) {
-			d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = new(int32(12)), quotaCPU("10m")
+			d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = new(int32(12)), harness.CPU("10m")
 		})
 		Eventually(bindingOf(web)).Should(beInPhase(workv1alpha2.RolloutAwaitingApproval))
 		Expect(now(replicas(web))).To(Equal("1/1/-"))
@@ -286,7 +279,7 @@ var _ = Describe("A staged rollout", func() {
 
 		By("holding the copies if a binding is edited to go back")
 		edit(hub, now(bindingOf(web)), func(b *workv1alpha2.ResourceBinding) { b.Spec.Rollout.Stable = 1 })
-		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("counted for"))))
+		Eventually(bindingOf(web)).Should(beHeldFor("counted for"))
 		Expect(now(on(m1, web)).Spec.Template.Spec.Containers[0].Resources.Requests.Cpu().String()).To(Equal("10m"))
 	})
 })

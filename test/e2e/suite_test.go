@@ -3,14 +3,11 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
@@ -42,7 +39,7 @@ var _ = BeforeSuite(func() {
 	flotillaAgent = programs.Program("flotilla-agent")
 	karmadactl = programs.Program("karmadactl").Using(hub.Kubeconfig)
 	kubectl = programs.Program("kubectl").Using(hub.Kubeconfig)
-	Expect(hub.Create(ctx, probes.Object())).To(Succeed())
+	hub.MustCreate(probes.Object())
 })
 
 var _ = BeforeEach(func() {
@@ -53,19 +50,7 @@ var _ = BeforeEach(func() {
 	create(ns.Object())
 })
 
-var _ = JustAfterEach(func() {
-	if !CurrentSpecReport().Failed() {
-		return
-	}
-	bindings, err := bindingsIn(string(ns))
-	for i := range bindings {
-		bindings[i].ManagedFields = nil
-	}
-	text, _ := yaml.Marshal(bindings)
-	AddReportEntry("Bindings", fmt.Sprintf("%s(error: %v)", text, err))
-	harness.ReportLog("the hub", sandbox.HubLog())
-	harness.ReportLog("the agent of member3", sandbox.AgentLog())
-})
+var _ = JustAfterEach(func() { sandbox.ReportFailure(ns) })
 
 // inNamespace gives the option, and here the flag, that limit a request to the spec's namespace.
 func inNamespace() client.InNamespace { return client.InNamespace(ns) }

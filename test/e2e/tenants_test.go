@@ -13,8 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -39,10 +37,7 @@ func tenantWith(role, namespace string) tenant {
 	} else {
 		create(&rbacv1.RoleBinding{ObjectMeta: name, Subjects: subjects, RoleRef: ref})
 	}
-	config := rest.CopyConfig(hub.Config)
-	config.Impersonate.UserName = name.Name
-	api, err := client.New(config, client.Options{Scheme: harness.Scheme, Mapper: hub.RESTMapper()})
-	Expect(err).NotTo(HaveOccurred())
+	api := hub.ClientFor(hubAs(name.Name))
 	Eventually(tenant{api}.may).WithArguments("list configmaps").Should(BeTrue())
 	return tenant{api}
 }
@@ -72,10 +67,6 @@ func (t tenant) mustCreate(objs ...client.Object) {
 	for _, obj := range objs {
 		Expect(t.Create(ctx, obj)).To(Succeed())
 	}
-}
-
-func mergePatchOf(text string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, text, args...))
 }
 
 var _ = Describe("A tenant", func() {
@@ -133,11 +124,11 @@ var _ = Describe("A tenant", func() {
 		for _, forged := range []string{
 			`{"spec":{"priority":1000}}`, `{"spec":{"active":false,"queueName":"other"}}`, `{"metadata":{"labels":{"kueue.x-k8s.io/job-uid":"1"}}}`,
 		} {
-			Expect(owner.Patch(ctx, work.DeepCopy(), mergePatchOf("%s", forged))).To(MatchError(ContainSubstring("can change only spec.active")), forged)
+			Expect(owner.Patch(ctx, work.DeepCopy(), harness.MergePatch("%s", forged))).To(MatchError(ContainSubstring("can change only spec.active")), forged)
 		}
-		Expect(owner.Patch(ctx, work, mergePatchOf(`{"spec":{"active":false}}`))).To(Succeed())
+		Expect(owner.Patch(ctx, work, harness.MergePatch(`{"spec":{"active":false}}`))).To(Succeed())
 		Expect(now(on(hub, work)).Spec.Active).To(HaveValue(BeFalse()))
-		Expect(hub.Patch(ctx, work, mergePatchOf(`{"spec":{"priority":1000}}`))).To(Succeed())
+		Expect(hub.Patch(ctx, work, harness.MergePatch(`{"spec":{"priority":1000}}`))).To(Succeed())
 		Expect(owner.Delete(ctx, work)).To(Succeed())
 	})
 
@@ -208,7 +199,7 @@ var _ = Describe("A tenant", func() {
 		By("moving the copy by replacing all of its metadata")
 		move := overridePolicy("move", fmt.Sprintf(`plaintext: [{operator: replace, path: /metadata, value: {name: placed, namespace: %s}}]`, other))
 		owner.mustCreate(move)
-		Eventually(bindingOf(twin)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue, HaveField("Message", ContainSubstring("identifies the object"))))
+		Eventually(bindingOf(twin)).Should(beHeldFor("identifies the object"))
 		Expect(owner.Delete(ctx, move)).To(Succeed())
 
 		By("naming another namespace's override, which does not even show that it exists")
@@ -233,7 +224,7 @@ var _ = Describe("A tenant", func() {
 			workv1alpha2.DependenciesAnnotation, needs, ns, placed.UID, other)
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(on(hub, forged)).Should(HaveField("Object", HaveKeyWithValue("spec", Not(HaveKey("requiredBy")))))
-		Expect(admin.Status().Patch(ctx, forged, mergePatchOf(`{"status":{"lastScheduledTime":"2026-01-01t00:00:00z"}}`))).To(MatchError(apierrors.IsInvalid, "is invalid"))
+		Expect(admin.Status().Patch(ctx, forged, harness.MergePatch(`{"status":{"lastScheduledTime":"2026-01-01t00:00:00z"}}`))).To(MatchError(apierrors.IsInvalid, "is invalid"))
 		remove(fleetWide)
 		Eventually(copies(fleetWide, hub)).Should(Equal("-"))
 		Expect(now(bindingsOf(unplaced))).To(BeEmpty())
@@ -256,8 +247,7 @@ var _ = Describe("A tenant", func() {
 		Eventually(replicas(web, m1)).Should(Equal("2"))
 
 		owner.mustCreate(overridePolicy("more", `plaintext: [{operator: replace, path: /spec/replicas, value: 5}]`))
-		Eventually(bindingOf(web)).Should(haveCondition(workv1alpha2.ConditionHeld, metav1.ConditionTrue,
-			HaveField("Message", ContainSubstring("OverridePolicy %s/more: the copy would request 500m of cpu in place of 200m", ns))))
+		Eventually(bindingOf(web)).Should(beHeldFor("OverridePolicy %s/more: the copy would request 500m of cpu in place of 200m", ns))
 		Expect(now(replicas(web, m1))).To(Equal("2"))
 
 		remove(budget)

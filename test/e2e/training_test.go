@@ -1,13 +1,9 @@
 package e2e
 
 import (
-	"path/filepath"
-	"sync"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +18,7 @@ import (
 func tfJob(name string, workers int32, runFor string, edits ...func(*corev1.PodTemplateSpec)) *kubeflowv1.TFJob {
 	role := func(count int32) kubeflowv1.ReplicaSpec {
 		return kubeflowv1.ReplicaSpec{Replicas: &count, Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"sandbox.flotilla.dev/run-for": runFor}},
+			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{harness.RunForAnnotation: runFor}},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "tensorflow", Image: "mnist:v1"}}},
 		}}
 	}
@@ -36,18 +32,11 @@ func tfJob(name string, workers int32, runFor string, edits ...func(*corev1.PodT
 }
 
 func trainingPods(member *harness.Server, job client.Object) func() ([]corev1.Pod, error) {
-	return func() ([]corev1.Pod, error) {
-		var pods corev1.PodList
-		err := member.List(ctx, &pods, inNamespace(), client.MatchingLabels{"training.kubeflow.org/job-name": job.GetName()})
-		return pods.Items, err
-	}
+	return podsOn(member, client.MatchingLabels{"training.kubeflow.org/job-name": job.GetName()})
 }
 
 var _ = Describe("A training job", func() {
-	example := func(name ...string) string {
-		path, _ := filepath.Abs(filepath.Join(checkout, "artifacts", "examples", filepath.Join(name...)))
-		return path
-	}
+
 	be := func(state kubeflowv1.ConditionType) OmegaMatcher {
 		return haveCondition(string(state), metav1.ConditionTrue)
 	}
@@ -64,7 +53,7 @@ var _ = Describe("A training job", func() {
 	finish := func(member *harness.Server, job client.Object) {
 		GinkgoHelper()
 		edit(member, &corev1.Pod{ObjectMeta: ns.Meta(job.GetName() + "-worker-0")}, func(pod *corev1.Pod) {
-			pod.Annotations["sandbox.flotilla.dev/run-for"] = "0s"
+			pod.Annotations[harness.RunForAnnotation] = "0s"
 		})
 	}
 
@@ -79,7 +68,7 @@ var _ = Describe("A training job", func() {
 	})
 
 	It("of each example runs whole on one member, with its dependencies, and kubectl waits for it", func() {
-		kubectl.Run("apply", here(), "--filename", example("training", "tfjob.yaml"), "--filename", example("training", "pytorchjob.yaml"))
+		kubectl.Run("apply", here(), "--filename", harness.Example("training/tfjob.yaml"), "--filename", harness.Example("training/pytorchjob.yaml"))
 		kubectl.Run("wait", here(), "--for=condition=Succeeded", "--timeout=60s", "tfjob/mnist", "pytorchjob/resnet")
 		Expect(kubectl.Run("get", "tfjobs", here())).To(MatchRegexp(`STATE.*\nmnist +Succeeded`))
 
@@ -97,18 +86,14 @@ var _ = Describe("A training job", func() {
 
 	It("is never divided, waits for a member with room for every replica, and takes its Secret and claim along", func() {
 		addGPUs(m1, 2, 1)
-		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("data"), Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany},
-			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-		}}
+		claim := ns.Claim("data")
+		claim.Spec.AccessModes[0] = corev1.ReadWriteMany
 		secret := ns.Secret("token", "1")
 		job := tfJob("big", 4, "1h", func(pod *corev1.PodTemplateSpec) {
 			askForGPUs(&pod.Spec, 1)
 			pod.Spec.Tolerations, pod.Spec.NodeSelector = gpuFlavor().Spec.Tolerations, gpuFlavor().Spec.NodeLabels
 			pod.Spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret.Name}}
-			pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-			}}}
+			harness.MountClaim(&pod.Spec, claim.Name)
 		})
 		create(secret, claim)
 		propagate(harness.PolicyFor(job).Weights(1, 1, 1).With(func(s *policyv1alpha1.PropagationSpec) { s.PropagateDeps = true }))
@@ -125,7 +110,7 @@ var _ = Describe("A training job", func() {
 	})
 
 	It("that has finished never runs again, and is deleted by the hub when its TTL is up", func() {
-		job := tfJob("once", 1, "1s", func(pod *corev1.PodTemplateSpec) { pod.Annotations["sandbox.flotilla.dev/exit-code"] = "1" })
+		job := tfJob("once", 1, "1s", func(pod *corev1.PodTemplateSpec) { pod.Annotations[harness.ExitCodeAnnotation] = "1" })
 		job.Spec.RunPolicy.TTLSecondsAfterFinished = new(int32(3600))
 		policy := harness.PolicyFor(job).On(m1.Name)
 		propagate(policy)
@@ -193,24 +178,20 @@ var _ = Describe("A training job", func() {
 	})
 
 	It("moves when its member is killed, and the member cleans up when it returns", func() {
-		kubectl.Run("apply", "--filename", example("failover", "automatic.yaml"))
-		DeferCleanup(func() { kubectl.Run("delete", "--filename", example("failover", "automatic.yaml")) })
+		kubectl.Run("apply", "--filename", harness.Example("failover/automatic.yaml"))
+		DeferCleanup(func() { kubectl.Run("delete", "--filename", harness.Example("failover/automatic.yaml")) })
 		job := tfJob("sturdy", 2, "1h")
 		propagate(harness.PolicyFor(job))
 		Eventually(on(hub, job)).Should(be(kubeflowv1.Running))
 		home, other := placeOf(job)
 
-		restart := sandbox.KillMember(home)
-		revive := sync.OnceFunc(func() {
-			restart(ctx)
-			awaitSchedulable(home)
-		})
-		DeferCleanup(revive)
+		revive := sandbox.KillMember(home)
 		Eventually(trainingPods(other, job)).Should(And(HaveLen(3), HaveEach(HaveField("Status.Phase", corev1.PodRunning))))
 		finish(other, job)
 		kubectl.Run("wait", here(), "--for=condition=Succeeded", "--timeout=60s", "tfjob/sturdy")
 
-		revive()
+		revive(ctx)
+		awaitSchedulable(home)
 		Eventually(copies(job, home, other)).Should(Equal("-/x"))
 		Eventually(trainingPods(home, job)).Should(BeEmpty())
 	})

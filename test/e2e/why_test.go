@@ -96,9 +96,7 @@ var _ = Describe("karmadactl why", func() {
 
 	It("says what keeps an object on the hub", func() {
 		cart, settings := ns.Deployment("cart", 1), ns.ConfigMap("settings", "1")
-		cart.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
-			{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.Name}}},
-		}
+		harness.UseConfigMap(&cart.Spec.Template.Spec, settings.Name)
 		settings.Labels = map[string]string{"tier": "back"}
 		create(settings, harness.PolicyFor(settings).Labelled("tier", "front").Named("fronts").Object())
 		propagate(harness.PolicyFor(cart).OnLabel("area", "moon"))

@@ -44,7 +44,7 @@ func (w *writer) editContent(obj client.Object) {
 	case *appsv1.Deployment:
 		obj.Spec.Replicas = new(w.random.Int32N(4))
 		if obj.UID == "" || w.oneIn(4) {
-			mountConfig(obj, fmt.Sprint("config", w.random.IntN(configMaps)))
+			harness.MountConfigMap(&obj.Spec.Template.Spec, fmt.Sprint("config", w.random.IntN(configMaps)))
 		}
 	}
 }
@@ -126,11 +126,6 @@ func (w *writer) editOverride(obj client.Object) {
 			}},
 		})
 	}
-}
-
-func mountConfig(deployment *appsv1.Deployment, name string) {
-	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
-	deployment.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: source}}}
 }
 
 func cpu(milli int64) corev1.ResourceList {

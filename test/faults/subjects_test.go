@@ -111,7 +111,7 @@ func movingSubjects() (all []subject) {
 // pinnedSubjects have copies that may never go, although a policy turns to a cluster that does not exist, or cannot run them.
 func pinnedSubjects() []subject {
 	web, needed := in(pinned, ns.Deployment(pinned+"-web", 2)), in(noPolicy, ns.ConfigMap(pinned+"-needed", ""))
-	mountConfig(web, needed.Name)
+	harness.MountConfigMap(&web.Spec.Template.Spec, needed.Name)
 	last, stranded := in("last", elsewhere.Deployment(pinned+"-last", 1)), in("stranded", elsewhere.Deployment(pinned+"-stranded", 1))
 	noImage := &policyv1alpha1.OverridePolicy{ObjectMeta: elsewhere.Meta("no-image"), Spec: policyv1alpha1.OverrideSpec{
 		ResourceSelectors: specOf(harness.PolicyFor(stranded).Object()).ResourceSelectors,
@@ -168,9 +168,7 @@ func stores() []subject {
 		}})
 	}
 	db, data, set := in(storesPolicy, ns.Deployment("db", 1)), claim("db-data", noPolicy), in(storesPolicy, ns.StatefulSet("set", 1))
-	db.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: data.Name},
-	}}}
+	harness.MountClaim(&db.Spec.Template.Spec, data.Name)
 	own := claim("data", noPolicy)
 	own.Namespace, own.Labels[ownerLabel] = "", set.Name
 	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*own}

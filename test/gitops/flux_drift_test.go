@@ -11,8 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,9 +27,9 @@ type example struct {
 
 func readExample(name string) example {
 	GinkgoHelper()
-	text, err := os.ReadFile(absolute(checkout, "artifacts", "examples", name))
+	text, err := os.ReadFile(harness.Example(name))
 	Expect(err).NotTo(HaveOccurred())
-	e := example{namespace: newNamespace(strings.TrimSuffix(path.Base(name), ".yaml")), objects: flux.read(string(text))}
+	e := example{namespace: hub.NewNamespace(strings.TrimSuffix(path.Base(name), ".yaml")), objects: flux.read(string(text))}
 	for _, obj := range e.objects {
 		// The kinds that the hub does not know yet are those of the examples' own CRDs, which are namespaced.
 		if namespaced, err := hub.IsObjectNamespaced(obj); (namespaced || err != nil) && obj.GetNamespace() == "" {
@@ -70,7 +68,7 @@ var _ = Describe("Flux's apply engine", func() {
 
 		examples := map[string]example{}
 		var all manifests
-		Expect(fs.WalkDir(os.DirFS(absolute(checkout, "artifacts", "examples")), ".", func(name string, _ fs.DirEntry, err error) error {
+		Expect(fs.WalkDir(os.DirFS(harness.Example(".")), ".", func(name string, _ fs.DirEntry, err error) error {
 			// The alert rules are for Prometheus, and no manifest.
 			if path.Ext(name) == ".yaml" && path.Dir(name) != "monitoring" {
 				examples[name] = readExample(name)
@@ -133,7 +131,7 @@ var _ = Describe("Flux's apply engine", func() {
 		queued := func(name string, suspend *bool) *batchv1.Job {
 			job := ns.LongJob(name, 1, 1)
 			job.Labels, job.Spec.Suspend = map[string]string{"kueue.x-k8s.io/queue-name": "research"}, suspend
-			job.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("8")}
+			job.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("8")
 			return job
 		}
 		// Each manifest says the opposite of what the queue decides.

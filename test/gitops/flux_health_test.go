@@ -20,14 +20,7 @@ func leastAdvanced(policy client.Object) client.Object {
 
 // badImageOn returns an override under which no new pod of the namespace gets ready on one cluster.
 func badImageOn(cluster string) *policyv1alpha1.OverridePolicy {
-	return &policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta("mirror"), Spec: policyv1alpha1.OverrideSpec{
-		OverrideRules: []policyv1alpha1.OverrideRule{{
-			TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{cluster}},
-			Overriders: policyv1alpha1.Overriders{ImageOverrider: []policyv1alpha1.ImageOverrider{
-				{Component: policyv1alpha1.ImageRepository, Operator: policyv1alpha1.OperatorReplace, Value: "fake/app"},
-			}},
-		}},
-	}}
+	return ns.ImageOverride("mirror", policyv1alpha1.ImageRepository, "fake/app", cluster)
 }
 
 func ready(set *appsv1.StatefulSet) func() (string, error) {

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -17,7 +16,7 @@ var _ = Describe("Helm", func() {
 	const patience = "--timeout=100s"
 
 	It("installs, upgrades, rolls back and uninstalls a release, and waits for the members", func() {
-		chart := absolute("testdata", "shop")
+		chart := testdata("shop")
 		web, settings, hook := ns.Deployment("shop", 0), ns.ConfigMap("shop", ""), ns.Job("shop-migrate", 1, 1)
 		greetings := across(settings, func(c *corev1.ConfigMap) any { return c.Data["greeting"] })
 		hookRuns := across(hook, func(job *batchv1.Job) any { return job.Labels["revision"] })
@@ -57,7 +56,7 @@ var _ = Describe("Helm", func() {
 
 	It("waits for every member by the rules of Helm 3 too", func() {
 		const wait = "--wait=legacy"
-		chart := absolute("testdata", "plain")
+		chart := testdata("plain")
 		web, standIn := ns.Deployment("web", 2), &appsv1.ReplicaSet{ObjectMeta: ns.Meta("web-rollout")}
 		Expect(hub.Create(ctx, harness.PolicyFor(web, standIn).Duplicated().Object())).To(Succeed())
 
@@ -80,6 +79,6 @@ var _ = Describe("Helm", func() {
 		Expect(running(web)()).To(Equal("2 app:v2/2 app:v2/2 app:v2"))
 
 		helm.Run("uninstall", "web", here(), "--cascade=orphan")
-		Eventually(func() error { _, err := on(hub, standIn)(); return err }).Should(MatchError(apierrors.IsNotFound, "not found"))
+		hub.AwaitGone(standIn)
 	})
 })

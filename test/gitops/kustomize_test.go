@@ -12,7 +12,7 @@ var _ = Describe("kubectl apply --kustomize --prune", func() {
 	It("removes from the members what a new version drops", func() {
 		apply := func(version string) string {
 			GinkgoHelper()
-			output := kubectl.Run("apply", "--kustomize", absolute("testdata", "kustomize", version), here(), "--prune", "--selector=app.kubernetes.io/part-of=shop",
+			output := kubectl.Run("apply", "--kustomize", testdata("kustomize/"+version), here(), "--prune", "--selector=app.kubernetes.io/part-of=shop",
 				"--prune-allowlist=core/v1/ConfigMap", "--prune-allowlist=apps/v1/Deployment",
 				"--prune-allowlist=policy.karmada.io/v1alpha1/PropagationPolicy", "--prune-allowlist=policy.karmada.io/v1alpha1/OverridePolicy")
 			kubectl.Run("rollout", "status", "deployment/web", here())
@@ -48,6 +48,6 @@ var _ = Describe("kubectl apply --kustomize --prune", func() {
 
 		By("applying it again")
 		Expect(apply("second")).NotTo(ContainSubstring("pruned"))
-		Expect(kubectl.Run("diff", "--kustomize", absolute("testdata", "kustomize", "second"), here())).To(BeEmpty())
+		Expect(kubectl.Run("diff", "--kustomize", testdata("kustomize/second"), here())).To(BeEmpty())
 	})
 })

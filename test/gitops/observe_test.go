@@ -2,17 +2,12 @@ package gitops
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -20,31 +15,14 @@ import (
 
 // Functions here return a function for Eventually. A spec calls it at once where a client has promised the result.
 
-// on observes what a server has under the kind and name of obj.
+// on is a short name for harness.Latest.
 func on[T client.Object](server *harness.Server, obj T) func() (T, error) {
-	return func() (T, error) {
-		found := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(T)
-		found.GetObjectKind().SetGroupVersionKind(harness.KindOf(obj))
-		return found, server.Get(ctx, client.ObjectKeyFromObject(obj), found)
-	}
+	return harness.Latest(server, obj)
 }
 
-// across observes one value of the members' copies, as in "1/2/3". A member with no copy shows as "-".
+// across is harness.Across over the three members.
 func across[T client.Object](obj T, read func(T) any) func() (string, error) {
-	return func() (string, error) {
-		var values []string
-		for _, member := range sandbox.Members {
-			switch found, err := on(member, obj)(); {
-			case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-				values = append(values, "-")
-			case err != nil:
-				return "", fmt.Errorf("%s: %w", member.Name, err)
-			default:
-				values = append(values, fmt.Sprint(read(found)))
-			}
-		}
-		return strings.Join(values, "/"), nil
-	}
+	return harness.Across(obj, read, sandbox.Members...)
 }
 
 // copies shows each copy as "x".
@@ -85,12 +63,9 @@ func leftovers(namespace harness.Namespace) func() ([]string, error) {
 				found = append(found, harness.KindOf(kind).Kind+"/"+item.Name)
 			}
 		}
-		var withdrawals flotillav1alpha1.WithdrawalList
-		err := hub.List(ctx, &withdrawals)
-		for _, withdrawal := range withdrawals.Items {
-			if withdrawal.Spec.Resource.Namespace == string(namespace) {
-				found = append(found, "Withdrawal/"+withdrawal.Name)
-			}
+		withdrawals, err := hub.Withdrawals(namespace)()
+		for _, withdrawal := range withdrawals {
+			found = append(found, "Withdrawal/"+withdrawal.Name)
 		}
 		slices.Sort(found)
 		return found, err

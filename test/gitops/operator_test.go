@@ -19,7 +19,7 @@ var _ = Describe("A chart of a cluster add-on", func() {
 			return strings.Fields(kubectl.Using(server.Kubeconfig).Try("get", kinds, "--all-namespaces", "--output=name", "--selector=app.kubernetes.io/instance="+release).Stdout)
 		}
 
-		helm.Run("install", release, absolute("testdata", "operator"), here(), "--wait", "--timeout=100s")
+		helm.Run("install", release, testdata("operator"), here(), "--wait", "--timeout=100s")
 		all := parts(hub)
 		Expect(all).To(HaveLen(strings.Count(kinds, ",") + 1))
 		for _, server := range sandbox.Members {
@@ -32,7 +32,7 @@ var _ = Describe("A chart of a cluster add-on", func() {
 		Eventually(func() string { return member.Try(ingress...).Stderr }).Should(ContainSubstring("failed calling webhook"))
 		issuer := fmt.Sprintf(`{apiVersion: %s.example.com/v1beta1, kind: Issuer, metadata: {name: own}, server: acme}`, release)
 		Expect(kubectl.Reading("---\n"+issuer).Run("create", "--filename=-", here(), "--output=jsonpath={.server}")).To(Equal("acme"))
-		other := newNamespace("other")
+		other := hub.NewNamespace("other")
 		kubectl.Run("delete", "namespace", string(other), "--timeout=100s")
 		for _, question := range [][]string{{"get", "secrets", "--namespace=karmada-cluster"}, {"update", "leases", "--namespace=kube-system"}} {
 			question = append([]string{"auth", "can-i", "--as=system:serviceaccount:" + release + ":" + release}, question...)

@@ -3,17 +3,12 @@ package gitops
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/util/rand"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
@@ -46,35 +41,10 @@ var _ = BeforeSuite(func() {
 	flux = newEngine(serviceAccount())
 })
 
-var _ = BeforeEach(func() { ns = newNamespace("gitops") })
+var _ = BeforeEach(func() { ns = hub.NewNamespace("gitops") })
 
-var _ = JustAfterEach(func() {
-	if !CurrentSpecReport().Failed() {
-		return
-	}
-	var bindings workv1alpha2.ResourceBindingList
-	err := hub.List(ctx, &bindings, client.InNamespace(ns))
-	for i := range bindings.Items {
-		bindings.Items[i].ManagedFields = nil
-	}
-	text, _ := yaml.Marshal(bindings.Items)
-	AddReportEntry("Bindings", fmt.Sprintf("%s(error: %v)", text, err))
-	harness.ReportLog("the hub", sandbox.HubLog())
-})
-
-func newNamespace(prefix string) harness.Namespace {
-	GinkgoHelper()
-	namespace := harness.Namespace(prefix + "-" + rand.String(6))
-	Expect(hub.Create(ctx, namespace.Object())).To(Succeed())
-	return namespace
-}
+var _ = JustAfterEach(func() { sandbox.ReportFailure(ns) })
 
 func here() string { return "--namespace=" + string(ns) }
 
-// absolute is for the programs, which run outside the checkout.
-func absolute(path ...string) string {
-	GinkgoHelper()
-	name, err := filepath.Abs(filepath.Join(path...))
-	Expect(err).NotTo(HaveOccurred())
-	return name
-}
+func testdata(name string) string { return harness.Path("test", "gitops", "testdata", name) }

@@ -5,11 +5,13 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,8 +20,12 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// RunForAnnotation on a Job's pod says how long a sandbox node takes to finish it.
-const RunForAnnotation = "sandbox.flotilla.dev/run-for"
+const (
+	// RunForAnnotation on a Job's pod says how long a sandbox node takes to finish it.
+	RunForAnnotation = "sandbox.flotilla.dev/run-for"
+	// ExitCodeAnnotation says how that pod then ends.
+	ExitCodeAnnotation = "sandbox.flotilla.dev/exit-code"
+)
 
 // Namespace builds objects that belong to it. Every pod has the label app=<name> and the image app:v1.
 type Namespace string
@@ -105,6 +111,54 @@ func (ns Namespace) Service(name string) *corev1.Service {
 		ObjectMeta: ns.Meta(name),
 		Spec:       corev1.ServiceSpec{Selector: Selector(name).MatchLabels, Ports: []corev1.ServicePort{{Port: 80}}},
 	}
+}
+
+// Claim builds a PersistentVolumeClaim of 1Gi.
+func (ns Namespace) Claim(name string) *corev1.PersistentVolumeClaim {
+	return &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta(name), Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}
+}
+
+// CPU builds a list of one resource.
+func CPU(amount string) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
+}
+
+// UseConfigMap makes a ConfigMap the only source of the environment of a pod's first container.
+func UseConfigMap(pod *corev1.PodSpec, name string) {
+	source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
+	pod.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: source}}
+}
+
+// MountConfigMap makes a ConfigMap a pod's only volume.
+func MountConfigMap(pod *corev1.PodSpec, name string) {
+	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
+	pod.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: source}}}
+}
+
+// MountClaim makes a claim a pod's only volume.
+func MountClaim(pod *corev1.PodSpec, name string) {
+	source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}
+	pod.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}}
+}
+
+// AdmissionPolicy builds a policy and its binding, both named after the namespace. They reject these operations on
+// resources in the namespace, with the message, unless the CEL expression allowIf is true.
+func (ns Namespace) AdmissionPolicy(allowIf, message string, resources []string, operations ...admissionv1.OperationType) (policy, binding client.Object) {
+	name, all := metav1.ObjectMeta{Name: string(ns)}, []string{"*"}
+	rule := admissionv1.RuleWithOperations{Operations: operations, Rule: admissionv1.Rule{APIGroups: all, APIVersions: all, Resources: resources}}
+	policy = &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+		MatchConstraints: &admissionv1.MatchResources{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: string(ns)}},
+			ResourceRules:     []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rule}},
+		},
+		Validations: []admissionv1.Validation{{Expression: allowIf, Message: message}},
+	}}
+	return policy, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: name.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+	}}
 }
 
 // WidgetCRD defines the kind Widget, with any fields, in an API group that is named after the namespace.

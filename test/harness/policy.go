@@ -143,3 +143,13 @@ func (p *Policy) Object() client.Object {
 	}
 	return p.Namespaced()
 }
+
+// ImageOverride builds an OverridePolicy that replaces a part of every image on some clusters, or on all.
+func (ns Namespace) ImageOverride(name string, part policyv1alpha1.ImageComponent, value string, clusters ...string) *policyv1alpha1.OverridePolicy {
+	return &policyv1alpha1.OverridePolicy{ObjectMeta: ns.Meta(name), Spec: policyv1alpha1.OverrideSpec{OverrideRules: []policyv1alpha1.OverrideRule{{
+		TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: clusters},
+		Overriders: policyv1alpha1.Overriders{
+			ImageOverrider: []policyv1alpha1.ImageOverrider{{Component: part, Operator: policyv1alpha1.OperatorReplace, Value: value}},
+		},
+	}}}}
+}

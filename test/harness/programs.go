@@ -1,5 +1,3 @@
-// Package harness runs the project's programs for the end-to-end specs, and builds the objects that they apply.
-// Its functions fail the running spec instead of returning errors.
 package harness
 
 import (

@@ -13,7 +13,6 @@ import (
 	"github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,8 +21,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
 )
 
-// leaseFlags hand over sooner than the defaults, and still let a leader on a busy machine keep its lease.
-var leaseFlags = []string{"--leader-elect-lease-duration=9s", "--leader-elect-renew-deadline=8s", "--leader-elect-retry-period=300ms"}
+// LeaseFlags hand over sooner than the defaults, and still let a leader on a busy machine keep its lease.
+var LeaseFlags = []string{"--leader-elect-lease-duration=9s", "--leader-elect-renew-deadline=8s", "--leader-elect-retry-period=300ms"}
 
 // Instance is an API server in a process of its own, which keeps its data folder and port when it starts again.
 type Instance struct {
@@ -68,14 +67,11 @@ func StartWiredReplicas(ctx context.Context, programs Programs, count int, wire 
 
 	for i, port := range freePorts(count) {
 		data := filepath.Join(dir, fmt.Sprintf("hub%d", i))
-		gomega.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-			Clusters:       map[string]*clientcmdapi.Cluster{HubContext: {Server: "https://127.0.0.1:" + port, CertificateAuthorityData: authority.CertPEM}},
-			AuthInfos:      map[string]*clientcmdapi.AuthInfo{HubContext: {ClientCertificateData: admin.CertPEM, ClientKeyData: admin.KeyPEM}},
-			Contexts:       map[string]*clientcmdapi.Context{HubContext: {Cluster: HubContext, AuthInfo: HubContext}},
-			CurrentContext: HubContext,
-		}, data+".kubeconfig")).To(gomega.Succeed())
-		args := slices.Concat([]string{"serve", "--data-dir", data, "--secure-port", port, "--pki-dir", string(r.Keys)}, hubFlags, leaseFlags, wire("127.0.0.1:"+port))
-		r.All = append(r.All, &Instance{Process: flotilla.Process(args...), Server: Connect(data+".kubeconfig", HubContext), DataDir: data})
+		kubeconfig := WriteKubeconfig(HubContext,
+			clientcmdapi.Cluster{Server: "https://127.0.0.1:" + port, CertificateAuthorityData: authority.CertPEM},
+			clientcmdapi.AuthInfo{ClientCertificateData: admin.CertPEM, ClientKeyData: admin.KeyPEM})
+		args := slices.Concat([]string{"serve", "--data-dir", data, "--secure-port", port, "--pki-dir", string(r.Keys)}, hubFlags, LeaseFlags, wire("127.0.0.1:"+port))
+		r.All = append(r.All, &Instance{Process: flotilla.Process(args...), Server: Connect(kubeconfig, HubContext), DataDir: data})
 	}
 	for _, replica := range r.All {
 		replica.AwaitReady(ctx)
@@ -102,9 +98,20 @@ func (r *Replicas) Leader(ctx context.Context, asked *Server) (*Instance, error)
 // until the running spec, ordered container or suite ends.
 func StartLoneMember(programs Programs, number int, flags ...string) *Instance {
 	ginkgo.GinkgoHelper()
+	return startInstance(programs, fmt.Sprintf("member%d", number), append([]string{"sandbox-member", "--number", strconv.Itoa(number)}, flags...))
+}
+
+// StartLoneHub is StartLoneMember for a hub that has keys of its own.
+func StartLoneHub(programs Programs, flags ...string) *Instance {
+	ginkgo.GinkgoHelper()
+	return startInstance(programs, HubContext, append([]string{"serve"}, flags...))
+}
+
+func startInstance(programs Programs, name string, args []string) *Instance {
+	ginkgo.GinkgoHelper()
 	data := TempDir()
-	process := programs.Program("flotilla").Process(append([]string{"sandbox-member", "--number", strconv.Itoa(number), "--data-dir", data, "--secure-port", FreePort()}, flags...)...)
+	process := programs.Program("flotilla").Process(append(args, "--data-dir", data, "--secure-port", FreePort())...)
 	kubeconfig := filepath.Join(data, "admin.kubeconfig")
 	gomega.Eventually(kubeconfig, Patience).Should(gomega.BeARegularFile(), process.Log)
-	return &Instance{Process: process, Server: Connect(kubeconfig, fmt.Sprintf("member%d", number)), DataDir: data}
+	return &Instance{Process: process, Server: Connect(kubeconfig, name), DataDir: data}
 }

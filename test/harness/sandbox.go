@@ -2,18 +2,24 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
 // hubFlags let the hub notice within seconds that a member has stopped or returned, and evict without delay.
@@ -28,7 +34,7 @@ const (
 	pullMember = "member3"
 )
 
-// Sandbox is a running `flotilla sandbox`.
+// Sandbox is a running `flotilla sandbox`. What a spec kills and does not start again is started when that spec ends.
 type Sandbox struct {
 	Hub *Server
 	// Members are member1, member2 and member3, which are joined. The last pulls.
@@ -76,6 +82,21 @@ func (s *Sandbox) AgentLog() string {
 	return s.log(agentOf(pullMember))
 }
 
+// ReportFailure adds a namespace's bindings and the logs to the report of the running spec, if that has failed.
+func (s *Sandbox) ReportFailure(ns Namespace) {
+	if !ginkgo.CurrentSpecReport().Failed() {
+		return
+	}
+	bindings, err := List[workv1alpha2.ResourceBinding](s.Hub, client.InNamespace(ns))()
+	for i := range bindings {
+		bindings[i].ManagedFields = nil
+	}
+	text, _ := yaml.Marshal(bindings)
+	ginkgo.AddReportEntry("Bindings", fmt.Sprintf("%s(error: %v)", text, err))
+	ReportLog("the hub", s.HubLog())
+	ReportLog("the agent of "+pullMember, s.AgentLog())
+}
+
 func (s *Sandbox) log(name string) string {
 	ginkgo.GinkgoHelper()
 	if session := s.restarted[name]; session != nil {
@@ -117,22 +138,24 @@ func (s *Sandbox) CrashHub(ctx context.Context) {
 func (s *Sandbox) KillHub() (revive func(context.Context)) {
 	ginkgo.GinkgoHelper()
 	s.end("hub", syscall.SIGKILL)
-	return func(ctx context.Context) {
+	return onceByCleanup(func(ctx context.Context) {
 		ginkgo.GinkgoHelper()
 		s.restart(ctx, "hub", s.Hub, append([]string{"serve"}, hubFlags...)...)
-	}
+	})
 }
 
 // EndAgent ends the agent of a pull member with a signal. start runs another.
 func (s *Sandbox) EndAgent(member *Server, signal syscall.Signal) (start func()) {
 	ginkgo.GinkgoHelper()
 	s.end(agentOf(member.Name), signal)
-	return func() {
+	start = sync.OnceFunc(func() {
 		ginkgo.GinkgoHelper()
 		session, err := gexec.Start(s.agent.command("--cluster-name", member.Name, "--kubeconfig", member.Kubeconfig), nil, nil)
 		gomega.Expect(err).NotTo(gomega.HaveOccurred())
 		s.restarted[agentOf(member.Name)] = session
-	}
+	})
+	ginkgo.DeferCleanup(start)
+	return start
 }
 
 // KillMember kills a member, and its agent if it pulls, with SIGKILL. revive starts it again on the same data and port,
@@ -144,11 +167,19 @@ func (s *Sandbox) KillMember(member *Server) (revive func(context.Context)) {
 	if member.Name == pullMember {
 		startAgent = s.EndAgent(member, syscall.SIGKILL)
 	}
-	return func(ctx context.Context) {
+	return onceByCleanup(func(ctx context.Context) {
 		ginkgo.GinkgoHelper()
 		s.restart(ctx, member.Name, member, "sandbox-member", "--number="+strings.TrimPrefix(member.Name, "member"), nodesFlag)
 		startAgent()
-	}
+	})
+}
+
+// onceByCleanup makes a function run once: when it is first called, or else when the running spec ends.
+func onceByCleanup(run func(context.Context)) func(context.Context) {
+	var once sync.Once
+	wrapped := func(ctx context.Context) { once.Do(func() { run(ctx) }) }
+	ginkgo.DeferCleanup(func() { wrapped(suiteContext) })
+	return wrapped
 }
 
 func (s *Sandbox) end(name string, signal syscall.Signal) {

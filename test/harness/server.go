@@ -3,13 +3,18 @@ package harness
 import (
 	"context"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/external"
@@ -39,6 +44,39 @@ func Connect(kubeconfig, name string) *Server {
 	api, err := client.NewWithWatch(config, client.Options{Scheme: Scheme})
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	return &Server{WithWatch: api, Name: name, Kubeconfig: kubeconfig, Config: config}
+}
+
+// ClientFor returns a client of this server with other settings, such as another user's credentials.
+func (s *Server) ClientFor(config *rest.Config) client.WithWatch {
+	ginkgo.GinkgoHelper()
+	api, err := client.NewWithWatch(config, client.Options{Scheme: Scheme, Mapper: s.RESTMapper()})
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	return api
+}
+
+// WriteKubeconfig writes a kubeconfig with one context, and returns its path.
+func WriteKubeconfig(name string, cluster clientcmdapi.Cluster, user clientcmdapi.AuthInfo) string {
+	ginkgo.GinkgoHelper()
+	path := filepath.Join(TempDir(), "kubeconfig")
+	gomega.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: &cluster},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: &user},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}, path)).To(gomega.Succeed())
+	return path
+}
+
+// ReverseProxy passes requests to the server that config names, with its credentials.
+func ReverseProxy(config *rest.Config) *httputil.ReverseProxy {
+	ginkgo.GinkgoHelper()
+	target, err := url.Parse(config.Host)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
+	proxy.Transport, err = rest.TransportFor(config)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	return proxy
 }
 
 // Response is the answer to a plain HTTP request.

@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"context"
 	"flag"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,8 +13,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// suiteContext is the context of the requests that the harness makes for a spec.
+var suiteContext context.Context
+
+// Every suite is in a folder of test/.
+var checkout, _ = filepath.Abs(filepath.Join("..", ".."))
+
+// Path returns the absolute path of a file in the checkout, since programs run outside it.
+func Path(elements ...string) string { return filepath.Join(checkout, filepath.Join(elements...)) }
+
+// Example returns the Path of a file in artifacts/examples.
+func Example(name string) string { return Path("artifacts", "examples", name) }
+
 // RunSuite runs a package's specs.
 func RunSuite(t *testing.T, name string) {
+	suiteContext = t.Context()
 	log.SetLogger(ginkgo.GinkgoLogr)
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	gomega.SetDefaultEventuallyTimeout(time.Minute)

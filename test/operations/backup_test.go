@@ -32,21 +32,9 @@ var _ = Describe("Backup", func() {
 	mark := func() *corev1.ConfigMap {
 		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "karmada-system", Name: "flotilla-restore"}}
 	}
-	patch := func(server *harness.Server, obj client.Object, format string, args ...any) {
-		GinkgoHelper()
-		Expect(server.Patch(ctx, obj, client.RawPatch(client.Merge.Type(), fmt.Appendf(nil, format, args...)))).To(Succeed())
-	}
-	metricsOf := func(server *harness.Server) func() (string, error) {
-		return func() (string, error) {
-			response, err := harness.Fetch(ctx, server.Config, "/metrics")
-			var own strings.Builder
-			for line := range strings.Lines(response.Body) {
-				if strings.HasPrefix(line, "flotilla_") {
-					own.WriteString(line)
-				}
-			}
-			return own.String(), err
-		}
+
+	metricsOf := func(server *harness.Server) func() ([]string, error) {
+		return func() ([]string, error) { return server.Metrics("flotilla_") }
 	}
 	// serveAs starts a hub at the address, and for the credentials, of one that has stopped.
 	serveAs := func(old *harness.Server, dataDir string, flags ...string) *harness.Process {
@@ -54,11 +42,7 @@ var _ = Describe("Backup", func() {
 		address, err := url.Parse(old.Config.Host)
 		Expect(err).NotTo(HaveOccurred())
 		process := programs.Program("flotilla").Process(append([]string{"serve", "--data-dir", dataDir, "--secure-port", address.Port()}, flags...)...)
-		DeferCleanup(func() {
-			if CurrentSpecReport().Failed() {
-				harness.ReportLog("the restored hub", process.Log())
-			}
-		})
+
 		old.AwaitReady(ctx)
 		return process
 	}
@@ -92,7 +76,7 @@ var _ = Describe("Backup", func() {
 		}
 		place := func(name string, clusters string) {
 			GinkgoHelper()
-			patch(hub, policyOf(name), `{"spec":{"placement":{"clusterAffinity":{"clusterNames":[%s]}}}}`, clusters)
+			hub.MustPatch(policyOf(name), `{"spec":{"placement":{"clusterAffinity":{"clusterNames":[%s]}}}}`, clusters)
 		}
 		create := func(name, value string) {
 			GinkgoHelper()
@@ -100,11 +84,7 @@ var _ = Describe("Backup", func() {
 			Expect(client.IgnoreAlreadyExists(hub.Create(ctx, policyOf(name)))).To(Succeed())
 			everywhere(name, value)
 		}
-		withdrawals := func() ([]flotillav1alpha1.Withdrawal, error) {
-			var list flotillav1alpha1.WithdrawalList
-			err := hub.List(ctx, &list)
-			return list.Items, err
-		}
+		withdrawals := harness.List[flotillav1alpha1.Withdrawal](hub)
 
 		By("backing up while three removals are under way")
 		secret := ns.Secret("password", "swordfish")
@@ -115,7 +95,7 @@ var _ = Describe("Backup", func() {
 		}
 		lingering := map[string]*harness.Server{"left1": members[0], "left2": members[1], "remade": members[0]}
 		for name, member := range lingering {
-			patch(member, object(name), `{"metadata":{"finalizers":[%q]}}`, slow)
+			member.MustPatch(object(name), `{"metadata":{"finalizers":[%q]}}`, slow)
 		}
 		place("left1", `"member2"`)
 		place("left2", `"member1"`)
@@ -132,7 +112,7 @@ var _ = Describe("Backup", func() {
 
 		By("wanting all three again, and changing more")
 		for name, member := range lingering {
-			patch(member, object(name), `{"metadata":{"finalizers":null}}`)
+			member.MustPatch(object(name), `{"metadata":{"finalizers":null}}`)
 		}
 		Eventually(withdrawals).Should(BeEmpty())
 		for _, name := range []string{"left1", "left2"} {
@@ -198,16 +178,12 @@ var _ = Describe("Backup", func() {
 		Eventually(stale.ResultChan()).Should(Receive(HaveField("Object.Code", BeEquivalentTo(410))))
 		stale.Stop()
 		Expect(withdrawals()).To(HaveLen(3))
-		Expect(metricsOf(hub)()).To(ContainSubstring("flotilla_restore_hold 1"))
+		Expect(metricsOf(hub)()).To(ContainElement("flotilla_restore_hold 1"))
 
 		// seenHeld waits until both agents have acted on a Work that is held.
 		seenHeld := func(name string) {
 			GinkgoHelper()
-			Eventually(func() ([]workv1alpha1.Work, error) {
-				var list workv1alpha1.WorkList
-				err := hub.List(ctx, &list)
-				return list.Items, err
-			}, harness.Patience).Should(And(
+			Eventually(harness.List[workv1alpha1.Work](hub), harness.Patience).Should(And(
 				ContainElement(And(HaveField("Namespace", "karmada-es-member1"), heldAfterRestore(name))),
 				ContainElement(And(HaveField("Namespace", "karmada-es-member2"), heldAfterRestore(name))),
 			))
@@ -216,14 +192,10 @@ var _ = Describe("Backup", func() {
 			seenHeld(name)
 		}
 		everywhere("edited", "new")
-		Eventually(func() ([]corev1.Event, error) {
-			var list corev1.EventList
-			err := hub.List(ctx, &list, client.MatchingFields{"reason": "UnnamedCopy"})
-			return list.Items, err
-		}).Should(ContainElement(HaveField("Message", ContainSubstring("later"))))
+		Eventually(hub.Events(client.MatchingFields{"reason": "UnnamedCopy"})).Should(ContainElement(ContainSubstring("later")))
 
 		By("holding only removals, those that are decided now included")
-		patch(hub, mark(), `{"data":{"hold":"removals"}}`)
+		hub.MustPatch(mark(), `{"data":{"hold":"removals"}}`)
 		everywhere("edited", "old")
 		deletion := func(name string) harness.Result {
 			return programs.Program("kubectl").Using(hub.Kubeconfig).Try("delete", "configmap", name, "--namespace", string(ns))
@@ -284,7 +256,7 @@ var _ = Describe("Backup", func() {
 		}).Should(And(
 			MatchError(And(HavePrefix("etcd is full"), ContainSubstring("--etcd-quota"))), HaveField("ErrStatus.Code", BeEquivalentTo(http.StatusInsufficientStorage)),
 		))
-		Eventually(metricsOf(hub.Server)).Should(MatchRegexp(`flotilla_etcd_refused_writes_total [1-9]`))
+		Eventually(metricsOf(hub.Server)).Should(ContainElement(MatchRegexp(`flotilla_etcd_refused_writes_total [1-9]`)))
 		for _, big := range stored {
 			Expect(hub.Get(ctx, client.ObjectKeyFromObject(big), &corev1.ConfigMap{})).To(Succeed())
 		}
@@ -298,13 +270,13 @@ var _ = Describe("Backup", func() {
 		restored.Kill()
 		restored = serveAs(hub.Server, data, "--etcd-quota=8Mi")
 		Expect(hub.Get(ctx, client.ObjectKeyFromObject(role), role)).To(Succeed())
-		Expect(metricsOf(hub.Server)()).To(ContainSubstring("flotilla_etcd_space_shortage 1"))
+		Expect(metricsOf(hub.Server)()).To(ContainElement("flotilla_etcd_space_shortage 1"))
 
 		By("deleting, which frees the space with no further help")
 		Expect(hub.Delete(ctx, ns.Object())).To(Succeed())
-		Eventually(func() error { return hub.Get(ctx, client.ObjectKeyFromObject(ns.Object()), ns.Object()) }).Should(MatchError(ContainSubstring("not found")))
+		hub.AwaitGone(ns.Object())
 		Eventually(func() error { return hub.Create(ctx, ns.Object()) }, harness.Patience).Should(Succeed())
-		Eventually(metricsOf(hub.Server)).Should(And(ContainSubstring("flotilla_etcd_space_shortage 0"), MatchRegexp(`flotilla_etcd_in_use_bytes [1-9]`)))
+		Eventually(metricsOf(hub.Server)).Should(And(ContainElement("flotilla_etcd_space_shortage 0"), ContainElement(MatchRegexp(`flotilla_etcd_in_use_bytes [1-9]`))))
 
 		By("backing up what a crash has left")
 		restored.Kill()

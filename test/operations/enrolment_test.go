@@ -3,6 +3,7 @@ package operations
 import (
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -20,17 +21,15 @@ import (
 
 var _ = Describe("Two replicas of an agent that has only a token", func() {
 	It("enrol once, and work past the end of their first certificate", func() {
-		const home, ns = harness.Namespace("agent"), harness.Namespace("renewed")
+		const ns = harness.Namespace("renewed")
 		member := harness.StartLoneMember(programs, 1)
 		hub := harness.StartReplicas(ctx, programs, harness.StartEtcd(programs, 1), 1, "--certificate-lifetime=20s").All[0]
 		member.AwaitReady(ctx)
 
-		words := strings.Fields(programs.Program("karmadactl").Using(hub.Kubeconfig).Run("token", "create", "--print-register-command"))
-		secret := &corev1.Secret{ObjectMeta: home.Meta("hub"), StringData: map[string]string{
-			"hub": words[2], "token": words[4] + "\n", "ca-cert-hash": words[6], "region": "north", "zones": "a, b",
-		}}
-		Expect(member.Create(ctx, home.Object())).To(Succeed())
-		Expect(member.Create(ctx, secret)).To(Succeed())
+		secret := programs.AgentSecret(hub.Server)
+		token := secret.StringData["token"]
+		maps.Copy(secret.StringData, map[string]string{"token": token + "\n", "region": "north", "zones": "a, b"})
+		member.MustCreate(harness.AgentNamespace.Object(), secret)
 		start := func() (*harness.Process, string) {
 			address := "127.0.0.1:" + harness.FreePort()
 			return programs.Program("flotilla-agent").Using(member.Kubeconfig).
@@ -38,11 +37,7 @@ var _ = Describe("Two replicas of an agent that has only a token", func() {
 		}
 		one, oneAddress := start()
 		other, otherAddress := start()
-		DeferCleanup(func() {
-			if CurrentSpecReport().Failed() {
-				harness.ReportLog("the agents", one.Log()+other.Log())
-			}
-		})
+
 		certificate := func() (*x509.Certificate, error) {
 			if err := member.Get(ctx, client.ObjectKeyFromObject(secret), secret); err != nil {
 				return nil, err
@@ -60,9 +55,7 @@ var _ = Describe("Two replicas of an agent that has only a token", func() {
 		Expect(cluster.Spec).To(And(HaveField("SyncMode", clusterv1alpha1.Pull), HaveField("Region", "north"), HaveField("Zones", ConsistOf("a", "b"))))
 
 		config := ns.ConfigMap("config", "1")
-		for _, obj := range []client.Object{ns.Object(), harness.PolicyFor(config).Object(), config} {
-			Expect(hub.Create(ctx, obj)).To(Succeed())
-		}
+		hub.MustCreate(ns.Object(), harness.PolicyFor(config).Object(), config)
 		onMember := func() (map[string]string, error) {
 			var found corev1.ConfigMap
 			err := member.Get(ctx, client.ObjectKeyFromObject(config), &found)
@@ -90,7 +83,7 @@ var _ = Describe("Two replicas of an agent that has only a token", func() {
 		deliver("2")
 
 		By("starting again from the stored certificate")
-		Expect(one.Log() + other.Log()).NotTo(ContainSubstring(words[4]))
+		Expect(one.Log() + other.Log()).NotTo(ContainSubstring(token))
 		Expect([]int{one.Stop(), other.Stop()}).To(HaveEach(0))
 		one.Start()
 		deliver("3")

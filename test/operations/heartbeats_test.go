@@ -2,13 +2,11 @@ package operations
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,7 +17,7 @@ import (
 
 var _ = Describe("A pull agent in a large fleet", func() {
 	It("stays Ready between rare renewals of its Lease, and is missed when it stops", func() {
-		const home, others = harness.Namespace("agent"), 150
+		const others = 150
 		member := harness.StartLoneMember(programs, 1)
 		// An agent may be silent for 8 s, and renews its Lease after 15 s.
 		hub := harness.StartReplicas(ctx, programs, harness.StartEtcd(programs, 1), 1,
@@ -29,18 +27,10 @@ var _ = Describe("A pull agent in a large fleet", func() {
 				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("idle", i)}, Spec: clusterv1alpha1.ClusterSpec{SyncMode: clusterv1alpha1.Pull},
 			})).To(Succeed())
 		}
-		Eventually(func() (clusters []clusterv1alpha1.Cluster, err error) {
-			var list clusterv1alpha1.ClusterList
-			err = hub.List(ctx, &list)
-			return list.Items, err
-		}, harness.Patience, time.Second).Should(HaveEach(HaveField("Spec.Taints", Not(BeEmpty()))))
+		Eventually(harness.List[clusterv1alpha1.Cluster](hub.Server), harness.Patience, time.Second).Should(HaveEach(HaveField("Spec.Taints", Not(BeEmpty()))))
 		member.AwaitReady(ctx)
 
-		words := strings.Fields(programs.Program("karmadactl").Using(hub.Kubeconfig).Run("token", "create", "--print-register-command"))
-		Expect(member.Create(ctx, home.Object())).To(Succeed())
-		Expect(member.Create(ctx, &corev1.Secret{ObjectMeta: home.Meta("hub"), StringData: map[string]string{
-			"hub": words[2], "token": words[4], "ca-cert-hash": words[6],
-		}})).To(Succeed())
+		member.MustCreate(harness.AgentNamespace.Object(), programs.AgentSecret(hub.Server))
 		agent := programs.Program("flotilla-agent").Using(member.Kubeconfig).
 			Process("--cluster-name=east", "--hub-secret=agent/hub", "--health-address=127.0.0.1:"+harness.FreePort())
 		conditions := func() ([]metav1.Condition, error) {

@@ -14,7 +14,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -129,12 +128,6 @@ func accountKubeconfig(cluster *harness.Server, pod corev1.Pod) string {
 	account := &corev1.ServiceAccount{ObjectMeta: harness.Namespace(pod.Namespace).Meta(pod.Spec.ServiceAccountName)}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(3600))}}
 	Expect(cluster.SubResource("token").Create(ctx, account, request)).To(Succeed())
-	path := filepath.Join(harness.TempDir(), "kubeconfig")
-	Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"pod": {Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"pod": {Token: request.Status.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{"pod": {Cluster: "pod", AuthInfo: "pod"}},
-		CurrentContext: "pod",
-	}, path)).To(Succeed())
-	return path
+	return harness.WriteKubeconfig("pod",
+		clientcmdapi.Cluster{Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}, clientcmdapi.AuthInfo{Token: request.Status.Token})
 }

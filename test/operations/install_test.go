@@ -24,12 +24,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-func chartPath(name string) string {
-	GinkgoHelper()
-	path, err := filepath.Abs(filepath.Join("..", "..", "charts", name))
-	Expect(err).NotTo(HaveOccurred())
-	return path
-}
+func chartPath(name string) string { return harness.Path("charts", name) }
 
 // realHelm is the one that `make test` installs.
 func realHelm() harness.Command { return programs.Program("../tools/helm") }
@@ -198,7 +193,7 @@ extraVolumeMounts: [{name: audit, mountPath: /var/log/flotilla}]
 
 	It("run the training controller alone, with its least role", func() {
 		helm.Run("install", "flotilla-agent", chartPath("flotilla-agent"), "-n", "training", "--set=trainingController=true")
-		example, err := os.ReadFile("../../artifacts/examples/training/agent-rbac.yaml")
+		example, err := os.ReadFile(harness.Example("training/agent-rbac.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		var least, installed rbacv1.ClusterRole
 		Expect(yaml.UnmarshalStrict([]byte(strings.Split(string(example), "\n---\n")[1]), &least)).To(Succeed())

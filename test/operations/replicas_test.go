@@ -14,11 +14,8 @@ import (
 	. "github.com/onsi/gomega"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,19 +43,13 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 	)
 
 	stored := func(server *harness.Instance, obj client.Object) func() (client.Object, error) {
-		return func() (client.Object, error) {
-			found, err := harness.Scheme.New(harness.KindOf(obj))
-			if err != nil {
-				return nil, err
-			}
-			return found.(client.Object), server.Get(ctx, client.ObjectKeyFromObject(obj), found.(client.Object))
-		}
+		return harness.Latest(server.Server, obj)
 	}
-	mergePatch := func(text string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(text)) }
+
 	// deliver changes the ConfigMap through a replica, and waits for the member's copy.
 	deliver := func(through *harness.Instance, value string) {
 		GinkgoHelper()
-		Eventually(through.Patch).WithArguments(ctx, config.DeepCopy(), mergePatch(`{"data": {"value": "`+value+`"}}`)).Should(Succeed())
+		Eventually(through.Patch).WithArguments(ctx, config.DeepCopy(), harness.MergePatch(`{"data": {"value": %q}}`, value)).Should(Succeed())
 		Eventually(stored(member, config)).Should(HaveField("Data", HaveKeyWithValue("value", value)))
 	}
 	memberVersions := func() (versions []string) {
@@ -88,12 +79,7 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		DeferCleanup(w.Stop)
 		return w.ResultChan()
 	}
-	metrics := func(server *harness.Instance) []string {
-		GinkgoHelper()
-		response, err := harness.Fetch(ctx, server.Config, "/metrics")
-		Expect(response.Code, err).To(Equal(http.StatusOK))
-		return slices.DeleteFunc(strings.Split(response.Body, "\n"), func(line string) bool { return !strings.HasPrefix(line, "flotilla_") })
-	}
+
 	getWorks := func(server *harness.Instance, header http.Header) *http.Response {
 		GinkgoHelper()
 		httpClient, err := rest.HTTPClientFor(server.Config)
@@ -132,7 +118,7 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(leader, err).NotTo(BeNil())
 		follower = replicas.All[1-slices.Index(replicas.All, leader)]
 		member.AwaitReady(ctx)
-		programs.Program("karmadactl").Using(follower.Kubeconfig).Run("join", member.Name, "--cluster-kubeconfig", member.Kubeconfig, "--cluster-context", member.Name)
+		programs.Join(follower.Server, member.Server)
 	})
 
 	It("propagate what is written through either, and serve Works through both", func() {
@@ -177,25 +163,21 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(karmadactl.Try(append(plan, "--karmada-as=reader")...)).To(And(HaveField("Code", 2), HaveField("Stderr", ContainSubstring(`"reader" cannot get`))))
 
 		By("saying who leads, and leaving the leader's gauges to it")
-		Expect(metrics(leader)).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
-		Expect(metrics(follower)).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
+		Expect(leader.Metrics("flotilla_")).To(ContainElements("flotilla_leader 1", MatchRegexp(`^flotilla_works [1-9]`)))
+		Expect(follower.Metrics("flotilla_")).To(And(ContainElement("flotilla_leader 0"), Not(ContainElement(HavePrefix("flotilla_works ")))))
 	})
 
 	It("enforce a quota on a binding that is written through the follower", func() {
 		const limited = harness.Namespace("limited")
-		cpu := func(amount string) corev1.ResourceList {
-			return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
-		}
-		budget := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: limited.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: cpu("300m")}}
+
+		budget := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: limited.Meta("budget"), Spec: policyv1alpha1.QuotaSpec{Overall: harness.CPU("300m")}}
 		metered := limited.Deployment("web", 2)
-		metered.Spec.Template.Spec.Containers[0].Resources.Requests = cpu("100m")
+		metered.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 		policy := harness.PolicyFor(metered).With(func(spec *policyv1alpha1.PropagationSpec) { spec.SchedulerName = "mine" })
-		for _, obj := range []client.Object{limited.Object(), budget, metered, policy.Object()} {
-			Expect(follower.Create(ctx, obj)).To(Succeed())
-		}
+		follower.MustCreate(limited.Object(), budget, metered, policy.Object())
 		place := func(count int) error {
 			binding := &workv1alpha2.ResourceBinding{ObjectMeta: limited.Meta("web-deployment")}
-			return follower.Patch(ctx, binding, mergePatch(`{"spec": {"clusters": [{"name": "member1", "replicas": `+strconv.Itoa(count)+`}]}}`), client.DryRunAll)
+			return follower.Patch(ctx, binding, harness.MergePatch(`{"spec": {"clusters": [{"name": "member1", "replicas": %d}]}}`, count), client.DryRunAll)
 		}
 		Eventually(place).WithArguments(4).Should(And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring("cpu is short by 100m"))))
 		Expect(place(2)).To(Succeed())
@@ -273,7 +255,9 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		programs.Program("kubectl").Using(filepath.Join(leader.DataDir, "admin.kubeconfig")).Run("get", "clusters")
 
 		expiries := map[string]time.Time{}
-		for _, line := range metrics(leader) {
+		lines, err := leader.Metrics("flotilla_")
+		Expect(err).NotTo(HaveOccurred())
+		for _, line := range lines {
 			if sample, found := strings.CutPrefix(line, `flotilla_certificate_expiration_timestamp_seconds{certificate="`); found {
 				name, value, _ := strings.Cut(sample, `"} `)
 				seconds, err := strconv.ParseFloat(value, 64)

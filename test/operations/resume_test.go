@@ -17,14 +17,10 @@ import (
 
 var _ = Describe("A pull agent whose hub restarts", func() {
 	It("is not sent the Works that it holds, reports on them again, and follows later changes", func() {
-		const home, ns, count = harness.Namespace("agent"), harness.Namespace("resumed"), 20
+		const ns, count = harness.Namespace("resumed"), 20
 		member, hub := harness.StartLoneMember(programs, 1), harness.StartHub(ctx, programs)
 		member.AwaitReady(ctx)
-		words := strings.Fields(programs.Program("karmadactl").Using(hub.Kubeconfig).Run("token", "create", "--print-register-command"))
-		Expect(member.Create(ctx, home.Object())).To(Succeed())
-		Expect(member.Create(ctx, &corev1.Secret{
-			ObjectMeta: home.Meta("hub"), StringData: map[string]string{"hub": words[2], "token": words[4], "ca-cert-hash": words[6]},
-		})).To(Succeed())
+		member.MustCreate(harness.AgentNamespace.Object(), programs.AgentSecret(hub.Server))
 		programs.Program("flotilla-agent").Using(member.Kubeconfig).Start("--cluster-name=east", "--hub-secret=agent/hub")
 
 		Expect(hub.Create(ctx, ns.Object())).To(Succeed())
@@ -56,12 +52,8 @@ var _ = Describe("A pull agent whose hub restarts", func() {
 		}
 		edit := func(text string) {
 			GinkgoHelper()
-			Expect(hub.Patch(ctx, configs[0], client.RawPatch(client.Merge.Type(), fmt.Appendf(nil, `{"data": {"edit": %q}}`, text)))).To(Succeed())
-			Eventually(func() (map[string]string, error) {
-				var found corev1.ConfigMap
-				err := member.Get(ctx, client.ObjectKeyFromObject(configs[0]), &found)
-				return found.Data, err
-			}).Should(HaveKeyWithValue("edit", text))
+			hub.MustPatch(configs[0], `{"data": {"edit": %q}}`, text)
+			Eventually(harness.Latest(member.Server, configs[0])).Should(HaveField("Data", HaveKeyWithValue("edit", text)))
 			Eventually(applied).Should(Equal(count))
 		}
 		Eventually(applied).Should(Equal(count))

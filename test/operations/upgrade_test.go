@@ -12,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,18 +37,10 @@ var _ = Describe("An upgrade", func() {
 	It("restarts no pod, and finishes the rollout, the eviction and the withdrawal that the release had begun", func() {
 		const ns = upgraded
 		sandbox := harness.StartSandbox(harness.BuildRelease("../..", firstRelease))
-		DeferCleanup(func() {
-			if CurrentSpecReport().Failed() {
-				harness.ReportLog("the hub", sandbox.HubLog())
-				harness.ReportLog("the agent", sandbox.AgentLog())
-			}
-		})
+		DeferCleanup(sandbox.ReportFailure, ns)
 		hub, m1, m2, m3 := sandbox.Hub, sandbox.Members[0], sandbox.Members[1], sandbox.Members[2]
 		kubectl := programs.Program("kubectl").Using(hub.Kubeconfig)
-		patch := func(server *harness.Server, obj client.Object, format string, args ...any) {
-			GinkgoHelper()
-			Expect(server.Patch(ctx, obj.DeepCopyObject().(client.Object), client.RawPatch(client.Merge.Type(), fmt.Appendf(nil, format, args...)))).To(Succeed())
-		}
+
 		bindingOf := func(name string) func() (workv1alpha2.BindingSpec, error) {
 			return func() (workv1alpha2.BindingSpec, error) {
 				b := &workv1alpha2.ResourceBinding{ObjectMeta: ns.Meta(name + "-deployment")}
@@ -111,8 +102,8 @@ var _ = Describe("An upgrade", func() {
 		expect(1, "rolling app:v2 Running", m1)
 		for _, member := range []*harness.Server{m1, m3} {
 			cluster := &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: member.Name}}
-			patch(hub, cluster, `{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]}}`, drainTaint)
-			patch(member, withdrawn, `{"metadata": {"finalizers": [%q]}}`, holdsFinalizer)
+			hub.MustPatch(cluster, `{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]}}`, drainTaint)
+			member.MustPatch(withdrawn, `{"metadata": {"finalizers": [%q]}}`, holdsFinalizer)
 		}
 		Expect(hub.Delete(ctx, withdrawn)).To(Succeed())
 		expect(0, "withdrawn app:v1 Running", m2)
@@ -135,13 +126,9 @@ var _ = Describe("An upgrade", func() {
 		untouched := func(mark string) {
 			GinkgoHelper()
 			// An edit that has arrived shows that the agents are at work.
-			patch(hub, ns.ConfigMap("mark", ""), `{"data": {"value": %q}}`, mark)
+			hub.MustPatch(ns.ConfigMap("mark", ""), `{"data": {"value": %q}}`, mark)
 			for _, member := range sandbox.Members {
-				Eventually(func() (map[string]string, error) {
-					found := ns.ConfigMap("mark", "")
-					err := member.Get(ctx, client.ObjectKeyFromObject(found), found)
-					return found.Data, err
-				}, harness.Patience).Should(HaveKeyWithValue("value", mark), member.Name)
+				Eventually(harness.Latest(member, ns.ConfigMap("mark", "")), harness.Patience).Should(HaveField("Data", HaveKeyWithValue("value", mark)), member.Name)
 			}
 			Eventually(unapplied, harness.Patience).WithArguments(hub).Should(BeEmpty())
 			Consistently(pods, 3*time.Second, 500*time.Millisecond).Should(Equal(before))
@@ -169,7 +156,7 @@ var _ = Describe("An upgrade", func() {
 		expect(0, "evicted fake/app:v1 Pending", m2)
 		expect(1, "evicted mirror.example.com/app:v1 Running", m2)
 		for _, member := range []*harness.Server{m1, m3} {
-			patch(member, withdrawn, `{"metadata": {"finalizers": null}}`)
+			member.MustPatch(withdrawn, `{"metadata": {"finalizers": null}}`)
 			expect(0, "withdrawn app:v1 Running", member)
 		}
 		Eventually(func(g Gomega) {
@@ -201,7 +188,7 @@ func unaffectedWorkloads() []client.Object {
 	mirror := registryOverride(web, "mirror.example.com")
 	long, queued, done := ns.LongJob("long", 3, 3), ns.LongJob("queued", 3, 3), ns.Job("done", 3, 3)
 	queued.Labels = map[string]string{"kueue.x-k8s.io/queue-name": "team"}
-	queued.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
+	queued.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("1")
 	return []client.Object{
 		namespace, harness.Flavor("any", nil), harness.ClusterQueue("team", harness.Quota("any", corev1.ResourceCPU, "3")), ns.LocalQueue("team", "team"),
 		mirror, tolerant(web).With(waitFor(mirror)).With(func(spec *policyv1alpha1.PropagationSpec) { spec.PropagateDeps = true }).Object(),
@@ -223,15 +210,9 @@ func waitFor(override client.Object) func(*policyv1alpha1.PropagationSpec) {
 
 // registryOverride has the name of its Deployment. With no clusters it is for all.
 func registryOverride(target *appsv1.Deployment, registry string, clusters ...string) *policyv1alpha1.OverridePolicy {
-	return &policyv1alpha1.OverridePolicy{ObjectMeta: upgraded.Meta(target.Name), Spec: policyv1alpha1.OverrideSpec{
-		ResourceSelectors: []policyv1alpha1.ResourceSelector{{APIVersion: "apps/v1", Kind: "Deployment", Name: target.Name}},
-		OverrideRules: []policyv1alpha1.OverrideRule{{
-			TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: clusters},
-			Overriders: policyv1alpha1.Overriders{ImageOverrider: []policyv1alpha1.ImageOverrider{
-				{Component: policyv1alpha1.ImageRegistry, Operator: policyv1alpha1.OperatorReplace, Value: registry},
-			}},
-		}},
-	}}
+	policy := upgraded.ImageOverride(target.Name, policyv1alpha1.ImageRegistry, registry, clusters...)
+	policy.Spec.ResourceSelectors = []policyv1alpha1.ResourceSelector{{APIVersion: "apps/v1", Kind: "Deployment", Name: target.Name}}
+	return policy
 }
 
 // podsOn returns each pod's member, workload, image and phase, by its UID.

@@ -88,14 +88,18 @@ func (w *apiWarnings) HandleWarningHeader(_ int, _, text string) {
 	}
 }
 
+// client returns a client whose warnings are added to w.
+func (w *apiWarnings) client() client.Client {
+	GinkgoHelper()
+	config := rest.CopyConfig(hub.Config)
+	config.WarningHandler = w
+	return hub.ClientFor(config)
+}
+
 func warningsOf(request func(client.Client) error) []string {
 	GinkgoHelper()
 	var warnings apiWarnings
-	config := rest.CopyConfig(hub.Config)
-	config.WarningHandler = &warnings
-	api, err := client.New(config, client.Options{Scheme: harness.Scheme, Mapper: hub.RESTMapper()})
-	Expect(err).NotTo(HaveOccurred())
-	Expect(request(api)).To(Succeed())
+	Expect(request(warnings.client())).To(Succeed())
 	return warnings
 }
 

@@ -42,7 +42,7 @@ var _ = Describe("The queue's API on a hub that restarts", func() {
 		Expect(apiPatch(hub, flavor, `spec: {nodeLabels: {b: "@@"}}`)).To(beForbiddenAt(`"@@"`))
 		Expect(hub.Delete(ctx, flavor)).To(Succeed())
 		Expect(apiPatch(hub, flavor, `metadata: {finalizers: null}`)).To(Succeed())
-		awaitGone(flavor)
+		hub.AwaitGone(flavor)
 	})
 
 	It("is left out by --disable, and then by someone else's Kueue CRD", func() {

@@ -38,7 +38,7 @@ var _ = Describe("The queue's API", func() {
 			edit(f, func(f *v1beta1.ResourceFlavor) { f.Finalizers = nil })
 			Expect(f.Finalizers).To(BeEmpty())
 			Expect(hub.Delete(ctx, f)).To(Succeed())
-			awaitGone(f)
+			hub.AwaitGone(f)
 		})
 		It("forbids a malformed taint key", func() {
 			f := flavorOf(0, 1)

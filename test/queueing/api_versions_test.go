@@ -167,7 +167,7 @@ var _ = Describe("The queue's API in two versions", func() {
 		create(crd)
 		DeferCleanup(func() {
 			Expect(hub.Delete(ctx, crd)).To(Succeed())
-			awaitGone(crd)
+			hub.AwaitGone(crd)
 		})
 		widget := ns.Widget("w")
 		widget.Object["tint"] = "red"

@@ -122,13 +122,13 @@ func haveCounts(pending, reserving, admitted int32) OmegaMatcher {
 // metricsWith returns a function, for Eventually, that reads the hub's series which mention a text.
 func metricsWith(text string) func() (map[string]float64, error) {
 	return func() (map[string]float64, error) {
-		response, err := harness.Fetch(ctx, hub.Config, "/metrics")
+		lines, err := hub.Metrics("")
 		if err != nil {
 			return nil, err
 		}
 		series := map[string]float64{}
-		for line := range strings.Lines(response.Body) {
-			if name, value, _ := strings.Cut(strings.TrimSpace(line), "} "); strings.Contains(name, text) {
+		for _, line := range lines {
+			if name, value, _ := strings.Cut(line, "} "); strings.Contains(name, text) {
 				if series[name+"}"], err = strconv.ParseFloat(value, 64); err != nil {
 					return nil, fmt.Errorf("reading %q: %w", line, err)
 				}

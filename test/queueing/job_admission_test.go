@@ -56,7 +56,7 @@ var _ = Describe("The admission of a Job", func() {
 		} {
 			job := jobInQueue("bad", 2, 2)
 			change(job)
-			Expect(hub.Create(ctx, job)).To(beForbiddenAtPath(path))
+			Expect(hub.Create(ctx, job)).To(beForbiddenAt(path))
 		}
 	})
 
@@ -64,9 +64,9 @@ var _ = Describe("The admission of a Job", func() {
 		job := jobInQueue("frozen", 1, 1)
 		startJob(job)
 		for _, key := range []string{kueue.QueueLabel, kueue.PriorityClassLabel, kueue.MaxExecutionTimeLabel} {
-			Expect(patch(job, func(job *batchv1.Job) { job.Labels[key] = "1" })).To(beForbiddenAtPath("metadata.labels[" + key))
+			Expect(patch(job, func(job *batchv1.Job) { job.Labels[key] = "1" })).To(beForbiddenAt("metadata.labels[" + key))
 		}
-		Expect(patch(job, func(job *batchv1.Job) { job.Labels = nil })).To(beForbiddenAtPath(kueue.QueueLabel))
+		Expect(patch(job, func(job *batchv1.Job) { job.Labels = nil })).To(beForbiddenAt(kueue.QueueLabel))
 		editStatus(job, func(job *batchv1.Job) { job.Labels, job.Annotations = nil, nil })
 		Expect(job).To(And(jobIsQueued, HaveField("Labels", HaveKey(kueue.QueueLabel))))
 	})
@@ -75,7 +75,7 @@ var _ = Describe("The admission of a Job", func() {
 		job := ns.Job("late", 1, 1)
 		create(job)
 		label := func(job *batchv1.Job) { job.Labels[kueue.QueueLabel] = "jobs" }
-		Expect(patch(job, label)).To(beForbiddenAtPath(kueue.QueueLabel))
+		Expect(patch(job, label)).To(beForbiddenAt(kueue.QueueLabel))
 		Expect(patch(job, func(job *batchv1.Job) { job.Spec.Suspend = new(true) })).To(Succeed())
 		Expect(patch(job, label)).To(Succeed())
 		Expect(job).To(jobIsQueued)
@@ -91,7 +91,7 @@ var _ = Describe("The admission of a Job", func() {
 		manifest.Spec.ManualSelector, manifest.Spec.Selector = new(true), &metav1.LabelSelector{MatchLabels: manifest.Spec.Template.Labels}
 		manifest.Spec.Suspend = &suspend
 		manifest.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "own", Operator: corev1.TolerationOpExists}}
-		var warnings jobWarnings
+		var warnings apiWarnings
 		gitops := warnings.client()
 		apply := func() {
 			GinkgoHelper()

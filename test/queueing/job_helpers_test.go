@@ -1,18 +1,14 @@
 package queueing
 
 import (
-	"context"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -49,9 +45,7 @@ func jobInQueue(name string, parallelism, completions int32) *batchv1.Job {
 
 func jobWorkload(job client.Object) *kueue.Workload {
 	GinkgoHelper()
-	kind, err := apiutil.GVKForObject(job, harness.Scheme)
-	Expect(err).NotTo(HaveOccurred())
-	return workloadNamed(workload.Name(kind.GroupKind(), job.GetName()))
+	return workloadNamed(workload.Name(harness.KindOf(job).GroupKind(), job.GetName()))
 }
 
 // startJob creates and admits a Job on the hub with no scheduler, and reports that its pods run.
@@ -89,24 +83,4 @@ func completeJob(job *batchv1.Job) {
 			job.Status.Conditions = append(job.Status.Conditions, batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue})
 		}
 	})
-}
-
-func beForbiddenAtPath(path string) OmegaMatcher {
-	return And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring(path)))
-}
-
-// jobWarnings collects what the hub tells a client.
-type jobWarnings []string
-
-func (w *jobWarnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
-	*w = append(*w, text)
-}
-
-func (w *jobWarnings) client() client.Client {
-	GinkgoHelper()
-	config := rest.CopyConfig(hub.Config)
-	config.WarningHandler, config.WarningHandlerWithContext = nil, w
-	c, err := client.New(config, client.Options{Scheme: harness.Scheme, Mapper: hub.RESTMapper()})
-	Expect(err).NotTo(HaveOccurred())
-	return c
 }

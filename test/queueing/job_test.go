@@ -110,14 +110,14 @@ var _ = Describe("A queued Job", func() {
 
 		edit(job, func(job *batchv1.Job) { job.Labels, job.Spec.Suspend = nil, new(false) })
 		Expect(job).NotTo(Or(jobIsQueued, jobIsSuspended))
-		awaitGone(w)
+		hub.AwaitGone(w)
 	})
 
 	DescribeTable("takes its Workload with it", func(policy metav1.DeletionPropagation) {
 		job := jobInQueue("deleted", 1, 1)
 		w := startJob(job)
 		Expect(hub.Delete(ctx, job, client.PropagationPolicy(policy))).To(Succeed())
-		awaitGone(job)
+		hub.AwaitGone(job)
 
 		By("and a successor of its name waits for quota of its own")
 		successor := jobInQueue("deleted", 1, 1)
@@ -125,7 +125,7 @@ var _ = Describe("A queued Job", func() {
 		Eventually(latest(w)).Should(And(HaveField("Labels", HaveKeyWithValue(kueue.JobUIDLabel, string(successor.UID))), Not(Satisfy(workload.Reserved))))
 		Expect(latest(successor)()).To(jobWaits)
 		Expect(hub.Delete(ctx, successor, client.PropagationPolicy(policy))).To(Succeed())
-		awaitGone(successor, w)
+		hub.AwaitGone(successor, w)
 	},
 		Entry("in the background", metav1.DeletePropagationBackground),
 		Entry("in the foreground", metav1.DeletePropagationForeground),
@@ -158,11 +158,11 @@ var _ = Describe("A queued Job", func() {
 			hub.Crash(ctx, "--disable=queueing")
 			create(older)
 			Expect(hub.Delete(ctx, orphan, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
-			awaitGone(orphan)
+			hub.AwaitGone(orphan)
 			Expect(latest(abandoned)()).To(HaveField("OwnerReferences", BeEmpty()))
 		}()
 
-		awaitGone(abandoned)
+		hub.AwaitGone(abandoned)
 		Consistently(latest(running)).Should(HaveField("ResourceVersion", running.ResourceVersion))
 		Expect(latest(kept)()).To(Satisfy(workload.MayRun))
 		Expect(latest(evicted)()).To(Satisfy(workload.Reserved))
@@ -172,7 +172,7 @@ var _ = Describe("A queued Job", func() {
 
 		edit(older, func(job *batchv1.Job) { job.Labels["team"] = "a" })
 		Expect(older).NotTo(Or(jobIsQueued, jobIsSuspended))
-		awaitGone(jobWorkload(older))
+		hub.AwaitGone(jobWorkload(older))
 	})
 
 	It("waits for its priority class, and says so", func() {

@@ -106,6 +106,6 @@ spec:
 		Eventually(suspended).Should(BeTrue())
 		const ended = `{"status":{"completionTime":"2020-01-01T00:00:00Z","conditions":[{"type":"Succeeded","status":"True"}]}}`
 		Expect(hub.Status().Patch(ctx, job, client.RawPatch(types.MergePatchType, []byte(ended)))).To(Succeed())
-		awaitGone(job, w)
+		hub.AwaitGone(job, w)
 	})
 })

@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -97,20 +96,8 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	})
 
 	It("blocks nobody if the API server refuses its reservation", func() {
-		name := metav1.ObjectMeta{Name: uniqueName("refuse")}
-		policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &admissionv1.MatchResources{
-				NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: string(ns)}},
-				ResourceRules: []admissionv1.NamedRuleWithOperations{{ResourceNames: []string{"refused"}, RuleWithOperations: admissionv1.RuleWithOperations{
-					Operations: []admissionv1.OperationType{admissionv1.Update},
-					Rule:       admissionv1.Rule{APIGroups: []string{kueue.GroupVersion.Group}, APIVersions: []string{"*"}, Resources: []string{"workloads/status"}},
-				}}},
-			},
-			Validations: []admissionv1.Validation{{Expression: "!has(object.status.admission)", Message: "By test"}},
-		}}
-		binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-			PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-		}}
+		policy, binding := ns.AdmissionPolicy(`object.metadata.name != "refused" || !has(object.status.admission)`, "By test",
+			[]string{"workloads/status"}, admissionv1.Update)
 		create(policy, binding)
 		DeferCleanup(func() { Expect(errors.Join(hub.Delete(ctx, binding), hub.Delete(ctx, policy))).To(Succeed()) })
 		rejected, other := submit("refused", "main", "1", 9), submit("other", "main", "1", 0)

@@ -5,8 +5,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 var _ = Describe("A queued pod's RuntimeClass", func() {
@@ -15,7 +16,7 @@ var _ = Describe("A queued pod's RuntimeClass", func() {
 	It("adds its overhead if the hub has it, and is otherwise left to members", func() {
 		class := &nodev1.RuntimeClass{
 			ObjectMeta: metav1.ObjectMeta{Name: uniqueName("runtime")}, Handler: "runsc",
-			Overhead:   &nodev1.Overhead{PodFixed: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}},
+			Overhead:   &nodev1.Overhead{PodFixed: harness.CPU("1")},
 			Scheduling: &nodev1.Scheduling{NodeSelector: map[string]string{"runtime": "runsc"}},
 		}
 		known, unknown := lonePod("known", "1"), lonePod("unknown", "1")

@@ -19,9 +19,7 @@ var _ = Describe("A pod group", func() {
 	finished := haveCondition(kueue.Finished, metav1.ConditionTrue)
 	terminating := HaveField("DeletionTimestamp", Not(BeNil()))
 	listPods := func() ([]corev1.Pod, error) {
-		var list corev1.PodList
-		err := hub.List(ctx, &list, client.InNamespace(ns))
-		return list.Items, err
+		return harness.List[corev1.Pod](hub.Server, client.InNamespace(ns))()
 	}
 
 	It("gets one Workload, starts and finishes", func() {
@@ -47,7 +45,7 @@ var _ = Describe("A pod group", func() {
 		Eventually(latest(w)).Should(And(finished, HaveField("Finalizers", BeEmpty())))
 		awaitPodsFinalized(a, b)
 		deletePods(a, b)
-		awaitGone(a, b, w)
+		hub.AwaitGone(a, b, w)
 	})
 
 	It("is evicted, and goes on with a replacement", func() {
@@ -79,7 +77,7 @@ var _ = Describe("A pod group", func() {
 		setPodPhase(corev1.PodSucceeded, replacement)
 		Eventually(latest(w)).Should(And(finished, HaveField("OwnerReferences",
 			ContainElement(metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: replacement.Name, UID: replacement.UID}))))
-		awaitGone(one, two)
+		hub.AwaitGone(one, two)
 	})
 
 	It("keeps a failed pod until it is replaced", func() {
@@ -126,14 +124,14 @@ var _ = Describe("A pod group", func() {
 		a, b, early, late := groupPod("pod-a", roleA, 2), groupPod("pod-b", roleB, 2), groupPod("early", roleA, 2), groupPod("late", roleA, 2)
 		w := workloadNamed("test-group")
 		create(a, b, early)
-		awaitGone(early)
+		hub.AwaitGone(early)
 		Eventually(eventsOf(early)).Should(ContainElement(HavePrefix("Normal ExcessPodDeleted")))
 		admitPods(w)
 		awaitPodsStarted(podArm64, a, b)
 
 		By("after the admission")
 		create(late)
-		awaitGone(late)
+		hub.AwaitGone(late)
 		podsShould(Not(terminating), a, b)
 	})
 
@@ -148,7 +146,7 @@ var _ = Describe("A pod group", func() {
 			deletePods(pod)
 		}
 		Eventually(listPods).Should(BeEmpty())
-		awaitGone(w)
+		hub.AwaitGone(w)
 	})
 
 	It("finalizes the Workload of pods that have vanished", func() {
@@ -159,7 +157,7 @@ var _ = Describe("A pod group", func() {
 			edit(pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
 			deletePods(pod)
 		}
-		awaitGone(one, two)
+		hub.AwaitGone(one, two)
 		Eventually(latest(w)).Should(And(HaveField("Finalizers", BeEmpty()), finished))
 
 		By("using the name again")
@@ -190,7 +188,7 @@ var _ = Describe("A pod group", func() {
 		setPodPhase(corev1.PodRunning, a)
 		setPodPhase(corev1.PodFailed, b)
 		Expect(hub.Delete(ctx, w)).To(Succeed())
-		awaitGone(a, b, w)
+		hub.AwaitGone(a, b, w)
 	})
 
 	It("goes with its namespace, as do lone pods, Jobs and Workloads", func() {
@@ -204,7 +202,7 @@ var _ = Describe("A pod group", func() {
 		setPodPhase(corev1.PodRunning, a, lone)
 		setPodPhase(corev1.PodFailed, b)
 		Expect(hub.Delete(ctx, ns.Object())).To(Succeed())
-		awaitGone(a, b, lone, waiting, ns.Object())
+		hub.AwaitGone(a, b, lone, waiting, ns.Object())
 	})
 
 	It("leaves alone another Workload of its name", func() {

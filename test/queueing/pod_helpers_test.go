@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,7 +39,7 @@ func lonePod(name, cpu string) *corev1.Pod {
 	pod := ns.Pod(name)
 	pod.Labels, pod.Annotations = map[string]string{podQueue: "test-queue"}, map[string]string{}
 	if cpu != "" {
-		pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+		pod.Spec.Containers[0].Resources.Requests = harness.CPU(cpu)
 	}
 	return pod
 }

@@ -57,7 +57,7 @@ var _ = Describe("A queued pod", func() {
 		start()
 		setPodPhase(corev1.PodRunning, pod)
 		deletePods(pod)
-		awaitGone(pod)
+		hub.AwaitGone(pod)
 
 		again := lonePod("test-pod", "")
 		create(again)
@@ -69,7 +69,7 @@ var _ = Describe("A queued pod", func() {
 		start()
 		setPodPhase(corev1.PodRunning, pod)
 		Expect(hub.Delete(ctx, pod, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
-		awaitGone(pod, w)
+		hub.AwaitGone(pod, w)
 	})
 
 	It("is deleted when it is evicted", func() {
@@ -82,7 +82,7 @@ var _ = Describe("A queued pod", func() {
 		)))), pod)
 		podsShould(HaveField("Finalizers", ConsistOf("example.com/hold")), pod)
 		edit(pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
-		awaitGone(pod, w)
+		hub.AwaitGone(pod, w)
 	})
 
 	It("is left alone if a Job controls it, or in a namespace of the system", func() {
@@ -282,11 +282,11 @@ var _ = Describe("Queued pods under the scheduler", func() {
 
 		By("the LocalQueue is deleted and the admission cleared")
 		Expect(hub.Delete(ctx, local)).To(Succeed())
-		awaitGone(local)
+		hub.AwaitGone(local)
 		editStatus(w, func(w *kueue.Workload) { w.Status.Admission = nil })
 		podsShould(And(HaveField("DeletionTimestamp", Not(BeNil())), Not(haveQueueFinalizer), HaveField("Spec.NodeSelector", spot)), pod)
 		edit(pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
-		awaitGone(pod)
+		hub.AwaitGone(pod)
 	})
 
 	It("everything can be deleted", func() {
@@ -307,6 +307,6 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		for _, obj := range []client.Object{queue, flavor, check} {
 			Expect(hub.Delete(ctx, obj)).To(Succeed())
 		}
-		awaitGone(append(workloads, lone, started, waiting, queue, flavor, check)...)
+		hub.AwaitGone(append(workloads, lone, started, waiting, queue, flavor, check)...)
 	})
 })

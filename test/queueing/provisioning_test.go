@@ -51,7 +51,7 @@ var _ = Describe("Provisioning", func() {
 			Expect(client.IgnoreNotFound(hub.Delete(ctx, wl))).To(Succeed())
 			Expect(hub.Delete(ctx, check)).To(Succeed())
 			Expect(hub.Delete(ctx, foreign)).To(Succeed())
-			awaitGone(check, foreign)
+			hub.AwaitGone(check, foreign)
 		})
 	})
 

@@ -80,7 +80,7 @@ var _ = Describe("A queue", Label("bare"), func() {
 		Expect(latest(flavor)()).To(held)
 		Expect(latest(check)()).To(held)
 		finishWorkload(w)
-		awaitGone(queue, flavor, check)
+		hub.AwaitGone(queue, flavor, check)
 	})
 
 	It("has gauges for as long as it exists", func() {

@@ -105,7 +105,7 @@ var _ = Describe("The scheduler", Label("bare"), func() {
 			w.Spec.PodSets = append(w.Spec.PodSets, harness.PodSet("workers", 2, corev1.ResourceCPU, "1"))
 		})
 		Expect(latest(both)()).To(HaveField("Status.ResourceRequests", ContainElement(
-			kueue.PodSetRequest{Name: "workers", Resources: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}})))
+			kueue.PodSetRequest{Name: "workers", Resources: harness.CPU("2")})))
 		Eventually(latest(queue)).Should(haveCounts(1, 1, 1))
 		editStatus(first, func(w *kueue.Workload) {
 			w.Status.ReclaimablePods = []kueue.ReclaimablePod{{Name: kueue.DefaultPodSet, Count: 1}}
@@ -115,7 +115,7 @@ var _ = Describe("The scheduler", Label("bare"), func() {
 
 	It("follows the labels and the LimitRanges of a namespace", func() {
 		limits := &corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Namespace: string(ns), Name: "small"}, Spec: corev1.LimitRangeSpec{
-			Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}}},
+			Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: harness.CPU("1")}},
 		}}
 		create(limits)
 		createQueue("main", "4", func(spec *kueue.ClusterQueueSpec) {

@@ -1,19 +1,17 @@
 package queueing
 
 import (
-	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 // steadyPeriod is how long a state must last to count as kept.
@@ -21,24 +19,14 @@ const steadyPeriod = 3 * time.Second
 
 func create(objects ...client.Object) {
 	GinkgoHelper()
-	for _, obj := range objects {
-		Expect(hub.Create(ctx, obj)).To(Succeed())
-	}
+	hub.MustCreate(objects...)
 }
 
 // uniqueName makes the name of a cluster-scoped object the spec's own.
 func uniqueName(name string) string { return name + "-" + string(ns) }
 
-// latest returns a function, for Eventually, that reads an object afresh.
-func latest[T any, P interface {
-	*T
-	client.Object
-}](obj P) func() (P, error) {
-	return func() (P, error) {
-		read := P(new(T))
-		return read, hub.Get(ctx, client.ObjectKeyFromObject(obj), read)
-	}
-}
+// latest observes an object on the running spec's hub.
+func latest[T client.Object](obj T) func() (T, error) { return harness.Latest(hub.Server, obj) }
 
 // workloadNamed stands for a Workload of the spec's namespace, which need not exist yet.
 func workloadNamed(name string) *kueue.Workload {
@@ -51,7 +39,7 @@ func edit[T any, P interface {
 	client.Object
 }](obj P, change func(P)) {
 	GinkgoHelper()
-	write(obj, change, func() error { return hub.Update(ctx, obj) })
+	*obj = *harness.Edit(hub.Server, obj, change)
 }
 
 // editStatus is edit for the status.
@@ -60,31 +48,7 @@ func editStatus[T any, P interface {
 	client.Object
 }](obj P, change func(P)) {
 	GinkgoHelper()
-	write(obj, change, func() error { return hub.Status().Update(ctx, obj) })
-}
-
-func write[T any, P interface {
-	*T
-	client.Object
-}](obj P, change func(P), update func() error) {
-	GinkgoHelper()
-	Eventually(latest(obj)).ShouldNot(BeNil())
-	Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		read, err := latest(obj)()
-		if err != nil {
-			return err
-		}
-		*obj = *read
-		change(obj)
-		return update()
-	})).To(Succeed())
-}
-
-func awaitGone(objects ...client.Object) {
-	GinkgoHelper()
-	for _, obj := range objects {
-		Eventually(hub.Get).WithArguments(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject()).Should(Satisfy(apierrors.IsNotFound), obj.GetName())
-	}
+	*obj = *harness.EditStatus(hub.Server, obj, change)
 }
 
 // reserve plays the scheduler: each pod set gets the flavor for all that its first container requests.
@@ -109,23 +73,14 @@ func reserve(w *kueue.Workload, clusterQueue, flavor string) {
 
 // haveCondition matches an object whose Status.Conditions has this one, and with this reason if one is given.
 func haveCondition(kind string, status metav1.ConditionStatus, reason ...string) OmegaMatcher {
-	matchers := []OmegaMatcher{HaveField("Type", kind), HaveField("Status", status)}
+	var matchers []OmegaMatcher
 	for _, reason := range reason {
 		matchers = append(matchers, HaveField("Reason", reason))
 	}
-	return HaveField("Status.Conditions", ContainElement(And(matchers...)))
+	return harness.HaveCondition(kind, status, matchers...)
 }
 
 // eventsOf returns a function, for Eventually, that lists an object's Events as "Type Reason: Message".
 func eventsOf(obj client.Object) func() ([]string, error) {
-	return func() ([]string, error) {
-		var events corev1.EventList
-		err := hub.List(ctx, &events, client.InNamespace(obj.GetNamespace()), client.MatchingFields{"involvedObject.name": obj.GetName()})
-		var lines []string
-		for _, event := range events.Items {
-			lines = append(lines, event.Type+" "+event.Reason+": "+event.Message)
-		}
-		slices.Sort(lines)
-		return lines, err
-	}
+	return hub.Events(client.InNamespace(obj.GetNamespace()), client.MatchingFields{"involvedObject.name": obj.GetName()})
 }

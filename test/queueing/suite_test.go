@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
@@ -38,8 +36,8 @@ var _ = BeforeSuite(func() {
 // on makes the specs of a container use one of the hubs.
 func on(which **harness.Hub) {
 	BeforeEach(func() {
-		hub, ns = *which, harness.Namespace("q-"+rand.String(6))
-		Expect(hub.Create(ctx, ns.Object())).To(Succeed())
+		hub = *which
+		ns = hub.NewNamespace("q")
 	})
 }
 

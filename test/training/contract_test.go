@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
+	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 func fourAndTwo(policy kubeflowv1.CleanPodPolicy) *kubeflowv1.TFJob {
@@ -19,14 +20,12 @@ func fourAndTwo(policy kubeflowv1.CleanPodPolicy) *kubeflowv1.TFJob {
 // declareSuccess ends a job whatever its pods say.
 func declareSuccess(job *kubeflowv1.TFJob, at time.Time) {
 	GinkgoHelper()
-	Eventually(func(g Gomega) {
-		g.Expect(cluster.Get(ctx, client.ObjectKeyFromObject(job), job)).To(Succeed())
+	harness.EditStatus(cluster.Server, job, func(job *kubeflowv1.TFJob) {
 		job.Status.CompletionTime = new(metav1.NewTime(at))
 		job.Status.Conditions = append(job.Status.Conditions, kubeflowv1.JobCondition{
 			Type: kubeflowv1.Succeeded, Status: corev1.ConditionTrue, LastUpdateTime: metav1.Now(), LastTransitionTime: metav1.Now(),
 		})
-		g.Expect(cluster.Status().Update(ctx, job)).To(Succeed())
-	}).Should(Succeed())
+	})
 }
 
 var _ = Describe("A TFJob", func() {
@@ -44,8 +43,8 @@ var _ = Describe("A TFJob", func() {
 
 		Expect(cluster.Delete(ctx, first)).To(Succeed())
 		Expect(cluster.Delete(ctx, second, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
-		Eventually(gone(first)).Should(BeTrue())
-		Eventually(gone(second)).Should(BeTrue())
+		cluster.AwaitGone(first)
+		cluster.AwaitGone(second)
 		awaitReplicas(0)
 		Expect(agentRelay.requests()).To(HaveKeyWithValue("create pods", 6))
 	})
@@ -127,8 +126,8 @@ var _ = Describe("A TFJob", func() {
 		}).ShouldNot(BeNil())
 		Expect(job.Status).To(count(counts{"Worker": want}))
 		Expect(job.DeletionTimestamp.Sub(job.Status.CompletionTime.Time)).To(BeNumerically(">=", 3*time.Second))
-		patch(job, `{"metadata":{"finalizers":null}}`)
-		Eventually(gone(job)).Should(BeTrue())
+		cluster.MustPatch(job, `{"metadata":{"finalizers":null}}`)
+		cluster.AwaitGone(job)
 	},
 		Entry("after a success", int32(0), kubeflowv1.ReplicaStatus{Succeeded: 1}),
 		Entry("after a failure", int32(1), kubeflowv1.ReplicaStatus{Failed: 1}),
@@ -137,7 +136,7 @@ var _ = Describe("A TFJob", func() {
 	DescribeTable("is deleted at once", func(ttl int32, ago time.Duration) {
 		job := createJob(tfJob(roles{"Worker": tf(1)}, kubeflowv1.RunPolicy{TTLSecondsAfterFinished: &ttl}))
 		declareSuccess(job, time.Now().Add(-ago))
-		Eventually(gone(job)).Should(BeTrue())
+		cluster.AwaitGone(job)
 	},
 		Entry("with a TTL of 180, a day after its end", int32(180), 24*time.Hour),
 		Entry("with a TTL of 0, at its end", int32(0), time.Duration(0)),

@@ -76,10 +76,10 @@ var _ = Describe("Policies", func() {
 		Eventually(statusOf(job)).Should(beIn(kubeflowv1.Running))
 		before := pods()
 
-		patch(job, `{"spec":{"runPolicy":{"suspend":true}}}`)
+		cluster.MustPatch(job, `{"spec":{"runPolicy":{"suspend":true}}}`)
 		Eventually(statusOf(job)).Should(And(beIn(kubeflowv1.Suspended), count(counts{"Worker": {}})))
 		Eventually(services).Should(BeEmpty())
-		patch(job, `{"spec":{"runPolicy":{"suspend":false}}}`)
+		cluster.MustPatch(job, `{"spec":{"runPolicy":{"suspend":false}}}`)
 		Consistently(statusOf(job)).Should(beIn(kubeflowv1.Suspended))
 
 		for name := range before {
@@ -100,14 +100,14 @@ var _ = Describe("Policies", func() {
 		job.Spec.EnableDynamicWorker = true
 		createJob(job)
 		before := pods()
-		patch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":3}}}}`)
+		cluster.MustPatch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":3}}}}`)
 		awaitReplicas(4)
 		Expect(environment("j-worker-2")).To(HaveKeyWithValue("TF_CONFIG", fmt.Sprintf(
 			`{"cluster":{"worker":{"2":"j-worker-2.%[1]s.svc.cluster.local:2222"},"ps":["j-ps-0.%[1]s.svc.cluster.local:2222"]},"task":{"type":"worker","index":2}}`, ns)))
 		setPodStatus(running(0))
 		setPodStatus(exited(1), "j-worker-2")
 		Eventually(statusOf(job)).Should(And(beIn(kubeflowv1.Running), count(counts{"Worker": {Active: 2, Failed: 1}, "PS": {Active: 1}})))
-		patch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":2}}}}`)
+		cluster.MustPatch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":2}}}}`)
 		awaitReplicas(3)
 		Expect(pods()).To(Equal(before))
 	})

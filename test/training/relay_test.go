@@ -2,22 +2,16 @@ package training
 
 import (
 	"io"
-	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -34,13 +28,8 @@ type relay struct {
 
 func startRelay(config *rest.Config) *relay {
 	GinkgoHelper()
-	r := &relay{kubeconfig: filepath.Join(harness.TempDir(), "kubeconfig"), counts: map[string]int{}, held: map[string]chan struct{}{}}
-	target, err := url.Parse(config.Host)
-	Expect(err).NotTo(HaveOccurred())
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
-	proxy.Transport, err = rest.TransportFor(config)
-	Expect(err).NotTo(HaveOccurred())
+	r := &relay{counts: map[string]int{}, held: map[string]chan struct{}{}}
+	proxy := harness.ReverseProxy(config)
 	parser := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	proxy.ModifyResponse = func(response *http.Response) error {
 		info, err := parser.NewRequestInfo(response.Request)
@@ -56,11 +45,7 @@ func startRelay(config *rest.Config) *relay {
 	}
 	server := httptest.NewServer(proxy)
 	DeferCleanup(server.Close)
-	Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"relay": {Server: server.URL}},
-		Contexts:       map[string]*clientcmdapi.Context{"relay": {Cluster: "relay"}},
-		CurrentContext: "relay",
-	}, r.kubeconfig)).To(Succeed())
+	r.kubeconfig = harness.WriteKubeconfig("relay", clientcmdapi.Cluster{Server: server.URL}, clientcmdapi.AuthInfo{})
 	return r
 }
 

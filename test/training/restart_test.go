@@ -85,7 +85,7 @@ var _ = Describe("The agent", func() {
 
 		By("not seeing the pods that it has created")
 		release := agentRelay.hold("watch pods")
-		patch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":3}}}}`)
+		cluster.MustPatch(job, `{"spec":{"tfReplicaSpecs":{"Worker":{"replicas":3}}}}`)
 		awaitReplicas(3)
 		expectSteadyReplicas(3)
 		release()

@@ -2,18 +2,17 @@ package training
 
 import (
 	"encoding/json"
-	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apitypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
+	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
 type (
@@ -48,7 +47,7 @@ func tfJob(specs roles, policy kubeflowv1.RunPolicy) *kubeflowv1.TFJob {
 
 func create[T client.Object](object T) T {
 	GinkgoHelper()
-	Expect(cluster.Create(ctx, object)).To(Succeed())
+	cluster.MustCreate(object)
 	return object
 }
 
@@ -62,11 +61,6 @@ func createJob(job *kubeflowv1.TFJob) *kubeflowv1.TFJob {
 	create(job)
 	awaitReplicas(size)
 	return job
-}
-
-func patch(object client.Object, mergePatch string) {
-	GinkgoHelper()
-	Expect(cluster.Patch(ctx, object, client.RawPatch(apitypes.MergePatchType, []byte(mergePatch)))).To(Succeed())
 }
 
 // uids returns the namespace's objects of a core kind, by name.
@@ -166,22 +160,8 @@ func beIn(state kubeflowv1.ConditionType, message ...string) types.GomegaMatcher
 
 func count(want counts) types.GomegaMatcher { return HaveField("ReplicaStatuses", Equal(want)) }
 
-func gone(object client.Object) func() bool {
-	return func() bool { return apierrors.IsNotFound(cluster.Get(ctx, client.ObjectKeyFromObject(object), object)) }
-}
-
-// eventsOf lists an object's Events as "Type Reason: message".
-func eventsOf(api client.Reader, object client.Object) func() []string {
-	return func() []string {
-		GinkgoHelper()
-		var list corev1.EventList
-		Expect(api.List(ctx, &list, client.MatchingFields{"involvedObject.uid": string(object.GetUID())})).To(Succeed())
-		var lines []string
-		for _, event := range list.Items {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", event.Type, event.Reason, event.Message))
-		}
-		return lines
-	}
+func eventsOf(server *harness.Hub, object client.Object) func() ([]string, error) {
+	return server.Events(client.MatchingFields{"involvedObject.uid": string(object.GetUID())})
 }
 
 func awaitEvent(object client.Object, pattern string) {

@@ -4,14 +4,12 @@ package training
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -43,17 +41,14 @@ var _ = BeforeSuite(func() {
 	// It plays a member, which refuses a pod by its priority class.
 	cluster = harness.StartHub(ctx, programs, "--disable=queueing,training", "--kube-apiserver-arg=enable-admission-plugins=Priority")
 	kubectl = programs.Program("kubectl").Using(cluster.Kubeconfig)
-	role, err := filepath.Abs("../../artifacts/examples/training/agent-rbac.yaml")
-	Expect(err).NotTo(HaveOccurred())
-	kubectl.Run("apply", "--filename", role)
+	kubectl.Run("apply", "--filename", harness.Example("training/agent-rbac.yaml"))
 	agentConfig = rest.AnonymousClientConfig(cluster.Config)
 	agentConfig.Timeout = 0
 	agentConfig.BearerToken = strings.TrimSpace(kubectl.Run("create", "token", controllerName, "--namespace=kube-system"))
 })
 
 var _ = BeforeEach(func() {
-	ns = harness.Namespace("t-" + rand.String(6))
-	Expect(cluster.Create(ctx, ns.Object())).To(Succeed())
+	ns = cluster.NewNamespace("t")
 	agentRelay = startRelay(agentConfig)
 })
 
