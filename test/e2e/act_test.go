@@ -112,20 +112,26 @@ func editCluster(member *harness.Server, change func(*clusterv1alpha1.Cluster)) 
 	awaitClustersSeen()
 }
 
-func restoreLater(member *harness.Server) {
+// restoreLater gives the members' Clusters their present labels and spec again when the spec ends.
+func restoreLater(members ...*harness.Server) {
 	GinkgoHelper()
-	before := now(on(hub, clusterOf(member)))
-	DeferCleanup(func() {
-		edit(hub, before, func(c *clusterv1alpha1.Cluster) { c.Labels, c.Spec = before.Labels, before.Spec })
-		awaitClustersSeen()
-	})
+	DeferCleanup(awaitClustersSeen)
+	for _, member := range members {
+		before := now(on(hub, clusterOf(member)))
+		DeferCleanup(func() {
+			edit(hub, before, func(c *clusterv1alpha1.Cluster) { c.Labels, c.Spec = before.Labels, before.Spec })
+		})
+	}
 }
 
+// labelClusters labels the members' Clusters until the spec ends.
 func labelClusters(key, value string, members ...*harness.Server) {
 	GinkgoHelper()
+	restoreLater(members...)
 	for _, member := range members {
-		editCluster(member, func(c *clusterv1alpha1.Cluster) { metav1.SetMetaDataLabel(&c.ObjectMeta, key, value) })
+		setLabel(hub, clusterOf(member), key, value)
 	}
+	awaitClustersSeen()
 }
 
 // awaitClustersSeen returns once the scheduler knows of every change to Clusters so far. It learns of them in order,
@@ -167,4 +173,22 @@ func pause(member *harness.Server) (resume func()) {
 	DeferCleanup(resume)
 	sandbox.Signal(member, syscall.SIGSTOP)
 	return resume
+}
+
+// blockPods keeps the pods of the spec's namespace from being created on a member, until unblock is called.
+func blockPods(member *harness.Server) (unblock func()) {
+	GinkgoHelper()
+	quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-pods"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: {}}}}
+	createOn(member, quota)
+	createPod := func() error { return member.Create(ctx, ns.Pod("probe"), client.DryRunAll) }
+	Eventually(createPod).Should(MatchError(ContainSubstring("exceeded quota")))
+	return func() {
+		GinkgoHelper()
+		Expect(member.Delete(ctx, quota)).To(Succeed())
+		Eventually(createPod).Should(Succeed())
+		// A ReplicaSet backs off for about as long as it has been blocked, unless it is changed.
+		for _, set := range now(harness.List[appsv1.ReplicaSet](member, inNamespace())) {
+			Expect(client.IgnoreNotFound(member.Patch(ctx, &set, harness.MergePatch(`{"metadata":{"annotations":{"e2e.flotilla.dev/retry":"now"}}}`)))).To(Succeed())
+		}
+	}
 }

@@ -59,6 +59,13 @@ func probeCapacity(member *harness.Server, probe *appsv1.Deployment, match types
 	return binding
 }
 
+// allocated observes how much of extendedResource the hub counts a member's pods to use.
+func allocated(member *harness.Server) func() int64 {
+	return func() int64 {
+		return now(on(hub, clusterOf(member))).Status.ResourceSummary.Allocated.Name(extendedResource(), resource.DecimalSI).Value()
+	}
+}
+
 // sizedDeployment builds a Deployment whose pods each need one of extendedResource.
 func sizedDeployment(name string, count int32) *appsv1.Deployment {
 	d := ns.Deployment(name, count)
@@ -108,6 +115,10 @@ var _ = Describe("Placement by capacity", func() {
 		Eventually(replicas(web)).Should(Equal("6/4/2"))
 		scale(web, 6)
 		Eventually(replicas(web)).Should(Equal("3/2/1"))
+		// The waiting binding's verdicts would change while these pods are still going.
+		for i, member := range sandbox.Members {
+			Eventually(allocated(member)).Should(BeEquivalentTo(3 - i))
+		}
 		propagate(harness.PolicyFor(late).With(byAvailableReplicas))
 		Eventually(bindingOf(late)).Should(waitForCapacity())
 		waiting := now(bindingOf(late)).ResourceVersion
@@ -126,7 +137,10 @@ var _ = Describe("Placement by capacity", func() {
 		addCapacity(m2, 4)
 		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("pods"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"pods": resource.MustParse("1")}}}
 		createOn(m2, quota)
-		Eventually(on(m2, quota)).Should(HaveField("Status.Hard", HaveLen(1)))
+		// The hub has seen the quota once it has no capacity for a second pod.
+		Eventually(func() *workv1alpha2.ResourceBinding {
+			return probeCapacity(m2, sizedDeployment("probe", 2), Or(beScheduled(), waitForCapacity()))
+		}).Should(waitForCapacity())
 		web := sizedDeployment("web", 2)
 		web.Spec.Template.Spec.Containers[0].Resources.Limits[extendedResource()] = resource.MustParse("2")
 		propagate(harness.PolicyFor(web).Spread(policyv1alpha1.SpreadByCluster, 1, 2).With(aggregated))

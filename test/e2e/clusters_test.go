@@ -4,7 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/client-go/discovery"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -31,16 +30,14 @@ var _ = Describe("A Cluster's status", func() {
 	})
 
 	It("counts the requests of the member's pods", func() {
-		// Other specs leave pods running, but none that asks for this spec's seats.
+		// Other specs leave pods running, but none that asks for this spec's extended resource.
 		addCapacity(m1, 5)
 		web := sizedDeployment("web", 2)
-		allocated := func() int64 {
-			return now(on(hub, clusterOf(m1))).Status.ResourceSummary.Allocated.Name(extendedResource(), resource.DecimalSI).Value()
-		}
-		Eventually(allocated).Should(BeZero())
+
+		Eventually(allocated(m1)).Should(BeZero())
 		propagate(harness.PolicyFor(web).On(m1.Name))
-		Eventually(allocated).Should(BeEquivalentTo(2))
+		Eventually(allocated(m1)).Should(BeEquivalentTo(2))
 		remove(web)
-		Eventually(allocated).Should(BeZero())
+		Eventually(allocated(m1)).Should(BeZero())
 	})
 })

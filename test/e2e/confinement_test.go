@@ -101,6 +101,7 @@ var _ = Describe("Confinement", func() {
 		web.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("400m")
 		propagate(harness.PolicyFor(web).On(m3.Name))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(1))
+		Eventually(quotaUsed(budget)).Should(Equal("400m"))
 		edit(hub, web, func(d *appsv1.Deployment) {
 			d.Spec.Paused, d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = true, new(int32(4)), harness.CPU("50m")
 		})

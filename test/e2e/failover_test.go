@@ -63,7 +63,7 @@ var _ = Describe("Failover", func() {
 	})
 
 	It("pauses while most of the fleet is unreachable, and resumes by itself", func() {
-		metrics := func() string { return kubectl.Run("get", "--raw", "/metrics") }
+		paused := func() ([]string, error) { return hub.Metrics("flotilla_evictions_paused") }
 		turnOn()
 		propagate(harness.PolicyFor(web).On(m1.Name, m3.Name).Divided().With(func(s *spec) {
 			// The two members are not found dead at the same moment.
@@ -73,17 +73,15 @@ var _ = Describe("Failover", func() {
 
 		pause(m1)
 		pause(m2)
-		Eventually(metrics).WithPolling(time.Second).Should(ContainSubstring("flotilla_evictions_paused 1"))
+		Eventually(paused).WithPolling(time.Second).Should(ConsistOf("flotilla_evictions_paused 1"))
 		editPolicy(harness.PolicyFor(web).Named("web"), func(s *spec) { s.Placement.ClusterTolerations = nil })
-		Eventually(func() string {
-			return kubectl.Run("get", "events", "--all-namespaces", "--field-selector=type=Warning")
-		}).
-			Should(And(ContainSubstring("EvictionsPaused"), ContainSubstring("Stays on member1")))
+		Eventually(eventsIn(metav1.NamespaceAll, "type=Warning,reason=EvictionsPaused")).ShouldNot(BeEmpty())
+		Eventually(eventsIn(ns, "type=Warning")).Should(ContainSubstring("Stays on member1"))
 		Expect(now(bindingOf(web))).To(And(beSettled, HaveField("Spec.Clusters", HaveLen(2))))
 
 		sandbox.Signal(m2, syscall.SIGCONT)
 		Eventually(replicas(web, m3)).Should(Equal("4"))
-		Eventually(metrics).WithPolling(time.Second).Should(ContainSubstring("flotilla_evictions_paused 0"))
+		Eventually(paused).WithPolling(time.Second).Should(ConsistOf("flotilla_evictions_paused 0"))
 	})
 
 	It("keeps the last copy and its Secret until the replacement is ready", func() {
@@ -105,13 +103,13 @@ var _ = Describe("Failover", func() {
 		Eventually(bindingOf(web)).Should(beLeaving(m1, HaveField("CreationTimestamp", BeNil())))
 		Expect(now(copies(secret))).To(Equal("x/-/-"))
 
-		quota := blockPods(m2)
+		unblock := blockPods(m2)
 		editPolicy(policy, func(s *spec) { s.Placement.ClusterAffinity.ClusterNames = []string{m1.Name, m2.Name} })
 		Eventually(copies(secret)).Should(Equal("x/x/-"))
 		Eventually(replicas(web)).Should(Equal("3/3/-"))
 		Consistently(replicas(web)).Should(Equal("3/3/-"))
 
-		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		unblock()
 		Eventually(replicas(web)).Should(Equal("-/3/-"))
 		Expect(now(on(m2, web))).To(haveReadyReplicas(3))
 		Eventually(copies(secret)).Should(Equal("-/x/-"))
@@ -156,7 +154,7 @@ var _ = Describe("Failover", func() {
 	It("leaves a Job's share where it is until another has finished, and then completes it there", func() {
 		job := ns.Job("batch", 4, 4)
 		blockPods(m1)
-		quota := blockPods(m2)
+		unblock := blockPods(m2)
 		propagate(harness.PolicyFor(job).Weights(1, 1))
 		Eventually(copies(job)).Should(Equal("x/x/-"))
 
@@ -164,7 +162,7 @@ var _ = Describe("Failover", func() {
 		Eventually(eventsIn(ns, "")).Should(ContainSubstring("Stays on member1"))
 		Expect(now(bindingOf(job))).To(And(beSettled, HaveField("Spec.Clusters", HaveLen(2))))
 
-		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		unblock()
 		Eventually(on(hub, job)).Should(HaveField("Status", And(HaveField("CompletionTime", Not(BeNil())), HaveField("Succeeded", BeEquivalentTo(4)))))
 		Eventually(copies(job)).Should(Equal("-/x/-"))
 	})
@@ -228,6 +226,7 @@ var _ = Describe("Failover", func() {
 	It("is undone by a WorkloadRebalancer, which reports on each workload and expires", func() {
 		role := harness.ClusterRole(string(ns))
 		propagate(harness.PolicyFor(role))
+		Eventually(bindingOf(role)).Should(beScheduled())
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
 		evictFrom(m1)
@@ -258,13 +257,3 @@ var _ = Describe("Failover", func() {
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
 	})
 })
-
-// blockPods keeps the pods of the spec's namespace from being created on a member, until the quota is deleted.
-func blockPods(member *harness.Server) *corev1.ResourceQuota {
-	GinkgoHelper()
-	quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-pods")}
-	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: {}}
-	createOn(member, quota)
-	Eventually(on(member, quota)).Should(HaveField("Status.Hard", Not(BeEmpty())))
-	return quota
-}

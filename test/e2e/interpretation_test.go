@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -43,13 +46,21 @@ func reportAs(member *harness.Server, obj *unstructured.Unstructured, status map
 	harness.EditStatus(member, obj, func(latest *unstructured.Unstructured) { latest.Object["status"] = status })
 }
 
+// awaitServed returns once the scheduler knows that the members serve an object's kind.
+func awaitServed(obj *unstructured.Unstructured, members ...*harness.Server) {
+	GinkgoHelper()
+	for _, member := range members {
+		Eventually(on(hub, clusterOf(member))).Should(HaveField("Status.APIEnablements", ContainElement(And(
+			HaveField("GroupVersion", obj.GetAPIVersion()), HaveField("Resources", ContainElement(HaveField("Kind", obj.GetKind())))))))
+	}
+	awaitClustersSeen()
+}
+
 // createWidgets serves a CRD everywhere, then divides widgets of that kind evenly between two members.
 func createWidgets(crd *apiextensionsv1.CustomResourceDefinition, widgets ...*unstructured.Unstructured) {
 	GinkgoHelper()
 	create(harness.PolicyFor(crd).Object(), harness.PolicyFor(widgets[0]).WholeKind().On(m1.Name, m2.Name).Divided().Object(), crd)
-	for _, member := range []*harness.Server{m1, m2} {
-		Eventually(on(hub, clusterOf(member))).Should(HaveField("Status.APIEnablements", ContainElement(HaveField("GroupVersion", widgets[0].GetAPIVersion()))))
-	}
+	awaitServed(widgets[0], m1, m2)
 	for _, widget := range widgets {
 		Eventually(func() error { return hub.Create(ctx, widget) }).Should(Succeed())
 	}
@@ -90,7 +101,7 @@ var _ = Describe("Interpreting kinds", func() {
 		conditions := customField(widget, []string{"status", "conditions"}, hub)
 		ready(m1, 3)
 		Eventually(conditions).Should(ContainSubstring("Waiting for member2."))
-		Expect(now(bindingOf(widget))).To(And(
+		Eventually(bindingOf(widget)).Should(And(
 			haveReport(m1, HaveField("Health", workv1alpha1.Healthy)), haveReport(m2, HaveField("Health", workv1alpha1.HealthUnknown))))
 		ready(m2, 3)
 		kubectl.Run(wait...)
@@ -165,17 +176,21 @@ var _ = Describe("Interpreting kinds", func() {
 	It("runs the example, and rewrites none of it after a crash", func() {
 		file := harness.Example("custom-kinds/worker-pool.yaml")
 		DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here(), "--ignore-not-found") })
-		Eventually(func() harness.Result { return kubectl.Try("apply", "--filename", file, here()) }).Should(HaveField("Code", 0))
 		pool := ns.Widget("render")
 		pool.SetAPIVersion("example.com/v1")
 		pool.SetKind("WorkerPool")
+		// The pool comes last. Its replicas would all stay on the member that is first to serve its kind.
+		text := string(now(func() ([]byte, error) { return os.ReadFile(file) }))
+		kubectl.Reading(text[:strings.LastIndex(text, "\n---\n")]).Run("apply", "--filename=-", here())
+		awaitServed(pool, m1, m2)
+		Eventually(func() harness.Result { return kubectl.Try("apply", "--filename", file, here()) }).Should(HaveField("Code", 0))
 		Eventually(customField(pool, []string{"spec", "workers"})).Should(Equal("3/3/-"))
 		edit(m2, pool, func(p *unstructured.Unstructured) { p.Object["spec"].(map[string]any)["paused"] = true })
 		reportAs(m1, pool, map[string]any{"running": int64(3)})
 		reportAs(m2, pool, map[string]any{"running": int64(1)})
 		running := customField(pool, []string{"status", "running"}, hub)
 		Eventually(running).Should(Equal("4"))
-		Expect(now(bindingOf(pool))).To(And(
+		Eventually(bindingOf(pool)).Should(And(
 			haveReport(m1, HaveField("Health", workv1alpha1.Healthy)), haveReport(m2, HaveField("Health", workv1alpha1.Unhealthy))))
 
 		versions := customField(pool, []string{"metadata", "resourceVersion"}, hub, m1, m2)

@@ -53,7 +53,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 			haveCondition(workv1alpha2.ConditionScheduled, metav1.ConditionFalse, HaveField("Message", HaveSuffix("the copy on member3 is held where it is")))))
 		Consistently(all).Should(Equal("-/-/4 -/-/x -/-/x"))
 
-		quota := blockPods(m2)
+		unblock := blockPods(m2)
 		sendTo(m2.Name)
 		Eventually(all).Should(Equal("-/4/4 -/x/x -/x/x"))
 		sandbox.CrashHub(ctx)
@@ -61,7 +61,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Consistently(all).Should(Equal("-/4/4 -/x/x -/x/x"))
 		Expect(identities(m3)).To(Equal(before))
 
-		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		unblock()
 		Eventually(all).Should(Equal("-/4/- -/x/- -/x/-"))
 
 		By("going at once if the policy asks for that")
@@ -74,7 +74,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		propagate(policy.On(m1.Name, m2.Name).Weights(3, 1))
 		Eventually(on(hub, web)).Should(haveReadyReplicas(4))
 		Eventually(all).Should(Equal("3/1/- x/x/- x/x/-"))
-		before, quota := identities(m1), blockPods(m2)
+		before, unblock := identities(m1), blockPods(m2)
 
 		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
 			c.Spec.Taints = []corev1.Taint{{Key: "e2e.flotilla.dev/evict", Effect: corev1.TaintEffectNoExecute}}
@@ -90,7 +90,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		editPolicy(policy, func(s *spec) { s.Placement.ReplicaScheduling.WeightPreference.StaticWeightList[1].Weight = 9 })
 		Eventually(replicas(web)).Should(Equal("3/3/-"))
 		Consistently(replicas(web)).Should(Equal("3/3/-"))
-		Expect(m2.Delete(ctx, quota)).To(Succeed())
+		unblock()
 		Eventually(replicas(web)).Should(Equal("1/3/-"))
 	})
 
@@ -101,12 +101,12 @@ var _ = Describe("An application that leaves a cluster", func() {
 		Eventually(on(hub, web)).Should(haveReadyReplicas(8))
 		Eventually(copies(config)).Should(Equal("x/-/x"))
 
-		quota := blockPods(m3)
+		unblock := blockPods(m3)
 		edit(hub, web, func(d *appsv1.Deployment) { harness.UseConfigMap(&d.Spec.Template.Spec, next.Name) })
 		Eventually(copies(next)).Should(Equal("x/-/x"))
 		Eventually(copies(config)).Should(Equal("-/-/x"))
 		Consistently(copies(config)).Should(Equal("-/-/x"))
-		Expect(m3.Delete(ctx, quota)).To(Succeed())
+		unblock()
 		Eventually(copies(config)).Should(Equal("-/-/-"))
 	})
 

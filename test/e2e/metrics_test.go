@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -20,16 +21,17 @@ import (
 )
 
 var _ = Describe("The hub's metrics", func() {
-	scrape := func() string {
-		response, err := harness.Fetch(ctx, hub.Config, "/metrics")
-		Expect(err).NotTo(HaveOccurred())
-		return response.Body
-	}
+
 	value := func(series string) func() (float64, error) {
 		return func() (float64, error) {
-			match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(series) + ` (.*)$`).FindStringSubmatch(scrape())
-			Expect(match).NotTo(BeNil(), series)
-			return strconv.ParseFloat(match[1], 64)
+			lines, err := hub.Metrics(series + " ")
+			if err != nil {
+				return 0, err
+			}
+			if len(lines) == 0 {
+				return 0, fmt.Errorf("there is no series %s", series)
+			}
+			return strconv.ParseFloat(strings.TrimPrefix(lines[0], series+" "), 64)
 		}
 	}
 
@@ -67,10 +69,10 @@ var _ = Describe("The hub's metrics", func() {
 	It("include all that the example alerts use", func() {
 		rules, err := os.ReadFile(harness.Example("monitoring/alerts.yaml"))
 		Expect(err).NotTo(HaveOccurred())
-		names, served := regexp.MustCompile(`flotilla_\w+`).FindAllString(string(rules), -1), scrape()
+		names := regexp.MustCompile(`flotilla_\w+`).FindAllString(string(rules), -1)
 		Expect(names).NotTo(BeEmpty())
 		for _, name := range names {
-			Expect(regexp.MustCompile(`(?m)^`+name+`[ {]`).MatchString(served)).To(BeTrue(), name)
+			Eventually(hub.Metrics).WithArguments(name).Should(ContainElement(MatchRegexp(`^%s[ {]`, name)))
 		}
 	})
 })

@@ -34,8 +34,8 @@ var _ = Describe("karmadactl plan", func() {
 		}
 		seed, rounds := setting("PLAN_SEED", 1), setting("PLAN_ROUNDS", 12)
 		w := &planModel{Rand: rand.New(rand.NewPCG(seed, 0)), ns: ns + "-new", apps: map[string]planApp{}, copies: map[string]string{}}
+		restoreLater(sandbox.Members...)
 		for _, member := range sandbox.Members {
-			restoreLater(member)
 			DeferCleanup(func() {
 				edit(hub, clusterOf(member), func(c *clusterv1alpha1.Cluster) { delete(c.Annotations, corev1.LastAppliedConfigAnnotation) })
 			})

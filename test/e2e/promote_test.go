@@ -121,7 +121,6 @@ var _ = Describe("karmadactl promote", func() {
 		editCluster(m1, func(c *clusterv1alpha1.Cluster) {
 			c.Spec.Taints = []corev1.Taint{{Key: "closed", Effect: corev1.TaintEffectNoSchedule}}
 		})
-		awaitClustersSeen()
 		Expect(karmadactl.Fail(promote("cm", "config")...)).To(ContainSubstring("cannot place it on " + m1.Name))
 		Expect(now(copies(config, hub))).To(Equal("-"))
 		Eventually(policies).Should(BeEmpty())

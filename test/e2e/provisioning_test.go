@@ -151,7 +151,7 @@ var _ = Describe("A Job with a provisioning check", func() {
 		awaitUnready(m1)
 		undo := taintNoExecute(m1)
 		Eventually(copies(request(versions[m2], 1), m2)).Should(Equal("x"))
-		Expect(kubectl.Run("get", "events", here())).To(ContainSubstring(kueue.ReasonMemberLost))
+		Eventually(eventsIn(ns, "")).Should(ContainSubstring(kueue.ReasonMemberLost))
 		answer(m2, 1, "Provisioned", "")
 		Eventually(copies(job, m2)).Should(Equal("x"))
 		undo()

@@ -125,7 +125,7 @@ var _ = Describe("The cluster proxy", func() {
 
 		Expect(fetch(hub.Config, proxyOf("atlantis")+"/version")).To(answerWith(http.StatusNotFound, "atlantis"))
 		create(&clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: team}, Spec: clusterv1alpha1.ClusterSpec{SyncMode: clusterv1alpha1.Pull}})
-		Expect(fetch(hub.Config, proxyOf(team)+"/version")).To(answerWith(http.StatusServiceUnavailable, "Pull mode"))
+		Eventually(fetch).WithArguments(hub.Config, proxyOf(team)+"/version").Should(answerWith(http.StatusServiceUnavailable, "Pull mode"))
 		remove(&clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: team}})
 		Eventually(copies(&clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: team}}, hub)).Should(Equal("-"))
 	})

@@ -30,6 +30,7 @@ var _ = Describe("Copies that stay behind", func() {
 		bound := HaveField("Status.Raw", ContainSubstring("Bound"))
 		Eventually(bindingOf(claim)).Should(And(haveReport(m1, bound), haveReport(m3, bound)))
 		Eventually(bindingOf(db)).Should(beFullyApplied())
+		Eventually(on(hub, db)).Should(haveReadyReplicas(2))
 
 		By("planning a move and deletions")
 		Expect(planned(3, harness.YAML(policy.On(m2.Name, m3.Name).Object()), "--fail-on-delete")).To(And(
@@ -51,7 +52,7 @@ var _ = Describe("Copies that stay behind", func() {
 		Eventually(printed("why", "deployment/db")).Should(And(ContainSubstring(warning), ContainSubstring("last copies are held on member1, member3")))
 
 		By("deleting nothing unless that is confirmed")
-		Expect(printed("prune")()).To(And(MatchRegexp(`deployment.apps/db +member3 +Held`), ContainSubstring("PersistentVolumeClaim data")))
+		Eventually(printed("prune")).Should(And(MatchRegexp(`deployment.apps/db +member3 +Held`), ContainSubstring("PersistentVolumeClaim data")))
 		karmadactl.Reading("n\n").Run("prune", here(), "--interactive")
 		karmadactl.Run("prune", here(), "--interactive")
 		Expect(karmadactl.Fail("prune", "deployment/db", "--yes")).To(ContainSubstring("--yes needs"))
@@ -100,12 +101,14 @@ var _ = Describe("Copies that stay behind", func() {
 		Eventually(label(config, policyv1alpha1.DeletionProtectedLabel, m1)).ShouldNot(BeEmpty())
 		Expect(planned(2, harness.YAML(ns.Object()), "--delete")).To(ContainSubstring("configmaps/config has the label"))
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, "no")
+		Eventually(label(config, policyv1alpha1.DeletionProtectedLabel, m1)).Should(Equal("no"))
 		Expect(now(on(hub, ns.Object())).DeletionTimestamp).To(BeNil())
 		Expect(now(on(hub, crd)).DeletionTimestamp).To(BeNil())
 
 		remove(ns.Object())
 		Eventually(printed("why", "namespace", string(ns)), harness.Patience).Should(And(
 			ContainSubstring("deleted from the hub; it is retained on 1 cluster"), ContainSubstring("foreign")))
+		Eventually(copies(ns.Object()), harness.Patience).Should(Equal("-/x/-"))
 		Expect(printed("prune", "--yes")()).To(BeEmpty())
 		Expect(now(copies(foreign))).To(Equal("-/x/-"))
 		Expect(karmadactl.Run("prune", "namespace", string(ns), "--yes")).To(And(

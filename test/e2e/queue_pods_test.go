@@ -121,7 +121,7 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 		create(high)
 		expectRunning(high)
 		replace(pods, 3)
-		Expect(now(entry)).To(And(waitForQuota, HaveField("Status.ClusterName", BeNil())))
+		Eventually(entry).Should(And(waitForQuota, HaveField("Status.ClusterName", BeNil())))
 		endPod(hub, high, 0)
 		expectRunning(pods...)
 

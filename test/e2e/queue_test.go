@@ -167,7 +167,7 @@ var _ = Describe("The queue and the fleet", func() {
 			Eventually(workloadOf(high)).Should(haveTrueCondition(kueue.Admitted))
 			Expect(now(jobPodsOn(m2, low))).To(BeEmpty())
 			Eventually(bindingOf(low)).Should(beQueued("stopped after an eviction (Preempted)"))
-			Expect(now(on(hub, low)).Status).To(And(HaveField("Active", BeZero()), HaveField("Succeeded", BeEquivalentTo(2))))
+			Eventually(on(hub, low)).Should(HaveField("Status", And(HaveField("Active", BeZero()), HaveField("Succeeded", BeEquivalentTo(2)))))
 
 			endJobPods(m1, high, 4, 0)
 			Eventually(completionShares(low)).Should(Equal("1/1/-"))

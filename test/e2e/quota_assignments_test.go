@@ -45,7 +45,7 @@ var _ = Describe("A quota's static assignments", func() {
 		})
 		sandbox.CrashHub(ctx)
 		Consistently(quotaUsed(budget)).Should(Equal("300m"))
-		Expect(now(withdrawals)).To(ConsistOf(HaveField("Spec.Entries", ConsistOf(HaveField("Cluster", m3.Name)))))
+		Eventually(withdrawals).Should(ConsistOf(HaveField("Spec.Entries", ConsistOf(HaveField("Cluster", m3.Name)))))
 		resume()
 		Eventually(assignedCPU()).Should(Equal("1/2/-"))
 		Eventually(withdrawals).Should(BeEmpty())

@@ -109,6 +109,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 		budget, web := createQuota("400m"), meteredDeployment("web", 4)
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(replicas(web)).Should(Equal("2/2/-"))
+		Eventually(quotaUsed(budget)).Should(Equal("400m"))
 		scale(web, 8)
 		Eventually(bindingOf(web)).Should(exceedQuotaBy("400m"))
 

@@ -74,7 +74,7 @@ var _ = Describe("A copy that holds something", func() {
 		remove(db)
 		Eventually(retentions(claim)).Should(Equal("member3 Dependency: it is a bound claim"))
 		Eventually(eventsIn(ns, "reason=CopyRetained")).Should(ContainSubstring("member3"))
-		Expect(kubectl.Run("get", "--raw=/metrics")).To(MatchRegexp(`flotilla_cluster_works{cluster="member3",state="retained"} [1-9]`))
+		Eventually(hub.Metrics).WithArguments(`flotilla_cluster_works{cluster="member3",state="retained"}`).Should(ConsistOf(MatchRegexp(` [1-9]`)))
 
 		create(again)
 		Eventually(on(hub, again)).Should(haveReadyReplicas(1))
@@ -95,6 +95,9 @@ var _ = Describe("A copy that holds something", func() {
 		policy := harness.PolicyFor(web, service, config, unused).On(m1.Name)
 		propagate(policy)
 		Eventually(on(hub, web)).Should(haveReadyReplicas(1))
+		for _, template := range policy.Templates {
+			Eventually(bindingOf(template)).Should(beFullyApplied())
+		}
 		uid := now(uids(web, m1))
 
 		moveTo(policy, m2)

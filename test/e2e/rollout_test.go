@@ -264,6 +264,7 @@ var _ = Describe("A staged rollout", func() {
 	It("charges a quota for the largest revision in use", func() {
 		budget, web := createQuota("1"), meteredDeployment("web", 2)
 		propagate(harness.PolicyFor(web).Weights(1, 1).With(withCanary(0, true)))
+		Eventually(bindingOf(web)).Should(And(beInPhase(workv1alpha2.RolloutComplete), beFullyApplied()))
 		Eventually(quotaUsed(budget)).Should(Equal("200m"))
 		edit(hub, web, func(d *appsv1.Deployment) {
 			d.Spec.Replicas, d.Spec.Template.Spec.Containers[0].Resources.Requests = new(int32(12)), harness.CPU("10m")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"io/fs"
 	"net/http"
 	"os"
@@ -16,18 +17,26 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
+// ignoreRemoved lets a walk go on past a file that the running etcd has just removed.
+func ignoreRemoved(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
 // filesWith returns the files below a folder that contain some text.
 func filesWith(dir, text string) (found []string) {
 	GinkgoHelper()
 	Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
-			return err
+			return ignoreRemoved(err)
 		}
 		content, err := os.ReadFile(path)
 		if bytes.Contains(content, []byte(text)) {
 			found = append(found, path)
 		}
-		return err
+		return ignoreRemoved(err)
 	})).To(Succeed())
 	return found
 }
@@ -71,7 +80,7 @@ var _ = Describe("The hub's defences", func() {
 			if err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 				modes[path] = info.Mode().Perm() & 0o077
 			}
-			return err
+			return ignoreRemoved(err)
 		})).To(Succeed())
 		Expect(modes).To(And(HaveKey(HaveSuffix("admin.kubeconfig")), HaveEach(BeZero())))
 	})

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -50,7 +49,6 @@ var _ = Describe("flotilla serve", func() {
 
 	It("has Prometheus metrics of its own and of the API server", func() {
 		Eventually(copies(ns.Object())).Should(Equal("x/x/x"))
-		metrics := strings.Split(kubectl.Run("get", "--raw=/metrics"), "\n")
-		Expect(metrics).To(ContainElements(MatchRegexp(`^flotilla_works [1-9]`), HavePrefix("apiserver_request_total{")))
+		Expect(hub.Metrics("")).To(ContainElements(MatchRegexp(`^flotilla_works [1-9]`), HavePrefix("apiserver_request_total{")))
 	})
 })

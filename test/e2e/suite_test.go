@@ -44,7 +44,11 @@ var _ = BeforeSuite(func() {
 
 var _ = BeforeEach(func() {
 	for _, member := range sandbox.Members {
-		awaitSchedulable(member)
+		// The hub's cache lags behind its API, so it may not know yet that a member has just recovered.
+		if cluster := now(on(hub, clusterOf(member))); !cluster.IsReady() || len(cluster.Spec.Taints) > 0 {
+			awaitSchedulable(member)
+			awaitClustersSeen()
+		}
 	}
 	ns = harness.Namespace("e2e-" + rand.String(6))
 	create(ns.Object())

@@ -75,7 +75,7 @@ var _ = Describe("A training job", func() {
 		mnist := &kubeflowv1.TFJob{ObjectMeta: ns.Meta("mnist")}
 		home, other := placeOf(mnist)
 		Expect(now(copies(mnist, home, other, m3))).To(Equal("x/-/-"))
-		Expect(now(copies(ns.ConfigMap("mnist-settings", ""), home, other, m3))).To(Equal("x/-/-"))
+		Eventually(copies(ns.ConfigMap("mnist-settings", ""), home, other, m3)).Should(Equal("x/-/-"))
 		Eventually(func() kubeflowv1.JobStatus { return now(on(hub, mnist)).Status }).Should(Equal(now(on(home, mnist)).Status))
 
 		resnet := &kubeflowv1.PyTorchJob{ObjectMeta: ns.Meta("resnet")}

@@ -128,7 +128,7 @@ var _ = Describe("karmadactl why", func() {
 	It("gives a member's own error, and no value of a Secret", func() {
 		const own, local = "value-on-the-hub", "value-on-one-member"
 		secret, encode := ns.Secret("db", own), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-		Eventually(on(m1, ns.Object())).ShouldNot(BeNil())
+
 		createOn(m1, ns.Secret("db", "unmanaged"))
 		create(overrideOn(m2, policyv1alpha1.ResourceSelector{APIVersion: "v1", Kind: "Secret"}, policyv1alpha1.Overriders{
 			Plaintext: []policyv1alpha1.PlaintextOverrider{{Path: "/data/value", Operator: policyv1alpha1.OperatorReplace, Value: apiextensionsv1.JSON{Raw: []byte(`"` + encode(local) + `"`)}}},

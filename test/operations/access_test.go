@@ -76,6 +76,12 @@ func (i *oidcIssuer) configure(path, audience string) {
 		}},
 	})
 	Expect(err).NotTo(HaveOccurred())
+	replaceFile(path, content)
+}
+
+// replaceFile is atomic, so that a hub which watches the file never reads half of it.
+func replaceFile(path string, content []byte) {
+	GinkgoHelper()
 	Expect(os.WriteFile(path+".new", content, 0o600)).To(Succeed())
 	Expect(os.Rename(path+".new", path)).To(Succeed())
 }
@@ -147,7 +153,7 @@ var _ = Describe("A hub with its own authentication, audit log and API server fl
 		Eventually(status).WithArguments(issuer.token("bob", "fleet"), policiesPath).Should(Equal(http.StatusOK))
 		Expect(status(issuer.token("bob", "flotilla"), policiesPath)).To(Equal(http.StatusUnauthorized))
 
-		Expect(os.WriteFile(authentication, []byte("jwt: 1"), 0o600)).To(Succeed())
+		replaceFile(authentication, []byte("jwt: 1"))
 		Eventually(hub.Log).Should(ContainSubstring("Cannot reload the authentication configuration"))
 		Expect(status(issuer.token("cy", "fleet"), policiesPath)).To(Equal(http.StatusOK))
 	})

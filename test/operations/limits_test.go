@@ -28,6 +28,8 @@ var _ = Describe("A hub at its limits", func() {
 		web := ns.Deployment("web", 1)
 		web.Spec.Template.Spec.Containers[0].Args = sized(1400)
 		Expect(hub.Create(ctx, web)).To(Succeed())
+		// The hub may write its status meanwhile.
+		web.ResourceVersion = ""
 		for kib, limit := range map[int]string{1600: "1.5 MiB", 2500: "1.5 MiB", 3100: "3145728"} {
 			web.Spec.Template.Spec.Containers[0].Args = sized(kib)
 			Expect(hub.Update(ctx, web)).To(tooLarge(limit))

@@ -113,9 +113,10 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		etcd = harness.StartEtcd(programs, 3)
 		member = harness.StartLoneMember(programs, 1)
 		replicas = harness.StartReplicas(ctx, programs, etcd, 2, "--certificate-lifetime=24s")
-		var err error
-		leader, err = replicas.Leader(ctx, replicas.All[0].Server)
-		Expect(leader, err).NotTo(BeNil())
+		Eventually(func() (_ *harness.Instance, err error) {
+			leader, err = replicas.Leader(ctx, replicas.All[0].Server)
+			return leader, err
+		}).ShouldNot(BeNil())
 		follower = replicas.All[1-slices.Index(replicas.All, leader)]
 		member.AwaitReady(ctx)
 		programs.Join(follower.Server, member.Server)
@@ -225,6 +226,9 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(follower.Create(ctx, ns.ConfigMap("leaderless", "1"))).To(Succeed())
 		Expect(harness.Fetch(ctx, follower.Config, "/readyz")).To(HaveField("Body", "ok"))
 		awaitTakeover()
+		info := harness.Namespace(metav1.NamespacePublic).ConfigMap("cluster-info", "")
+		nameLeader := HaveField("Data", HaveKeyWithValue("kubeconfig", ContainSubstring(leader.Config.Host)))
+		Eventually(stored(leader, info)).Should(nameLeader)
 		follower.Start()
 
 		number := func(version string) uint64 {
@@ -239,8 +243,7 @@ var _ = Describe("Two hubs on three etcd members", Ordered, func() {
 		Expect(memberVersions()).To(Equal(before))
 
 		By("leaving cluster-info to the leader")
-		info := harness.Namespace(metav1.NamespacePublic).ConfigMap("cluster-info", "")
-		Expect(stored(follower, info)()).To(HaveField("Data", HaveKeyWithValue("kubeconfig", ContainSubstring(leader.Config.Host))))
+		Expect(stored(follower, info)()).To(nameLeader)
 	})
 
 	It("run past the end of their certificates, and a client keeps working", func() {

@@ -137,3 +137,11 @@ func metricsWith(text string) func() (map[string]float64, error) {
 		return series, nil
 	}
 }
+
+// deleteLocalQueue returns once the scheduler has seen the queue go, and so can no longer admit through it.
+func deleteLocalQueue(name string) {
+	GinkgoHelper()
+	probe := submitPending("probe", name, "1000", 0)
+	Expect(hub.Delete(ctx, ns.LocalQueue(name, ""))).To(Succeed())
+	Eventually(latest(probe)).Should(haveCondition(kueue.QuotaReserved, metav1.ConditionFalse, kueue.ReasonInadmissible))
+}

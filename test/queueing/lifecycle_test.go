@@ -58,7 +58,7 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	It("loses its admission when a client applies QuotaReserved=False", func() {
 		createQueue("main", "1")
 		w := submitAdmitted("w", "main", "1", 0)
-		Expect(hub.Delete(ctx, ns.LocalQueue("main", ""))).To(Succeed())
+		deleteLocalQueue("main")
 		const cleared = `status: "False", reason: ByTest, message: "", lastTransitionTime: "2000-01-01T00:00:00Z"`
 		status := apiObject(olderAPI, "Workload", "status: {conditions: [{type: QuotaReserved, "+cleared+"}, {type: Admitted, "+cleared+"}]}")
 		status.SetName(w.Name)

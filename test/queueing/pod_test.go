@@ -171,6 +171,8 @@ var _ = Describe("A queued pod", func() {
 		awaitPodsStarted(podArm64, pod)
 		started, err := latest(pod)()
 		Expect(err).NotTo(HaveOccurred())
+		// A conflict with a write of the queue would hide the rejection.
+		started.ResourceVersion = ""
 		Expect(hub.SubResource("resize").Update(ctx, started.DeepCopy())).To(MatchError(ContainSubstring("cannot be resized")))
 		started.Labels[podQueue] = "third"
 		Expect(hub.Update(ctx, started)).To(And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring("once the pod has started"))))
@@ -211,6 +213,7 @@ var _ = Describe("A queued pod", func() {
 			podQueue:     func(pod *corev1.Pod) { delete(pod.Labels, podQueue) },
 		} {
 			bad := member.DeepCopy()
+			bad.ResourceVersion = ""
 			change(bad)
 			Expect(hub.Update(ctx, bad)).To(And(Satisfy(apierrors.IsForbidden), MatchError(ContainSubstring(why))))
 		}
@@ -281,8 +284,7 @@ var _ = Describe("Queued pods under the scheduler", func() {
 		awaitPodsStarted(spot, pod)
 
 		By("the LocalQueue is deleted and the admission cleared")
-		Expect(hub.Delete(ctx, local)).To(Succeed())
-		hub.AwaitGone(local)
+		deleteLocalQueue(local.Name)
 		editStatus(w, func(w *kueue.Workload) { w.Status.Admission = nil })
 		podsShould(And(HaveField("DeletionTimestamp", Not(BeNil())), Not(haveQueueFinalizer), HaveField("Spec.NodeSelector", spot)), pod)
 		edit(pod, func(pod *corev1.Pod) { pod.Finalizers = nil })

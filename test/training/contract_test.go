@@ -37,7 +37,7 @@ var _ = Describe("A TFJob", func() {
 		create(first)
 		create(second)
 		awaitReplicas(6)
-		Expect(kubectl.Run("get", "tfjob", "j", "--namespace", string(ns))).To(MatchRegexp(`j +Created`))
+		Eventually(kubectl.Run).WithArguments("get", "tfjob", "j", "--namespace", string(ns)).Should(MatchRegexp(`j +Created`))
 		setPodStatus(running(0))
 		Eventually(statusOf(second)).Should(count(counts{"Worker": {Active: 2}, "PS": {Active: 3}}))
 
