@@ -35,7 +35,7 @@ var _ = Describe("A new policy", func() {
 		}))
 	})
 
-	It("is refused, with the field at fault", func() {
+	It("is rejected, with the field at fault", func() {
 		spread := func(constraint policyv1alpha1.SpreadConstraint) func(*spec) {
 			return func(s *spec) { s.Placement.SpreadConstraints = []policyv1alpha1.SpreadConstraint{constraint} }
 		}

@@ -125,7 +125,7 @@ var _ = Describe("A member's copy", func() {
 		Expect(now(values(config))).To(Equal("mine/-/-"))
 	})
 
-	It("that the member refuses puts the member's words in the binding, and is tried again", func() {
+	It("that the member rejects puts the member's words in the binding, and is tried again", func() {
 		const words = `100% frozen: ask "ops" %s`
 		rule, enforcement := rejectConfigMaps(words)
 		createOn(m2, rule, enforcement)

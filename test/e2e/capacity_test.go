@@ -106,7 +106,7 @@ func replicasByCluster() (map[string]int32, error) {
 }
 
 var _ = Describe("Placement by capacity", func() {
-	It("divides by free room, and moves nothing on scaling or after a crash", func() {
+	It("divides by available capacity, and moves nothing on scaling or after a crash", func() {
 		addCapacity(m1, 3, 3, 3)
 		addCapacity(m2, 6)
 		addCapacity(m3, 3)
@@ -175,7 +175,7 @@ var _ = Describe("Placement by capacity", func() {
 		Expect(placed[m2.Name] + placed[m3.Name]).To(BeEquivalentTo(15))
 	})
 
-	It("puts all components of a workload on one cluster that has room for them", func() {
+	It("puts all components of a workload on one cluster that has capacity for them", func() {
 		addCapacity(m1, 4)
 		addCapacity(m2, 3, 2)
 		crd, first, second := ns.WidgetCRD(), ns.Widget("first"), ns.Widget("second")
@@ -274,7 +274,7 @@ var _ = Describe("Placement by capacity", func() {
 		Expect(now(bindingOf(group[0])).Spec.WorkloadAffinityGroups).To(HaveField("AffinityGroup", "suite=shop"))
 	})
 
-	It("waits for a priority class, and gives freed room to the highest priority", func() {
+	It("waits for a priority class, and gives freed capacity to the highest priority", func() {
 		addCapacity(m1, 2)
 		holder, urgent := sizedDeployment("holder", 2), sizedDeployment("urgent", 2)
 		propagate(harness.PolicyFor(holder).On(m1.Name))

@@ -56,7 +56,7 @@ var _ = Describe("A template is claimed", func() {
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		Expect(now(on(hub, config)).ResourceVersion).To(Equal(config.ResourceVersion))
 
-		// Admission leaves a Lazy policy's claim to the pass.
+		// Admission leaves a Lazy policy's claim to the controller.
 		other := ns.ConfigMap("other", "1")
 		createActivePolicy(harness.PolicyFor(other).Named("lazy").On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
 			spec.ActivationPreference = policyv1alpha1.LazyActivation

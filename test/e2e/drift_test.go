@@ -47,7 +47,7 @@ var _ = Describe("An edit on a member that clashes with the template", func() {
 		Eventually(on(m1, web)).Should(HaveField("Spec.Strategy", web.Spec.Strategy))
 	})
 
-	It("is not blamed for a template that the member refuses in any case", func() {
+	It("is not blamed for a template that the member rejects in any case", func() {
 		config := ns.ConfigMap("config", "1")
 		propagate(harness.PolicyFor(config).On(m1.Name))
 		Eventually(bindingOf(config)).Should(beFullyApplied())

@@ -31,7 +31,7 @@ var _ = Describe("The examples", func() {
 	for _, file := range append(plain, files...) {
 		It("apply in full: "+filepath.Base(file), func() {
 			DeferCleanup(func() { kubectl.Run("delete", "--filename", file, here(), "--ignore-not-found") })
-			// A custom resource is refused until the CRD before it is served.
+			// A custom resource is rejected until the CRD before it is served.
 			Eventually(func() harness.Result { return kubectl.Try("apply", "--filename", file, here()) }).Should(HaveField("Code", 0))
 
 			var applied unstructured.UnstructuredList

@@ -25,8 +25,8 @@ import (
 
 var systemNamespace = harness.Namespace(metav1.NamespaceSystem).Object()
 
-// joinRestartableSpare joins member4. offline stops it, has its etcd's folder changed and starts it again, while it goes on
-// passing the hub's probes.
+// joinRestartableSpare joins member4. offline stops it, has its etcd's folder changed and starts it again. It passes
+// the hub's probes all the while.
 func joinRestartableSpare() (offline func(change func(etcd string))) {
 	GinkgoHelper()
 	var down atomic.Pointer[corev1.Namespace]

@@ -35,7 +35,7 @@ func fromYAML(text string, args ...any) *unstructured.Unstructured {
 	return obj
 }
 
-// rejectingWebhook starts a webhook that refuses every request, until the spec ends.
+// rejectingWebhook starts a webhook that rejects every request, until the spec ends.
 func rejectingWebhook() registrationv1.WebhookClientConfig {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		review := admissionv1.AdmissionReview{Request: &admissionv1.AdmissionRequest{}}
@@ -229,7 +229,7 @@ var _ = Describe("A template of a kind that could act on the hub", func() {
 		Consistently(on(hub, harness.ClusterRole(roles.NamespaceOwner))).Should(added)
 	})
 
-	It("is a class by which the hub neither defaults nor refuses", func() {
+	It("is a class by which the hub neither defaults nor rejects", func() {
 		create(
 			fromYAML(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/disk,
   metadata: {name: NS, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`),

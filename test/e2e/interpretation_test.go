@@ -202,7 +202,7 @@ var _ = Describe("Interpreting kinds", func() {
 		Eventually(running).Should(Equal("6"))
 	})
 
-	It("refuses scripts that cannot run, and a second one for the same operation", func() {
+	It("rejects scripts that cannot run, and a second one for the same operation", func() {
 		rejection := func(scripts luaScripts) error { return hub.Create(ctx, customizationOf(ns.Widget(""), scripts)) }
 		Expect(rejection(luaScripts{Retention: luaScript("function Retain()\nreturn ) end")})).
 			To(MatchError(ContainSubstring("spec.customizations.retention.luaScript: Invalid value: line 2: syntax error")))

@@ -45,7 +45,7 @@ func joinObjects() []string {
 var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 	BeforeEach(func() { Eventually(joinObjects, harness.Patience).Should(BeEmpty()) })
 
-	It("refuses a name or a member that is already joined", func() {
+	It("rejects a name or a member that is already joined", func() {
 		before := now(on(hub, clusterOf(m1)))
 		Expect(karmadactl.Fail(joinArgs("join", m1.Name, m4)...)).To(MatchRegexp(`"member1" is already taken`))
 		Expect(karmadactl.Fail(joinArgs("join", "west", m1)...)).To(ContainSubstring(`already joined as "member1"`))

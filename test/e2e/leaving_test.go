@@ -115,7 +115,7 @@ var _ = Describe("An application that leaves a cluster", func() {
 		propagate(harness.PolicyFor(config).On(m1.Name).With(func(s *spec) { s.PreserveResourcesOnDeletion = new(true) }))
 		Eventually(copies(config)).Should(Equal("x/-/-"))
 		create(harness.PolicyFor(config).ClusterWide().Named(string(ns)).On(m2.Name).Object())
-		// A refusal makes the object outlast its policy.
+		// A rejection makes the object outlast its policy.
 		rule, enforcement := ns.AdmissionPolicy("false", "not yet", []string{"configmaps"}, admissionregistrationv1.Delete)
 		create(rule, enforcement)
 		Eventually(func() error { return hub.Delete(ctx, config, client.DryRunAll) }).Should(MatchError(ContainSubstring("not yet")))

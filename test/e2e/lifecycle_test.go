@@ -156,7 +156,7 @@ var _ = Describe("A policy's life cycle", func() {
 		Expect(now(on(m2, config)).Annotations).To(Equal(map[string]string{workv1alpha1.ConflictResolutionAnnotation: "abort"}))
 	})
 
-	It("refuses to delete a protected object or Cluster", func() {
+	It("rejects to delete a protected object or Cluster", func() {
 		rejection := MatchError(ContainSubstring("This resource is protected"))
 		create(config)
 		setLabel(hub, config, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)

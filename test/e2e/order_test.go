@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// addFinalizer keeps an object on a member from going, as a pod's grace period would, until unpin is called or the spec ends.
+// addFinalizer keeps an object on a member from going, as a pod's grace period would, until removeFinalizer is called or the spec ends.
 func addFinalizer(member *harness.Server, obj client.Object) (removeFinalizer func()) {
 	GinkgoHelper()
 	const finalizer = "e2e.flotilla.dev/pin"

@@ -116,7 +116,7 @@ var _ = Describe("An override", func() {
 		Eventually(on(hub, job)).Should(And(HaveField("Status.Succeeded", BeEquivalentTo(1)), haveCondition("Complete", metav1.ConditionTrue)))
 	})
 
-	It("that is invalid is refused with the field's path", func() {
+	It("that is invalid is rejected with the field's path", func() {
 		Expect(hub.Create(ctx, overridePolicy("bad", `plaintext: [{path: spec/replicas, operator: remove}]`))).To(MatchError(And(
 			ContainSubstring("spec.overrideRules[0].overriders.plaintext[0].path"), ContainSubstring("starts with /"))))
 	})

@@ -99,7 +99,7 @@ var _ = Describe("karmadactl promote", func() {
 		Expect(now(on(m1, role)).Annotations).To(HaveKeyWithValue(policyv1alpha1.ClusterNameAnnotation, role.Name))
 	})
 
-	It("changes nothing when it prints, tries, refuses or fails", func() {
+	It("changes nothing when it prints, tries, rejects or fails", func() {
 		config := ns.ConfigMap("config", "mine")
 		createOn(m1, config, ns.ConfigMap("twice", "mine"))
 		create(ns.ConfigMap("twice", "hub"))

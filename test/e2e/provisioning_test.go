@@ -64,7 +64,7 @@ var _ = Describe("A Job with a provisioning check", func() {
 		Eventually(copies(request(versions[m1], attempt), m1)).Should(Equal(where[:1]))
 		Eventually(copies(request(versions[m2], attempt), m2)).Should(Equal(where[2:3]))
 	}
-	// answer plays a member's autoscaler.
+	// answer acts as a member's autoscaler.
 	answer := func(member *harness.Server, attempt int, condition, message string) {
 		status := `{"status": {"provisioningClassDetails": {"OS": "linux"}, "conditions": [{"type": "` + condition + `", "status": "True", "reason": "ByTest",
 			"message": "` + message + `", "lastTransitionTime": "` + time.Now().UTC().Format(time.RFC3339) + `"}]}}`

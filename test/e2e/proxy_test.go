@@ -109,12 +109,12 @@ var _ = Describe("The cluster proxy", func() {
 		Eventually(changes.ResultChan()).Should(Receive(HaveField("Type", BeEquivalentTo("DELETED"))))
 
 		maps := "/api/v1/namespaces/" + string(ns) + "/configmaps"
-		By("refusing on the member")
+		By("rejecting on the member")
 		for _, user := range []string{"bob", "system:serviceaccount:shop:robot"} {
 			_, err = throughProxy(hubAs(user, team), m1.Name).CoreV1().ConfigMaps(string(ns)).List(ctx, named)
 			Expect(err).To(MatchError(ContainSubstring(`User %q cannot list resource "configmaps"`, user)))
 		}
-		By("refusing on the hub")
+		By("rejecting on the hub")
 		Expect(fetch(hubAs("eve", "editors"), proxyOf(m1.Name)+maps)).To(answerWith(http.StatusForbidden, "clusters/proxy"))
 		Expect(fetch(hubAs("ann", team, "editors"), proxyOf(m2.Name)+maps)).To(answerWith(http.StatusForbidden, "clusters/proxy"))
 		Expect(fetch(hubAs("ann", team), proxyOf(m1.Name)+"/../../member2/proxy/version")).To(answerWith(http.StatusBadRequest, "segments"))
@@ -193,7 +193,7 @@ var _ = Describe("The cluster proxy", func() {
 		Expect(karmadactl.Fail("describe", "pods", "--cluster=atlantis")).To(MatchRegexp(`atlantis.* not found`))
 	})
 
-	It("hides no member behind one that refuses or is down, and forgets a caller who lost the right", func() {
+	It("hides no member behind one that rejects or is down, and forgets a caller who lost the right", func() {
 		binding := allowProxy(team, m2.Name, m1.Name)
 		allowOn(m1, team)
 		createOn(m1, ns.ConfigMap("note", "1"))

@@ -160,7 +160,7 @@ var _ = Describe("A member that pulls", func() {
 		awaitSchedulable(m3)
 		Expect(versions()).To(Equal(before))
 
-		By("staying Ready, and sending its reports and its room again, when only the hub restarts")
+		By("staying Ready, and sending its reports and its capacity again, when only the hub restarts")
 		readyBefore := ready()
 		sandbox.CrashHub(ctx)
 		Eventually(worksOf(kept)).Should(ConsistOf(haveCondition(workv1alpha1.ConditionApplied, metav1.ConditionTrue)))
@@ -207,7 +207,7 @@ var _ = Describe("A member that pulls", func() {
 			To(ContainSubstring("another cluster than the one that was registered"))
 	})
 
-	It("gets answers about its own Works, and a refusal for bad input", func() {
+	It("gets answers about its own Works, and a rejection for bad input", func() {
 		config := rest.CopyConfig(hub.Config)
 		config.Impersonate = rest.ImpersonationConfig{UserName: "system:karmada:agent:member3", Groups: []string{"system:karmada:agents"}}
 		agent := discovery.NewDiscoveryClientForConfigOrDie(config).RESTClient()

@@ -34,7 +34,7 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 		Expect(now(on(hub, pod))).To(inPhase(corev1.PodSucceeded))
 	})
 
-	It("sends a pod group whole to the one member with room, and moves it whole", func() {
+	It("sends a pod group whole to the one member with capacity, and moves it whole", func() {
 		createGPUQueue("6")
 		addGPUs(m1, 1, 1)
 		addGPUs(m2, 2, 2)
@@ -48,7 +48,7 @@ var _ = Describe("The queue and the fleet, for pods,", func() {
 			}
 		}
 
-		By("giving the room to one of two groups")
+		By("giving the capacity to one of two groups")
 		Eventually(func() string { return now(copies(groups[0][0])) + now(copies(groups[1][0])) }).Should(ContainSubstring("x"))
 		if now(workloadOf(groups[0][0])).Status.ClusterName == nil {
 			slices.Reverse(groups)

@@ -54,7 +54,7 @@ func exceedQuotaBy(cpu string) types.GomegaMatcher {
 }
 
 var _ = Describe("A quota that the hub enforces", func() {
-	It("keeps the old shares until there is room, and always lets usage fall", func() {
+	It("keeps the old shares until it allows more, and always lets usage fall", func() {
 		budget, web := createQuota("500m"), meteredDeployment("web", 4)
 		propagate(harness.PolicyFor(web).Weights(1, 1))
 		Eventually(quotaUsed(budget)).Should(Equal("400m"))
@@ -142,7 +142,7 @@ var _ = Describe("A quota that the hub enforces", func() {
 		Eventually(quotaUsed(budget)).Should(Equal("300m"))
 	})
 
-	It("gives a finished Job's room to the next", func() {
+	It("gives a finished Job's share to the next", func() {
 		budget, first, second := createQuota("100m"), ns.Job("first", 1, 1), ns.Job("second", 1, 1)
 		first.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")
 		second.Spec.Template.Spec.Containers[0].Resources.Requests = harness.CPU("100m")

@@ -205,7 +205,7 @@ var forbiddenPaths = []string{
 	"/metrics",
 }
 
-// registrationSpecs is a part of "Joining and unjoining", whose last spec kills member4.
+// registrationSpecs are a part of "Joining and unjoining", whose last spec kills member4.
 func registrationSpecs() {
 	BeforeEach(func() { Eventually(registrationObjects, harness.Patience).Should(BeEmpty()) })
 
@@ -217,7 +217,7 @@ func registrationSpecs() {
 		Expect(karmadactl.Fail("token", "create", "--groups=system:masters")).To(ContainSubstring("invalid group"))
 	})
 
-	It("refuses a wrong hash, a bad token, a clash and a bad name, and leaves nothing behind", func() {
+	It("rejects a wrong hash, a bad token, a clash and a bad name, and leaves nothing behind", func() {
 		good, expired := createToken(), createToken("--ttl=1ms")
 		var before certificatesv1.CertificateSigningRequestList
 		Expect(hub.List(ctx, &before)).To(Succeed())
@@ -278,7 +278,7 @@ func registrationSpecs() {
 		Eventually(registrationObjects).Should(BeEmpty())
 	})
 
-	It("refuses a token and an agent all else, and ends an agent's rights with its Cluster", func() {
+	It("rejects a token and an agent all else, and ends an agent's rights with its Cluster", func() {
 		i := createToken()
 		agent := registerSpare(i)
 		token := rest.AnonymousClientConfig(agent)
@@ -286,7 +286,7 @@ func registrationSpecs() {
 		asAgent, asToken := hub.ClientFor(agent), hub.ClientFor(token)
 		const own = "/apis/cluster.karmada.io/v1alpha1/clusters/member4"
 
-		By("refusing what is not theirs")
+		By("rejecting what is not theirs")
 		expectForbidden(token, everyVerb, slices.Concat(forbiddenPaths, []string{own, spareWorks})...)
 		expectForbidden(token, "GET WATCH PUT PATCH DELETE", csrPath)
 		expectForbidden(agent, everyVerb, append(forbiddenPaths, csrPath+"/system:karmada:agent:member1/approval")...)
@@ -305,7 +305,7 @@ func registrationSpecs() {
 		By("signing nothing but the agent's own renewal")
 		registration, renewal := before.Annotations[bootstrap.RegistrationAnnotation], bootstrap.UserName(m4.Name)
 		self, node := bootstrap.Subject(m4.Name, registration), pkix.Name{CommonName: renewal, Organization: []string{"system:nodes"}}
-		// Kubernetes refuses this one before the hub's own rule can.
+		// Kubernetes rejects this one before the hub's own rule can.
 		master := pkix.Name{CommonName: renewal, Organization: []string{"system:masters"}}
 		Expect(asToken.Create(ctx, certificateRequest("any", master))).To(MatchError(ContainSubstring("system:masters group is not allowed")))
 		Expect(asToken.Create(ctx, certificateRequest("any", node))).To(MatchError(ContainSubstring("the only organization")))

@@ -42,7 +42,7 @@ func filesWith(dir, text string) (found []string) {
 }
 
 var _ = Describe("The hub's defences", func() {
-	It("show a stranger its health and nothing else", func() {
+	It("show an anonymous user its health and nothing else", func() {
 		anonymous := rest.AnonymousClientConfig(hub.Config)
 		for _, path := range []string{"/healthz", "/livez", "/readyz"} {
 			Expect(harness.Fetch(ctx, anonymous, path)).To(HaveField("Code", http.StatusOK), path)

@@ -18,7 +18,7 @@ var _ = Describe("flotilla serve", func() {
 		return And(MatchRegexp(`\A[^\n]+\n\z`), ContainSubstring(mention))
 	}
 
-	It("runs outside the checkout, shuts down cleanly, and refuses data of a newer format", func() {
+	It("runs outside the checkout, shuts down cleanly, and rejects data of a newer format", func() {
 		dir := filepath.Join(harness.TempDir(), "hub")
 		args := []string{"serve", "--data-dir", dir, "--secure-port", harness.FreePort()}
 		session := flotilla.Start(args...)
@@ -37,12 +37,12 @@ var _ = Describe("flotilla serve", func() {
 		Expect(flotilla.Fail(args...)).To(oneLineError("999"))
 	})
 
-	It("refuses a data folder that is in use", func() {
+	It("rejects a data folder that is in use", func() {
 		Expect(flotilla.Fail("serve", "--data-dir", sandbox.DataDir(), "--secure-port", harness.FreePort())).To(oneLineError(sandbox.DataDir()))
 		hub.AwaitReady(ctx)
 	})
 
-	It("refuses a port that is in use", func() {
+	It("rejects a port that is in use", func() {
 		port, _ := harness.TakePort()
 		Expect(flotilla.Fail("serve", "--data-dir", filepath.Join(harness.TempDir(), "hub"), "--secure-port", port)).To(oneLineError(port))
 	})

@@ -142,7 +142,7 @@ var _ = Describe("A tenant", func() {
 		before := now(on(m1, placed))
 		owner, admin := tenantWith(roles.NamespaceOwner, string(ns)), tenantWith("cluster-admin", string(ns))
 
-		By("being refused")
+		By("being rejected")
 		selecting := func(selector string) string { return "spec: {resourceSelectors: [{" + selector + "}]}" }
 		replacing := func(path string) string {
 			return "spec: {overriders: {plaintext: [{operator: replace, path: " + path + ", value: x}]}}"

@@ -49,7 +49,7 @@ var _ = Describe("A training job", func() {
 		}
 		return m2, m1
 	}
-	// finish plays the end of training on a member.
+	// finish ends the job's first worker on a member, with success.
 	finish := func(member *harness.Server, job client.Object) {
 		GinkgoHelper()
 		edit(member, &corev1.Pod{ObjectMeta: ns.Meta(job.GetName() + "-worker-0")}, func(pod *corev1.Pod) {
@@ -84,7 +84,7 @@ var _ = Describe("A training job", func() {
 			ConsistOf(HaveField("Env", ContainElement(corev1.EnvVar{Name: "WORLD_SIZE", Value: "3"})))))))
 	})
 
-	It("is never divided, waits for a member with room for every replica, and takes its Secret and claim along", func() {
+	It("is never divided, waits for a member with capacity for every replica, and takes its Secret and claim along", func() {
 		addGPUs(m1, 2, 1)
 		claim := ns.Claim("data")
 		claim.Spec.AccessModes[0] = corev1.ReadWriteMany
@@ -198,7 +198,7 @@ var _ = Describe("A training job", func() {
 })
 
 var _ = Describe("The hub", func() {
-	DescribeTable("refuses a bad training job with the field's path", func(kind, spec, want string) {
+	DescribeTable("rejects a bad training job with the field's path", func(kind, spec, want string) {
 		manifest := "{apiVersion: kubeflow.org/v1, kind: " + kind + ", metadata: {name: bad}, spec: {" + spec + "}}"
 		Expect(kubectl.Reading("---\n"+manifest).Fail("create", here(), "--filename=-")).To(And(ContainSubstring("Forbidden"), ContainSubstring(want)))
 	},

@@ -22,7 +22,7 @@ func why(args ...string) func() string {
 	return func() string { return karmadactl.Run(append([]string{"why", here()}, args...)...) }
 }
 
-// matchAll matches a story that has each of these patterns.
+// matchAll matches output that has each of these patterns.
 func matchAll(patterns ...string) types.GomegaMatcher {
 	var all []types.GomegaMatcher
 	for _, pattern := range patterns {
@@ -39,7 +39,7 @@ var _ = Describe("karmadactl why", func() {
 		}}
 	}
 
-	It("tells a workload's whole story, to each caller what it may read", func() {
+	It("tells a workload's whole state, to each caller what it may read", func() {
 		editCluster(m2, func(c *clusterv1alpha1.Cluster) {
 			c.Spec.Taints = append(c.Spec.Taints, corev1.Taint{Key: "maintenance", Effect: corev1.TaintEffectNoSchedule})
 		})

@@ -27,7 +27,7 @@ const (
 
 func (w *writer) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
-// mayUnsettle says whether an edit is to leave an object astray. A new one never is.
+// mayUnsettle says whether an edit is to put an object in a state in which the fleet cannot settle. A new one never is.
 func (w *writer) mayUnsettle(obj client.Object) bool {
 	return !w.calm && obj.GetUID() != "" && w.oneIn(2)
 }

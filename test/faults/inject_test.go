@@ -30,7 +30,7 @@ type injector struct {
 	*fleet
 	admin  admin
 	active []*activeFault
-	// lastAgent is the agent that was hurt last, so probably not the one that leads.
+	// lastAgent is the agent that was disrupted last, so probably not the one that leads.
 	lastAgent int
 	// timeline has a line for each fault and each exit.
 	timeline []string
@@ -41,7 +41,7 @@ type injector struct {
 
 // activeFault is a fault in force.
 type activeFault struct {
-	// targetName names a process or a Cluster, which has one injury at a time.
+	// targetName names a process or a Cluster, which has one fault at a time.
 	targetName string
 	until      time.Time
 	// heal is nil once it has been called. over is closed when all is well again.

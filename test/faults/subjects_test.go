@@ -185,7 +185,7 @@ func stores() []subject {
 	}
 }
 
-// sharedSubjects has namespaces and CRDs that members' own users fill, and a template whose name they have taken.
+// sharedSubjects are namespaces and CRDs that members' own users fill, and a template whose name they have taken.
 func sharedSubjects() []subject {
 	const name = "tenants"
 	all := []subject{

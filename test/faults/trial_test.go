@@ -24,7 +24,7 @@ type trial struct {
 	copies      *copyWatch
 	jobs        *jobWatch
 	readers     []*workReader
-	// seen is what the hub and the members held at the last look.
+	// seen is what the hub and the members held at the last check.
 	seen *snapshot
 	tally
 }
@@ -119,7 +119,7 @@ func (t *trial) checkSettled() ([]string, error) {
 	if err := errors.Join(t.workload.calm(), schedulable(t.hubs[0].api)); err != nil {
 		return nil, err
 	}
-	// The revision comes first: a binding that changes during the look is then not taken to have been at rest.
+	// The revision comes first: a binding that changes during the check is then not taken to have been at rest.
 	revision := t.journal.now(ctx)
 	if t.seen = takeSnapshot(t.fleet); t.seen.failure != nil {
 		return nil, t.seen.failure

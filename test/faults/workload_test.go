@@ -94,7 +94,7 @@ func (w workload) visitAll(due func(client.Object) bool) error {
 	return nil
 }
 
-// calm brings back what is astray.
+// calm edits every unsettled object so that the fleet can settle.
 func (w workload) calm() (failure error) {
 	for i, s := range w.subjects {
 		if s.unsettled != nil {

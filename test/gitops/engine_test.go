@@ -74,7 +74,7 @@ func (e engine) of(objs ...client.Object) manifests {
 	return e.read(harness.YAML(objs...))
 }
 
-// apply makes one pass, and returns what it had to change.
+// apply reconciles once, and returns what it had to change.
 func (e engine) apply(objs manifests) []string {
 	GinkgoHelper()
 	changes, err := e.manager.ApplyAllStaged(ctx, objs, ssa.ApplyOptions{

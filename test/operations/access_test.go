@@ -159,7 +159,7 @@ var _ = Describe("A hub with its own authentication, audit log and API server fl
 	})
 
 	It("obeys passed flags, and keeps the hub's own entries in a list", func() {
-		// Priority would refuse the class, and ServiceAccount the account.
+		// Priority would reject the class, and ServiceAccount the account.
 		pod := harness.Namespace(metav1.NamespaceDefault).Pod("pod")
 		pod.Spec.PriorityClassName, pod.Spec.ServiceAccountName = "missing", "missing"
 		Expect(hub.Create(ctx, pod)).To(Succeed())
@@ -167,7 +167,7 @@ var _ = Describe("A hub with its own authentication, audit log and API server fl
 		Expect(harness.Fetch(ctx, hub.Config, "/statusz")).To(HaveField("Code", http.StatusNotFound))
 	})
 
-	It("refuses a flag that kube-apiserver lacks before it makes a data folder", func() {
+	It("rejects a flag that kube-apiserver lacks before it makes a data folder", func() {
 		dir := filepath.Join(harness.TempDir(), "hub")
 		Expect(programs.Program("flotilla").Fail("serve", "--data-dir", dir, "--secure-port=0", "--kube-apiserver-arg", "colour=red")).
 			To(Equal("error: --kube-apiserver-arg: kube-apiserver has no flag \"colour\"\n"))

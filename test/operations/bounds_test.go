@@ -58,7 +58,7 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 				spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)}
 			}).Object())
 
-		By("refusing a costly quantity, and depth that comes at once or in steps")
+		By("rejecting a costly quantity, and depth that comes at once or in steps")
 		Expect(hub.Patch(ctx, web, client.RawPatch(types.StrategicMergePatchType, []byte(`{"spec":{"template":{"spec":{"overhead":{"cpu":"1e-999999999"}}}}}`)))).
 			To(MatchError(ContainSubstring("spec.template.spec.overhead.cpu is a quantity")))
 		tooDeep, deep := MatchError(ContainSubstring("nested more than 200")), setting(greedy, "deep", first.Name, nested(150))

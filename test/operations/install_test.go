@@ -211,7 +211,7 @@ var _ = Describe("The charts", func() {
 	const external = "etcd.servers={https://etcd:2379},etcd.existingSecret=etcd"
 	invited := "cluster.name=east,hub.address=hub:5443,hub.caCertHash=sha256:" + strings.Repeat("0", 64)
 
-	DescribeTable("refuse", func(chart, values, reason string) {
+	DescribeTable("reject", func(chart, values, reason string) {
 		Expect(realHelm().Fail("template", chartPath(chart), "--set="+values)).To(And(ContainSubstring(reason), Not(ContainSubstring("mistyped"))))
 	},
 		Entry("several replicas with no etcd", "flotilla", "replicas=2", "/etcd/servers"),

@@ -17,7 +17,7 @@ import (
 )
 
 var _ = Describe("A hub at its limits", func() {
-	It("refuses an object that is too large, and one Cluster too many", func() {
+	It("rejects an object that is too large, and one Cluster too many", func() {
 		const ns = harness.Namespace(metav1.NamespaceDefault)
 		hub := harness.StartHub(ctx, programs, "--disable=queueing,training")
 		tooLarge := func(limit string) OmegaMatcher {

@@ -54,7 +54,7 @@ var _ = Describe("A new hub", Ordered, func() {
 		Expect(own).To(ContainElements(HaveField("Name", "cluster-admin"), HaveField("Name", "workloads.kueue.x-k8s.io")))
 	})
 
-	It("is not ready without one of its CRDs, and installs it again past a policy that refuses everything", func() {
+	It("is not ready without one of its CRDs, and installs it again past a policy that rejects everything", func() {
 		const crd = "withdrawals.flotilla.dev"
 		programs.Program("kubectl").Using(hub.Kubeconfig).Reading(rejectEverything).Run("apply", "-f", "-")
 		Expect(etcd.Client().Delete(ctx, "/registry/apiextensions.k8s.io/customresourcedefinitions/"+crd)).To(HaveField("Deleted", BeEquivalentTo(1)))

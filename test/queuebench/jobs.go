@@ -14,7 +14,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// jobs plays the job controller, for jobs that end as soon as they start.
+// jobs acts as the job controller, for jobs that end as soon as they start.
 type jobs struct {
 	client client.Client
 	queue  workqueue.TypedInterface[string]

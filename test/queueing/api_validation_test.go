@@ -45,8 +45,8 @@ var _ = Describe("The queue's API", func() {
 			f.Spec.NodeTaints[0].Key = "@foo"
 			Expect(hub.Create(ctx, f)).To(beForbiddenAt("spec.nodeTaints[0].key"))
 		})
-		It("refuses 9 taints", func() { Expect(hub.Create(ctx, flavorOf(0, 9))).To(beInvalidAt("spec.nodeTaints")) })
-		It("refuses 9 labels", func() { Expect(hub.Create(ctx, flavorOf(9, 0))).To(beInvalidAt("spec.nodeLabels")) })
+		It("rejects 9 taints", func() { Expect(hub.Create(ctx, flavorOf(0, 9))).To(beInvalidAt("spec.nodeTaints")) })
+		It("rejects 9 labels", func() { Expect(hub.Create(ctx, flavorOf(9, 0))).To(beInvalidAt("spec.nodeLabels")) })
 		It("accepts 8 of each, with empty values", func() { Expect(hub.Create(ctx, flavorOf(8, 8))).To(Succeed()) })
 		It("forbids an update to an unknown taint effect, which v1beta2 calls Invalid", func() {
 			const change = `spec: {nodeTaints: [{key: foo, effect: Invalid}]}`
@@ -90,7 +90,7 @@ var _ = Describe("The queue's API", func() {
 	resources := func(text string) string { return pod("containers: [{name: c, resources: {" + text + "}}]") }
 
 	// COHORT stands for that field's name in each version.
-	DescribeTable("refuses in both versions", func(kind, spec string, rejection OmegaMatcher) {
+	DescribeTable("rejects in both versions", func(kind, spec string, rejection OmegaMatcher) {
 		for version, cohort := range map[string]string{olderAPI: "cohort", storedAPI: "cohortName"} {
 			Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+strings.ReplaceAll(spec, "COHORT", cohort)+"}"))).To(rejection, version)
 		}
@@ -139,7 +139,7 @@ var _ = Describe("The queue's API", func() {
 		Entry("a number that overflows", "Workload", pod("priority: 4000000000"), beForbiddenAt("spec.podSets[0].template.spec.priority")),
 	)
 
-	DescribeTable("refuses in one version", func(version, kind, spec string, rejection OmegaMatcher) {
+	DescribeTable("rejects in one version", func(version, kind, spec string, rejection OmegaMatcher) {
 		Expect(hub.Create(ctx, apiObject(version, kind, "spec: {"+spec+"}"))).To(rejection)
 	},
 		Entry("both lists of checks", olderAPI, "ClusterQueue", `admissionChecks: [a], admissionChecksStrategy: {admissionChecks: [{name: b}]}`, beForbiddenAt("spec.admissionChecks")),

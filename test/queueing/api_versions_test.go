@@ -101,7 +101,7 @@ var _ = Describe("The queue's API in two versions", func() {
 			HaveField("AccumulatedPastExecutionTimeSeconds", HaveValue(BeEquivalentTo(9))),
 			HaveField("Admission.PodSetAssignments", ConsistOf(HaveField("TopologyAssignment.Domains", ConsistOf(v1beta1.TopologyDomain{Values: []string{"h-c"}, Count: 3}))))))))
 
-		By("refusing a topology that the other version could not hold")
+		By("rejecting a topology that the other version could not hold")
 		patch := func(version, topology string) error {
 			return apiPatch(hub, apiObject(version, "Workload", ""), "status: {"+fmt.Sprintf(admission, topology)+"}")
 		}
@@ -137,7 +137,7 @@ var _ = Describe("The queue's API in two versions", func() {
 		create(request)
 		Expect(apiPatch(hub, request, "status: {provisioningClassDetails: {a: b}}")).To(Succeed())
 		Expect(apiRead("autoscaling.x-k8s.io/v1beta1", request)).To(And(haveAt("spec", spec), haveAt("status.provisioningClassDetails", "{a: b}")))
-		By("refusing a time that the schema allows and Go does not")
+		By("rejecting a time that the schema allows and Go does not")
 		Expect(apiPatch(hub, request, `status: {conditions: [{type: Failed, status: "True", reason: R, message: m, lastTransitionTime: "2030-01-01t00:00:00z"}]}`)).
 			To(beForbiddenAt("status.conditions[0].lastTransitionTime"))
 	})

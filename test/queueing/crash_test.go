@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-var _ = Describe("A hub that is killed", Label("bare"), func() {
+var _ = Describe("A hub that is killed", func() {
 	var killed *harness.Hub
 	BeforeEach(func() { killed = harness.StartHub(ctx, programs) })
 	on(&killed)

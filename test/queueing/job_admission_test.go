@@ -48,7 +48,7 @@ var _ = Describe("The admission of a Job", func() {
 		}
 	})
 
-	It("refuses bad settings, and names them", func() {
+	It("rejects bad settings, and names them", func() {
 		for path, change := range map[string]func(*batchv1.Job){
 			"metadata.labels[" + kueue.QueueLabel:                    func(job *batchv1.Job) { job.Labels[kueue.QueueLabel] = "Not_A_Name" },
 			"metadata.labels[" + kueue.MaxExecutionTimeLabel:         func(job *batchv1.Job) { job.Labels[kueue.MaxExecutionTimeLabel] = "1h" },
@@ -86,7 +86,7 @@ var _ = Describe("The admission of a Job", func() {
 		create(ns.LocalQueue(kueue.DefaultQueue, uniqueName("jobs")))
 		manifest := jobInQueue("gitops", 2, 2)
 		manifest.TypeMeta = metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}
-		// With a generated selector, Kubernetes itself refuses a replacement.
+		// With a generated selector, Kubernetes itself rejects a replacement.
 		manifest.Labels, manifest.Spec.Template.Labels = map[string]string{"team": "a"}, map[string]string{"app": "gitops"}
 		manifest.Spec.ManualSelector, manifest.Spec.Selector = new(true), &metav1.LabelSelector{MatchLabels: manifest.Spec.Template.Labels}
 		manifest.Spec.Suspend = &suspend

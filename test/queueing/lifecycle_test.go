@@ -13,7 +13,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-var _ = Describe("A Workload", Label("bare"), func() {
+var _ = Describe("A Workload", func() {
 	on(&scheduled)
 	checkIs := func(state kueue.CheckState) OmegaMatcher {
 		return HaveField("Status.AdmissionChecks", ConsistOf(HaveField("State", state)))
@@ -95,7 +95,7 @@ var _ = Describe("A Workload", Label("bare"), func() {
 		Eventually(latest(next)).Should(beAdmitted)
 	})
 
-	It("blocks nobody if the API server refuses its reservation", func() {
+	It("blocks nobody if the API server rejects its reservation", func() {
 		policy, binding := ns.AdmissionPolicy(`object.metadata.name != "refused" || !has(object.status.admission)`, "By test",
 			[]string{"workloads/status"}, admissionv1.Update)
 		create(policy, binding)
@@ -114,7 +114,7 @@ var _ = Describe("A Workload", Label("bare"), func() {
 	})
 })
 
-var _ = Describe("With no scheduler, a Workload", Label("bare"), func() {
+var _ = Describe("With no scheduler, a Workload", func() {
 	on(&manual)
 
 	It("gets no condition until a client reserves for it, which counts in the queue", func() {

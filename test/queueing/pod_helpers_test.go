@@ -68,7 +68,7 @@ func awaitPodsFinalized(pods ...*corev1.Pod) {
 	podsShould(HaveField("Finalizers", BeEmpty()), pods...)
 }
 
-// setPodPhase plays the kubelet.
+// setPodPhase acts as the kubelet.
 func setPodPhase(phase corev1.PodPhase, pods ...*corev1.Pod) {
 	GinkgoHelper()
 	for _, pod := range pods {

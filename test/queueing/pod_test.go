@@ -186,7 +186,7 @@ var _ = Describe("A queued pod", func() {
 		podsShould(And(beGatedPod, Not(haveQueueFinalizer)), pod)
 	})
 
-	It("is refused if it cannot be queued", func() {
+	It("is rejected if it cannot be queued", func() {
 		for why, change := range map[string]func(*corev1.Pod){
 			"names its node":           func(pod *corev1.Pod) { pod.Spec.NodeName = "node" },
 			`can only be "true"`:       func(pod *corev1.Pod) { pod.Labels[podManaged] = "false" },

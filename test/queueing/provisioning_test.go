@@ -306,7 +306,7 @@ var _ = Describe("Provisioning", func() {
 		Eventually(latest(wl)).Should(And(haveCheck(kueue.CheckRejected, "Time is up"), haveCondition(kueue.Evicted, metav1.ConditionTrue)))
 	})
 
-	It("leaves alone what belongs to something else, and says what the API server refuses", func() {
+	It("leaves alone what belongs to something else, and says what the API server rejects", func() {
 		theirs, theirTemplate := request(first), template("ps1")
 		theirs.Spec, theirTemplate.Template = wanted(), harness.PodSet("other", 1, corev1.ResourceCPU, "7").Template
 		wl.Spec.PodSets[1].Template.Spec.Containers[0].Name = "Not A Name"

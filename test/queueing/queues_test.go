@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-var _ = Describe("A queue", Label("bare"), func() {
+var _ = Describe("A queue", func() {
 	on(&scheduled)
 	inactive := func(reason string) OmegaMatcher { return haveCondition(kueue.Active, metav1.ConditionFalse, reason) }
 	inadmissible := haveCondition(kueue.QuotaReserved, metav1.ConditionFalse, kueue.ReasonInadmissible)

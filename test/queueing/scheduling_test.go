@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-var _ = Describe("The scheduler", Label("bare"), func() {
+var _ = Describe("The scheduler", func() {
 	on(&scheduled)
 
 	It("admits in one write, and records Events", func() {

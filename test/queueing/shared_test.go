@@ -51,7 +51,7 @@ func editStatus[T any, P interface {
 	*obj = *harness.EditStatus(hub.Server, obj, change)
 }
 
-// reserve plays the scheduler: each pod set gets the flavor for all that its first container requests.
+// reserve acts as the scheduler: each pod set gets the flavor for all that its first container requests.
 func reserve(w *kueue.Workload, clusterQueue, flavor string) {
 	GinkgoHelper()
 	editStatus(w, func(w *kueue.Workload) {

@@ -118,7 +118,7 @@ func exited(code int32) corev1.PodStatus {
 	return corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: "tensorflow", State: state}}}
 }
 
-// setPodStatus plays the kubelet of the named pods, or of all that are left.
+// setPodStatus acts as the kubelet of the named pods, or of all that are left.
 func setPodStatus(status corev1.PodStatus, names ...string) {
 	GinkgoHelper()
 	tolerate := func(err error) error { return err }

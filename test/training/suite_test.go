@@ -38,7 +38,7 @@ func TestTraining(t *testing.T) {
 
 var _ = BeforeSuite(func() {
 	programs = harness.Build("../..")
-	// It plays a member, which refuses a pod by its priority class.
+	// It acts as a member, which rejects a pod by its priority class.
 	cluster = harness.StartHub(ctx, programs, "--disable=queueing,training", "--kube-apiserver-arg=enable-admission-plugins=Priority")
 	kubectl = programs.Program("kubectl").Using(cluster.Kubeconfig)
 	kubectl.Run("apply", "--filename", harness.Example("training/agent-rbac.yaml"))

@@ -36,7 +36,7 @@ var _ = Describe("The controller", func() {
 		Expect(statusOf(theirs)()).To(BeZero())
 	})
 
-	It("shows that pods are refused, and tries one at a time until they are not", func() {
+	It("shows that pods are rejected, and tries one at a time until they are not", func() {
 		worker := tf(20)
 		worker.Template.Spec.PriorityClassName = string(ns)
 		job := create(tfJob(roles{"Worker": worker}, kubeflowv1.RunPolicy{}))
@@ -110,7 +110,7 @@ var _ = Describe("The controller", func() {
 })
 
 var _ = Describe("flotilla-agent", func() {
-	It("refuses to start with nothing to do, no cluster or a bad domain", func() {
+	It("rejects to start with nothing to do, no cluster or a bad domain", func() {
 		command := programs.Program("flotilla-agent")
 		Expect(command.Fail()).To(ContainSubstring("nothing to do"))
 		Expect(command.Fail("--training-controller")).To(ContainSubstring("pass --kubeconfig"))

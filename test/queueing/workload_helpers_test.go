@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/test/harness"
 )
 
-// This file serves the specs whose Workloads are bare: they belong to no job.
+// These helpers are for specs whose Workloads belong to no job.
 
 // createQueue creates a ClusterQueue of CPUs in the spec's flavor "cpu", and the LocalQueue of that name.
 func createQueue(name, cpus string, changes ...func(*kueue.ClusterQueueSpec)) *kueue.ClusterQueue {
