@@ -223,10 +223,10 @@ func TestTTL(t *testing.T) {
 		completed        *metav1.Time
 		deleted, failure bool
 	}{
-		{name: "T12: none", completed: new(metav1.NewTime(epoch.AddDate(-1, 0, 0)))},
-		{name: "T13: no completionTime", policy: "ttlSecondsAfterFinished: 10", failure: true},
-		{name: "T14: long past", policy: "ttlSecondsAfterFinished: 180", completed: new(metav1.NewTime(epoch.AddDate(0, 0, -1))), deleted: true},
-		{name: "T15: zero", policy: "ttlSecondsAfterFinished: 0", completed: new(metav1.NewTime(epoch)), deleted: true},
+		{name: "none", completed: new(metav1.NewTime(epoch.AddDate(-1, 0, 0)))},
+		{name: "no completionTime", policy: "ttlSecondsAfterFinished: 10", failure: true},
+		{name: "long past", policy: "ttlSecondsAfterFinished: 180", completed: new(metav1.NewTime(epoch.AddDate(0, 0, -1))), deleted: true},
+		{name: "zero", policy: "ttlSecondsAfterFinished: 0", completed: new(metav1.NewTime(epoch)), deleted: true},
 		{name: "not yet", policy: "ttlSecondsAfterFinished: 1", completed: new(metav1.NewTime(epoch))},
 		{name: "suspended", policy: "ttlSecondsAfterFinished: 0, suspend: true", completed: new(metav1.NewTime(epoch))},
 	} {

@@ -23,7 +23,7 @@ func build(t *testing.T, job *Job, domain string, replicaType kubeflowv1.Replica
 }
 
 func TestNoServiceForAJobWithoutUID(t *testing.T) {
-	for name, template := range map[string]string{"T16: without a port": "$T", "T17: with a port": withPort} {
+	for name, template := range map[string]string{"without a port": "$T", "T17: with a port": withPort} {
 		t.Run(name, func(t *testing.T) {
 			job := read(t, TFJob, "tfReplicaSpecs: {Worker: {"+template+"}}")
 			job.UID = ""

@@ -24,11 +24,11 @@ func TestRoleHash(t *testing.T) {
 		spec corev1.PodSpec
 		want string
 	}{
-		"A":                        {a, "dc85db45"},
-		"B":                        {b, "7aa6c7b8"},
-		"Q16: A with the defaults": {defaulted(a), "4b0469f7"},
-		"Q16: B with the defaults": {defaulted(b), "bf90803c"},
-		"Q28: another image":       {corev1.PodSpec{Containers: []corev1.Container{{Name: "other", Image: "other", Args: []string{"x"}}}}, "7aa6c7b8"},
+		"A":                   {a, "dc85db45"},
+		"B":                   {b, "7aa6c7b8"},
+		"A with the defaults": {defaulted(a), "4b0469f7"},
+		"B with the defaults": {defaulted(b), "bf90803c"},
+		"another image":       {corev1.PodSpec{Containers: []corev1.Container{{Name: "other", Image: "other", Args: []string{"x"}}}}, "7aa6c7b8"},
 	} {
 		if got, err := RoleHash(&c.spec); got != c.want || err != nil {
 			t.Errorf("%s: got %s, %v; want %s", name, got, err, c.want)

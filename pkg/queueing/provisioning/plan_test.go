@@ -34,11 +34,11 @@ func TestCurrent(t *testing.T) {
 		requests []*autoscaling.ProvisioningRequest
 		want     int
 	}{
-		"Q54: with no requests, no attempt is current": {nil, 0},
-		"Q55: attempt 2 is current after a failed 1":   {attempts, 2},
-		"Q55: also in the other order":                 {[]*autoscaling.ProvisioningRequest{attempts[1], attempts[0]}, 2},
-		"attempts are numbers":                         {named("wl-check-10", "wl-check-9"), 10},
-		"other names do not count":                     {named("wl-check", "wl-check-0", "wl-check-01", "wl-check-1-2", "wl-check2-3"), 0},
+		"with no requests, no attempt is current": {nil, 0},
+		"attempt 2 is current after a failed 1":   {attempts, 2},
+		"also in the other order":                 {[]*autoscaling.ProvisioningRequest{attempts[1], attempts[0]}, 2},
+		"attempts are numbers":                    {named("wl-check-10", "wl-check-9"), 10},
+		"other names do not count":                {named("wl-check", "wl-check-0", "wl-check-01", "wl-check-1-2", "wl-check2-3"), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request, attempt := Current(c.requests, "wl", "check")

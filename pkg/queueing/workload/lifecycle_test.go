@@ -129,10 +129,10 @@ func TestAdvance(t *testing.T) {
 		moves []move
 		want  string
 	}{
-		"a new one gets no condition":              {nil, ""},
-		"Q9: a client's reservation with no queue": {[]move{noQueues, reserveByClient}, admitted},
-		"Q38: a client clears the reservation":     {[]move{reserve, clearByClient}, strings.TrimSpace(released)},
-		"Q22: a client's reservation ends the eviction": {
+		"a new one gets no condition":          {nil, ""},
+		"a client's reservation with no queue": {[]move{noQueues, reserveByClient}, admitted},
+		"a client clears the reservation":      {[]move{reserve, clearByClient}, strings.TrimSpace(released)},
+		"a client's reservation ends the eviction": {
 			[]move{owned, reserve, preempt, release, reserveByClient}, admitted + " Evicted=F/QuotaReserved"},
 		"a new reservation ends the eviction": {[]move{reserve, preempt, reserve}, admitted + " Evicted=F/QuotaReserved"},
 		"a bare one is released at once":      {[]move{reserve, preempt}, released + "Evicted=T/Preempted"},
@@ -141,7 +141,7 @@ func TestAdvance(t *testing.T) {
 
 		"checks start Pending":                   {[]move{checks("a", "b spot")}, "a:Pending"},
 		"checks for a flavor come with it":       {[]move{checks("a", "b spot", "c other"), reserve}, "QuotaReserved a:Pending b:Pending"},
-		"Q15: a check may be Ready beforehand":   {[]move{checks("a"), ready, reserveByClient}, admitted + " a:Ready"},
+		"a check may be Ready beforehand":        {[]move{checks("a"), ready, reserveByClient}, admitted + " a:Ready"},
 		"dropping the last check admits":         {[]move{checks("a"), reserve, checks()}, admitted},
 		"a new check does not stop a job":        {[]move{reserve, checks("a")}, admitted},
 		"checks of an unknown queue are kept":    {[]move{noQueues, answer(kueue.CheckPending), reserveByClient}, "QuotaReserved a:Pending"},
@@ -153,7 +153,7 @@ func TestAdvance(t *testing.T) {
 		"Retry ends":                             {[]move{checks("a"), reserve, answer(kueue.CheckRetry, 9), pass(9)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending"},
 		"Retry blocks one that waits":            {[]move{checks("a"), answer(kueue.CheckRetry), pass(99)}, "a:Retry held"},
 		"Retry blocks one that waits for a time": {[]move{checks("a"), answer(kueue.CheckRetry, 9), pass(9)}, "a:Pending"},
-		"Q49: Rejected deactivates, and stays":   {[]move{checks("a"), reserve, rejected}, "QuotaReserved=F/Pending " + inactive + "a:Rejected held"},
+		"Rejected deactivates, and stays":        {[]move{checks("a"), reserve, rejected}, "QuotaReserved=F/Pending " + inactive + "a:Rejected held"},
 		"reactivation asks the check again":      {[]move{checks("a"), rejected, active(true)}, revived + " a:Pending"},
 		"a second rejection deactivates again":   {[]move{checks("a"), rejected, active(true), rejected}, inactive + "a:Rejected held"},
 

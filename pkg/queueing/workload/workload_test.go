@@ -18,7 +18,7 @@ import (
 func TestName(t *testing.T) {
 	pod := schema.GroupKind{Kind: "Pod"}
 	if got := Name(pod, "test-pod"); got != "pod-test-pod-9fd67" {
-		t.Errorf("Q8: got %s", got)
+		t.Errorf("got %s", got)
 	}
 	for _, atCut := range []string{"x", "-", "."} {
 		long := strings.Repeat("x", 242) + atCut + "yyyy"

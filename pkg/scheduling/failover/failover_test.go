@@ -62,7 +62,7 @@ func TestSequences(t *testing.T) {
 			{nothing, "b4"}, {gone("a"), "b4"}, {untaint("a"), "a4 b4"},
 		},
 		"a toleration with no end": {{all(on("a", "b"), tolerate(nil)), "a2 b2"}, {all(taint("a"), after(1000*hour)), "a2 b2"}},
-		"P20: the grace period starts with the replacement": {
+		"the grace period starts with the replacement": {
 			{on("a"), "a4"}, {taint("a"), "a:Gracefully?"}, {after(hour), "a:Gracefully?"},
 			{on("a", "b"), "b4 a:Gracefully"}, {unhealthy("b"), "b4 a:Gracefully"}, {healthy("b"), "b4"},
 		},
