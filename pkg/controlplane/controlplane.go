@@ -48,6 +48,8 @@ type Spec struct {
 	Run func(ctx context.Context, loopback *rest.Config) error
 	// Ready is part of /readyz, on a replica that has never followed another.
 	Ready func() error
+	// Stalled, if set, is part of /readyz on every replica. It fails while Run makes no progress.
+	Stalled func() error
 }
 
 // Run serves until ctx ends or a part fails. A process can call it only once.

@@ -74,6 +74,11 @@ func (p *plane) ready() error {
 			return err
 		}
 	}
+	if p.spec.Stalled != nil {
+		if err := p.spec.Stalled(); err != nil {
+			return err
+		}
+	}
 	// A follower that takes over stays ready: it may be the only replica left.
 	if p.spec.Election.HasFollowed() {
 		return nil

@@ -122,6 +122,7 @@ func Run(ctx context.Context, o Options) error {
 		Election:    election,
 		Connect:     fleet.Connect,
 		Ready:       fleet.Ready,
+		Stalled:     fleet.Stalled,
 		Run: func(ctx context.Context, loopback *rest.Config) error {
 			group, ctx := errgroup.WithContext(ctx)
 			group.Go(func() error { return aggregateRoles(ctx, loopback) })

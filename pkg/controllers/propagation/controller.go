@@ -215,6 +215,11 @@ func (c *Controller) placed() []object.Key {
 	return keys
 }
 
+// Stalled reports whether objects have waited so long without any worker taking one.
+func (c *Controller) Stalled(limit time.Duration) bool {
+	return c.specQueue.(*fairqueue.Queue).Stalled(limit) || c.statusQueue.(*fairqueue.Queue).Stalled(limit)
+}
+
 func (c *Controller) newQueue() priorityqueue.PriorityQueue[object.Key] {
 	if c.shadow {
 		return &agenda{}

@@ -29,6 +29,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/cluster"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/helmreplicaset"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/metrics"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/policyfinalizer"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
@@ -141,6 +142,14 @@ func (f *Federation) Ready() error {
 		return errors.New("the Works have not been rendered yet")
 	}
 	return nil
+}
+
+// Stalled fails while a controller makes no progress.
+func (f *Federation) Stalled() error {
+	if controller := f.controller.Load(); controller != nil && controller.Stalled(metrics.StallTimeout) {
+		return fmt.Errorf("objects have waited %s to be propagated, and no worker has taken any", metrics.StallTimeout)
+	}
+	return metrics.Stalled(metrics.StallTimeout)
 }
 
 // Connect gives admission and the routes their clients, on leader and followers alike. The CRDs must be established.
