@@ -17,6 +17,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
+	_ "github.com/flotilla-federation/flotilla/pkg/kinds" // Registers the kinds.
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
 )
@@ -76,38 +77,40 @@ func Dependencies(template *unstructured.Unstructured, customizations []configv1
 	for i := range customizations {
 		r.SetCustomization(&customizations[i], false)
 	}
-	layers, _ := r.layers(template.GroupVersionKind())
-	return interpreter.Layered(nil, append(layers, interpreter.Training(template.GroupVersionKind().GroupKind()))...).Dependencies(template)
+	layers, _ := r.layers(template.GroupVersionKind(), true)
+	return interpreter.Layered(nil, layers...).Dependencies(template)
 }
 
-// layers returns a kind's scripts and then its bundled rules, and whether it has any script.
-func (r *Registry) layers(kind schema.GroupVersionKind) ([]interpreter.Layer, bool) {
+// layers returns a kind's scripts and then its registered rules, and whether it has any script.
+func (r *Registry) layers(kind schema.GroupVersionKind, ownCRD bool) ([]interpreter.Layer, bool) {
 	var hooks []hook
 	for _, name := range slices.Sorted(maps.Keys(r.customizations)) {
 		if c := r.customizations[name]; c.target() == kind {
 			hooks = append(hooks, c.hooks...)
 		}
 	}
-	return append(scripted(hooks), interpreter.Bundled(kind.GroupKind())), len(hooks) > 0
+	layers := scripted(hooks)
+	if registered := interpreter.Lookup(kind.GroupKind()); ownCRD || !registered.OwnCRD {
+		layers = append(layers, registered.Rules)
+	}
+	return layers, len(hooks) > 0
 }
 
 func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
-	layers, customized := r.layers(kind)
 	for _, crd := range r.definitions {
 		for _, version := range crd.Spec.Versions {
 			if definedKind(crd).WithVersion(version.Name) == kind {
-				if crds.InstalledByFlotilla(crd) {
-					layers = append(layers, interpreter.Training(kind.GroupKind()))
-				}
+				layers, _ := r.layers(kind, crds.InstalledByFlotilla(crd))
 				return interpreter.Layered(storedByCRD(version), append(layers, interpreter.Defined(version))...)
 			}
 		}
 	}
+	layers, customized := r.layers(kind, false)
 	switch {
 	case !native(kind) && !r.delegated.Has(kind.Version+"."+kind.Group):
 		// A kind can be served before its CRD gets here. To guess would send each cluster all of its replicas.
 		return interpreter.Layered(storedByType(kind), interpreter.Layer{
-			Workload: func(*unstructured.Unstructured) (*interpreter.Workload, error) {
+			Workload: func(interpreter.Fields) (*interpreter.Workload, error) {
 				return nil, fmt.Errorf("the hub has not yet seen the CRD of %s", kind.GroupKind())
 			},
 		})

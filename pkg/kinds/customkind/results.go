@@ -15,7 +15,7 @@ import (
 
 const maxComponents = 64
 
-func readObject(result, _ any) (map[string]any, error) {
+func readObject(result, _ any) (interpreter.Fields, error) {
 	object, _ := result.(map[string]any)
 	if _, named := object["metadata"].(map[string]any); !named {
 		return nil, errors.New("it must be the whole object")
@@ -23,7 +23,7 @@ func readObject(result, _ any) (map[string]any, error) {
 	return object, nil
 }
 
-func readStatus(result, _ any) (map[string]any, error) {
+func readStatus(result, _ any) (interpreter.Fields, error) {
 	status, ok := result.(map[string]any)
 	if !ok && result != nil {
 		return nil, errors.New("a status must be a table with names for keys")

@@ -3,7 +3,6 @@ package customkind
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	configv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/config/v1alpha1"
@@ -114,24 +113,24 @@ func (h hook) layer() (layer interpreter.Layer) {
 	case getReplicas:
 		layer.Workload = h.replicas
 	case getComponents:
-		layer.Workload = func(template *unstructured.Unstructured) (*interpreter.Workload, error) {
-			return call(h, readComponents, template.Object)
+		layer.Workload = func(template interpreter.Fields) (*interpreter.Workload, error) {
+			return call(h, readComponents, map[string]any(template))
 		}
 	case reviseReplica:
-		layer.Revise = func(manifest *unstructured.Unstructured, replicas int32) (map[string]any, error) {
-			return call(h, readObject, manifest.Object, int64(replicas))
+		layer.Revise = func(manifest interpreter.Fields, replicas int32) (interpreter.Fields, error) {
+			return call(h, readObject, map[string]any(manifest), int64(replicas))
 		}
 	case retain:
-		layer.Retain = func(desired, observed *unstructured.Unstructured) (map[string]any, error) {
-			return call(h, readObject, desired.Object, observed.Object)
+		layer.Retain = func(desired, observed interpreter.Fields) (interpreter.Fields, error) {
+			return call(h, readObject, map[string]any(desired), map[string]any(observed))
 		}
 	case reflectStatus:
-		layer.Status = func(observed *unstructured.Unstructured) (map[string]any, error) {
-			return call(h, readStatus, observed.Object)
+		layer.Status = func(observed interpreter.Fields) (interpreter.Fields, error) {
+			return call(h, readStatus, map[string]any(observed))
 		}
 	case interpretHealth:
-		layer.Health = func(observed *unstructured.Unstructured) (workv1alpha1.Health, error) {
-			return call(h, readHealth, observed.Object)
+		layer.Health = func(observed interpreter.Fields) (workv1alpha1.Health, error) {
+			return call(h, readHealth, map[string]any(observed))
 		}
 	case aggregateStatus:
 		layer.Aggregate = h.aggregate
@@ -139,7 +138,7 @@ func (h hook) layer() (layer interpreter.Layer) {
 	return layer
 }
 
-func (h hook) replicas(template *unstructured.Unstructured) (*interpreter.Workload, error) {
+func (h hook) replicas(template interpreter.Fields) (*interpreter.Workload, error) {
 	return call(h, func(count, requirements any) (*interpreter.Workload, error) {
 		var needs workv1alpha2.PodRequirements
 		replicas, err := interpreter.Count(count)
@@ -150,22 +149,22 @@ func (h hook) replicas(template *unstructured.Unstructured) (*interpreter.Worklo
 			return nil, err
 		}
 		return interpreter.Replicated(template, replicas, needs), nil
-	}, template.Object)
+	}, map[string]any(template))
 }
 
-func (h hook) aggregate(template *unstructured.Unstructured, fleet interpreter.Fleet) (map[string]any, error) {
+func (h hook) aggregate(template interpreter.Fields, fleet interpreter.Fleet) (interpreter.Fields, error) {
 	var items []any
 	for _, member := range fleet.Members {
 		item := map[string]any{"clusterName": member.Cluster, "applied": member.Applied, "health": string(member.Health)}
 		if member.AppliedMessage != "" {
 			item["appliedMessage"] = member.AppliedMessage
 		}
-		status, err := member.Fields()
+		status, err := member.Item()
 		if err != nil {
 			return nil, err
 		}
-		if delete(status, interpreter.EndingStamp); status != nil {
-			item["status"] = status
+		if delete(status, interpreter.OutcomeKey); status != nil {
+			item["status"] = map[string]any(status)
 		}
 		items = append(items, item)
 	}
@@ -173,21 +172,21 @@ func (h hook) aggregate(template *unstructured.Unstructured, fleet interpreter.F
 	if len(items) > 0 {
 		list = items
 	}
-	return call(h, func(result, _ any) (map[string]any, error) {
+	return call(h, func(result, _ any) (interpreter.Fields, error) {
 		object, err := readObject(result, nil)
 		if err != nil {
 			return nil, err
 		}
 		return readStatus(object["status"], nil)
-	}, template.Object, list)
+	}, map[string]any(template), list)
 }
 
-func merged(hooks []hook) func(*unstructured.Unstructured) ([]interpreter.Dependency, error) {
-	return func(template *unstructured.Unstructured) ([]interpreter.Dependency, error) {
+func merged(hooks []hook) func(interpreter.Fields) ([]interpreter.Dependency, error) {
+	return func(template interpreter.Fields) ([]interpreter.Dependency, error) {
 		var all []interpreter.Dependency
 		seen := sets.New[string]()
 		for _, h := range hooks {
-			found, err := call(h, readDependencies, template.Object)
+			found, err := call(h, readDependencies, map[string]any(template))
 			if err != nil {
 				return nil, err
 			}

@@ -22,11 +22,6 @@ var (
 	counter = regexp.MustCompile(`(Replicas|Count|Generation)$|` +
 		`^(replicas|count|generation|desired|current|updated|ready|available|pending|active|running|succeeded|failed|terminating|unknown)$`)
 	conditionFields = []string{"type", "status", "reason", "message", "observedGeneration", "lastTransitionTime", "lastUpdateTime"}
-	// phases are what the bundled kinds have in place of conditions, by group.
-	phases = map[string][][]string{
-		"batch.volcano.sh": {{"state", "phase"}},
-		"flink.apache.org": {{"lifecycleState"}, {"jobStatus", "state"}},
-	}
 )
 
 // Summary cuts a custom kind's status items down to what a binding may show. Those who may read bindings need not be
@@ -49,7 +44,7 @@ func (r *Registry) Summary(kind schema.GroupVersionKind, asked [][]string) *Summ
 			return nil
 		}
 	}
-	summary := &Summary{paths: slices.Concat(asked, phases[kind.Group])}
+	summary := &Summary{paths: slices.Concat(asked, interpreter.SummaryPaths(kind.Group))}
 	for _, crd := range r.definitions {
 		if definedKind(crd) != kind.GroupKind() {
 			continue
@@ -76,7 +71,7 @@ func (s *Summary) Of(item *runtime.RawExtension) *runtime.RawExtension {
 	if s == nil {
 		return item
 	}
-	status, err := interpreter.Member{Status: item}.Fields()
+	status, err := interpreter.Member{Status: item}.Item()
 	if status == nil || err != nil {
 		return nil
 	}
@@ -105,7 +100,7 @@ func (s *Summary) Of(item *runtime.RawExtension) *runtime.RawExtension {
 // Completed returns a stored item with what it does not show taken from the template's status. It stands in for a
 // member's report, so that the template loses nothing while the hub waits for that.
 func (s *Summary) Completed(item *runtime.RawExtension, template *unstructured.Unstructured) *runtime.RawExtension {
-	status, err := interpreter.Member{Status: item}.Fields()
+	status, err := interpreter.Member{Status: item}.Item()
 	if status == nil || err != nil {
 		return item
 	}
@@ -113,19 +108,7 @@ func (s *Summary) Completed(item *runtime.RawExtension, template *unstructured.U
 	stored = maps.Clone(stored)
 	// The template's own are sums and merges.
 	maps.DeleteFunc(stored, func(key string, value any) bool { return shown(key, value) || key == "conditions" })
-	fill(status, stored)
-	return encoded(status)
-}
-
-func fill(fields, from map[string]any) {
-	for key, value := range from {
-		if own, has := fields[key]; !has {
-			fields[key] = value
-		} else if own, isMap := own.(map[string]any); isMap {
-			more, _ := value.(map[string]any)
-			fill(own, more)
-		}
-	}
+	return encoded(status.FilledFrom(stored))
 }
 
 func encoded(status map[string]any) *runtime.RawExtension {

@@ -5,62 +5,67 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Each API server puts its own finalizers on a Namespace, and ignores updates to them.
-var namespaceRule = rule{
-	strip: func(manifest fields) fields { return manifest.without("spec", "finalizers") },
+var namespaceKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "Namespace"},
+	strip:     func(manifest Fields) Fields { return manifest.Without("spec", "finalizers") },
 }
 
-var serviceAccountRule = rule{
-	strip: func(manifest fields) fields {
-		prefix := manifest.text("metadata", "name") + "-token-"
-		return manifest.withList(slices.DeleteFunc(slices.Clone(manifest.list("secrets")), func(secret any) bool {
-			return strings.HasPrefix(entry(secret).text("name"), prefix)
+var serviceAccountKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "ServiceAccount"},
+	strip: func(manifest Fields) Fields {
+		prefix := manifest.Text("metadata", "name") + "-token-"
+		return manifest.WithList(slices.DeleteFunc(slices.Clone(manifest.List("secrets")), func(secret any) bool {
+			return strings.HasPrefix(AsFields(secret).Text("name"), prefix)
 		}), "secrets")
 	},
-	retain: func(desired, observed fields) fields {
+	retain: func(desired, observed Fields) Fields {
 		for _, key := range []string{"secrets", "imagePullSecrets"} {
-			desired = desired.withList(union(desired.list(key), observed.list(key), "name"), key)
+			desired = desired.WithList(union(desired.List(key), observed.List(key), "name"), key)
 		}
 		return desired
 	},
 }
 
 // A service account token is a credential for the cluster that issued it. The hub's must not leave the hub.
-var secretRule = rule{
-	strip: func(manifest fields) fields {
+var secretKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "Secret"},
+	strip: func(manifest Fields) Fields {
 		if !isToken(manifest) {
 			return manifest
 		}
-		return manifest.without("data").
-			without("metadata", "annotations", corev1.ServiceAccountUIDKey).
-			without("metadata", "labels", "kubernetes.io/legacy-token-last-used")
+		return manifest.Without("data").
+			Without("metadata", "annotations", corev1.ServiceAccountUIDKey).
+			Without("metadata", "labels", "kubernetes.io/legacy-token-last-used")
 	},
-	retain: func(desired, observed fields) fields {
+	retain: func(desired, observed Fields) Fields {
 		if !isToken(desired) {
 			return desired
 		}
-		return desired.taking(observed, "data")
+		return desired.WithFrom(observed, "data")
 	},
 }
 
-func isToken(secret fields) bool {
-	return secret.text("type") == string(corev1.SecretTypeServiceAccountToken)
+func isToken(secret Fields) bool {
+	return secret.Text("type") == string(corev1.SecretTypeServiceAccountToken)
 }
 
 // Each cluster fills an aggregated ClusterRole from its own roles.
-var clusterRoleRule = rule{
-	strip: func(manifest fields) fields {
-		if !manifest.has("aggregationRule") {
+var clusterRoleKind = Kind{
+	GroupKind: schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"},
+	strip: func(manifest Fields) Fields {
+		if !manifest.Has("aggregationRule") {
 			return manifest
 		}
-		return manifest.without("rules")
+		return manifest.Without("rules")
 	},
-	retain: func(desired, observed fields) fields {
-		if !desired.has("aggregationRule") {
+	retain: func(desired, observed Fields) Fields {
+		if !desired.Has("aggregationRule") {
 			return desired
 		}
-		return desired.taking(observed, "rules")
+		return desired.WithFrom(observed, "rules")
 	},
 }

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -59,25 +58,18 @@ func (f Fleet) placed() bool { return len(f.Members) > 0 && !f.Incomplete }
 // now has the precision that the API stores.
 func (f Fleet) now() metav1.Time { return metav1.NewTime(f.Now.Truncate(time.Second)) }
 
-func (builtIn) Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error) {
-	if aggregate := ruleFor(template).aggregate; aggregate != nil {
-		return aggregate(template.Object, fleet)
-	}
-	return fields(template.Object).child("status"), false, nil
-}
-
 // report is a Member with its status item decoded.
 type report[I any] struct {
 	Member
 	item I
 }
 
-// aggregating makes a rule's aggregate from a function of the stored status S and the members' items I. That function
+// aggregating makes a Kind's aggregate from a function of the stored status S and the members' items I. That function
 // must replace the status's slices and maps, not write to them.
-func aggregating[S, I any](merge func(status *S, template fields, reports []report[I], fleet Fleet)) func(fields, Fleet) (map[string]any, bool, error) {
-	return func(template fields, fleet Fleet) (map[string]any, bool, error) {
+func aggregating[S, I any](merge func(status *S, template Fields, reports []report[I], fleet Fleet)) func(Fields, Fleet) (map[string]any, bool, error) {
+	return func(template Fields, fleet Fleet) (map[string]any, bool, error) {
 		var stored S
-		if err := template.decode(&stored, "status"); err != nil {
+		if err := template.Decode(&stored, "status"); err != nil {
 			return nil, false, err
 		}
 		reports := make([]report[I], len(fleet.Members))
@@ -91,10 +83,26 @@ func aggregating[S, I any](merge func(status *S, template fields, reports []repo
 		merged := stored
 		merge(&merged, template, reports, fleet)
 		if equality.Semantic.DeepEqual(merged, stored) {
-			return template.child("status"), false, nil
+			return template.Child("status"), false, nil
 		}
 		status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&merged)
 		return status, err == nil, err
+	}
+}
+
+// TypedAggregate makes a Layer's Aggregate from a function that merges the copies' statuses into the template's. That
+// function must replace the status's slices and maps, not write to them.
+func TypedAggregate[S any](merge func(status *S, template Fields, copies []S, now metav1.Time)) func(Fields, Fleet) (Fields, error) {
+	aggregate := aggregating(func(status *S, template Fields, reports []report[S], fleet Fleet) {
+		var copies []S
+		for _, member := range reports {
+			copies = append(copies, member.item)
+		}
+		merge(status, template, copies, fleet.now())
+	})
+	return func(template Fields, fleet Fleet) (Fields, error) {
+		status, _, err := aggregate(template, fleet)
+		return status, err
 	}
 }
 
@@ -114,8 +122,8 @@ func firstPhase[P comparable](phases []P, fleet Fleet, pending P, order ...P) P 
 	return order[first]
 }
 
-// replacing returns a copy of items in which the one at index is item. A negative index appends it.
-func replacing[T any](items []T, index int, item T) []T {
+// withItem returns a copy of items in which the one at index is item. A negative index appends it.
+func withItem[T any](items []T, index int, item T) []T {
 	items = slices.Clone(items)
 	if index < 0 {
 		return append(items, item)
@@ -124,8 +132,8 @@ func replacing[T any](items []T, index int, item T) []T {
 	return items
 }
 
-// listed joins the first few notes on clusters for a message. The binding has all of them.
-func listed(notes []string) string {
+// joinSome joins the first few notes on clusters for a message. The binding has all of them.
+func joinSome(notes []string) string {
 	const most = 5
 	if len(notes) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(notes[:most], ", "), len(notes)-most)

@@ -36,15 +36,15 @@ func (s step) fleetOf(t *testing.T, kind string) Fleet {
 
 func (s step) check(t *testing.T, template *unstructured.Unstructured) {
 	t.Helper()
-	status := fields(template.Object).child("status")
+	status := Fields(template.Object).Child("status")
 	var holds []string
-	for _, c := range status.list("conditions") {
-		if entry(c).text("status") == "True" {
-			holds = append(holds, entry(c).text("type"))
+	for _, c := range status.List("conditions") {
+		if AsFields(c).Text("status") == "True" {
+			holds = append(holds, AsFields(c).Text("type"))
 		}
 	}
 	expectEqual(t, "true conditions", s.holds, holds)
-	expectEqual(t, "status", fields(parse(t, s.want)), status.without("conditions").filledFrom(nil))
+	expectEqual(t, "status", Fields(parse(t, s.want)), status.Without("conditions").FilledFrom(nil))
 }
 
 func TestAggregate(t *testing.T) {

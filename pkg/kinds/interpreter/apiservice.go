@@ -6,14 +6,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
 const conditionAvailable = "Available"
 
-var apiServiceRule = rule{
-	reflect:   reflecting(func(item *apiServiceItem, _ fields) bool { return holding(item.Conditions, conditionAvailable) != nil }),
+var apiServiceKind = Kind{
+	GroupKind: schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"},
+	reflect: reflecting(func(item *apiServiceItem, _ Fields) bool {
+		return trueCondition(item.Conditions, conditionAvailable) != nil
+	}),
 	aggregate: aggregating(aggregateAPIService),
 }
 
@@ -26,8 +30,8 @@ type apiServiceStatus struct {
 }
 
 // aggregateAPIService leaves alone the status of one that acts on the hub, which the hub's API server writes.
-func aggregateAPIService(status *apiServiceStatus, template fields, reports []report[apiServiceItem], fleet Fleet) {
-	if template.text("metadata", "labels", flotillav1alpha1.InertLabel) == "" {
+func aggregateAPIService(status *apiServiceStatus, template Fields, reports []report[apiServiceItem], fleet Fleet) {
+	if template.Text("metadata", "labels", flotillav1alpha1.InertLabel) == "" {
 		return
 	}
 	next := metav1.Condition{Type: conditionAvailable, Status: metav1.ConditionTrue, Reason: "Passed", Message: "On every cluster.", LastTransitionTime: fleet.now()}

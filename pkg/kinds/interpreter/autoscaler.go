@@ -1,8 +1,11 @@
 package interpreter
 
-var autoscalerRule = rule{
-	reflect: reflecting[autoscalerStatus](nil),
-	aggregate: aggregating(func(status *autoscalerStatus, _ fields, reports []report[autoscalerStatus], _ Fleet) {
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+var autoscalerKind = Kind{
+	GroupKind: schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"},
+	reflect:   reflecting[autoscalerStatus](nil),
+	aggregate: aggregating(func(status *autoscalerStatus, _ Fields, reports []report[autoscalerStatus], _ Fleet) {
 		*status = autoscalerStatus{}
 		for _, member := range reports {
 			status.CurrentReplicas += member.item.CurrentReplicas

@@ -3,11 +3,13 @@ package interpreter
 import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-var budgetRule = rule{
-	reflect: reflecting(func(item *budgetItem, observed fields) bool {
-		item.stamp(observed)
+var budgetKind = Kind{
+	GroupKind: schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"},
+	reflect: reflecting(func(item *budgetItem, observed Fields) bool {
+		item.readFrom(observed)
 		return item.rolledOut()
 	}),
 	aggregate: aggregating(aggregateBudget),
@@ -25,7 +27,7 @@ type budgetItem struct {
 
 func (b budgetItem) rolledOut() bool { return b.CurrentHealthy >= b.DesiredHealthy }
 
-func aggregateBudget(status *policyv1.PodDisruptionBudgetStatus, template fields, reports []report[budgetItem], fleet Fleet) {
+func aggregateBudget(status *policyv1.PodDisruptionBudgetStatus, template Fields, reports []report[budgetItem], fleet Fleet) {
 	total := policyv1.PodDisruptionBudgetStatus{
 		ObservedGeneration: rolloutOf(template, reports, fleet, false).observedGeneration(status.ObservedGeneration, false),
 		Conditions:         status.Conditions,

@@ -1,40 +1,30 @@
 package interpreter
 
 import (
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-
-	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
 
-// Rules read and change the objects of one kind. No method changes its arguments.
-type Rules interface {
-	// WorkloadOf returns what a template asks for, or nil for a kind without replicas.
-	WorkloadOf(template *unstructured.Unstructured) (*Workload, error)
-	// Strip returns the part of a template that members get, as the function Strip does.
-	Strip(template *unstructured.Unstructured) *unstructured.Unstructured
-	// Revise returns the manifest of a divided workload, sized to one cluster's share.
-	Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error)
-	// Retain returns desired with the values that belong to the member taken from its copy, so that neither an apply
-	// nor an update undoes them.
-	Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error)
-	// Reflect returns the status item of a member's copy, nil if it has none, and the copy's health. The item is JSON
-	// with sorted keys and no probe times, so equal bytes mean that there is nothing new to report.
-	// Reflect returns the status beside its error if only the health cannot be judged.
-	Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error)
-	// Aggregate returns the template's whole status. changed is false when the stored one is already right, or when
-	// the kind's status is not the hub's to write. A second call on the result changes nothing.
-	Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error)
-	// Dependencies returns the objects that must go wherever the template goes.
-	Dependencies(template *unstructured.Unstructured) ([]Dependency, error)
+func init() {
+	Register(
+		apiServiceKind, autoscalerKind, budgetKind, claimKind, clusterRoleKind, cronJobKind, daemonSetKind, deploymentKind,
+		ingressKind, jobKind, namespaceKind, podKind, replicaSetKind, replicationControllerKind, secretKind, serviceKind,
+		serviceAccountKind, serviceImportKind, statefulSetKind, volumeKind,
+	)
 }
 
-// BuiltIn is the Rules of every kind that nothing customizes.
-var BuiltIn Rules = builtIn{}
+// builtInGroups are the API groups that need no CRD.
+var builtInGroups = func() sets.Set[string] {
+	groups := sets.New(apiextensionsv1.GroupName, "apiregistration.k8s.io")
+	for _, version := range clientgoscheme.Scheme.PrioritizedVersionsAllGroups() {
+		groups.Insert(version.Group)
+	}
+	return groups
+}()
 
-type builtIn struct{}
-
-func (builtIn) Dependencies(template *unstructured.Unstructured) ([]Dependency, error) {
-	return DependenciesOf(template)
+// MayMakePods reports whether objects of a kind can lead to pods. Those of any custom kind may.
+func MayMakePods(kind schema.GroupKind) bool {
+	return Lookup(kind).PodSets != nil || Lookup(kind).unscheduledPods != nil || !clientgoscheme.Scheme.IsGroupRegistered(kind.Group)
 }

@@ -30,17 +30,17 @@ var (
 )
 
 // conditionsByType returns the conditions of a status that have a type and a status, by type.
-func conditionsByType(status fields) map[string]fields {
-	all := map[string]fields{}
-	for _, item := range status.list("conditions") {
-		if c := entry(item); c.text("type") != "" && c.text("status") != "" {
-			all[c.text("type")] = c
+func conditionsByType(status Fields) map[string]Fields {
+	all := map[string]Fields{}
+	for _, item := range status.List("conditions") {
+		if c := AsFields(item); c.Text("type") != "" && c.Text("status") != "" {
+			all[c.Text("type")] = c
 		}
 	}
 	return all
 }
 
-func readiness(status fields) fields {
+func readiness(status Fields) Fields {
 	all := conditionsByType(status)
 	for _, kind := range readinessTypes {
 		if all[kind] != nil {
@@ -50,12 +50,12 @@ func readiness(status fields) fields {
 	return nil
 }
 
-func isTrue(c fields) bool { return c.text("status") == conditionTrue }
+func isTrue(c Fields) bool { return c.Text("status") == conditionTrue }
 
 // withConditions merges the members' conditions by type. schema is that of one condition, if it is known.
-func (c copies) withConditions(status, stored fields, schema apiextensionsv1.JSONSchemaProps) fields {
+func (c copies) withConditions(status, stored Fields, schema apiextensionsv1.JSONSchemaProps) Fields {
 	before, kinds := conditionsByType(stored), sets.New[string]()
-	reported := make([]map[string]fields, len(c.all))
+	reported := make([]map[string]Fields, len(c.all))
 	for i, member := range c.all {
 		reported[i] = conditionsByType(member.status)
 		kinds.Insert(slices.Collect(maps.Keys(reported[i]))...)
@@ -71,32 +71,32 @@ func (c copies) withConditions(status, stored fields, schema apiextensionsv1.JSO
 	}
 	merged := []any{}
 	for _, kind := range sets.List(kinds) {
-		own := make([]fields, len(c.all))
+		own := make([]Fields, len(c.all))
 		for i := range own {
 			own[i] = reported[i][kind]
 		}
 		merged = append(merged, map[string]any(c.condition(c.judge(kind, own), before[kind], schema)))
 	}
-	return status.with(merged, "conditions")
+	return status.With(merged, "conditions")
 }
 
 // verdict is the fleet's state in one type of condition.
 type verdict struct {
 	status, message string
 	// witness is the member's condition that speaks for the fleet, and sample any of that type. Either may be nil.
-	witness, sample fields
+	witness, sample Fields
 }
 
 // judge merges one type of condition. own holds each member's, or nil.
-func (c copies) judge(kind string, own []fields) verdict {
+func (c copies) judge(kind string, own []Fields) verdict {
 	var v verdict
 	// Clusters and witnesses are by status. Those with nothing current to say are under "".
-	clusters, witnesses := map[string][]string{}, map[string]fields{}
+	clusters, witnesses := map[string][]string{}, map[string]Fields{}
 	var notTrue []string
 	for i, member := range c.all {
 		status := ""
 		if member.current {
-			status = own[i].text("status")
+			status = own[i].Text("status")
 		}
 		if clusters[status] = append(clusters[status], member.name()); status != "" && witnesses[status] == nil {
 			witnesses[status] = own[i]
@@ -112,11 +112,11 @@ func (c copies) judge(kind string, own []fields) verdict {
 	unanimous := len(statuses) == 1 && statuses[0] != ""
 	switch readiness := slices.Contains(readinessTypes, kind); {
 	case slices.Contains(troubleTypes, kind) && witnesses[conditionTrue] != nil:
-		v.status, v.message = conditionTrue, "On "+listed(clusters[conditionTrue])+"."
+		v.status, v.message = conditionTrue, "On "+joinSome(clusters[conditionTrue])+"."
 	case readiness && c.Staged != nil:
 		v.status, v.message = conditionFalse, c.Staged.Message
 	case readiness && len(notTrue) > 0:
-		v.status, v.message = conditionFalse, "Waiting for "+listed(notTrue)+"."
+		v.status, v.message = conditionFalse, "Waiting for "+joinSome(notTrue)+"."
 	case !c.placed():
 		if v.status, v.message = conditionUnknown, "Not everything has a cluster; the binding says why."; readiness {
 			v.status = conditionFalse
@@ -127,26 +127,26 @@ func (c copies) judge(kind string, own []fields) verdict {
 	default:
 		var parts []string
 		for _, status := range slices.Backward(statuses) {
-			parts = append(parts, cmp.Or(status, "Not reported")+" on "+listed(clusters[status])+".")
+			parts = append(parts, cmp.Or(status, "Not reported")+" on "+joinSome(clusters[status])+".")
 		}
 		v.status, v.message = conditionUnknown, strings.Join(parts, " ")
 		return v
 	}
-	if v.witness = witnesses[v.status]; v.witness.text("message") != "" {
-		v.message += " " + clusters[v.status][0] + ": " + v.witness.text("message")
+	if v.witness = witnesses[v.status]; v.witness.Text("message") != "" {
+		v.message += " " + clusters[v.status][0] + ": " + v.witness.Text("message")
 	}
 	return v
 }
 
 // condition words a verdict within the schema. It returns the stored condition if that says the same.
-func (c copies) condition(v verdict, stored fields, schema apiextensionsv1.JSONSchemaProps) fields {
-	next, reason := v.witness, v.witness.text("reason")
+func (c copies) condition(v verdict, stored Fields, schema apiextensionsv1.JSONSchemaProps) Fields {
+	next, reason := v.witness, v.witness.Text("reason")
 	if next == nil {
 		if next, reason = v.sample, reasonWaiting; next == nil {
 			next = stored
 		}
 		if !allows(schema.Properties["reason"], reason) {
-			reason = next.text("reason")
+			reason = next.Text("reason")
 		}
 	}
 	if !allows(schema.Properties["status"], v.status) {
@@ -159,22 +159,22 @@ func (c copies) condition(v verdict, stored fields, schema apiextensionsv1.JSONS
 	message := strings.ToValidUTF8(v.message[:min(int64(len(v.message)), most)], "")
 
 	now := c.now().UTC().Format(time.RFC3339)
-	next = next.with(v.status, "status").with(message, "message").with(c.generation, "observedGeneration").with(now, "lastTransitionTime")
+	next = next.With(v.status, "status").With(message, "message").With(c.generation, "observedGeneration").With(now, "lastTransitionTime")
 	if reason != "" {
-		next = next.with(reason, "reason")
+		next = next.With(reason, "reason")
 	}
 	for _, name := range append([]string{"lastUpdateTime"}, schema.Required...) {
-		if strings.HasSuffix(name, "Time") && (next.has(name) || slices.Contains(schema.Required, name)) {
-			next = next.with(now, name)
+		if strings.HasSuffix(name, "Time") && (next.Has(name) || slices.Contains(schema.Required, name)) {
+			next = next.With(now, name)
 		}
 	}
-	if stored.text("status") != v.status {
+	if stored.Text("status") != v.status {
 		return next
 	}
 	for _, key := range []string{"reason", "message", "observedGeneration"} {
 		_, declared := schema.Properties[key]
-		if (declared || stored.has(key)) && next.has(key) && !sameJSON(stored[key], next[key]) {
-			return next.taking(stored, "lastTransitionTime")
+		if (declared || stored.Has(key)) && next.Has(key) && !sameJSON(stored[key], next[key]) {
+			return next.WithFrom(stored, "lastTransitionTime")
 		}
 	}
 	return stored

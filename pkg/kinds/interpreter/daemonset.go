@@ -1,18 +1,33 @@
 package interpreter
 
-import appsv1 "k8s.io/api/apps/v1"
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
-var daemonSetRule = rule{
+var daemonSetKind = Kind{
+	GroupKind:       DaemonSetKind,
+	PodSets:         replicatedPodSets,
+	podCountKey:     "desiredNumberScheduled",
+	unscheduledPods: func(manifest Fields) (*Workload, error) { return newWorkload(manifest, 1, "spec", "template", "spec") },
 	// Each API server counts the template's generations for itself.
-	strip: func(manifest fields) fields {
-		return manifest.without("metadata", "annotations", appsv1.DeprecatedTemplateGeneration)
+	strip: func(manifest Fields) Fields {
+		return manifest.Without("metadata", "annotations", appsv1.DeprecatedTemplateGeneration)
 	},
-	reflect: reflecting(func(item *daemonSetItem, observed fields) bool {
-		item.stamp(observed)
+	reflect: reflecting(func(item *daemonSetItem, observed Fields) bool {
+		item.readFrom(observed)
 		item.OnDelete = updatesOnDelete(observed)
 		return item.observed() && item.rolledOut()
 	}),
 	aggregate: aggregating(aggregateDaemonSet),
+	hasEarlierPods: func(status *runtime.RawExtension) bool {
+		item, err := readItem[daemonSetItem](status)
+		return err != nil || item.Updated < item.Current
+	},
+	replaced: func(_ Fields, status *runtime.RawExtension) bool {
+		item, err := readItem[daemonSetItem](status)
+		return err == nil && item.observed() && item.Updated >= item.Current
+	},
 }
 
 type daemonSetItem struct {
@@ -33,7 +48,7 @@ func (d daemonSetItem) rolledOut() bool {
 	return (d.OnDelete || d.Updated >= d.Desired) && d.Available >= d.Desired
 }
 
-func aggregateDaemonSet(status *appsv1.DaemonSetStatus, template fields, reports []report[daemonSetItem], fleet Fleet) {
+func aggregateDaemonSet(status *appsv1.DaemonSetStatus, template Fields, reports []report[daemonSetItem], fleet Fleet) {
 	total := daemonSetItem{OnDelete: updatesOnDelete(template)}
 	for _, member := range reports {
 		item := member.item

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -38,15 +37,15 @@ func Defined(version apiextensionsv1.CustomResourceDefinitionVersion) Layer {
 		d.replicas, d.counted = pathOf(scale.SpecReplicasPath, "."), pathOf(scale.StatusReplicasPath, ".status.")
 		d.selector = pathOf(ptr.Deref(scale.LabelSelectorPath, ""), ".status.")
 		layer.Workload, layer.scalable = d.workload, true
-		layer.Revise = func(manifest *unstructured.Unstructured, replicas int32) (map[string]any, error) {
-			return fields(manifest.Object).with(int64(replicas), d.replicas...), nil
+		layer.Revise = func(manifest Fields, replicas int32) (Fields, error) {
+			return manifest.With(int64(replicas), d.replicas...), nil
 		}
 	}
-	layer.Health = func(observed *unstructured.Unstructured) (workv1alpha1.Health, error) {
-		return d.health(observed.Object, subresources.Status != nil), nil
+	layer.Health = func(observed Fields) (workv1alpha1.Health, error) {
+		return d.health(observed, subresources.Status != nil), nil
 	}
 	if subresources.Status != nil {
-		layer.Aggregate, layer.stamp = d.aggregate, d.stamp
+		layer.Aggregate, layer.Annotate = d.aggregate, d.annotate
 	}
 	return layer
 }
@@ -58,46 +57,45 @@ func pathOf(dotted, prefix string) []string {
 	return nil
 }
 
-func (d definition) workload(template *unstructured.Unstructured) (*Workload, error) {
-	object := fields(template.Object)
-	if !object.has(d.replicas...) {
+func (d definition) workload(template Fields) (*Workload, error) {
+	if !template.Has(d.replicas...) {
 		// Only the kind's controller knows its default.
 		return nil, nil
 	}
-	replicas, err := Count(object.get(d.replicas...))
+	replicas, err := Count(template.Get(d.replicas...))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.Join(d.replicas, "."), err)
 	}
 	// A template beside the count is a pod's by custom only, so one that does not read as such asks for nothing.
-	needs, _ := PodTemplateRequirements(object.child(d.replicas[:len(d.replicas)-1]...).child("template"))
+	needs, _ := PodTemplateRequirements(template.Child(d.replicas[:len(d.replicas)-1]...).Child("template"))
 	return Replicated(template, replicas, needs), nil
 }
 
-func (d definition) health(observed fields, hasController bool) workv1alpha1.Health {
-	status := observed.child("status")
+func (d definition) health(observed Fields, hasController bool) workv1alpha1.Health {
+	status := observed.Child("status")
 	if ready := readiness(status); ready != nil {
-		return HealthOf(isTrue(ready) && caughtUp(observed))
+		return HealthOf(isTrue(ready) && ObservedLatest(observed))
 	}
-	if _, standard := d.conditions.Properties["type"]; standard && hasController && len(status.list("conditions")) == 0 {
+	if _, standard := d.conditions.Properties["type"]; standard && hasController && len(status.List("conditions")) == 0 {
 		return workv1alpha1.HealthUnknown
 	}
 	return workv1alpha1.Healthy
 }
 
-// stamp leaves alone the report of a copy that has nothing to merge.
-func (d definition) stamp(item, observed fields) fields {
-	if d.replicas == nil && !item.has("observedGeneration") && len(conditionsByType(item)) == 0 {
+// annotate leaves alone the report of a copy that has nothing to merge.
+func (d definition) annotate(item, observed Fields) Fields {
+	if d.replicas == nil && !item.Has("observedGeneration") && len(conditionsByType(item)) == 0 {
 		return item
 	}
-	return stampGeneration(item, observed)
+	return WithGeneration(item, observed)
 }
 
-func (d definition) aggregate(template *unstructured.Unstructured, fleet Fleet) (map[string]any, error) {
+func (d definition) aggregate(template Fields, fleet Fleet) (Fields, error) {
 	copies, err := copiesOf(template, fleet)
 	if err != nil {
 		return nil, err
 	}
-	stored := fields(template.Object).child("status")
+	stored := template.Child("status")
 	status := copies.withConditions(stored, stored, d.conditions)
 	if d.counted != nil {
 		for _, path := range [][]string{d.counted, {"updatedReplicas"}, readyCounters[:1], readyCounters[1:]} {
@@ -112,18 +110,18 @@ func (d definition) aggregate(template *unstructured.Unstructured, fleet Fleet) 
 	// What cannot be merged, and is needed, comes from the member that is furthest behind.
 	last := copies.leastAdvanced()
 	if d.selector != nil {
-		status = status.taking(last, d.selector...)
+		status = status.WithFrom(last, d.selector...)
 	}
 	for _, name := range d.status.Required {
 		merged := name == "conditions" || name == "observedGeneration" ||
 			d.counted != nil && (name == d.counted[0] || name == "updatedReplicas" || slices.Contains(readyCounters, name))
 		if !merged {
-			status = status.taking(last, name)
+			status = status.WithFrom(last, name)
 		}
-		if zero := zeroes[d.status.Properties[name].Type]; !status.has(name) && merged && zero != nil {
-			status = status.with(zero, name)
+		if zero := zeroes[d.status.Properties[name].Type]; !status.Has(name) && merged && zero != nil {
+			status = status.With(zero, name)
 		}
-		if !status.has(name) && d.status.Properties[name].Default == nil {
+		if !status.Has(name) && d.status.Properties[name].Default == nil {
 			return stored, nil
 		}
 	}

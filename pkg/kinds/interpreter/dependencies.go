@@ -3,13 +3,8 @@ package interpreter
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -20,26 +15,6 @@ type Dependency struct {
 	Namespace     string                `json:"namespace,omitempty"`
 	Name          string                `json:"name,omitempty"`
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
-}
-
-// DependenciesOf returns what an object of a built-in kind needs.
-func DependenciesOf(template *unstructured.Unstructured) ([]Dependency, error) {
-	switch template.GroupVersionKind().GroupKind() {
-	case schema.GroupKind{Kind: "Pod"}:
-		return podDependenciesAt(template, "spec")
-	case schema.GroupKind{Group: "apps", Kind: "Deployment"}, schema.GroupKind{Group: "apps", Kind: "ReplicaSet"},
-		schema.GroupKind{Group: "apps", Kind: "DaemonSet"}, schema.GroupKind{Group: "batch", Kind: "Job"}:
-		return podDependenciesAt(template, "spec", "template", "spec")
-	case schema.GroupKind{Group: "batch", Kind: "CronJob"}:
-		return podDependenciesAt(template, "spec", "jobTemplate", "spec", "template", "spec")
-	case schema.GroupKind{Group: "apps", Kind: "StatefulSet"}:
-		return statefulSetDependencies(template)
-	case schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}:
-		return ingressDependencies(template)
-	case schema.GroupKind{Group: "multicluster.x-k8s.io", Kind: "ServiceImport"}:
-		return serviceImportDependencies(template), nil
-	}
-	return nil, nil
 }
 
 // PodDependencies returns what a pod in a namespace needs, once each and sorted by kind and name.
@@ -70,69 +45,31 @@ func PodDependencies(pod *corev1.PodSpec, namespace string) []Dependency {
 	)
 }
 
-func podDependenciesAt(template *unstructured.Unstructured, path ...string) ([]Dependency, error) {
-	var pod corev1.PodSpec
-	if err := fields(template.Object).decode(&pod, path...); err != nil {
-		return nil, err
+// podDependencies returns what the pods of all of an object's pod sets need.
+func (k *Kind) podDependencies(template Fields) ([]Dependency, error) {
+	var paths [][]string
+	for _, set := range k.PodSets(template) {
+		paths = append(paths, set.Template)
 	}
-	return PodDependencies(&pod, template.GetNamespace()), nil
+	return TemplateDependencies(template, paths...)
 }
 
-// templatesDependencies returns what some pod templates need between them, once each.
-func templatesDependencies(namespace string, templates ...fields) ([]Dependency, error) {
+// TemplateDependencies returns what the pod templates at some paths of an object need, once each.
+func TemplateDependencies(obj Fields, paths ...[]string) ([]Dependency, error) {
 	var all []Dependency
-	for _, template := range templates {
+	for _, path := range paths {
 		var pod corev1.PodSpec
-		if err := template.decode(&pod, "spec"); err != nil {
+		if err := obj.Decode(&pod, append(slices.Clip(path), "spec")...); err != nil {
 			return nil, err
 		}
-		for _, needed := range PodDependencies(&pod, namespace) {
-			if !slices.Contains(all, needed) {
+		earlier := all
+		for _, needed := range PodDependencies(&pod, obj.Text("metadata", "namespace")) {
+			if !slices.Contains(earlier, needed) {
 				all = append(all, needed)
 			}
 		}
 	}
 	return all, nil
-}
-
-// statefulSetDependencies leaves out the volumes that each member replaces with claims of its own.
-func statefulSetDependencies(template *unstructured.Unstructured) ([]Dependency, error) {
-	var spec appsv1.StatefulSetSpec
-	if err := fields(template.Object).decode(&spec, "spec"); err != nil {
-		return nil, err
-	}
-	generated := sets.New[string]()
-	for _, claim := range spec.VolumeClaimTemplates {
-		generated.Insert(claim.Name)
-	}
-	pod := &spec.Template.Spec
-	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(volume corev1.Volume) bool {
-		claim := volume.PersistentVolumeClaim
-		return claim != nil && generated.HasAny(volume.Name, claim.ClaimName)
-	})
-	return PodDependencies(pod, template.GetNamespace()), nil
-}
-
-func ingressDependencies(template *unstructured.Unstructured) ([]Dependency, error) {
-	var spec struct {
-		TLS []networkingv1.IngressTLS `json:"tls"`
-	}
-	if err := fields(template.Object).decode(&spec, "spec"); err != nil {
-		return nil, err
-	}
-	secrets := sets.New[string]()
-	for _, tls := range spec.TLS {
-		secrets.Insert(tls.SecretName)
-	}
-	return coreDependencies("Secret", template.GetNamespace(), secrets), nil
-}
-
-func serviceImportDependencies(template *unstructured.Unstructured) []Dependency {
-	service := "derived-" + template.GetName()
-	return append(coreDependencies("Service", template.GetNamespace(), sets.New(service)), Dependency{
-		APIVersion: discoveryv1.SchemeGroupVersion.String(), Kind: "EndpointSlice", Namespace: template.GetNamespace(),
-		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{discoveryv1.LabelServiceName: service}},
-	})
 }
 
 func coreDependencies(kind, namespace string, names sets.Set[string]) []Dependency {

@@ -34,7 +34,7 @@ func TestDependenciesOf(t *testing.T) {
 		{"another kind with a pod template", "Widget", "template: {" + pod + "}", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			dependencies, err := DependenciesOf(object(t, test.kind, "metadata: {namespace: shop}, spec: {"+test.spec+"}"))
+			dependencies, err := BuiltIn.Dependencies(object(t, test.kind, "metadata: {namespace: shop}, spec: {"+test.spec+"}"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -51,7 +51,7 @@ func TestDependenciesOf(t *testing.T) {
 func TestDependenciesOfAServiceImport(t *testing.T) {
 	template := object(t, "ServiceImport", "metadata: {namespace: shop}").DeepCopy()
 	template.SetAPIVersion("multicluster.x-k8s.io/v1alpha1")
-	got, err := DependenciesOf(template)
+	got, err := BuiltIn.Dependencies(template)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func TestDependenciesOfAServiceImport(t *testing.T) {
 }
 
 func TestDependenciesOfAnUnreadablePod(t *testing.T) {
-	if _, err := DependenciesOf(object(t, "Deployment", "spec: {template: {spec: {volumes: 3}}}")); err == nil {
+	if _, err := BuiltIn.Dependencies(object(t, "Deployment", "spec: {template: {spec: {volumes: 3}}}")); err == nil {
 		t.Error("got no error")
 	}
 }

@@ -6,6 +6,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -23,33 +25,43 @@ const (
 
 const steadyMessage = "Every cluster runs the version that it was last given."
 
-var deploymentRule = rule{
-	workload: replicatedWorkload,
-	strip: func(manifest fields) fields {
+var deploymentKind = Kind{
+	GroupKind:   schema.GroupKind{Group: "apps", Kind: "Deployment"},
+	PodSets:     replicatedPodSets,
+	OwnsPods:    true,
+	podCountKey: "desiredReplicas",
+	workload:    replicatedWorkload,
+	strip: func(manifest Fields) Fields {
 		return manifest.
-			without("metadata", "annotations", "deployment.kubernetes.io/revision").
-			without("metadata", "annotations", "deployment.kubernetes.io/revision-history")
+			Without("metadata", "annotations", "deployment.kubernetes.io/revision").
+			Without("metadata", "annotations", "deployment.kubernetes.io/revision-history")
 	},
 	revise: reviseReplicas,
-	retain: func(desired, observed fields) fields {
-		if desired.text("metadata", "labels", workv1alpha1.RetainReplicasLabel) != "true" {
+	retain: func(desired, observed Fields) Fields {
+		if desired.Text("metadata", "labels", workv1alpha1.RetainReplicasLabel) != "true" {
 			return desired
 		}
-		return desired.taking(observed, "spec", "replicas")
+		return desired.WithFrom(observed, "spec", "replicas")
 	},
-	reflect: reflecting(func(item *deploymentItem, observed fields) bool {
-		item.stamp(observed)
+	reflect: reflecting(func(item *deploymentItem, observed Fields) bool {
+		item.readFrom(observed)
 		item.Desired = specReplicas(observed)
 		// An edit of both the replicas and the template is first handled as a scaling, which keeps the timeout of the
 		// previous rollout. A rolling update that has made no pod, and was refused none, has not begun.
-		stale := item.Updated == 0 && holding(item.Conditions, appsv1.DeploymentReplicaFailure) == nil &&
-			observed.text("spec", "strategy", "type") == string(appsv1.RollingUpdateDeploymentStrategyType)
+		stale := item.Updated == 0 && trueCondition(item.Conditions, appsv1.DeploymentReplicaFailure) == nil &&
+			observed.Text("spec", "strategy", "type") == string(appsv1.RollingUpdateDeploymentStrategyType)
 		item.Conditions = slices.DeleteFunc(item.Conditions, func(c condition) bool {
 			return (!isTimeout(c) || stale) && c.Type != string(appsv1.DeploymentReplicaFailure)
 		})
 		return item.observed() && item.Updated >= item.Desired && item.Available >= item.Updated
 	}),
 	aggregate: aggregating(aggregateDeployment),
+	rolledOut: itemIs(deploymentItem.rolledOut),
+	replaced: func(manifest Fields, status *runtime.RawExtension) bool {
+		// A paused Deployment scales the ReplicaSet that it has.
+		item, err := readItem[deploymentItem](status)
+		return err == nil && item.observed() && item.Updated >= item.Replicas && !manifest.Flag("spec", "paused")
+	},
 }
 
 type deploymentItem struct {
@@ -72,7 +84,7 @@ func isTimeout(c condition) bool {
 	return c.Type == string(appsv1.DeploymentProgressing) && c.Reason == reasonTimedOut
 }
 
-func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, reports []report[deploymentItem], fleet Fleet) {
+func aggregateDeployment(status *appsv1.DeploymentStatus, template Fields, reports []report[deploymentItem], fleet Fleet) {
 	for i := range reports {
 		// Annotations count towards a Deployment's generation, so the removal of its claim made one that no member gets.
 		if item := &reports[i].item; fleet.Released && item.TemplateGeneration == template.generation()-1 {
@@ -115,7 +127,7 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template fields, repor
 	case len(timedOut) > 0:
 		// kubectl heeds the deadline only at the current generation, and need not wait for the other members to fail.
 		status.ObservedGeneration = progress.generation
-		message = "The rollout exceeded its progress deadline on " + listed(timedOut) + "."
+		message = "The rollout exceeded its progress deadline on " + joinSome(timedOut) + "."
 		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
 		set(appsv1.DeploymentProgressing, false, reasonTimedOut, message)
 	case progress.done:
@@ -144,7 +156,7 @@ func rolloutMessage(progress rollout, fleet Fleet) string {
 	case progress.done:
 		return "Every cluster has rolled out."
 	case len(progress.lagging) > 0:
-		return "Waiting for " + listed(progress.lagging) + "."
+		return "Waiting for " + joinSome(progress.lagging) + "."
 	}
 	return "Not every replica has a cluster; the binding says why."
 }
@@ -154,7 +166,7 @@ func replicaFailure(reports []report[deploymentItem]) *condition {
 	var first *condition
 	var clusters []string
 	for _, member := range reports {
-		if failure := holding(member.item.Conditions, appsv1.DeploymentReplicaFailure); failure != nil {
+		if failure := trueCondition(member.item.Conditions, appsv1.DeploymentReplicaFailure); failure != nil {
 			if clusters = append(clusters, member.Cluster); first == nil {
 				first = failure
 			}
@@ -163,7 +175,7 @@ func replicaFailure(reports []report[deploymentItem]) *condition {
 	if first == nil {
 		return nil
 	}
-	return &condition{Status: corev1.ConditionTrue, Reason: first.Reason, Message: "On " + listed(clusters) + ": " + first.Message}
+	return &condition{Status: corev1.ConditionTrue, Reason: first.Reason, Message: "On " + joinSome(clusters) + ": " + first.Message}
 }
 
 func setDeploymentCondition(status *appsv1.DeploymentStatus, next appsv1.DeploymentCondition, now metav1.Time) {
@@ -176,5 +188,16 @@ func setDeploymentCondition(status *appsv1.DeploymentStatus, next appsv1.Deploym
 		}
 		next.LastTransitionTime = last.LastTransitionTime
 	}
-	status.Conditions = replacing(status.Conditions, i, next)
+	status.Conditions = withItem(status.Conditions, i, next)
+}
+
+// ReportedScale reads the status item of a Deployment: the copy's spec.replicas, and the generation of the template
+// that the copy was made from. The generation is 0 if the item does not tell the count.
+func ReportedScale(status *runtime.RawExtension) (replicas int32, templateGeneration int64) {
+	item, err := readItem[deploymentItem](status)
+	// A count of 0 is left out of an item, and a script's item may have none, so it is believed only with no pods.
+	if err != nil || item.Desired == 0 && item.Replicas > 0 {
+		return 0, 0
+	}
+	return item.Desired, item.TemplateGeneration
 }

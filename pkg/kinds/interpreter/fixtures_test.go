@@ -18,7 +18,6 @@ var apiVersions = map[string]string{
 	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "ReplicaSet": "apps/v1", "DaemonSet": "apps/v1",
 	"Job": "batch/v1", "CronJob": "batch/v1", "Ingress": "networking.k8s.io/v1", "PodDisruptionBudget": "policy/v1",
 	"HorizontalPodAutoscaler": "autoscaling/v2", "ClusterRole": "rbac.authorization.k8s.io/v1", "Widget": "example.com/v1",
-	"TFJob": "kubeflow.org/v1", "PyTorchJob": "kubeflow.org/v1",
 }
 
 // parse reads the inside of a YAML flow mapping.
@@ -93,7 +92,7 @@ func aggregated(t testing.TB, template *unstructured.Unstructured, fleet Fleet) 
 	}
 	expectEqual(t, "template after the call", before, template)
 	if changed {
-		template = fields(template.Object).with(status, "status").object().DeepCopy()
+		template = Fields(template.Object).With(status, "status").object().DeepCopy()
 	}
 	fleet.Now = fleet.Now.Add(time.Hour)
 	if again, changed, err := BuiltIn.Aggregate(template, fleet); changed || err != nil {

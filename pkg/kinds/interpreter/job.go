@@ -2,38 +2,51 @@ package interpreter
 
 import (
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-var jobKind = batchv1.SchemeGroupVersion.WithKind("Job").GroupKind()
-
-var jobRule = rule{
-	workload:  jobWorkload,
-	strip:     stripJob,
-	revise:    reviseJob,
-	retain:    retainJob,
-	reflect:   reflecting(completeJobItem),
-	progress:  jobProgress,
-	aggregate: aggregating(aggregateJob),
+var jobKind = Kind{
+	GroupKind: schema.GroupKind{Group: "batch", Kind: "Job"},
+	Version:   "v1",
+	PodSets:   jobPodSets,
+	OwnsPods:  true,
+	RunsOnce:  true,
+	State:     jobState,
+	Progress:  jobProgress,
+	Queue: &Queueing{
+		Suspend:    []string{"spec", "suspend"},
+		ManagedBy:  []string{"spec", "managedBy"},
+		Controller: batchv1.JobControllerName,
+		Reset:      resetJob,
+		Validate: func(job Fields) field.ErrorList {
+			_, problems := minParallelism(job)
+			return problems
+		},
+	},
+	podCountKey: "active",
+	workload:    jobWorkload,
+	strip:       stripJob,
+	revise:      reviseJob,
+	retain:      retainJob,
+	reflect:     reflecting(completeJobItem),
+	aggregate:   aggregating(aggregateJob),
 }
 
 // generatedJobLabels are those by which an API server ties a Job to its pods.
 var generatedJobLabels = []string{batchv1.ControllerUidLabel, "controller-uid", batchv1.JobNameLabel, "job-name"}
 
-func jobWorkload(template fields) (*Workload, error) {
+func jobWorkload(template Fields) (*Workload, error) {
 	var status struct {
 		Conditions []condition `json:"conditions"`
 	}
-	if err := template.decode(&status, "status"); err != nil {
+	if err := template.Decode(&status, "status"); err != nil {
 		return nil, err
 	}
 	job := &Job{Completions: completions(template), Indexed: isIndexed(template), Finished: jobFinished(status.Conditions)}
-	replicas := template.count(1, "spec", "parallelism")
-	if job.Completions != nil {
-		replicas = min(replicas, *job.Completions)
-	}
-	workload, err := newWorkload(template, replicas, "spec", "template", "spec")
+	workload, err := newWorkload(template, jobParallelism(template), "spec", "template", "spec")
 	if err != nil {
 		return nil, err
 	}
@@ -41,53 +54,59 @@ func jobWorkload(template fields) (*Workload, error) {
 	return workload, nil
 }
 
-func completions(job fields) *int32 {
-	if !job.has("spec", "completions") {
-		return nil
-	}
-	return new(job.count(0, "spec", "completions"))
+// jobParallelism returns how many pods of a Job run at once.
+func jobParallelism(job Fields) int32 {
+	parallelism := job.Count(1, "spec", "parallelism")
+	return min(parallelism, job.Count(parallelism, "spec", "completions"))
 }
 
-func isIndexed(job fields) bool {
-	return job.text("spec", "completionMode") == string(batchv1.IndexedCompletion)
+func completions(job Fields) *int32 {
+	if !job.Has("spec", "completions") {
+		return nil
+	}
+	return new(job.Count(0, "spec", "completions"))
+}
+
+func isIndexed(job Fields) bool {
+	return job.Text("spec", "completionMode") == string(batchv1.IndexedCompletion)
 }
 
 func jobFinished(conditions []condition) bool {
-	return holding(conditions, batchv1.JobComplete) != nil || holding(conditions, batchv1.JobFailed) != nil
+	return trueCondition(conditions, batchv1.JobComplete) != nil || trueCondition(conditions, batchv1.JobFailed) != nil
 }
 
-func stripJob(manifest fields) fields {
+func stripJob(manifest Fields) Fields {
 	// The hub expires the template, and its copies go with it.
-	manifest = manifest.without("spec", "ttlSecondsAfterFinished")
-	if manifest.flag("spec", "manualSelector") {
+	manifest = manifest.Without("spec", "ttlSecondsAfterFinished")
+	if manifest.Flag("spec", "manualSelector") {
 		return manifest
 	}
 	for _, label := range generatedJobLabels {
 		// A Job with no labels of its own is given those of its pods.
 		manifest = manifest.
-			without("metadata", "labels", label).
-			without("spec", "selector", "matchLabels", label).
-			without("spec", "template", "metadata", "labels", label)
+			Without("metadata", "labels", label).
+			Without("spec", "selector", "matchLabels", label).
+			Without("spec", "template", "metadata", "labels", label)
 	}
 	return manifest
 }
 
-func reviseJob(manifest fields, share workv1alpha2.TargetCluster) fields {
-	manifest = manifest.with(int64(share.Replicas), "spec", "parallelism")
+func reviseJob(manifest Fields, share workv1alpha2.TargetCluster) Fields {
+	manifest = manifest.With(int64(share.Replicas), "spec", "parallelism")
 	if share.Completions != nil {
-		manifest = manifest.with(int64(*share.Completions), "spec", "completions")
+		manifest = manifest.With(int64(*share.Completions), "spec", "completions")
 	}
 	return manifest
 }
 
 // retainJob keeps what the member generated, which is immutable.
-func retainJob(desired, observed fields) fields {
-	if !desired.flag("spec", "manualSelector") {
-		desired = desired.taking(observed, "spec", "selector")
+func retainJob(desired, observed Fields) Fields {
+	if !desired.Flag("spec", "manualSelector") {
+		desired = desired.WithFrom(observed, "spec", "selector")
 	}
 	path := []string{"spec", "template", "metadata", "labels"}
-	if labels := observed.child(path...); len(labels) > 0 {
-		desired = desired.with(map[string]any(desired.child(path...).filledFrom(labels)), path...)
+	if labels := observed.Child(path...); len(labels) > 0 {
+		desired = desired.With(map[string]any(desired.Child(path...).FilledFrom(labels)), path...)
 	}
 	return desired
 }

@@ -27,12 +27,12 @@ type jobItem struct {
 	Conditions       []condition  `json:"conditions,omitempty"`
 }
 
-func completeJobItem(item *jobItem, _ fields) (healthy bool) {
+func completeJobItem(item *jobItem, _ Fields) (healthy bool) {
 	// Scattered indexes must not cost the hub the rest of the status.
 	if len(item.CompletedIndexes)+len(ptr.Deref(item.FailedIndexes, "")) > MaxStatusBytes/2 {
 		item.CompletedIndexes, item.FailedIndexes = "", nil
 	}
-	return holding(item.Conditions, batchv1.JobFailed) == nil
+	return trueCondition(item.Conditions, batchv1.JobFailed) == nil
 }
 
 func jobProgress(status *runtime.RawExtension) Progress {
@@ -42,14 +42,14 @@ func jobProgress(status *runtime.RawExtension) Progress {
 	}
 	return Progress{
 		Succeeded: item.Succeeded, Failed: item.Failed, CompletedIndexes: item.CompletedIndexes,
-		Finished: jobFinished(item.Conditions), Aborted: holding(item.Conditions, batchv1.JobFailed) != nil,
+		Finished: jobFinished(item.Conditions), Aborted: trueCondition(item.Conditions, batchv1.JobFailed) != nil,
 	}
 }
 
 // aggregateJob keeps to the transitions that the API server allows a Job's status: counts never fall, the start time
 // is set once, and an end is final, announced by its interim condition, and leaves no pod behind.
-func aggregateJob(status *batchv1.JobStatus, template fields, reports []report[jobItem], fleet Fleet) {
-	if jobHolds(status, batchv1.JobComplete) || jobHolds(status, batchv1.JobFailed) {
+func aggregateJob(status *batchv1.JobStatus, template Fields, reports []report[jobItem], fleet Fleet) {
+	if jobHasCondition(status, batchv1.JobComplete) || jobHasCondition(status, batchv1.JobFailed) {
 		return
 	}
 	countJobPods(status, reports, fleet)
@@ -60,14 +60,14 @@ func aggregateJob(status *batchv1.JobStatus, template fields, reports []report[j
 		next := batchv1.JobCondition{
 			Type: kind, Status: conditionStatus(holds), Reason: reason, Message: message, LastProbeTime: now, LastTransitionTime: now,
 		}
-		if jobHolds(status, kind) != holds {
+		if jobHasCondition(status, kind) != holds {
 			i := slices.IndexFunc(status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == kind })
-			status.Conditions = replacing(status.Conditions, i, next)
+			status.Conditions = withItem(status.Conditions, i, next)
 		}
 	}
 	if jobSuspended(template, reports) {
 		set(batchv1.JobSuspended, true, "JobSuspended", "Job suspended")
-	} else if !template.flag("spec", "suspend") {
+	} else if !template.Flag("spec", "suspend") {
 		set(batchv1.JobSuspended, false, "JobResumed", "Job resumed")
 	}
 
@@ -92,7 +92,7 @@ func aggregateJob(status *batchv1.JobStatus, template fields, reports []report[j
 	status.Active, status.Ready, status.Terminating = 0, new(int32(0)), new(int32(0))
 }
 
-func jobHolds(status *batchv1.JobStatus, kind batchv1.JobConditionType) bool {
+func jobHasCondition(status *batchv1.JobStatus, kind batchv1.JobConditionType) bool {
 	return slices.ContainsFunc(status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Type == kind && c.Status == corev1.ConditionTrue
 	})
@@ -119,19 +119,19 @@ func countJobPods(status *batchv1.JobStatus, reports []report[jobItem], fleet Fl
 
 // jobIndexes returns those of a Job that runs on one cluster, if the template's spec allows for them. It may not after
 // a scale-down or an override.
-func jobIndexes(template fields, reports []report[jobItem]) (completed string, failed *string) {
+func jobIndexes(template Fields, reports []report[jobItem]) (completed string, failed *string) {
 	if len(reports) != 1 || !isIndexed(template) {
 		return "", nil
 	}
 	inRange := func(indexes string) bool {
 		last, err := strconv.Atoi(indexes[strings.LastIndexAny(indexes, ",-")+1:])
-		return indexes == "" || err == nil && last < int(template.count(0, "spec", "completions"))
+		return indexes == "" || err == nil && last < int(template.Count(0, "spec", "completions"))
 	}
 	item := reports[0].item
 	if inRange(item.CompletedIndexes) {
 		completed = item.CompletedIndexes
 	}
-	if template.has("spec", "backoffLimitPerIndex") && inRange(ptr.Deref(item.FailedIndexes, "")) {
+	if template.Has("spec", "backoffLimitPerIndex") && inRange(ptr.Deref(item.FailedIndexes, "")) {
 		failed = item.FailedIndexes
 	}
 	return completed, failed
@@ -169,9 +169,9 @@ func jobTimes(reports []report[jobItem]) (firstStart *metav1.Time, allStarted bo
 	return firstStart, allStarted, lastCompletion
 }
 
-func jobSuspended(template fields, reports []report[jobItem]) bool {
-	return template.flag("spec", "suspend") && !slices.ContainsFunc(reports, func(member report[jobItem]) bool {
-		return holding(member.item.Conditions, batchv1.JobSuspended) == nil && !jobFinished(member.item.Conditions)
+func jobSuspended(template Fields, reports []report[jobItem]) bool {
+	return template.Flag("spec", "suspend") && !slices.ContainsFunc(reports, func(member report[jobItem]) bool {
+		return trueCondition(member.item.Conditions, batchv1.JobSuspended) == nil && !jobFinished(member.item.Conditions)
 	})
 }
 
@@ -179,20 +179,20 @@ func jobSuspended(template fields, reports []report[jobItem]) bool {
 func jobFailure(reports []report[jobItem]) string {
 	var notes []string
 	for _, member := range reports {
-		if failed := holding(member.item.Conditions, batchv1.JobFailed); failed != nil {
+		if failed := trueCondition(member.item.Conditions, batchv1.JobFailed); failed != nil {
 			notes = append(notes, fmt.Sprintf("%s (%s: %s)", member.Cluster, failed.Reason, failed.Message))
 		}
 	}
 	if len(notes) == 0 {
 		return ""
 	}
-	return "The Job failed on " + listed(notes) + "."
+	return "The Job failed on " + joinSome(notes) + "."
 }
 
 // jobComplete trusts a member's Complete even when it is out of reach, because that is final.
-func jobComplete(succeeded int32, template fields, reports []report[jobItem], fleet Fleet) bool {
+func jobComplete(succeeded int32, template Fields, reports []report[jobItem], fleet Fleet) bool {
 	for _, member := range reports {
-		if holding(member.item.Conditions, batchv1.JobComplete) == nil {
+		if trueCondition(member.item.Conditions, batchv1.JobComplete) == nil {
 			return false
 		}
 	}
@@ -201,5 +201,5 @@ func jobComplete(succeeded int32, template fields, reports []report[jobItem], fl
 		return true
 	}
 	// Short of the count, only a member that ran the whole Job, or a part of a work queue, can say that it is done.
-	return fleet.placed() && (fleet.Duplicated || wanted == nil || template.has("spec", "successPolicy"))
+	return fleet.placed() && (fleet.Duplicated || wanted == nil || template.Has("spec", "successPolicy"))
 }

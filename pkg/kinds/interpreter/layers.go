@@ -16,40 +16,16 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// settling is how often an aggregation may change its own result.
-const settling = 3
-
-// Layer is what one source, such as a customization or a CRD, knows of a kind. Any of its functions may be nil.
-type Layer struct {
-	// Workload may return nil, which leaves the answer to the next layer.
-	Workload     func(template *unstructured.Unstructured) (*Workload, error)
-	Revise       func(manifest *unstructured.Unstructured, replicas int32) (map[string]any, error)
-	Retain       func(desired, observed *unstructured.Unstructured) (map[string]any, error)
-	Status       func(observed *unstructured.Unstructured) (map[string]any, error)
-	Health       func(observed *unstructured.Unstructured) (workv1alpha1.Health, error)
-	Aggregate    func(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, err error)
-	Dependencies func(template *unstructured.Unstructured) ([]Dependency, error)
-
-	// stamp adds to a status item what Aggregate needs to know of the copy.
-	stamp func(item, observed fields) fields
-	// strip removes what only the hub acts on.
-	strip func(manifest fields) fields
-	// ending takes the place of the customary phases and conditions.
-	ending func(observed fields) ending
-	// scalable is set for a kind with a scale subresource.
-	scalable bool
-}
-
-// Stored returns a template's status as the API server would store it, or nil if the hub cannot write one.
-type Stored func(status map[string]any) (map[string]any, error)
+// maxAggregations is how often an aggregation may change its own result.
+const maxAggregations = 3
 
 type layered struct {
 	Layer
-	workloads []func(*unstructured.Unstructured) (*Workload, error)
+	workloads []func(Fields) (*Workload, error)
 	stored    Stored
 }
 
-// Layered returns Rules that take each operation from the first layer that has it, or else from BuiltIn.
+// Layered returns Rules that take each operation from the first layer that has it, or else as BuiltIn does.
 func Layered(stored Stored, layers ...Layer) Rules {
 	l := &layered{stored: stored}
 	for _, layer := range layers {
@@ -57,11 +33,10 @@ func Layered(stored Stored, layers ...Layer) Rules {
 			l.workloads = append(l.workloads, layer.Workload)
 		}
 		if l.Layer.Aggregate == nil {
-			l.Layer.Aggregate, l.stamp = layer.Aggregate, layer.stamp
+			l.Layer.Aggregate, l.Annotate = layer.Aggregate, layer.Annotate
 		}
 		l.scalable = l.scalable || layer.scalable
-		fill(&l.strip, layer.strip)
-		fill(&l.ending, layer.ending)
+		fill(&l.Layer.Strip, layer.Strip)
 		fill(&l.Layer.Revise, layer.Revise)
 		fill(&l.Layer.Retain, layer.Retain)
 		fill(&l.Status, layer.Status)
@@ -77,13 +52,14 @@ func fill[F any](function *F, fallback F) {
 	}
 }
 
-func (l *layered) WorkloadOf(template *unstructured.Unstructured) (*Workload, error) {
-	own, err := BuiltIn.WorkloadOf(template)
-	if err != nil {
-		return nil, err
+func (l *layered) WorkloadOf(template *unstructured.Unstructured) (own *Workload, err error) {
+	if workload := kindOf(template).workload; workload != nil {
+		if own, err = workload(template.Object); err != nil {
+			return nil, err
+		}
 	}
 	for _, workloadOf := range l.workloads {
-		workload, err := workloadOf(template)
+		workload, err := workloadOf(template.Object)
 		if workload != nil && own != nil {
 			workload.Job = own.Job
 		}
@@ -95,24 +71,26 @@ func (l *layered) WorkloadOf(template *unstructured.Unstructured) (*Workload, er
 }
 
 func (l *layered) Strip(template *unstructured.Unstructured) *unstructured.Unstructured {
-	if l.strip == nil {
+	if l.Layer.Strip == nil {
 		return Strip(template)
 	}
-	return l.strip(Strip(template).Object).object()
+	return l.Layer.Strip(Strip(template).Object).object()
 }
 
 func (l *layered) Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error) {
-	own := ruleFor(manifest)
+	own := kindOf(manifest)
 	switch {
 	case l.Layer.Revise != nil:
 		if share.Completions != nil {
 			// A layer knows only of replicas.
-			manifest = fields(manifest.Object).with(int64(*share.Completions), "spec", "completions").object()
+			manifest = Fields(manifest.Object).With(int64(*share.Completions), "spec", "completions").object()
 		}
-		revised, err := l.Layer.Revise(manifest, share.Replicas)
+		revised, err := l.Layer.Revise(manifest.Object, share.Replicas)
 		return asManifest(revised, manifest), err
+	case own.revise != nil:
+		return own.revise(manifest.Object, share).object(), nil
 	case own.workload != nil:
-		return BuiltIn.Revise(manifest, share)
+		return manifest, nil
 	}
 	whole, err := l.WorkloadOf(manifest)
 	if err == nil && whole != nil && whole.Replicas != share.Replicas {
@@ -122,29 +100,32 @@ func (l *layered) Revise(manifest *unstructured.Unstructured, share workv1alpha2
 }
 
 func (l *layered) Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if l.Layer.Retain == nil || observed == nil {
-		return BuiltIn.Retain(desired, observed)
+	if observed != nil && l.Layer.Retain != nil {
+		retained, err := l.Layer.Retain(desired.Object, withoutManagedFields(observed).Object)
+		return asManifest(retained, desired), err
 	}
-	retained, err := l.Layer.Retain(desired, withoutManagers(observed))
-	return asManifest(retained, desired), err
+	if retain := kindOf(desired).retain; observed != nil && retain != nil {
+		return retain(desired.Object, observed.Object).object(), nil
+	}
+	return desired, nil
 }
 
-// withoutManagers makes a copy look the same whether it came from a watch or from a request.
-func withoutManagers(observed *unstructured.Unstructured) *unstructured.Unstructured {
-	return fields(observed.Object).without("metadata", "managedFields").object()
+// withoutManagedFields makes a copy look the same whether it came from a watch or from a request.
+func withoutManagedFields(observed *unstructured.Unstructured) *unstructured.Unstructured {
+	return Fields(observed.Object).Without("metadata", "managedFields").object()
 }
 
 // asManifest keeps a layer from changing which object a manifest is, and the marks by which the hub knows its copies.
-func asManifest(edited fields, manifest *unstructured.Unstructured) *unstructured.Unstructured {
-	original := fields(manifest.Object)
-	edited = edited.without("status").taking(original, "apiVersion").taking(original, "kind")
+func asManifest(edited Fields, manifest *unstructured.Unstructured) *unstructured.Unstructured {
+	original := Fields(manifest.Object)
+	edited = edited.Without("status").WithFrom(original, "apiVersion").WithFrom(original, "kind")
 	for _, key := range append([]string{"name", "namespace"}, hubMetadata...) {
-		edited = edited.without("metadata", key).taking(original, "metadata", key)
+		edited = edited.Without("metadata", key).WithFrom(original, "metadata", key)
 	}
 	for _, section := range []string{"labels", "annotations"} {
-		for key := range original.child("metadata", section) {
+		for key := range original.Child("metadata", section) {
 			if strings.Contains(key, "karmada.io/") || strings.Contains(key, "flotilla.dev/") {
-				edited = edited.taking(original, "metadata", section, key)
+				edited = edited.WithFrom(original, "metadata", section, key)
 			}
 		}
 	}
@@ -152,30 +133,37 @@ func asManifest(edited fields, manifest *unstructured.Unstructured) *unstructure
 }
 
 func (l *layered) Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
-	observed = withoutManagers(observed)
+	// BuiltIn passes the copy to no layer, and its items already show whether the copy has finished.
+	custom := Rules(l) != BuiltIn
+	if custom {
+		observed = withoutManagedFields(observed)
+	}
 	status, health, err := l.reflect(observed)
-	if end := l.endingOf(observed, status); end != "" {
-		return encodeEnded(observed, status, end, health, err)
-	}
-	item, health, unfit := encodeItem(status, health)
-	return item, health, cmp.Or(unfit, err)
-}
-
-// encodeEnded tells of a copy's end even if a script hides it or fails, or the status is too large. It would run again.
-func encodeEnded(observed *unstructured.Unstructured, status fields, end ending, health workv1alpha1.Health, err error) (*runtime.RawExtension, workv1alpha1.Health, error) {
-	kind := observed.GroupVersionKind().GroupKind()
-	if ruleFor(observed).progress == nil {
-		status = status.with(string(end), EndingStamp)
-	}
-	item, health, unfit := encodeItem(status, health)
-	if !ProgressOf(kind, item).Finished {
-		if ruleFor(observed).progress != nil {
-			item, _, _ = BuiltIn.Reflect(observed)
-		} else {
-			item, _, _ = encodeItem(map[string]any{EndingStamp: end}, health)
+	if custom {
+		if end := l.outcomeOf(observed, status); end != "" {
+			return encodeEnded(observed, status, end, health, err)
 		}
 	}
-	return item, health, cmp.Or(unfit, err)
+	item, health, encodeErr := encodeItem(status, health)
+	return item, health, cmp.Or(encodeErr, err)
+}
+
+// encodeEnded reports a copy's end even if a script hides it or fails, or the status is too large. Otherwise the copy
+// would run again.
+func encodeEnded(observed *unstructured.Unstructured, status Fields, end Outcome, health workv1alpha1.Health, err error) (*runtime.RawExtension, workv1alpha1.Health, error) {
+	kind := observed.GroupVersionKind().GroupKind()
+	if kindOf(observed).Progress == nil {
+		status = status.With(string(end), OutcomeKey)
+	}
+	item, health, encodeErr := encodeItem(status, health)
+	if !ProgressOf(kind, item).Finished {
+		if kindOf(observed).Progress != nil {
+			item, _, _ = BuiltIn.Reflect(observed)
+		} else {
+			item, _, _ = encodeItem(map[string]any{OutcomeKey: end}, health)
+		}
+	}
+	return item, health, cmp.Or(encodeErr, err)
 }
 
 func (l *layered) reflect(observed *unstructured.Unstructured) (map[string]any, workv1alpha1.Health, error) {
@@ -183,7 +171,7 @@ func (l *layered) reflect(observed *unstructured.Unstructured) (map[string]any, 
 	if err == nil && l.Status != nil {
 		own := map[string]any{}
 		maps.Copy(own, status)
-		if status, err = l.Status(observed); ruleFor(observed).progress != nil {
+		if status, err = l.Status(observed.Object); kindOf(observed).Progress != nil {
 			// The hub must know that a copy has finished, or it would run again.
 			maps.Copy(own, status)
 			status = own
@@ -193,29 +181,33 @@ func (l *layered) reflect(observed *unstructured.Unstructured) (map[string]any, 
 		return nil, workv1alpha1.HealthUnknown, err
 	}
 	health := HealthOf(healthy)
-	var unjudged error
+	var healthErr error
 	if l.Health != nil {
-		if health, unjudged = l.Health(observed); unjudged != nil {
+		if health, healthErr = l.Health(observed.Object); healthErr != nil {
 			health = workv1alpha1.HealthUnknown
 		}
 	}
-	if l.stamp != nil && len(status) > 0 {
-		status = l.stamp(status, observed.Object)
+	if l.Annotate != nil && len(status) > 0 {
+		status = l.Annotate(status, observed.Object)
 	}
-	return status, health, unjudged
+	return status, health, healthErr
 }
 
 // Aggregate repeats a layer's aggregation until that leaves its result alone, since each write asks for another.
 func (l *layered) Aggregate(template *unstructured.Unstructured, fleet Fleet) (map[string]any, bool, error) {
 	if l.Layer.Aggregate == nil {
-		return BuiltIn.Aggregate(template, fleet)
+		if aggregate := kindOf(template).aggregate; aggregate != nil {
+			return aggregate(template.Object, fleet)
+		}
+		return Fields(template.Object).Child("status"), false, nil
 	}
-	current, err := l.stored(fields(template.Object).child("status"))
+	current, err := l.stored(Fields(template.Object).Child("status"))
 	if err != nil || current == nil {
 		return nil, false, err
 	}
-	for round := range settling {
-		next, err := l.Layer.Aggregate(template, fleet)
+	for round := range maxAggregations {
+		var next map[string]any
+		next, err = l.Layer.Aggregate(template.Object, fleet)
 		if err == nil {
 			next, err = l.stored(next)
 		}
@@ -225,16 +217,19 @@ func (l *layered) Aggregate(template *unstructured.Unstructured, fleet Fleet) (m
 		if sameJSON(next, current) {
 			return current, round > 0, nil
 		}
-		current, template = next, fields(template.Object).with(next, "status").object()
+		current, template = next, Fields(template.Object).With(next, "status").object()
 	}
 	return nil, false, errors.New("the aggregation never settles: it gives another status each time that it sees its own")
 }
 
 func (l *layered) Dependencies(template *unstructured.Unstructured) ([]Dependency, error) {
-	if l.Layer.Dependencies == nil {
-		return BuiltIn.Dependencies(template)
+	if l.Layer.Dependencies != nil {
+		return l.Layer.Dependencies(template.Object)
 	}
-	return l.Layer.Dependencies(template)
+	if dependencies := kindOf(template).dependencies; dependencies != nil {
+		return dependencies(template.Object)
+	}
+	return nil, nil
 }
 
 // sameJSON does not tell 1 from 1.0, as storage does not.

@@ -70,7 +70,7 @@ func TestRevise(t *testing.T) {
 func TestManifestsShareTheTemplate(t *testing.T) {
 	template := object(t, "Deployment", `metadata: {labels: {resourcetemplate.karmada.io/retain-replicas: "true"}}, spec: {replicas: 6, template: {spec: {}}}`)
 	manifest := must(BuiltIn.Retain(must(BuiltIn.Revise(Strip(template), workv1alpha2.TargetCluster{Replicas: 2})), object(t, "Deployment", `spec: {replicas: 3}`)))
-	address := func(obj fields) uintptr { return reflect.ValueOf(obj.child("spec", "template")).Pointer() }
+	address := func(obj Fields) uintptr { return reflect.ValueOf(obj.Child("spec", "template")).Pointer() }
 	expectEqual(t, "address of the pod template", address(template.Object), address(manifest.Object))
 }
 

@@ -5,13 +5,18 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-var serviceRule = rule{
-	strip:  stripService,
-	retain: retainService,
-	reflect: reflecting(func(item *serviceItem, observed fields) bool {
+var serviceKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "Service"},
+	strip:     stripService,
+	retain:    retainService,
+	reflect: reflecting(func(item *serviceItem, observed Fields) bool {
 		return !isLoadBalancer(observed) || slices.ContainsFunc(item.LoadBalancer.Ingress, func(e corev1.LoadBalancerIngress) bool {
 			return e.IP != "" || e.Hostname != ""
 		})
@@ -19,13 +24,26 @@ var serviceRule = rule{
 	aggregate: aggregating(aggregateService),
 }
 
-var ingressRule = rule{
-	reflect: reflecting(func(item *ingressItem, _ fields) bool {
+var ingressKind = Kind{
+	GroupKind:    schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"},
+	dependencies: ingressDependencies,
+	reflect: reflecting(func(item *ingressItem, _ Fields) bool {
 		return slices.ContainsFunc(item.LoadBalancer.Ingress, func(e networkingv1.IngressLoadBalancerIngress) bool {
 			return e.IP != "" || e.Hostname != ""
 		})
 	}),
 	aggregate: aggregating(aggregateIngress),
+}
+
+var serviceImportKind = Kind{
+	GroupKind: schema.GroupKind{Group: "multicluster.x-k8s.io", Kind: "ServiceImport"},
+	dependencies: func(template Fields) ([]Dependency, error) {
+		namespace, service := template.Text("metadata", "namespace"), "derived-"+template.Text("metadata", "name")
+		return append(coreDependencies("Service", namespace, sets.New(service)), Dependency{
+			APIVersion: discoveryv1.SchemeGroupVersion.String(), Kind: "EndpointSlice", Namespace: namespace,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{discoveryv1.LabelServiceName: service}},
+		}), nil
+	},
 }
 
 type serviceItem struct {
@@ -36,34 +54,34 @@ type ingressItem struct {
 	LoadBalancer networkingv1.IngressLoadBalancerStatus `json:"loadBalancer,omitzero"`
 }
 
-func isLoadBalancer(service fields) bool {
-	return service.text("spec", "type") == string(corev1.ServiceTypeLoadBalancer)
+func isLoadBalancer(service Fields) bool {
+	return service.Text("spec", "type") == string(corev1.ServiceTypeLoadBalancer)
 }
 
-func stripService(manifest fields) fields {
+func stripService(manifest Fields) Fields {
 	// IPv4 alone is what the hub's own range gives every Service. It would shut out IPv6 and dual-stack members.
-	if families := manifest.list("spec", "ipFamilies"); len(families) == 1 && families[0] == string(corev1.IPv4Protocol) {
-		manifest = manifest.without("spec", "ipFamilies")
+	if families := manifest.List("spec", "ipFamilies"); len(families) == 1 && families[0] == string(corev1.IPv4Protocol) {
+		manifest = manifest.Without("spec", "ipFamilies")
 	}
-	if manifest.text("spec", "clusterIP") == corev1.ClusterIPNone {
+	if manifest.Text("spec", "clusterIP") == corev1.ClusterIPNone {
 		return manifest
 	}
-	return manifest.without("spec", "clusterIP").without("spec", "clusterIPs")
+	return manifest.Without("spec", "clusterIP").Without("spec", "clusterIPs")
 }
 
 // retainService keeps the member's allocations for as long as the type of Service has a use for them.
-func retainService(desired, observed fields) fields {
-	if !desired.has("spec", "clusterIP") && desired.text("spec", "type") != string(corev1.ServiceTypeExternalName) {
-		desired = desired.taking(observed, "spec", "clusterIP").taking(observed, "spec", "clusterIPs")
+func retainService(desired, observed Fields) Fields {
+	if !desired.Has("spec", "clusterIP") && desired.Text("spec", "type") != string(corev1.ServiceTypeExternalName) {
+		desired = desired.WithFrom(observed, "spec", "clusterIP").WithFrom(observed, "spec", "clusterIPs")
 	}
-	if isLoadBalancer(desired) && desired.text("spec", "externalTrafficPolicy") == string(corev1.ServiceExternalTrafficPolicyLocal) {
-		desired = desired.taking(observed, "spec", "healthCheckNodePort")
+	if isLoadBalancer(desired) && desired.Text("spec", "externalTrafficPolicy") == string(corev1.ServiceExternalTrafficPolicyLocal) {
+		desired = desired.WithFrom(observed, "spec", "healthCheckNodePort")
 	}
 	return desired
 }
 
 // aggregateService keeps an unreachable member's addresses: its load balancer does not depend on its API server.
-func aggregateService(status *corev1.ServiceStatus, template fields, reports []report[serviceItem], _ Fleet) {
+func aggregateService(status *corev1.ServiceStatus, template Fields, reports []report[serviceItem], _ Fleet) {
 	status.LoadBalancer.Ingress = nil
 	if !isLoadBalancer(template) {
 		return
@@ -83,7 +101,7 @@ func aggregateService(status *corev1.ServiceStatus, template fields, reports []r
 	})
 }
 
-func aggregateIngress(status *networkingv1.IngressStatus, _ fields, reports []report[ingressItem], _ Fleet) {
+func aggregateIngress(status *networkingv1.IngressStatus, _ Fields, reports []report[ingressItem], _ Fleet) {
 	var entries []networkingv1.IngressLoadBalancerIngress
 	for _, member := range reports {
 		entries = append(entries, member.item.LoadBalancer.Ingress...)
@@ -97,4 +115,18 @@ func aggregateIngress(status *networkingv1.IngressStatus, _ fields, reports []re
 func sortedSet[T any](items []T, compare func(a, b T) int) []T {
 	slices.SortStableFunc(items, compare)
 	return slices.CompactFunc(items, func(a, b T) bool { return compare(a, b) == 0 })
+}
+
+func ingressDependencies(template Fields) ([]Dependency, error) {
+	var spec struct {
+		TLS []networkingv1.IngressTLS `json:"tls"`
+	}
+	if err := template.Decode(&spec, "spec"); err != nil {
+		return nil, err
+	}
+	secrets := sets.New[string]()
+	for _, tls := range spec.TLS {
+		secrets.Insert(tls.SecretName)
+	}
+	return coreDependencies("Secret", template.Text("metadata", "namespace"), secrets), nil
 }

@@ -24,14 +24,14 @@ type containerItem struct {
 func (p podItem) about(generation int64) bool { return p.TemplateGeneration == generation }
 
 func (p podItem) rolledOut() bool {
-	return p.Phase == corev1.PodRunning && holding(p.Conditions, corev1.PodReady) != nil
+	return p.Phase == corev1.PodRunning && trueCondition(p.Conditions, corev1.PodReady) != nil
 }
 
 func (p podItem) finished() bool {
 	return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
 }
 
-func completePodItem(item *podItem, observed fields) (healthy bool) {
+func completePodItem(item *podItem, observed Fields) (healthy bool) {
 	item.TemplateGeneration = templateGeneration(observed)
 	item.Conditions = slices.DeleteFunc(item.Conditions, func(c condition) bool { return c.Type != string(corev1.PodReady) })
 	return item.Phase == corev1.PodSucceeded || item.rolledOut()
@@ -42,11 +42,11 @@ func podProgress(status *runtime.RawExtension) Progress {
 	return Progress{Finished: err == nil && item.finished()}
 }
 
-func aggregatePod(status *corev1.PodStatus, template fields, reports []report[podItem], fleet Fleet) {
+func aggregatePod(status *corev1.PodStatus, template Fields, reports []report[podItem], fleet Fleet) {
 	if status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed && len(reports) == 0 && runsOnce(template) {
 		return
 	}
-	if len(template.list("spec", "schedulingGates")) == 0 {
+	if len(template.List("spec", "schedulingGates")) == 0 {
 		// The API server adds this condition for a scheduler to replace, and the hub has none. kubectl shows it as the status.
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonSchedulingGated })
 	}
@@ -81,7 +81,7 @@ func aggregatePod(status *corev1.PodStatus, template fields, reports []report[po
 			ready.LastTransitionTime = last.LastTransitionTime
 		}
 	}
-	status.Conditions = replacing(status.Conditions, i, ready)
+	status.Conditions = withItem(status.Conditions, i, ready)
 }
 
 // containerStatus returns the hub's entry for one container of one member. The API server lets no such entry leave the

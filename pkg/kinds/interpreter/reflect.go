@@ -18,14 +18,6 @@ import (
 // MaxStatusBytes bounds a status item. A binding holds one for each cluster, and must fit in one etcd value.
 const MaxStatusBytes = 32 << 10
 
-func (builtIn) Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error) {
-	status, healthy, err := reflectStatus(observed)
-	if err != nil {
-		return nil, workv1alpha1.HealthUnknown, err
-	}
-	return encodeItem(status, HealthOf(healthy))
-}
-
 // HealthOf names a verdict on a copy.
 func HealthOf(healthy bool) workv1alpha1.Health {
 	if healthy {
@@ -52,9 +44,9 @@ func encodeItem(status map[string]any, health workv1alpha1.Health) (*runtime.Raw
 }
 
 func reflectStatus(observed *unstructured.Unstructured) (status map[string]any, healthy bool, err error) {
-	reflect := ruleFor(observed).reflect
+	reflect := kindOf(observed).reflect
 	if reflect == nil {
-		return withoutProbeTimes(fields(observed.Object).child("status")), true, nil
+		return withoutProbeTimes(Fields(observed.Object).Child("status")), true, nil
 	}
 	item, healthy, err := reflect(observed.Object)
 	if err != nil {
@@ -65,25 +57,25 @@ func reflectStatus(observed *unstructured.Unstructured) (status map[string]any, 
 }
 
 // withoutProbeTimes drops the times that move while nothing happens, each of which would cost the hub a write.
-func withoutProbeTimes(status fields) fields {
-	conditions := slices.Clone(status.list("conditions"))
+func withoutProbeTimes(status Fields) Fields {
+	conditions := slices.Clone(status.List("conditions"))
 	if len(conditions) == 0 {
 		return status
 	}
 	for i := range conditions {
-		if c := entry(conditions[i]); c != nil {
-			conditions[i] = map[string]any(c.without("lastProbeTime").without("lastHeartbeatTime"))
+		if c := AsFields(conditions[i]); c != nil {
+			conditions[i] = map[string]any(c.Without("lastProbeTime").Without("lastHeartbeatTime"))
 		}
 	}
-	return status.with(conditions, "conditions")
+	return status.With(conditions, "conditions")
 }
 
-// reflecting makes a rule's reflect from its item type I, which names the status fields to report. complete adds what
+// reflecting makes a Kind's reflect from its item type I, which names the status fields to report. complete adds what
 // comes from outside the status and says whether the copy is healthy; if it is nil, every copy is.
-func reflecting[I any](complete func(item *I, observed fields) (healthy bool)) func(fields) (any, bool, error) {
-	return func(observed fields) (any, bool, error) {
+func reflecting[I any](complete func(item *I, observed Fields) (healthy bool)) func(Fields) (any, bool, error) {
+	return func(observed Fields) (any, bool, error) {
 		item := new(I)
-		if err := observed.decode(item, "status"); err != nil {
+		if err := observed.Decode(item, "status"); err != nil {
 			return nil, false, err
 		}
 		return item, complete == nil || complete(item, observed), nil
@@ -108,10 +100,10 @@ func (p Progress) Counts() string { return fmt.Sprintf("%d/%d", p.Succeeded, p.F
 // ProgressOf reads a status item from Reflect. It is zero for kinds that do not end, and for an unreadable item.
 func ProgressOf(kind schema.GroupKind, status *runtime.RawExtension) Progress {
 	var progress Progress
-	if read := rules[kind].progress; read != nil {
+	if read := Lookup(kind).Progress; read != nil {
 		progress = read(status)
 	}
-	progress.Finished = progress.Finished || stampedEnding(status) != "" && Ends(kind)
+	progress.Finished = progress.Finished || recordedOutcome(status) != "" && Ends(kind)
 	return progress
 }
 
@@ -132,7 +124,7 @@ type generations struct {
 	TemplateGeneration int64 `json:"resourceTemplateGeneration,omitempty"`
 }
 
-func (g *generations) stamp(observed fields) {
+func (g *generations) readFrom(observed Fields) {
 	g.Generation, g.TemplateGeneration = observed.generation(), templateGeneration(observed)
 }
 
@@ -145,8 +137,8 @@ func (g generations) about(generation int64) bool {
 }
 
 // templateGeneration is 0, which no template has, if the annotation is missing or spoilt.
-func templateGeneration(observed fields) int64 {
-	generation, _ := strconv.ParseInt(observed.text("metadata", "annotations", workv1alpha1.TemplateGenerationAnnotation), 10, 64)
+func templateGeneration(observed Fields) int64 {
+	generation, _ := strconv.ParseInt(observed.Text("metadata", "annotations", workv1alpha1.TemplateGenerationAnnotation), 10, 64)
 	return generation
 }
 
@@ -158,8 +150,8 @@ type condition struct {
 	Message string                 `json:"message,omitempty"`
 }
 
-// holding returns the condition of this type if it is true, or else nil.
-func holding[T ~string](conditions []condition, kind T) *condition {
+// trueCondition returns the condition of this type if it is true, or else nil.
+func trueCondition[T ~string](conditions []condition, kind T) *condition {
 	for i, c := range conditions {
 		if c.Type == string(kind) && c.Status == corev1.ConditionTrue {
 			return &conditions[i]

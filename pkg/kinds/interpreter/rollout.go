@@ -26,7 +26,7 @@ type rollout struct {
 }
 
 // rolloutOf judges the fleet. idle means that the template asks for no pods, and so needs no member.
-func rolloutOf[I rolling](template fields, reports []report[I], fleet Fleet, idle bool) rollout {
+func rolloutOf[I rolling](template Fields, reports []report[I], fleet Fleet, idle bool) rollout {
 	r := rollout{generation: template.generation(), seen: true, steady: fleet.placed()}
 	for _, member := range reports {
 		current := isCurrent(member, r.generation)

@@ -49,7 +49,7 @@ func TestRolloutStatusIsTrue(t *testing.T) {
 		template := object(t, kind, fmt.Sprintf(`metadata: {generation: 1}, spec: {replicas: %d, %s}`, replicas, rollingUpdate))
 		for range 8 {
 			generation := template.GetGeneration() + int64(random.IntN(2))
-			template = fields(template.Object).with(generation, "metadata", "generation").object()
+			template = Fields(template.Object).With(generation, "metadata", "generation").object()
 			fleet := Fleet{Incomplete: random.IntN(10) == 0, LeastAdvanced: duplicated && random.IntN(2) == 0, Now: noon}
 			want := !fleet.Incomplete && (clusters > 0 || replicas == 0 && kind != "DaemonSet")
 			for range clusters {
@@ -97,9 +97,9 @@ func TestRolloutStatusIsTrue(t *testing.T) {
 
 func conditionsOf(obj *unstructured.Unstructured) map[string]string {
 	all := map[string]string{}
-	for _, item := range fields(obj.Object).list("status", "conditions") {
-		c := entry(item)
-		all[c.text("type")] = strings.TrimSpace(c.text("status") + " " + c.text("reason") + " " + c.text("message"))
+	for _, item := range Fields(obj.Object).List("status", "conditions") {
+		c := AsFields(item)
+		all[c.Text("type")] = strings.TrimSpace(c.Text("status") + " " + c.Text("reason") + " " + c.Text("message"))
 	}
 	return all
 }

@@ -1,53 +1,56 @@
-// Package interpreter knows what is particular to each kind: how many replicas it asks for, which fields
-// belong to the hub and which to a member, when a copy is healthy, and how the copies' statuses add up.
-//
-// Every function is pure and leaves its input as it was. Results share unchanged maps with their input.
 package interpreter
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// rule holds one kind's part in each exported function. Any of them may be nil.
-type rule struct {
-	workload func(template fields) (*Workload, error)
-	strip    func(manifest fields) fields
-	revise   func(manifest fields, share workv1alpha2.TargetCluster) fields
-	retain   func(desired, observed fields) fields
-	// reflect returns a pointer to the kind's status item.
-	reflect   func(observed fields) (item any, healthy bool, err error)
-	progress  func(status *runtime.RawExtension) Progress
-	aggregate func(template fields, fleet Fleet) (status map[string]any, changed bool, err error)
+// Rules read and change the objects of one kind. No method changes its arguments.
+type Rules interface {
+	// WorkloadOf returns what a template asks for, or nil for a kind without replicas.
+	WorkloadOf(template *unstructured.Unstructured) (*Workload, error)
+	// Strip returns the part of a template that members get, as the function Strip does.
+	Strip(template *unstructured.Unstructured) *unstructured.Unstructured
+	// Revise returns the manifest of a divided workload, sized to one cluster's share.
+	Revise(manifest *unstructured.Unstructured, share workv1alpha2.TargetCluster) (*unstructured.Unstructured, error)
+	// Retain returns desired with the values that belong to the member taken from its copy, so that neither an apply
+	// nor an update undoes them.
+	Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error)
+	// Reflect returns the status item of a member's copy, nil if it has none, and the copy's health. The item is JSON
+	// with sorted keys and no probe times, so equal bytes mean that there is nothing new to report.
+	// Reflect returns the status beside its error if only the health cannot be judged.
+	Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error)
+	// Aggregate returns the template's whole status. changed is false when the stored one is already right, or when
+	// the kind's status is not the hub's to write. A second call on the result changes nothing.
+	Aggregate(template *unstructured.Unstructured, fleet Fleet) (status map[string]any, changed bool, err error)
+	// Dependencies returns the objects that must go wherever the template goes.
+	Dependencies(template *unstructured.Unstructured) ([]Dependency, error)
 }
 
-var rules = map[schema.GroupKind]rule{
-	{Kind: "Namespace"}:             namespaceRule,
-	{Kind: "PersistentVolume"}:      volumeRule,
-	{Kind: "PersistentVolumeClaim"}: claimRule,
-	{Kind: "Pod"}:                   podRule,
-	{Kind: "Secret"}:                secretRule,
-	{Kind: "Service"}:               serviceRule,
-	{Kind: "ServiceAccount"}:        serviceAccountRule,
-	{Group: "apiregistration.k8s.io", Kind: "APIService"}:     apiServiceRule,
-	{Group: "apps", Kind: "DaemonSet"}:                        daemonSetRule,
-	{Group: "apps", Kind: "Deployment"}:                       deploymentRule,
-	{Group: "apps", Kind: "ReplicaSet"}:                       replicaSetRule,
-	{Group: "apps", Kind: "StatefulSet"}:                      statefulSetRule,
-	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}:   autoscalerRule,
-	{Group: "batch", Kind: "CronJob"}:                         cronJobRule,
-	{Group: "batch", Kind: "Job"}:                             jobRule,
-	{Group: "networking.k8s.io", Kind: "Ingress"}:             ingressRule,
-	{Group: "policy", Kind: "PodDisruptionBudget"}:            budgetRule,
-	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}: clusterRoleRule,
+// BuiltIn is the Rules of every kind that has no CRD and no customization.
+var BuiltIn Rules = &layered{}
 
-	tfJobKind:      trainingRule,
-	pyTorchJobKind: trainingRule,
+// Layer is what one source, such as a customization or a CRD, knows of a kind. Any of its functions may be nil.
+type Layer struct {
+	// Workload may return nil, which leaves the answer to the next layer.
+	Workload     func(template Fields) (*Workload, error)
+	Dependencies func(template Fields) ([]Dependency, error)
+	// Strip removes what only the hub acts on.
+	Strip     func(manifest Fields) Fields
+	Revise    func(manifest Fields, replicas int32) (Fields, error)
+	Retain    func(desired, observed Fields) (Fields, error)
+	Status    func(observed Fields) (Fields, error)
+	Health    func(observed Fields) (workv1alpha1.Health, error)
+	Aggregate func(template Fields, fleet Fleet) (status Fields, err error)
+	// Annotate adds to a status item what this layer's Aggregate needs to know of the copy.
+	Annotate func(item, observed Fields) Fields
+
+	// scalable is set for a kind with a scale subresource.
+	scalable bool
 }
 
-func ruleFor(obj *unstructured.Unstructured) rule {
-	return rules[obj.GroupVersionKind().GroupKind()]
-}
+// Stored returns a template's status as the API server would store it, or nil if the hub cannot write one.
+type Stored func(status map[string]any) (map[string]any, error)

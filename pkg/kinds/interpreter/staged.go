@@ -5,8 +5,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The condition that shows a failed rollout on the kinds which have none for it.
@@ -34,23 +32,6 @@ func (f Fleet) failure(generation int64) string {
 	return f.Staged.Message
 }
 
-// RolledOut reports whether a healthy copy has also finished replacing its pods, given its status item. Until then a
-// Deployment's old pods count as available, and can make it look healthy.
-func RolledOut(kind schema.GroupKind, status *runtime.RawExtension) bool {
-	switch kind {
-	case schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}:
-		return itemRolledOut[deploymentItem](status)
-	case schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}:
-		return itemRolledOut[statefulSetItem](status)
-	}
-	return true
-}
-
-func itemRolledOut[I rolling](status *runtime.RawExtension) bool {
-	item, err := readItem[I](status)
-	return err == nil && item.rolledOut()
-}
-
 // withFailure returns conditions that show a failure, or none for no message. They have the fields of a StatefulSet's.
 func withFailure(conditions []appsv1.StatefulSetCondition, message string, fleet Fleet) []appsv1.StatefulSetCondition {
 	i := slices.IndexFunc(conditions, func(c appsv1.StatefulSetCondition) bool { return c.Reason == reasonRolloutFailed })
@@ -60,7 +41,7 @@ func withFailure(conditions []appsv1.StatefulSetCondition, message string, fleet
 	case message == "" || i >= 0 && conditions[i].Message == message:
 		return conditions
 	}
-	return replacing(conditions, i, appsv1.StatefulSetCondition{
+	return withItem(conditions, i, appsv1.StatefulSetCondition{
 		Type: conditionProgressing, Status: corev1.ConditionFalse, Reason: reasonRolloutFailed, Message: message, LastTransitionTime: fleet.now(),
 	})
 }

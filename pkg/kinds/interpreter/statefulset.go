@@ -4,17 +4,35 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-var statefulSetRule = rule{
-	workload: replicatedWorkload,
-	revise:   reviseReplicas,
-	reflect: reflecting(func(item *statefulSetItem, observed fields) bool {
-		item.stamp(observed)
+var statefulSetKind = Kind{
+	GroupKind:    schema.GroupKind{Group: "apps", Kind: "StatefulSet"},
+	PodSets:      replicatedPodSets,
+	OwnsPods:     true,
+	podCountKey:  "desiredReplicas",
+	dependencies: statefulSetDependencies,
+	workload:     replicatedWorkload,
+	revise:       reviseReplicas,
+	reflect: reflecting(func(item *statefulSetItem, observed Fields) bool {
+		item.readFrom(observed)
 		item.Desired, item.Pinned = specReplicas(observed), pinnedReplicas(observed)
 		return item.observed() && item.serving()
 	}),
 	aggregate: aggregating(aggregateStatefulSet),
+	rolledOut: itemIs(statefulSetItem.rolledOut),
+	hasEarlierPods: func(status *runtime.RawExtension) bool {
+		item, err := readItem[statefulSetItem](status)
+		return err != nil || item.Updated < item.Replicas
+	},
+	replaced: func(_ Fields, status *runtime.RawExtension) bool {
+		item, err := readItem[statefulSetItem](status)
+		return err == nil && item.observed() && item.Updated >= item.Replicas && item.CurrentRevision == item.UpdateRevision
+	},
 }
 
 type statefulSetItem struct {
@@ -36,22 +54,22 @@ func (s statefulSetItem) rolledOut() bool {
 	return s.serving() && s.Replicas <= s.Desired && (s.Desired == 0 || s.Pinned > 0 || s.CurrentRevision == s.UpdateRevision)
 }
 
-func pinnedReplicas(set fields) int32 {
+func pinnedReplicas(set Fields) int32 {
 	if updatesOnDelete(set) {
 		return specReplicas(set)
 	}
 	return min(specReplicas(set), partition(set))
 }
 
-func partition(set fields) int32 {
-	return set.count(0, "spec", "updateStrategy", "rollingUpdate", "partition")
+func partition(set Fields) int32 {
+	return set.Count(0, "spec", "updateStrategy", "rollingUpdate", "partition")
 }
 
-func updatesOnDelete(set fields) bool {
-	return set.text("spec", "updateStrategy", "type") == string(appsv1.OnDeleteStatefulSetStrategyType)
+func updatesOnDelete(set Fields) bool {
+	return set.Text("spec", "updateStrategy", "type") == string(appsv1.OnDeleteStatefulSetStrategyType)
 }
 
-func aggregateStatefulSet(status *appsv1.StatefulSetStatus, template fields, reports []report[statefulSetItem], fleet Fleet) {
+func aggregateStatefulSet(status *appsv1.StatefulSetStatus, template Fields, reports []report[statefulSetItem], fleet Fleet) {
 	desired := specReplicas(template)
 	progress := rolloutOf(template, reports, fleet, desired == 0)
 	members, total := counted(reports, fleet, progress.generation)
@@ -90,4 +108,22 @@ func revisions(reports []report[statefulSetItem], generation int64) (current, up
 		}
 	}
 	return update, update
+}
+
+// statefulSetDependencies leaves out the volumes that each member replaces with claims of its own.
+func statefulSetDependencies(template Fields) ([]Dependency, error) {
+	var spec appsv1.StatefulSetSpec
+	if err := template.Decode(&spec, "spec"); err != nil {
+		return nil, err
+	}
+	generated := sets.New[string]()
+	for _, claim := range spec.VolumeClaimTemplates {
+		generated.Insert(claim.Name)
+	}
+	pod := &spec.Template.Spec
+	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(volume corev1.Volume) bool {
+		claim := volume.PersistentVolumeClaim
+		return claim != nil && generated.HasAny(volume.Name, claim.ClaimName)
+	})
+	return PodDependencies(pod, template.Text("metadata", "namespace")), nil
 }

@@ -1,33 +1,38 @@
 package interpreter
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
-var volumeRule = rule{
+var volumeKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "PersistentVolume"},
 	// A claim has another UID on each member.
-	strip: func(manifest fields) fields {
-		return manifest.without("spec", "claimRef", "uid").without("spec", "claimRef", "resourceVersion")
+	strip: func(manifest Fields) Fields {
+		return manifest.Without("spec", "claimRef", "uid").Without("spec", "claimRef", "resourceVersion")
 	},
-	retain:  func(desired, observed fields) fields { return desired.taking(observed, "spec", "claimRef") },
+	retain:  func(desired, observed Fields) Fields { return desired.WithFrom(observed, "spec", "claimRef") },
 	reflect: reflecting[volumeItem](nil),
-	aggregate: aggregating(func(status *corev1.PersistentVolumeStatus, _ fields, reports []report[volumeItem], fleet Fleet) {
+	aggregate: aggregating(func(status *corev1.PersistentVolumeStatus, _ Fields, reports []report[volumeItem], fleet Fleet) {
 		status.Phase = firstPhase(phasesOf(reports), fleet, corev1.VolumePending,
 			corev1.VolumeFailed, corev1.VolumePending, corev1.VolumeAvailable, corev1.VolumeBound, corev1.VolumeReleased)
 	}),
 }
 
-var claimRule = rule{
-	strip: func(manifest fields) fields {
-		return manifest.without("metadata", "annotations", "volume.kubernetes.io/selected-node")
+var claimKind = Kind{
+	GroupKind: schema.GroupKind{Kind: "PersistentVolumeClaim"},
+	strip: func(manifest Fields) Fields {
+		return manifest.Without("metadata", "annotations", "volume.kubernetes.io/selected-node")
 	},
-	retain: func(desired, observed fields) fields {
+	retain: func(desired, observed Fields) Fields {
 		// The member's default class, once filled in, is immutable.
-		if !desired.has("spec", "storageClassName") {
-			desired = desired.taking(observed, "spec", "storageClassName")
+		if !desired.Has("spec", "storageClassName") {
+			desired = desired.WithFrom(observed, "spec", "storageClassName")
 		}
-		return desired.taking(observed, "spec", "volumeName")
+		return desired.WithFrom(observed, "spec", "volumeName")
 	},
-	reflect: reflecting(func(item *claimItem, _ fields) bool { return item.Phase == corev1.ClaimBound }),
-	aggregate: aggregating(func(status *corev1.PersistentVolumeClaimStatus, _ fields, reports []report[claimItem], fleet Fleet) {
+	reflect: reflecting(func(item *claimItem, _ Fields) bool { return item.Phase == corev1.ClaimBound }),
+	aggregate: aggregating(func(status *corev1.PersistentVolumeClaimStatus, _ Fields, reports []report[claimItem], fleet Fleet) {
 		var phases []corev1.PersistentVolumeClaimPhase
 		status.Capacity, status.AccessModes = nil, nil
 		for _, member := range reports {

@@ -1,13 +1,14 @@
 package interpreter
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/component-helpers/resource"
 
+	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
@@ -35,22 +36,48 @@ type Job struct {
 	Indexed, Finished bool
 }
 
-func (builtIn) WorkloadOf(template *unstructured.Unstructured) (*Workload, error) {
-	if workload := ruleFor(template).workload; workload != nil {
-		return workload(template.Object)
+// MaxComponentName is the longest name that a binding takes for a component.
+const MaxComponentName = 32
+
+// NewComponent returns a Workload's component. A name that is too long is cut, and ends in its hash.
+func NewComponent(name string, replicas int32, needs workv1alpha2.PodRequirements) workv1alpha2.Component {
+	if len(name) > MaxComponentName {
+		hash := sha256.Sum256([]byte(name))
+		name = fmt.Sprintf("%s-%x", strings.ToValidUTF8(name[:MaxComponentName-9], ""), hash[:4])
 	}
-	return nil, nil
+	component := workv1alpha2.Component{Name: name, Replicas: replicas}
+	if asksAnything(needs) {
+		component.ReplicaRequirements = &needs
+	}
+	return component
 }
 
-func replicatedWorkload(template fields) (*Workload, error) {
+// components returns the Workload of a custom kind, with one component for each pod set.
+func (k *Kind) components(template Fields) (*Workload, error) {
+	workload := &Workload{Whole: k.Queue != nil, Finished: k.Queue != nil && k.State(template).Outcome != ""}
+	for _, set := range k.PodSets(template) {
+		needs, err := PodTemplateRequirements(template.Child(set.Template...))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", strings.Join(set.Template, "."), err)
+		}
+		workload.Components = append(workload.Components, NewComponent(set.Name, set.Count, needs))
+	}
+	return workload, nil
+}
+
+func replicatedPodSets(obj Fields) []PodSet {
+	return []PodSet{{Name: kueue.DefaultPodSet, Template: []string{"spec", "template"}, Count: specReplicas(obj)}}
+}
+
+func replicatedWorkload(template Fields) (*Workload, error) {
 	return newWorkload(template, specReplicas(template), "spec", "template", "spec")
 }
 
-func reviseReplicas(manifest fields, share workv1alpha2.TargetCluster) fields {
-	return manifest.with(int64(share.Replicas), "spec", "replicas")
+func reviseReplicas(manifest Fields, share workv1alpha2.TargetCluster) Fields {
+	return manifest.With(int64(share.Replicas), "spec", "replicas")
 }
 
-func specReplicas(obj fields) int32 { return obj.count(1, "spec", "replicas") }
+func specReplicas(obj Fields) int32 { return obj.Count(1, "spec", "replicas") }
 
 // podNeeds is the part of a PodSpec that bears on where it can run.
 type podNeeds struct {
@@ -71,33 +98,33 @@ type containerNeeds struct {
 	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
 }
 
-func newWorkload(template fields, replicas int32, podSpecPath ...string) (*Workload, error) {
-	if err := checkPodQuantities(template.child(podSpecPath...)); err != nil {
+func newWorkload(template Fields, replicas int32, podSpecPath ...string) (*Workload, error) {
+	if err := checkPodQuantities(template.Child(podSpecPath...)); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", strings.Join(podSpecPath, "."), err)
 	}
 	var pod podNeeds
-	if err := template.decode(&pod, podSpecPath...); err != nil {
+	if err := template.Decode(&pod, podSpecPath...); err != nil {
 		return nil, err
 	}
-	return Replicated(template.object(), replicas, pod.requirements()), nil
+	return Replicated(template, replicas, pod.requirements()), nil
 }
 
 // checkPodQuantities refuses amounts that would take hours to add up. An override can write any.
-func checkPodQuantities(spec fields) error {
+func checkPodQuantities(spec Fields) error {
 	amounts := []any{map[string]any{"overhead": spec["overhead"]}, spec["resources"]}
 	for _, list := range []string{"containers", "initContainers"} {
-		for _, container := range spec.list(list) {
-			amounts = append(amounts, entry(container)["resources"])
+		for _, container := range spec.List(list) {
+			amounts = append(amounts, AsFields(container)["resources"])
 		}
 	}
 	return checkQuantities(amounts, false)
 }
 
 // Replicated returns the workload of a template that runs so many pods, each with these needs.
-func Replicated(template *unstructured.Unstructured, replicas int32, needs workv1alpha2.PodRequirements) *Workload {
+func Replicated(template Fields, replicas int32, needs workv1alpha2.PodRequirements) *Workload {
 	workload := &Workload{Replicas: replicas}
 	if asksAnything(needs) {
-		workload.Requirements = &workv1alpha2.ReplicaRequirements{PodRequirements: needs, Namespace: template.GetNamespace()}
+		workload.Requirements = &workv1alpha2.ReplicaRequirements{PodRequirements: needs, Namespace: template.Text("metadata", "namespace")}
 	}
 	return workload
 }

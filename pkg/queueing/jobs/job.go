@@ -1,7 +1,7 @@
 package jobs
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,18 +9,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
 // Job is an object of any of the kinds. Its methods change that object in place.
 type Job struct {
 	*unstructured.Unstructured
-	kind adapter
+	kind *interpreter.Kind
 }
 
 // Of returns nil for an object that is not of a queueable kind.
 func Of(obj *unstructured.Unstructured) *Job {
-	if kind := adapterOf(obj.GroupVersionKind().GroupKind()); kind != nil {
+	if kind := interpreter.Lookup(obj.GroupVersionKind().GroupKind()); kind.Queue != nil {
 		return &Job{Unstructured: obj, kind: kind}
 	}
 	return nil
@@ -28,35 +29,51 @@ func Of(obj *unstructured.Unstructured) *Job {
 
 func (j *Job) clone() *Job { return &Job{Unstructured: j.DeepCopy(), kind: j.kind} }
 
-func (j *Job) fields() fields { return j.Object }
+func (j *Job) fields() interpreter.Fields { return j.Object }
 
 // Queue returns the name of the LocalQueue, or nothing.
-func (j *Job) Queue() string { return j.fields().text("metadata", "labels", kueue.QueueLabel) }
+func (j *Job) Queue() string { return j.fields().Text("metadata", "labels", kueue.QueueLabel) }
 
 // Foreign reports whether the job asks to be run by another controller, which is then the one to hold it.
-func (j *Job) Foreign() bool { return j.kind.foreign(j.Object) }
+func (j *Job) Foreign() bool {
+	manager := j.fields().Text(j.kind.Queue.ManagedBy...)
+	return manager != "" && manager != j.kind.Queue.Controller
+}
 
 // Suspended reports whether the job is held.
-func (j *Job) Suspended() bool { return j.fields().get(j.kind.suspendPath()...) == true }
+func (j *Job) Suspended() bool { return j.fields().Flag(j.kind.Queue.Suspend...) }
 
 // Suspend holds the job or lets it go.
 func (j *Job) Suspend(held bool) {
 	if j.Suspended() != held {
-		j.fields().set(held, j.kind.suspendPath()...)
+		j.fields().Set(held, j.kind.Queue.Suspend...)
 	}
 }
 
 // SuspendField names the field that Suspend sets.
-func (j *Job) SuspendField() string { return strings.Join(j.kind.suspendPath(), ".") }
+func (j *Job) SuspendField() string { return strings.Join(j.kind.Queue.Suspend, ".") }
 
 // Waiting reports whether the job is held and has not been started, or has been stopped and restored since.
 func (j *Job) Waiting() bool { return j.Suspended() && j.run() == nil }
 
 // Active reports whether the job's status counts pods that have yet to stop.
-func (j *Job) Active() bool { return j.kind.progress(j.Object).active }
+func (j *Job) Active() bool { return j.kind.State(j.Object).Active }
 
 // Reset removes from the status what the next run must not inherit.
-func (j *Job) Reset() { j.kind.reset(j.Object) }
+func (j *Job) Reset() {
+	if reset := j.kind.Queue.Reset; reset != nil {
+		reset(j.fields().Child("status"))
+	}
+}
+
+// parts returns the job's pod sets as they are now, in the order of the Workload's.
+func (j *Job) parts() []interpreter.PodSet {
+	parts, order := j.kind.PodSets(j.Object), j.kind.Queue.PodSetOrder
+	slices.SortStableFunc(parts, func(a, b interpreter.PodSet) int {
+		return cmp.Compare(slices.Index(order, a.Name), slices.Index(order, b.Name))
+	})
+	return parts
+}
 
 // asWritten returns the job without what its start has changed.
 func (j *Job) asWritten() *Job {
@@ -70,18 +87,18 @@ func (j *Job) asWritten() *Job {
 
 // PodSets returns what the job asks for, whether it has been started or not.
 func (j *Job) PodSets() ([]kueue.PodSet, error) {
-	job := j.asWritten().fields()
+	job := j.asWritten()
 	var sets []kueue.PodSet
-	for _, part := range j.kind.parts(job) {
-		set := kueue.PodSet{Name: part.name, Count: part.count, MinCount: part.minCount}
-		if err := job.child(part.template...).decode(&set.Template); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", strings.Join(part.template, "."), err)
+	for _, part := range job.parts() {
+		set := kueue.PodSet{Name: part.Name, Count: part.Count, MinCount: part.MinCount}
+		if err := job.fields().Decode(&set.Template, part.Template...); err != nil {
+			return nil, err
 		}
 		sets = append(sets, set)
 	}
 	if PriorityClass(sets) == "" {
 		for i := range sets {
-			sets[i].Template.Spec.PriorityClassName = j.kind.priorityClass(job)
+			sets[i].Template.Spec.PriorityClassName = job.fields().Text(j.kind.Queue.PriorityClass...)
 		}
 	}
 	return sets, nil
@@ -96,6 +113,9 @@ func PriorityClass(sets []kueue.PodSet) string {
 }
 
 // Validate checks the job's settings for the queue.
-func (j *Job) Validate() field.ErrorList {
-	return append(j.kind.validate(j.asWritten().Object), workload.ValidateLabels(j)...)
+func (j *Job) Validate() (problems field.ErrorList) {
+	if validate := j.kind.Queue.Validate; validate != nil {
+		problems = validate(j.asWritten().Object)
+	}
+	return append(problems, workload.ValidateLabels(j)...)
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
@@ -53,13 +54,13 @@ func patched(job *Job, patches ...string) *Job {
 	return job
 }
 
-func merge(target, patch fields) {
+func merge(target, patch interpreter.Fields) {
 	for key, value := range patch {
 		switch {
 		case value == nil:
 			delete(target, key)
-		case target.child(key) != nil && patch.child(key) != nil:
-			merge(target.child(key), patch.child(key))
+		case target.Child(key) != nil && patch.Child(key) != nil:
+			merge(target.Child(key), patch.Child(key))
 		default:
 			target[key] = value
 		}

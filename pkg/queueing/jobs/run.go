@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
@@ -39,7 +40,7 @@ type lowering struct {
 }
 
 func (j *Job) run() *run {
-	text, set := j.fields().get("metadata", "annotations", RunAnnotation).(string)
+	text, set := j.fields().Get("metadata", "annotations", RunAnnotation).(string)
 	if !set {
 		return nil
 	}
@@ -68,22 +69,22 @@ func reservationOf(w *kueue.Workload) string {
 func (j *Job) Start(w *kueue.Workload, updates []kueue.PodSetUpdate) error {
 	job := j.fields()
 	started := run{Reservation: reservationOf(w)}
-	for _, part := range j.kind.parts(job) {
+	for _, part := range j.parts() {
 		var own corev1.PodTemplateSpec
-		if err := job.child(part.template...).decode(&own); err != nil {
-			return fmt.Errorf("pod set %s: %w", part.name, err)
+		if err := job.Child(part.Template...).Decode(&own); err != nil {
+			return fmt.Errorf("pod set %s: %w", part.Name, err)
 		}
 		merged := own.DeepCopy()
-		forPart := slices.DeleteFunc(slices.Clone(updates), func(update kueue.PodSetUpdate) bool { return update.Name != part.name })
+		forPart := slices.DeleteFunc(slices.Clone(updates), func(update kueue.PodSetUpdate) bool { return update.Name != part.Name })
 		if err := workload.Inject(&merged.ObjectMeta, &merged.Spec, forPart...); err != nil {
-			return fmt.Errorf("pod set %s: %w", part.name, err)
+			return fmt.Errorf("pod set %s: %w", part.Name, err)
 		}
 		gained := change{PodSetUpdate: kueue.PodSetUpdate{
-			Name: part.name, Labels: without(merged.Labels, own.Labels), Annotations: without(merged.Annotations, own.Annotations),
+			Name: part.Name, Labels: without(merged.Labels, own.Labels), Annotations: without(merged.Annotations, own.Annotations),
 			NodeSelector: without(merged.Spec.NodeSelector, own.Spec.NodeSelector), Tolerations: merged.Spec.Tolerations[len(own.Spec.Tolerations):],
 		}}
-		if given := workload.CountOf(w, &kueue.PodSet{Name: part.name, Count: part.count}); part.minCount != nil && given < part.count {
-			gained.Lowered = &lowering{From: job.number(part.count, part.scale...), To: given}
+		if given := workload.CountOf(w, &kueue.PodSet{Name: part.Name, Count: part.Count}); part.MinCount != nil && given < part.Count {
+			gained.Lowered = &lowering{From: job.Count(part.Count, part.CountPath...), To: given}
 		}
 		started.PodSets = append(started.PodSets, gained)
 	}
@@ -91,7 +92,7 @@ func (j *Job) Start(w *kueue.Workload, updates []kueue.PodSetUpdate) error {
 	if err != nil {
 		return err
 	}
-	job.set(string(record), "metadata", "annotations", RunAnnotation)
+	job.Set(string(record), "metadata", "annotations", RunAnnotation)
 	j.Suspend(false)
 	return j.Reapply()
 }
@@ -102,13 +103,13 @@ func without(all, own map[string]string) map[string]string {
 }
 
 // changes yields each part that the start has changed.
-func (j *Job) changes(yield func(part, change) bool) {
+func (j *Job) changes(yield func(interpreter.PodSet, change) bool) {
 	started := j.run()
 	if started == nil {
 		return
 	}
-	for _, part := range j.kind.parts(j.Object) {
-		i := slices.IndexFunc(started.PodSets, func(c change) bool { return c.Name == part.name })
+	for _, part := range j.parts() {
+		i := slices.IndexFunc(started.PodSets, func(c change) bool { return c.Name == part.Name })
 		if i >= 0 && !yield(part, started.PodSets[i]) {
 			return
 		}
@@ -132,25 +133,25 @@ func (c change) entries(yield func([]string, string) bool) {
 // job's first one and from the queue's is its owner's edit, and stays.
 func (j *Job) Reapply() error {
 	for part, c := range j.changes {
-		if c.Lowered != nil && part.scale != nil && j.fields().number(1, part.scale...) == c.Lowered.From {
-			j.fields().set(int64(c.Lowered.To), part.scale...)
+		if c.Lowered != nil && part.CountPath != nil && j.fields().Count(1, part.CountPath...) == c.Lowered.From {
+			j.fields().Set(int64(c.Lowered.To), part.CountPath...)
 		}
-		template := j.fields().child(part.template...)
+		template := j.fields().Child(part.Template...)
 		if template == nil {
 			continue
 		}
 		for path, value := range c.entries {
-			if template.get(path...) == nil {
-				template.set(value, path...)
+			if template.Get(path...) == nil {
+				template.Set(value, path...)
 			}
 		}
 		for _, toleration := range c.Tolerations {
-			if present := template.list("spec", "tolerations"); !slices.ContainsFunc(present, matches(toleration)) {
+			if present := template.List("spec", "tolerations"); !slices.ContainsFunc(present, matches(toleration)) {
 				item, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&toleration)
 				if err != nil {
 					return err
 				}
-				template.set(append(present, item), "spec", "tolerations")
+				template.Set(append(present, item), "spec", "tolerations")
 			}
 		}
 	}
@@ -163,38 +164,37 @@ func (j *Job) Restore() {
 		return
 	}
 	for part, c := range j.changes {
-		if c.Lowered != nil && part.scale != nil && j.fields().number(1, part.scale...) == c.Lowered.To {
-			j.fields().set(int64(c.Lowered.From), part.scale...)
+		if c.Lowered != nil && part.CountPath != nil && j.fields().Count(1, part.CountPath...) == c.Lowered.To {
+			j.fields().Set(int64(c.Lowered.From), part.CountPath...)
 		}
-		template := j.fields().child(part.template...)
+		template := j.fields().Child(part.Template...)
 		for path, value := range c.entries {
-			if template.get(path...) == value {
-				template.remove(path...)
+			if template.Get(path...) == value {
+				template.Remove(path...)
 			}
 		}
 		for _, toleration := range c.Tolerations {
-			if rest := slices.DeleteFunc(template.list("spec", "tolerations"), matches(toleration)); len(rest) > 0 {
-				template.set(rest, "spec", "tolerations")
+			if rest := slices.DeleteFunc(template.List("spec", "tolerations"), matches(toleration)); len(rest) > 0 {
+				template.Set(rest, "spec", "tolerations")
 			} else {
-				template.remove("spec", "tolerations")
+				template.Remove("spec", "tolerations")
 			}
 		}
 	}
-	j.fields().child("metadata").remove("annotations", RunAnnotation)
+	j.fields().Child("metadata").Remove("annotations", RunAnnotation)
 }
 
 func matches(toleration corev1.Toleration) func(item any) bool {
 	return func(item any) bool {
-		content, _ := item.(map[string]any)
 		var other corev1.Toleration
-		return fields(content).decode(&other) == nil && other.MatchToleration(&toleration)
+		return interpreter.AsFields(item).Decode(&other) == nil && other.MatchToleration(&toleration)
 	}
 }
 
 // runsOn reports whether the job was started on w's reservation, and still keeps to a partial admission.
 func (j *Job) runsOn(w *kueue.Workload) bool {
 	for part, c := range j.changes {
-		if c.Lowered != nil && part.count > c.Lowered.To {
+		if c.Lowered != nil && part.Count > c.Lowered.To {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/queueing"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
@@ -66,11 +67,11 @@ func Next(job *Job, w *kueue.Workload, presence queueing.Presence) Step {
 		// Only a waiting job can leave the queue, so whatever runs now is not on this quota.
 		return discard(w, true)
 	}
-	progress := job.kind.progress(job.Object)
-	stopped := presence == queueing.Gone || presence == queueing.Unbound && !progress.active
+	state := job.kind.State(job.Object)
+	stopped := presence == queueing.Gone || presence == queueing.Unbound && !state.Active
 	switch {
-	case progress.outcome != "":
-		return whenEnded(job, w, progress, stopped)
+	case state.Outcome != "":
+		return whenEnded(job, w, state, stopped)
 	case !job.Suspended():
 		return whenRunning(job, w)
 	case !job.Waiting():
@@ -83,17 +84,17 @@ func Next(job *Job, w *kueue.Workload, presence queueing.Presence) Step {
 	return whenWaiting(job, w, stopped)
 }
 
-func whenEnded(job *Job, w *kueue.Workload, progress progress, stopped bool) Step {
+func whenEnded(job *Job, w *kueue.Workload, state interpreter.RunState, stopped bool) Step {
 	switch {
 	case w == nil:
 		return Step{Action: Rest}
 	case workload.Finished(w):
 		return finalize(w, true)
-	case progress.partial && !stopped && !job.Suspended() && !workload.MayRun(w):
+	case state.Partial && !stopped && !job.Suspended() && !workload.MayRun(w):
 		// Nothing else would stop the shares that still run. Any other job that has ended is left as it is.
 		return Step{Action: Stop, Message: whyNot(w)}
 	}
-	return once(stopped, Step{Action: Finish, Reason: progress.outcome, Message: cmp.Or(progress.message, "The job has ended")})
+	return once(stopped, Step{Action: Finish, Reason: string(state.Outcome), Message: cmp.Or(state.Message, "The job has ended")})
 }
 
 func whenRunning(job *Job, w *kueue.Workload) Step {
@@ -170,7 +171,7 @@ func reclaim(job *Job, w *kueue.Workload) Step {
 func afterReset(job *Job, action Action) Step {
 	reset := job.clone()
 	reset.Reset()
-	if len(reset.fields().child("status")) != len(job.fields().child("status")) {
+	if len(reset.fields().Child("status")) != len(job.fields().Child("status")) {
 		return Step{Action: Reset}
 	}
 	return Step{Action: action}

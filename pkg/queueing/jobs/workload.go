@@ -4,9 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
@@ -27,6 +29,8 @@ func (j *Job) Own(w *kueue.Workload) {
 	metav1.SetMetaDataAnnotation(&w.ObjectMeta, jobAnnotation, j.GetName())
 }
 
+var allKinds = sync.OnceValue(func() map[schema.GroupKind]schema.GroupVersionKind { return Kinds(true) })
+
 // Owner returns the job that a Workload was made for, which may be gone. The UID is empty if it is no job's.
 func Owner(w *kueue.Workload) (object.Key, types.UID) {
 	name, uid := w.Annotations[jobAnnotation], types.UID(w.Labels[kueue.JobUIDLabel])
@@ -36,8 +40,8 @@ func Owner(w *kueue.Workload) (object.Key, types.UID) {
 	if name == "" {
 		return object.Key{}, ""
 	}
-	for _, known := range kinds {
-		if kind := known.GroupKind(); workload.Name(kind, name) == w.Name {
+	for kind := range allKinds() {
+		if workload.Name(kind, name) == w.Name {
 			return object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: w.Namespace, Name: name}, uid
 		}
 	}
@@ -80,15 +84,15 @@ func samePods(a, b []kueue.PodSet) bool {
 // reclaimable returns what a Workload's status should list, with no count below that of floor.
 func (j *Job) reclaimable(floor []kueue.ReclaimablePod) []kueue.ReclaimablePod {
 	var all []kueue.ReclaimablePod
-	for _, part := range j.kind.parts(j.asWritten().Object) {
-		count := part.reclaimable
+	for _, part := range j.asWritten().parts() {
+		count := part.Reclaimable
 		for _, listed := range floor {
-			if listed.Name == part.name {
+			if listed.Name == part.Name {
 				count = max(count, listed.Count)
 			}
 		}
 		if count > 0 {
-			all = append(all, kueue.ReclaimablePod{Name: part.name, Count: count})
+			all = append(all, kueue.ReclaimablePod{Name: part.Name, Count: count})
 		}
 	}
 	return all

@@ -15,6 +15,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	_ "github.com/flotilla-federation/flotilla/pkg/kinds" // Registers Volcano's Job.
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 

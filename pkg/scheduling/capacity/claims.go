@@ -1,13 +1,11 @@
 package capacity
 
 import (
-	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // claim is one workload's share of a cluster. The part of it that has no pods yet is reserved.
@@ -17,12 +15,6 @@ type claim struct {
 	landed int64
 	// raised is when it last grew.
 	raised time.Time
-}
-
-// traceable are the kinds whose pods name them as their owner.
-var traceable = []schema.GroupKind{
-	{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "StatefulSet"},
-	{Group: "batch", Kind: "Job"}, {Kind: "Pod"},
 }
 
 func (c *Cluster) claim(key object.Key, pods []batch, stored bool) {
@@ -56,7 +48,7 @@ func (c *Cluster) release(key object.Key) {
 // it names after the workload as a rule.
 func (c *Cluster) running(key object.Key) int64 {
 	replicas := c.replicas[key.Namespace]
-	if replicas[key] > 0 || slices.Contains(traceable, key.GroupKind()) {
+	if replicas[key] > 0 || interpreter.Lookup(key.GroupKind()).OwnsPods {
 		return replicas[key]
 	}
 	var pods int64

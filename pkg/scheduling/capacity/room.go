@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // AvailableReplicas returns how many replicas of a workload the cluster can hold in all: those that it runs, and those that fit
@@ -23,7 +24,7 @@ func (c *Cluster) AvailableReplicas(w Workload) (replicas int64, known bool) {
 	c.setAside(w.Key, nodes, quotas)
 
 	running := c.running(w.Key)
-	if claim := c.claims[w.Key]; claim != nil && !slices.Contains(traceable, w.Key.GroupKind()) {
+	if claim := c.claims[w.Key]; claim != nil && !interpreter.Lookup(w.Key.GroupKind()).OwnsPods {
 		running = max(running, claim.landed)
 	}
 	pods := w.pods(1)

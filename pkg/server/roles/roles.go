@@ -2,12 +2,17 @@
 package roles
 
 import (
+	"cmp"
+	"slices"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	_ "github.com/flotilla-federation/flotilla/pkg/kinds" // Registers the kinds.
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // The roles to bind.
@@ -42,22 +47,20 @@ func All() []*rbacv1.ClusterRole {
 		reviewer,
 		whole(Viewer, kubernetesLabel+"view", ViewerLabel),
 		whole(NamespaceOwner, kubernetesLabel+"view", kubernetesLabel+"edit", ViewerLabel, NamespaceOwnerLabel),
-		part("flotilla:aggregate-to-viewer", ViewerLabel,
+		part("flotilla:aggregate-to-viewer", ViewerLabel, read,
 			allow(read, "apiextensions.k8s.io", "customresourcedefinitions"),
 			allow(read, "apps.karmada.io", "workloadrebalancers"),
 			allow(read, "autoscaling.x-k8s.io", "provisioningrequests"),
 			allow(read, "cluster.karmada.io", "clusters"),
 			allow(read, "config.karmada.io", "resourceinterpretercustomizations"),
 			allow(read, "flotilla.dev", "withdrawals"),
-			allow(read, "kubeflow.org", "pytorchjobs", "tfjobs"),
 			allow(read, "kueue.x-k8s.io", "admissionchecks", "clusterqueues", "localqueues", "provisioningrequestconfigs",
 				"resourceflavors", "workloadpriorityclasses", "workloads"),
 			allow(read, "policy.karmada.io", "clusteroverridepolicies", "clusterpropagationpolicies", "clustertaintpolicies",
 				"federatedresourcequotas", "overridepolicies", "propagationpolicies"),
 			allow(read, "work.karmada.io", "clusterresourcebindings", "resourcebindings"),
 		),
-		part("flotilla:aggregate-to-namespace-owner", NamespaceOwnerLabel,
-			allow(write, "kubeflow.org", "pytorchjobs", "tfjobs"),
+		part("flotilla:aggregate-to-namespace-owner", NamespaceOwnerLabel, write,
 			// Without create, admission lets an update change only spec.active.
 			allow([]string{"update", "patch", "delete", "deletecollection"}, "kueue.x-k8s.io", "workloads"),
 			allow(write, "policy.karmada.io", "overridepolicies", "propagationpolicies"),
@@ -84,7 +87,18 @@ func whole(name string, labels ...string) *rbacv1.ClusterRole {
 	return role
 }
 
-func part(name, label string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
+// part returns a role that is aggregated by a label. It has some rules, and these verbs on the registered kinds.
+func part(name, label string, verbs []string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
+	resources := map[string][]string{}
+	for _, kind := range interpreter.Kinds() {
+		if kind.Resource != "" {
+			resources[kind.Group] = append(resources[kind.Group], kind.Resource)
+		}
+	}
+	for group, names := range resources {
+		rules = append(rules, allow(verbs, group, names...))
+	}
+	slices.SortStableFunc(rules, func(a, b rbacv1.PolicyRule) int { return cmp.Compare(a.APIGroups[0], b.APIGroups[0]) })
 	role := named(name)
 	role.Labels[label], role.Rules = "true", rules
 	return role

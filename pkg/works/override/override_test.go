@@ -16,6 +16,8 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
+const podContainers = "/spec/template/spec/containers"
+
 const (
 	digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 	web    = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop, labels: {a: "1"}},

@@ -11,24 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
 )
 
 const (
 	labelsPath      = "/metadata/labels"
 	annotationsPath = "/metadata/annotations"
-	podContainers   = "/spec/template/spec/containers"
 )
-
-// containerLists holds the kinds whose containers the image, command and args overriders find by themselves.
-var containerLists = map[schema.GroupKind]string{
-	{Kind: "Pod"}:                        "/spec/containers",
-	{Group: "apps", Kind: "DaemonSet"}:   podContainers,
-	{Group: "apps", Kind: "Deployment"}:  podContainers,
-	{Group: "apps", Kind: "ReplicaSet"}:  podContainers,
-	{Group: "apps", Kind: "StatefulSet"}: podContainers,
-	{Group: "batch", Kind: "Job"}:        podContainers,
-}
 
 // draft is a manifest while a rule changes it.
 type draft struct {
@@ -124,19 +114,23 @@ func (d *draft) rewrite(path string, change func(string) (string, error)) error 
 
 // containers visits the regular containers, each with the pointer to it.
 func (d *draft) containers(visit func(path string, container map[string]any) error) error {
-	path, known := containerLists[d.kind()]
-	if !known {
+	kind := interpreter.Lookup(d.kind())
+	if kind.PodSets == nil || kind.SkipContainerOverrides {
 		return nil
 	}
-	value, _ := get(d.content, path)
-	items, _ := value.([]any)
-	if err := d.left.spend(entryCost * len(items)); err != nil {
-		return err
-	}
-	for i, item := range items {
-		container, _ := item.(map[string]any)
-		if err := visit(fmt.Sprintf("%s/%d", path, i), container); err != nil {
+	for _, set := range kind.PodSets(d.content) {
+		path := ""
+		for _, key := range slices.Concat(set.Template, []string{"spec", "containers"}) {
+			path += "/" + escape.Replace(key)
+		}
+		items := interpreter.Fields(d.content).Child(set.Template...).List("spec", "containers")
+		if err := d.left.spend(entryCost * len(items)); err != nil {
 			return err
+		}
+		for i, item := range items {
+			if err := visit(fmt.Sprintf("%s/%d", path, i), interpreter.AsFields(item)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

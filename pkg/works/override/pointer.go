@@ -20,6 +20,7 @@ import (
 
 var (
 	badEscape = regexp.MustCompile(`~([^01]|$)`)
+	escape    = strings.NewReplacer("~", "~0", "/", "~1")
 	unescape  = strings.NewReplacer("~1", "/", "~0", "~")
 )
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -72,7 +73,7 @@ func (r *reconciler) decide(ctx context.Context, key object.Key, jobsFrom, workl
 	job.SetGroupVersionKind(r.kinds[key.GroupKind()])
 	if err := jobsFrom.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, job); err == nil {
 		p.job = jobs.Of(job)
-	} else if !apierrors.IsNotFound(err) {
+	} else if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
 	if err := workloadsFrom.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: p.workloadName()}, p.w); apierrors.IsNotFound(err) {

@@ -1,35 +1,57 @@
-package interpreter
+package training
 
 import (
 	"strings"
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-var trainingRules = Layered(func(status map[string]any) (map[string]any, error) {
-	if status == nil {
-		return map[string]any{}, nil
-	}
-	return status, nil
-}, Training(tfJobKind))
+var tfJob = TFJob.GroupVersionKind().GroupKind()
 
-func TestTrainingSpec(t *testing.T) {
-	job := object(t, "TFJob", `spec: {runPolicy: {ttlSecondsAfterFinished: 3, backoffLimit: 2}, tfReplicaSpecs: {
+var rules = func() interpreter.Rules {
+	interpreter.Register(Registrations()...)
+	stored := func(status map[string]any) (map[string]any, error) {
+		return interpreter.Fields(status).FilledFrom(nil), nil
+	}
+	return interpreter.Layered(stored, interpreter.Lookup(tfJob).Rules)
+}()
+
+// tfJobWith returns a TFJob, given the inside of a YAML flow mapping.
+func tfJobWith(body string) *unstructured.Unstructured {
+	job := &unstructured.Unstructured{}
+	must(0, yaml.Unmarshal([]byte("{"+body+"}"), &job.Object))
+	job.SetGroupVersionKind(TFJob.GroupVersionKind())
+	return job
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestTheRulesReadEveryReplicaType(t *testing.T) {
+	job := tfJobWith(`spec: {runPolicy: {ttlSecondsAfterFinished: 3, backoffLimit: 2}, tfReplicaSpecs: {
 		Worker: {replicas: 4, template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 2}}}], volumes: [{secret: {secretName: key}}]}}},
 		PS: {template: {spec: {volumes: [{secret: {secretName: key}}, {persistentVolumeClaim: {claimName: data}}]}}}}}`)
 
-	workload := must(trainingRules.WorkloadOf(job))
+	workload := must(rules.WorkloadOf(job))
 	expectEqual(t, "whole, finished", [2]bool{true, false}, [2]bool{workload.Whole, workload.Finished})
 	ps, worker := workload.Components[0], workload.Components[1]
 	expectEqual(t, "components", []any{"ps", int32(1), "worker", int32(4), "2"},
 		[]any{ps.Name, ps.Replicas, worker.Name, worker.Replicas, worker.ReplicaRequirements.ResourceRequest.Name("nvidia.com/gpu", "").String()})
-	expectEqual(t, "dependencies", []Dependency{
+	expectEqual(t, "dependencies", []interpreter.Dependency{
 		{APIVersion: "v1", Kind: "PersistentVolumeClaim", Name: "data"}, {APIVersion: "v1", Kind: "Secret", Name: "key"},
-	}, must(trainingRules.Dependencies(job)))
-	expectEqual(t, "runPolicy", fields(parse(t, "backoffLimit: 2")), fields(trainingRules.Strip(job).Object).child("spec", "runPolicy"))
-	expectEqual(t, "runPolicy under another's CRD", fields(job.Object).child("spec"), fields(BuiltIn.Strip(job).Object).child("spec"))
+	}, must(rules.Dependencies(job)))
+	expectEqual(t, "runPolicy", interpreter.Fields{"backoffLimit": int64(2)}, interpreter.Fields(rules.Strip(job).Object).Child("spec", "runPolicy"))
+	expectEqual(t, "runPolicy under another's CRD", interpreter.Fields(job.Object).Child("spec"), interpreter.Fields(interpreter.BuiltIn.Strip(job).Object).Child("spec"))
 }
 
 // trainingCopy takes conditions such as "Running" and "!Running".
@@ -45,7 +67,7 @@ func trainingCopy(conditions string) string {
 	return "status: {replicaStatuses: {Worker: {active: 1}}, conditions: [" + strings.Join(items, ", ") + "]}"
 }
 
-func TestTrainingHealth(t *testing.T) {
+func TestHealthAndEndOfACopy(t *testing.T) {
 	for conditions, want := range map[string]struct {
 		health   workv1alpha1.Health
 		finished bool
@@ -57,15 +79,15 @@ func TestTrainingHealth(t *testing.T) {
 		"Created !Running Succeeded": {workv1alpha1.Healthy, true},
 		"Created !Running Failed":    {workv1alpha1.Unhealthy, true},
 	} {
-		status, health, err := trainingRules.Reflect(object(t, "TFJob", trainingCopy(conditions)))
-		if finished := ProgressOf(tfJobKind, status).Finished; err != nil || health != want.health || finished != want.finished {
+		status, health, err := rules.Reflect(tfJobWith(trainingCopy(conditions)))
+		if finished := interpreter.ProgressOf(tfJob, status).Finished; err != nil || health != want.health || finished != want.finished {
 			t.Errorf("%q: %s, finished %t, %v; want %v", conditions, health, finished, err, want)
 		}
 	}
 }
 
-func TestTrainingStatusThroughALife(t *testing.T) {
-	job := object(t, "TFJob", "spec: {}")
+func TestTheTemplateMirrorsItsCopyThroughALife(t *testing.T) {
+	job := tfJobWith("spec: {}")
 	for i, step := range []struct {
 		name       string
 		suspend    bool
@@ -81,17 +103,18 @@ func TestTrainingStatusThroughALife(t *testing.T) {
 		{name: "done", copy: "Created !Running Succeeded", want: "!Suspended Created !Running Succeeded", active: 1},
 		{name: "an end is final", copy: "Created Running", want: "!Suspended Created !Running Succeeded", active: 1},
 	} {
-		job = fields(job.Object).with(step.suspend, "spec", "runPolicy", "suspend").object()
-		fleet := Fleet{Now: noon.Add(time.Duration(i) * time.Minute)}
+		job.Object = interpreter.Fields(job.Object).With(step.suspend, "spec", "runPolicy", "suspend")
+		fleet := interpreter.Fleet{Now: epoch.Add(time.Duration(i) * time.Minute)}
 		if step.copy != "" {
-			fleet.Members = members(t, "TFJob", trainingCopy(step.copy))
+			item, _, err := rules.Reflect(tfJobWith(trainingCopy(step.copy)))
+			fleet.Members = []interpreter.Member{{Cluster: "m1", Status: must(item, err), Applied: true}}
 		}
-		status, _, err := trainingRules.Aggregate(job, fleet)
+		status, _, err := rules.Aggregate(job, fleet)
 		if err != nil {
 			t.Fatalf("%s: %v", step.name, err)
 		}
-		job = fields(job.Object).with(status, "status").object()
-		typed := must(trainingStatus(job.Object))
+		job.Object = interpreter.Fields(job.Object).With(status, "status")
+		typed := must(Read(job)).Status
 		var got []string
 		for _, c := range typed.Conditions {
 			got = append(got, map[bool]string{false: "!"}[c.Status == "True"]+string(c.Type))
@@ -100,4 +123,9 @@ func TestTrainingStatusThroughALife(t *testing.T) {
 		expectEqual(t, step.name+": active", step.active, typed.ReplicaStatuses["Worker"].Active)
 		expectEqual(t, step.name+": has a completion time", strings.HasSuffix(step.want, "Succeeded"), typed.CompletionTime != nil)
 	}
+}
+
+func expectEqual(t *testing.T, what string, want, got any) {
+	t.Helper()
+	same(t, what, got, want)
 }

@@ -18,7 +18,7 @@ const (
 
 func TestEndOfACopy(t *testing.T) {
 	reporting := func(status map[string]any, err error) Layer {
-		return Layer{Status: func(*unstructured.Unstructured) (map[string]any, error) { return status, err }}
+		return Layer{Status: func(Fields) (Fields, error) { return status, err }}
 	}
 	const finishes, failsOver, runs = "finished", "finished, unless it fails over", "unfinished"
 	for _, test := range []struct {
@@ -65,7 +65,7 @@ func TestEndOfACopy(t *testing.T) {
 	} {
 		observed := &unstructured.Unstructured{Object: parse(t, test.body)}
 		kind, got := observed.GroupVersionKind().GroupKind(), runs
-		item, _, _ := Layered(nil, test.layer, Bundled(kind)).Reflect(observed)
+		item, _, _ := Layered(nil, test.layer, Lookup(kind).Rules).Reflect(observed)
 		if MayFailOver(kind, item) {
 			got = failsOver
 		} else if ProgressOf(kind, item).Finished {
@@ -74,8 +74,8 @@ func TestEndOfACopy(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%.200s: %s, want %s", test.body, got, test.want)
 		}
-		if _, shown := must(mirroring()(observed, Fleet{Members: []Member{{Status: item}}}))[EndingStamp]; shown {
-			t.Errorf("%.200s: the stamp would reach the template", test.body)
+		if _, shown := must(LeastAdvancedStatus()(observed.Object, Fleet{Members: []Member{{Status: item}}}))[OutcomeKey]; shown {
+			t.Errorf("%.200s: the outcome would reach the template", test.body)
 		}
 	}
 }

@@ -1,0 +1,21 @@
+// Package kinds says what an object is. Importing it registers the kinds of other projects that Flotilla supports.
+//
+// To add a kind, declare an interpreter.Kind in a package of its own, and add one line below. Its rules, dependencies,
+// overrides, queueing, admission and roles all follow from that value. A kind that is not registered is still
+// propagated, by what its CRD and its customizations say.
+package kinds
+
+import (
+	"github.com/flotilla-federation/flotilla/pkg/kinds/flink"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/provisioningrequest"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/volcano"
+)
+
+func init() {
+	interpreter.Register(flink.Kind)
+	interpreter.Register(provisioningrequest.Kind)
+	interpreter.Register(training.Registrations()...)
+	interpreter.Register(volcano.Kind)
+}
