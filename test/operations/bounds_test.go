@@ -95,7 +95,7 @@ var _ = Describe("A hub under a cap on memory and time", func() {
 			}
 		}
 		expectOthersServed("beside-large-overrides")
-		awaitHeldCopy(override.NoRoom)
+		awaitHeldCopy(override.OverMemoryLimit)
 		Expect(hub.Running()).To(BeTrue())
 	})
 })

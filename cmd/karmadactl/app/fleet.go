@@ -21,8 +21,8 @@ import (
 // hubName stands for the hub among the members, none of which can have a capital in its name.
 const hubName = "Karmada"
 
-// fleetWidth is how many servers are asked at once.
-const fleetWidth = 32
+// maxConcurrentClusters is how many servers are asked at once.
+const maxConcurrentClusters = 32
 
 // target is one of the servers that a verb asks.
 type target struct {
@@ -30,7 +30,7 @@ type target struct {
 	factory cmdutil.Factory
 }
 
-// targets returns the named members, or all that the hub has a way to, after the hub if that is wanted.
+// targets returns the named members, or all that the hub can reach, after the hub if that is wanted.
 func (h *hub) targets(cmd *cobra.Command, names []string, withHub bool) ([]target, error) {
 	if len(names) == 0 {
 		hub, err := h.clusters()
@@ -79,11 +79,11 @@ type reply[T any] struct {
 	reached bool
 }
 
-// ask puts a question to all targets at once, and returns the replies in their order.
+// ask sends a request to all targets at once, and returns the replies in their order.
 func ask[T any](ctx context.Context, targets []target, question func(target) (T, error)) []reply[T] {
 	replies := make([]reply[T], len(targets))
 	var group errgroup.Group
-	group.SetLimit(fleetWidth)
+	group.SetLimit(maxConcurrentClusters)
 	for i, t := range targets {
 		group.Go(func() error {
 			r := &replies[i]
@@ -98,16 +98,16 @@ func ask[T any](ctx context.Context, targets []target, question func(target) (T,
 	return replies
 }
 
-// judge returns a warning for each failure of a cluster, and the errors that all those which answered agree on, such
+// classifyErrors returns a warning for each failure of a cluster, and the errors that all those which answered agree on, such
 // as a mistyped kind. That only some clusters lack an object or a kind is neither.
-func judge[T any](replies []reply[T]) (warnings []string, common []error) {
+func classifyErrors[T any](replies []reply[T]) (warnings []string, common []error) {
 	reached, count := 0, map[string]int{}
 	causes := make([][]error, len(replies))
 	for i, r := range replies {
 		if r.err != nil {
 			causes[i] = utilerrors.Flatten(utilerrors.NewAggregate([]error{r.err})).Errors()
 		}
-		// A cluster that fails outright has no say in what is absent.
+		// A cluster that fails outright does not count towards what is absent.
 		if r.reached && (r.err == nil || slices.ContainsFunc(causes[i], isAbsence)) {
 			reached++
 		}
@@ -139,8 +139,8 @@ func isAbsence(err error) bool {
 }
 
 // verdict prints the warnings, and returns what to exit with.
-func verdict[T any](cmd *cobra.Command, replies []reply[T]) error {
-	warnings, common := judge(replies)
+func exitStatus[T any](cmd *cobra.Command, replies []reply[T]) error {
+	warnings, common := classifyErrors(replies)
 	for _, warning := range warnings {
 		cmd.PrintErrln("Warning:", warning)
 	}

@@ -11,7 +11,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 )
 
-func TestJudge(t *testing.T) {
+func TestErrorsOfSeveralClustersAreClassified(t *testing.T) {
 	lacking := func(names ...string) reply[int] {
 		var errs []error
 		for _, name := range names {
@@ -34,7 +34,7 @@ func TestJudge(t *testing.T) {
 		for i := range tc.replies {
 			tc.replies[i].cluster = fmt.Sprint("c", i)
 		}
-		if got := fmt.Sprint(judge(tc.replies)); got != tc.want {
+		if got := fmt.Sprint(classifyErrors(tc.replies)); got != tc.want {
 			t.Errorf("got %s, want %s", got, tc.want)
 		}
 	}

@@ -114,7 +114,7 @@ func (g *fleetGet) run(targets []target) error {
 	if err := show(replies); err != nil {
 		return err
 	}
-	return verdict(g.cmd, replies)
+	return exitStatus(g.cmd, replies)
 }
 
 // found is one cluster's objects, or pages of tables.

@@ -66,7 +66,7 @@ The exit code is 0 if nothing would change, 1 if something would, 2 for an error
 				exitPlan(exitFailure, err)
 				return
 			}
-			exitPlan(o.verdict(status))
+			exitPlan(o.exitStatus(status))
 		},
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
@@ -143,8 +143,8 @@ func (o *planOptions) run(ctx context.Context, args []string) (*reviewv1alpha1.P
 	return &answer.Status, printPlan(o.Out, &answer.Status)
 }
 
-// verdict returns the exit code. A guard does not pass what it cannot see, or what depends on timing.
-func (o *planOptions) verdict(status *reviewv1alpha1.PlanStatus) (int, error) {
+// exitStatus returns the exit code. A guard does not pass what it cannot see, or what depends on timing.
+func (o *planOptions) exitStatus(status *reviewv1alpha1.PlanStatus) (int, error) {
 	deletions := status.Summary.Delete + status.Summary.AtRisk + status.Hidden.Deletions
 	switch {
 	case o.failOnDelete && deletions > 0:

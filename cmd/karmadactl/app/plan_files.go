@@ -71,7 +71,7 @@ func (o *planOptions) deletions() ([]reviewv1alpha1.PlanReference, error) {
 	var named []reviewv1alpha1.PlanReference
 	for _, info := range infos {
 		obj := info.Object.(*unstructured.Unstructured)
-		// The hub tells of a kind that it does not serve.
+		// The hub reports a kind that it does not serve.
 		if _, err := r.locate(obj); err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s: %w", info.Source, err)
 		}

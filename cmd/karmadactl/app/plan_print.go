@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxPlanColumns is how many clusters get a column each. Beyond that, clusters that fare alike share a line.
+	// maxPlanColumns is how many clusters get a column each. Beyond that, clusters with the same change share a line.
 	maxPlanColumns = 6
 	// maxPlanGroups is how many such lines an object gets.
 	maxPlanGroups = 8
@@ -67,7 +67,7 @@ func planTable(objects []reviewv1alpha1.PlannedObject) string {
 			name = []string{"", ""}
 		}
 	}
-	// A buffer takes every write.
+	// Writing to a buffer cannot fail.
 	_ = table.Flush()
 	return text.String()
 }

@@ -184,13 +184,13 @@ func pruneListing(copies []prune.Copy) string {
 	var notes []string
 	for _, c := range copies {
 		name := strings.ToLower(c.Key.GroupKind().String()) + "/" + c.Key.Name
-		// A member has a part in the reason, and must not be able to forge a row.
+		// The reason quotes the member, which must not be able to forge a row.
 		row(c.Key.Namespace, name, c.Cluster, string(c.State), c.Cause, strings.Join(strings.Fields(c.Reason), " "))
 		for _, note := range c.Notes {
 			notes = append(notes, fmt.Sprintf("  %s on %s %s\n", c.Key, c.Cluster, note))
 		}
 	}
-	// A builder takes every write.
+	// Writing to a builder cannot fail.
 	_ = table.Flush()
 	if len(notes) > 0 {
 		text.WriteString("\nIf it is pruned:\n" + strings.Join(notes, ""))

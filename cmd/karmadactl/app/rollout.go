@@ -153,7 +153,7 @@ func (s *staged) follow(ctx context.Context, name string, done func(*binding.Bin
 			return s.bindings.Watch(ctx, options)
 		},
 	}
-	// The informer would retry a refusal for ever.
+	// The informer would retry a rejection for ever.
 	if _, err := source.ListWithContext(ctx, metav1.ListOptions{}); err != nil {
 		return err
 	}

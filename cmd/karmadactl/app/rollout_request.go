@@ -68,7 +68,7 @@ func newRolloutRequest(hub *hub, verb rollout.Verb, outcome, short string) *cobr
 	return cmd
 }
 
-// completeRequest ties a request to the rollout as it stands, and refuses what the hub would.
+// completeRequest ties a request to the rollout as it stands, and rejects what the hub would.
 func completeRequest(request rollout.Request, state *rollout.State) (rollout.Request, error) {
 	request.Revision = cmp.Or(request.Revision, rollout.Latest(state).Number)
 	if request.ID = rand.String(6); request.Verb == rollout.Approve {

@@ -64,7 +64,7 @@ func newRolloutStatus(hub *hub) *cobra.Command {
 				return nil
 			}
 			cmd.Print(s.headline(b))
-			return errors.Join(printStages(cmd.OutOrStdout(), b), s.verdict(b, revision))
+			return errors.Join(printStages(cmd.OutOrStdout(), b), s.exitStatus(b, revision))
 		},
 	}
 	cmd.Flags().BoolVarP(&live, "watch", "w", true, "Wait for the rollout to end. With false, print its stages once.")
@@ -95,7 +95,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		} else if accepted {
 			text = s.headline(b)
 		}
-		if accepted && !binding.StatusCurrent(b) && s.verdict(b, revision) == nil {
+		if accepted && !binding.StatusCurrent(b) && s.exitStatus(b, revision) == nil {
 			// The counts for this step follow within seconds.
 			return false, nil
 		}
@@ -109,7 +109,7 @@ func (s *staged) await(ctx context.Context, out io.Writer, revision int64) error
 		}
 		state := b.Spec.Rollout
 		return state.Phase == workv1alpha2.RolloutComplete && len(b.Spec.Clusters) > 0 &&
-			healthyIn(b).Insert(state.Failed...).IsSuperset(binding.ActiveClusters(b)), s.verdict(b, revision)
+			healthyIn(b).Insert(state.Failed...).IsSuperset(binding.ActiveClusters(b)), s.exitStatus(b, revision)
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -125,8 +125,8 @@ func (s *staged) pending(b *binding.Binding) string {
 	return s.name + ": waiting for the hub to accept the change.\n"
 }
 
-// verdict returns the error with which status ends, if it is to.
-func (s *staged) verdict(b *binding.Binding, revision int64) error {
+// exitStatus returns the error with which status ends, if it is to.
+func (s *staged) exitStatus(b *binding.Binding, revision int64) error {
 	switch latest := rollout.Latest(b.Spec.Rollout).Number; {
 	case revision != 0 && revision != latest:
 		return fmt.Errorf("%s is at revision %d, not %d", s.name, latest, revision)

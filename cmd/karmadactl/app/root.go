@@ -1,4 +1,3 @@
-// Package app is the command-line client of a hub.
 package app
 
 import (

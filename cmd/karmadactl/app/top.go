@@ -67,7 +67,7 @@ func acrossMembers(hub *hub, cmd *cobra.Command, run func(factory cmdutil.Factor
 			}
 		}
 		cmdutil.CheckErr(out.Flush())
-		cmdutil.CheckErr(verdict(cmd, replies))
+		cmdutil.CheckErr(exitStatus(cmd, replies))
 	}
 }
 

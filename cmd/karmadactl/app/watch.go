@@ -25,7 +25,7 @@ const rewatchDelay = time.Second
 func (g *fleetGet) watch(targets []target) error {
 	replies := ask(g.cmd.Context(), targets, func(t target) (found, error) { return g.read(g.request(t).SingleResourceType().Do()) })
 	watched := slices.DeleteFunc(slices.Clone(replies), func(r reply[found]) bool { return r.err != nil || len(r.value.infos) == 0 })
-	outcome := verdict(g.cmd, replies)
+	outcome := exitStatus(g.cmd, replies)
 	if len(watched) == 0 {
 		return outcome
 	}

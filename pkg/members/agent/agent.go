@@ -1,5 +1,3 @@
-// Package agent makes one member cluster match its Works, and reports on them. It knows the hub only as a Source,
-// so it runs the same inside the hub and inside the member.
 package agent
 
 import (
@@ -47,7 +45,7 @@ type Source interface {
 type Kinds interface {
 	// Rules returns the same value for a kind until they change.
 	Rules(schema.GroupVersionKind) interpreter.Rules
-	// Subscribe calls changed whenever a kind's rules have changed, or all of its Works need another look.
+	// Subscribe calls changed whenever a kind's rules have changed, or all of its Works need another sync.
 	Subscribe(changed func(schema.GroupKind)) (cancel func())
 }
 
@@ -70,7 +68,7 @@ type Options struct {
 	// before a copy is deleted or released.
 	StillDue func(ctx context.Context, work *workv1alpha1.Work) error
 	// Unnamed tells the hub of a copy of its own that no Work names. It returns whether the hub remembers that copy,
-	// and will see to it.
+	// and will withdraw or release it.
 	Unnamed func(ctx context.Context, found leftover.Copy) (known bool, err error)
 }
 
@@ -81,21 +79,21 @@ func Without(obj *unstructured.Unstructured, path []string) *unstructured.Unstru
 
 type agent struct {
 	Options
-	client  *remote.Client
-	watches *remote.Watches
-	queue   queue
-	backoff workqueue.TypedRateLimiter[object.Key]
-	waiting *waitingRoom
-	unknown unknownFields
-	strays  strays
-	metrics clusterMetrics
+	client         *remote.Client
+	watches        *remote.Watches
+	queue          queue
+	backoff        workqueue.TypedRateLimiter[object.Key]
+	waiting        *prerequisitePoller
+	unknown        unknownFields
+	unnamedTracker unnamedTracker
+	metrics        clusterMetrics
 
 	order       *order
-	data        survey[dataIndex]
-	leavingPods survey[[]time.Time]
+	data        namespaceCache[dataIndex]
+	leavingPods namespaceCache[[]time.Time]
 
-	mu       sync.Mutex
-	memories map[object.Key]*memory
+	mu     sync.Mutex
+	states map[object.Key]*objectState
 }
 
 // Run keeps the member in step with the Source until ctx ends. It fails only for unusable options.
@@ -109,20 +107,20 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithValues("cluster", opts.Cluster))
 	a := &agent{
-		Options:  opts,
-		client:   client,
-		queue:    newQueue(),
-		backoff:  workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](firstRetry, lastRetry),
-		metrics:  metricsFor(opts.Cluster),
-		strays:   strays{broken: make(chan struct{}, 1)},
-		memories: map[object.Key]*memory{},
+		Options:        opts,
+		client:         client,
+		queue:          newQueue(),
+		backoff:        workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](firstRetry, lastRetry),
+		metrics:        metricsFor(opts.Cluster),
+		unnamedTracker: unnamedTracker{broken: make(chan struct{}, 1)},
+		states:         map[object.Key]*objectState{},
 	}
 	defer a.metrics.stop()
-	a.order, a.data, a.leavingPods = newOrder(time.Now()), newSurvey(a.indexData), newSurvey(a.listLeavingPods)
-	a.waiting = newWaitingRoom(client, a.queue.later)
+	a.order, a.data, a.leavingPods = newOrder(time.Now()), newNamespaceCache(a.indexData), newNamespaceCache(a.listLeavingPods)
+	a.waiting = newPrerequisitePoller(client, a.queue.later)
 	a.watches = &remote.Watches{
 		Client: client, Selector: flotillav1alpha1.HubLabel + "=" + opts.HubID,
-		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind, Broken: a.strays.watchBroken,
+		Manifest: a.manifest, Changed: a.copyChanged, Listed: a.queue.later, KindChanged: a.enqueueKind, Broken: a.unnamedTracker.watchBroken,
 	}
 
 	defer opts.Source.Subscribe(a.workChanged)()
@@ -169,7 +167,7 @@ func (a *agent) workChanged(key object.Key) {
 func (a *agent) copyChanged(key object.Key) {
 	a.queue.Add(key)
 	if key.IsNamespace() || key.GroupKind() == crdKind {
-		a.waiting.lookSoon()
+		a.waiting.pollSoon()
 	}
 }
 

@@ -138,7 +138,7 @@ func (a *agent) orphanData(ctx context.Context, remote remote.Object, observed *
 	}
 	a.data.recent.Delete(observed.GetNamespace())
 	if len(owned) > 0 || observed.GetDeletionTimestamp() == nil {
-		// The next pass sees whether a controller that was behind has taken any back.
+		// The next sync sees whether a controller that was behind has taken any back.
 		return fmt.Errorf("%w for the data of its copy to be orphaned", errWaiting)
 	}
 	// The pods must be gone before the claims are used again.

@@ -15,11 +15,11 @@ const (
 	write  step = "write it"
 	read   step = "read it from the member and decide again"
 	await  step = "wait until it is gone"
-	refuse step = "refuse, as it is someone else's"
+	reject step = "refuse, as it is someone else's"
 )
 
-// facts are what a decision needs besides the two objects.
-type facts struct {
+// copyState is what a decision needs besides the two objects.
+type copyState struct {
 	// live is set if the copy was just read. The watch misses unstamped objects, and drops managed fields.
 	live bool
 	// ended is set if the copy has run to its end.
@@ -29,7 +29,7 @@ type facts struct {
 }
 
 // decide returns the next step from observed, which is nil if no copy is known, towards desired.
-func decide(desired, observed *unstructured.Unstructured, known facts) step {
+func decide(desired, observed *unstructured.Unstructured, known copyState) step {
 	if observed == nil {
 		switch {
 		case !known.ended:
@@ -41,7 +41,7 @@ func decide(desired, observed *unstructured.Unstructured, known facts) step {
 	}
 	switch {
 	case conflict(desired, observed) != nil:
-		return refuse
+		return reject
 	case observed.GetDeletionTimestamp() != nil:
 		if known.ended {
 			return leave
@@ -96,7 +96,7 @@ func progressOf(rules interpreter.Rules, obj *unstructured.Unstructured) interpr
 	if !interpreter.Ends(kind) {
 		return interpreter.Progress{}
 	}
-	// An end is told even beside an error.
+	// The status shows an end even if Reflect also fails.
 	status, _, _ := rules.Reflect(obj)
 	return interpreter.ProgressOf(kind, status)
 }

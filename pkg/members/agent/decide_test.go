@@ -61,31 +61,31 @@ func TestDecide(t *testing.T) {
 	for _, test := range []struct {
 		name              string
 		desired, observed *unstructured.Unstructured
-		known             facts
+		known             copyState
 		want              step
 	}{
-		{"new", pod(), nil, facts{}, write},
-		{"in step", pod(), pod(failed), facts{}, leave},
-		{"outdated", pod(), pod(outdated), facts{}, write},
-		{"of another template", pod(), pod(otherTemplate), facts{}, write},
-		{"edited", pod(), pod(edited), facts{}, write},
-		{"as admission left it", pod(), pod(edited), facts{fingerprint: mutated}, leave},
-		{"changed since admission", pod(), pod(edited, outdated), facts{fingerprint: mutated}, write},
-		{"unmanaged", pod(), pod(unmanaged), facts{live: true}, refuse},
-		{"unmanaged, to overwrite", pod(overwriting), pod(unmanaged), facts{live: true}, write},
-		{"another hub's", pod(), pod(otherHub, outdated), facts{live: true}, refuse},
-		{"another hub's, to overwrite", pod(overwriting), pod(otherHub), facts{live: true}, write},
-		{"released", pod(), pod(unmanaged, wasReleased), facts{live: true}, refuse},
-		{"a released namespace", pod(namespace), pod(namespace, unmanaged, wasReleased), facts{live: true}, write},
-		{"a released share", pod(share, overwriting), pod(share, unmanaged, wasReleased), facts{live: true}, refuse},
-		{"a share from an earlier joining", pod(share, overwriting), pod(share, otherWork), facts{live: true}, refuse},
-		{"the same share", pod(share), pod(share), facts{}, leave},
-		{"Karmada's", pod(), pod(unhashed), facts{live: true}, write},
-		{"to adopt, from the watch", pod(), pod(unhashed), facts{}, read},
-		{"terminating", pod(), pod(deleting), facts{}, await},
-		{"finished and terminating", pod(), pod(deleting), facts{ended: true}, leave},
-		{"finished and out of sight", pod(), nil, facts{ended: true}, read},
-		{"finished and gone", pod(), nil, facts{ended: true, live: true}, leave},
+		{"new", pod(), nil, copyState{}, write},
+		{"in step", pod(), pod(failed), copyState{}, leave},
+		{"outdated", pod(), pod(outdated), copyState{}, write},
+		{"of another template", pod(), pod(otherTemplate), copyState{}, write},
+		{"edited", pod(), pod(edited), copyState{}, write},
+		{"as admission left it", pod(), pod(edited), copyState{fingerprint: mutated}, leave},
+		{"changed since admission", pod(), pod(edited, outdated), copyState{fingerprint: mutated}, write},
+		{"unmanaged", pod(), pod(unmanaged), copyState{live: true}, reject},
+		{"unmanaged, to overwrite", pod(overwriting), pod(unmanaged), copyState{live: true}, write},
+		{"another hub's", pod(), pod(otherHub, outdated), copyState{live: true}, reject},
+		{"another hub's, to overwrite", pod(overwriting), pod(otherHub), copyState{live: true}, write},
+		{"released", pod(), pod(unmanaged, wasReleased), copyState{live: true}, reject},
+		{"a released namespace", pod(namespace), pod(namespace, unmanaged, wasReleased), copyState{live: true}, write},
+		{"a released share", pod(share, overwriting), pod(share, unmanaged, wasReleased), copyState{live: true}, reject},
+		{"a share from an earlier joining", pod(share, overwriting), pod(share, otherWork), copyState{live: true}, reject},
+		{"the same share", pod(share), pod(share), copyState{}, leave},
+		{"Karmada's", pod(), pod(unhashed), copyState{live: true}, write},
+		{"to adopt, from the watch", pod(), pod(unhashed), copyState{}, read},
+		{"terminating", pod(), pod(deleting), copyState{}, await},
+		{"finished and terminating", pod(), pod(deleting), copyState{ended: true}, leave},
+		{"finished and out of sight", pod(), nil, copyState{ended: true}, read},
+		{"finished and gone", pod(), nil, copyState{ended: true, live: true}, leave},
 	} {
 		if got := decide(test.desired, test.observed, test.known); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)

@@ -20,12 +20,12 @@ import (
 )
 
 const (
-	// watchPatience is how long a watch may lag behind a write before the member is asked directly.
-	watchPatience = 15 * time.Second
+	// watchTimeout is how long a watch may lag behind a write before the member is asked directly.
+	watchTimeout = 15 * time.Second
 	// A copy that keeps being changed is repaired repairBurst times at once, then once in each repairInterval.
 	repairBurst    = 5
 	repairInterval = 10 * time.Second
-	// maxRounds bounds the conflicts and refused fields of one pass.
+	// maxRounds bounds the conflicts and rejected fields of one sync.
 	maxRounds = 10
 )
 
@@ -36,42 +36,42 @@ var (
 	errContested = fmt.Errorf("something on the member keeps changing or deleting the copy; it is restored every %s", repairInterval)
 )
 
-// delivery is one pass over a Work that is not terminating.
+// delivery is one sync of a Work that is not terminating.
 type delivery struct {
 	*agent
 	key    object.Key
 	work   *workv1alpha1.Work
-	mem    *memory
+	state  *objectState
 	copies *remote.Copies
 	remote remote.Object
 
-	// observed is the member's object, or nil. live is set once it comes from a request of this pass.
+	// observed is the member's object, or nil. live is set once it comes from a request of this sync.
 	observed *unstructured.Unstructured
 	live     bool
 	again    time.Duration
 }
 
-func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.Work, rendered *unstructured.Unstructured, mem *memory) outcome {
+func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.Work, rendered *unstructured.Unstructured, state *objectState) outcome {
 	resource, err := a.client.Find(ctx, rendered.GroupVersionKind())
 	if errors.Is(err, remote.ErrNotServed) {
 		return outcome{err: err, needs: prerequisite{kind: rendered.GroupVersionKind()}}
 	} else if err != nil {
-		return outcome{err: err, blind: true}
+		return outcome{err: err, unobserved: true}
 	}
 	copies, err := a.watches.Of(ctx, resource)
 	if err != nil {
-		return outcome{err: err, blind: true}
+		return outcome{err: err, unobserved: true}
 	}
 
-	if rules := a.Kinds.Rules(rendered.GroupVersionKind()); rules != mem.rules {
+	if rules := a.Kinds.Rules(rendered.GroupVersionKind()); rules != state.rules {
 		// Other rules may keep other fields, so the last write says nothing of the next.
-		mem.rules, mem.fingerprint, mem.refusal = rules, "", nil
+		state.rules, state.fingerprint, state.rejection = rules, "", nil
 	}
 	known := copies.Get(key)
-	d := &delivery{agent: a, key: key, work: work, mem: mem, copies: copies, remote: a.client.Object(resource, key), observed: known.Current}
-	if known.Current == nil && mem.unwatched || !known.AheadSince.IsZero() && time.Since(known.AheadSince) >= watchPatience {
+	d := &delivery{agent: a, key: key, work: work, state: state, copies: copies, remote: a.client.Object(resource, key), observed: known.Current}
+	if known.Current == nil && state.unwatched || !known.AheadSince.IsZero() && time.Since(known.AheadSince) >= watchTimeout {
 		if err := d.read(ctx); err != nil {
-			return outcome{err: err, blind: true}
+			return outcome{err: err, unobserved: true}
 		}
 	}
 	if d.observed == nil && !held(work) {
@@ -86,22 +86,22 @@ func (a *agent) deliver(ctx context.Context, key object.Key, work *workv1alpha1.
 		// A deletion cannot be called off.
 		err = a.orphanData(ctx, d.remote, d.observed)
 	case !held(work):
-		if err = d.converge(ctx, rendered); err == nil && mem.orphanedData {
+		if err = d.converge(ctx, rendered); err == nil && state.orphanedData {
 			// A stale label is no reason to report the copy as failed. Its next change brings another try.
-			mem.orphanedData = a.unlabelData(ctx, key.Namespace, manifest.TemplateUID(rendered)) != nil
+			state.orphanedData = a.unlabelData(ctx, key.Namespace, manifest.TemplateUID(rendered)) != nil
 		}
 	}
 
 	known = copies.Get(key)
 	result := outcome{
-		err: err, resource: resource, rules: mem.rules, again: d.again,
-		seen: d.observed, observed: reportable(mem.rules, rendered, d.observed, known.Undeleted),
+		err: err, resource: resource, rules: state.rules, again: d.again,
+		seen: d.observed, observed: reportable(state.rules, rendered, d.observed, known.Undeleted),
 	}
 	if d.observed == nil && result.observed == nil && !interpreter.LongRunning(rendered) {
-		result.standIn = standIn(work, resource, key, err)
+		result.lastReport = lastReport(work, resource, key, err)
 	}
-	if err == nil && (mem.unwatched || !known.AheadSince.IsZero()) {
-		result.again = watchPatience
+	if err == nil && (state.unwatched || !known.AheadSince.IsZero()) {
+		result.again = watchTimeout
 	}
 	if remote.LacksNamespace(err) {
 		result.needs = prerequisite{namespace: key.Namespace}
@@ -119,19 +119,19 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 		if err := d.dropUnknownDefaults(ctx); err != nil {
 			return err
 		}
-		desired := d.mem.desired
+		desired := d.state.desired
 		if d.observed != nil {
 			var failure error
-			if desired, failure = d.mem.rules.Retain(desired, d.observed); failure != nil {
+			if desired, failure = d.state.rules.Retain(desired, d.observed); failure != nil {
 				return failure
 			}
 		}
-		ended, doubt := d.ended(rendered)
+		ended, uncertain := d.ended(rendered)
 
-		switch decide(desired, d.observed, facts{live: d.live, ended: ended, fingerprint: d.mem.fingerprint}) {
+		switch decide(desired, d.observed, copyState{live: d.live, ended: ended, fingerprint: d.state.fingerprint}) {
 		case leave:
-			return doubt
-		case refuse:
+			return uncertain
+		case reject:
 			return conflict(desired, d.observed)
 		case await:
 			return fmt.Errorf("%w for the member to finish deleting its copy, to create it again", errWaiting)
@@ -155,7 +155,7 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 			raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || d.observed != nil && apierrors.IsNotFound(err)
 			if !raced {
 				if !remote.LacksNamespace(err) && !apierrors.IsNotFound(err) {
-					d.mem.refusal, d.mem.refusedFor = err, uidOf(d.observed)
+					d.state.rejection, d.state.rejectedFor = err, uidOf(d.observed)
 				}
 				return err
 			}
@@ -167,32 +167,32 @@ func (d *delivery) converge(ctx context.Context, rendered *unstructured.Unstruct
 	return err
 }
 
-// remember hashes a manifest once, and starts afresh if its content is new.
+// remember hashes a manifest once, and resets the writeState if its content is new.
 func (d *delivery) remember(rendered *unstructured.Unstructured) error {
-	if d.mem.rendered == rendered {
+	if d.state.rendered == rendered {
 		return nil
 	}
 	hashed, err := manifest.WithHash(rendered)
 	if err != nil {
 		return fmt.Errorf("encoding the manifest: %w", err)
 	}
-	if d.mem.hashed == nil || manifest.Hash(hashed) != manifest.Hash(d.mem.hashed) {
-		d.mem.attempts = attempts{desired: hashed}
+	if d.state.hashed == nil || manifest.Hash(hashed) != manifest.Hash(d.state.hashed) {
+		d.state.writeState = writeState{desired: hashed}
 		d.backoff.Forget(d.key)
 	}
-	d.mem.rendered, d.mem.hashed = rendered, hashed
+	d.state.rendered, d.state.hashed = rendered, hashed
 	return nil
 }
 
-// mayWrite keeps events on the copy from turning a refusal, or a fight with another writer, into a busy loop.
+// mayWrite keeps events on the copy from turning a rejection, or a fight with another writer, into a busy loop.
 func (d *delivery) mayWrite() error {
-	if wait := time.Until(d.mem.retryAt); d.mem.refusal != nil && wait > 0 && d.mem.refusedFor == uidOf(d.observed) {
+	if wait := time.Until(d.state.retryAt); d.state.rejection != nil && wait > 0 && d.state.rejectedFor == uidOf(d.observed) {
 		d.again = wait
-		return d.mem.refusal
+		return d.state.rejection
 	}
-	d.mem.refusal = nil
-	if d.mem.repairs != nil {
-		if lacking := 1 - d.mem.repairs.Tokens(); lacking > 0 {
+	d.state.rejection = nil
+	if d.state.repairs != nil {
+		if lacking := 1 - d.state.repairs.Tokens(); lacking > 0 {
 			d.again = time.Duration(lacking*float64(repairInterval)) + time.Millisecond
 			return errContested
 		}
@@ -203,34 +203,34 @@ func (d *delivery) mayWrite() error {
 func (d *delivery) wrote() (err error) {
 	d.metrics.applies.Inc()
 	// Only a copy that the member has altered needs one.
-	if d.mem.fingerprint = ""; !manifest.Covers(d.observed, d.mem.desired) {
-		d.mem.fingerprint, err = manifest.Fingerprint(d.observed, d.mem.desired)
+	if d.state.fingerprint = ""; !manifest.Covers(d.observed, d.state.desired) {
+		d.state.fingerprint, err = manifest.Fingerprint(d.observed, d.state.desired)
 	}
 	return err
 }
 
-// spendRepair counts a write that changed the copy. The first of each manifest is no repair.
-func (d *delivery) spendRepair() {
-	if d.mem.repairs == nil {
-		d.mem.repairs = rate.NewLimiter(rate.Every(repairInterval), repairBurst)
+// countRepair counts a write that changed the copy. The first of each manifest is no repair.
+func (d *delivery) countRepair() {
+	if d.state.repairs == nil {
+		d.state.repairs = rate.NewLimiter(rate.Every(repairInterval), repairBurst)
 		return
 	}
-	d.mem.repairs.Allow()
+	d.state.repairs.Allow()
 }
 
 func (d *delivery) read(ctx context.Context) error {
 	obj, err := d.remote.Get(ctx)
 	if err == nil {
-		d.saw(obj)
+		d.observe(obj)
 	}
 	return err
 }
 
-// saw records what a request returned.
-func (d *delivery) saw(obj *unstructured.Unstructured) {
+// observe records what a request returned.
+func (d *delivery) observe(obj *unstructured.Unstructured) {
 	d.observed, d.live = obj, true
 	stamped := obj != nil && manifest.Label(obj, flotillav1alpha1.HubLabel) == d.HubID
-	d.mem.unwatched = obj != nil && !stamped
+	d.state.unwatched = obj != nil && !stamped
 	if stamped {
 		d.copies.Returned(obj, time.Now())
 	} else {

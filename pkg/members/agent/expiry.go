@@ -16,7 +16,7 @@ import (
 var errExpiredUnseen = errors.New("the copy has a TTL and went while the agent was not watching, so it may have finished " +
 	"and is not made again; to run it again, delete the object on the hub and create it anew")
 
-// ended reports whether the copy must not be made again. The error is set if that is for want of knowing how it went.
+// ended reports whether the copy must not be made again. The error is set if that is only because its result is unknown.
 func (d *delivery) ended(rendered *unstructured.Unstructured) (bool, error) {
 	known := d.copies.Get(d.key)
 	switch {
@@ -24,7 +24,7 @@ func (d *delivery) ended(rendered *unstructured.Unstructured) (bool, error) {
 		return true, nil
 	case d.observed != nil && d.observed.GetDeletionTimestamp() == nil:
 		return false, nil
-	case finishedCopy(d.mem.rules, rendered, known.Undeleted):
+	case finishedCopy(d.state.rules, rendered, known.Undeleted):
 		return true, nil
 	case d.observed != nil:
 		return false, nil
@@ -47,9 +47,9 @@ func expiredUnseen(work *workv1alpha1.Work, rendered *unstructured.Unstructured,
 	return work.Annotations[flotillav1alpha1.StartedAnnotation] == "true" || len(work.Status.ManifestStatuses) > 0
 }
 
-// standIn returns the report on a finished copy that is gone and that the agent has no version of, or nil. It repeats
+// lastReport returns the report on a finished copy that is gone and that the agent has no version of, or nil. It repeats
 // what the Work has, which the hub may not have stored yet.
-func standIn(work *workv1alpha1.Work, resource remote.Resource, key object.Key, err error) []workv1alpha1.ManifestStatus {
+func lastReport(work *workv1alpha1.Work, resource remote.Resource, key object.Key, err error) []workv1alpha1.ManifestStatus {
 	if errors.Is(err, errExpiredUnseen) {
 		return []workv1alpha1.ManifestStatus{{Identifier: identify(resource, key), Status: interpreter.EndedUnseen(), Health: workv1alpha1.HealthUnknown}}
 	}

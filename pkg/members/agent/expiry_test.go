@@ -37,7 +37,7 @@ func TestExpiredUnseen(t *testing.T) {
 	}
 }
 
-func TestACopyOutlastsTheNewsOfItsProgress(t *testing.T) {
+func TestACopyStaysUntilTheHubHasStoredItsProgress(t *testing.T) {
 	for _, test := range []struct {
 		name     string
 		progress interpreter.Progress
@@ -46,11 +46,11 @@ func TestACopyOutlastsTheNewsOfItsProgress(t *testing.T) {
 	}{
 		{"nothing new", interpreter.Progress{Succeeded: 2, Failed: 1}, 1, false},
 		{"another success", interpreter.Progress{Succeeded: 3, Failed: 1}, 1, true},
-		{"another failure", interpreter.Progress{Succeeded: 2, Failed: 2}, maxHandovers, true},
-		{"faster than the hub", interpreter.Progress{Succeeded: 9}, maxHandovers + 1, false},
-		{"finished at last", interpreter.Progress{Finished: true}, maxHandovers + 1, true},
+		{"another failure", interpreter.Progress{Succeeded: 2, Failed: 2}, maxStatusRounds, true},
+		{"faster than the hub", interpreter.Progress{Succeeded: 9}, maxStatusRounds + 1, false},
+		{"finished at last", interpreter.Progress{Finished: true}, maxStatusRounds + 1, true},
 	} {
-		if got := mustTell(test.progress, "2/1", test.rounds); got != test.want {
+		if got := mustReport(test.progress, "2/1", test.rounds); got != test.want {
 			t.Errorf("%s: got %v", test.name, got)
 		}
 	}

@@ -23,22 +23,22 @@ import (
 
 var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
-// survey is a look at one namespace that the copies which leave it together can share.
-type survey[T any] struct {
-	take   func(ctx context.Context, namespace string) (T, error)
+// namespaceCache briefly caches a list of one namespace, for the copies that leave it together.
+type namespaceCache[T any] struct {
+	load   func(ctx context.Context, namespace string) (T, error)
 	recent *cache.Expiring
 }
 
-func newSurvey[T any](take func(context.Context, string) (T, error)) survey[T] {
-	return survey[T]{take: take, recent: cache.NewExpiring()}
+func newNamespaceCache[T any](load func(context.Context, string) (T, error)) namespaceCache[T] {
+	return namespaceCache[T]{load: load, recent: cache.NewExpiring()}
 }
 
-func (s survey[T]) get(ctx context.Context, namespace string) (T, error) {
+func (s namespaceCache[T]) get(ctx context.Context, namespace string) (T, error) {
 	const life = 250 * time.Millisecond
 	if known, found := s.recent.Get(namespace); found {
 		return known.(T), nil
 	}
-	result, err := s.take(ctx, namespace)
+	result, err := s.load(ctx, namespace)
 	if err == nil {
 		s.recent.Set(namespace, result, life)
 	}
@@ -144,8 +144,8 @@ func (a *agent) kindsIn(ctx context.Context, key object.Key, observed *unstructu
 
 // retainedUser names a retained workload that still runs and needs this copy, if there is one.
 func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unstructured.Unstructured) (string, error) {
-	staying, unjudged := a.order.workloadsIn(key.Namespace)
-	for _, user := range slices.Concat(staying, unjudged) {
+	staying, undecided := a.order.workloadsIn(key.Namespace)
+	for _, user := range slices.Concat(staying, undecided) {
 		resource, err := a.client.Find(ctx, user.GroupKind().WithVersion(""))
 		if errors.Is(err, remote.ErrNotServed) {
 			continue
@@ -164,7 +164,7 @@ func (a *agent) retainedUser(ctx context.Context, key object.Key, observed *unst
 		if err != nil || deletion.SelectsPodsOf(observed, workload) || slices.ContainsFunc(needs, func(need interpreter.Dependency) bool {
 			return need.Kind == key.Kind && (need.Name == key.Name || need.LabelSelector != nil)
 		}) {
-			if slices.Contains(unjudged, user) {
+			if slices.Contains(undecided, user) {
 				return "", fmt.Errorf("%w for %s, which uses it, to go first", errWaiting, user)
 			}
 			return user.String(), nil

@@ -17,26 +17,26 @@ import (
 )
 
 const (
-	// maxHandovers bounds how often a Job that runs on is spared for pods that have just ended. A fast one would never go.
-	maxHandovers = 3
-	// suspendPatience bounds the wait for a member whose Job controller is down, or that refuses the suspension.
-	suspendPatience = 10 * time.Second
+	// maxStatusRounds bounds how often a Job that runs on is spared for pods that have just ended. A fast one would never go.
+	maxStatusRounds = 3
+	// suspendTimeout bounds the wait for a member whose Job controller is down, or that rejects the suspension.
+	suspendTimeout = 10 * time.Second
 )
 
-// handovers is how long the deletion of a job's copy has waited for its last status.
-type handovers struct {
+// statusWait is how long the deletion of a job's copy has waited for its last status.
+type statusWait struct {
 	since time.Time
 	// counted is what the hub has stored, and rounds how many values that has had.
 	counted string
 	rounds  int
 }
 
-// awaitCounted fails while a job's copy has got further than the hub has stored. The report of this pass tells the
-// hub, so the copy outlasts the news of its progress whichever of the two crashes.
-func (r *removal) awaitCounted(ctx context.Context, identity *unstructured.Unstructured, seen *handovers) error {
+// awaitStoredProgress fails while a job's copy has got further than the hub has stored. The report of this sync tells the
+// hub, so no progress is lost whichever of the two crashes.
+func (r *removal) awaitStoredProgress(ctx context.Context, identity *unstructured.Unstructured, seen *statusWait) error {
 	counted, asked := r.work.Annotations[flotillav1alpha1.CountedAnnotation]
 	if !asked || r.resource.Resource == "" {
-		*seen = handovers{}
+		*seen = statusWait{}
 		return nil
 	}
 	r.rules = r.Kinds.Rules(identity.GroupVersionKind())
@@ -54,7 +54,7 @@ func (r *removal) awaitCounted(ctx context.Context, identity *unstructured.Unstr
 		seen.since = time.Now()
 	}
 	progress := progressOf(r.rules, r.last)
-	if r.key.Group == batchv1.GroupName && !progress.Finished && !preserved(r.work) && time.Since(seen.since) < suspendPatience {
+	if r.key.Group == batchv1.GroupName && !progress.Finished && !preserved(r.work) && time.Since(seen.since) < suspendTimeout {
 		if err := r.suspendJob(ctx); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (r *removal) awaitCounted(ctx context.Context, identity *unstructured.Unstr
 	if seen.counted != counted {
 		seen.counted, seen.rounds = counted, seen.rounds+1
 	}
-	if mustTell(progress, counted, seen.rounds) {
+	if mustReport(progress, counted, seen.rounds) {
 		return fmt.Errorf("%w for the hub to store how far the copy got", errWaiting)
 	}
 	return nil
@@ -91,9 +91,9 @@ func (r *removal) suspendJob(ctx context.Context) error {
 	return fmt.Errorf("%w for the member to stop the Job's pods and count them", errWaiting)
 }
 
-// mustTell reports whether the hub has to store a copy's progress before the copy goes.
-func mustTell(progress interpreter.Progress, counted string, rounds int) bool {
+// mustReport reports whether the hub has to store a copy's progress before the copy goes.
+func mustReport(progress interpreter.Progress, counted string, rounds int) bool {
 	var succeeded, failed int32
 	_, _ = fmt.Sscanf(counted, "%d/%d", &succeeded, &failed)
-	return progress.Finished || rounds <= maxHandovers && (progress.Succeeded > succeeded || progress.Failed > failed)
+	return progress.Finished || rounds <= maxStatusRounds && (progress.Succeeded > succeeded || progress.Failed > failed)
 }

@@ -46,7 +46,7 @@ func TestTheOrderOfLeaving(t *testing.T) {
 		"a Service after a workload":              {key: serviceKey, leaving: []object.Key{deploymentKey}, awaits: "workloads"},
 		"but not one of another namespace":        {key: serviceKey, leaving: []object.Key{operatorKey}},
 		"nor one that has long been stuck":        {key: serviceKey, leaving: []object.Key{deploymentKey}, earlier: time.Minute},
-		"nor for ever":                            {key: serviceKey, leaving: []object.Key{deploymentKey}, waited: leavePatience},
+		"nor for ever":                            {key: serviceKey, leaving: []object.Key{deploymentKey}, waited: deleteOrderTimeout},
 		"a workload gets a moment to follow":      {key: serviceKey, staying: []object.Key{deploymentKey}, awaits: "workloads"},
 		"and no more":                             {key: serviceKey, staying: []object.Key{deploymentKey}, waited: gatherMove},
 		"a ClusterRole after any workload":        {key: roleKey, leaving: []object.Key{operatorKey}, awaits: "workloads"},
@@ -90,7 +90,7 @@ func TestTheOrderOfArriving(t *testing.T) {
 		awaits     string
 	}{
 		"a workload after its Service":       {key: deploymentKey, other: serviceKey, work: liveWork, awaits: "Services"},
-		"but not for ever":                   {key: deploymentKey, other: serviceKey, work: liveWork, waited: createPatience},
+		"but not for ever":                   {key: deploymentKey, other: serviceKey, work: liveWork, waited: createOrderTimeout},
 		"a Service at once":                  {key: serviceKey, other: deploymentKey, work: liveWork},
 		"a webhook after any workload":       {key: webhookKey, other: operatorKey, work: liveWork, waited: gatherMove, awaits: "workloads"},
 		"nothing in a namespace that leaves": {key: serviceKey, other: namespaceKey, work: terminatingWork, waited: time.Hour, awaits: "earlier namespace"},

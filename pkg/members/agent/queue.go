@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
 )
 
-// Works that change faster than this are a flood, such as that of a join, a restart or a wide policy.
+// Works that change faster than this form a backlog, such as that of a join, a restart or a wide policy.
 const (
 	editsPerSecond = 20
 	editBurst      = 100
@@ -22,7 +22,7 @@ const (
 // backlog is the priority below that of edits.
 const backlog = -1
 
-// queue holds the objects that need a look. Namespaces take turns, and an edit overtakes what is left of a flood.
+// queue holds the objects that need a sync. Namespaces take turns, and an edit overtakes the backlog.
 type queue struct {
 	priorityqueue.PriorityQueue[object.Key]
 	edits *rate.Limiter

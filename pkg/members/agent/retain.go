@@ -94,7 +94,7 @@ func (r *removal) followOrphanedData(ctx context.Context) error {
 	return nil
 }
 
-// wakeRetained has another look at the copies that may have been retained on account of one that has settled.
+// wakeRetained requeues the copies that may have been retained on account of one that has settled.
 func (a *agent) wakeRetained(key object.Key) {
 	keys := a.order.retainedIn(deletion.Containers, anywhere)
 	if deletion.StageOf(key.GroupKind()).MayRunPods() {
@@ -105,7 +105,7 @@ func (a *agent) wakeRetained(key object.Key) {
 		if other.IsNamespace() && other.Name != key.Namespace || other.GroupKind() == crdKind && !strings.HasSuffix(other.Name, "."+key.Group) {
 			continue
 		}
-		// The delay gathers the confirmations of a whole namespace into a few passes.
+		// The delay gathers the confirmations of a whole namespace into a few syncs.
 		a.queue.after(other, time.Second, backlog)
 	}
 }

@@ -26,7 +26,7 @@ const (
 	suspendedMessage   = "Work dispatching is in a suspended state."
 )
 
-// statusOf returns the report on a pass. problem is the text of its error, made fit to show.
+// statusOf returns the report on a sync. problem is the text of its error, redacted and shortened.
 func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outcome, problem string, now metav1.Time) workv1alpha1.WorkStatus {
 	terminating := work.DeletionTimestamp != nil
 	copies, unreadable := result.manifestStatuses()
@@ -70,7 +70,7 @@ func statusOf(work *workv1alpha1.Work, previous []metav1.Condition, result outco
 // manifestStatuses returns the report on the copy, if there is one, and why any of it is missing.
 func (o outcome) manifestStatuses() ([]workv1alpha1.ManifestStatus, error) {
 	if o.observed == nil {
-		return o.standIn, nil
+		return o.lastReport, nil
 	}
 	reflected, health, err := o.rules.Reflect(o.observed)
 	if err != nil {
@@ -92,18 +92,18 @@ func unread(status workv1alpha1.WorkStatus) bool {
 }
 
 // report sends a status unless the hub has it. The Work may not show the last report yet, so both must agree.
-func (a *agent) report(ctx context.Context, key object.Key, work *workv1alpha1.Work, mem *memory, status workv1alpha1.WorkStatus) error {
-	sent := mem.reported == nil || mem.reportedFor != work.UID || reflect.DeepEqual(*mem.reported, status)
+func (a *agent) report(ctx context.Context, key object.Key, work *workv1alpha1.Work, state *objectState, status workv1alpha1.WorkStatus) error {
+	sent := state.reported == nil || state.reportedFor != work.UID || reflect.DeepEqual(*state.reported, status)
 	if sent && equality.Semantic.DeepEqual(work.Status, status) {
 		return nil
 	}
-	mem.reported, mem.reportedFor = &status, work.UID
+	state.reported, state.reportedFor = &status, work.UID
 	ctx, cancel := context.WithTimeout(ctx, remote.RequestTimeout)
 	defer cancel()
 	return a.Source.Report(ctx, key, work, status)
 }
 
-func (m *memory) lastConditions(work *workv1alpha1.Work) []metav1.Condition {
+func (m *objectState) lastConditions(work *workv1alpha1.Work) []metav1.Condition {
 	if m.reported != nil && m.reportedFor == work.UID {
 		return m.reported.Conditions
 	}

@@ -18,8 +18,8 @@ const (
 	// A sweep that has missed some kinds tries those again after a time that grows between these.
 	firstSweepRetry = 2 * time.Second
 	lastSweepRetry  = 5 * time.Minute
-	// breakGathering lets the watches of every kind, which break together, share one sweep.
-	breakGathering = 5 * time.Second
+	// sweepDelay lets the watches of every kind, which break together, share one sweep.
+	sweepDelay = 5 * time.Second
 )
 
 // search is one list of a sweep.
@@ -42,14 +42,14 @@ func (a *agent) findUnnamed(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-retry:
-		case <-a.strays.broken:
+		case <-a.unnamedTracker.broken:
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(breakGathering):
+			case <-time.After(sweepDelay):
 			}
 			select {
-			case <-a.strays.broken:
+			case <-a.unnamedTracker.broken:
 			default:
 			}
 			done, delay = sets.New[search](), firstSweepRetry
@@ -92,7 +92,7 @@ func (a *agent) search(ctx context.Context, s search) error {
 			continue
 		}
 		if s.released {
-			a.strays.set(key, stray{released: &s.Resource})
+			a.unnamedTracker.set(key, unnamedCopy{released: &s.Resource})
 			a.queue.later(key)
 		} else {
 			// The watch queues its objects once it has listed them.

@@ -18,13 +18,13 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
-// blindRetries is how often the agent fails to see a copy before it says so. Until then the hub keeps the status
-// that it has, so a hiccup at a start changes nothing.
-const blindRetries = 6
+// unobservedRetries is how often the agent fails to see a copy before it says so. Until then the hub keeps the status
+// that it has, so a brief failure at a start changes nothing.
+const unobservedRetries = 6
 
-// memory is what the agent remembers about one object between passes. Only the worker that holds the key uses it,
+// objectState is what the agent remembers about one object between syncs. Only the worker that holds the key uses it,
 // and losing it costs requests, not correctness.
-type memory struct {
+type objectState struct {
 	// shared is the manifest as the Source has it, and addressed the same for the Work with that UID.
 	shared, addressed *unstructured.Unstructured
 	addressedTo       types.UID
@@ -32,11 +32,11 @@ type memory struct {
 	rendered, hashed *unstructured.Unstructured
 	// rules are those of the last attempt.
 	rules interpreter.Rules
-	attempts
+	writeState
 	// unwatched is set while an object of this name exists without the hub's stamp.
-	unwatched bool
-	unnamed   bool
-	handovers handovers
+	unwatched  bool
+	unnamed    bool
+	statusWait statusWait
 	// orphanedData is set once a withdrawal has left claims with the retained-for label.
 	orphanedData bool
 
@@ -45,8 +45,8 @@ type memory struct {
 	logged      string
 }
 
-// attempts is the part of a memory that starts afresh with each new manifest.
-type attempts struct {
+// writeState is the part of an objectState that is reset with each new manifest.
+type writeState struct {
 	// desired is the hashed manifest less the defaults among the first so many fields that the member does not know.
 	desired        *unstructured.Unstructured
 	unknownChecked int
@@ -54,18 +54,18 @@ type attempts struct {
 	fingerprint string
 	// repairs limits the writes after the first.
 	repairs *rate.Limiter
-	// refusal stands in for the member's answer until retryAt, unless the copy is no longer the one that was refused.
-	refusal    error
-	refusedFor types.UID
-	retryAt    time.Time
+	// rejection stands in for the member's answer until retryAt, unless the copy is no longer the one that was rejected.
+	rejection   error
+	rejectedFor types.UID
+	retryAt     time.Time
 }
 
-// outcome is the result of one pass over a Work.
+// outcome is the result of one sync of a Work.
 type outcome struct {
 	// err says why the member is not as the Work asks.
 	err error
-	// blind is set if the agent could not tell what the member has.
-	blind bool
+	// unobserved is set if the agent could not tell what the member has.
+	unobserved bool
 	// observed is the copy to report on, if there is one.
 	observed *unstructured.Unstructured
 	rules    interpreter.Rules
@@ -76,8 +76,8 @@ type outcome struct {
 	again time.Duration
 	// needs is what the member must gain before the Work can succeed.
 	needs prerequisite
-	// standIn is the report on a finished copy that is gone, in place of observed.
-	standIn []workv1alpha1.ManifestStatus
+	// lastReport is the report on a finished copy that is gone, in place of observed.
+	lastReport []workv1alpha1.ManifestStatus
 	// deleting is set once a terminating Work's copy is on its way out.
 	deleting bool
 	// retention is set if a terminating Work's copy stays.
@@ -95,20 +95,20 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 		}
 		return
 	}
-	mem := a.memoryOf(key)
-	a.setUnnamed(mem, false)
+	state := a.stateOf(key)
+	a.setUnnamed(state, false)
 
 	var result outcome
-	rendered := mem.manifestOf(work)
+	rendered := state.manifestOf(work)
 	switch {
 	case rendered == nil:
 		result.err = errors.New("the Work has no manifest")
 	case work.DeletionTimestamp != nil:
-		mem.rendered, mem.hashed, mem.attempts = nil, nil, attempts{}
-		result = a.withdraw(ctx, key, work, rendered, mem)
+		state.rendered, state.hashed, state.writeState = nil, nil, writeState{}
+		result = a.withdraw(ctx, key, work, rendered, state)
 	default:
-		mem.handovers = handovers{}
-		result = a.deliver(ctx, key, work, rendered, mem)
+		state.statusWait = statusWait{}
+		result = a.deliver(ctx, key, work, rendered, state)
 	}
 	if ctx.Err() != nil {
 		return
@@ -120,20 +120,20 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 		problem = bounded(manifest.Redact(result.err.Error(), rendered, result.seen))
 	}
 	failed := result.err != nil && result.again == 0
-	if !result.blind || a.backoff.NumRequeues(key) >= blindRetries {
+	if !result.unobserved || a.backoff.NumRequeues(key) >= unobservedRetries {
 		if failed && !errors.Is(result.err, errWaiting) {
 			a.metrics.errors.Inc()
-			if problem != mem.logged {
+			if problem != state.logged {
 				klog.FromContext(ctx).Info("Cannot bring a copy in step with its Work", "object", key, "problem", problem)
 			}
 		}
-		mem.logged = problem
-		status := statusOf(work, mem.lastConditions(work), result, problem, metav1.Now())
+		state.logged = problem
+		status := statusOf(work, state.lastConditions(work), result, problem, metav1.Now())
 		if unread(status) {
-			// The script may have failed for want of time, and the copy may never change again.
+			// The script may have failed by a timeout, and the copy may never change again.
 			a.queue.after(key, lastRetry, backlog)
 		}
-		if err := a.report(ctx, key, work, mem, status); err != nil {
+		if err := a.report(ctx, key, work, state, status); err != nil {
 			klog.FromContext(ctx).V(2).Info("Cannot report on a Work", "object", key, "err", err)
 			failed = true
 		}
@@ -141,7 +141,7 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 
 	if priority = retryPriority(result, priority); failed {
 		delay := a.backoff.When(key)
-		mem.retryAt = time.Now().Add(delay)
+		state.retryAt = time.Now().Add(delay)
 		a.queue.after(key, delay, priority)
 	} else if result.err == nil {
 		a.backoff.Forget(key)
@@ -152,29 +152,29 @@ func (a *agent) sync(ctx context.Context, key object.Key, priority int) {
 	if a.order.synced(key, work, result, time.Now()) {
 		a.wakeRetained(key)
 	}
-	// The Work may have changed during the pass.
+	// The Work may have changed during the sync.
 	if now := a.Source.Get(key); now == nil || now.UID != work.UID || now.Generation != work.Generation {
 		a.order.changed(key, now, arriving, time.Now())
 	}
 }
 
-func (a *agent) memoryOf(key object.Key) *memory {
+func (a *agent) stateOf(key object.Key) *objectState {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.memories[key] == nil {
-		a.memories[key] = &memory{}
+	if a.states[key] == nil {
+		a.states[key] = &objectState{}
 	}
-	return a.memories[key]
+	return a.states[key]
 }
 
 func (a *agent) forget(key object.Key) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	delete(a.memories, key)
+	delete(a.states, key)
 }
 
 // manifestOf returns the same address for as long as the manifest is the same, or nil.
-func (m *memory) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
+func (m *objectState) manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
 	shared := ManifestOf(work)
 	if shared == nil {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
-// A hub that has promised to see to a copy may restart, so it is reminded after a time that grows between these.
+// A hub that has accepted an unnamed copy may restart, so it is reminded after a time that grows between these.
 const (
 	firstReminder = 10 * time.Second
 	lastReminder  = time.Hour
@@ -30,30 +30,30 @@ func UnnamedMessage(key object.Key) string {
 	return key.String() + " has this hub's stamp, but the hub does not know it. It is left as it is."
 }
 
-// strays is what the agent knows of copies with no Work, beyond what its watches show.
-type strays struct {
+// unnamedTracker is what the agent knows of copies with no Work, beyond what its watches show.
+type unnamedTracker struct {
 	// broken receives when a watch has been broken.
 	broken chan struct{}
 	byKey  sync.Map
 }
 
-type stray struct {
+type unnamedCopy struct {
 	// released is the resource of a copy that no watch shows, as it has lost its stamp.
 	released *remote.Resource
-	// remindAt is when to tell the hub again, and patience how long that was after the last time.
+	// remindAt is when to tell the hub again, and interval how long that was after the last time.
 	remindAt time.Time
-	patience time.Duration
+	interval time.Duration
 }
 
-func (s *strays) get(key object.Key) stray {
+func (s *unnamedTracker) get(key object.Key) unnamedCopy {
 	stored, _ := s.byKey.Load(key)
-	known, _ := stored.(stray)
+	known, _ := stored.(unnamedCopy)
 	return known
 }
 
-func (s *strays) set(key object.Key, known stray) { s.byKey.Store(key, known) }
+func (s *unnamedTracker) set(key object.Key, known unnamedCopy) { s.byKey.Store(key, known) }
 
-func (s *strays) watchBroken() {
+func (s *unnamedTracker) watchBroken() {
 	select {
 	case s.broken <- struct{}{}:
 	default:
@@ -63,17 +63,17 @@ func (s *strays) watchBroken() {
 // checkUnnamed handles a key that has no Work. It never changes the member: if the copy is to go, the hub sends a
 // terminating Work.
 func (a *agent) checkUnnamed(ctx context.Context, key object.Key) error {
-	mem, known := a.memoryOf(key), a.strays.get(key)
-	if mem.reported != nil {
+	state, known := a.stateOf(key), a.unnamedTracker.get(key)
+	if state.reported != nil {
 		// A Work has just gone. A create that was delayed may still bring its copy.
-		known = stray{}
+		known = unnamedCopy{}
 		if len(a.watches.Started(key.GroupKind())) == 0 {
 			if resource, err := a.client.Find(ctx, key.GroupKind().WithVersion("")); err == nil {
 				_, _ = a.watches.Of(ctx, resource)
 			}
 		}
 	}
-	*mem = memory{unnamed: mem.unnamed}
+	*state = objectState{unnamed: state.unnamed}
 	suspect := known.released
 	for resource, copies := range a.watches.Started(key.GroupKind()) {
 		copies.Missed(key)
@@ -83,19 +83,19 @@ func (a *agent) checkUnnamed(ctx context.Context, key object.Key) error {
 		}
 	}
 	if suspect != nil {
-		if remember, err := a.tellHub(ctx, key, *suspect, mem, known); remember || err != nil {
+		if remember, err := a.reportUnnamed(ctx, key, *suspect, state, known); remember || err != nil {
 			return err
 		}
 	}
-	a.setUnnamed(mem, false)
-	a.strays.byKey.Delete(key)
+	a.setUnnamed(state, false)
+	a.unnamedTracker.byKey.Delete(key)
 	a.forget(key)
 	return nil
 }
 
-// tellHub tells the hub of a copy that seems to have no Work, and reports whether there is more to come of it.
-func (a *agent) tellHub(ctx context.Context, key object.Key, resource remote.Resource, mem *memory, known stray) (bool, error) {
-	if mem.unnamed {
+// reportUnnamed tells the hub of a copy that seems to have no Work, and reports whether the agent has to keep track of it.
+func (a *agent) reportUnnamed(ctx context.Context, key object.Key, resource remote.Resource, state *objectState, known unnamedCopy) (bool, error) {
+	if state.unnamed {
 		return true, nil
 	}
 	if wait := time.Until(known.remindAt); wait > 0 {
@@ -115,15 +115,15 @@ func (a *agent) tellHub(ctx context.Context, key object.Key, resource remote.Res
 	case err != nil:
 		return false, err
 	case remembered:
-		known.patience = min(max(2*known.patience, firstReminder), lastReminder)
-		known.remindAt = time.Now().Add(known.patience)
-		a.strays.set(key, known)
-		a.queue.after(key, known.patience, backlog)
+		known.interval = min(max(2*known.interval, firstReminder), lastReminder)
+		known.remindAt = time.Now().Add(known.interval)
+		a.unnamedTracker.set(key, known)
+		a.queue.after(key, known.interval, backlog)
 	case found.Released:
 		return false, nil
 	default:
 		klog.FromContext(ctx).Info("Leaving a copy that no Work names", "object", key)
-		a.setUnnamed(mem, true)
+		a.setUnnamed(state, true)
 	}
 	return true, nil
 }
@@ -147,12 +147,12 @@ func (a *agent) placed(obj metav1.Object) bool {
 		obj.GetAnnotations()[flotillav1alpha1.AppliedHashAnnotation] != "" && metav1.GetControllerOfNoCopy(obj) == nil
 }
 
-func (a *agent) setUnnamed(mem *memory, unnamed bool) {
+func (a *agent) setUnnamed(state *objectState, unnamed bool) {
 	switch {
-	case unnamed && !mem.unnamed:
+	case unnamed && !state.unnamed:
 		a.metrics.unnamed.Inc()
-	case !unnamed && mem.unnamed:
+	case !unnamed && state.unnamed:
 		a.metrics.unnamed.Dec()
 	}
-	mem.unnamed = unnamed
+	state.unnamed = unnamed
 }

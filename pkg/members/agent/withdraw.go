@@ -26,7 +26,7 @@ import (
 // contentInterval is how often a retained Namespace or CRD is looked into again. Nothing watches what is not ours.
 const contentInterval = 10 * time.Minute
 
-// removal is one pass over a terminating Work. It trusts no cache to know the copy.
+// removal is one sync of a terminating Work. It trusts no cache to know the copy.
 type removal struct {
 	*agent
 	key      object.Key
@@ -45,8 +45,8 @@ type removal struct {
 }
 
 // withdraw deletes, releases or retains the copy of a terminating Work. The outcome has no error once that is done.
-// A retained copy is judged anew in each pass, since what it held may have gone.
-func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured, mem *memory) outcome {
+// A retained copy is decided on again in each sync, since what it held may have gone.
+func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1.Work, identity *unstructured.Unstructured, state *objectState) outcome {
 	if deletion.Confirmed(work) && work.Status.Retained == "" {
 		return outcome{}
 	}
@@ -59,13 +59,13 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 		terms: ptr.Deref(work.Spec.Withdrawal, workv1alpha1.WithdrawalTerms{}),
 	}
 	if !preserved(work) {
-		if wait := a.awaitTurn(ctx, key, r.terms); wait.err != nil {
+		if wait := a.awaitEarlierStages(ctx, key, r.terms); wait.err != nil {
 			return wait
 		}
 	}
 	err := r.find(ctx, identity)
 	if err == nil {
-		err = r.awaitCounted(ctx, identity, &mem.handovers)
+		err = r.awaitStoredProgress(ctx, identity, &state.statusWait)
 	}
 	if err == nil && r.observed != nil {
 		err = r.act(ctx)
@@ -75,12 +75,12 @@ func (a *agent) withdraw(ctx context.Context, key object.Key, work *workv1alpha1
 	}
 	switch {
 	case apierrors.IsConflict(err):
-		return outcome{err: fmt.Errorf("%w to look at the copy again, which has changed", errWaiting), blind: true}
+		return outcome{err: fmt.Errorf("%w to look at the copy again, which has changed", errWaiting), unobserved: true}
 	case err != nil && !errors.Is(err, errWaiting) && r.observed != nil:
 		// A webhook may quote a Secret's values, which a terminating Work's manifest does not have.
 		return outcome{err: errors.New(manifest.Redact(err.Error(), r.observed))}
 	}
-	mem.orphanedData = mem.orphanedData || deletion.OnlyData(r.retention.Retained)
+	state.orphanedData = state.orphanedData || deletion.OnlyData(r.retention.Retained)
 	result := outcome{
 		err: err, retention: r.retention, observed: r.last, rules: r.rules, resource: r.resource,
 		deleting: r.observed != nil && r.observed.GetDeletionTimestamp() != nil,
@@ -125,7 +125,7 @@ func (r *removal) read(ctx context.Context) error {
 	return nil
 }
 
-// reclaim takes back a copy that an unjoin released, so that it is judged like any other.
+// reclaim takes back a copy that an unjoin released, so that it is decided on like any other.
 func (r *removal) reclaim(ctx context.Context, released *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	patch, err := manifest.Reclaim(released)
 	if err != nil {
@@ -223,7 +223,7 @@ func (r *removal) delete(ctx context.Context, decision deletion.Decision) (err e
 	return fmt.Errorf("%w for the member to delete its copy", errWaiting)
 }
 
-// preconditions tie a deletion to the version that was judged, where another might have been retained.
+// preconditions tie a deletion to the version that was decided on, where another might have been retained.
 func (r *removal) preconditions() metav1.Preconditions {
 	conditions := metav1.Preconditions{UID: new(r.observed.GetUID())}
 	if !deletion.MayLoseData(r.terms) {

@@ -26,7 +26,7 @@ func (d *delivery) write(ctx context.Context, desired *unstructured.Unstructured
 	}
 	err := d.send(ctx, desired)
 	if manifest.IsRejected(err) {
-		err = d.displace(ctx, desired, err)
+		err = d.removeClashingFields(ctx, desired, err)
 	}
 	if err != nil || !manifest.WasUntracked(d.observed) {
 		return err
@@ -45,7 +45,7 @@ func (d *delivery) send(ctx context.Context, desired *unstructured.Unstructured)
 	}
 
 	result, err := d.remote.Apply(ctx, conditional)
-	// Unknown fields are settled first: a create or an update would drop them without a word.
+	// Unknown fields are settled first: a create or an update would drop them silently.
 	if err != nil && manifest.HasDuplicateKeys(err) && len(manifest.UnknownFields(err)) == 0 {
 		if d.observed == nil {
 			result, err = d.remote.Create(ctx, desired)
@@ -62,9 +62,9 @@ func (d *delivery) send(ctx context.Context, desired *unstructured.Unstructured)
 
 func (d *delivery) sent(result *unstructured.Unstructured) {
 	if d.observed == nil || d.observed.GetResourceVersion() != result.GetResourceVersion() {
-		d.spendRepair()
+		d.countRepair()
 	}
-	d.saw(result)
+	d.observe(result)
 }
 
 func (d *delivery) takeOver(ctx context.Context, desired *unstructured.Unstructured) (moved bool, err error) {
@@ -84,6 +84,6 @@ func (d *delivery) moveFields(ctx context.Context, patch []byte) (moved bool, er
 	if err != nil {
 		return false, err
 	}
-	d.saw(result)
+	d.observe(result)
 	return true, nil
 }

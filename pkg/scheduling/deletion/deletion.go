@@ -1,4 +1,3 @@
-// Package deletion decides what becomes of a copy that is no longer wanted, and in which order copies go.
 package deletion
 
 import (
@@ -73,7 +72,7 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 	case holds.Preserved:
 		return Decision{Action: Release}
 	case len(holds.Content) > 0:
-		return retain("deleting it would delete %s", some(holds.Content))
+		return retain("deleting it would delete %s", summarize(holds.Content))
 	case holds.ProtectedOnMember:
 		return retain("%s", ProtectedOnMember)
 	case MayLoseData(terms):
@@ -82,9 +81,9 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 	case terms.Protected || holds.Protected:
 		return retain("it has the label %s", policyv1alpha1.DeletionProtectedLabel)
 	case len(holds.Owned) > 0 && !holds.Runs:
-		return retain("it owns %s", some(holds.Owned))
+		return retain("it owns %s", summarize(holds.Owned))
 	case len(holds.Owned) > 0 && len(holds.Finalizers) > 0:
-		return retain("it owns %s, which its finalizer %s might delete", some(holds.Owned), holds.Finalizers[0])
+		return retain("it owns %s, which its finalizer %s might delete", summarize(holds.Owned), holds.Finalizers[0])
 	case len(holds.Owned) > 0:
 		return Decision{Action: OrphanData, Reason: Orphaned(holds.Owned)}
 	case holds.UsedBy != "":
@@ -106,7 +105,7 @@ func Confirmed(work *workv1alpha1.Work) bool {
 
 // Orphaned is the reason for retaining the data that a deleted copy owned.
 func Orphaned(owned []string) string {
-	return "only its data stays, in " + some(owned)
+	return "only its data stays, in " + summarize(owned)
 }
 
 // OnlyData reports whether a reason for retaining is one of Orphaned.
@@ -179,7 +178,7 @@ func Incidental(kind schema.GroupKind, obj metav1.Object) bool {
 	return false
 }
 
-func some(names []string) string {
+func summarize(names []string) string {
 	const listed = 3
 	if len(names) > listed {
 		return strings.Join(names[:listed], ", ") + " and more"

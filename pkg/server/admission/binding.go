@@ -29,7 +29,7 @@ func (recordRules) validate(context.Context, *unstructured.Unstructured, *unstru
 }
 
 // bindingRules admit both kinds of binding. They run for every workload, so they read the few fields they need
-// in place. The schema has vouched for the types.
+// in place. The schema has checked the types.
 type bindingRules struct{ recordRules }
 
 func (bindingRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
@@ -57,7 +57,7 @@ func validateName(spec map[string]any, name string) field.ErrorList {
 	return field.ErrorList{field.Invalid(metadataPath.Child("name"), name, "the binding of "+key.String()+" is named "+key.BindingName())}
 }
 
-// validateResource keeps a binding from sending, or deleting, the copies of an object that its writer has no say over.
+// validateResource keeps a binding from sending, or deleting, the copies of an object that its writer may not change.
 func validateResource(spec, old map[string]any, namespace string) field.ErrorList {
 	var problems field.ErrorList
 	refuse := func(name, why string) {

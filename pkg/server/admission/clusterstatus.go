@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// checkClusterStatus refuses a status that the schema allows but the hub could not decode, or only in hours. A pull
+// checkClusterStatus rejects a status that the schema allows but the hub could not decode, or only in hours. A pull
 // agent writes it, and one such Cluster would keep the hub from seeing any.
 func checkClusterStatus(a admission.Attributes) error {
 	obj, custom := a.GetObject().(*unstructured.Unstructured)

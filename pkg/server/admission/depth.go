@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
 )
 
-// limitDepth refuses an object that is nested too deep, as a series of shallow patches can make one. One that is
-// stored already can only be mended or deleted: it may have been read without its deepest part, which a write would lose.
+// limitDepth rejects an object that is nested too deep, as a series of shallow patches can make one. One that is
+// stored already can only be repaired or deleted: it may have been read without its deepest part, which a write would lose.
 func limitDepth(a admission.Attributes) error {
 	obj := a.GetObject()
 	_, custom := obj.(*unstructured.Unstructured)

@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
 )
 
-// enforceQuota refuses a write of a ResourceBinding that would take its namespace past a quota.
+// enforceQuota rejects a write of a ResourceBinding that would take its namespace past a quota.
 func (p *plugin) enforceQuota(_ context.Context, a admission.Attributes) error {
 	if a.GetResource().GroupResource() != workv1alpha2.GroupVersion.WithResource("resourcebindings").GroupResource() ||
 		a.GetUserInfo().GetName() == user.APIServerUser || // The hub has asked the ledger before it writes.

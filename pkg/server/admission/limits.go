@@ -23,7 +23,7 @@ const (
 	maxResourceModels    = 64
 )
 
-// maxProblems keeps a refusal readable.
+// maxProblems keeps a rejection readable.
 const maxProblems = 20
 
 func tooMany(path *field.Path, count, limit int) field.ErrorList {

@@ -59,7 +59,7 @@ func TestPolicyIdentity(t *testing.T) {
 		_, err = write(t, copied, first, "")
 		expect(t, err, "metadata.labels["+keys.id+"]")
 
-		// A policy that today's rules refuse can still be deleted.
+		// A policy that today's rules reject can still be deleted.
 		first.Object["spec"].(map[string]any)["activationPreference"] = "Lazy"
 		first.SetDeletionTimestamp(new(metav1.Now()))
 		released := first.DeepCopy()

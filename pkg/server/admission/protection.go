@@ -9,7 +9,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// protect refuses to delete an object, of any kind, that is labelled as protected.
+// protect rejects to delete an object, of any kind, that is labelled as protected.
 func protect(a admission.Attributes) error {
 	obj, err := meta.Accessor(a.GetOldObject())
 	if err == nil && obj.GetLabels()[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways {

@@ -10,7 +10,7 @@ import (
 	appsv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/apps/v1alpha1"
 )
 
-// maxRebalancedWorkloads leaves room in one etcd value for the status, which names each workload again.
+// maxRebalancedWorkloads leaves space in one etcd value for the status, which names each workload again.
 const maxRebalancedWorkloads = 1000
 
 // rebalancerRules admit a WorkloadRebalancer.

@@ -27,7 +27,7 @@ func specOf[Spec any](obj *unstructured.Unstructured) (*Spec, error) {
 	return spec, nil
 }
 
-// sameSpec reports whether an update leaves the spec alone. Such an update is never refused for its spec, so that
+// sameSpec reports whether an update leaves the spec alone. Such an update is never rejected for its spec, so that
 // an object stored under older rules can still be relabelled and deleted.
 func sameSpec(obj, old *unstructured.Unstructured) bool {
 	return old != nil && reflect.DeepEqual(obj.Object["spec"], old.Object["spec"])

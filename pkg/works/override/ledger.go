@@ -17,8 +17,8 @@ const (
 	memoryPerCluster = 256 << 10
 )
 
-// NoRoom is the reason for a copy that a Ledger turns down.
-var NoRoom = fmt.Sprintf("the namespace's overrides may add at most %d MiB to all of its copies, and %d KiB more for each cluster",
+// OverMemoryLimit is the reason for a copy that a Ledger rejects.
+var OverMemoryLimit = fmt.Sprintf("the namespace's overrides may add at most %d MiB to all of its copies, and %d KiB more for each cluster",
 	maxMemory>>20, memoryPerCluster>>10)
 
 // Ledger holds what each namespace's own overrides add to its copies. It is safe for concurrent use.
@@ -30,8 +30,8 @@ type Ledger struct {
 type account struct {
 	total int
 	used  map[object.Key]int
-	// refused holds, for each object that was turned down, the total at which it would fit.
-	refused map[object.Key]int
+	// rejected holds, for each object that was rejected, the total at which it would fit.
+	rejected map[object.Key]int
 }
 
 // NewLedger returns an empty Ledger.
@@ -54,7 +54,7 @@ func (l *Ledger) Take(key object.Key, bytes, clusters int) bool {
 	defer l.mu.Unlock()
 	a := l.accounts[key.Namespace]
 	if a == nil {
-		a = &account{used: map[object.Key]int{}, refused: map[object.Key]int{}}
+		a = &account{used: map[object.Key]int{}, rejected: map[object.Key]int{}}
 		l.accounts[key.Namespace] = a
 	}
 	more := bytes - a.used[key]
@@ -63,16 +63,16 @@ func (l *Ledger) Take(key object.Key, bytes, clusters int) bool {
 	}
 	if excess := a.total + more - maxMemory - clusters*memoryPerCluster; excess > 0 {
 		// It fits once the total is down to this.
-		a.refused[key] = max(a.refused[key], a.total-excess)
+		a.rejected[key] = max(a.rejected[key], a.total-excess)
 		return false
 	}
 	a.used[key], a.total = bytes, a.total+more
 	return true
 }
 
-// Settle lowers an object's part to what its Works now hold, and returns the objects that were refused and may now fit.
-// refused is whether the object itself still is.
-func (l *Ledger) Settle(key object.Key, bytes int, refused bool) (retry []object.Key) {
+// Settle lowers an object's part to what its Works now hold, and returns the objects that were rejected and may now fit.
+// rejected is whether the object itself still is.
+func (l *Ledger) Settle(key object.Key, bytes int, rejected bool) (retry []object.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a := l.accounts[key.Namespace]
@@ -83,18 +83,18 @@ func (l *Ledger) Settle(key object.Key, bytes int, refused bool) (retry []object
 	if a.used[key], a.total = bytes, a.total-freed; bytes == 0 {
 		delete(a.used, key)
 	}
-	if !refused {
-		delete(a.refused, key)
+	if !rejected {
+		delete(a.rejected, key)
 	}
 	if freed > 0 {
-		maps.DeleteFunc(a.refused, func(waiting object.Key, fitsAt int) bool {
+		maps.DeleteFunc(a.rejected, func(waiting object.Key, fitsAt int) bool {
 			if a.total <= fitsAt {
 				retry = append(retry, waiting)
 			}
 			return a.total <= fitsAt
 		})
 	}
-	if len(a.used)+len(a.refused) == 0 {
+	if len(a.used)+len(a.rejected) == 0 {
 		delete(l.accounts, key.Namespace)
 	}
 	return retry

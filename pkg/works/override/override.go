@@ -1,7 +1,3 @@
-// Package override changes an object on its way to one cluster, as the override policies say.
-//
-// Nothing here changes its input: an edit copies the maps and lists on its path, and shares the rest. An error names
-// policies and paths but quotes no value, since the object may be a Secret.
 package override
 
 import (
@@ -162,8 +158,8 @@ func Apply(manifest *unstructured.Unstructured, selected []*Policy, target Targe
 	return manifest, rules.Applied, nil
 }
 
-// Refusal returns the error for a copy that must not be sent as these policies have left it.
-func Refusal(policies []*Policy, why string) error {
+// Rejection returns the error for a copy that must not be sent as these policies have left it.
+func Rejection(policies []*Policy, why string) error {
 	const listed = 3
 	var names []string
 	for _, policy := range policies[:min(len(policies), listed)] {
@@ -175,7 +171,7 @@ func Refusal(policies []*Policy, why string) error {
 	return fmt.Errorf("%sin %s: %s", failurePrefix, strings.Join(names, " and "), why)
 }
 
-// IsFailure reports whether a message is that of an error from Apply or Refusal.
+// IsFailure reports whether a message is that of an error from Apply or Rejection.
 func IsFailure(message string) bool {
 	return strings.HasPrefix(message, failurePrefix)
 }

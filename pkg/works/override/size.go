@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
 )
 
-// Policies are their namespace's to write, and the time that they cost is everybody's. It is counted in bytes of text
+// A tenant writes its policies, but the time that they cost delays everybody. That time is counted in bytes of text
 // that overriders read and write, so that the same input always has the same result.
 const (
 	// maxText is for one copy.
@@ -29,7 +29,7 @@ var (
 		failurePrefix, maxObjectText>>20, textPerCluster>>10)
 )
 
-// Budget is what the overrides of one object's copies have left to spend. A nil one has no end.
+// Budget is what the overrides of one object's copies have left to spend. A nil one is unlimited.
 type Budget int
 
 // NewBudget returns that of an object in a fleet of so many clusters.

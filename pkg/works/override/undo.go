@@ -21,7 +21,7 @@ const (
 	OverridableAnnotation = "flotilla.dev/overridable"
 )
 
-// Mark returns whichever of those annotations bears on a policy of its kind, if it has it, or nothing.
+// Mark returns whichever of those annotations applies to a policy of its kind, if it has it, or nothing.
 func Mark(policy *Policy) string {
 	mark := ConfinedAnnotation
 	if policy.Namespace == "" {
@@ -33,7 +33,7 @@ func Mark(policy *Policy) string {
 	return mark
 }
 
-// checkUndone refuses what a confined policy has made of a draft, if that no longer shows what the cluster-wide rules did.
+// checkUndone rejects what a confined policy has made of a draft, if that no longer shows what the cluster-wide rules did.
 func (r Rules) checkUndone(policy *Policy, before, after *draft) error {
 	for _, rule := range r.Applied {
 		if rule.Policy.Namespace != "" {
@@ -41,9 +41,9 @@ func (r Rules) checkUndone(policy *Policy, before, after *draft) error {
 		}
 		switch operation := undone(rule, before, after); {
 		case *after.left < 0:
-			return Refusal([]*Policy{policy}, errTooMuchText.Error())
+			return Rejection([]*Policy{policy}, errTooMuchText.Error())
 		case operation != "":
-			return Refusal([]*Policy{policy}, "it undoes "+operation+", which does not have the annotation "+OverridableAnnotation+"=true")
+			return Rejection([]*Policy{policy}, "it undoes "+operation+", which does not have the annotation "+OverridableAnnotation+"=true")
 		}
 	}
 	return nil

@@ -42,7 +42,7 @@ func (in Input) withinAllowance(share, overridden *unstructured.Unstructured, ap
 		demand, counted, err := quota.DemandOf(manifest, in.Content.Rules)
 		if demands[i] = demand; err != nil || !counted && in.Content.Workload != nil {
 			// The cause may quote the object.
-			return override.Refusal(slices.Compact(own), "the copy's replicas and requests cannot be counted against the namespace's FederatedResourceQuota")
+			return override.Rejection(slices.Compact(own), "the copy's replicas and requests cannot be counted against the namespace's FederatedResourceQuota")
 		}
 	}
 	// A larger pod could outlast the override in a paused copy, and be scaled to the template's replicas.
@@ -55,7 +55,7 @@ func (in Input) withinAllowance(share, overridden *unstructured.Unstructured, ap
 	} {
 		for _, name := range in.Limited {
 			if before, after := part.allowed[name], part.asked[name]; after.Cmp(before) > 0 {
-				return override.Refusal(slices.Compact(own), fmt.Sprintf("%s would request %s of %s in place of %s, "+
+				return override.Rejection(slices.Compact(own), fmt.Sprintf("%s would request %s of %s in place of %s, "+
 					"which the namespace's FederatedResourceQuota cannot count; raise the template, and let overrides lower it", part.what, &after, name, &before))
 			}
 		}

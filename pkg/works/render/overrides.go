@@ -79,12 +79,12 @@ func (in Input) override(plain *unstructured.Unstructured, rules override.Rules,
 		return overridden{manifest: manifest}
 	}
 	if err := limits.CheckCopy(manifest.Object); err != nil {
-		return overridden{err: override.Refusal(rules.Policies(), "the copy is past a limit: "+err.Error())}
+		return overridden{err: override.Rejection(rules.Policies(), "the copy is past a limit: "+err.Error())}
 	}
 	lists, err := listsOf(rules.Applied)
 	if own, has := lists[policyv1alpha1.AppliedOverridesAnnotation]; has && in.Reserve != nil {
 		if added := limits.AddedSize(manifest.Object, plain.Object) + len(own) - override.FreeBytes; added > 0 && !in.Reserve(added) {
-			err = override.Refusal(rules.Policies(), override.NoRoom)
+			err = override.Rejection(rules.Policies(), override.OverMemoryLimit)
 		}
 	}
 	return overridden{manifest, lists, err}

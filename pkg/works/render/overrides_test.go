@@ -74,7 +74,7 @@ func TestWhatOverridesAddIsHeldOnceAndCounted(t *testing.T) {
 	if list := works["m1"].Annotations[policyv1alpha1.AppliedOverridesAnnotation]; list != `[{"policyName":"o0","overriders":{}}]` {
 		t.Errorf("the Work lists %.100s", list)
 	}
-	if reason := byCluster(in)["m1"].Annotations[flotillav1alpha1.HeldAnnotation]; !strings.Contains(reason, override.NoRoom) {
+	if reason := byCluster(in)["m1"].Annotations[flotillav1alpha1.HeldAnnotation]; !strings.Contains(reason, override.OverMemoryLimit) {
 		t.Errorf("with no room, it is held for %q", reason)
 	}
 }

@@ -57,7 +57,7 @@ func (p *Plan) Check(ctx context.Context) error {
 	}
 	var objects []client.Object
 	for _, template := range p.Templates {
-		if err := disturbance(template, overrides, p.cluster); err != nil {
+		if err := checkOverrides(template, overrides, p.cluster); err != nil {
 			return err
 		}
 		objects = append(objects, template.DeepCopy())
@@ -77,7 +77,7 @@ func (p *Plan) Check(ctx context.Context) error {
 // Execute creates the objects, and waits until the member's are adopted.
 //
 // Deleting a template deletes a copy that was adopted, so nothing may be adopted while a failure could still call for
-// that. The policy is therefore born suspended, and one last write lets everything go at once.
+// that. The policy is therefore created suspended, and one last write lets everything go at once.
 func (p *Plan) Execute(ctx context.Context) error {
 	e := &execution{Plan: p}
 	// A request that is cut short would leave it open what there is to undo.
@@ -87,7 +87,7 @@ func (p *Plan) Execute(ctx context.Context) error {
 	}
 	if p.policy != nil {
 		err := p.hub.Patch(steady, p.Policy(), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"suspension":null}}`)))
-		if refused(err) {
+		if rejected(err) {
 			return errors.Join(fmt.Errorf("resuming the policy: %w", err), e.undo(steady))
 		} else if err != nil {
 			return fmt.Errorf("everything is on the hub, but %s may still have spec.suspension, which is for you to remove: %w", p.describe(p.Policy()), err)
@@ -102,7 +102,7 @@ func (p *Plan) Execute(ctx context.Context) error {
 	return e.endOverwriting(steady)
 }
 
-// endOverwriting keeps the templates from replacing a namesake on a cluster that they are sent to later.
+// endOverwriting keeps the templates from replacing an object of the same name on a cluster that they are sent to later.
 func (e *execution) endOverwriting(ctx context.Context) error {
 	const key = workv1alpha1.ConflictResolutionAnnotation
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, key))
@@ -128,7 +128,7 @@ func (e *execution) stage(ctx context.Context) error {
 	for _, template := range slices.Backward(e.Templates) {
 		template = template.DeepCopy()
 		if e.policy != nil {
-			// A claim is sticky, so a template that is born with one is never open to another policy.
+			// A claim is sticky, so a template that is created with one is never open to another policy.
 			claim := match.ClaimBy(e.policy)
 			template.SetLabels(withValues(template.GetLabels(), claim.Labels()))
 			template.SetAnnotations(withValues(template.GetAnnotations(), claim.Annotations()))
@@ -153,8 +153,8 @@ func withValues(to, values map[string]string) map[string]string {
 	return to
 }
 
-// refused tells a write that did not happen from one that may have.
-func refused(err error) bool {
+// rejected tells a write that did not happen from one that may have.
+func rejected(err error) bool {
 	var answer apierrors.APIStatus
 	return errors.As(err, &answer) && answer.Status().Code < 500
 }
@@ -164,7 +164,7 @@ func (e *execution) create(ctx context.Context, obj client.Object) error {
 		return err
 	}
 	err := e.hub.Create(context.WithoutCancel(ctx), obj)
-	if !refused(err) {
+	if !rejected(err) {
 		e.created = append(e.created, obj)
 	}
 	if err != nil {
@@ -186,7 +186,7 @@ func (e *execution) ensureNamespace(ctx context.Context) error {
 		return nil
 	}
 	err := e.hub.Create(context.WithoutCancel(ctx), namespace)
-	if !refused(err) {
+	if !rejected(err) {
 		e.namespace = namespace
 	}
 	if client.IgnoreAlreadyExists(err) != nil {

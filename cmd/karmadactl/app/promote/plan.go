@@ -1,4 +1,3 @@
-// Package promote puts an object that runs on a member under the hub's control, without disturbing it.
 package promote
 
 import (
@@ -59,13 +58,13 @@ func Prepare(ctx context.Context, hub *rest.Config, opts Options) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := objection(live); err != nil {
+	if err := checkPromotable(live); err != nil {
 		return nil, err
 	}
 	if err := p.add(ctx, live); err != nil {
 		return nil, err
 	}
-	if err := p.spareAutoscaled(ctx); err != nil {
+	if err := p.retainAutoscaledReplicas(ctx); err != nil {
 		return nil, err
 	}
 	if opts.Dependencies {
@@ -168,7 +167,7 @@ func (p *Plan) addDependencies(ctx context.Context) error {
 			return fmt.Errorf("reading a dependency from %s: %w", p.cluster.Name, err)
 		}
 		exists, err := p.onHub(ctx, live)
-		switch reason := objection(live); {
+		switch reason := checkPromotable(live); {
 		case err != nil:
 			return err
 		case exists && managed(live):
@@ -184,8 +183,8 @@ func (p *Plan) addDependencies(ctx context.Context) error {
 	return nil
 }
 
-// spareAutoscaled keeps the hub from undoing what an autoscaler on the member decides.
-func (p *Plan) spareAutoscaled(ctx context.Context) error {
+// retainAutoscaledReplicas keeps the hub from undoing what an autoscaler on the member decides.
+func (p *Plan) retainAutoscaledReplicas(ctx context.Context) error {
 	template := p.Templates[0]
 	if _, scalable, _ := unstructured.NestedInt64(template.Object, "spec", "replicas"); !scalable || template.GetNamespace() == "" {
 		return nil

@@ -40,8 +40,8 @@ func managed(live *unstructured.Unstructured) bool {
 	return live.GetLabels()[workv1alpha1.ManagedLabel] == "true"
 }
 
-// objection says why a member's object is not one to promote, whatever the hub has.
-func objection(live *unstructured.Unstructured) error {
+// checkPromotable says why a member's object is not one to promote, whatever the hub has.
+func checkPromotable(live *unstructured.Unstructured) error {
 	key := object.KeyOf(live)
 	switch owner := metav1.GetControllerOf(live); {
 	case object.Reserved(key, live.GetLabels()):
@@ -71,7 +71,7 @@ func templateOf(live *unstructured.Unstructured) *unstructured.Unstructured {
 		maps.DeleteFunc(values, func(name, _ string) bool { return hubsKey(name) })
 	}
 	if key.IsNamespace() {
-		// Otherwise it would take over its namesakes on every other cluster.
+		// Otherwise it would take over objects of its name on every other cluster.
 		marks = labels.Merge(marks, labels.Set{policyv1alpha1.SkipAutoPropagationLabel: "true"})
 	}
 	template.SetLabels(marks)
@@ -109,8 +109,8 @@ func policyFor(name string, templates []*unstructured.Unstructured, cluster stri
 	return policy
 }
 
-// disturbance says how the override policies would keep a template from being adopted as it runs now.
-func disturbance(template *unstructured.Unstructured, policies []*override.Policy, cluster *clusterv1alpha1.Cluster) error {
+// checkOverrides says how the override policies would keep a template from being adopted as it runs now.
+func checkOverrides(template *unstructured.Unstructured, policies []*override.Policy, cluster *clusterv1alpha1.Cluster) error {
 	result, applied, err := override.Apply(template, override.Select(template, policies), override.Target{Cluster: cluster})
 	if err != nil || len(applied) == 0 {
 		return err

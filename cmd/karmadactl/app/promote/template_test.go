@@ -39,7 +39,7 @@ func TestTemplate(t *testing.T) {
 	}
 }
 
-func TestObjection(t *testing.T) {
+func TestWhatCannotBePromoted(t *testing.T) {
 	for metadata, want := range map[string]string{
 		`name: a, namespace: shop`:                                         "<nil>",
 		`name: a, namespace: karmada-system`:                               "never propagated",
@@ -47,7 +47,7 @@ func TestObjection(t *testing.T) {
 		`name: a, deletionTimestamp: "2026-01-01T00:00:00Z"`:               "being deleted",
 		`name: a, ownerReferences: [{kind: K, name: o, controller: true}]`: "controlled by K o",
 	} {
-		if got := fmt.Sprint(objection(parse(t, "{apiVersion: v1, kind: ConfigMap, metadata: {"+metadata+"}}"))); !strings.Contains(got, want) {
+		if got := fmt.Sprint(checkPromotable(parse(t, "{apiVersion: v1, kind: ConfigMap, metadata: {"+metadata+"}}"))); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", metadata, got, want)
 		}
 	}

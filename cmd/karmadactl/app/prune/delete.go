@@ -43,8 +43,8 @@ type Result struct {
 }
 
 // Delete asks for the listed copies to be deleted, each only if it is still as it was listed, and waits for their
-// members. What is not done within the patience is still carried out later.
-func Delete(ctx context.Context, hub client.Client, copies []Copy, patience time.Duration) []Result {
+// members. What is not done within the timeout is still carried out later.
+func Delete(ctx context.Context, hub client.Client, copies []Copy, timeout time.Duration) []Result {
 	results := make([]Result, len(copies))
 	var pending []*Result
 	for i, c := range copies {
@@ -56,7 +56,7 @@ func Delete(ctx context.Context, hub client.Client, copies []Copy, patience time
 		}
 	}
 	// Whatever ends the wait, each result has the last that is known.
-	_ = wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(context.Context) (bool, error) {
 		pending = slices.DeleteFunc(pending, func(r *Result) bool {
 			final, err := r.follow(ctx, hub)
 			if err != nil {
@@ -136,7 +136,7 @@ func (r *Result) follow(ctx context.Context, hub client.Client) (bool, error) {
 	case withdrawal.Retained(record.Spec.Entries[at]):
 		entry := record.Spec.Entries[at]
 		if r.State == Held && holdsData(r.Key) && !entry.Protected {
-			// Its listing has told of the data.
+			// Its listing has warned of the data.
 			return false, markPruned(ctx, hub, r.Key, entry)
 		}
 		r.Outcome = "retained, since " + entry.Retained
@@ -192,7 +192,7 @@ type operation struct {
 	Value any    `json:"value,omitempty"`
 }
 
-// patch changes one field of the very version that was read, and so keeps fields that this program does not know.
+// patch changes one field of exactly the version that was read, and so keeps fields that this program does not know.
 func patch(ctx context.Context, hub client.Client, obj client.Object, change operation) error {
 	body, err := json.Marshal([]operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: obj.GetResourceVersion()}, change})
 	if err != nil {

@@ -1,4 +1,3 @@
-// Package prune lists the copies that members keep although they are no longer wanted there, and deletes them on request.
 package prune
 
 import (
@@ -154,7 +153,7 @@ func retained(key object.Key, entry withdrawal.Entry) Copy {
 	return c
 }
 
-// noteUsed tells of the copies that are retained only for a workload's sake, and so go after it.
+// noteUsed adds a note on the copies that are retained only for a workload's sake, and so go after it.
 func noteUsed(copies []Copy) {
 	byReason := map[[2]string][]string{}
 	for _, c := range copies {

@@ -12,8 +12,8 @@ import (
 const (
 	// fewCopies are shown one by one.
 	fewCopies = 6
-	// mostLines is what the table aims for. It takes more only if there are more states and rules than that.
-	mostLines = 16
+	// maxLines is what the table aims for. It takes more only if there are more states and rules than that.
+	maxLines = 16
 )
 
 var worstFirst = []reviewv1alpha1.CopyState{
@@ -64,7 +64,7 @@ func (p *page) clusters() {
 	p.labelled("Clusters", []string{summary})
 
 	rows := p.group(copies <= fewCopies)
-	for keep := mostLines; keep >= 0 && !p.all && height(rows) > mostLines; keep-- {
+	for keep := maxLines; keep >= 0 && !p.all && height(rows) > maxLines; keep-- {
 		rows, p.shortened = fold(p.group(false), keep), true
 	}
 	p.line("")

@@ -1,4 +1,3 @@
-// Package why prints an Explanation for a person.
 package why
 
 import (
@@ -12,18 +11,18 @@ import (
 	"unicode"
 )
 
-// What keeps a story on one screen.
+// What keeps an explanation on one screen.
 const (
-	// mostItems is the length of a list, and mostNames that of a group of clusters, before the rest is counted.
-	mostItems = 4
-	mostNames = 2
-	// mostRunes is the length of a line.
-	mostRunes = 240
+	// maxItems is the length of a list, and maxNames that of a group of clusters, before the rest is counted.
+	maxItems = 4
+	maxNames = 2
+	// maxRunes is the length of a line.
+	maxRunes = 240
 )
 
 const labelWidth = len("Needed by:  ")
 
-// page is a story being printed.
+// page is an explanation being printed.
 type page struct {
 	reviewv1alpha1.ExplanationStatus
 
@@ -34,7 +33,7 @@ type page struct {
 	text      strings.Builder
 }
 
-// Print writes the story on one screen or, with all, in full.
+// Print writes the explanation on one screen or, with all, in full.
 func Print(w io.Writer, explanation *reviewv1alpha1.Explanation, all bool) error {
 	subject := explanation.Spec.Resource
 	p := &page{ExplanationStatus: explanation.Status, all: all}
@@ -66,7 +65,7 @@ func Print(w io.Writer, explanation *reviewv1alpha1.Explanation, all bool) error
 	return err
 }
 
-// line prints one line. Members and scripts have a part in the text, so it is kept from steering the terminal.
+// line prints one line. The text quotes members and scripts, so terminal control characters are escaped.
 func (p *page) line(text string) {
 	runes := []rune(strings.TrimRight(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
@@ -74,17 +73,17 @@ func (p *page) line(text string) {
 		}
 		return r
 	}, text), " "))
-	if len(runes) > mostRunes && !p.all {
+	if len(runes) > maxRunes && !p.all {
 		// An error has its subject first and its cause last.
-		runes, p.shortened = slices.Concat(runes[:mostRunes/2], []rune(" [...] "), runes[len(runes)-mostRunes/2+len(" [...] "):]), true
+		runes, p.shortened = slices.Concat(runes[:maxRunes/2], []rune(" [...] "), runes[len(runes)-maxRunes/2+len(" [...] "):]), true
 	}
 	p.text.WriteString(string(runes) + "\n")
 }
 
 // section prints the first items of a list beside its label.
 func (p *page) section(label string, items []string) {
-	if len(items) > mostItems+1 && !p.all {
-		items, p.shortened = append(slices.Clone(items[:mostItems]), fmt.Sprintf("and %d more", len(items)-mostItems)), true
+	if len(items) > maxItems+1 && !p.all {
+		items, p.shortened = append(slices.Clone(items[:maxItems]), fmt.Sprintf("and %d more", len(items)-maxItems)), true
 	}
 	p.labelled(label, items)
 }
@@ -97,7 +96,7 @@ func (p *page) labelled(label string, lines []string) {
 	}
 }
 
-// name leaves out the namespace of the story's own object, once that has been said.
+// name leaves out the namespace of the explained object, once that has been said.
 func (p *page) name(object workv1alpha2.ObjectReference) string {
 	if object.Namespace == "" || object.Namespace == p.namespace {
 		return strings.TrimSpace(object.Kind + " " + object.Name)
@@ -107,11 +106,11 @@ func (p *page) name(object workv1alpha2.ObjectReference) string {
 
 // names lists the first of some clusters, and counts the others.
 func (p *page) names(names []string) string {
-	if len(names) <= mostNames+1 || p.all {
+	if len(names) <= maxNames+1 || p.all {
 		return strings.Join(names, ",")
 	}
 	p.shortened = true
-	return fmt.Sprintf("%s +%d", strings.Join(names[:mostNames], ","), len(names)-mostNames)
+	return fmt.Sprintf("%s +%d", strings.Join(names[:maxNames], ","), len(names)-maxNames)
 }
 
 func (p *page) policies() {

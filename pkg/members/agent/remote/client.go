@@ -1,5 +1,3 @@
-// Package remote is an agent's access to its cluster: which kinds it serves, requests with deadlines, and a watched
-// view of the copies that one hub has placed there.
 package remote
 
 import (
@@ -120,7 +118,7 @@ func (o Object) Apply(ctx context.Context, obj *unstructured.Unstructured) (*uns
 	if err != nil {
 		return nil, err
 	}
-	// An apply refuses unknown fields in any case. Otherwise the member parses it a second time, only to look for
+	// An apply rejects unknown fields in any case. Otherwise the member parses it a second time, only to look for
 	// repeated keys, which a map cannot have.
 	options := metav1.PatchOptions{FieldManager: manifest.FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationIgnore}
 	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {

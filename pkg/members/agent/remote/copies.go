@@ -120,7 +120,7 @@ func (c Copy) with(obj *unstructured.Unstructured) Copy {
 	return c
 }
 
-// newer is false for versions that cannot be ordered, which leaves the last word to whichever came last.
+// newer is false for versions that cannot be ordered, which lets the one that arrived last win.
 func newer(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order > 0

@@ -11,7 +11,7 @@ import (
 )
 
 // Owners follows owner references within a namespace, or all of them. It lists each kind of owner once, so it serves
-// for one look at the member.
+// for one decision only.
 type Owners struct {
 	client    *Client
 	namespace string
@@ -56,7 +56,7 @@ func (o *Owners) Abandoned(ctx context.Context, obj metav1.Object) (bool, error)
 		}
 		for _, ref := range next[0].GetOwnerReferences() {
 			owners, err := o.ofKind(ctx, ref)
-			// The garbage collector takes nothing whose owner it cannot look up, and no ring of owners.
+			// The garbage collector takes nothing whose owner it cannot look up, and no cycle of owners.
 			if err != nil || owners == nil || seen.Has(ref.UID) {
 				return false, err
 			}

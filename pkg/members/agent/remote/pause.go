@@ -12,7 +12,7 @@ import (
 const longestPause = RequestTimeout / 2
 
 // pausing holds back every write to a member that has answered one with 429, for as long as it asked. client-go
-// delays only the request that was refused, while the other objects would go on being tried.
+// delays only the request that was rejected, while the other objects would go on being tried.
 type pausing struct {
 	next http.RoundTripper
 	*pause

@@ -9,26 +9,26 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
-// displace follows an apply whose result the member has refused. An apply keeps what others have set, and that can
+// removeClashingFields follows an apply whose result the member has rejected. An apply keeps what others have set, and that can
 // clash with the manifest: a port whose number was edited is a second port of the same name. If the manifest alone
-// would be accepted, displace removes as few of their fields as it can. Otherwise it changes nothing.
-func (d *delivery) displace(ctx context.Context, desired *unstructured.Unstructured, refusal error) error {
+// would be accepted, it removes as few of their fields as it can. Otherwise it changes nothing.
+func (d *delivery) removeClashingFields(ctx context.Context, desired *unstructured.Unstructured, rejection error) error {
 	// The watch has no managed fields.
 	live, err := d.remote.Get(ctx)
 	if err != nil || live == nil || live.GetResourceVersion() != d.observed.GetResourceVersion() {
-		return refusal
+		return rejection
 	}
 	if err := d.remote.TryUpdate(ctx, manifest.Replacement(desired, live)); apierrors.IsConflict(err) {
 		return err
 	} else if err != nil {
-		return refusal
+		return rejection
 	}
-	// The refusal may have been a passing one.
-	if refusal = d.send(ctx, desired); !manifest.IsRejected(refusal) {
-		return refusal
+	// The rejection may have been temporary.
+	if rejection = d.send(ctx, desired); !manifest.IsRejected(rejection) {
+		return rejection
 	}
-	d.saw(live)
-	for _, scope := range manifest.RejectedScopes(refusal) {
+	d.observe(live)
+	for _, scope := range manifest.RejectedScopes(rejection) {
 		patch, err := manifest.TakeOverWithin(desired, d.observed, scope)
 		if err != nil {
 			return err

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	firstLook = 50 * time.Millisecond
-	lastLook  = 5 * time.Second
+	minPollInterval = 50 * time.Millisecond
+	maxPollInterval = 5 * time.Second
 )
 
 // prerequisite is a namespace or a kind that the member lacks. The zero value is nothing.
@@ -22,9 +22,9 @@ type prerequisite struct {
 	kind      schema.GroupVersionKind
 }
 
-// waitingRoom wakes Works when their prerequisite arrives, whoever brings it. It asks the member once for all the
+// prerequisitePoller wakes Works when their prerequisite arrives, whoever brings it. It asks the member once for all the
 // Works that wait for the same thing, so it can ask more often than they retry.
-type waitingRoom struct {
+type prerequisitePoller struct {
 	client *remote.Client
 	wake   func(object.Key)
 	soon   chan struct{}
@@ -33,44 +33,44 @@ type waitingRoom struct {
 	needs map[object.Key]prerequisite
 }
 
-func newWaitingRoom(client *remote.Client, wake func(object.Key)) *waitingRoom {
-	return &waitingRoom{client: client, wake: wake, soon: make(chan struct{}, 1), needs: map[object.Key]prerequisite{}}
+func newPrerequisitePoller(client *remote.Client, wake func(object.Key)) *prerequisitePoller {
+	return &prerequisitePoller{client: client, wake: wake, soon: make(chan struct{}, 1), needs: map[object.Key]prerequisite{}}
 }
 
-func (w *waitingRoom) set(key object.Key, need prerequisite) {
+func (w *prerequisitePoller) set(key object.Key, need prerequisite) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if need == (prerequisite{}) {
 		delete(w.needs, key)
 	} else if w.needs[key] != need {
 		w.needs[key] = need
-		w.lookSoon()
+		w.pollSoon()
 	}
 }
 
-func (w *waitingRoom) lookSoon() {
+func (w *prerequisitePoller) pollSoon() {
 	select {
 	case w.soon <- struct{}{}:
 	default:
 	}
 }
 
-func (w *waitingRoom) run(ctx context.Context) {
-	for delay := lastLook; ; delay = min(2*delay, lastLook) {
+func (w *prerequisitePoller) run(ctx context.Context) {
+	for delay := maxPollInterval; ; delay = min(2*delay, maxPollInterval) {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(delay):
 		case <-w.soon:
 			// A stream of hints must not become a stream of requests.
-			time.Sleep(firstLook)
-			delay = firstLook
+			time.Sleep(minPollInterval)
+			delay = minPollInterval
 		}
-		w.look(ctx)
+		w.poll(ctx)
 	}
 }
 
-func (w *waitingRoom) look(ctx context.Context) {
+func (w *prerequisitePoller) poll(ctx context.Context) {
 	waiters, kinds := map[prerequisite][]object.Key{}, false
 	w.mu.Lock()
 	for key, need := range w.needs {
@@ -91,7 +91,7 @@ func (w *waitingRoom) look(ctx context.Context) {
 	}
 }
 
-func (w *waitingRoom) met(ctx context.Context, need prerequisite) bool {
+func (w *prerequisitePoller) met(ctx context.Context, need prerequisite) bool {
 	if need.namespace != "" {
 		active, err := w.client.NamespaceActive(ctx, need.namespace)
 		return err == nil && active

@@ -14,7 +14,7 @@ import (
 )
 
 // unknownFields remembers the fields that the hub defaults and the member does not know, so that only the first
-// copy of a kind is refused for them. Each list only grows.
+// copy of a kind is rejected for them. Each list only grows.
 type unknownFields struct {
 	mu    sync.Mutex
 	paths map[schema.GroupVersionKind][][]string
@@ -37,47 +37,47 @@ func (u *unknownFields) add(kind schema.GroupVersionKind, path []string) {
 	}
 }
 
-// dropUnknownDefaults applies to this manifest what has been learnt about its kind.
+// dropUnknownDefaults applies to this manifest what has been learned about its kind.
 func (d *delivery) dropUnknownDefaults(ctx context.Context) error {
-	for _, path := range d.unknown.of(d.mem.desired.GroupVersionKind())[d.mem.unknownChecked:] {
+	for _, path := range d.unknown.of(d.state.desired.GroupVersionKind())[d.state.unknownChecked:] {
 		if _, err := d.dropIfDefaulted(ctx, path); err != nil {
 			return err
 		}
-		d.mem.unknownChecked++
+		d.state.unknownChecked++
 	}
 	return nil
 }
 
-// learnUnknownFields drops the defaulted fields that a refusal names, and reports whether there were any.
-func (d *delivery) learnUnknownFields(ctx context.Context, refusal error) bool {
-	learnt := false
-	for _, path := range manifest.UnknownFields(refusal) {
+// learnUnknownFields drops the defaulted fields that a rejection names, and reports whether there were any.
+func (d *delivery) learnUnknownFields(ctx context.Context, rejection error) bool {
+	learned := false
+	for _, path := range manifest.UnknownFields(rejection) {
 		dropped, err := d.dropIfDefaulted(ctx, path)
 		if err != nil {
 			klog.FromContext(ctx).Info("Keeping a field that the member does not know", "object", d.key,
-				"problem", manifest.Redact(err.Error(), d.mem.rendered))
+				"problem", manifest.Redact(err.Error(), d.state.rendered))
 		}
 		if dropped {
-			d.unknown.add(d.mem.desired.GroupVersionKind(), path)
-			learnt = true
+			d.unknown.add(d.state.desired.GroupVersionKind(), path)
+			learned = true
 		}
 	}
-	return learnt
+	return learned
 }
 
 func (d *delivery) dropIfDefaulted(ctx context.Context, path []string) (bool, error) {
-	smaller := manifest.Without(d.mem.desired, path)
-	if smaller == d.mem.desired || d.Defaulted == nil {
+	smaller := manifest.Without(d.state.desired, path)
+	if smaller == d.state.desired || d.Defaulted == nil {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, remote.RequestTimeout)
 	defer cancel()
-	defaulted, err := d.Defaulted(ctx, d.mem.rendered, path)
+	defaulted, err := d.Defaulted(ctx, d.state.rendered, path)
 	if err != nil {
 		return false, fmt.Errorf("asking the hub whether it defaulted %v: %w", path, err)
 	}
 	if defaulted {
-		d.mem.desired = smaller
+		d.state.desired = smaller
 	}
 	return defaulted, nil
 }

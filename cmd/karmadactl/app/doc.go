@@ -1,0 +1,2 @@
+// Package app is the command-line client of a hub.
+package app

@@ -1,0 +1,2 @@
+// Package why prints an Explanation for a person.
+package why
