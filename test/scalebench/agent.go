@@ -160,7 +160,7 @@ func (a *agent) follow(ctx context.Context) {
 	for _, held := range a.copies {
 		fingerprints = append(fingerprints, held.fingerprint)
 	}
-	query := url.Values{workstore.QuietParameter: {strconv.FormatUint(reporter, 10)}, workstore.HoldingParameter: {workstore.Holding(fingerprints)}}
+	query := url.Values{workstore.OmitReportsParameter: {strconv.FormatUint(reporter, 10)}, workstore.HoldingParameter: {workstore.Holding(fingerprints)}}
 	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+query.Encode(), "", "")
 	if err != nil {
 		return

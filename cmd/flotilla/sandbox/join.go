@@ -50,7 +50,7 @@ func (s *sandbox) joinMember(ctx context.Context, member *server) error {
 		err = join.Join(ctx, hubConfig, memberConfig, join.Options{Name: member.name})
 	case pulls && datadir.Missing(marker):
 		// The last run ended while registering. This finishes that, or is refused if nothing was left to do.
-		if err = register(ctx, hubConfig, memberConfig, member.name); errors.Is(err, bootstrap.ErrRefused) {
+		if err = register(ctx, hubConfig, memberConfig, member.name); errors.Is(err, bootstrap.ErrRejected) {
 			err = nil
 		}
 	}

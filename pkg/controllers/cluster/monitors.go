@@ -8,6 +8,7 @@ import (
 	"k8s.io/klog/v2"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/monitor"
 )
 
@@ -24,7 +25,7 @@ type monitors struct {
 }
 
 type runningMonitor struct {
-	*monitor.Task
+	*task.Task
 	wake       func()
 	uid        types.UID
 	mode       clusterv1alpha1.SyncMode
@@ -68,13 +69,13 @@ func (m *monitors) sync(ctx context.Context, cluster *clusterv1alpha1.Cluster) {
 	running := &runningMonitor{uid: cluster.UID, mode: cluster.Spec.SyncMode, generation: cluster.Generation, trainer: monitor.WantsTrainer(cluster)}
 	if capacity := m.hooks.Capacity.Cluster(cluster.Name); running.mode == clusterv1alpha1.Pull {
 		checker := &heartbeatChecker{hub: m.hub, opts: m.opts, capacity: capacity, heartbeats: m.hooks.Heartbeats, name: cluster.Name, uid: cluster.UID}
-		running.Task, running.wake = monitor.StartTask(ctx, checker.run), func() {}
+		running.Task, running.wake = task.Start(ctx, checker.run), func() {}
 	} else {
 		push := monitor.New(cluster, monitor.Config{
 			Options: m.opts, Client: m.hub.Client, APIReader: m.hub.live, Capacity: capacity,
 			RunAgent: m.hooks.RunAgent, RunTrainer: m.hooks.RunTrainer, ClaimID: m.identities.claim,
 		})
-		running.Task, running.wake = monitor.StartTask(ctx, push.Run), push.Wake
+		running.Task, running.wake = task.Start(ctx, push.Run), push.Wake
 	}
 	m.running[cluster.Name] = running
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
-// Admission returns a plugin that refuses at once the requests that the approver would deny. So a dry run tells
+// Admission returns a plugin that rejects at once the requests that the approver would deny. So a dry run tells
 // whether a member can enrol, and tokens and agents can leave no other request for somebody to approve by mistake.
 func (f *AgentFilter) Admission() admission.ValidationInterface {
 	return plugin{Handler: admission.NewHandler(admission.Create), filter: f}
@@ -34,14 +34,14 @@ func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admissio
 	if _, reserved := bootstrap.ClusterOf(csr.Name); reserved && csr.Name != csr.Spec.Username {
 		return admission.NewForbidden(a, errors.New("the name is kept for the renewals of that agent"))
 	}
-	if !ours(csr) {
+	if !isAgentRequest(csr) {
 		return nil
 	}
 	hub := p.filter.hub.Load()
 	if hub == nil {
 		return errStarting
 	}
-	var why refusal
+	var why rejection
 	switch err := hub.review(ctx, csr, client.DryRunAll); {
 	case errors.As(err, &why):
 		// Without the usual preamble: this is what the user of karmadactl register reads.

@@ -27,13 +27,13 @@ func addApprover(mgr manager.Manager, r reviewer) error {
 
 func (a approver) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	csr := &certificatesv1.CertificateSigningRequest{}
-	if err := a.cache.Get(ctx, request.NamespacedName, csr); err != nil || len(csr.Status.Conditions) > 0 || !ours(csr) {
+	if err := a.cache.Get(ctx, request.NamespacedName, csr); err != nil || len(csr.Status.Conditions) > 0 || !isAgentRequest(csr) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	decision := certificatesv1.CertificateSigningRequestCondition{
 		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: "AutoApproved", Message: "The hub approved the certificate of an agent.",
 	}
-	var why refusal
+	var why rejection
 	switch err := a.review(ctx, csr); {
 	case errors.As(err, &why):
 		decision.Type, decision.Reason, decision.Message = certificatesv1.CertificateDenied, "AutoDenied", why.Error()

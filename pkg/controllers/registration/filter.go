@@ -24,7 +24,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
-// A watch waits so long for a hub that is starting. It takes none of the requests in flight.
+// An agent's watch waits up to longestWait for a hub that is starting. Watches do not count as requests in flight.
 const (
 	longestWait = 15 * time.Second
 	startPoll   = 250 * time.Millisecond
@@ -44,11 +44,11 @@ func (f *AgentFilter) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		lasts, err := f.members.admit(cluster, registration)
+		valid, err := f.members.admit(cluster, registration)
 		if info, known := request.RequestInfoFrom(r.Context()); known && info.Verb == "watch" && errors.Is(err, errStarting) {
-			// Each refusal would double the agent's back-off, and keep edits from its member once the hub is ready.
+			// Each rejection would double the agent's back-off, and keep edits from its member once the hub is ready.
 			_ = wait.PollUntilContextTimeout(r.Context(), startPoll, longestWait, false, func(context.Context) (bool, error) {
-				lasts, err = f.members.admit(cluster, registration)
+				valid, err = f.members.admit(cluster, registration)
 				return !errors.Is(err, errStarting), nil
 			})
 		}
@@ -58,12 +58,12 @@ func (f *AgentFilter) Wrap(next http.Handler) http.Handler {
 		}
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		defer context.AfterFunc(lasts, cancel)()
+		defer context.AfterFunc(valid, cancel)()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// agentOf passes over a request that only impersonates an agent: RBAC has allowed that to somebody else.
+// agentOf ignores a request that only impersonates an agent: RBAC has allowed that to somebody else.
 func agentOf(r *http.Request) (cluster, registration string, isAgent bool) {
 	user, known := request.UserFrom(r.Context())
 	if !known || r.TLS == nil || len(r.TLS.PeerCertificates) == 0 {
@@ -74,41 +74,41 @@ func agentOf(r *http.Request) (cluster, registration string, isAgent bool) {
 	return cluster, bootstrap.RegistrationIn(subject), isAgent && subject.CommonName == user.GetName()
 }
 
-// members knows the registration of every Cluster.
-type members struct {
+// registrations caches the registration of every Cluster.
+type registrations struct {
 	mu     sync.RWMutex
 	synced cache.InformerSynced
-	byName map[string]member
+	byName map[string]entry
 }
 
-type member struct {
+type entry struct {
 	registration string
-	lasts        context.Context
+	valid        context.Context
 	end          context.CancelFunc
 }
 
-func (m *members) follow(ctx context.Context, config *rest.Config) error {
+func (m *registrations) watch(ctx context.Context, config *rest.Config) error {
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	informer := metadatainformer.NewFilteredMetadataInformer(client, clusterResource, metav1.NamespaceAll, 0, nil, nil).Informer()
 	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    m.see,
-		UpdateFunc: func(_, cluster any) { m.see(cluster) },
+		AddFunc:    m.set,
+		UpdateFunc: func(_, cluster any) { m.set(cluster) },
 		DeleteFunc: m.forget,
 	})
 	if err != nil {
 		return err
 	}
 	m.mu.Lock()
-	m.synced, m.byName = handler.HasSynced, map[string]member{}
+	m.synced, m.byName = handler.HasSynced, map[string]entry{}
 	m.mu.Unlock()
 	go informer.RunWithContext(ctx)
 	return nil
 }
 
-func (m *members) see(obj any) {
+func (m *registrations) set(obj any) {
 	cluster := obj.(metav1.Object)
 	registration := cluster.GetAnnotations()[bootstrap.RegistrationAnnotation]
 	m.mu.Lock()
@@ -119,11 +119,11 @@ func (m *members) see(obj any) {
 		}
 		known.end()
 	}
-	lasts, end := context.WithCancel(context.Background())
-	m.byName[cluster.GetName()] = member{registration: registration, lasts: lasts, end: end}
+	valid, end := context.WithCancel(context.Background())
+	m.byName[cluster.GetName()] = entry{registration: registration, valid: valid, end: end}
 }
 
-func (m *members) forget(obj any) {
+func (m *registrations) forget(obj any) {
 	name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // It fails only for what has no metadata.
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -134,7 +134,7 @@ func (m *members) forget(obj any) {
 }
 
 // admit returns a context that ends with the registration.
-func (m *members) admit(cluster, registration string) (context.Context, error) {
+func (m *registrations) admit(cluster, registration string) (context.Context, error) {
 	m.mu.RLock()
 	synced := m.synced
 	m.mu.RUnlock()
@@ -145,7 +145,7 @@ func (m *members) admit(cluster, registration string) (context.Context, error) {
 	m.mu.RUnlock()
 	switch {
 	case ok && known.registration == registration:
-		return known.lasts, nil
+		return known.valid, nil
 	case !complete:
 		return nil, errStarting
 	}

@@ -29,10 +29,10 @@ import (
 )
 
 const (
-	// tokenRole names what every token of enrolment.TokenGroup may do. It is also its key in the queue.
+	// tokenRole names what every token of bootstrap.TokenGroup may do. It is also its key in the queue.
 	tokenRole  = "flotilla:enrol"
 	rolePrefix = "system:karmada:"
-	// workers keeps up with a fleet that joins at once. An agent without rights is refused until it is taken for silent.
+	// workers keeps up with a fleet that joins at once. An agent without rights gets 403, and its cluster would turn Unknown.
 	workers = 16
 )
 
@@ -68,44 +68,44 @@ func agentGrants(cluster string) []grant {
 	}
 }
 
-// part is one of a grant's two objects, and what fills it in.
-type part struct {
+// desired is one of a grant's two objects, and the function that sets its content.
+type desired struct {
 	client.Object
-	fill func()
+	mutate func()
 }
 
-func (g grant) parts() []part {
+func (g grant) objects() []desired {
 	meta := metav1.ObjectMeta{Namespace: g.namespace, Name: g.name}
 	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: g.name}
 	subjects := []rbacv1.Subject{g.subject}
 	if g.namespace == "" {
 		ref.Kind = "ClusterRole"
 		role, binding := &rbacv1.ClusterRole{ObjectMeta: meta}, &rbacv1.ClusterRoleBinding{ObjectMeta: meta}
-		return []part{{role, func() { role.Rules = g.rules }}, {binding, func() { binding.RoleRef, binding.Subjects = ref, subjects }}}
+		return []desired{{role, func() { role.Rules = g.rules }}, {binding, func() { binding.RoleRef, binding.Subjects = ref, subjects }}}
 	}
 	role, binding := &rbacv1.Role{ObjectMeta: meta}, &rbacv1.RoleBinding{ObjectMeta: meta}
-	return []part{{role, func() { role.Rules = g.rules }}, {binding, func() { binding.RoleRef, binding.Subjects = ref, subjects }}}
+	return []desired{{role, func() { role.Rules = g.rules }}, {binding, func() { binding.RoleRef, binding.Subjects = ref, subjects }}}
 }
 
-// rights keeps the roles of tokens and agents. An agent's have no owner: a foreground deletion would take them
+// rbacReconciler maintains the roles of tokens and agents. An agent's roles have no owner: a foreground deletion would take them
 // from an agent that has yet to empty its member.
-type rights struct{ hub client.Client }
+type rbacReconciler struct{ hub client.Client }
 
-func addRights(mgr manager.Manager) error {
-	keeper := builder.ControllerManagedBy(mgr).Named("agent-rights").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+func addRBAC(mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("agent-rights").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&clusterv1alpha1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: tokenRole}})
 			return nil
 		}))
 	for _, kind := range []client.Object{&corev1.Namespace{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {
-		keeper.Watches(kind, handler.EnqueueRequestsFromMapFunc(holderOf))
+		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(subjectOf))
 	}
-	return keeper.Complete(rights{mgr.GetClient()})
+	return b.Complete(rbacReconciler{mgr.GetClient()})
 }
 
-// holderOf finds whose rights depend on a namespace, a role or a binding.
-func holderOf(_ context.Context, obj client.Object) []reconcile.Request {
+// subjectOf finds the agent or token whose rights depend on a namespace, a role or a binding.
+func subjectOf(_ context.Context, obj client.Object) []reconcile.Request {
 	name := obj.GetName()
 	if cluster, ok := strings.CutPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix); ok {
 		name = cluster
@@ -117,7 +117,7 @@ func holderOf(_ context.Context, obj client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: name}}}
 }
 
-func (r rights) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r rbacReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	grants, act := []grant{tokenGrant()}, r.ensure
 	if request.Name != tokenRole {
 		var cluster clusterv1alpha1.Cluster
@@ -130,7 +130,7 @@ func (r rights) Reconcile(ctx context.Context, request reconcile.Request) (recon
 	}
 	var errs []error
 	for _, g := range grants {
-		for _, p := range g.parts() {
+		for _, p := range g.objects() {
 			// Each of these means that a change is on its way to the cache, and will bring the request back.
 			err := act(ctx, p)
 			if err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) &&
@@ -142,9 +142,9 @@ func (r rights) Reconcile(ctx context.Context, request reconcile.Request) (recon
 	return reconcile.Result{}, errors.Join(errs...)
 }
 
-func (r rights) ensure(ctx context.Context, p part) error {
+func (r rbacReconciler) ensure(ctx context.Context, p desired) error {
 	_, err := controllerutil.CreateOrUpdate(ctx, r.hub, p.Object, func() error {
-		p.fill()
+		p.mutate()
 		// The label keeps a policy that selects all roles from propagating these.
 		if p.GetLabels()[clusterv1alpha1.SystemLabel] != "true" {
 			p.SetLabels(map[string]string{clusterv1alpha1.SystemLabel: "true"})
@@ -154,7 +154,7 @@ func (r rights) ensure(ctx context.Context, p part) error {
 	return err
 }
 
-func (r rights) remove(ctx context.Context, p part) error {
+func (r rbacReconciler) remove(ctx context.Context, p desired) error {
 	if err := r.hub.Get(ctx, client.ObjectKeyFromObject(p), p.Object); err != nil || p.GetLabels()[clusterv1alpha1.SystemLabel] != "true" {
 		return err
 	}

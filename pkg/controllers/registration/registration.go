@@ -14,16 +14,16 @@ import (
 // agents with 503 until Start.
 type AgentFilter struct {
 	hub     atomic.Pointer[reviewer]
-	members members
+	members registrations
 }
 
-// Start follows the Clusters until ctx ends. It does not block. live must not read from a cache.
+// Start watches the Clusters until ctx ends. It does not block. live must not read from a cache.
 func (f *AgentFilter) Start(ctx context.Context, config *rest.Config, live client.Client) error {
 	f.hub.Store(&reviewer{live})
-	return f.members.follow(ctx, config)
+	return f.members.watch(ctx, config)
 }
 
 // Add registers the controllers with a manager. live must not read from a cache.
 func Add(mgr manager.Manager, live client.Client) error {
-	return errors.Join(addApprover(mgr, reviewer{live}), addRights(mgr))
+	return errors.Join(addApprover(mgr, reviewer{live}), addRBAC(mgr))
 }

@@ -6,14 +6,13 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
+	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
 const (
@@ -25,9 +24,9 @@ const (
 // reviewer reads past every cache, so that no two requests get one name or one member.
 type reviewer struct{ live client.Client }
 
-// review returns nil if a request deserves its certificate, having made the Cluster of a new member with opts.
+// review returns nil if a request is to be approved. For a new member it first creates the Cluster, with opts.
 func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSigningRequest, opts ...client.CreateOption) error {
-	c, err := claimOf(csr)
+	c, err := parseRequest(csr)
 	if err != nil {
 		return err
 	}
@@ -36,8 +35,8 @@ func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSig
 		if err := r.live.Get(ctx, client.ObjectKey{Name: c.cluster}, &cluster); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		if !c.heldBy(&cluster) {
-			return refuse("the request is not for the current registration of cluster %q", c.cluster)
+		if !c.owns(&cluster) {
+			return reject("the request is not for the current registration of cluster %q", c.cluster)
 		}
 		return nil
 	}
@@ -45,12 +44,12 @@ func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSig
 	if err := r.authorize(ctx, csr.Spec); err != nil {
 		return err
 	}
-	var system corev1.Namespace
-	if err := r.live.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+	hubID, err := probe.ClusterID(ctx, r.live)
+	if err != nil {
 		return err
 	}
-	if string(system.UID) == c.member.ID {
-		return refuse("the member is the hub itself")
+	if hubID == c.member.ID {
+		return reject("the member is the hub itself")
 	}
 	var others clusterv1alpha1.ClusterList
 	if err := r.live.List(ctx, &others); err != nil {
@@ -70,7 +69,7 @@ func (r reviewer) review(ctx context.Context, csr *certificatesv1.CertificateSig
 		_, err = c.enrol([]clusterv1alpha1.Cluster{made})
 		return err
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
-		return refusal(err.Error())
+		return rejection(err.Error())
 	case err != nil:
 		return fmt.Errorf("creating the Cluster: %w", err)
 	}
@@ -89,7 +88,7 @@ func (r reviewer) authorize(ctx context.Context, requester certificatesv1.Certif
 		return err
 	}
 	if !allowed {
-		return refuse("user %q may not enrol members: that takes the right to create %s/%s", requester.Username, csrResource, enrolSubresource)
+		return reject("user %q may not enrol members: that takes the right to create %s/%s", requester.Username, csrResource, enrolSubresource)
 	}
 	return nil
 }

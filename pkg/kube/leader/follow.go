@@ -20,11 +20,11 @@ const (
 	peerTimeout   = 5 * time.Second
 	probeInterval = 250 * time.Millisecond
 	// A leader that cannot be reached for this long is logged, and again as often.
-	complaintInterval = 30 * time.Second
+	logInterval = 30 * time.Second
 )
 
-// rival is another replica that holds the lease.
-type rival struct {
+// otherLeader is another replica that holds the lease.
+type otherLeader struct {
 	identity, address string
 	// deposed ends when it no longer does.
 	deposed context.Context
@@ -33,33 +33,33 @@ type rival struct {
 
 // follow notes which other replica holds the lease: none for "".
 func (e *Election) follow(identity string) {
-	last := e.rival.Load()
+	last := e.other.Load()
 	if last != nil && last.identity == identity {
 		return
 	}
-	var next *rival
+	var next *otherLeader
 	if identity != "" {
 		address, _, _ := strings.Cut(identity, "_")
-		next = &rival{identity: identity, address: address}
+		next = &otherLeader{identity: identity, address: address}
 		next.deposed, next.depose = context.WithCancel(context.Background())
 	}
-	if e.rival.Store(next); last != nil {
+	if e.other.Store(next); last != nil {
 		last.depose()
 	}
 }
 
 // reachLeader returns once this process leads, or has shown that it can forward to one that does.
 func (e *Election) reachLeader(ctx context.Context) {
-	complained := time.Now()
+	logged := time.Now()
 	// It fails only when ctx ends.
 	_ = wait.PollUntilContextCancel(ctx, probeInterval, true, func(ctx context.Context) (bool, error) {
-		leader := e.rival.Load()
+		leader := e.other.Load()
 		if leader == nil {
 			return e.term.held(), nil
 		}
 		err := e.peers.probe(ctx, leader.address)
-		if err != nil && time.Since(complained) > complaintInterval {
-			complained = time.Now()
+		if err != nil && time.Since(logged) > logInterval {
+			logged = time.Now()
 			klog.FromContext(ctx).Error(err, "Waiting for the leader. Is its --advertise-address right?", "leader", leader.address)
 		}
 		e.followed.Store(err == nil)

@@ -27,7 +27,7 @@ func (e *Election) OnLeader(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch leader := e.rival.Load(); {
+		switch leader := e.other.Load(); {
 		case e.term.held():
 			e.serveFenced(next, w, r)
 		case r.Header.Get(forwardedHeader) != "":
@@ -41,7 +41,7 @@ func (e *Election) OnLeader(next http.Handler) http.Handler {
 }
 
 // forward impersonates the user, so that the leader's admission and audit log know who asked.
-func (e *Election) forward(leader *rival, w http.ResponseWriter, r *http.Request) {
+func (e *Election) forward(leader *otherLeader, w http.ResponseWriter, r *http.Request) {
 	user, known := request.UserFrom(r.Context())
 	if !known {
 		responsewriters.InternalError(w, r, fmt.Errorf("no user for %s", r.URL.Path))
@@ -82,7 +82,7 @@ func (e *Election) forward(leader *rival, w http.ResponseWriter, r *http.Request
 				response.Header.Del(name)
 			}
 			if watch && response.StatusCode == http.StatusOK {
-				response.Body = quietEnd{response.Body}
+				response.Body = endOnError{response.Body}
 			}
 			return nil
 		},
@@ -102,10 +102,10 @@ func dropCredentials(header http.Header) {
 	}
 }
 
-// quietEnd makes a broken watch end as one that timed out, after which clients resume.
-type quietEnd struct{ io.ReadCloser }
+// endOnError makes a broken watch end as one that timed out, after which clients resume.
+type endOnError struct{ io.ReadCloser }
 
-func (b quietEnd) Read(p []byte) (int, error) {
+func (b endOnError) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if err != nil {
 		err = io.EOF

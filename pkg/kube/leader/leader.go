@@ -1,6 +1,3 @@
-// Package leader chooses, among hubs that share an etcd, the one that runs the controllers. It keeps a former leader
-// from acting, and brings the leader the requests that only it can answer. What runs on a member under a Lease takes
-// turns by the same rules.
 package leader
 
 import (
@@ -40,10 +37,10 @@ type Election struct {
 	name    string
 	options Options
 	term    *term
-	// peers is set by Run, before there is any rival.
+	// peers is set by Run, before there is any other leader.
 	peers *peers
-	// rival is the other replica that leads, or nil.
-	rival    atomic.Pointer[rival]
+	// other is the other replica that leads, or nil.
+	other    atomic.Pointer[otherLeader]
 	followed atomic.Bool
 }
 
@@ -111,8 +108,8 @@ func (e *Election) Run(ctx context.Context, c Candidate, lead func(context.Conte
 	return err
 }
 
-// campaign competes for one term, and calls lead with a context that ends with it. It tells rival of each other holder.
-func (e *Election) campaign(ctx context.Context, lock *lock, rival func(holder string), lead func(context.Context) error) error {
+// campaign competes for one term, and calls lead with a context that ends with it. It calls onOtherLeader for each other holder.
+func (e *Election) campaign(ctx context.Context, lock *lock, onOtherLeader func(holder string), lead func(context.Context) error) error {
 	elected := make(chan struct{})
 	win := sync.OnceFunc(func() { close(elected) })
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
@@ -124,7 +121,7 @@ func (e *Election) campaign(ctx context.Context, lock *lock, rival func(holder s
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(holder string) {
 				if holder != "" && holder != lock.Identity() {
-					rival(holder)
+					onOtherLeader(holder)
 				}
 			},
 		},

@@ -127,7 +127,7 @@ func TestAFormerLeaderServesNothing(t *testing.T) {
 	}
 }
 
-func TestValidate(t *testing.T) {
+func TestTimingsThatCouldGiveTwoLeadersAreRejected(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                                    "",
 		"--leader-elect-retry-period=0":       "must be positive",

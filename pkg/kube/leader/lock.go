@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// NewLeaseLock returns a lock for TakeTurns, with an identity of its own.
+// NewLeaseLock returns a lock for RunOnMember, with an identity of its own.
 func NewLeaseLock(config *rest.Config, namespace, name string) (resourcelock.Interface, error) {
 	host, _ := os.Hostname() // It only helps a reader to find the holder.
 	return newLeaseLock(config, namespace, name, host)
@@ -38,8 +38,8 @@ func newLeaseLock(config *rest.Config, namespace, name, host string) (resourcelo
 type lock struct {
 	resourcelock.Interface
 	election *Election
-	// rivalSeen is when another replica was last found to hold the lease.
-	rivalSeen time.Time
+	// otherSeen is when another replica was last found to hold the lease.
+	otherSeen time.Time
 }
 
 // Get implements resourcelock.Interface.
@@ -57,7 +57,7 @@ func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 		l.election.term.end(fmt.Errorf("%w: its holder is now %q", ErrLost, record.HolderIdentity))
 	}
 	if record.HolderIdentity != "" {
-		l.rivalSeen = time.Now()
+		l.otherSeen = time.Now()
 	}
 	l.election.follow(record.HolderIdentity)
 	return record, raw, nil
@@ -69,7 +69,7 @@ func (l *lock) Create(ctx context.Context, record resourcelock.LeaderElectionRec
 	case term.held():
 	case term.begun():
 		term.end(fmt.Errorf("%w: it was deleted, so another may have led meanwhile", ErrLost))
-	case time.Since(l.rivalSeen) < l.election.options.LeaseDuration:
+	case time.Since(l.otherSeen) < l.election.options.LeaseDuration:
 		return errors.New("the Lease was deleted, and its holder may still be leading")
 	}
 	return l.write(ctx, record, l.Interface.Create)

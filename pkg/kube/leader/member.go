@@ -15,10 +15,10 @@ var onMember = Options{Elect: true, LeaseDuration: 12 * time.Second, RenewDeadli
 // releaseTimeout is short because what runs on a member is also stopped when the member has died.
 const releaseTimeout = 2 * time.Second
 
-// TakeTurns competes for a Lease on a member until ctx ends or work fails, and calls work for each term that it wins.
+// RunOnMember competes for a Lease on a member until ctx ends or work fails, and calls work for each term that it wins.
 // work must block until its context ends, send everything through the fence, and remember nothing of the member
 // from one term to the next. who names the caller in the log.
-func TakeTurns(ctx context.Context, who string, lease resourcelock.Interface, work func(context.Context, Fence) error) error {
+func RunOnMember(ctx context.Context, who string, lease resourcelock.Interface, work func(context.Context, Fence) error) error {
 	logger := klog.FromContext(ctx).WithValues("lease", lease.Describe())
 	waiting := func(holder string) { logger.Info(who+" waits for the holder of its Lease", "holder", holder) }
 	lock, begun := &lock{Interface: lease}, false

@@ -25,7 +25,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.RetryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
 }
 
-// Validate lets a program refuse bad flags before it starts anything.
+// Validate lets a program reject bad flags before it starts anything.
 func (o Options) Validate() error {
 	switch {
 	case o.RetryPeriod <= 0:

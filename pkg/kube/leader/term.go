@@ -15,8 +15,8 @@ var errResigned = errors.New("this hub has stopped leading")
 
 // term is the one time for which a process leads. Once over, it never begins again.
 type term struct {
-	// span is how long one renewal of the lease is good for.
-	span time.Duration
+	// renewDeadline is how long one renewal of the lease is good for.
+	renewDeadline time.Duration
 	// patient makes a term that is not renewed in time pause instead of ending.
 	patient bool
 	now     func() time.Time
@@ -30,13 +30,13 @@ type term struct {
 	timer *time.Timer
 }
 
-func newTerm(span time.Duration, patient bool) *term {
-	t := &term{span: span, patient: patient, now: time.Now}
+func newTerm(renewDeadline time.Duration, patient bool) *term {
+	t := &term{renewDeadline: renewDeadline, patient: patient, now: time.Now}
 	t.over, t.end = context.WithCancelCause(context.Background())
 	return t
 }
 
-// extend records a write of the lease that was sent at that time and succeeded. No rival can have seen it earlier.
+// extend records a write of the lease that was sent at that time and succeeded. No other replica can have seen it earlier.
 func (t *term) extend(sent time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -46,7 +46,7 @@ func (t *term) extend(sent time.Time) {
 	if t.timer != nil {
 		t.timer.Stop()
 	}
-	t.until = sent.Add(t.span)
+	t.until = sent.Add(t.renewDeadline)
 	t.timer = time.AfterFunc(t.until.Sub(t.now()), func() { t.held() })
 }
 
@@ -70,7 +70,7 @@ func (t *term) expire() bool {
 	now := t.now()
 	late := !t.until.IsZero() && (!now.Before(t.until) || !now.Round(0).Before(t.until))
 	if late && !t.patient {
-		t.end(fmt.Errorf("%w: it was not renewed for %s", ErrLost, t.span))
+		t.end(fmt.Errorf("%w: it was not renewed for %s", ErrLost, t.renewDeadline))
 	}
 	return late
 }

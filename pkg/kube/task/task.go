@@ -1,4 +1,4 @@
-package monitor
+package task
 
 import "context"
 
@@ -9,8 +9,8 @@ type Task struct {
 	done   chan struct{}
 }
 
-// StartTask calls run in a new goroutine.
-func StartTask(ctx context.Context, run func(context.Context)) *Task {
+// Start calls run in a new goroutine.
+func Start(ctx context.Context, run func(context.Context)) *Task {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &Task{Cancel: cancel, done: make(chan struct{})}
 	go func() {

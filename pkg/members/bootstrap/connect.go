@@ -26,7 +26,7 @@ const issueTimeout = 2 * time.Minute
 // certificate is renewed and stored back, and connections are then reopened with it.
 //
 // The TLS settings are in the configuration's Transport.
-func Connect(ctx context.Context, member *rest.Config, secret types.NamespacedName, clusterName string) (*rest.Config, error) {
+func Connect(ctx context.Context, member *rest.Config, secret types.NamespacedName, clusterName, memberID string) (*rest.Config, error) {
 	s, err := newStore(member, secret)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func Connect(ctx context.Context, member *rest.Config, secret types.NamespacedNa
 	if credentials == nil {
 		enrolling, cancel := context.WithTimeout(ctx, issueTimeout)
 		defer cancel()
-		if credentials, err = s.enrolFrom(enrolling, member, data, clusterName); err != nil {
+		if credentials, err = s.enrolFrom(enrolling, member, data, clusterName, memberID); err != nil {
 			return nil, err
 		}
 		klog.FromContext(ctx).Info("Enrolled with the hub", "cluster", clusterName, "hub", credentials.Server)
@@ -70,11 +70,11 @@ func Connect(ctx context.Context, member *rest.Config, secret types.NamespacedNa
 		return nil, err
 	}
 	c.hub = requests{client.CertificateSigningRequests()}
-	go c.keepFresh(ctx)
+	go c.keepRenewing(ctx)
 	return config, nil
 }
 
-// connection is an agent's way to its hub.
+// connection holds an agent's current credentials, and renews them.
 type connection struct {
 	store   store
 	cluster string
@@ -83,7 +83,7 @@ type connection struct {
 	current atomic.Pointer[Credentials]
 }
 
-// use closes what is open, because the hub checks the certificate of a connection at every request.
+// use closes the open connections, because the hub checks the certificate of a connection at every request.
 func (c *connection) use(credentials *Credentials) {
 	c.current.Store(credentials)
 	c.dialer.CloseAll()

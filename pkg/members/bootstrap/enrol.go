@@ -23,7 +23,7 @@ type Application struct {
 	Member Member
 }
 
-// Check returns the reason why the hub would refuse, and writes nothing. data is that of the agent's Secret, if
+// Check returns the reason why the hub would reject the member, and writes nothing. data is that of the agent's Secret, if
 // there is one.
 func (a Application) Check(ctx context.Context, data map[string][]byte) error {
 	keyPEM, err := pendingOrNewKey(data)
@@ -34,12 +34,12 @@ func (a Application) Check(ctx context.Context, data map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = hub.file(ctx, request, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err = hub.create(ctx, request, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }
 
 // Submit enrols the member, and puts the agent's kubeconfig into a Secret that exists on it. The key is stored
-// before the hub hears of it, so that another replica or a later attempt completes the same registration.
+// before it is sent to the hub, so that another replica or a later attempt completes the same registration.
 func (a Application) Submit(ctx context.Context, member *rest.Config, secret types.NamespacedName) (*Credentials, error) {
 	s, err := newStore(member, secret)
 	if err != nil {
@@ -103,7 +103,7 @@ func (a Application) request(keyPEM []byte) (requests, *certificatesv1.Certifica
 }
 
 // enrolFrom enrols with the invitation in the Secret's data.
-func (s store) enrolFrom(ctx context.Context, member *rest.Config, data map[string][]byte, name string) (*Credentials, error) {
+func (s store) enrolFrom(ctx context.Context, member *rest.Config, data map[string][]byte, name, id string) (*Credentials, error) {
 	if len(data[TokenKey]) == 0 {
 		return nil, fmt.Errorf("the member's Secret %s has neither the key %s nor the keys %s, %s and %s", s.key, KubeconfigKey, AddressKey, TokenKey, CAHashKey)
 	}
@@ -111,10 +111,6 @@ func (s store) enrolFrom(ctx context.Context, member *rest.Config, data map[stri
 	if err != nil {
 		return nil, fmt.Errorf("enrolling with Secret %s: %w", s.key, err)
 	}
-	system, err := s.member.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("reading the member's id: %w", err)
-	}
-	self := Member{ID: string(system.UID), Provider: text(data[ProviderKey]), Region: text(data[RegionKey]), Zones: list(data[ZonesKey])}
+	self := Member{ID: id, Provider: text(data[ProviderKey]), Region: text(data[RegionKey]), Zones: list(data[ZonesKey])}
 	return Application{Hub: hub, Name: name, Member: self}.Submit(ctx, member, s.key)
 }

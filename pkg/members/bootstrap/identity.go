@@ -1,4 +1,3 @@
-// Package bootstrap is how the agent of a pull member gets its certificate from the hub, and keeps it fresh.
 package bootstrap
 
 import (

@@ -44,8 +44,8 @@ func renewalTime(certificate *x509.Certificate, spread float64) time.Time {
 	return issued.Add(time.Duration(float64(certificate.NotAfter.Sub(issued)) * (0.4 + spread/10)))
 }
 
-// keepFresh is not client-go's certificate manager, which needs the right to list and watch everybody's requests.
-func (c *connection) keepFresh(ctx context.Context) {
+// keepRenewing is not client-go's certificate manager, which needs the right to list and watch everybody's requests.
+func (c *connection) keepRenewing(ctx context.Context) {
 	logger, failures := klog.FromContext(ctx), renewalErrors.WithLabelValues(c.cluster)
 	spread, pause := rand.Float64(), time.Second
 	for {

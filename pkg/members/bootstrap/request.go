@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// ErrRefused is in the error of a request that the hub has turned down, as opposed to one whose fate is unknown.
-var ErrRefused = errors.New("the hub refuses")
+// ErrRejected is in the error of a request that the hub has rejected, as opposed to one whose outcome is unknown.
+var ErrRejected = errors.New("the hub refuses")
 
 func parseKey(keyPEM []byte) (crypto.Signer, error) {
 	key, err := keyutil.ParsePrivateKeyPEM(keyPEM)
@@ -45,30 +45,30 @@ type requests struct {
 	certificatesclient.CertificateSigningRequestInterface
 }
 
-func (r requests) file(ctx context.Context, request *certificatesv1.CertificateSigningRequest, opts metav1.CreateOptions) (*certificatesv1.CertificateSigningRequest, error) {
-	filed, err := r.Create(ctx, request, opts)
+func (r requests) create(ctx context.Context, request *certificatesv1.CertificateSigningRequest, opts metav1.CreateOptions) (*certificatesv1.CertificateSigningRequest, error) {
+	created, err := r.Create(ctx, request, opts)
 	switch {
 	case apierrors.IsUnauthorized(err):
-		return nil, fmt.Errorf("%w the credentials: they have expired or were withdrawn", ErrRefused)
+		return nil, fmt.Errorf("%w the credentials: they have expired or were withdrawn", ErrRejected)
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		return nil, fmt.Errorf("%w: %w", ErrRejected, err)
 	case err != nil:
 		return nil, fmt.Errorf("asking the hub for a certificate: %w", err)
 	}
-	return filed, nil
+	return created, nil
 }
 
-// obtain files a request and returns its certificate. It polls, since a watch would need the right to list.
+// obtain creates a request and returns its certificate. It polls, since a watch would need the right to list.
 func (r requests) obtain(ctx context.Context, request *certificatesv1.CertificateSigningRequest) ([]byte, error) {
-	filed, err := r.file(ctx, request, metav1.CreateOptions{})
+	created, err := r.create(ctx, request, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}
 	var certificate []byte
 	var lastErr error
 	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		seen, err := r.Get(ctx, filed.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) || err == nil && seen.UID != filed.UID {
+		seen, err := r.Get(ctx, created.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || err == nil && seen.UID != created.UID {
 			return false, errors.New("it was deleted")
 		} else if lastErr = err; err != nil {
 			// The hub may be restarting, and will then go on with the request.
@@ -76,7 +76,7 @@ func (r requests) obtain(ctx context.Context, request *certificatesv1.Certificat
 		}
 		for _, condition := range seen.Status.Conditions {
 			if condition.Status == corev1.ConditionTrue && (condition.Type == certificatesv1.CertificateDenied || condition.Type == certificatesv1.CertificateFailed) {
-				return false, fmt.Errorf("%w: %s", ErrRefused, condition.Message)
+				return false, fmt.Errorf("%w: %s", ErrRejected, condition.Message)
 			}
 		}
 		certificate = seen.Status.Certificate
@@ -86,7 +86,7 @@ func (r requests) obtain(ctx context.Context, request *certificatesv1.Certificat
 		err = lastErr
 	}
 	if err != nil {
-		return nil, fmt.Errorf("waiting for CertificateSigningRequest %s: %w", filed.Name, err)
+		return nil, fmt.Errorf("waiting for CertificateSigningRequest %s: %w", created.Name, err)
 	}
 	return certificate, nil
 }

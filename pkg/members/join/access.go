@@ -15,20 +15,20 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// reached is the member of a Cluster that is being removed.
-type reached struct {
-	member side
+// leavingMember is the member of a Cluster that is being removed.
+type leavingMember struct {
+	member server
 	// obstacle says why nothing can be removed from it, if so.
 	obstacle string
 }
 
-func (r reached) removable() bool { return r.obstacle == "" }
+func (r leavingMember) removable() bool { return r.obstacle == "" }
 
-// reach makes sure that config reaches this Cluster's member and no other. A member that does not answer is
+// connectToMember makes sure that config reaches this Cluster's member and no other. A member that does not answer is
 // no error, since one that is gone for good must be removed too.
-func reach(ctx context.Context, config *rest.Config, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (r reached, err error) {
+func connectToMember(ctx context.Context, config *rest.Config, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (r leavingMember, err error) {
 	if config == nil {
-		return reached{obstacle: "no --cluster-kubeconfig was given"}, nil
+		return leavingMember{obstacle: "no --cluster-kubeconfig was given"}, nil
 	}
 	if r.member, err = connect("member", config); err != nil {
 		return r, err
@@ -49,20 +49,20 @@ func reach(ctx context.Context, config *rest.Config, cluster *clusterv1alpha1.Cl
 
 // access is what a join made on the member to let the hub in.
 type access struct {
-	reached
+	leavingMember
 	cluster, namespace string
 	// shared is set once another hub is found to use the namespace.
 	shared bool
 }
 
-func accessOf(member reached, cluster *clusterv1alpha1.Cluster, namespace string) *access {
+func accessOf(member leavingMember, cluster *clusterv1alpha1.Cluster, namespace string) *access {
 	if namespace == "" {
 		namespace = object.ClusterNamespace
 		if ref := cluster.Spec.SecretRef; ref != nil {
 			namespace = ref.Namespace
 		}
 	}
-	return &access{reached: member, cluster: cluster.Name, namespace: namespace}
+	return &access{leavingMember: member, cluster: cluster.Name, namespace: namespace}
 }
 
 // remove deletes the hub's accounts, and returns those that stay.

@@ -26,43 +26,49 @@ const (
 	agentPort = 8080
 )
 
-// agentHome is the namespace of an agent on its member. Agents of several hubs each have their own.
-type agentHome string
+// agentNamespace is the namespace of an agent on its member. Agents of several hubs each have their own.
+type agentNamespace string
 
-func (h agentHome) validate() error {
+func (h agentNamespace) validate() error {
 	if problems := validation.IsDNS1123Label(string(h)); len(problems) > 0 {
 		return fmt.Errorf("invalid namespace %q: %s", string(h), strings.Join(problems, "; "))
 	}
 	return nil
 }
 
-func (h agentHome) namespace() *corev1.Namespace {
+func (h agentNamespace) namespace() *corev1.Namespace {
 	return &corev1.Namespace{ObjectMeta: systemMeta("", string(h))}
 }
 
-func (h agentHome) account() *corev1.ServiceAccount { return newAccount(string(h), agentAccount) }
+func (h agentNamespace) account() *corev1.ServiceAccount { return newAccount(string(h), agentAccount) }
 
-func (h agentHome) secret() *corev1.Secret {
+func (h agentNamespace) secret() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: systemMeta(string(h), bootstrap.SecretName)}
 }
 
-func (h agentHome) secretKey() types.NamespacedName { return client.ObjectKeyFromObject(h.secret()) }
+func (h agentNamespace) secretKey() types.NamespacedName {
+	return client.ObjectKeyFromObject(h.secret())
+}
 
-func (h agentHome) role() *rbacv1.ClusterRole { return allowEverything(agentName + ":" + string(h)) }
+func (h agentNamespace) role() *rbacv1.ClusterRole {
+	return allowEverything(agentName + ":" + string(h))
+}
 
-func (h agentHome) roleBinding() *rbacv1.ClusterRoleBinding { return bind(h.role().Name, h.account()) }
+func (h agentNamespace) roleBinding() *rbacv1.ClusterRoleBinding {
+	return bind(h.role().Name, h.account())
+}
 
-func (h agentHome) emptyDeployment() *appsv1.Deployment {
+func (h agentNamespace) emptyDeployment() *appsv1.Deployment {
 	return &appsv1.Deployment{ObjectMeta: systemMeta(string(h), agentName)}
 }
 
 // AgentArgs returns the arguments that lead an agent to the credentials that Register stores in a namespace.
 func AgentArgs(cluster, namespace string) []string {
-	return []string{"--cluster-name=" + cluster, "--hub-secret=" + agentHome(namespace).secretKey().String()}
+	return []string{"--cluster-name=" + cluster, "--hub-secret=" + agentNamespace(namespace).secretKey().String()}
 }
 
 // deployment passes the "restricted" level of Pod Security.
-func (h agentHome) deployment(opts RegisterOptions) *appsv1.Deployment {
+func (h agentNamespace) deployment(opts RegisterOptions) *appsv1.Deployment {
 	labels := map[string]string{"app": agentName}
 	healthy := &corev1.Probe{TimeoutSeconds: 5, ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(agentPort)}}}
 	deployment := h.emptyDeployment()
@@ -97,7 +103,7 @@ func (h agentHome) deployment(opts RegisterOptions) *appsv1.Deployment {
 }
 
 // remove deletes what Register made in the namespace, and returns what stays.
-func (h agentHome) remove(ctx context.Context, member side) ([]string, error) {
+func (h agentNamespace) remove(ctx context.Context, member server) ([]string, error) {
 	objs := h.objects()
 	for i, obj := range objs {
 		err := member.Get(ctx, client.ObjectKeyFromObject(obj), obj)
@@ -112,11 +118,11 @@ func (h agentHome) remove(ctx context.Context, member side) ([]string, error) {
 }
 
 // objects are in the order of their removal.
-func (h agentHome) objects() []client.Object {
+func (h agentNamespace) objects() []client.Object {
 	return []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()}
 }
 
-func describeAll(on side, objs []client.Object) []string {
+func describeAll(on server, objs []client.Object) []string {
 	var names []string
 	for _, obj := range objs {
 		names = append(names, on.describe(obj))

@@ -14,7 +14,7 @@ import (
 )
 
 // check finds, without writing anything, every reason why the hub would not take the cluster.
-func check(ctx context.Context, hub side, cluster *clusterv1alpha1.Cluster) error {
+func check(ctx context.Context, hub server, cluster *clusterv1alpha1.Cluster) error {
 	if err := checkClashes(ctx, hub, cluster); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func check(ctx context.Context, hub side, cluster *clusterv1alpha1.Cluster) erro
 	return nil
 }
 
-func checkClashes(ctx context.Context, hub side, cluster *clusterv1alpha1.Cluster) error {
+func checkClashes(ctx context.Context, hub server, cluster *clusterv1alpha1.Cluster) error {
 	var clusters clusterv1alpha1.ClusterList
 	switch err := hub.List(ctx, &clusters); {
 	case apierrors.IsNotFound(err):
@@ -78,7 +78,7 @@ func secretRefs(cluster *clusterv1alpha1.Cluster) []clusterv1alpha1.SecretRefere
 }
 
 // staleSecret returns the Secret that an earlier joining left at ref, if any. Anybody else's is an error.
-func staleSecret(ctx context.Context, hub side, ref clusterv1alpha1.SecretReference) (*corev1.Secret, error) {
+func staleSecret(ctx context.Context, hub server, ref clusterv1alpha1.SecretReference) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	switch err := hub.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, secret); {
 	case apierrors.IsNotFound(err):

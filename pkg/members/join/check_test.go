@@ -14,7 +14,7 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-func TestClash(t *testing.T) {
+func TestANameOrAMemberJoinsOnce(t *testing.T) {
 	cluster := func(name, id string) *clusterv1alpha1.Cluster {
 		c, err := newCluster(&rest.Config{Host: "https://127.0.0.1"}, id, Options{Name: name, Namespace: "ns"})
 		if err != nil {
@@ -62,7 +62,7 @@ func TestNewClusterFollowsTheKubeconfig(t *testing.T) {
 	}
 }
 
-func TestInventory(t *testing.T) {
+func TestCopiesThatACleanRemovalKeepsAreListedApart(t *testing.T) {
 	work := func(manifest string, preserve bool) workv1alpha1.Work {
 		var w workv1alpha1.Work
 		w.Spec.PreserveResourcesOnDeletion = &preserve
@@ -70,7 +70,7 @@ func TestInventory(t *testing.T) {
 		w.Spec.Workload.Manifests[0].Raw = []byte(manifest)
 		return w
 	}
-	got, err := inventoryOf([]workv1alpha1.Work{
+	got, err := copiesIn([]workv1alpha1.Work{
 		work(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"shop"}}`, false),
 		work(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"namespace":"shop","name":"web"}}`, false),
 		work(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"namespace":"shop","name":"kept"}}`, true),
@@ -78,11 +78,11 @@ func TestInventory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := inventory{
+	want := copyList{
 		all:  []string{"ConfigMap shop/kept", "Deployment.apps shop/web", "Namespace shop"},
 		kept: []string{"ConfigMap shop/kept", "Namespace shop"},
 	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(inventory{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(copyList{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
 const (
@@ -24,19 +24,19 @@ const (
 	pollInterval   = 50 * time.Millisecond
 )
 
-// side is the hub or the member.
-type side struct {
+// server is the hub or the member.
+type server struct {
 	client.WithWatch
 	name   string
 	config *rest.Config
 }
 
 // connect sends no request. Its kinds are listed because discovery would not heed a context's deadline.
-func connect(name string, config *rest.Config) (side, error) {
+func connect(name string, config *rest.Config) (server, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, apis.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
-		return side{}, err
+		return server{}, err
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
@@ -56,22 +56,22 @@ func connect(name string, config *rest.Config) (side, error) {
 	}
 	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	if err != nil {
-		return side{}, fmt.Errorf("connecting to the %s: %w", name, err)
+		return server{}, fmt.Errorf("connecting to the %s: %w", name, err)
 	}
-	return side{WithWatch: c, name: name, config: config}, nil
+	return server{WithWatch: c, name: name, config: config}, nil
 }
 
-// id returns what tells one Kubernetes cluster from another.
-func (s side) id(ctx context.Context) (string, error) {
-	var system corev1.Namespace
-	if err := s.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+// id returns the cluster's probe.ClusterID.
+func (s server) id(ctx context.Context) (string, error) {
+	id, err := probe.ClusterID(ctx, s)
+	if err != nil {
 		return "", fmt.Errorf("reading the %s's id: %w", s.name, err)
 	}
-	return string(system.UID), nil
+	return id, nil
 }
 
 // describe gives the form used in messages: "Secret karmada-cluster/east".
-func (s side) describe(obj client.Object) string {
+func (s server) describe(obj client.Object) string {
 	gvk, _ := s.GroupVersionKindFor(obj) // Every kind that this package uses is in the scheme.
 	if obj.GetNamespace() == "" {
 		return gvk.Kind + " " + obj.GetName()

@@ -1,4 +1,3 @@
-// Package join adds push and pull clusters to a hub, and removes them.
 package join
 
 import (
@@ -67,25 +66,16 @@ func Join(ctx context.Context, hub, member *rest.Config, opts Options) error {
 		return err
 	}
 
-	if err = j.run(ctx); err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		err = fmt.Errorf("interrupted: %w", context.Cause(ctx))
-	}
-	if j.lostToTwin(ctx) {
+	if err = j.run(ctx); err == nil || j.lostRace(ctx) {
 		return err
 	}
-	if undoErr := j.undo(ctx); undoErr != nil {
-		return fmt.Errorf("%w; %w", err, undoErr)
-	}
-	return err
+	return j.rollBack(ctx, err)
 }
 
 // joining is one attempt.
 type joining struct {
-	ledger
-	hub, member side
+	undoLog
+	hub, member server
 	namespace   string
 	cluster     *clusterv1alpha1.Cluster
 }
@@ -115,8 +105,8 @@ func (j *joining) run(ctx context.Context) error {
 	return nil
 }
 
-// lostToTwin reports whether the same join, run at the same time, has succeeded. It relies on what this one created.
-func (j *joining) lostToTwin(ctx context.Context) bool {
+// lostRace reports whether a concurrent join of the same member has succeeded. That one relies on what this one created.
+func (j *joining) lostRace(ctx context.Context) bool {
 	if j.cluster.UID != "" || ctx.Err() != nil {
 		return false
 	}
@@ -184,11 +174,7 @@ func (j *joining) tryCredentials(ctx context.Context, secret *corev1.Secret) err
 	if err != nil {
 		return err
 	}
-	config, err := connection.Config()
-	if err != nil {
-		return err
-	}
-	asHub, err := connect("member", config)
+	asHub, err := probe.NewClient(connection)
 	if err != nil {
 		return err
 	}
@@ -196,7 +182,10 @@ func (j *joining) tryCredentials(ctx context.Context, secret *corev1.Secret) err
 	backoff := wait.Backoff{Duration: pollInterval, Steps: int(accessTimeout / pollInterval)}
 	notYet := func(err error) bool { return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) }
 	return retry.OnError(backoff, notYet, func() error {
-		return asHub.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &corev1.Namespace{})
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		_, err := asHub.ID(ctx)
+		return err
 	})
 }
 

@@ -14,13 +14,13 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
 
-// removeNamespace deletes a namespace that a join or a register made, if nothing else has come to live in it. What
-// cannot be looked at counts as content. It returns the namespace if that stays.
-func (s side) removeNamespace(ctx context.Context, name string) []Leftover {
+// removeNamespace deletes a namespace that a join or a register made, if nothing else has been put in it. What
+// cannot be listed counts as content. It returns the namespace if that stays.
+func (s server) removeNamespace(ctx context.Context, name string) []Leftover {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	err := client.IgnoreNotFound(s.Get(ctx, client.ObjectKeyFromObject(namespace), namespace))
 	if err == nil && madeByJoin(namespace) {
-		if err = s.checkVacant(ctx, name); err == nil {
+		if err = s.checkEmpty(ctx, name); err == nil {
 			err = client.IgnoreNotFound(s.Delete(ctx, namespace, client.Preconditions{UID: &namespace.UID}))
 		}
 	}
@@ -30,9 +30,9 @@ func (s side) removeNamespace(ctx context.Context, name string) []Leftover {
 	return []Leftover{{Why: fmt.Sprintf("a namespace, because %v", err), Objects: []string{s.describe(namespace)}}}
 }
 
-// checkVacant fails if deleting a namespace would take along something that somebody put there.
-func (s side) checkVacant(ctx context.Context, namespace string) error {
-	// The agents' client takes no answer from a server that is not ready for a proof of absence.
+// checkEmpty fails if deleting a namespace would take along something that somebody put there.
+func (s server) checkEmpty(ctx context.Context, namespace string) error {
+	// The agents' client does not trust a server that is not ready to say that a kind is absent.
 	api, err := remote.NewClient(s.config)
 	if err != nil {
 		return err

@@ -38,16 +38,16 @@ type RegisterOptions struct {
 // Register enrols a member, installs its agent and waits for the rollout, until ctx ends. If it fails before the
 // hub may have made the Cluster, it removes what it created.
 func Register(ctx context.Context, member *rest.Config, opts RegisterOptions) error {
-	r := registering{opts: opts, home: agentHome(opts.Namespace), config: member}
+	r := registering{opts: opts, home: agentNamespace(opts.Namespace), config: member}
 	if err := r.check(ctx); err != nil || opts.DryRun {
 		return err
 	}
 	if err := r.prepareMember(ctx); err != nil {
-		return r.giveUp(ctx, err)
+		return r.abort(ctx, err)
 	}
 	switch _, err := r.application.Submit(ctx, member, r.home.secretKey()); {
-	case errors.Is(err, bootstrap.ErrRefused):
-		return r.giveUp(ctx, err)
+	case errors.Is(err, bootstrap.ErrRejected):
+		return r.abort(ctx, err)
 	case err != nil:
 		return fmt.Errorf("%w; the hub may have made the Cluster, so run the same command again to finish", err)
 	}
@@ -66,11 +66,11 @@ func Register(ctx context.Context, member *rest.Config, opts RegisterOptions) er
 
 // registering is one attempt.
 type registering struct {
-	ledger
+	undoLog
 	opts        RegisterOptions
-	home        agentHome
+	home        agentNamespace
 	config      *rest.Config
-	member      side
+	member      server
 	application bootstrap.Application
 	// stale is the Secret of a registration that this hub has ended.
 	stale *corev1.Secret
@@ -81,7 +81,7 @@ func (r *registering) check(ctx context.Context) (err error) {
 	if err := errors.Join(r.opts.Validate(), r.home.validate()); err != nil {
 		return err
 	}
-	// The member would accept such a Deployment, and refuse only its pods.
+	// The member would accept such a Deployment, and reject only its pods.
 	if r.opts.Image == "" || strings.ContainsFunc(r.opts.Image, unicode.IsSpace) {
 		return fmt.Errorf("%q is not the name of an image", r.opts.Image)
 	}
@@ -153,18 +153,12 @@ func (r *registering) prepareMember(ctx context.Context) error {
 	return nil
 }
 
-func (r *registering) giveUp(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		err = fmt.Errorf("interrupted: %w", context.Cause(ctx))
-	}
+func (r *registering) abort(ctx context.Context, err error) error {
 	for _, e := range r.entries {
-		// The enrolment has written its key there since, which undo would take for somebody else's work.
+		// The enrolment has written its key there since, which rollBack would take for somebody else's work.
 		e.obj.SetResourceVersion("")
 	}
-	if undoErr := r.undo(ctx); undoErr != nil {
-		return fmt.Errorf("%w; %w", err, undoErr)
-	}
-	return err
+	return r.rollBack(ctx, err)
 }
 
 func (r *registering) awaitRollout(ctx context.Context, deployment *appsv1.Deployment) error {

@@ -17,24 +17,24 @@ import (
 // terminationTimeout is how long a join waits for what an unjoin or a failed join has just deleted.
 const terminationTimeout = time.Minute
 
-// ledger creates objects and remembers them, so that a failed join can remove those and no others.
-type ledger struct {
+// undoLog creates objects and remembers them, so that a failed join can remove those and no others.
+type undoLog struct {
 	entries []entry
 }
 
 type entry struct {
-	side side
-	obj  client.Object
+	server server
+	obj    client.Object
 }
 
 // create lets a request finish even if ctx ends, since it could not otherwise tell what there is to undo.
-func (l *ledger) create(ctx context.Context, on side, obj client.Object) error {
+func (l *undoLog) create(ctx context.Context, on server, obj client.Object) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	err := on.Create(context.WithoutCancel(ctx), obj)
 	var answer apierrors.APIStatus
-	if refused := errors.As(err, &answer) && !apierrors.IsTimeout(err); !refused {
+	if rejected := errors.As(err, &answer) && !apierrors.IsTimeout(err); !rejected {
 		l.entries = append(l.entries, entry{on, obj})
 	}
 	if err != nil {
@@ -43,8 +43,8 @@ func (l *ledger) create(ctx context.Context, on side, obj client.Object) error {
 	return nil
 }
 
-// ensure creates obj unless it exists. One that is being deleted is waited out first.
-func (l *ledger) ensure(ctx context.Context, on side, obj client.Object) error {
+// ensure creates obj unless it exists. One that is being deleted is waited for first.
+func (l *undoLog) ensure(ctx context.Context, on server, obj client.Object) error {
 	err := wait.PollUntilContextTimeout(ctx, 4*pollInterval, terminationTimeout, true, func(context.Context) (bool, error) {
 		found := obj.DeepCopyObject().(client.Object)
 		switch err := on.Get(ctx, client.ObjectKeyFromObject(obj), found); {
@@ -61,36 +61,39 @@ func (l *ledger) ensure(ctx context.Context, on side, obj client.Object) error {
 	return err
 }
 
-// timedOut tells a poll's own deadline, which comes bare, from that of a request within it.
+// timedOut reports whether a poll has reached its own deadline. That of a request within it comes wrapped.
 func timedOut(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) && errors.Unwrap(err) == nil
 }
 
-// undo removes what was created, newest first, and names whatever it could not.
-func (l *ledger) undo(ctx context.Context) error {
+// rollBack removes what was created, newest first. It returns the failure that led to it, and names what is left.
+func (l *undoLog) rollBack(ctx context.Context, failure error) error {
+	if ctx.Err() != nil {
+		failure = fmt.Errorf("interrupted: %w", context.Cause(ctx))
+	}
 	var left []string
 	var cause error
-	// Each side has its own time, so that one that hangs does not keep the other from being cleaned.
+	// Each server has its own time, so that one that hangs does not keep the other from being cleaned.
 	deadlines := map[string]time.Time{}
 	for _, e := range slices.Backward(l.entries) {
-		if _, ok := deadlines[e.side.name]; !ok {
-			deadlines[e.side.name] = time.Now().Add(requestTimeout)
+		if _, ok := deadlines[e.server.name]; !ok {
+			deadlines[e.server.name] = time.Now().Add(requestTimeout)
 		}
-		ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadlines[e.side.name])
+		ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadlines[e.server.name])
 		if err := client.IgnoreNotFound(l.remove(ctx, e)); err != nil {
-			left = append(left, e.side.describe(e.obj)+" on the "+e.side.name)
+			left = append(left, e.server.describe(e.obj)+" on the "+e.server.name)
 			cause = err
 		}
 		cancel()
 	}
 	if cause != nil {
-		return fmt.Errorf("could not remove %s: %w", strings.Join(left, ", "), cause)
+		return fmt.Errorf("%w; could not remove %s: %w", failure, strings.Join(left, ", "), cause)
 	}
-	return nil
+	return failure
 }
 
 // remove leaves alone what another join has come to rely on in the meantime.
-func (l *ledger) remove(ctx context.Context, e entry) error {
+func (l *undoLog) remove(ctx context.Context, e entry) error {
 	var unchanged client.Preconditions
 	if uid := e.obj.GetUID(); uid != "" {
 		unchanged.UID = &uid
@@ -98,7 +101,7 @@ func (l *ledger) remove(ctx context.Context, e entry) error {
 	switch obj := e.obj.(type) {
 	case *corev1.Namespace:
 		var secrets corev1.SecretList
-		if err := e.side.List(ctx, &secrets, client.InNamespace(obj.Name)); err != nil {
+		if err := e.server.List(ctx, &secrets, client.InNamespace(obj.Name)); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(secrets.Items, func(s corev1.Secret) bool { return madeByJoin(&s) }) {
@@ -110,7 +113,7 @@ func (l *ledger) remove(ctx context.Context, e entry) error {
 			unchanged.ResourceVersion = &obj.ResourceVersion
 		}
 	}
-	if err := e.side.Delete(ctx, e.obj, unchanged); !apierrors.IsConflict(err) {
+	if err := e.server.Delete(ctx, e.obj, unchanged); !apierrors.IsConflict(err) {
 		return err
 	}
 	return nil

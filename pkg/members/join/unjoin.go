@@ -53,25 +53,25 @@ type Leftover struct {
 // Unjoin deletes a Cluster and waits for it to go. Unless member is nil, it then removes the hub's accounts from
 // the member. It returns what stays on the member, also with an error.
 func Unjoin(ctx context.Context, hub, member *rest.Config, opts UnjoinOptions) ([]Leftover, error) {
-	return leave(ctx, hub, opts, func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (foothold, error) {
+	return leave(ctx, hub, opts, func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (installation, error) {
 		if cluster.Spec.SyncMode == clusterv1alpha1.Pull {
 			return nil, fmt.Errorf("cluster %q is in Pull mode: use unregister", cluster.Name)
 		}
-		found, err := reach(ctx, member, cluster, timeout)
+		found, err := connectToMember(ctx, member, cluster, timeout)
 		return accessOf(found, cluster, opts.Namespace), err
 	})
 }
 
-// foothold is what the hub has on a member besides its copies: accounts, or an agent.
-type foothold interface {
+// installation is what the hub has on a member besides its copies: accounts, or an agent.
+type installation interface {
 	removable() bool
 	// remove returns what stays.
 	remove(ctx context.Context) []Leftover
 }
 
-// leave removes a Cluster, and then the foothold that find has returned for it.
+// leave removes a Cluster, and then the installation that find has returned for it.
 func leave(ctx context.Context, hub *rest.Config, opts UnjoinOptions,
-	find func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (foothold, error),
+	find func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (installation, error),
 ) ([]Leftover, error) {
 	if opts.Wait <= 0 {
 		return nil, fmt.Errorf("--wait must be positive, not %s", opts.Wait)
@@ -108,7 +108,7 @@ func leave(ctx context.Context, hub *rest.Config, opts UnjoinOptions,
 }
 
 type unjoining struct {
-	hub  side
+	hub  server
 	opts UnjoinOptions
 	step time.Duration
 	// cluster is kept as it was last seen.
@@ -168,26 +168,26 @@ func retainedOn(cluster *clusterv1alpha1.Cluster) []Leftover {
 	return []Leftover{{Why: "copies that were retained, and are no longer managed", Objects: slices.Sorted(strings.SplitSeq(list, "\n"))}}
 }
 
-// inventory names a member's copies, and those among them that even a clean removal keeps.
-type inventory struct{ all, kept []string }
+// copyList names a member's copies, and those among them that even a clean removal keeps.
+type copyList struct{ all, kept []string }
 
-func (u *unjoining) listCopies(ctx context.Context) (inventory, error) {
+func (u *unjoining) listCopies(ctx context.Context) (copyList, error) {
 	ctx, cancel := context.WithTimeout(ctx, u.step)
 	defer cancel()
 	var works workv1alpha1.WorkList
 	if err := u.hub.List(ctx, &works, client.InNamespace(clusterv1alpha1.ExecutionNamespacePrefix+u.opts.Name)); err != nil {
-		return inventory{}, err
+		return copyList{}, err
 	}
-	return inventoryOf(works.Items)
+	return copiesIn(works.Items)
 }
 
-func inventoryOf(works []workv1alpha1.Work) (inventory, error) {
-	var copies inventory
+func copiesIn(works []workv1alpha1.Work) (copyList, error) {
+	var copies copyList
 	for _, work := range works {
 		for _, manifest := range work.Spec.Workload.Manifests {
 			var obj metav1.PartialObjectMetadata
 			if err := json.Unmarshal(manifest.Raw, &obj); err != nil {
-				return inventory{}, fmt.Errorf("reading Work %s: %w", work.Name, err)
+				return copyList{}, fmt.Errorf("reading Work %s: %w", work.Name, err)
 			}
 			key := object.Key{Group: obj.GroupVersionKind().Group, Kind: obj.Kind, Namespace: obj.Namespace, Name: obj.Name}
 			copies.all = append(copies.all, key.String())

@@ -16,27 +16,27 @@ import (
 // Unregister deletes a Pull Cluster and waits for it to go, which takes its agent. Unless member is nil, it then
 // removes that agent from opts.Namespace. It returns what stays on the member, also with an error.
 func Unregister(ctx context.Context, hub, member *rest.Config, opts UnjoinOptions) ([]Leftover, error) {
-	home := agentHome(opts.Namespace)
+	home := agentNamespace(opts.Namespace)
 	if err := home.validate(); err != nil {
 		return nil, err
 	}
-	return leave(ctx, hub, opts, func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (foothold, error) {
+	return leave(ctx, hub, opts, func(ctx context.Context, cluster *clusterv1alpha1.Cluster, timeout time.Duration) (installation, error) {
 		if cluster.Spec.SyncMode != clusterv1alpha1.Pull {
 			return nil, fmt.Errorf("cluster %q is in Push mode: use unjoin", cluster.Name)
 		}
-		found, err := reach(ctx, member, cluster, timeout)
+		found, err := connectToMember(ctx, member, cluster, timeout)
 		if err != nil {
 			return nil, err
 		}
-		agent := &installedAgent{reached: found, home: home}
+		agent := &installedAgent{leavingMember: found, home: home}
 		return agent, agent.identify(ctx, cluster)
 	})
 }
 
 // installedAgent is what a register made on the member.
 type installedAgent struct {
-	reached
-	home agentHome
+	leavingMember
+	home agentNamespace
 	// foreign is set for an agent that was installed by other means, such as Helm.
 	foreign bool
 }

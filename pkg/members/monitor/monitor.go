@@ -15,6 +15,7 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 )
@@ -68,7 +69,7 @@ type Monitor struct {
 	identified bool
 	// watcher and the tasks are nil unless the cluster is Ready.
 	watcher                  *probe.Watcher
-	watching, agent, trainer *Task
+	watching, agent, trainer *task.Task
 }
 
 // New returns a Monitor that goes on from the Cluster's stored status.
@@ -193,8 +194,8 @@ func (m *Monitor) startTasks(ctx context.Context) error {
 	}
 	config := m.member.Config()
 	m.watcher = watcher
-	m.watching = StartTask(ctx, func(ctx context.Context) { watcher.Run(ctx, m.Wake) })
-	m.agent = StartTask(ctx, func(ctx context.Context) { m.config.RunAgent(ctx, m.name, config) })
+	m.watching = task.Start(ctx, func(ctx context.Context) { watcher.Run(ctx, m.Wake) })
+	m.agent = task.Start(ctx, func(ctx context.Context) { m.config.RunAgent(ctx, m.name, config) })
 	return nil
 }
 
@@ -211,7 +212,7 @@ func (m *Monitor) syncTrainer(ctx context.Context, cluster *clusterv1alpha1.Clus
 		m.trainer = nil
 	case m.trainer == nil:
 		config := m.member.Config()
-		m.trainer = StartTask(ctx, func(ctx context.Context) { m.config.RunTrainer(ctx, m.name, config) })
+		m.trainer = task.Start(ctx, func(ctx context.Context) { m.config.RunTrainer(ctx, m.name, config) })
 	}
 }
 

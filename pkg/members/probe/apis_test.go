@@ -9,7 +9,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
-func TestEnablements(t *testing.T) {
+func TestAFailedGroupKeepsItsKnownKinds(t *testing.T) {
 	metrics := clusterv1alpha1.APIEnablement{GroupVersion: "metrics.k8s.io/v1beta1", Resources: []clusterv1alpha1.APIResource{{Name: "pods", Kind: "PodMetrics"}}}
 	known := []clusterv1alpha1.APIEnablement{{GroupVersion: "removed.example.com/v1"}, metrics}
 	apis := APIs{

@@ -36,26 +36,26 @@ func workloadOf(p *corev1.Pod) object.Key {
 	return key
 }
 
-func followNodes(room *capacity.Cluster) cache.ResourceEventHandler {
-	told := map[string]*node{}
+func trackNodes(tracker *capacity.Cluster) cache.ResourceEventHandler {
+	tracked := map[string]*node{}
 	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		n := obj.(*node)
 		if deleted || !n.ready || n.cordoned {
-			delete(told, n.Name)
-			room.RemoveNode(n.Name)
+			delete(tracked, n.Name)
+			tracker.RemoveNode(n.Name)
 			return
 		}
 		// Most updates are heartbeats.
-		before := told[n.Name]
-		if told[n.Name] = n; before == nil || !maps.Equal(before.Labels, n.Labels) ||
+		before := tracked[n.Name]
+		if tracked[n.Name] = n; before == nil || !maps.Equal(before.Labels, n.Labels) ||
 			!equality.Semantic.DeepEqual(before.taints, n.taints) || !before.allocatable.equal(n.allocatable) {
-			room.SetNode(capacity.Node{Name: n.Name, Labels: n.Labels, Taints: n.taints, Allocatable: n.allocatable.list()})
+			tracker.SetNode(capacity.Node{Name: n.Name, Labels: n.Labels, Taints: n.taints, Allocatable: n.allocatable.list()})
 		}
 	})
 }
 
-// followPods reports the pods that have a node. One that has none either gets one in a moment or fits nowhere.
-func followPods(room *capacity.Cluster) cache.ResourceEventHandler {
+// trackPods reports the pods that have a node. One that has none either gets one in a moment or fits nowhere.
+func trackPods(tracker *capacity.Cluster) cache.ResourceEventHandler {
 	// A deletion may show a pod in another state than the one that was counted.
 	counted := map[cache.ObjectName]*pod{}
 	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
@@ -67,17 +67,17 @@ func followPods(room *capacity.Cluster) cache.ResourceEventHandler {
 			counted[name] = after
 		}
 		if before == nil || after == nil || before.node != after.node || before.workload != after.workload || !before.requests.equal(after.requests) {
-			room.ReplacePod(before.footprint(), after.footprint())
+			tracker.ReplacePod(before.footprint(), after.footprint())
 		}
 	})
 }
 
-func followQuotas(room *capacity.Cluster) cache.ResourceEventHandler {
+func trackQuotas(tracker *capacity.Cluster) cache.ResourceEventHandler {
 	return assumecache.Handler(func(obj metav1.Object, deleted bool) {
 		if deleted {
-			room.RemoveQuota(obj.GetNamespace(), obj.GetName())
+			tracker.RemoveQuota(obj.GetNamespace(), obj.GetName())
 		} else {
-			room.SetQuota(obj.(*corev1.ResourceQuota))
+			tracker.SetQuota(obj.(*corev1.ResourceQuota))
 		}
 	})
 }

@@ -23,15 +23,15 @@ func replicaOf(deployment string, i int) *corev1.Pod {
 	}
 }
 
-func TestRoomFollowsNodesAndPods(t *testing.T) {
-	room := capacity.NewLedger().Cluster("m")
-	nodes, pods := followNodes(room), followPods(room)
-	room.MarkSynced()
+func TestCapacityFollowsNodesAndPods(t *testing.T) {
+	tracker := capacity.NewLedger().Cluster("m")
+	nodes, pods := trackNodes(tracker), trackPods(tracker)
+	tracker.MarkSynced()
 	web := capacity.Workload{Key: object.Key{Group: "apps", Kind: "Deployment", Namespace: "ns", Name: "web"}}
 	expect := func(when string, own, others int64) {
 		t.Helper()
-		gotOwn, _ := room.AvailableReplicas(web)
-		if gotOthers, _ := room.AvailableReplicas(capacity.Workload{Key: object.Key{Kind: "Pod"}}); gotOwn != own || gotOthers != others {
+		gotOwn, _ := tracker.AvailableReplicas(web)
+		if gotOthers, _ := tracker.AvailableReplicas(capacity.Workload{Key: object.Key{Kind: "Pod"}}); gotOwn != own || gotOthers != others {
 			t.Errorf("%s: room for %d of its own and %d others, want %d and %d", when, gotOwn, gotOthers, own, others)
 		}
 	}
@@ -62,7 +62,7 @@ func TestMemoryDoesNotGrowWithTheSizeOfPods(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	perPod := func(padding int) int64 {
-		before, handler := heap(), followPods(capacity.NewLedger().Cluster("m"))
+		before, handler := heap(), trackPods(capacity.NewLedger().Cluster("m"))
 		for i := range count {
 			pod := replicaOf(fmt.Sprint("web", i/10), i)
 			pod.Annotations = map[string]string{"note": strings.Repeat("x", padding)}

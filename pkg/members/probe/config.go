@@ -1,4 +1,3 @@
-// Package probe connects to a member cluster and observes its health, APIs and resources.
 package probe
 
 import (

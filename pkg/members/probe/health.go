@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
@@ -32,7 +29,7 @@ type Health struct {
 }
 
 // Healthy is the Health of a member that can be used.
-var Healthy = Health{Reason: ReasonReady, Message: "The member is healthy and ready to accept workloads."}
+var Healthy = Health{Reason: ReasonReady, Message: "The member's API server passes its health check."}
 
 // OK reports whether the member can be used.
 func (h Health) OK() bool { return h.Reason == ReasonReady }
@@ -77,20 +74,6 @@ func (c *Client) Probe(ctx context.Context) Health {
 	return healthOf(body, err)
 }
 
-// ID returns the UID of the member's kube-system namespace, which tells it from any other cluster.
-func (c *Client) ID(ctx context.Context) (string, error) {
-	body, err := c.discovery.RESTClient().Get().AbsPath("/api/v1/namespaces", metav1.NamespaceSystem).
-		SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-	if err != nil {
-		return "", err
-	}
-	var system metav1.PartialObjectMetadata
-	if json.Unmarshal(body, &system) != nil || system.UID == "" {
-		return "", errors.New("its answer is not a namespace")
-	}
-	return string(system.UID), nil
-}
-
 func healthOf(body []byte, err error) Health {
 	var answer apierrors.APIStatus
 	switch {
@@ -117,11 +100,11 @@ func healthOf(body []byte, err error) Health {
 	return Health{ReasonNotReady, truncate(message)}
 }
 
-// changing matches what differs between two reports of one fault: a connection's local port, and the time of day in
+// changing matches what differs between two errors with the same cause: a connection's local port, and the time of day in
 // the error about an expired certificate.
 var changing = regexp.MustCompile(`\S+:\d+->|current time \S+ is `)
 
-// Cause words a failed request so that a lasting fault does not rewrite the Cluster's status at every probe.
+// Cause describes a failed request so that a lasting failure does not rewrite the Cluster's status at every probe.
 func Cause(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "it does not answer in time"

@@ -17,7 +17,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
-func TestHealthOf(t *testing.T) {
+func TestHealthNamesTheCause(t *testing.T) {
 	reset := &url.Error{Op: "Get", URL: "https://127.0.0.1:6443/readyz", Err: &net.OpError{
 		Op: "read", Net: "tcp", Err: errors.New("connection reset by peer"),
 		Source: &net.TCPAddr{IP: net.IPv6loopback, Port: 50123}, Addr: &net.TCPAddr{IP: net.IPv6loopback, Port: 6443},

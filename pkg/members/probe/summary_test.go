@@ -42,7 +42,7 @@ func model(grade int32, cpu, memory string) clusterv1alpha1.ResourceModel {
 	}}
 }
 
-func TestSummarize(t *testing.T) {
+func TestASummaryTotalsNodesAndPods(t *testing.T) {
 	models := []clusterv1alpha1.ResourceModel{model(2, "2", "16Gi"), model(0, "0", "0"), model(1, "1", "4Gi")}
 	counts := func(c0, c1, c2 int32) []clusterv1alpha1.AllocatableModeling {
 		return []clusterv1alpha1.AllocatableModeling{{Grade: 0, Count: c0}, {Grade: 1, Count: c1}, {Grade: 2, Count: c2}}

@@ -26,10 +26,10 @@ var (
 		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)))
 )
 
-// Watcher follows a member's nodes, pods, ResourceQuotas and CRDs.
+// Watcher watches a member's nodes, pods, ResourceQuotas and CRDs.
 type Watcher struct {
 	nodes, pods, quotas, crds informer
-	room                      *capacity.Cluster
+	tracker                   *capacity.Cluster
 }
 
 type informer struct {
@@ -37,8 +37,8 @@ type informer struct {
 	cache.Controller
 }
 
-// NewWatcher returns a Watcher that keeps room up to date, and calls changed, which must not block, when a CRD changes.
-func (c *Client) NewWatcher(logger klog.Logger, room *capacity.Cluster, changed func()) (*Watcher, error) {
+// NewWatcher returns a Watcher that keeps the cluster's available capacity up to date, and calls changed, which must not block, when a CRD changes.
+func (c *Client) NewWatcher(logger klog.Logger, tracker *capacity.Cluster, changed func()) (*Watcher, error) {
 	config := c.Config()
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, err := corev1client.NewForConfigAndClient(config, c.http)
@@ -57,10 +57,10 @@ func (c *Client) NewWatcher(logger klog.Logger, room *capacity.Cluster, changed 
 		return informer{store, controller}
 	}
 	return &Watcher{
-		room:   room,
-		nodes:  inform(cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, followNodes(room)),
-		pods:   inform(cache.NewListWatchFromClient(core.RESTClient(), "pods", "", unfinished), &corev1.Pod{}, followPods(room)),
-		quotas: inform(cache.NewListWatchFromClient(core.RESTClient(), "resourcequotas", "", fields.Everything()), &corev1.ResourceQuota{}, followQuotas(room)),
+		tracker: tracker,
+		nodes:   inform(cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, trackNodes(tracker)),
+		pods:    inform(cache.NewListWatchFromClient(core.RESTClient(), "pods", "", unfinished), &corev1.Pod{}, trackPods(tracker)),
+		quotas:  inform(cache.NewListWatchFromClient(core.RESTClient(), "resourcequotas", "", fields.Everything()), &corev1.ResourceQuota{}, trackQuotas(tracker)),
 		crds: inform(&cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 				return crds.List(ctx, opts)
@@ -74,7 +74,7 @@ func (c *Client) NewWatcher(logger klog.Logger, room *capacity.Cluster, changed 
 	}, nil
 }
 
-// reduce keeps the few numbers that a summary and the count of capacity need, since a hub holds every pod of the fleet.
+// reduce keeps the few numbers that a summary and the available capacity need, since a hub holds every pod of the fleet.
 func reduce(obj any) (any, error) {
 	switch obj := obj.(type) {
 	case *corev1.Node:
@@ -92,7 +92,7 @@ func reduce(obj any) (any, error) {
 // Run blocks until ctx ends. It calls synced when there first is a Summary.
 func (w *Watcher) Run(ctx context.Context, synced func()) {
 	// A member that used to pull may have left an inventory.
-	w.room.Reset()
+	w.tracker.Reset()
 	var running sync.WaitGroup
 	for _, i := range []informer{w.nodes, w.pods, w.quotas, w.crds} {
 		running.Go(func() { i.RunWithContext(ctx) })
@@ -100,11 +100,11 @@ func (w *Watcher) Run(ctx context.Context, synced func()) {
 	if cache.WaitForCacheSync(ctx.Done(), w.nodes.HasSynced, w.pods.HasSynced) {
 		synced()
 		if cache.WaitForCacheSync(ctx.Done(), w.quotas.HasSynced) {
-			w.room.MarkSynced()
+			w.tracker.MarkSynced()
 		}
 	}
 	running.Wait()
-	w.room.Reset()
+	w.tracker.Reset()
 }
 
 // Summary returns nil until every node and pod has been seen.

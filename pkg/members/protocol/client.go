@@ -146,7 +146,7 @@ func (c *Client) ListWorks(options metav1.ListOptions) *rest.Request {
 // that name reporter. holding is the workstore.Holding of the Works that the agent has already, or empty.
 func (c *Client) WatchWorks(options metav1.ListOptions, reporter workstore.Reporter, holding string) *rest.Request {
 	options.Watch = true
-	return c.ListWorks(options).Param(workstore.QuietParameter, strconv.FormatUint(uint64(reporter), 10)).Param(workstore.HoldingParameter, holding)
+	return c.ListWorks(options).Param(workstore.OmitReportsParameter, strconv.FormatUint(uint64(reporter), 10)).Param(workstore.HoldingParameter, holding)
 }
 
 func (c *Client) works() *rest.Request {

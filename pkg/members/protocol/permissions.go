@@ -27,7 +27,7 @@ func Permissions(cluster string) (clusterWide, works, lease []rbacv1.PolicyRule)
 	}
 	works = []rbacv1.PolicyRule{
 		rule(workGroup, nil, "works", "get", "list", "watch"),
-		rule(workGroup, nil, "works/status", "get", "update"),
+		rule(workGroup, nil, "works/status", "get"),
 		rule(workGroup, nil, "works/"+SubresourceRules, "get"),
 		rule(workGroup, nil, "works/"+SubresourceDefaulted, "get"),
 	}

@@ -26,7 +26,7 @@ type leadership struct {
 // run competes for the Lease until ctx ends, and calls won at the start of each term.
 func (l *leadership) run(ctx context.Context, won func()) error {
 	logger := klog.FromContext(ctx).WithValues("lease", l.lock.Describe())
-	return leader.TakeTurns(ctx, "The agent", l.lock, func(term context.Context, fence leader.Fence) error {
+	return leader.RunOnMember(ctx, "The agent", l.lock, func(term context.Context, fence leader.Fence) error {
 		logger.Info("This replica of the agent acts for the cluster")
 		l.mu.Lock()
 		close(l.next)

@@ -85,7 +85,7 @@ func run(ctx context.Context, opts Options) error {
 	}); err != nil {
 		return err
 	}
-	hub, err := bootstrap.Connect(ctx, config, opts.Secret, opts.Cluster)
+	hub, err := bootstrap.Connect(ctx, config, opts.Secret, opts.Cluster, r.memberID)
 	if err != nil {
 		return err
 	}

@@ -18,30 +18,30 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 )
 
-// pass carries out one plan for one job.
-type pass struct {
+// jobSync applies one plan for one job.
+type jobSync struct {
 	*controller
 	key    cache.ObjectName
 	object *unstructured.Unstructured
 	job    *training.Job
-	memory *memory
+	state  *jobState
 }
 
-func (p *pass) carryOut(ctx context.Context, plan training.Plan) error {
+func (p *jobSync) apply(ctx context.Context, plan training.Plan) error {
 	if !plan.Wake.IsZero() {
 		p.queue.AddAfter(p.key, time.Until(plan.Wake))
 	}
 	if len(plan.CreatePods)+len(plan.CreateServices) == 0 {
-		p.memory.creation = backOff{}
-	} else if p.waitsOut(p.memory.creation) {
+		p.state.creation = backOff{}
+	} else if p.inBackOff(p.state.creation) {
 		plan.CreatePods, plan.CreateServices = nil, nil
 	}
 	// The failed pod stays meanwhile, with its log.
-	plan.RestartPods = slices.DeleteFunc(plan.RestartPods, func(pod *corev1.Pod) bool { return p.waitsOut(p.memory.restarts[pod.Name]) })
+	plan.RestartPods = slices.DeleteFunc(plan.RestartPods, func(pod *corev1.Pod) bool { return p.inBackOff(p.state.restarts[pod.Name]) })
 
 	// Either request proves that the plan is for the job as it is now: not since ended, suspended or deleted.
 	if !equality.Semantic.DeepEqual(plan.Status, p.job.Status) {
-		if err := p.store(ctx, plan.Status); err != nil {
+		if err := p.writeStatus(ctx, plan.Status); err != nil {
 			return err
 		}
 	} else if plan.Acts() {
@@ -50,7 +50,7 @@ func (p *pass) carryOut(ctx context.Context, plan training.Plan) error {
 			return err
 		}
 	}
-	p.say(plan.Events)
+	p.recordEvents(plan.Events)
 
 	if plan.DeleteJob {
 		return p.client.Namespace(p.key.Namespace).Delete(ctx, p.key.Name, metav1.DeleteOptions{
@@ -58,12 +58,12 @@ func (p *pass) carryOut(ctx context.Context, plan training.Plan) error {
 			PropagationPolicy: new(metav1.DeletePropagationBackground),
 		})
 	}
-	pods := dependents[*corev1.Pod]{p, "Pod", "pod", p.core.Pods(p.key.Namespace), &p.memory.pods}
-	services := dependents[*corev1.Service]{p, "Service", "service", p.core.Services(p.key.Namespace), &p.memory.services}
+	pods := dependents[*corev1.Pod]{p, "Pod", "pod", p.core.Pods(p.key.Namespace), &p.state.pods}
+	services := dependents[*corev1.Service]{p, "Service", "service", p.core.Services(p.key.Namespace), &p.state.services}
 	err := errors.Join(pods.delete(ctx, slices.Concat(plan.DeletePods, plan.RestartPods)), services.delete(ctx, plan.DeleteServices))
 	for _, pod := range plan.RestartPods {
-		if p.memory.pods.deleted.Has(pod.UID) {
-			p.memory.restarts[pod.Name] = p.memory.restarts[pod.Name].next(time.Now())
+		if p.state.pods.deleted.Has(pod.UID) {
+			p.state.restarts[pod.Name] = p.state.restarts[pod.Name].next(time.Now())
 		}
 	}
 	if len(plan.CreatePods)+len(plan.CreateServices) > 0 {
@@ -75,15 +75,15 @@ func (p *pass) carryOut(ctx context.Context, plan training.Plan) error {
 		case first.full() || second.full():
 			p.queue.AddAfter(p.key, settleTime)
 		case first.err != nil || second.err != nil:
-			p.memory.creation = p.memory.creation.next(time.Now())
-			p.queue.AddAfter(p.key, p.memory.creation.wait)
+			p.state.creation = p.state.creation.next(time.Now())
+			p.queue.AddAfter(p.key, p.state.creation.wait)
 		}
 	}
 	return err
 }
 
-// waitsOut reports whether a back-off still lasts, and then asks for a pass at its end.
-func (p *pass) waitsOut(b backOff) bool {
+// inBackOff reports whether a back-off still lasts, and then asks for a sync at its end.
+func (p *jobSync) inBackOff(b backOff) bool {
 	left := time.Until(b.until)
 	if left > 0 {
 		p.queue.AddAfter(p.key, left)
@@ -91,7 +91,7 @@ func (p *pass) waitsOut(b backOff) bool {
 	return left > 0
 }
 
-func (p *pass) store(ctx context.Context, status kubeflowv1.JobStatus) (err error) {
+func (p *jobSync) writeStatus(ctx context.Context, status kubeflowv1.JobStatus) (err error) {
 	updated := p.object.DeepCopy()
 	if updated.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&status); err != nil {
 		return err
@@ -103,16 +103,16 @@ func (p *pass) store(ctx context.Context, status kubeflowv1.JobStatus) (err erro
 		return fmt.Errorf("writing the status: %w", err)
 	}
 	p.object = updated
-	p.memory.job.stored(updated)
+	p.state.job.stored(updated)
 	return nil
 }
 
-// say records the Events that the last plan did not have. Those about a state come with every plan while it lasts.
-func (p *pass) say(events []training.Event) {
+// recordEvents records the Events that the last plan did not have. Those about a state come with every plan while it lasts.
+func (p *jobSync) recordEvents(events []training.Event) {
 	for _, event := range events {
-		if !slices.Contains(p.memory.said, event) {
+		if !slices.Contains(p.state.recorded, event) {
 			p.recorder.Event(p.object, event.Type, event.Reason, event.Message)
 		}
 	}
-	p.memory.said = events
+	p.state.recorded = events
 }

@@ -21,8 +21,8 @@ const (
 	workers = 4
 	// settleTime gathers the changes of many pods into one write of the status.
 	settleTime = 200 * time.Millisecond
-	// passTimeout keeps a request that hangs from holding a worker.
-	passTimeout = 2 * time.Minute
+	// syncTimeout keeps a request that hangs from holding a worker.
+	syncTimeout = 2 * time.Minute
 )
 
 // controller runs the jobs of one kind.
@@ -35,13 +35,13 @@ type controller struct {
 	jobCache, podCache, serviceCache cache.SharedIndexInformer
 
 	// mu guards the map. An entry belongs to the worker that has its job.
-	mu       sync.Mutex
-	memories map[cache.ObjectName]*memory
+	mu     sync.Mutex
+	states map[cache.ObjectName]*jobState
 }
 
 func newController(t *trainer, kind *training.Kind) *controller {
 	c := &controller{
-		trainer: t, kind: kind, client: t.jobs.Resource(kind.GroupVersionResource()), memories: map[cache.ObjectName]*memory{},
+		trainer: t, kind: kind, client: t.jobs.Resource(kind.GroupVersionResource()), states: map[cache.ObjectName]*jobState{},
 		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](settleTime, maxBackOff)),
 	}
 	c.jobCache = newInformer(t, kind.Resource, &unstructured.Unstructured{}, c.client, metav1.ListOptions{}, nil, func(before, job metav1.Object) {
@@ -83,7 +83,7 @@ func (c *controller) next(ctx context.Context) bool {
 		return false
 	}
 	defer c.queue.Done(key)
-	limited, cancel := context.WithTimeout(ctx, passTimeout)
+	limited, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	err := c.sync(limited, key)
 	if err == nil {
@@ -100,43 +100,43 @@ func (c *controller) next(ctx context.Context) bool {
 // superseded reports whether a write lost to a change that the cache has yet to show.
 func superseded(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
-// sync makes one pass over a job, unless the caches are behind the last one.
+// sync reconciles a job, unless the caches do not show the writes of its last sync yet.
 func (c *controller) sync(ctx context.Context, key cache.ObjectName) error {
 	cached, found, err := c.jobCache.GetStore().GetByKey(key.String())
 	if err != nil || !found {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.memories, key)
+		delete(c.states, key)
 		return err
 	}
 	object := cached.(*unstructured.Unstructured)
-	m := c.recall(key, object)
+	m := c.stateOf(key, object)
 
 	podVersion, serviceVersion := c.podCache.GetStore().LastStoreSyncResourceVersion(), c.serviceCache.GetStore().LastStoreSyncResourceVersion()
 	pods, services := labelled[*corev1.Pod](c.podCache, key), labelled[*corev1.Service](c.serviceCache, key)
-	current := reached(object.GetResourceVersion(), m.job.version) && shown(m.pods, podVersion, pods) && shown(m.services, serviceVersion, services)
-	if !current && time.Since(m.wrote) < cachePatience {
+	current := reached(object.GetResourceVersion(), m.job.version) && observed(m.pods, podVersion, pods) && observed(m.services, serviceVersion, services)
+	if !current && time.Since(m.wrote) < cacheSyncTimeout {
 		c.queue.AddAfter(key, settleTime)
 		return nil
 	}
 	m.job, m.pods, m.services = writes{}, writes{}, writes{}
 	defer func() { m.wrote = time.Now() }()
 
-	p := &pass{controller: c, key: key, object: object, memory: m}
+	p := &jobSync{controller: c, key: key, object: object, state: m}
 	if p.job, err = training.Read(object); err != nil {
-		p.say([]training.Event{c.kind.Invalid(err)})
+		p.recordEvents([]training.Event{c.kind.Invalid(err)})
 		return nil
 	}
-	return p.carryOut(ctx, training.Decide(p.job, pods, services, time.Now()))
+	return p.apply(ctx, training.Decide(p.job, pods, services, time.Now()))
 }
 
-func (c *controller) recall(key cache.ObjectName, job metav1.Object) *memory {
+func (c *controller) stateOf(key cache.ObjectName, job metav1.Object) *jobState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m := c.memories[key]
+	m := c.states[key]
 	if m == nil || m.uid != job.GetUID() {
-		m = &memory{uid: job.GetUID(), restarts: map[string]backOff{}}
-		c.memories[key] = m
+		m = &jobState{uid: job.GetUID(), restarts: map[string]backOff{}}
+		c.states[key] = m
 	}
 	if m.generation != job.GetGeneration() {
 		m.generation = job.GetGeneration()

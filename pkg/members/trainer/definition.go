@@ -20,6 +20,7 @@ import (
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 )
 
 const (
@@ -77,7 +78,8 @@ func (t *trainer) serve(ctx context.Context, kind *training.Kind, manifest defin
 		return
 	}
 
-	var stop func()
+	var jobs *task.Task
+	defer func() { jobs.Stop() }()
 	upgraded := false
 	for ctx.Err() == nil {
 		crd, err := t.install(ctx, manifest, !upgraded)
@@ -93,11 +95,11 @@ func (t *trainer) serve(ctx context.Context, kind *training.Kind, manifest defin
 			}
 		}
 		switch ours := crd != nil && manifest.foreign(crd) == "" && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established); {
-		case ours && stop == nil:
-			stop = start(ctx, newController(t, kind).run)
-		case !ours && stop != nil:
-			stop()
-			stop = nil
+		case ours && jobs == nil:
+			jobs = task.Start(ctx, newController(t, kind).run)
+		case !ours:
+			jobs.Stop()
+			jobs = nil
 		}
 		if crd != nil && manifest.foreign(crd) != "" {
 			t.warn(ctx, ReasonStoodDown, fmt.Sprintf("The training controller leaves %ss to another operator, because the CRD %s %s.", kind.Name, crd.Name, manifest.foreign(crd)))
@@ -107,20 +109,6 @@ func (t *trainer) serve(ctx context.Context, kind *training.Kind, manifest defin
 		case <-changed:
 		case <-time.After(wait):
 		}
-	}
-	if stop != nil {
-		stop()
-	}
-}
-
-// start returns a function that ends run and waits for it.
-func start(ctx context.Context, run func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { run(ctx) })
-	return func() {
-		cancel()
-		running.Wait()
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// batchSize is about how many pods or Services one pass creates or deletes. Their arrival in the cache brings
-	// the next pass, so a large job neither holds up others nor misses its own suspension.
+	// batchSize is about how many pods or Services one sync creates or deletes. Their arrival in the cache brings
+	// the next sync, so a large job neither holds up others nor misses its own suspension.
 	batchSize = 100
-	// maxWave is the most requests that a pass has in flight.
+	// maxWave is the most requests that a sync has in flight.
 	maxWave = 16
 	// namesShown is how many objects an Event names.
 	namesShown = 5
@@ -26,7 +26,7 @@ const (
 
 // dependents creates and deletes a job's pods, or its Services.
 type dependents[T metav1.Object] struct {
-	pass       *pass
+	owner      *jobSync
 	kind, noun string
 	client     interface {
 		Create(context.Context, T, metav1.CreateOptions) (T, error)
@@ -35,7 +35,7 @@ type dependents[T metav1.Object] struct {
 	writes *writes
 }
 
-// batch is the outcome of a pass's requests of one sort.
+// batch is the outcome of a sync's requests of one sort.
 type batch struct {
 	done []metav1.Object
 	// err is the first failure.
@@ -44,10 +44,10 @@ type batch struct {
 
 func (b *batch) full() bool { return len(b.done) >= batchSize }
 
-// send makes up to n requests in waves that start with one and double, and stops after a wave that is refused:
-// whatever refuses one replica will refuse its like. A request returns no object if it had nothing to do.
+// send makes up to n requests in waves that start with one and double, and stops after a wave that is rejected:
+// whatever rejects one replica will reject the others. A request returns no object if it had nothing to do.
 func (b *batch) send(n int, request func(i int) (metav1.Object, error)) {
-	for next, size, refused := 0, 1, false; next < n && !refused && !b.full(); next, size = next+size, min(2*size, maxWave) {
+	for next, size, rejected := 0, 1, false; next < n && !rejected && !b.full(); next, size = next+size, min(2*size, maxWave) {
 		objects, errs := make([]metav1.Object, min(size, n-next)), make([]error, size)
 		var wave sync.WaitGroup
 		for i := range objects {
@@ -61,7 +61,7 @@ func (b *batch) send(n int, request func(i int) (metav1.Object, error)) {
 			if b.err == nil {
 				b.err = errs[i]
 			}
-			refused = refused || errs[i] != nil && !apierrors.IsAlreadyExists(errs[i])
+			rejected = rejected || errs[i] != nil && !apierrors.IsAlreadyExists(errs[i])
 		}
 	}
 }
@@ -108,10 +108,10 @@ func (d dependents[T]) delete(ctx context.Context, objects []T) error {
 // report records one Event for all that was done, and one for the first failure.
 func (d dependents[T]) report(ctx context.Context, verb string, b batch) {
 	if len(b.done) > 0 {
-		d.pass.recorder.Event(d.pass.object, corev1.EventTypeNormal, "Successful"+verb+d.kind, verb+"d "+enumerate(d.noun, b.done))
+		d.owner.recorder.Event(d.owner.object, corev1.EventTypeNormal, "Successful"+verb+d.kind, verb+"d "+enumerate(d.noun, b.done))
 	}
 	if b.err != nil && ctx.Err() == nil {
-		d.pass.recorder.Eventf(d.pass.object, corev1.EventTypeWarning, "Failed"+verb+d.kind, "Failed to %s a %s: %v", strings.ToLower(verb), d.noun, b.err)
+		d.owner.recorder.Eventf(d.owner.object, corev1.EventTypeWarning, "Failed"+verb+d.kind, "Failed to %s a %s: %v", strings.ToLower(verb), d.noun, b.err)
 	}
 }
 

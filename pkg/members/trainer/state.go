@@ -12,26 +12,26 @@ import (
 )
 
 const (
-	// cachePatience is how long a job waits for the caches to show its own writes. They never will on a cluster
+	// cacheSyncTimeout is how long a job waits for the caches to show its own writes. They never will on a cluster
 	// that was restored from a backup.
-	cachePatience = time.Minute
+	cacheSyncTimeout = time.Minute
 
 	firstBackOff, maxBackOff = 500 * time.Millisecond, time.Minute
 )
 
-// memory is what one pass over a job leaves for the next. It saves requests and Events; a restart loses nothing else.
-type memory struct {
+// jobState is what one sync of a job leaves for the next. It saves requests and Events; a restart loses nothing else.
+type jobState struct {
 	uid        types.UID
 	generation int64
 
 	// job, pods and services are the last writes, which the caches may not show yet.
 	job, pods, services writes
 	wrote               time.Time
-	// said are the Events of the last plan.
-	said []training.Event
-	// creation follows a refusal. Nothing is created until it is over, whatever else changes.
+	// recorded are the Events of the last plan.
+	recorded []training.Event
+	// creation follows a rejected create. Nothing is created until it is over, whatever else changes.
 	creation backOff
-	// restarts spaces those of each replica, by name, since no kubelet does so for a pod that is made anew.
+	// restarts backs off the restarts of each replica, by name, since no kubelet does so for a pod that is made anew.
 	restarts map[string]backOff
 }
 
@@ -70,8 +70,8 @@ func (w *writes) removed(object metav1.Object) {
 	w.deleted.Insert(object.GetUID())
 }
 
-// shown reports whether a cache that had got to a version, and then held these objects, showed the writes.
-func shown[T metav1.Object](w writes, version string, objects []T) bool {
+// observed reports whether a cache that had got to a version, and then held these objects, showed the writes.
+func observed[T metav1.Object](w writes, version string, objects []T) bool {
 	for _, object := range objects {
 		if object.GetDeletionTimestamp() == nil && w.deleted.Has(object.GetUID()) {
 			return false

@@ -1,5 +1,3 @@
-// Package trainer runs the training jobs of one cluster. It carries out what package training decides. A process
-// may run many, so it registers nothing globally.
 package trainer
 
 import (
@@ -75,7 +73,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	}
 	candidate := &trainer{Options: opts, warned: expiring.NewExpiring()}
 	logger := klog.FromContext(ctx).WithValues("lease", lock.Describe())
-	return leader.TakeTurns(ctx, "The training controller", reportingLock{lock, candidate}, func(ctx context.Context, fence leader.Fence) error {
+	return leader.RunOnMember(ctx, "The training controller", reportingLock{lock, candidate}, func(ctx context.Context, fence leader.Fence) error {
 		logger.Info("The training controller has started")
 		defer logger.Info("The training controller has stopped")
 		// Each term has clients of its own, which send nothing once it is over.

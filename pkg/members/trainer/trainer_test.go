@@ -20,7 +20,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
 )
 
-func TestForeign(t *testing.T) {
+func TestACRDThatSomeoneElseWroteIsForeign(t *testing.T) {
 	for _, tc := range []struct {
 		label, manager, fields string
 		want                   bool
@@ -62,7 +62,7 @@ func TestFlotillasCRDIsNotForeignWhoeverAppliesIt(t *testing.T) {
 	}
 }
 
-func TestShown(t *testing.T) {
+func TestASyncWaitsForTheCacheToShowItsWrites(t *testing.T) {
 	var w writes
 	for _, version := range []string{"9", "11", "10"} {
 		w.stored(&metav1.ObjectMeta{ResourceVersion: version})
@@ -78,7 +78,7 @@ func TestShown(t *testing.T) {
 		{"100", metav1.ObjectMeta{UID: "old"}, false},
 		{"100", metav1.ObjectMeta{UID: "old", DeletionTimestamp: &metav1.Time{}}, true},
 	} {
-		if got := shown(w, tc.version, []*metav1.ObjectMeta{&tc.cached}); got != tc.want {
+		if got := observed(w, tc.version, []*metav1.ObjectMeta{&tc.cached}); got != tc.want {
 			t.Errorf("%+v: got %t", tc, got)
 		}
 	}
@@ -97,22 +97,22 @@ func TestBackOffDoublesToItsLimitAndStartsOverAfterAQuietMinute(t *testing.T) {
 	}
 }
 
-// The pass has no client, so any request would panic.
+// The sync has no client, so any request would panic.
 func TestAFailedPodStaysDuringItsBackOff(t *testing.T) {
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]())
 	defer queue.ShutDown()
 	waiting := backOff{wait: time.Hour, until: time.Now().Add(time.Hour)}
-	p := &pass{
+	p := &jobSync{
 		controller: &controller{trainer: &trainer{core: coreclient.New(nil)}, queue: queue},
-		job:        &training.Job{}, memory: &memory{restarts: map[string]backOff{"p": waiting}},
+		job:        &training.Job{}, state: &jobState{restarts: map[string]backOff{"p": waiting}},
 	}
-	err := p.carryOut(t.Context(), training.Plan{RestartPods: []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Name: "p"}}}})
-	if err != nil || p.memory.restarts["p"] != waiting {
-		t.Errorf("got %v and %+v", err, p.memory.restarts)
+	err := p.apply(t.Context(), training.Plan{RestartPods: []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Name: "p"}}}})
+	if err != nil || p.state.restarts["p"] != waiting {
+		t.Errorf("got %v and %+v", err, p.state.restarts)
 	}
 }
 
-func TestSend(t *testing.T) {
+func TestRequestsGoInGrowingWavesUntilOneIsRejected(t *testing.T) {
 	exists := apierrors.NewAlreadyExists(corev1.Resource("pods"), "p")
 	for _, tc := range []struct {
 		name           string

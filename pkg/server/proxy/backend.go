@@ -23,11 +23,11 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
-// linkLife is how long an unused link is kept.
-const linkLife = 10 * time.Minute
+// backendTTL is how long an unused backend is kept.
+const backendTTL = 10 * time.Minute
 
-// link is the way to one member, for as long as its address and credentials stay the same.
-type link struct {
+// backend is the connection to one member, for as long as its address and credentials stay the same.
+type backend struct {
 	cluster string
 	// owner is zero if the Cluster has no usable secretRef.
 	impersonator, owner probe.Connection
@@ -39,8 +39,8 @@ type link struct {
 	grants *grants
 }
 
-// open returns a link over which the member lets the hub impersonate the caller.
-func (h *Handler) open(ctx context.Context, hub client.Reader, cluster *clusterv1alpha1.Cluster, who caller) (*link, error) {
+// open returns a backend over which the member lets the hub impersonate the caller.
+func (h *Handler) open(ctx context.Context, hub client.Reader, cluster *clusterv1alpha1.Cluster, who caller) (*backend, error) {
 	name, spec := cluster.Name, &cluster.Spec
 	switch {
 	case !isSet(spec.ImpersonatorSecretRef) && spec.SyncMode == clusterv1alpha1.Pull:
@@ -58,18 +58,18 @@ func (h *Handler) open(ctx context.Context, hub client.Reader, cluster *clusterv
 	if err != nil {
 		return nil, unavailable(name, "cannot be reached: %v", err)
 	}
-	known, _ := h.links.Get(name)
-	l, ok := known.(*link)
-	if !ok || !l.impersonator.Equal(impersonator) || !l.owner.Equal(owner) {
-		if l, err = newLink(name, impersonator, owner); err != nil {
+	known, _ := h.backends.Get(name)
+	b, ok := known.(*backend)
+	if !ok || !b.impersonator.Equal(impersonator) || !b.owner.Equal(owner) {
+		if b, err = newBackend(name, impersonator, owner); err != nil {
 			return nil, unavailable(name, "cannot be reached: %v", err)
 		}
 	}
-	h.links.Set(name, l, linkLife)
-	if l.grants == nil {
-		return l, nil
+	h.backends.Set(name, b, backendTTL)
+	if b.grants == nil {
+		return b, nil
 	}
-	return l, l.grants.ensure(ctx, who)
+	return b, b.grants.ensure(ctx, who)
 }
 
 func isSet(ref *clusterv1alpha1.SecretReference) bool {
@@ -102,40 +102,40 @@ func connections(ctx context.Context, hub client.Reader, spec *clusterv1alpha1.C
 	return impersonator, owner, err
 }
 
-func newLink(cluster string, impersonator, owner probe.Connection) (*link, error) {
-	l := &link{cluster: cluster, impersonator: impersonator, owner: owner}
+func newBackend(cluster string, impersonator, owner probe.Connection) (*backend, error) {
+	b := &backend{cluster: cluster, impersonator: impersonator, owner: owner}
 	config, err := impersonator.Config()
 	if err != nil {
 		return nil, err
 	}
-	if l.endpoint, _, err = rest.DefaultServerUrlFor(config); err != nil {
+	if b.endpoint, _, err = rest.DefaultServerUrlFor(config); err != nil {
 		return nil, err
 	}
-	if l.plain, err = rest.TransportFor(config); err != nil {
+	if b.plain, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	config.NextProtos = []string{"http/1.1"}
-	if l.upgrading, err = rest.TransportFor(config); err != nil {
+	if b.upgrading, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	if !owner.Equal(probe.Connection{}) {
-		l.grants, err = newGrants(l)
+		b.grants, err = newGrants(b)
 	}
-	return l, err
+	return b, err
 }
 
-func (l *link) url(path, query string) *url.URL {
-	return &url.URL{Scheme: l.endpoint.Scheme, Host: l.endpoint.Host, Path: strings.TrimSuffix(l.endpoint.Path, "/") + path, RawQuery: query}
+func (b *backend) url(path, query string) *url.URL {
+	return &url.URL{Scheme: b.endpoint.Scheme, Host: b.endpoint.Host, Path: strings.TrimSuffix(b.endpoint.Path, "/") + path, RawQuery: query}
 }
 
 // forward uses the standard library's proxy, because apimachinery's dials past the Cluster's proxyURL for an upgrade.
-func (l *link) forward(w http.ResponseWriter, r *http.Request, who caller, path string) {
+func (b *backend) forward(w http.ResponseWriter, r *http.Request, who caller, path string) {
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL, p.Out.Host = l.url(path, r.URL.RawQuery), ""
+			p.Out.URL, p.Out.Host = b.url(path, r.URL.RawQuery), ""
 			p.SetXForwarded()
 		},
-		Transport:     asCaller{l, who},
+		Transport:     asCaller{b, who},
 		FlushInterval: -1,
 		ErrorLog:      klog.NewStandardLogger("INFO"),
 		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
@@ -146,12 +146,12 @@ func (l *link) forward(w http.ResponseWriter, r *http.Request, who caller, path 
 // asCaller is the transport of every request to a member in a caller's name. It changes the request that it is given.
 // Its errors are API statuses.
 type asCaller struct {
-	*link
+	*backend
 	who caller
 }
 
 func (t asCaller) RoundTrip(r *http.Request) (*http.Response, error) {
-	speakFor(r.Header, t.who)
+	impersonate(r.Header, t.who)
 	// One id ties the hub's audit record to the member's.
 	if id, ok := audit.AuditIDFrom(r.Context()); ok {
 		r.Header.Set(auditinternal.HeaderAuditID, string(id))
@@ -166,19 +166,19 @@ func (t asCaller) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	// A client would follow a redirect with its credentials for the hub, and take a 401 to be about them.
 	// That of a Service or Pod behind the member's own proxy is about neither.
-	var refusal string
+	var rejection string
 	switch code := response.StatusCode; {
 	case code/100 == 3 && response.Header.Get("Location") != "":
-		refusal = "answered with a redirect, which the hub does not pass on"
+		rejection = "answered with a redirect, which the hub does not pass on"
 	case code == http.StatusUnauthorized && !strings.Contains(r.URL.Path[len(strings.TrimSuffix(t.endpoint.Path, "/")):]+"/", "/proxy/"):
-		refusal = "rejects the token of its spec.impersonatorSecretRef"
+		rejection = "rejects the token of its spec.impersonatorSecretRef"
 	default:
 		response.Header.Del(auditinternal.HeaderAuditID)
 		response.Header.Del("Set-Cookie")
 		return response, nil
 	}
 	_ = response.Body.Close()
-	return nil, statusError(http.StatusBadGateway, metav1.StatusReasonServiceUnavailable, "cluster %q %s", t.cluster, refusal)
+	return nil, statusError(http.StatusBadGateway, metav1.StatusReasonServiceUnavailable, "cluster %q %s", t.cluster, rejection)
 }
 
 func noAnswer(cluster string, err error) error {

@@ -33,12 +33,12 @@ func front(t *testing.T, spec clusterv1alpha1.ClusterSpec, trusted bool, backend
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := newLink("east", connection, probe.Connection{})
+	b, err := newBackend("east", connection, probe.Connection{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		l.forward(w, r, caller{"ann", []string{"dev"}}, r.URL.Path)
+		b.forward(w, r, caller{"ann", []string{"dev"}}, r.URL.Path)
 	}))
 	t.Cleanup(hub.Close)
 	return hub.URL

@@ -68,10 +68,10 @@ func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, hub client.Clie
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, fanOutTimeout)
 			defer cancel()
-			link, err := h.open(ctx, hub, &clusters[i], who)
+			backend, err := h.open(ctx, hub, &clusters[i], who)
 			var body []byte
 			if err == nil {
-				body, err = asCaller{link, who}.read(ctx, path, query.Encode(), accept, &used)
+				body, err = asCaller{backend, who}.read(ctx, path, query.Encode(), accept, &used)
 			}
 			answers[i] = answer{cluster: clusters[i].Name, body: body, err: err}
 			if used.Load() > fanOutBytes {
@@ -99,22 +99,22 @@ func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, hub client.Clie
 }
 
 func checkFanOut(r *http.Request, info *request.RequestInfo, query url.Values) error {
-	var refused string
+	var rejected string
 	switch version := query.Get("resourceVersion"); {
 	case r.Method != http.MethodGet:
-		refused = "the method " + r.Method
+		rejected = "the method " + r.Method
 	case r.Header.Get("Upgrade") != "":
-		refused = "an upgrade"
+		rejected = "an upgrade"
 	case info.IsResourceRequest && info.Verb != "get" && info.Verb != "list":
-		refused = "a " + info.Verb
+		rejected = "a " + info.Verb
 	case !slices.Contains([]string{"", "status", "scale"}, info.Subresource):
-		refused = "the subresource " + info.Subresource
+		rejected = "the subresource " + info.Subresource
 	case query.Get("continue") != "" || version != "" && version != "0":
 		return apierrors.NewBadRequest(`a resourceVersion or continue token is one cluster's, and means nothing to cluster "*"`)
 	default:
 		return nil
 	}
-	return statusError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, `cluster "*" only gets and lists; name one cluster for %s`, refused)
+	return statusError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, `cluster "*" only gets and lists; name one cluster for %s`, rejected)
 }
 
 // allowedClusters returns those that the caller could have named, of which there is at least one.
@@ -141,9 +141,9 @@ func allowedClusters(ctx context.Context, hub client.Client) ([]clusterv1alpha1.
 // forwardToAny lets the first usable cluster answer for all, which gives a client its discovery.
 func (h *Handler) forwardToAny(w http.ResponseWriter, r *http.Request, hub client.Client, clusters []clusterv1alpha1.Cluster, who caller, path string) (err error) {
 	for i := range clusters {
-		var link *link
-		if link, err = h.open(r.Context(), hub, &clusters[i], who); err == nil {
-			link.forward(w, r, who, path)
+		var backend *backend
+		if backend, err = h.open(r.Context(), hub, &clusters[i], who); err == nil {
+			backend.forward(w, r, who, path)
 			break
 		}
 	}
@@ -157,7 +157,7 @@ func (t asCaller) read(ctx context.Context, path, query, accept string, used *at
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(metered{response.Body, used})
+	body, err := io.ReadAll(countingReader{response.Body, used})
 	if err != nil {
 		return nil, noAnswer(t.cluster, err)
 	}
@@ -172,14 +172,14 @@ func (t asCaller) read(ctx context.Context, path, query, accept string, used *at
 	return nil, &apierrors.StatusError{ErrStatus: status}
 }
 
-type metered struct {
+type countingReader struct {
 	io.Reader
 	used *atomic.Int64
 }
 
-func (m metered) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	if m.used.Add(int64(n)) > fanOutBytes {
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.used.Add(int64(n)) > fanOutBytes {
 		return n, errTooLarge
 	}
 	return n, err

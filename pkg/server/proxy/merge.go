@@ -24,7 +24,7 @@ type answer struct {
 // from it. A cluster that lacks the kind or the object is not missing. With nothing to return, the first failure
 // counts before "not found", which nobody can then be sure of.
 func merge(answers []answer, list bool) (merged any, warnings []string, err error) {
-	var all gathered
+	var all merger
 	var failure, absence error
 	for _, a := range answers {
 		if a.err == nil {
@@ -57,63 +57,63 @@ func merge(answers []answer, list bool) (merged any, warnings []string, err erro
 	return all.object, warnings, nil
 }
 
-type gathered struct {
+type merger struct {
 	clusters []string
 	table    *clustertable.Table
 	list     *unstructured.UnstructuredList
 	object   *unstructured.Unstructured
 }
 
-func (g *gathered) add(a answer, list bool) error {
+func (m *merger) add(a answer, list bool) error {
 	var kind metav1.TypeMeta
 	err := json.Unmarshal(a.body, &kind)
 	isTable := kind.GroupVersionKind() == metav1.SchemeGroupVersion.WithKind("Table")
 	switch {
 	case err != nil:
-	case len(g.clusters) > 0 && isTable != (g.table != nil):
+	case len(m.clusters) > 0 && isTable != (m.table != nil):
 		err = fmt.Errorf("it is a %s, unlike the others", kind.Kind)
 	case isTable:
-		err = g.addTable(a)
+		err = m.addTable(a)
 	case list:
-		err = g.addList(a)
+		err = m.addList(a)
 	default:
 		object := &unstructured.Unstructured{}
 		if err = object.UnmarshalJSON(a.body); err == nil {
 			clustertable.Mark(object, a.cluster)
-			g.object = object
+			m.object = object
 		}
 	}
 	if err != nil {
 		return unavailable(a.cluster, "gave an answer that cannot be used: %v", err)
 	}
-	g.clusters = append(g.clusters, a.cluster)
+	m.clusters = append(m.clusters, a.cluster)
 	return nil
 }
 
-func (g *gathered) addTable(a answer) error {
+func (m *merger) addTable(a answer) error {
 	var table metav1.Table
 	if err := json.Unmarshal(a.body, &table); err != nil {
 		return err
 	}
-	if g.table == nil {
-		g.table = &clustertable.Table{}
+	if m.table == nil {
+		m.table = &clustertable.Table{}
 	}
-	g.table.Add(a.cluster, &table)
+	m.table.Add(a.cluster, &table)
 	return nil
 }
 
-func (g *gathered) addList(a answer) error {
+func (m *merger) addList(a answer) error {
 	var list unstructured.UnstructuredList
 	if err := list.UnmarshalJSON(a.body); err != nil {
 		return err
 	}
-	if g.list == nil {
-		g.list = &unstructured.UnstructuredList{}
-		g.list.SetGroupVersionKind(list.GroupVersionKind())
+	if m.list == nil {
+		m.list = &unstructured.UnstructuredList{}
+		m.list.SetGroupVersionKind(list.GroupVersionKind())
 	}
 	for i := range list.Items {
 		clustertable.Mark(&list.Items[i], a.cluster)
 	}
-	g.list.Items = append(g.list.Items, list.Items...)
+	m.list.Items = append(m.list.Items, list.Items...)
 	return nil
 }

@@ -1,5 +1,3 @@
-// Package proxy serves the subresource clusters/proxy: it forwards requests to a member's API server in the name of
-// the hub's caller, so that the member's own authorization decides.
 package proxy
 
 import (
@@ -33,13 +31,13 @@ const (
 type Handler struct {
 	hub  func() (client.Client, error)
 	next http.Handler
-	// links holds a *link by cluster name.
-	links *cache.Expiring
+	// backends holds a *backend by cluster name.
+	backends *cache.Expiring
 }
 
 // New returns a Handler that hands every other request to next. hub returns an uncached client with every right.
 func New(hub func() (client.Client, error), next http.Handler) *Handler {
-	return &Handler{hub: hub, next: next, links: cache.NewExpiring()}
+	return &Handler{hub: hub, next: next, backends: cache.NewExpiring()}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -73,11 +71,11 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, name string) err
 	if err := hub.Get(r.Context(), client.ObjectKey{Name: name}, cluster); err != nil {
 		return err
 	}
-	link, err := h.open(r.Context(), hub, cluster, who)
+	backend, err := h.open(r.Context(), hub, cluster, who)
 	if err != nil {
 		return err
 	}
-	link.forward(w, r, who, path)
+	backend.forward(w, r, who, path)
 	return nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 )
 
-func TestMemberPath(t *testing.T) {
+func TestAPathCannotLeaveItsMember(t *testing.T) {
 	for path, want := range map[string]string{
 		"clusters/east/proxy":                   "/",
 		"clusters/east/proxy/api/v1/":           "/api/v1/",
@@ -39,7 +39,7 @@ func TestMemberPath(t *testing.T) {
 	}
 }
 
-func TestCallerOf(t *testing.T) {
+func TestACallerKeepsItsNameAndOwnGroups(t *testing.T) {
 	of := func(name string, groups ...string) (caller, error) {
 		return callerOf(request.WithUser(t.Context(), &user.DefaultInfo{Name: name, Groups: groups}))
 	}
@@ -68,7 +68,7 @@ func TestRulesNameEachCallerAndNoOneElse(t *testing.T) {
 	}
 }
 
-func TestOldestCallersMakeRoom(t *testing.T) {
+func TestTheOldestCallersAreDroppedAtTheLimit(t *testing.T) {
 	var callers []caller
 	for i := range maxCallers + 2 {
 		callers = withCaller(callers, caller{name: fmt.Sprint(i)})
@@ -81,7 +81,7 @@ func TestOldestCallersMakeRoom(t *testing.T) {
 	}
 }
 
-func TestMerge(t *testing.T) {
+func TestAnswersAreMergedAndMissingClustersNamed(t *testing.T) {
 	pod := answer{body: []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"}}`)}
 	pods := answer{body: []byte(`{"apiVersion":"v1","kind":"PodList","metadata":{"resourceVersion":"7"},"items":[{"metadata":{"name":"a"}}]}`)}
 	absent, down, garbled := answer{err: apierrors.NewNotFound(schema.GroupResource{Resource: "pods"}, "a")}, answer{err: errors.New("down")}, answer{body: []byte("<")}

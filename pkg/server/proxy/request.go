@@ -37,8 +37,8 @@ const (
 	tokenProtocol = "base64url.bearer.authorization.k8s.io."
 )
 
-// speakFor removes whatever says who sent a request, and names the caller instead.
-func speakFor(header http.Header, who caller) {
+// impersonate removes whatever says who sent a request, and names the caller instead.
+func impersonate(header http.Header, who caller) {
 	for name := range header {
 		if name == "Authorization" || name == "Cookie" || strings.HasPrefix(name, "Impersonate-") || strings.HasPrefix(name, "X-Remote-") {
 			delete(header, name)

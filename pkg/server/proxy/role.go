@@ -7,15 +7,15 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
-	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
@@ -36,27 +36,36 @@ const (
 // groups a user has.
 type role struct {
 	cluster string
-	member  rbacclient.RbacV1Interface
+	member  client.Client
+}
+
+func newRole(cluster string, member *rest.Config) (role, error) {
+	// A fixed mapper saves the member a discovery.
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), meta.RESTScopeRoot)
+	mapper.Add(rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding"), meta.RESTScopeRoot)
+	c, err := client.New(member, client.Options{Mapper: mapper})
+	return role{cluster, c}, err
 }
 
 // TendRole sets up a member's impersonation role, and until ctx ends drops from it the callers whom the hub would no
-// longer let through. It calls synced after the first pass and after each that drops someone.
+// longer let through. It calls synced after the first sync and after each that drops someone.
 func TendRole(ctx context.Context, hub client.Client, cluster string, config *rest.Config, synced func()) {
-	member, err := rbacclient.NewForConfig(config)
+	r, err := newRole(cluster, config)
 	if err != nil {
 		klog.FromContext(ctx).Error(err, "Cannot tend the impersonation role")
 		return
 	}
-	for news := true; ; {
-		pass, cancel := context.WithTimeout(ctx, prunePeriod)
-		err := role{cluster, member}.edit(pass, func(callers []caller) []caller {
-			kept := slices.DeleteFunc(slices.Clone(callers), func(who caller) bool { return revoked(pass, hub, who, cluster) })
-			news = news || len(kept) < len(callers)
+	for changed := true; ; {
+		limited, cancel := context.WithTimeout(ctx, prunePeriod)
+		err := r.edit(limited, func(callers []caller) []caller {
+			kept := slices.DeleteFunc(slices.Clone(callers), func(who caller) bool { return revoked(limited, hub, who, cluster) })
+			changed = changed || len(kept) < len(callers)
 			return kept
 		})
 		cancel()
-		if err == nil && news {
-			news = false
+		if err == nil && changed {
+			changed = false
 			synced()
 		} else if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot tend the impersonation role")
@@ -69,7 +78,7 @@ func TendRole(ctx context.Context, hub client.Client, cluster string, config *re
 	}
 }
 
-// revoked reports whether the hub certainly refuses the caller every method.
+// revoked reports whether the hub certainly denies the caller every method.
 func revoked(ctx context.Context, hub client.Client, who caller, cluster string) bool {
 	info := &user.DefaultInfo{Name: who.name, Groups: append([]string{user.AllAuthenticated}, who.groups...)}
 	return !slices.ContainsFunc([]string{"get", "create", "update", "patch", "delete"}, func(verb string) bool {
@@ -91,8 +100,8 @@ func mayProxy(ctx context.Context, hub client.Client, who user.Info, verb, clust
 func (r role) edit(ctx context.Context, change func([]caller) []caller) error {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultBackoff, raced, func() error {
-		joined, err := r.member.ClusterRoleBindings().Get(ctx, joinedPrefix+r.cluster, metav1.GetOptions{})
-		if err != nil {
+		var joined rbacv1.ClusterRoleBinding
+		if err := r.member.Get(ctx, client.ObjectKey{Name: joinedPrefix + r.cluster}, &joined); err != nil {
 			return err
 		}
 		account := slices.IndexFunc(joined.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind })
@@ -100,48 +109,23 @@ func (r role) edit(ctx context.Context, change func([]caller) []caller) error {
 			return apierrors.NewNotFound(rbacv1.Resource("subjects"), joined.Name)
 		}
 		// Every unjoin deletes the owner, and the member's garbage collector does the rest.
-		meta := metav1.ObjectMeta{
-			Name:   rolePrefix + r.cluster,
-			Labels: map[string]string{clusterv1alpha1.SystemLabel: "true"},
-			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRoleBinding", Name: joined.Name, UID: joined.UID},
-			},
+		owners := []metav1.OwnerReference{{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRoleBinding", Name: joined.Name, UID: joined.UID}}
+		named := func() metav1.ObjectMeta {
+			return metav1.ObjectMeta{Name: rolePrefix + r.cluster, Labels: map[string]string{clusterv1alpha1.SystemLabel: "true"}}
 		}
-		if err := r.writeRole(ctx, meta, change); err != nil {
+		clusterRole := &rbacv1.ClusterRole{ObjectMeta: named()}
+		if _, err := controllerutil.CreateOrUpdate(ctx, r.member, clusterRole, func() error {
+			clusterRole.OwnerReferences, clusterRole.Rules = owners, rulesFor(change(callersOf(clusterRole.Rules)))
+			return nil
+		}); err != nil {
 			return err
 		}
-		return r.writeBinding(ctx, meta, joined.Subjects[account].Namespace)
+		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: named(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: clusterRole.Name}}
+		_, err := controllerutil.CreateOrUpdate(ctx, r.member, binding, func() error {
+			binding.OwnerReferences = owners
+			binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: joined.Subjects[account].Namespace, Name: impersonatorAccount}}
+			return nil
+		})
+		return err
 	})
-}
-
-func (r role) writeRole(ctx context.Context, meta metav1.ObjectMeta, change func([]caller) []caller) error {
-	roles := r.member.ClusterRoles()
-	stored, err := roles.Get(ctx, meta.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = roles.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: rulesFor(change(nil))}, metav1.CreateOptions{})
-	} else if err == nil {
-		wanted := stored.DeepCopy()
-		wanted.OwnerReferences, wanted.Rules = meta.OwnerReferences, rulesFor(change(callersOf(stored.Rules)))
-		if !equality.Semantic.DeepEqual(wanted, stored) {
-			_, err = roles.Update(ctx, wanted, metav1.UpdateOptions{})
-		}
-	}
-	return err
-}
-
-func (r role) writeBinding(ctx context.Context, meta metav1.ObjectMeta, namespace string) error {
-	bindings := r.member.ClusterRoleBindings()
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: impersonatorAccount}}
-	stored, err := bindings.Get(ctx, meta.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: meta.Name}
-		_, err = bindings.Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: ref}, metav1.CreateOptions{})
-	} else if err == nil {
-		wanted := stored.DeepCopy()
-		wanted.OwnerReferences, wanted.Subjects = meta.OwnerReferences, subjects
-		if !equality.Semantic.DeepEqual(wanted, stored) {
-			_, err = bindings.Update(ctx, wanted, metav1.UpdateOptions{})
-		}
-	}
-	return err
 }

@@ -49,7 +49,7 @@ const (
 	maxNameBytes = 512 << 10
 )
 
-// withCaller adds a caller, unless it is there. Past the limits, those that were added first make room. They come back
+// withCaller adds a caller, unless it is there. Past the limits, those that were added first are dropped. They come back
 // with a later request.
 func withCaller(callers []caller, who caller) []caller {
 	if key := who.key(); slices.ContainsFunc(callers, func(other caller) bool { return other.key() == key }) {

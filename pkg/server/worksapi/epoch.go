@@ -1,4 +1,4 @@
-package workstore
+package worksapi
 
 import (
 	"context"
@@ -13,18 +13,12 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
-const (
-	// A resource version is an epoch followed by a counter of this many bits. A counter that overflows runs into
-	// the epochs that follow, which the clock has long since passed.
-	counterBits = 32
+const epochKey = "epoch"
 
-	epochKey = "epoch"
-)
-
-// NextEpoch stores and returns an epoch later than any before it. The stored epoch covers a clock that was set back,
-// and the clock covers a hub that was restored from a backup.
+// NextEpoch stores and returns the epoch of this start's resource versions, for workstore.Store.Begin.
 func NextEpoch(ctx context.Context, client kubernetes.Interface) (uint64, error) {
 	configMaps := client.CoreV1().ConfigMaps(object.SystemNamespace)
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
@@ -36,7 +30,7 @@ func NextEpoch(ctx context.Context, client kubernetes.Interface) (uint64, error)
 		} else if err != nil {
 			return err
 		}
-		if epoch, err = epochAfter(record.Data[epochKey], time.Now()); err != nil {
+		if epoch, err = workstore.EpochAfter(record.Data[epochKey], time.Now()); err != nil {
 			return err
 		}
 		record.Data = map[string]string{epochKey: strconv.FormatUint(epoch, 10)}
@@ -51,16 +45,4 @@ func NextEpoch(ctx context.Context, client kubernetes.Interface) (uint64, error)
 		return 0, fmt.Errorf("advancing the epoch in ConfigMap %s/%s: %w", object.SystemNamespace, object.EpochConfigMap, err)
 	}
 	return epoch, nil
-}
-
-func epochAfter(stored string, now time.Time) (uint64, error) {
-	clock := uint64(max(now.Unix(), 1))
-	if stored == "" {
-		return clock, nil
-	}
-	last, err := strconv.ParseUint(stored, 10, 64-counterBits)
-	if err != nil {
-		return 0, err
-	}
-	return max(last+1, clock), nil
 }

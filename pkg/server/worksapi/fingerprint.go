@@ -21,7 +21,7 @@ type fingerprints struct {
 	manifests sync.Map
 }
 
-// of returns the works.FingerprintAnnotation of a Work in the store, or nothing if it cannot be encoded.
+// of returns the workstore.FingerprintAnnotation of a Work in the store, or nothing if it cannot be encoded.
 func (f *fingerprints) of(work *workv1alpha1.Work) string {
 	bare, sum := *work, sha256.New()
 	bare.ResourceVersion, bare.Generation, bare.Status, bare.Spec.Workload.Manifests = "", 0, workv1alpha1.WorkStatus{}, nil
@@ -58,7 +58,7 @@ func (f *fingerprints) ofManifest(manifest workv1alpha1.Manifest) []byte {
 	return digest
 }
 
-// unchanged reports whether a reader with that works.Holding could tell all of a list by itself.
+// unchanged reports whether a reader with that workstore.Holding could tell all of a list by itself.
 func (f *fingerprints) unchanged(list []*workv1alpha1.Work, holding string) bool {
 	if holding == "" {
 		return false

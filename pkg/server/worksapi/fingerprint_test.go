@@ -122,7 +122,7 @@ func TestOnlyAWatchThatAsksGetsFingerprints(t *testing.T) {
 }
 
 func TestAnAgentLearnsOfANewEpochWhileTheHubStarts(t *testing.T) {
-	w, err := startClosed(t).works(m1, "watch=true", "resourceVersion=5", workstore.QuietParameter+"=7").Watch(t.Context())
+	w, err := startClosed(t).works(m1, "watch=true", "resourceVersion=5", workstore.OmitReportsParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	got := []string{describe(<-w.ResultChan(), 0), describe(<-w.ResultChan(), 0)}

@@ -7,31 +7,31 @@ import (
 )
 
 const (
-	// bulk is the number of events from which a watch waits for a turn.
-	bulk       = 10
+	// bulkEvents is the number of events from which a watch waits for a slot.
+	bulkEvents = 10
 	bulkAtOnce = 4
-	// resumesAtOnce stays below the number of batches of reports that the hub takes in hand.
+	// resumesAtOnce stays below the number of batches of reports that the hub handles at once.
 	resumesAtOnce = 24
-	// longestTurn keeps a reader that is slow from holding up the others.
-	longestTurn = time.Second
+	// longestHold keeps a reader that is slow from holding up the others.
+	longestHold = time.Second
 )
 
-// turns lets only a few watches encode many Works at once. After a restart every agent lists at the same moment, and
+// limiter lets only a few watches encode many Works at once. After a restart every agent lists at the same moment, and
 // their heartbeats would wait behind all of that for the CPU.
-type turns chan struct{}
+type limiter chan struct{}
 
-// take waits for a turn to send so many events, if that needs one.
-func (t turns) take(ctx context.Context, events int) (done func()) {
-	if events < bulk {
+// acquire waits for a slot, if so many events need one.
+func (l limiter) acquire(ctx context.Context, events int) (done func()) {
+	if events < bulkEvents {
 		return func() {}
 	}
 	select {
-	case t <- struct{}{}:
+	case l <- struct{}{}:
 	case <-ctx.Done():
 		return func() {}
 	}
-	release := sync.OnceFunc(func() { <-t })
-	timer := time.AfterFunc(longestTurn, release)
+	release := sync.OnceFunc(func() { <-l })
+	timer := time.AfterFunc(longestHold, release)
 	return func() {
 		timer.Stop()
 		release()

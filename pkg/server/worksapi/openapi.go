@@ -23,7 +23,7 @@ func definition() (*apiextensionsv1.CustomResourceDefinition, error) {
 	return crd, yaml.Unmarshal(generatedCRD, crd)
 }
 
-// installOpenAPI serves the documents that a CRD would get, less the refused verbs, for the aggregator to collect.
+// installOpenAPI serves the documents that a CRD would get, less the rejected verbs, for the aggregator to collect.
 func installOpenAPI(server *genericapiserver.GenericAPIServer, crd *apiextensionsv1.CustomResourceDefinition) error {
 	v2, err := builder.BuildOpenAPIV2(crd, kind.Version, builder.Options{V2: true, StripValueValidation: true, StripNullable: true})
 	if err != nil {

@@ -90,8 +90,8 @@ func (m plainManifest) DeepCopyObject() runtime.Object { return plainManifest(ru
 type reader struct {
 	getter
 	names apiextensionsv1.CustomResourceDefinitionNames
-	// Changes have turns of their own, so that they do not wait for a fleet that lists.
-	listing, following, resuming turns
+	// Changes have a limiter of their own, so that they do not wait for a fleet that lists.
+	listing, following, resuming limiter
 	pace                         workstore.Pace
 	fingerprints                 fingerprints
 }
@@ -112,8 +112,8 @@ func newReader(store *workstore.Store, crd *apiextensionsv1.CustomResourceDefini
 	}
 	return &reader{
 		getter: getter{TableConvertor: columns, store: store, since: time.Now()}, names: crd.Spec.Names,
-		listing: make(turns, bulkAtOnce), following: make(turns, bulkAtOnce), pace: workstore.NewPace(flushesPerSecond),
-		resuming: make(turns, resumesAtOnce),
+		listing: make(limiter, bulkAtOnce), following: make(limiter, bulkAtOnce), pace: workstore.NewPace(flushesPerSecond),
+		resuming: make(limiter, resumesAtOnce),
 	}, nil
 }
 

@@ -1,4 +1,3 @@
-// Package worksapi serves the hub's computed Works as works.work.karmada.io.
 package worksapi
 
 import (
@@ -83,8 +82,8 @@ func NewServer(store *workstore.Store, base *genericapiserver.Config, delegate g
 	if err != nil {
 		return nil, fmt.Errorf("installing the Works API: %w", err)
 	}
-	server.Handler.GoRestfulContainer.Filter(refuseWrites)
-	server.Handler.GoRestfulContainer.Filter(noteQuery)
+	server.Handler.GoRestfulContainer.Filter(rejectWrites)
+	server.Handler.GoRestfulContainer.Filter(storeQuery)
 	server.AggregatedDiscoveryGroupManager.AddGroupVersion(kind.Group, apidiscoveryv2.APIVersionDiscovery{
 		Version:   kind.Version,
 		Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent,
@@ -96,18 +95,18 @@ func NewServer(store *workstore.Store, base *genericapiserver.Config, delegate g
 	return server, nil
 }
 
-// refuseWrites explains the verbs that have no route. Routes for them would show in discovery, and the namespace
+// rejectWrites explains the verbs that have no route. Routes for them would show in discovery, and the namespace
 // controller would then wait for ever to delete Works.
-func refuseWrites(req *restful.Request, resp *restful.Response, chain *restful.FilterChain) {
+func rejectWrites(req *restful.Request, resp *restful.Response, chain *restful.FilterChain) {
 	info, ok := request.RequestInfoFrom(req.Request.Context())
 	if !ok || info.Resource != resource.Resource || info.Subresource != "" || req.Request.Method == http.MethodGet {
 		chain.ProcessFilter(req, resp)
 		return
 	}
-	refusal := apierrors.NewMethodNotSupported(resource, info.Verb)
-	refusal.ErrStatus.Message = "cannot " + info.Verb + " Works: the hub computes them from templates, bindings and policies, " +
+	rejection := apierrors.NewMethodNotSupported(resource, info.Verb)
+	rejection.ErrStatus.Message = "cannot " + info.Verb + " Works: the hub computes them from templates, bindings and policies, " +
 		"so change those instead; only works/status can be written"
-	responsewriters.ErrorNegotiated(refusal, codecs, workv1alpha1.GroupVersion, resp, req.Request)
+	responsewriters.ErrorNegotiated(rejection, codecs, workv1alpha1.GroupVersion, resp, req.Request)
 }
 
 func newScheme() *runtime.Scheme {

@@ -112,7 +112,7 @@ func TestAnAgentsWatchWaitsUntilOpen(t *testing.T) {
 		h.publish("b", "web", "m1")
 		h.store.Open()
 	})
-	w, err := h.works(m1, "watch=true", workstore.QuietParameter+"=7").Watch(t.Context())
+	w, err := h.works(m1, "watch=true", workstore.OmitReportsParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	if !h.store.IsOpen() {
@@ -125,7 +125,7 @@ func TestAnAgentsWatchWaitsUntilOpen(t *testing.T) {
 	}
 }
 
-func TestList(t *testing.T) {
+func TestAListHeedsSelectorsAndVersions(t *testing.T) {
 	h := start(t)
 	h.publish("b", "db", "m2", "m1")
 	h.publish("a", "web", "m1")
@@ -161,7 +161,7 @@ func TestList(t *testing.T) {
 	}
 }
 
-func TestColumns(t *testing.T) {
+func TestWorksHaveTheCRDsColumns(t *testing.T) {
 	h := start(t)
 	h.publish("a", "web", "m1")
 	body, err := h.works(m1).SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").DoRaw(t.Context())
@@ -173,7 +173,7 @@ func TestColumns(t *testing.T) {
 	}
 }
 
-func TestOtherWritesAreRefused(t *testing.T) {
+func TestOtherWritesAreRejected(t *testing.T) {
 	h := start(t)
 	h.publish("a", "web", "m1")
 	for _, req := range []*clientrest.Request{h.Post(), h.Delete(), h.Put().Name("a"), h.Patch(types.MergePatchType).Name("a"), h.Delete().Name("a")} {
@@ -184,7 +184,7 @@ func TestOtherWritesAreRefused(t *testing.T) {
 	}
 }
 
-func TestDiscovery(t *testing.T) {
+func TestDiscoveryListsOnlyTheServedVerbs(t *testing.T) {
 	client := discovery.NewDiscoveryClientForConfigOrDie(start(t).config)
 	list, err := client.ServerResourcesForGroupVersion(workv1alpha1.GroupVersion.String())
 	must(t, err)
@@ -206,7 +206,7 @@ func TestDiscovery(t *testing.T) {
 	}
 }
 
-func TestStatus(t *testing.T) {
+func TestOnlyTheStatusCanBeWritten(t *testing.T) {
 	h := start(t)
 	h.publish("a", "web", "m1")
 	_, stored := h.store.Get(m1, "a")

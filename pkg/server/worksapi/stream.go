@@ -33,7 +33,7 @@ type stream struct {
 func (s *stream) ResultChan() <-chan watch.Event { return s.events }
 func (s *stream) Stop()                          { s.stop() }
 
-// run has serve send the events, until it ends or returns works.ErrExpired.
+// run has serve send the events, until it ends or returns workstore.ErrExpired.
 func (s *stream) run(ctx context.Context, serve func(context.Context) error) *stream {
 	ctx, s.stop = context.WithCancel(ctx)
 	go func() {
@@ -51,8 +51,8 @@ func (s *stream) marksEnd() bool {
 	return ptr.Deref(s.options.SendInitialEvents, false) && s.options.AllowWatchBookmarks
 }
 
-func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, turns turns) {
-	defer turns.take(ctx, len(initial))()
+func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, limit limiter) {
+	defer limit.acquire(ctx, len(initial))()
 	for _, work := range initial {
 		s.send(ctx, watch.Added, s.sendable(work))
 	}
@@ -61,27 +61,28 @@ func (s *stream) sendInitial(ctx context.Context, initial []*workv1alpha1.Work, 
 	}
 }
 
-// resume stands for the initial events. The agent answers with a report on every Work, so its turn lasts until one of them
-// changes, or longestTurn: a fleet then reports as fast as the hub can take that. A change to its Works needs no turn.
-func (s *stream) resume(ctx context.Context, watcher *workstore.Watcher, turns turns) {
+// resume sends a bookmark in place of the initial events. The agent answers with a report on every Work, so it holds a slot
+// until one of them changes, or for longestHold: a fleet then reports no faster than the hub can handle. An agent whose
+// Works change does not wait for a slot.
+func (s *stream) resume(ctx context.Context, watcher *workstore.Watcher, limit limiter) {
 	unchanged := map[string]string{metav1.InitialEventsAnnotationKey: "true", workstore.UnchangedAnnotation: "true"}
 	select {
 	case <-ctx.Done():
 	case <-watcher.Ready():
 		s.bookmark(ctx, unchanged)
-	case turns <- struct{}{}:
-		defer func() { <-turns }()
+	case limit <- struct{}{}:
+		defer func() { <-limit }()
 		s.bookmark(ctx, unchanged)
 		select {
 		case <-ctx.Done():
 		case <-watcher.Ready():
-		case <-time.After(longestTurn):
+		case <-time.After(longestHold):
 		}
 	}
 }
 
-// follow sends changes until the client leaves, or returns works.ErrExpired if it falls behind.
-func (s *stream) follow(ctx context.Context, watcher *workstore.Watcher, turns turns, pace workstore.Pace) error {
+// follow sends changes until the client leaves, or returns workstore.ErrExpired if it falls behind.
+func (s *stream) follow(ctx context.Context, watcher *workstore.Watcher, limit limiter, pace workstore.Pace) error {
 	bookmarks := time.NewTicker(bookmarkInterval)
 	defer bookmarks.Stop()
 	for bookmarkDue := false; ; {
@@ -92,7 +93,7 @@ func (s *stream) follow(ctx context.Context, watcher *workstore.Watcher, turns t
 		if s.omitted != workstore.Anyone {
 			changes = slices.DeleteFunc(changes, func(c workstore.Change) bool { return c.Reporter == s.omitted })
 		}
-		done := turns.take(ctx, len(changes))
+		done := limit.acquire(ctx, len(changes))
 		for _, change := range changes {
 			s.sendChange(ctx, change)
 		}

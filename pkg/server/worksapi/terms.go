@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
 
-// Get keeps an agent that ignores a withdrawal's terms from deleting what they might retain. Every agent reads the Work
-// again before it deletes; one that heeds the terms reads works/status.
+// Get keeps an agent of the first release, which ignores a withdrawal's terms, from deleting what they might retain.
+// Every agent reads the Work again before it deletes, and later ones read works/status.
 func (r *reader) Get(ctx context.Context, name string, _ *metav1.GetOptions) (runtime.Object, error) {
 	key, work, err := r.find(ctx, name)
 	if err != nil {

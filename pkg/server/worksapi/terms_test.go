@@ -18,7 +18,7 @@ func TestAnAgentThatIgnoresTheTermsDeletesNothingThatMightBeRetained(t *testing.
 	for name, test := range map[string]struct {
 		kind, group string
 		cause       workv1alpha1.WithdrawalCause
-		refused     bool
+		rejected    bool
 	}{
 		"a claim that moves":    {"PersistentVolumeClaim", bootstrap.AgentGroup, workv1alpha1.CausePlacement, true},
 		"a deleted namespace":   {"Namespace", bootstrap.AgentGroup, workv1alpha1.CauseTemplateDeleted, true},
@@ -33,7 +33,7 @@ func TestAnAgentThatIgnoresTheTermsDeletesNothingThatMightBeRetained(t *testing.
 		ctx := request.WithUser(request.WithNamespace(t.Context(), m1), &user.DefaultInfo{Groups: []string{test.group}})
 
 		plain := &reader{getter: getter{store: store}}
-		if _, err := plain.Get(ctx, "w", nil); apierrors.IsForbidden(err) != test.refused || err != nil && !test.refused {
+		if _, err := plain.Get(ctx, "w", nil); apierrors.IsForbidden(err) != test.rejected || err != nil && !test.rejected {
 			t.Errorf("%s: reading the Work gives %v", name, err)
 		}
 		if _, err := (&statusWriter{plain.getter}).Get(ctx, "w", nil); err != nil {

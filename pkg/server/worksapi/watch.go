@@ -30,8 +30,8 @@ const longestWait = 30 * time.Second
 
 type queryKey struct{}
 
-// noteQuery carries the parameters of agents to Watch, which is given only those that Kubernetes knows.
-func noteQuery(req *restful.Request, resp *restful.Response, chain *restful.FilterChain) {
+// storeQuery carries the parameters of agents to Watch, which is given only those that Kubernetes knows.
+func storeQuery(req *restful.Request, resp *restful.Response, chain *restful.FilterChain) {
 	req.Request = req.Request.WithContext(context.WithValue(req.Request.Context(), queryKey{}, req.Request.URL.Query()))
 	chain.ProcessFilter(req, resp)
 }
@@ -42,10 +42,10 @@ func (r *reader) Watch(ctx context.Context, options *internalversion.ListOptions
 		return nil, err
 	}
 	query, _ := ctx.Value(queryKey{}).(url.Values)
-	reporter, notAgent := strconv.ParseUint(query.Get(workstore.QuietParameter), 10, 64)
+	reporter, parseErr := strconv.ParseUint(query.Get(workstore.OmitReportsParameter), 10, 64)
 	s := &stream{options: options, version: asked, events: make(chan watch.Event, eventsPerFlush)}
 	listing := ptr.Deref(options.SendInitialEvents, asked == 0)
-	if notAgent == nil {
+	if isAgent := parseErr == nil; isAgent {
 		s.omitted = workstore.Reporter(reporter)
 		if !listing && asked != 0 && !r.store.IsOpen() {
 			// Its version is of an earlier epoch. The agent's back-off can pass while the hub starts.

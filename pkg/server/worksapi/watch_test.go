@@ -29,7 +29,7 @@ func describe(event watch.Event, origin uint64) string {
 	return "closed"
 }
 
-func TestWatch(t *testing.T) {
+func TestAWatchSendsTheChangesOfItsSelection(t *testing.T) {
 	const origin = 7 << 32
 	later := []string{"MODIFIED a@3", "MODIFIED b@4", "DELETED b@6"}
 	for name, test := range map[string]struct {
@@ -92,10 +92,10 @@ func TestAStockInformerFollows(t *testing.T) {
 	}
 }
 
-func TestAQuietWatchLeavesOutOnlyItsOwnReports(t *testing.T) {
+func TestAnAgentsWatchLeavesOutOnlyItsOwnReports(t *testing.T) {
 	h := start(t)
 	h.publish("a", "web", "m1")
-	w, err := h.works(m1, "watch=true", workstore.QuietParameter+"=7").Watch(t.Context())
+	w, err := h.works(m1, "watch=true", workstore.OmitReportsParameter+"=7").Watch(t.Context())
 	must(t, err)
 	defer w.Stop()
 	key, work := h.store.Get(m1, "a")

@@ -19,7 +19,7 @@ var (
 		Name: "flotilla_works",
 		Help: "Number of Works that the hub holds, over all clusters.",
 	})
-	clusterWorks = metrics.NewGaugeVec(&metrics.GaugeOpts{
+	clusterWorksGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Name: "flotilla_cluster_works",
 		Help: "Number of a cluster's Works that are applied, pending, failing, held, removing or retained.",
 	}, []string{"cluster", "state"})
@@ -31,7 +31,7 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(worksGauge, clusterWorks, delays)
+	legacyregistry.MustRegister(worksGauge, clusterWorksGauge, delays)
 }
 
 // state is how far a member is with a Work.
@@ -68,50 +68,50 @@ func stateOf(work *workv1alpha1.Work) state {
 	return failing
 }
 
-// tally keeps the metrics of one cluster. They come from the hub's Works, and so are the same for push and pull.
-type tally struct {
+// clusterMetrics keeps the metrics of one cluster. They come from the hub's Works, and so are the same for push and pull.
+type clusterMetrics struct {
 	cluster string
 	gauges  map[state]metrics.GaugeMetric
 	// since holds when the Works that the member does not have yet first changed.
 	since map[object.Key]time.Time
 }
 
-func newTally(cluster string) *tally {
-	t := &tally{cluster: cluster, gauges: map[state]metrics.GaugeMetric{}, since: map[object.Key]time.Time{}}
+func newClusterMetrics(cluster string) *clusterMetrics {
+	m := &clusterMetrics{cluster: cluster, gauges: map[state]metrics.GaugeMetric{}, since: map[object.Key]time.Time{}}
 	for _, s := range states {
-		t.gauges[s] = clusterWorks.WithLabelValues(cluster, string(s))
+		m.gauges[s] = clusterWorksGauge.WithLabelValues(cluster, string(s))
 	}
-	return t
+	return m
 }
 
 // replace counts one version of a Work out and the next one in. Either may be nil. The Works of a start are not timed,
 // since members have them already.
-func (t *tally) replace(key object.Key, before, after *workv1alpha1.Work, timed bool) {
+func (m *clusterMetrics) replace(key object.Key, before, after *workv1alpha1.Work, timed bool) {
 	if before == nil {
 		worksGauge.Inc()
 	} else {
-		t.gauges[stateOf(before)].Dec()
+		m.gauges[stateOf(before)].Dec()
 	}
 	if after == nil {
 		worksGauge.Dec()
-		delete(t.since, key)
+		delete(m.since, key)
 		return
 	}
 	now := stateOf(after)
-	t.gauges[now].Inc()
-	switch since, waiting := t.since[key]; {
+	m.gauges[now].Inc()
+	switch since, waiting := m.since[key]; {
 	case now == applied && waiting:
 		delays.Observe(time.Since(since).Seconds())
-		delete(t.since, key)
+		delete(m.since, key)
 	case now == onHold || now == removing:
-		delete(t.since, key)
+		delete(m.since, key)
 	case now == pending && !waiting && timed:
-		t.since[key] = time.Now()
+		m.since[key] = time.Now()
 	}
 }
 
-func (t *tally) close() {
+func (m *clusterMetrics) close() {
 	for _, s := range states {
-		clusterWorks.DeleteLabelValues(t.cluster, string(s))
+		clusterWorksGauge.DeleteLabelValues(m.cluster, string(s))
 	}
 }

@@ -56,7 +56,7 @@ func TestMetricsFollowAWork(t *testing.T) {
 	} {
 		step.do()
 		for _, s := range states {
-			if got, _ := testutil.GetGaugeMetricValue(clusterWorks.WithLabelValues(cluster, string(s))); (got == 1) != (s == step.want) || got > 1 || got < 0 {
+			if got, _ := testutil.GetGaugeMetricValue(clusterWorksGauge.WithLabelValues(cluster, string(s))); (got == 1) != (s == step.want) || got > 1 || got < 0 {
 				t.Errorf("%s: %v Works are %s", step.name, got, s)
 			}
 		}

@@ -6,11 +6,11 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// longestGap bounds what a Pace adds to the way of a Work or a report.
+// longestGap bounds the delay that a Pace adds to a Work or a report.
 const longestGap = 5 * time.Second
 
-// Pace has a fleet's connections share a number of sends each second. A send costs several times what one more Work in it
-// does, so many clusters that each got their Works one by one would leave the passes no CPU.
+// Pace is a rate limit on sends that all of a fleet's connections share. A send costs several times what one more Work in it
+// does, so many clusters that each got their Works one by one would leave the controllers no CPU.
 type Pace struct{ sends *rate.Limiter }
 
 // NewPace returns a Pace that does not slow the first two seconds' worth of a burst.

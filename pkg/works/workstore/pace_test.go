@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestPace(t *testing.T) {
+func TestSendsBeyondTheRateWaitUpToALimit(t *testing.T) {
 	pace, start := NewPace(100), time.Now()
 	for _, step := range []struct {
 		name  string

@@ -31,7 +31,7 @@ func (s *Store) replace(key object.Key, works []*workv1alpha1.Work) []*subscribe
 
 	wanted := make(map[string]*workv1alpha1.Work, len(works))
 	for _, work := range works {
-		wanted[work.Namespace] = marked(work, s.rules[key.GroupKind()])
+		wanted[work.Namespace] = withRulesVersion(work, s.rules[key.GroupKind()])
 	}
 	namespaces := slices.Sorted(maps.Keys(wanted))
 	var removed []string
@@ -49,22 +49,22 @@ func (s *Store) replace(key object.Key, works []*workv1alpha1.Work) []*subscribe
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var concerned []*subscriber
+	var affected []*subscriber
 	for _, namespace := range removed {
 		s.remove(key, s.find(namespace, key))
-		concerned = append(concerned, s.subscribers[namespace]...)
+		affected = append(affected, s.subscribers[namespace]...)
 	}
 	for _, namespace := range namespaces {
 		if work := wanted[namespace]; work != nil {
 			s.upsert(key, *work)
-			concerned = append(concerned, s.subscribers[namespace]...)
+			affected = append(affected, s.subscribers[namespace]...)
 		}
 	}
 	s.placed[key] = namespaces
 	if len(namespaces) == 0 {
 		delete(s.placed, key)
 	}
-	return concerned
+	return affected
 }
 
 func (s *Store) upsert(key object.Key, work workv1alpha1.Work) {
@@ -78,7 +78,7 @@ func (s *Store) upsert(key object.Key, work workv1alpha1.Work) {
 	if before != nil {
 		s.remove(key, before)
 	}
-	if _, held := s.holder(work.Namespace, work.Name); held {
+	if _, found := s.keyOf(work.Namespace, work.Name); found {
 		work.Name = key.UniqueName()
 	}
 	work.Generation, work.Status = 1, workv1alpha1.WorkStatus{}

@@ -1,7 +1,3 @@
-// Package workstore keeps the Works that the hub computes, in memory, for its agents and its API.
-//
-// A Work that the store holds or returns is shared and must never be changed: its manifest shares maps with the
-// template and with the Works of other clusters.
 package workstore
 
 import (
@@ -29,30 +25,30 @@ type Store struct {
 
 	// publishing is taken before mu. It lets Publish compare manifests without holding up readers and reports.
 	publishing sync.Mutex
-	// rules holds, under publishing, the mark of each kind whose rules have changed.
+	// rules holds, under publishing, the rules version of each kind whose rules have changed.
 	rules map[schema.GroupKind]string
 
-	// conditions holds once those that many reports have.
+	// conditions interns the conditions that many reports share.
 	conditions intern.Lists[metav1.Condition]
 
 	mu          sync.RWMutex
 	version     uint64
-	namespaces  map[string]*shelf
+	namespaces  map[string]*clusterWorks
 	placed      map[object.Key][]string // sorted execution namespaces
 	history     history
 	watchers    registry[*Watcher]
 	subscribers registry[*subscriber]
 }
 
-// shelf holds the Works of one execution namespace.
-type shelf struct {
-	works map[object.Key]*workv1alpha1.Work
-	names map[string]named
-	tally *tally
+// clusterWorks holds the Works of one execution namespace.
+type clusterWorks struct {
+	works   map[object.Key]*workv1alpha1.Work
+	names   map[string]nameEntry
+	metrics *clusterMetrics
 }
 
-// named is what a Work's name stands for.
-type named struct {
+// nameEntry is what a Work's name stands for.
+type nameEntry struct {
 	key object.Key
 	// published is the version of the last change that was not a report.
 	published uint64
@@ -66,7 +62,7 @@ func NewStore() *Store {
 		open:        sync.OnceFunc(func() { close(opened) }),
 		onReport:    func(object.Key, *workv1alpha1.Work, *workv1alpha1.Work) {},
 		rules:       map[schema.GroupKind]string{},
-		namespaces:  map[string]*shelf{},
+		namespaces:  map[string]*clusterWorks{},
 		placed:      map[object.Key][]string{},
 		history:     history{limit: historyLimit},
 		watchers:    registry[*Watcher]{},
@@ -74,7 +70,7 @@ func NewStore() *Store {
 	}
 }
 
-// Begin starts the resource versions of an epoch from NextEpoch. Call it before the first Publish.
+// Begin starts the resource versions of an epoch from EpochAfter. Call it before the first Publish.
 func (s *Store) Begin(epoch uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,8 +139,8 @@ func (s *Store) Each(key object.Key) iter.Seq2[string, *workv1alpha1.Work] {
 func (s *Store) Get(namespace, name string) (object.Key, *workv1alpha1.Work) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	key, held := s.holder(namespace, name)
-	if !held {
+	key, found := s.keyOf(namespace, name)
+	if !found {
 		return object.Key{}, nil
 	}
 	return key, s.find(namespace, key)
@@ -155,8 +151,8 @@ func (s *Store) GetAt(namespace, name, version string) (object.Key, *workv1alpha
 	seen, err := strconv.ParseUint(version, 10, 64)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	key, held := s.holder(namespace, name)
-	if !held || err != nil || seen < s.namespaces[namespace].names[name].published || seen > s.version {
+	key, found := s.keyOf(namespace, name)
+	if !found || err != nil || seen < s.namespaces[namespace].names[name].published || seen > s.version {
 		return object.Key{}, nil
 	}
 	return key, s.find(namespace, key)
@@ -168,9 +164,9 @@ func (s *Store) List(namespace string) ([]*workv1alpha1.Work, uint64) {
 	var works []*workv1alpha1.Work
 	s.mu.RLock()
 	version := s.version
-	for name, shelf := range s.namespaces {
+	for name, cluster := range s.namespaces {
 		if namespace == "" || namespace == name {
-			for _, work := range shelf.works {
+			for _, work := range cluster.works {
 				works = append(works, work)
 			}
 		}
@@ -184,16 +180,16 @@ func (s *Store) List(namespace string) ([]*workv1alpha1.Work, uint64) {
 }
 
 func (s *Store) find(namespace string, key object.Key) *workv1alpha1.Work {
-	if shelf := s.namespaces[namespace]; shelf != nil {
-		return shelf.works[key]
+	if cluster := s.namespaces[namespace]; cluster != nil {
+		return cluster.works[key]
 	}
 	return nil
 }
 
-func (s *Store) holder(namespace, name string) (object.Key, bool) {
-	if shelf := s.namespaces[namespace]; shelf != nil {
-		holder, held := shelf.names[name]
-		return holder.key, held
+func (s *Store) keyOf(namespace, name string) (object.Key, bool) {
+	if cluster := s.namespaces[namespace]; cluster != nil {
+		holder, found := cluster.names[name]
+		return holder.key, found
 	}
 	return object.Key{}, false
 }
@@ -203,29 +199,29 @@ func (s *Store) put(key object.Key, before, work *workv1alpha1.Work, by Reporter
 	s.version++
 	work.ResourceVersion = strconv.FormatUint(s.version, 10)
 	if s.namespaces[work.Namespace] == nil {
-		s.namespaces[work.Namespace] = &shelf{works: map[object.Key]*workv1alpha1.Work{}, names: map[string]named{}, tally: newTally(ClusterOf(work))}
+		s.namespaces[work.Namespace] = &clusterWorks{works: map[object.Key]*workv1alpha1.Work{}, names: map[string]nameEntry{}, metrics: newClusterMetrics(ClusterOf(work))}
 	}
-	shelf := s.namespaces[work.Namespace]
-	shelf.works[key] = work
+	cluster := s.namespaces[work.Namespace]
+	cluster.works[key] = work
 	change := Change{Version: s.version, Before: before, After: work, Reporter: by}
 	if !change.isReport() {
-		shelf.names[work.Name] = named{key, s.version}
+		cluster.names[work.Name] = nameEntry{key, s.version}
 	}
-	shelf.tally.replace(key, before, work, s.IsOpen())
-	s.announce(change)
+	cluster.metrics.replace(key, before, work, s.IsOpen())
+	s.broadcast(change)
 }
 
 func (s *Store) remove(key object.Key, work *workv1alpha1.Work) {
 	s.version++
-	shelf := s.namespaces[work.Namespace]
-	delete(shelf.works, key)
-	delete(shelf.names, work.Name)
-	shelf.tally.replace(key, work, nil, false)
-	if len(shelf.works) == 0 {
-		shelf.tally.close()
+	cluster := s.namespaces[work.Namespace]
+	delete(cluster.works, key)
+	delete(cluster.names, work.Name)
+	cluster.metrics.replace(key, work, nil, false)
+	if len(cluster.works) == 0 {
+		cluster.metrics.close()
 		delete(s.namespaces, work.Namespace)
 	}
-	s.announce(Change{Version: s.version, Before: work})
+	s.broadcast(Change{Version: s.version, Before: work})
 }
 
 // registry holds listeners by execution namespace.

@@ -59,7 +59,7 @@ func describe(change Change) string {
 	return fmt.Sprintf("%s %s generation=%d status=%s", verb, ClusterOf(change.After), change.After.Generation, change.After.Status.Withdrawn)
 }
 
-func TestPublish(t *testing.T) {
+func TestPublishReplacesTheWorksOfAnObject(t *testing.T) {
 	edited := func(edit func(*workv1alpha1.Work)) []*workv1alpha1.Work {
 		works := render(web, "u1", "v1", "m1")
 		edit(works[0])
@@ -211,9 +211,9 @@ func TestALargeFleet(t *testing.T) {
 	}
 }
 
-func TestEpochAfter(t *testing.T) {
+func TestAnEpochFollowsTheStoredOneAndTheClock(t *testing.T) {
 	for stored, want := range map[string]uint64{"": 1000, "5": 1000, "1000": 1001, "7000": 7001, "soon": 0, "4294967296": 0} {
-		got, err := epochAfter(stored, time.Unix(1000, 0))
+		got, err := EpochAfter(stored, time.Unix(1000, 0))
 		if got != want || (err != nil) != (want == 0) {
 			t.Errorf("after %q: got %d, %v; want %d", stored, got, err, want)
 		}

@@ -26,7 +26,7 @@ var withQuantities = []schema.GroupKind{
 	{Kind: "Pod"}, {Kind: "PersistentVolumeClaim"}, {Kind: "ResourceQuota"}, {Group: "autoscaling", Kind: "HorizontalPodAutoscaler"},
 }
 
-// ValidateStatus keeps out what a binding's schema would refuse once the status is aggregated into it.
+// ValidateStatus keeps out what a binding's schema would reject once the status is aggregated into it.
 func ValidateStatus(of schema.GroupKind, status workv1alpha1.WorkStatus) field.ErrorList {
 	conditions := field.NewPath("status", "conditions")
 	if len(status.Conditions) > maxConditions {

@@ -36,11 +36,11 @@ func (v *View) Get(key object.Key) *workv1alpha1.Work {
 func (v *View) Keys() []object.Key {
 	v.store.mu.RLock()
 	defer v.store.mu.RUnlock()
-	shelf := v.store.namespaces[v.namespace]
-	if shelf == nil {
+	cluster := v.store.namespaces[v.namespace]
+	if cluster == nil {
 		return nil
 	}
-	return slices.Collect(maps.Keys(shelf.works))
+	return slices.Collect(maps.Keys(cluster.works))
 }
 
 // Subscribe has changed called whenever Publish adds, changes or removes one of the cluster's Works, but not for a

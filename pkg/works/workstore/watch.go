@@ -16,11 +16,11 @@ const historyLimit = 1 << 15
 // historyBytes bounds the earlier manifests in the history, which repeated edits of a large object would pile up.
 const historyBytes = 128 << 20
 
-// QuietParameter has a watch of the Works API leave out the reports of one Reporter. An agent has no use for the echo of
-// its own, but must hear of any other change of status, to set it right.
-const QuietParameter = "omitReportsOf"
+// OmitReportsParameter makes a watch of the Works API leave out the reports of one Reporter. An agent does not need
+// its own reports back, but must see any other change of status in order to correct it.
+const OmitReportsParameter = "omitReportsOf"
 
-// Reporter is a number that an agent draws to mark its reports with.
+// Reporter is a random id with which an agent marks its reports.
 type Reporter uint64
 
 // Anyone is the Reporter of every change that has no mark.
@@ -35,7 +35,8 @@ type Change struct {
 	Before, After *workv1alpha1.Work
 	Reporter      Reporter
 
-	weight int
+	// bytes is the memory that only this change keeps alive.
+	bytes int
 }
 
 // isReport reports whether only the status has changed.
@@ -55,22 +56,22 @@ func (c Change) namespace() string {
 type history struct {
 	limit   int
 	changes []Change
-	// bytes is the sum of their weights.
+	// bytes is their total.
 	bytes int
 }
 
 func (h *history) add(change Change) {
-	h.changes, h.bytes = append(h.changes, change), h.bytes+change.weight
+	h.changes, h.bytes = append(h.changes, change), h.bytes+change.bytes
 	for len(h.changes) > h.limit || h.bytes > historyBytes && len(h.changes) > 1 {
-		h.bytes -= h.changes[0].weight
+		h.bytes -= h.changes[0].bytes
 		h.changes[0] = Change{}
 		h.changes = h.changes[1:]
 	}
 }
 
-// weigh returns the memory of the manifest that only a change keeps alive. The Works of one object often share
+// retainedBytes returns the memory of the manifest that only a change keeps alive. The Works of one object often share
 // theirs, and change one after another.
-func (h *history) weigh(change Change) int {
+func (h *history) retainedBytes(change Change) int {
 	before := contentOf(change.Before)
 	if len(h.changes) > 0 && limits.SameMap(before, contentOf(h.changes[len(h.changes)-1].Before)) {
 		return 0
@@ -160,8 +161,8 @@ func (w *Watcher) wake() {
 	}
 }
 
-func (s *Store) announce(change Change) {
-	change.weight = s.history.weigh(change)
+func (s *Store) broadcast(change Change) {
+	change.bytes = s.history.retainedBytes(change)
 	s.history.add(change)
 	for _, namespace := range []string{"", change.namespace()} {
 		for _, w := range s.watchers[namespace] {

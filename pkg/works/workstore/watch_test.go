@@ -146,7 +146,7 @@ func TestAWatchFollowsConcurrentWriters(t *testing.T) {
 	}
 }
 
-func TestExpiry(t *testing.T) {
+func TestAWatchExpiresBeyondTheHistory(t *testing.T) {
 	s := NewStore()
 	s.history.limit = 3
 	s.Begin(7)
@@ -177,7 +177,7 @@ func TestHistoryDoesNotPileUpLargeManifests(t *testing.T) {
 		return work
 	}
 	add := func(change Change) {
-		change.weight = h.weigh(change)
+		change.bytes = h.retainedBytes(change)
 		h.add(change)
 	}
 	shared := version(large)

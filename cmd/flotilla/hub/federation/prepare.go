@@ -14,7 +14,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/pkg/server/roles"
-	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
+	"github.com/flotilla-federation/flotilla/pkg/server/worksapi"
 )
 
 // prepare makes the hub's own namespace and roles, begins a new epoch of Works, and returns the hub's id.
@@ -26,7 +26,7 @@ func (f *Federation) prepare(ctx context.Context, hub kubernetes.Interface) (str
 	if err := roles.Install(ctx, hub.RbacV1()); err != nil {
 		return "", err
 	}
-	epoch, err := workstore.NextEpoch(ctx, hub)
+	epoch, err := worksapi.NextEpoch(ctx, hub)
 	if err != nil {
 		return "", err
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -44,11 +43,11 @@ func (p *Plan) connect(ctx context.Context, hub *rest.Config, opts Options) (err
 	if opts.Member == nil || p.cluster.Spec.ID == "" {
 		return nil
 	}
-	var system corev1.Namespace
-	if err := p.member.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+	id, err := probe.ClusterID(ctx, p.member)
+	if err != nil {
 		return fmt.Errorf("reading the member's id: %w", err)
 	}
-	if string(system.UID) != p.cluster.Spec.ID {
+	if id != p.cluster.Spec.ID {
 		return fmt.Errorf("the member's kubeconfig leads to another cluster than %s", opts.Cluster)
 	}
 	return nil

@@ -20,15 +20,15 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
-func expectRefusal(t *testing.T, err error, want string) {
+func expectRejection(t *testing.T, err error, want string) {
 	t.Helper()
-	var why refusal
+	var why rejection
 	if want == "" && err != nil || want != "" && (!errors.As(err, &why) || !strings.Contains(why.Error(), want)) {
 		t.Errorf("got %v, want the refusal %q", err, want)
 	}
 }
 
-func TestClaimOf(t *testing.T) {
+func TestOnlyAnAgentsClientCertificateIsAccepted(t *testing.T) {
 	type (
 		csr     = certificatesv1.CertificateSigningRequest
 		request = x509.CertificateRequest
@@ -87,17 +87,17 @@ func TestClaimOf(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			_, err := claimOf(c)
-			expectRefusal(t, err, test.want)
+			_, err := parseRequest(c)
+			expectRejection(t, err, test.want)
 		})
 	}
 }
 
-func TestEnrol(t *testing.T) {
+func TestANameAndAMemberAreRegisteredOnce(t *testing.T) {
 	type cluster = clusterv1alpha1.Cluster
-	c := claim{cluster: "east", registration: "r", member: &bootstrap.Member{ID: "1"}}
+	c := agentRequest{cluster: "east", registration: "r", member: &bootstrap.Member{ID: "1"}}
 	made, err := c.enrol(nil)
-	if err != nil || !c.heldBy(made) {
+	if err != nil || !c.owns(made) {
 		t.Fatalf("got %v, %v in an empty fleet", made, err)
 	}
 	for name, test := range map[string]struct {
@@ -117,7 +117,7 @@ func TestEnrol(t *testing.T) {
 			other := made.DeepCopy()
 			test.change(other)
 			created, err := c.enrol([]cluster{*other})
-			expectRefusal(t, err, test.want)
+			expectRejection(t, err, test.want)
 			if (created != nil) != test.creates {
 				t.Errorf("got the Cluster %v", created)
 			}

@@ -1,0 +1,2 @@
+// Package task runs a goroutine that its owner can stop and wait for.
+package task
