@@ -4,27 +4,24 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
-	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/probe"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
@@ -43,15 +40,15 @@ type tally struct {
 	missed atomic.Int64
 }
 
-// agent makes the requests of flotilla-agent, over its own connection and with its own certificate. Its member is a
-// map of hashes, on which every copy is healthy at once.
+// agent uses flotilla-agent's client, over its own connection and with its own certificate. It keeps only a hash of each
+// Work, so that a thousand agents fit in one process, and reports every copy as healthy at once.
 type agent struct {
-	cluster, server string
-	client          *http.Client
-	tally           *tally
-	copies          map[string]memberCopy
-	clusterVersion  string
-	// leaseDue is when a heartbeat no longer does in place of a renewal.
+	cluster        string
+	hub            *protocol.Client
+	tally          *tally
+	copies         map[string]memberCopy
+	clusterVersion string
+	// leaseDue is when the Lease must next be renewed.
 	leaseDue time.Time
 }
 
@@ -83,18 +80,11 @@ func (a *agent) run(ctx context.Context) {
 	defer beat.Wait()
 	beat.Go(func() {
 		first := sync.OnceFunc(func() { a.tally.beating.Add(1) })
-		for pause := time.Duration(0); ctx.Err() == nil; {
-			if a.beat(ctx) == nil {
-				first()
-				pause = heartbeat
-			} else {
-				pause = min(max(2*(pause%heartbeat), time.Second/2), heartbeat/2)
-			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(wait.Jitter(pause-pause/20, 0.1)):
-			}
-		}
+		wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
+			retries := wait.Backoff{Duration: time.Second / 2, Factor: 2, Jitter: 0.1, Steps: math.MaxInt32, Cap: heartbeat / 2}
+			_ = retries.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) { return a.beat(ctx) == nil, nil })
+			first()
+		}, heartbeat-heartbeat/20, 0.1, true)
 	})
 	// The back-off is that of the agent's reflector.
 	backoff := wait.Backoff{Duration: time.Second / 2, Factor: 2, Jitter: 1, Steps: math.MaxInt32, Cap: heartbeat}
@@ -105,63 +95,59 @@ func (a *agent) run(ctx context.Context) {
 }
 
 func (a *agent) beat(ctx context.Context) error {
-	method, path, renew := http.MethodGet, "/agent", time.Now().After(a.leaseDue)
-	if !renew {
-		method, path = http.MethodPut, "/heartbeat"
+	ask, renew := a.hub.Heartbeat, time.Now().After(a.leaseDue)
+	if renew {
+		ask = a.hub.GetConfig
 	}
-	var briefing struct {
-		ClusterVersion string
-		LeasePeriod    metav1.Duration
-	}
-	if err := a.ask(ctx, method, a.own()+path, "", "", &briefing); err != nil {
+	config, err := ask(ctx)
+	if err != nil {
 		return err
 	}
-	if briefing.ClusterVersion != a.clusterVersion {
+	if config.ClusterVersion != a.clusterVersion {
 		if err := a.stayReady(ctx); err != nil {
 			return err
 		}
-		a.clusterVersion = briefing.ClusterVersion
+		a.clusterVersion = config.ClusterVersion
 	}
 	if !renew {
 		return nil
 	}
-	renewal := fmt.Sprintf(`{"spec":{"holderIdentity":%q,"renewTime":%q}}`, a.cluster, time.Now().Format(metav1.RFC3339Micro))
-	err := a.ask(ctx, http.MethodPatch, "/apis/coordination.k8s.io/v1/namespaces/karmada-cluster/leases/"+a.cluster, string(types.MergePatchType), renewal, &struct{}{})
-	if err == nil {
-		a.leaseDue = time.Now().Add(briefing.LeasePeriod.Duration - heartbeat)
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: object.ClusterNamespace, Name: a.cluster}}
+	patch := client.MergeFrom(lease.DeepCopy())
+	lease.Spec.HolderIdentity, lease.Spec.RenewTime = &a.cluster, new(metav1.NowMicro())
+	if err = a.hub.Objects.Patch(ctx, lease, patch); err == nil {
+		a.leaseDue = time.Now().Add(config.LeasePeriod.Duration - heartbeat)
 	}
 	return err
 }
 
-// stayReady reads the Cluster, and makes it Ready again if the hub has taken the agent for silent.
+// stayReady reads the Cluster, and makes it Ready again if the hub has missed the agent's heartbeats.
 func (a *agent) stayReady(ctx context.Context) error {
-	var cluster clusterv1alpha1.Cluster
-	if err := a.ask(ctx, http.MethodGet, a.own(), "", "", &cluster); err != nil || cluster.IsReady() {
+	cluster := &clusterv1alpha1.Cluster{}
+	if err := a.hub.Objects.Get(ctx, client.ObjectKey{Name: a.cluster}, cluster); err != nil || cluster.IsReady() {
 		return err
 	}
 	a.tally.missed.Add(1)
-	ready := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"True","reason":"ClusterReady","message":"","lastTransitionTime":%q}]}}`,
-		time.Now().Format(time.RFC3339))
-	return a.ask(ctx, http.MethodPatch, a.own()+"/status", string(types.MergePatchType), ready, &struct{}{})
+	patch := client.MergeFrom(cluster.DeepCopy())
+	cluster.Status.Conditions = readyConditions()
+	return a.hub.Objects.Status().Patch(ctx, cluster, patch)
 }
 
-func (a *agent) own() string { return "/apis/cluster.karmada.io/v1alpha1/clusters/" + a.cluster }
-
-func (a *agent) works() string {
-	return "/apis/work.karmada.io/v1alpha1/namespaces/karmada-es-" + a.cluster + "/works"
+func readyConditions() []metav1.Condition {
+	return []metav1.Condition{{Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: probe.ReasonReady, LastTransitionTime: metav1.Now()}}
 }
 
 // follow lists and watches the Works until the connection ends.
 func (a *agent) follow(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reporter := rand.Uint64()
+	reporter := workstore.Reporter(rand.Uint64())
 	var fingerprints []string
 	for _, held := range a.copies {
 		fingerprints = append(fingerprints, held.fingerprint)
 	}
-	query := url.Values{workstore.OmitReportsParameter: {strconv.FormatUint(reporter, 10)}, workstore.HoldingParameter: {workstore.Holding(fingerprints)}}
-	events, err := a.open(ctx, http.MethodGet, a.works()+"?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&"+query.Encode(), "", "")
+	options := metav1.ListOptions{SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan, AllowWatchBookmarks: true}
+	events, err := a.hub.WatchWorks(options, reporter, workstore.Holding(fingerprints)).Stream(ctx)
 	if err != nil {
 		return
 	}
@@ -213,38 +199,4 @@ func (a *agent) follow(ctx context.Context) {
 	}
 	sending.Wait()
 	reports.done(len(reports.unsent))
-}
-
-// ask makes a request, and decodes the answer.
-func (a *agent) ask(ctx context.Context, method, path, contentType, body string, into any) error {
-	answer, err := a.open(ctx, method, path, contentType, body)
-	if err != nil {
-		return err
-	}
-	encoded, err := io.ReadAll(answer)
-	return errors.Join(err, answer.Close(), json.Unmarshal(encoded, into))
-}
-
-// open waits and tries again when the hub asks for that.
-func (a *agent) open(ctx context.Context, method, path, contentType, body string) (io.ReadCloser, error) {
-	for {
-		request, err := http.NewRequestWithContext(ctx, method, a.server+path, strings.NewReader(body))
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set("Content-Type", contentType)
-		response, err := a.client.Do(request)
-		if err != nil {
-			return nil, err
-		}
-		if response.StatusCode == http.StatusOK {
-			return response.Body, nil
-		}
-		_ = response.Body.Close()
-		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
-		if err != nil {
-			return nil, fmt.Errorf("%s %s: %s", method, path, response.Status)
-		}
-		time.Sleep(time.Duration(seconds) * time.Second)
-	}
 }

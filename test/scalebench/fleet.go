@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
 
 // writers is how many clients create objects at once.
@@ -43,9 +43,7 @@ func (b *bench) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status := clusterv1alpha1.ClusterStatus{KubernetesVersion: apis.Version, APIEnablements: apis.Enablements(nil), Conditions: []metav1.Condition{{
-		Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "ClusterReady", LastTransitionTime: metav1.Now(),
-	}}}
+	status := clusterv1alpha1.ClusterStatus{KubernetesVersion: apis.Version, APIEnablements: apis.Enablements(nil), Conditions: readyConditions()}
 	err = inParallel(ctx, b.clusters, func(writing context.Context, i int) error {
 		cluster := b.cluster(i)
 		if err := b.hub.objects.Create(writing, cluster); err != nil {
@@ -74,11 +72,11 @@ func (b *bench) startAgent(ctx context.Context, authority *pki.Authority, cluste
 	}
 	config := rest.AnonymousClientConfig(b.hub.config)
 	config.CertData, config.KeyData = pair.CertPEM, pair.KeyPEM
-	connection, err := rest.HTTPClientFor(config)
+	hub, err := protocol.NewClient(config, cluster)
 	if err != nil {
 		return err
 	}
-	a := &agent{cluster: cluster, server: config.Host, client: connection, tally: &b.tally, copies: map[string]memberCopy{}}
+	a := &agent{cluster: cluster, hub: hub, tally: &b.tally, copies: map[string]memberCopy{}}
 	go a.run(ctx)
 	return nil
 }

@@ -4,55 +4,45 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
+	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
-
-// These are as in flotilla-agent.
-const (
-	maxReports = 500
-	batchPause = 100 * time.Millisecond
-)
-
-type report struct {
-	Name            string                  `json:"name"`
-	ResourceVersion string                  `json:"resourceVersion"`
-	Status          workv1alpha1.WorkStatus `json:"status"`
-}
 
 // reports sends an agent's reports, one batch at a time, for the length of one watch.
 type reports struct {
 	agent    *agent
-	reporter uint64
-	// due is nudged for each report, and urgent for those that are not repeats.
+	reporter workstore.Reporter
+	// due is notified for each report, and urgent for those that are not repeats.
 	due, urgent chan struct{}
 
 	mu     sync.Mutex
-	unsent []report
+	unsent []protocol.Report
 }
 
-func newReports(a *agent, reporter uint64) *reports {
+func newReports(a *agent, reporter workstore.Reporter) *reports {
 	return &reports{agent: a, reporter: reporter, due: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 }
 
-func (r *reports) add(one report, repeat bool) {
+func (r *reports) add(one protocol.Report, repeat bool) {
 	r.agent.tally.unreported.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unsent = append(r.unsent, one)
-	if nudge(r.due); !repeat {
-		nudge(r.urgent)
+	if notify(r.due); !repeat {
+		notify(r.urgent)
 	}
 }
 
-func nudge(c chan<- struct{}) {
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
@@ -61,10 +51,10 @@ func nudge(c chan<- struct{}) {
 
 func (r *reports) done(n int) { r.agent.tally.unreported.Add(int64(-n)) }
 
-func (r *reports) take() (batch []report) {
+func (r *reports) take() (batch []protocol.Report) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n := min(len(r.unsent), maxReports)
+	n := min(len(r.unsent), protocol.MaxReports)
 	batch, r.unsent = r.unsent[:n], r.unsent[n:]
 	return batch
 }
@@ -72,7 +62,7 @@ func (r *reports) take() (batch []report) {
 // send returns when ctx ends, or a batch is lost.
 func (r *reports) send(ctx context.Context) {
 	for {
-		// News end the gap after a batch of repeats.
+		// A change ends the wait after a batch of repeats.
 		interrupt := r.urgent
 		select {
 		case <-r.urgent:
@@ -88,32 +78,33 @@ func (r *reports) send(ctx context.Context) {
 				continue
 			}
 		}
-		gap, err := r.put(ctx, batch)
+		result, err := r.put(ctx, batch)
 		if r.done(len(batch)); err != nil {
 			return
 		}
-		if len(batch) < maxReports {
+		if len(batch) < protocol.MaxReports {
 			select {
 			case <-interrupt:
-				nudge(r.urgent)
-			case <-time.After(min(max(batchPause, 4*time.Since(start), gap), 5*time.Second)):
+				notify(r.urgent)
+			case <-time.After(result.Delay(time.Since(start))):
 			}
 		}
 	}
 }
 
-// put returns the gap that the hub asks for.
-func (r *reports) put(ctx context.Context, batch []report) (time.Duration, error) {
-	body, err := json.Marshal(struct {
-		Reports  []report `json:"reports"`
-		Reporter uint64   `json:"reporter"`
-	}{batch, r.reporter})
-	if err != nil {
-		return 0, err
+// put retries for as long as the hub is busy, as an agent does.
+func (r *reports) put(ctx context.Context, batch []protocol.Report) (result protocol.BatchResult, err error) {
+	encoded := make([]json.RawMessage, len(batch))
+	for i, report := range batch {
+		if encoded[i], err = json.Marshal(report); err != nil {
+			return result, err
+		}
 	}
-	var receipt struct{ Gap metav1.Duration }
-	err = r.agent.ask(ctx, http.MethodPut, r.agent.own()+"/reports", runtime.ContentTypeJSON, string(body), &receipt)
-	return receipt.Gap.Duration, err
+	for {
+		if result, err = r.agent.hub.PutReports(ctx, encoded, r.reporter); !apierrors.IsTooManyRequests(err) {
+			return result, err
+		}
+	}
 }
 
 // healthy returns the status of a copy with every replica ready. A manifest that cannot be read has none, so that the
@@ -143,14 +134,14 @@ func healthy(encoded json.RawMessage) workv1alpha1.ManifestStatus {
 }
 
 // reportOn says that the member has the manifest of one version of a Work.
-func reportOn(name, version string, generation int64, seen workv1alpha1.ManifestStatus) report {
+func reportOn(name, version string, generation int64, seen workv1alpha1.ManifestStatus) protocol.Report {
 	holds := func(kind, reason, message string) metav1.Condition {
 		return metav1.Condition{
 			Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message,
 			ObservedGeneration: generation, LastTransitionTime: metav1.Now(),
 		}
 	}
-	return report{Name: name, ResourceVersion: version, Status: workv1alpha1.WorkStatus{
+	return protocol.Report{Name: name, ResourceVersion: version, Status: workv1alpha1.WorkStatus{
 		ManifestStatuses: []workv1alpha1.ManifestStatus{seen},
 		Conditions: []metav1.Condition{
 			holds(workv1alpha1.ConditionApplied, workv1alpha1.ReasonAppliedSuccessful, workv1alpha1.AppliedMessage),
