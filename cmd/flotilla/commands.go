@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub"
-	"github.com/flotilla-federation/flotilla/cmd/flotilla/hub/federation"
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox"
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox/member"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane"
@@ -37,7 +36,7 @@ answers "ok" once the federation APIs can be used.`,
 func newSandboxCommand() *cobra.Command {
 	var options sandbox.Options
 	hubFlags := pflag.NewFlagSet("hub", pflag.ContinueOnError)
-	new(federation.Options).AddFlags(hubFlags)
+	new(hub.FederationOptions).AddFlags(hubFlags)
 	command := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Run a hub and member clusters on this machine",

@@ -33,19 +33,26 @@ type Spec struct {
 	Name string
 	// API shapes the API server.
 	API apiserver.Profile
-	// CRDs, if set, returns the definitions to serve before any controller starts.
-	CRDs func(ctx context.Context, loopback *rest.Config) ([]crds.Manifest, error)
 	// Controllers selects Kubernetes' controllers, as kube-controller-manager's --controllers does.
 	Controllers []string
 	// Uncollected are resources that the garbage collector must not watch.
 	Uncollected []schema.GroupResource
 	// Election, if set, chooses the one replica that runs the controllers.
 	Election *leader.Election
-	// Connect, if set, is called on every replica once the definitions are served.
-	Connect func(ctx context.Context, loopback *rest.Config) error
+	// NewProgram is called before the API server starts. So it can make clients from loopback, but no request.
+	NewProgram func(loopback *rest.Config) (Program, error)
+}
+
+// Program is what runs on top of Kubernetes. CRDs, Connect and Run are called in that order.
+type Program struct {
+	apiserver.Plugins
+	// CRDs, if set, returns the definitions to serve before any controller starts.
+	CRDs func(ctx context.Context) ([]crds.Manifest, error)
+	// Connect, if set, is called on every replica once those definitions are served.
+	Connect func(ctx context.Context, installed []crds.Manifest) error
 	// Run is the program's own work, on the leader. It must block until ctx ends,
 	// and the API server outlives it. An error ends the control plane.
-	Run func(ctx context.Context, loopback *rest.Config) error
+	Run func(ctx context.Context) error
 	// Ready is part of /readyz, on a replica that has never followed another.
 	Ready func() error
 	// Stalled, if set, is part of /readyz on every replica. It fails while Run makes no progress.
@@ -112,6 +119,12 @@ func run(ctx context.Context, o Options, spec Spec) error {
 	if err != nil {
 		return err
 	}
+	if p.program, err = spec.NewProgram(p.server.Loopback()); err != nil {
+		return err
+	}
+	if err := p.server.Build(p.program.Plugins); err != nil {
+		return err
+	}
 	if p.client, err = kubernetes.NewForConfig(p.server.Loopback()); err != nil {
 		return err
 	}
@@ -122,6 +135,7 @@ func run(ctx context.Context, o Options, spec Spec) error {
 // plane is a control plane whose parts are built.
 type plane struct {
 	spec        Spec
+	program     Program
 	credentials *credentials
 	server      *apiserver.Server
 	client      kubernetes.Interface
@@ -165,8 +179,8 @@ func (p *plane) runClients(ctx context.Context) error {
 	if err := p.prepare(ctx); err != nil {
 		return err
 	}
-	if p.spec.Connect != nil {
-		if err := p.spec.Connect(ctx, p.server.Loopback()); err != nil {
+	if p.program.Connect != nil {
+		if err := p.program.Connect(ctx, p.installed); err != nil {
 			return err
 		}
 	}
@@ -196,11 +210,10 @@ func (p *plane) lead(ctx context.Context) error {
 	if err := p.publish(ctx); err != nil {
 		return err
 	}
-	loopback := func() *rest.Config { return p.spec.Election.Fence(p.server.Loopback()) }
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return p.spec.Run(ctx, loopback()) })
+	group.Go(func() error { return p.program.Run(ctx) })
 	group.Go(func() error {
-		if err := runControllers(ctx, loopback(), p.spec, p.credentials); err != nil && ctx.Err() == nil {
+		if err := runControllers(ctx, p.spec.Election.Fence(p.server.Loopback()), p.spec, p.credentials); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("cannot run Kubernetes' controllers: %w", err)
 		}
 		return nil

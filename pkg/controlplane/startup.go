@@ -22,9 +22,9 @@ const (
 // prepare does what must precede every controller. The garbage collector in
 // particular looks for new kinds only twice a minute.
 func (p *plane) prepare(ctx context.Context) error {
-	if p.spec.CRDs != nil {
+	if p.program.CRDs != nil {
 		if err := retry(ctx, "choose the definitions", func(ctx context.Context) (err error) {
-			p.installed, err = p.spec.CRDs(ctx, p.server.Loopback())
+			p.installed, err = p.program.CRDs(ctx)
 			return err
 		}); err != nil {
 			return err
@@ -74,8 +74,8 @@ func (p *plane) ready() error {
 			return err
 		}
 	}
-	if p.spec.Stalled != nil {
-		if err := p.spec.Stalled(); err != nil {
+	if p.program.Stalled != nil {
+		if err := p.program.Stalled(); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (p *plane) ready() error {
 	if p.spec.Election.HasFollowed() {
 		return nil
 	}
-	return p.spec.Ready()
+	return p.program.Ready()
 }
 
 func (p *plane) healthy(ctx context.Context) error {

@@ -7,7 +7,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"k8s.io/kubernetes/pkg/controller/clusterroleaggregation"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/inert"
@@ -16,11 +15,7 @@ import (
 
 // aggregateRoles runs Kubernetes' controller until ctx ends, and hides from it the labels of claimed roles. So a chart
 // that adds to view or edit does so on members only.
-func aggregateRoles(ctx context.Context, loopback *rest.Config) error {
-	client, err := kubernetes.NewForConfig(loopback)
-	if err != nil {
-		return err
-	}
+func aggregateRoles(ctx context.Context, client kubernetes.Interface) {
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(func(item any) (any, error) {
 		if role, ok := item.(*rbacv1.ClusterRole); ok {
 			if role.ManagedFields = nil; inert.Claimed(inert.ClusterRole, role) {
@@ -34,5 +29,4 @@ func aggregateRoles(ctx context.Context, loopback *rest.Config) error {
 	factory.Start(ctx.Done())
 	defer factory.Shutdown()
 	controller.Run(ctx, 1)
-	return nil
 }

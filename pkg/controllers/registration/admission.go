@@ -37,12 +37,11 @@ func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admissio
 	if !isAgentRequest(csr) {
 		return nil
 	}
-	hub := p.filter.hub.Load()
-	if hub == nil {
+	if !p.filter.members.started() {
 		return errStarting
 	}
 	var why rejection
-	switch err := hub.review(ctx, csr, client.DryRunAll); {
+	switch err := p.filter.hub.review(ctx, csr, client.DryRunAll); {
 	case errors.As(err, &why):
 		// Without the usual preamble: this is what the user of karmadactl register reads.
 		forbidden := apierrors.NewForbidden(certificatesv1.Resource(csrResource), csr.Name, why)

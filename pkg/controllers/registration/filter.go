@@ -108,6 +108,12 @@ func (m *registrations) watch(ctx context.Context, config *rest.Config) error {
 	return nil
 }
 
+func (m *registrations) started() bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.synced != nil
+}
+
 func (m *registrations) set(obj any) {
 	cluster := obj.(metav1.Object)
 	registration := cluster.GetAnnotations()[bootstrap.RegistrationAnnotation]

@@ -3,23 +3,23 @@ package registration
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// AgentFilter checks the requests of agents, so it runs in every replica of a hub. Its zero value answers
-// agents with 503 until Start.
+// AgentFilter checks the requests of agents, so it runs in every replica of a hub.
 type AgentFilter struct {
-	hub     atomic.Pointer[reviewer]
+	hub     reviewer
 	members registrations
 }
 
-// Start watches the Clusters until ctx ends. It does not block. live must not read from a cache.
-func (f *AgentFilter) Start(ctx context.Context, config *rest.Config, live client.Client) error {
-	f.hub.Store(&reviewer{live})
+// NewAgentFilter returns a filter that answers agents with 503 until Start. live must not read from a cache.
+func NewAgentFilter(live client.Client) *AgentFilter { return &AgentFilter{hub: reviewer{live}} }
+
+// Start watches the Clusters until ctx ends. It does not block.
+func (f *AgentFilter) Start(ctx context.Context, config *rest.Config) error {
 	return f.members.watch(ctx, config)
 }
 

@@ -76,16 +76,20 @@ type Profile struct {
 	Namespaces []string
 	// DisabledAdmission names the default admission plugins to leave out.
 	DisabledAdmission []string
+	// Converters answer, in memory, the conversion webhooks whose URLs have these hosts.
+	Converters map[string]http.RoundTripper
+	// Large, if set, makes some custom resources cheaper to read.
+	Large *Large
+}
+
+// Plugins are the parts that a program adds to an API server.
+type Plugins struct {
 	// Admission, if set, runs after Kubernetes' plugins, for built-in and custom resources.
 	Admission admission.Interface
 	// Routes, if set, sees each request once it is authorized, and hands on those that it does not answer.
 	Routes func(next http.Handler) http.Handler
 	// Extension, if set, serves more APIs.
 	Extension *Extension
-	// Converters answer, in memory, the conversion webhooks whose URLs have these hosts.
-	Converters map[string]http.RoundTripper
-	// Large, if set, makes some custom resources cheaper to read.
-	Large *Large
 }
 
 // Extension serves APIs ahead of custom resources, and may share a group with them.
@@ -95,16 +99,19 @@ type Extension struct {
 	New func(base *genericapiserver.Config, delegate genericapiserver.DelegationTarget) (*genericapiserver.GenericAPIServer, error)
 }
 
-// Server is an API server that is ready to run. A process can have only one,
+// Server is an API server. A process can have only one,
 // because Kubernetes keeps feature gates and metrics in globals.
 type Server struct {
+	own    Config
+	config *app.Config
+
+	// Build sets these.
 	run         func(context.Context) error
-	loopback    *rest.Config
 	handler     http.Handler
 	definitions crdlisters.CustomResourceDefinitionLister
 }
 
-// New connects to etcd and builds the server.
+// New connects to etcd and configures a server. Its plugins may need its Loopback, so Build adds them afterwards.
 func New(ctx context.Context, c Config) (*Server, error) {
 	options, err := c.options(ctx)
 	if err != nil {
@@ -122,6 +129,12 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return &Server{own: c, config: config}, nil
+}
+
+// Build makes the server ready to run. No request may be sent to it before.
+func (s *Server) Build(plugins Plugins) (err error) {
+	c, config, options := s.own, s.config, s.config.Options
 	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
 	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
 		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
@@ -130,8 +143,8 @@ func New(ctx context.Context, c Config) (*Server, error) {
 			// The id comes from the host's name, so two replicas on one machine would fight over one Lease.
 			generic.APIServerID += fmt.Sprintf("-%d", options.SecureServing.BindPort)
 		}
-		if c.Admission != nil {
-			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, c.Admission)
+		if plugins.Admission != nil {
+			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, plugins.Admission)
 		}
 	}
 	custom := &config.ApiExtensions.ExtraConfig
@@ -147,38 +160,39 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	var transformCRDs cache.TransformFunc
 	if c.InertTemplates {
 		if transformCRDs, err = hideTemplates(config); err != nil {
-			return nil, err
+			return err
 		}
 	}
 
 	// Any other authorizer could deny what RBAC allows.
 	if front := &config.Aggregator.GenericConfig.Authorization; slices.Equal(options.Authorization.Modes, []string{modes.ModeRBAC}) {
 		if front.Authorizer, err = ownGrantsFirst(front.Authorizer, config.KubeAPIs.ControlPlane.VersionedInformers); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if front := config.Aggregator.GenericConfig; c.Routes != nil {
+	if front := config.Aggregator.GenericConfig; plugins.Routes != nil {
 		filters := front.BuildHandlerChainFunc
 		front.BuildHandlerChainFunc = func(api http.Handler, generic *genericapiserver.Config) http.Handler {
-			return filters(c.Routes(api), generic)
+			return filters(plugins.Routes(api), generic)
 		}
 	}
 
-	aggregator, crds, err := chain(config, c.Extension)
+	aggregator, crds, err := chain(config, plugins.Extension)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := errors.Join(crds.Informer().SetTransform(transformCRDs), aggregator.GenericAPIServer.AddReadyzChecks(
 		healthz.NamedCheck("flotilla", func(*http.Request) error { return c.Ready() }),
 		healthz.NamedCheck("storage", func(*http.Request) error { return c.Writable() }),
 	)); err != nil {
-		return nil, err
+		return err
 	}
 	prepared, err := aggregator.PrepareRun()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &Server{run: prepared.Run, loopback: kube.LoopbackClientConfig, handler: aggregator.GenericAPIServer.Handler, definitions: crds.Lister()}, nil
+	s.run, s.handler, s.definitions = prepared.Run, aggregator.GenericAPIServer.Handler, crds.Lister()
+	return nil
 }
 
 // chain links the servers in the order in which a request tries them: the
@@ -222,10 +236,11 @@ func (s *Server) Run(ctx context.Context) error {
 
 // Loopback returns a new, unthrottled configuration for a client with every permission.
 func (s *Server) Loopback() *rest.Config {
-	config := rest.CopyConfig(s.loopback)
+	config := rest.CopyConfig(s.config.KubeAPIs.ControlPlane.Generic.LoopbackClientConfig)
 	config.QPS = -1
 	// The server's own choice, protobuf, would not do for custom resources.
 	config.ContentType = ""
-	config.Wrap(func(http.RoundTripper) http.RoundTripper { return inProcess{s.handler} })
+	serve := func(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+	config.Wrap(func(http.RoundTripper) http.RoundTripper { return inProcess{http.HandlerFunc(serve)} })
 	return config
 }

@@ -32,10 +32,8 @@ type Served func(context.Context, schema.GroupVersionKind) bool
 // Hub is what admission needs to know of the rest of the hub.
 type Hub struct {
 	Served Served
-	// Reader reads from the API server. It fails until the hub has started.
-	Reader func() (client.Reader, error)
-	// Client is Reader for those who also ask about a kind's scope or a user's rights.
-	Client func() (client.Client, error)
+	// Client has every right, and reads from the API server.
+	Client client.Client
 	Quotas *quota.Ledger
 }
 

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/warning"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -33,6 +35,19 @@ func parse(t *testing.T, text string) *unstructured.Unstructured {
 	return obj
 }
 
+// unreachable returns a client whose every request fails, without a connection being tried.
+func unreachable(t *testing.T) client.Client {
+	t.Helper()
+	dial := func(context.Context, string, string) (net.Conn, error) {
+		return nil, errors.New("there is no API server")
+	}
+	c, err := client.New(&rest.Config{Host: "127.0.0.1", Dial: dial}, client.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
 // write takes obj through both phases, as a create if old is nil. The hub serves every kind but Missing.
 func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings, error) {
 	t.Helper()
@@ -44,7 +59,7 @@ func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings,
 		&user.DefaultInfo{Groups: []string{user.SystemPrivilegedGroup}})
 	p := New(Hub{
 		Served: func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" },
-		Reader: func() (client.Reader, error) { return nil, errors.New("the hub is still starting") },
+		Client: unreachable(t),
 	})
 	var said warnings
 	ctx := warning.WithWarningRecorder(t.Context(), &said)

@@ -27,18 +27,14 @@ func (h Hub) unknownClusters(ctx context.Context, obj, old *unstructured.Unstruc
 		return nil
 	}
 	lists, policy := clustersIn(obj)
-	reader, err := h.Reader()
-	if err != nil {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if (policy == nil || policy.Rollout == nil) && allExist(ctx, reader, lists) {
+	if (policy == nil || policy.Rollout == nil) && allExist(ctx, h.Client, lists) {
 		return nil
 	}
 	var clusters metav1.PartialObjectMetadataList
 	clusters.SetGroupVersionKind(clusterv1alpha1.GroupVersion.WithKind("ClusterList"))
-	if reader.List(ctx, &clusters) != nil {
+	if h.Client.List(ctx, &clusters) != nil {
 		return nil
 	}
 	var names []string

@@ -33,11 +33,7 @@ func (r customizationRules) validate(ctx context.Context, obj, old *unstructured
 		return nil, problems
 	}
 	var others configv1alpha1.ResourceInterpreterCustomizationList
-	reader, err := r.hub.Reader()
-	if err == nil {
-		err = reader.List(ctx, &others)
-	}
-	if err != nil {
+	if err := r.hub.Client.List(ctx, &others); err != nil {
 		return nil, field.ErrorList{field.InternalError(customizationsPath, fmt.Errorf("listing the other customizations: %w", err))}
 	}
 	var warnings []string

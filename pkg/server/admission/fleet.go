@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,14 +20,10 @@ func (p *plugin) limitFleet(ctx context.Context, a admission.Attributes) error {
 	if a.GetOperation() != admission.Create || a.GetKind() != clusterv1alpha1.GroupVersion.WithKind("Cluster") {
 		return nil
 	}
-	reader, err := p.hub.Reader()
-	if err != nil {
-		// A hub that is starting has always taken Clusters.
-		return nil
-	}
 	first := &metav1.PartialObjectMetadataList{}
 	first.SetGroupVersionKind(clusterv1alpha1.GroupVersion.WithKind("ClusterList"))
-	if err := reader.List(ctx, first, client.Limit(1)); err != nil {
+	// A hub that is starting may not list the kind in its discovery yet.
+	if err := p.hub.Client.List(ctx, first, client.Limit(1)); err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("counting the Clusters: %w", err)
 	}
 	if others := first.RemainingItemCount; others != nil && *others+1 >= maxClusters {

@@ -23,12 +23,8 @@ func (p *plugin) warnOfRestore(ctx context.Context, a admission.Attributes) {
 	if !hasCopies || by == nil || by.GetName() == user.APIServerUser {
 		return
 	}
-	reader, err := p.hub.Reader()
-	if err != nil {
-		return
-	}
 	cached := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
-	if reader.Get(ctx, client.ObjectKey{Namespace: object.SystemNamespace, Name: restore.MarkName}, &corev1.ConfigMap{}, cached) == nil {
+	if p.hub.Client.Get(ctx, client.ObjectKey{Namespace: object.SystemNamespace, Name: restore.MarkName}, &corev1.ConfigMap{}, cached) == nil {
 		warning.AddWarning(ctx, "", "the hub was restored from a backup, and removes no copy from a member until an administrator runs: "+restore.ReleaseCommand)
 	}
 }

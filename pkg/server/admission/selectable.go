@@ -32,16 +32,12 @@ func (p *plugin) requireWriter(ctx context.Context, a admission.Attributes, obj,
 	if err != nil {
 		return apierrors.NewInvalid(a.GetKind().GroupKind(), obj.GetName(), undecodable(err))
 	}
-	hub, err := p.hub.Client()
-	if err != nil {
-		return apierrors.NewServiceUnavailable(err.Error())
-	}
 	asked := sets.New[authorizationv1.ResourceAttributes]()
 	for i, selector := range spec.ResourceSelectors {
 		kind := kindOf(selector)
 		// A kind that is not served yet would be selected once it is.
 		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		mapping, err := hub.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+		mapping, err := p.hub.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 		if err == nil {
 			resource = mapping.Resource
 		}
@@ -50,7 +46,7 @@ func (p *plugin) requireWriter(ctx context.Context, a admission.Attributes, obj,
 			continue
 		}
 		asked.Insert(what)
-		allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), what)
+		allowed, err := authz.Allowed(ctx, p.hub.Client, a.GetUserInfo(), what)
 		if err != nil {
 			return apierrors.NewInternalError(fmt.Errorf("asking whether the user may patch %s: %w", resource.GroupResource(), err))
 		}
@@ -72,11 +68,7 @@ func (p *plugin) markConfined(ctx context.Context, a admission.Attributes) error
 	case sameSpec(obj, old):
 		_, confined = annotation(old, override.ConfinedAnnotation)
 	case !privileged(a):
-		hub, err := p.hub.Client()
-		if err != nil {
-			return apierrors.NewServiceUnavailable(err.Error())
-		}
-		allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
+		allowed, err := authz.Allowed(ctx, p.hub.Client, a.GetUserInfo(), authorizationv1.ResourceAttributes{
 			Verb: "update", Group: a.GetKind().Group, Resource: "clusteroverridepolicies",
 		})
 		if err != nil {

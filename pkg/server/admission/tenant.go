@@ -110,13 +110,9 @@ func validateReportedAmounts(obj *unstructured.Unstructured) (problems field.Err
 // validateScope refuses a ResourceBinding of a cluster-scoped kind. Doubt counts as namespaced, since the binding's
 // key keeps its namespace and so matches no such object.
 func (p *plugin) validateScope(obj *unstructured.Unstructured) field.ErrorList {
-	hub, err := p.hub.Client()
-	if err != nil {
-		return nil
-	}
 	spec, _ := obj.Object["spec"].(map[string]any)
 	kind := schema.FromAPIVersionAndKind(resourceField(spec, "apiVersion"), resourceField(spec, "kind"))
-	if mapping, err := hub.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil || mapping.Scope.Name() != meta.RESTScopeNameRoot {
+	if mapping, err := p.hub.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil || mapping.Scope.Name() != meta.RESTScopeNameRoot {
 		return nil
 	}
 	return field.ErrorList{field.Invalid(specPath.Child("resource", "kind"), kind.Kind, "is cluster-scoped, so it takes a ClusterResourceBinding")}
@@ -141,11 +137,7 @@ func onlyActivation(obj, old *unstructured.Unstructured) bool {
 // requireCreator refuses a user who may not create Workloads. Any other edit can forge a priority, a smaller demand or
 // an owner, or free quota that is in use: no more than a creator can do anyway.
 func (p *plugin) requireCreator(ctx context.Context, a admission.Attributes) error {
-	hub, err := p.hub.Client()
-	if err != nil {
-		return apierrors.NewServiceUnavailable(err.Error())
-	}
-	allowed, err := authz.Allowed(ctx, hub, a.GetUserInfo(), authorizationv1.ResourceAttributes{
+	allowed, err := authz.Allowed(ctx, p.hub.Client, a.GetUserInfo(), authorizationv1.ResourceAttributes{
 		Verb: "create", Group: workloadKind.Group, Resource: a.GetResource().Resource, Namespace: a.GetNamespace(),
 	})
 	if err != nil {

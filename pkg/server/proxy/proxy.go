@@ -29,14 +29,14 @@ const (
 // Handler answers requests for clusters/proxy that the hub has authorized. It keeps nothing that another replica of
 // the hub would need.
 type Handler struct {
-	hub  func() (client.Client, error)
+	hub  client.Client
 	next http.Handler
 	// backends holds a *backend by cluster name.
 	backends *cache.Expiring
 }
 
-// New returns a Handler that hands every other request to next. hub returns an uncached client with every right.
-func New(hub func() (client.Client, error), next http.Handler) *Handler {
+// New returns a Handler that hands every other request to next. hub is an uncached client with every right.
+func New(hub client.Client, next http.Handler) *Handler {
 	return &Handler{hub: hub, next: next, backends: cache.NewExpiring()}
 }
 
@@ -60,18 +60,14 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, name string) err
 	if err != nil {
 		return err
 	}
-	hub, err := h.hub()
-	if err != nil {
-		return apierrors.NewServiceUnavailable(err.Error())
-	}
 	if name == everyCluster {
-		return h.fanOut(w, r, hub, who, path)
+		return h.fanOut(w, r, h.hub, who, path)
 	}
 	cluster := &clusterv1alpha1.Cluster{}
-	if err := hub.Get(r.Context(), client.ObjectKey{Name: name}, cluster); err != nil {
+	if err := h.hub.Get(r.Context(), client.ObjectKey{Name: name}, cluster); err != nil {
 		return err
 	}
-	backend, err := h.open(r.Context(), hub, cluster, who)
+	backend, err := h.open(r.Context(), h.hub, cluster, who)
 	if err != nil {
 		return err
 	}

@@ -47,8 +47,9 @@ func Run(ctx context.Context, o controlplane.Options, number, nodes int) error {
 		},
 		// Simulated nodes send no heartbeats and attach no volumes.
 		Controllers: []string{"*", "-" + names.NodeLifecycleController, "-" + names.PersistentVolumeAttachDetachController},
-		Run:         m.run,
-		Ready:       m.ready,
+		NewProgram: func(loopback *rest.Config) (controlplane.Program, error) {
+			return controlplane.Program{Run: func(ctx context.Context) error { return m.run(ctx, loopback) }, Ready: m.ready}, nil
+		},
 	})
 }
 

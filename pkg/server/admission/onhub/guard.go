@@ -25,13 +25,13 @@ import (
 
 // Guard returns the plugin that refuses to delete, or to break, what the hub needs. installs reports whether the hub
 // installs the CRD of a name.
-func Guard(live Live, installs func(name string) bool) admission.Interface {
+func Guard(live client.Client, installs func(name string) bool) admission.Interface {
 	return guard{Handler: admission.NewHandler(admission.Update, admission.Delete), live: live, installs: installs}
 }
 
 type guard struct {
 	*admission.Handler
-	live     Live
+	live     client.Client
 	installs func(name string) bool
 }
 
@@ -130,19 +130,15 @@ func (g guard) useByCluster(ctx context.Context, kind schema.GroupKind, obj meta
 	if kind != namespaceKind && (kind != secretKind || !marked && !object.HubNamespace(obj.GetNamespace())) {
 		return "", nil
 	}
-	live, err := g.live()
-	if err != nil {
-		return "", err
-	}
 	if kind == namespaceKind && !object.HubNamespace(obj.GetName()) {
 		// Clusters are large, and few namespaces hold what a join has stored.
 		var secrets corev1.SecretList
-		if err := live.List(ctx, &secrets, client.InNamespace(obj.GetName()), client.MatchingLabels{clusterv1alpha1.SystemLabel: "true"}); err != nil || len(secrets.Items) == 0 {
+		if err := g.live.List(ctx, &secrets, client.InNamespace(obj.GetName()), client.MatchingLabels{clusterv1alpha1.SystemLabel: "true"}); err != nil || len(secrets.Items) == 0 {
 			return "", err
 		}
 	}
 	var clusters clusterv1alpha1.ClusterList
-	if err := live.List(ctx, &clusters); err != nil {
+	if err := g.live.List(ctx, &clusters); err != nil {
 		return "", err
 	}
 	for i := range clusters.Items {

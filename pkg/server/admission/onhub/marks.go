@@ -19,17 +19,14 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/inert"
 )
 
-// Live returns a client that reads from the API server. It fails until the hub has started.
-type Live func() (client.Client, error)
-
 // Marks returns the plugin that records on an object whether it acts on the hub. It must follow the one that claims.
-func Marks(live Live) admission.Interface {
+func Marks(live client.Client) admission.Interface {
 	return marks{Handler: admission.NewHandler(admission.Create, admission.Update), live: live}
 }
 
 type marks struct {
 	*admission.Handler
-	live Live
+	live client.Client
 }
 
 // Admit implements admission.MutationInterface.
@@ -76,11 +73,7 @@ func (m marks) external(ctx context.Context, name types.NamespacedName) (bool, e
 	if name.Namespace == "" || len(content.IsPathSegmentName(name.Namespace))+len(content.IsPathSegmentName(name.Name)) > 0 {
 		return false, nil
 	}
-	live, err := m.live()
-	if err != nil {
-		return false, err
-	}
 	var service corev1.Service
-	err = live.Get(ctx, name, &service)
+	err := m.live.Get(ctx, name, &service)
 	return service.Spec.Type == corev1.ServiceTypeExternalName, client.IgnoreNotFound(err)
 }

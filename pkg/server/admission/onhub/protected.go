@@ -28,13 +28,13 @@ var oneProtected = metav1.ListOptions{LabelSelector: policyv1alpha1.DeletionProt
 
 // Protected returns the plugin that refuses to delete a CRD or a Namespace which has a protected object. The API server
 // would delete the first one's with no admission. The second would never end, and its object would lose all that it uses.
-func Protected(loopback func() (*rest.Config, error)) admission.Interface {
+func Protected(loopback *rest.Config) admission.Interface {
 	return protected{Handler: admission.NewHandler(admission.Delete), loopback: loopback}
 }
 
 type protected struct {
 	*admission.Handler
-	loopback func() (*rest.Config, error)
+	loopback *rest.Config
 }
 
 // Validate implements admission.ValidationInterface.
@@ -57,15 +57,11 @@ func (p protected) Validate(ctx context.Context, a admission.Attributes, o admis
 // validateNamespace passes over kinds that cannot be listed, so that a broken API keeps no namespace. Their objects
 // are still protected one by one.
 func (p protected) validateNamespace(ctx context.Context, a admission.Attributes, namespace string) error {
-	config, err := p.loopback()
+	kinds, err := discovery.NewDiscoveryClientForConfig(p.loopback)
 	if err != nil {
 		return err
 	}
-	kinds, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return err
-	}
-	objects, err := metadata.NewForConfig(config)
+	objects, err := metadata.NewForConfig(p.loopback)
 	if err != nil {
 		return err
 	}
@@ -97,12 +93,8 @@ func (p protected) validateDefinition(ctx context.Context, a admission.Attribute
 	if resource.Version == "" || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 		return nil
 	}
-	config, err := p.loopback()
-	if err != nil {
-		return err
-	}
 	// It lists by the resource, since a client's mapper may not know a new kind yet.
-	objects, err := metadata.NewForConfig(config)
+	objects, err := metadata.NewForConfig(p.loopback)
 	if err != nil {
 		return err
 	}

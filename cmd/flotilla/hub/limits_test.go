@@ -1,4 +1,4 @@
-package federation
+package hub
 
 import (
 	"net/http"
@@ -13,7 +13,7 @@ import (
 func TestANamespaceHasOnlyItsShareOfRequestsInFlight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		end := make(chan struct{})
-		handler := bounded(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		handler := limitRequests(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/slow" {
 				<-end
 			}

@@ -1,4 +1,4 @@
-package federation
+package hub
 
 import (
 	"io/fs"
@@ -11,7 +11,7 @@ import (
 )
 
 // The API server reads these fields as they were stored, so a default in them would not reach older objects.
-func TestLargeResourcesNeedNothingDoneToTheirBulk(t *testing.T) {
+func TestlargeResourcesNeedNothingDoneToTheirBulk(t *testing.T) {
 	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
 	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
 		if schema.Default != nil {
@@ -27,7 +27,7 @@ func TestLargeResourcesNeedNothingDoneToTheirBulk(t *testing.T) {
 			check(path+"[]", *values.Schema)
 		}
 	}
-	for _, resource := range LargeResources() {
+	for _, resource := range largeResources() {
 		content, err := fs.ReadFile(crds.Files, resource.Group+"_"+resource.Resource+".yaml")
 		if err != nil {
 			t.Fatal(err)

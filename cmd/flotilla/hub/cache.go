@@ -1,4 +1,4 @@
-package federation
+package hub
 
 import (
 	toolscache "k8s.io/client-go/tools/cache"
@@ -9,9 +9,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
 )
 
-// compacting returns what the controllers' cache does to each object. It drops the managed fields, and holds once the
-// long lists that a fleet's objects repeat.
-func compacting() toolscache.TransformFunc {
+// compactObjects returns what the controllers' cache does to each object. It drops the managed fields, and keeps one
+// copy of each long list that a fleet's objects repeat.
+func compactObjects() toolscache.TransformFunc {
 	var names intern.Lists[string]
 	var resources intern.Lists[clusterv1alpha1.APIResource]
 	shareVerdicts := func(verdicts []workv1alpha2.Verdict) {

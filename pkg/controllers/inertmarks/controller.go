@@ -1,5 +1,4 @@
-// Package reach keeps the marks of webhooks, APIServices and CRDs in step with the Services that they name.
-package reach
+package inertmarks
 
 import (
 	"context"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -26,7 +24,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 	"github.com/flotilla-federation/flotilla/pkg/apis/inert"
 )
 
@@ -36,11 +33,8 @@ type reconciler struct {
 	external func(types.NamespacedName) bool
 }
 
-// Add registers the controller. The manager must not have started, since its scheme gains a kind.
+// Add registers the controller. The manager's scheme must have APIServices.
 func Add(mgr manager.Manager, hub kubernetes.Interface) error {
-	if err := apiregistrationv1.AddToScheme(mgr.GetScheme()); err != nil {
-		return err
-	}
 	services := coreinformers.NewFilteredServiceInformer(hub, metav1.NamespaceAll, 0, nil, func(options *metav1.ListOptions) {
 		options.FieldSelector = "spec.type=" + string(corev1.ServiceTypeExternalName)
 	})
@@ -62,22 +56,14 @@ func Add(mgr manager.Manager, hub kubernetes.Interface) error {
 	)
 }
 
-// Start marks what was stored without marks, so that the hub calls the right webhooks from the moment that it is ready.
-func Start(ctx context.Context, config *rest.Config) error {
-	scheme := external.NewScheme()
-	if err := apiregistrationv1.AddToScheme(scheme); err != nil {
-		return err
-	}
-	live, err := client.New(config, client.Options{Scheme: scheme})
-	if err != nil {
-		return err
-	}
+// MarkExisting marks what was stored without marks, so that the hub calls the right webhooks as soon as it is ready.
+func MarkExisting(ctx context.Context, live client.Client) error {
 	r := reconciler{hub: live, external: func(name types.NamespacedName) bool {
 		var service corev1.Service
 		return live.Get(ctx, name, &service) == nil && service.Spec.Type == corev1.ServiceTypeExternalName
 	}}
-	_, err = r.Reconcile(ctx, reconcile.Request{})
-	// A binding is disarmed with or without marks. They tell an administrator which ones are.
+	_, err := r.Reconcile(ctx, reconcile.Request{})
+	// A binding is inert with or without marks. They only tell an administrator which ones are.
 	return errors.Join(err, r.refreshAll(ctx, inert.ClusterRoleBinding, &rbacv1.ClusterRoleBindingList{}))
 }
 

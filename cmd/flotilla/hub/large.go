@@ -1,4 +1,4 @@
-package federation
+package hub
 
 import (
 	"context"
@@ -26,14 +26,10 @@ var large = map[reflect.Type]schema.GroupResource{
 	reflect.TypeFor[*workv1alpha2.ClusterResourceBinding](): {Group: workv1alpha2.GroupVersion.Group, Resource: "clusterresourcebindings"},
 }
 
-// LargeResources returns those that a ListFunc must be able to list.
-func LargeResources() []schema.GroupResource { return slices.Collect(maps.Values(large)) }
-
-// ListFunc lists a resource from the API server's own memory, which must not be changed.
-type ListFunc func(context.Context, schema.GroupResource) (*unstructured.UnstructuredList, error)
+func largeResources() []schema.GroupResource { return slices.Collect(maps.Values(large)) }
 
 // newInformer returns a stock informer. That of a large kind only watches through the API.
-func (f *Federation) newInformer(api toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (r *replica) newInformer(api toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	if resource, isLarge := large[reflect.TypeOf(example)]; isLarge {
 		remote := toolscache.ToListerWatcherWithContext(api)
 		api = listsFirst{&toolscache.ListWatch{
@@ -43,7 +39,7 @@ func (f *Federation) newInformer(api toolscache.ListerWatcher, example runtime.O
 				if _, err := remote.ListWithContext(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 					return nil, err
 				}
-				stored, err := f.list(ctx, resource)
+				stored, err := r.large.List(ctx, resource)
 				if err != nil {
 					return nil, err
 				}

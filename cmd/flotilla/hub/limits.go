@@ -1,4 +1,4 @@
-package federation
+package hub
 
 import (
 	"bytes"
@@ -56,10 +56,10 @@ func (f *inFlight) leave(s share) {
 	}
 }
 
-// bounded keeps one namespace from taking all of the requests in flight, and refuses a body that would be costly to
+// limitRequests keeps one namespace from taking all of the requests in flight, and rejects a body that would be costly to
 // decode. Admission comes too late for that.
-func bounded(next http.Handler) http.Handler {
-	flying := &inFlight{counts: map[share]int{}}
+func limitRequests(next http.Handler) http.Handler {
+	running := &inFlight{counts: map[share]int{}}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, _ := request.RequestInfoFrom(r.Context())
 		who, _ := request.UserFrom(r.Context())
@@ -67,7 +67,7 @@ func bounded(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		refuse := func(err error) {
+		reject := func(err error) {
 			responsewriters.ErrorNegotiated(err, scheme.Codecs, schema.GroupVersion{Version: "v1"}, w, r)
 		}
 		own := share{namespace: info.Namespace, writes: r.Method != http.MethodGet}
@@ -79,15 +79,15 @@ func bounded(next http.Handler) http.Handler {
 			}
 		}
 		if !slices.Contains(who.GetGroups(), user.SystemPrivilegedGroup) {
-			if !flying.enter(own) {
-				refuse(apierrors.NewTooManyRequests("this namespace or user has its share of the hub's requests in flight", 1))
+			if !running.enter(own) {
+				reject(apierrors.NewTooManyRequests("this namespace or user has its share of the hub's requests in flight", 1))
 				return
 			}
-			defer flying.leave(own)
+			defer running.leave(own)
 		}
 		if own.writes {
 			if err := checkBody(r); err != nil {
-				refuse(apierrors.NewBadRequest(fmt.Sprintf("the body of the request is refused: %.500v", err)))
+				reject(apierrors.NewBadRequest(fmt.Sprintf("the body of the request is refused: %.500v", err)))
 				return
 			}
 		}
@@ -95,7 +95,7 @@ func bounded(next http.Handler) http.Handler {
 	})
 }
 
-// checkBody leaves the body to be read again. One that is too large is the API server's to refuse.
+// checkBody leaves the body to be read again. One that is too large is the API server's to reject.
 func checkBody(r *http.Request) error {
 	body, err := io.ReadAll(io.LimitReader(r.Body, limits.MaxBytes+1))
 	r.Body = struct {
