@@ -104,8 +104,8 @@ type usage struct {
 	peakMiB uint64
 	// writes is etcd's revision, and leases counts the writes to Leases among them.
 	writes, leases int
-	// passes counts the reconciles of objects, for spec or status, and queued the objects that wait for one.
-	passes, queued int
+	// reconciles counts the reconciles of objects, for spec or status, and queued the objects that wait for one.
+	reconciles, queued int
 	// pending counts the Works that the hub has no report on.
 	pending int
 }
@@ -132,7 +132,7 @@ func (h *hub) usage(ctx context.Context) (u usage, err error) {
 		}
 		return total
 	}
-	u.passes, u.queued = sum("flotilla_reconcile_duration_seconds_count"), sum("flotilla_reconcile_queue_depth")
+	u.reconciles, u.queued = sum("flotilla_reconcile_duration_seconds_count"), sum("flotilla_reconcile_queue_depth")
 	u.pending = sum("flotilla_cluster_works", `state="pending"`)
 	u.leases = sum("apiserver_request_total", `code="200"`, `resource="leases"`, `verb="P`)
 	u.writes, err = strconv.Atoi(list.ResourceVersion)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
@@ -37,15 +38,8 @@ func (r *reports) add(one protocol.Report, repeat bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unsent = append(r.unsent, one)
-	if notify(r.due); !repeat {
-		notify(r.urgent)
-	}
-}
-
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+	if task.Notify(r.due); !repeat {
+		task.Notify(r.urgent)
 	}
 }
 
@@ -85,7 +79,7 @@ func (r *reports) send(ctx context.Context) {
 		if len(batch) < protocol.MaxReports {
 			select {
 			case <-interrupt:
-				notify(r.urgent)
+				task.Notify(r.urgent)
 			case <-time.After(result.Delay(time.Since(start))):
 			}
 		}

@@ -81,7 +81,7 @@ func run(ctx context.Context, s shape, program, profiles string) error {
 			before = usage{writes: before.writes}
 		}
 		sent, leases := b.tally.writes.Load()-sent, after.leases-before.leases
-		fmt.Printf(row, next.name, seconds(took), seconds(after.cpu-before.cpu), after.peakMiB, after.passes-before.passes, after.writes-before.writes-leases, leases, sent)
+		fmt.Printf(row, next.name, seconds(took), seconds(after.cpu-before.cpu), after.peakMiB, after.reconciles-before.reconciles, after.writes-before.writes-leases, leases, sent)
 		if sent != int64(next.memberWrites) {
 			return fmt.Errorf("%s caused %d writes to members, and should cause %d", next.name, sent, next.memberWrites)
 		}
@@ -106,10 +106,10 @@ func (b *bench) settle(ctx context.Context) (usage, error) {
 	for last := -1; ; {
 		time.Sleep(time.Second)
 		now, err := b.hub.usage(ctx)
-		if err != nil || now.queued == 0 && now.passes == last {
+		if err != nil || now.queued == 0 && now.reconciles == last {
 			return now, err
 		}
-		last = now.passes
+		last = now.reconciles
 	}
 }
 

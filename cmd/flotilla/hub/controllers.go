@@ -171,7 +171,7 @@ func (c *controllers) prepare(ctx context.Context) error {
 	if err := roles.Install(ctx, c.clientset.RbacV1()); err != nil {
 		return err
 	}
-	epoch, err := worksapi.NextEpoch(ctx, c.clientset)
+	epoch, err := worksapi.NextEpoch(ctx, c.live)
 	if err != nil {
 		return err
 	}

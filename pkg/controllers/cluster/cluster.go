@@ -49,7 +49,6 @@ func Add(ctx context.Context, mgr manager.Manager, opts monitor.Options, recorde
 	if err := opts.Validate(); err != nil {
 		return err
 	}
-	registerMetrics()
 	hub := hub{Client: mgr.GetClient(), live: mgr.GetAPIReader()}
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &clusterv1alpha1.Cluster{}, idIndex, idOf); err != nil {
 		return err

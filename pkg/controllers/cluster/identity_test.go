@@ -17,7 +17,7 @@ func TestAMemberBelongsToOneCluster(t *testing.T) {
 	// Each Cluster reaches the member x.
 	for name, test := range map[string]struct {
 		cluster, other clusterv1alpha1.Cluster
-		refused        bool
+		rejected       bool
 	}{
 		"alone":                     {joined("a", "x", 1), joined("b", "y", 1), false},
 		"rebuilt":                   {joined("a", "old", 1), joined("b", "y", 1), false},
@@ -29,7 +29,7 @@ func TestAMemberBelongsToOneCluster(t *testing.T) {
 		"the second of equal age":   {joined("b", "x", 1), joined("a", "x", 1), true},
 		"ahead of a lagging reader": {joined("a", "old", 1), joined("a", "x", 1), false},
 	} {
-		if got := joinedTwice(&test.cluster, "x", []clusterv1alpha1.Cluster{test.cluster, test.other}); (got != "") != test.refused {
+		if got := joinedTwice(&test.cluster, "x", []clusterv1alpha1.Cluster{test.cluster, test.other}); (got != "") != test.rejected {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"sync"
-
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
 
@@ -15,7 +13,7 @@ var readyGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
 	StabilityLevel: metrics.ALPHA,
 }, []string{"cluster"})
 
-var registerMetrics = sync.OnceFunc(func() { legacyregistry.MustRegister(readyGauge) })
+func init() { legacyregistry.MustRegister(readyGauge) }
 
 func recordReadiness(cluster *clusterv1alpha1.Cluster) {
 	value := 0.0

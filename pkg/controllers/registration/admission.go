@@ -37,7 +37,7 @@ func (p plugin) Validate(ctx context.Context, a admission.Attributes, o admissio
 	if !isAgentRequest(csr) {
 		return nil
 	}
-	if !p.filter.members.started() {
+	if !p.filter.registrations.started() {
 		return errStarting
 	}
 	var why rejection

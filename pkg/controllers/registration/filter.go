@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
@@ -44,11 +45,11 @@ func (f *AgentFilter) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		valid, err := f.members.admit(cluster, registration)
+		valid, err := f.registrations.admit(cluster, registration)
 		if info, known := request.RequestInfoFrom(r.Context()); known && info.Verb == "watch" && errors.Is(err, errStarting) {
 			// Each rejection would double the agent's back-off, and keep edits from its member once the hub is ready.
 			_ = wait.PollUntilContextTimeout(r.Context(), startPoll, longestWait, false, func(context.Context) (bool, error) {
-				valid, err = f.members.admit(cluster, registration)
+				valid, err = f.registrations.admit(cluster, registration)
 				return !errors.Is(err, errStarting), nil
 			})
 		}
@@ -87,68 +88,56 @@ type entry struct {
 	end          context.CancelFunc
 }
 
-func (m *registrations) watch(ctx context.Context, config *rest.Config) error {
+func (r *registrations) watch(ctx context.Context, config *rest.Config) error {
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	informer := metadatainformer.NewFilteredMetadataInformer(client, clusterResource, metav1.NamespaceAll, 0, nil, nil).Informer()
-	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    m.set,
-		UpdateFunc: func(_, cluster any) { m.set(cluster) },
-		DeleteFunc: m.forget,
-	})
+	handler, err := informer.AddEventHandler(assumecache.Handler(r.update))
 	if err != nil {
 		return err
 	}
-	m.mu.Lock()
-	m.synced, m.byName = handler.HasSynced, map[string]entry{}
-	m.mu.Unlock()
+	r.mu.Lock()
+	r.synced, r.byName = handler.HasSynced, map[string]entry{}
+	r.mu.Unlock()
 	go informer.RunWithContext(ctx)
 	return nil
 }
 
-func (m *registrations) started() bool {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.synced != nil
+func (r *registrations) started() bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.synced != nil
 }
 
-func (m *registrations) set(obj any) {
-	cluster := obj.(metav1.Object)
-	registration := cluster.GetAnnotations()[bootstrap.RegistrationAnnotation]
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if known, ok := m.byName[cluster.GetName()]; ok {
-		if known.registration == registration {
+func (r *registrations) update(cluster metav1.Object, deleted bool) {
+	name, registration := cluster.GetName(), cluster.GetAnnotations()[bootstrap.RegistrationAnnotation]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if known, ok := r.byName[name]; ok {
+		if known.registration == registration && !deleted {
 			return
 		}
 		known.end()
+		delete(r.byName, name)
 	}
-	valid, end := context.WithCancel(context.Background())
-	m.byName[cluster.GetName()] = entry{registration: registration, valid: valid, end: end}
-}
-
-func (m *registrations) forget(obj any) {
-	name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // It fails only for what has no metadata.
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if known, ok := m.byName[name]; ok {
-		known.end()
-		delete(m.byName, name)
+	if !deleted {
+		valid, end := context.WithCancel(context.Background())
+		r.byName[name] = entry{registration: registration, valid: valid, end: end}
 	}
 }
 
 // admit returns a context that ends with the registration.
-func (m *registrations) admit(cluster, registration string) (context.Context, error) {
-	m.mu.RLock()
-	synced := m.synced
-	m.mu.RUnlock()
+func (r *registrations) admit(cluster, registration string) (context.Context, error) {
+	r.mu.RLock()
+	synced := r.synced
+	r.mu.RUnlock()
 	// This comes first, so that a Cluster which arrives meanwhile is not taken for one that has ended.
 	complete := synced != nil && synced()
-	m.mu.RLock()
-	known, ok := m.byName[cluster]
-	m.mu.RUnlock()
+	r.mu.RLock()
+	known, ok := r.byName[cluster]
+	r.mu.RUnlock()
 	switch {
 	case ok && known.registration == registration:
 		return known.valid, nil

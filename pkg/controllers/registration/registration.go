@@ -11,8 +11,8 @@ import (
 
 // AgentFilter checks the requests of agents, so it runs in every replica of a hub.
 type AgentFilter struct {
-	hub     reviewer
-	members registrations
+	hub           reviewer
+	registrations registrations
 }
 
 // NewAgentFilter returns a filter that answers agents with 503 until Start. live must not read from a cache.
@@ -20,7 +20,7 @@ func NewAgentFilter(live client.Client) *AgentFilter { return &AgentFilter{hub: 
 
 // Start watches the Clusters until ctx ends. It does not block.
 func (f *AgentFilter) Start(ctx context.Context, config *rest.Config) error {
-	return f.members.watch(ctx, config)
+	return f.registrations.watch(ctx, config)
 }
 
 // Add registers the controllers with a manager. live must not read from a cache.

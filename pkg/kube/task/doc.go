@@ -1,2 +1,2 @@
-// Package task runs a goroutine that its owner can stop and wait for.
+// Package task stops and wakes goroutines.
 package task

@@ -27,3 +27,12 @@ func (t *Task) Stop() {
 		<-t.done
 	}
 }
+
+// Notify wakes the goroutine that receives from c, and never blocks. c must have a buffer of one, so that a notification
+// is not lost while that goroutine is busy.
+func Notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -81,12 +81,7 @@ func New(cluster *clusterv1alpha1.Cluster, config Config) *Monitor {
 }
 
 // Wake asks for a sync soon. It does not block.
-func (m *Monitor) Wake() {
-	select {
-	case m.woken <- struct{}{}:
-	default:
-	}
-}
+func (m *Monitor) Wake() { task.Notify(m.woken) }
 
 // Run returns when ctx has ended and the agent has stopped.
 func (m *Monitor) Run(ctx context.Context) {

@@ -32,7 +32,7 @@ func TestCapacityFollowsNodesAndPods(t *testing.T) {
 		t.Helper()
 		gotOwn, _ := tracker.AvailableReplicas(web)
 		if gotOthers, _ := tracker.AvailableReplicas(capacity.Workload{Key: object.Key{Kind: "Pod"}}); gotOwn != own || gotOthers != others {
-			t.Errorf("%s: room for %d of its own and %d others, want %d and %d", when, gotOwn, gotOthers, own, others)
+			t.Errorf("%s: capacity for %d of its own and %d others, want %d and %d", when, gotOwn, gotOthers, own, others)
 		}
 	}
 	ready, pod := testNode("a", "True", "4", "16Gi", "10"), replicaOf("web", 1)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/kube/relist"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 )
@@ -66,11 +67,7 @@ func (c *Client) NewWatcher(logger klog.Logger, tracker *capacity.Cluster, chang
 				return crds.List(ctx, opts)
 			},
 			WatchFuncWithContext: crds.Watch,
-		}, &metav1.PartialObjectMetadata{}, cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { changed() },
-			UpdateFunc: func(_, _ any) { changed() },
-			DeleteFunc: func(any) { changed() },
-		}),
+		}, &metav1.PartialObjectMetadata{}, assumecache.Handler(func(metav1.Object, bool) { changed() })),
 	}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 )
@@ -41,7 +42,7 @@ func newRelay(hub *protocol.Client) *relay {
 // observeHubInventory takes the digest from the answer to a heartbeat. If that raced with an inventory, it is sent twice.
 func (r *relay) observeHubInventory(digest string) {
 	if r.sent.Load() != digest {
-		signal(r.lost)
+		task.Notify(r.lost)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent"
 	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
 )
@@ -36,10 +37,10 @@ func (s *source) enqueue(key object.Key, e *entry) {
 	if e.repeated {
 		queue = &s.repeats
 	} else {
-		signal(s.urgent)
+		task.Notify(s.urgent)
 	}
 	e.unsent, *queue = true, append(*queue, key)
-	signal(s.due)
+	task.Notify(s.due)
 }
 
 // queue returns the queue to take from next. Changes have priority over repeats.
@@ -151,7 +152,7 @@ func (s *source) sendReports(ctx context.Context) {
 			select {
 			case <-ctx.Done():
 			case <-interrupt:
-				signal(s.urgent)
+				task.Notify(s.urgent)
 			case <-time.After(result.Delay(time.Since(start))):
 			}
 		}

@@ -72,11 +72,3 @@ func sleep(ctx context.Context, duration time.Duration, woken <-chan struct{}) {
 	case <-time.After(duration):
 	}
 }
-
-// signal never blocks. c must have a buffer of one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/component-base/metrics/legacyregistry"
 
 	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
@@ -95,7 +96,7 @@ func run(ctx context.Context, opts Options) error {
 	}
 
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return r.leadership.run(ctx, func() { signal(r.woken) }) })
+	parts.Go(func() error { return r.leadership.run(ctx, func() { task.Notify(r.woken) }) })
 	parts.Go(func() error { return (&heartbeater{replica: r}).run(ctx) })
 	return parts.Wait()
 }

@@ -11,6 +11,7 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent"
 	"github.com/flotilla-federation/flotilla/pkg/members/monitor"
 	"github.com/flotilla-federation/flotilla/pkg/members/protocol"
@@ -87,9 +88,9 @@ func (s *session) runAgent(ctx context.Context, fence leader.Fence, member *rest
 	defer cancel()
 	background.Go(func() {
 		works.run(ctx, s.config.StatusPeriod.Duration, func() {
-			signal(listed)
+			task.Notify(listed)
 			// The hub may have restarted, and then lacks the inventory.
-			signal(s.woken)
+			task.Notify(s.woken)
 		})
 	})
 	background.Go(func() { works.sendReports(ctx) })

@@ -54,7 +54,7 @@ type source struct {
 
 	mu      sync.RWMutex
 	entries map[object.Key]*entry
-	// changes and repeats queue the entries whose report has not been sent, and due is signalled when there are any.
+	// changes and repeats queue the entries whose report has not been sent, and due is notified when there are any.
 	changes, repeats []object.Key
 	due              chan struct{}
 	// urgent holds a value if a change has been queued since the last batch was begun.

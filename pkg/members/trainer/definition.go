@@ -68,10 +68,7 @@ func (t *trainer) serve(ctx context.Context, kind *training.Kind, manifest defin
 	client := t.crds.ApiextensionsV1().CustomResourceDefinitions()
 	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, manifest.Name).String()}
 	informer := newInformer(t, "the CRD "+manifest.Name, &apiextensionsv1.CustomResourceDefinition{}, client, named, nil, func(_, _ metav1.Object) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+		task.Notify(changed)
 	})
 	running.Go(func() { informer.RunWithContext(ctx) })
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -108,15 +108,11 @@ func Routes(server func() *Server, next http.Handler) http.Handler {
 		default:
 			answer, err = h.handle(s, r, info)
 		}
-		code := http.StatusOK
 		if err != nil {
-			status := responsewriters.ErrorToAPIStatus(err)
-			if seconds, later := apierrors.SuggestsClientDelay(err); later {
-				w.Header().Set("Retry-After", strconv.Itoa(max(seconds, 1)))
-			}
-			answer, code = status, int(status.Code)
+			responsewriters.ErrorNegotiated(err, scheme.Codecs, metav1.Unversioned, w, r)
+			return
 		}
-		responsewriters.WriteRawJSON(code, answer, w)
+		responsewriters.WriteRawJSON(http.StatusOK, answer, w)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 )
 
 // historyLimit is how many changes a watch can resume across, and how many a Watcher may leave untaken.
@@ -41,8 +42,8 @@ type Change struct {
 
 // isReport reports whether only the status has changed.
 func (c Change) isReport() bool {
-	const mark = flotillav1alpha1.RulesAnnotation
-	return c.Before != nil && c.After != nil && c.Before.Generation == c.After.Generation && c.Before.Annotations[mark] == c.After.Annotations[mark]
+	const rules = flotillav1alpha1.RulesAnnotation
+	return c.Before != nil && c.After != nil && c.Before.Generation == c.After.Generation && c.Before.Annotations[rules] == c.After.Annotations[rules]
 }
 
 func (c Change) namespace() string {
@@ -120,7 +121,7 @@ func (s *Store) Watch(namespace string, after uint64) (*Watcher, error) {
 	}
 	w := &Watcher{store: s, namespace: namespace, ready: make(chan struct{}, 1)}
 	if w.pending = s.history.latest(int(s.version-after), namespace); len(w.pending) > 0 {
-		w.wake()
+		task.Notify(w.ready)
 	}
 	s.watchers.add(namespace, w)
 	return w, nil
@@ -154,13 +155,6 @@ func (w *Watcher) expire() {
 	w.store.watchers.remove(w.namespace, w)
 }
 
-func (w *Watcher) wake() {
-	select {
-	case w.ready <- struct{}{}:
-	default:
-	}
-}
-
 func (s *Store) broadcast(change Change) {
 	change.bytes = s.history.retainedBytes(change)
 	s.history.add(change)
@@ -169,7 +163,7 @@ func (s *Store) broadcast(change Change) {
 			if w.pending = append(w.pending, change); len(w.pending) > s.history.limit {
 				w.expire()
 			}
-			w.wake()
+			task.Notify(w.ready)
 		}
 	}
 }
