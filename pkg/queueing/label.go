@@ -1,16 +1,11 @@
 package queueing
 
 import (
-	"context"
-	"fmt"
 	"maps"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
@@ -30,19 +25,4 @@ func Mark(obj metav1.Object, queued bool) {
 		delete(annotations, flotillav1alpha1.QueuedAnnotation)
 		obj.SetAnnotations(annotations)
 	}
-}
-
-// Default gives a new object that names no queue the default one of its namespace, if there is one.
-func Default(ctx context.Context, live client.Reader, namespace string, obj metav1.Object) error {
-	if obj.GetLabels()[kueue.QueueLabel] != "" {
-		return nil
-	}
-	switch err := live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: kueue.DefaultQueue}, &kueue.LocalQueue{}); {
-	case apierrors.IsNotFound(err):
-	case err != nil:
-		return fmt.Errorf("looking for the default LocalQueue: %w", err)
-	default:
-		obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{kueue.QueueLabel: kueue.DefaultQueue}))
-	}
-	return nil
 }

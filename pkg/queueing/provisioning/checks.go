@@ -2,24 +2,14 @@
 package provisioning
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
-
-const configKind = "ProvisioningRequestConfig"
-
-// ErrBadParameters is wrapped by the error for an AdmissionCheck that leads to no config.
-var ErrBadParameters = errors.New("bad parameters")
 
 // Check is one of a Workload's admission checks that is, or may be, a provisioning one.
 type Check struct {
@@ -31,54 +21,16 @@ type Check struct {
 	Unknown bool
 }
 
-// ChecksOf returns a Workload's checks, less those of other controllers.
-func ChecksOf(ctx context.Context, reader client.Reader, w *kueue.Workload) ([]Check, error) {
-	var checks []Check
-	for _, state := range w.Status.AdmissionChecks {
-		var check kueue.AdmissionCheck
-		switch err := reader.Get(ctx, client.ObjectKey{Name: state.Name}, &check); {
-		case apierrors.IsNotFound(err):
-			checks = append(checks, Check{State: state, Unknown: true})
-		case err != nil:
-			return nil, fmt.Errorf("reading the AdmissionCheck %s: %w", state.Name, err)
-		case check.Spec.ControllerName == kueue.ProvisioningController:
-			config, err := ConfigOf(ctx, reader, &check)
-			if err != nil && !errors.Is(err, ErrBadParameters) {
-				return nil, err
-			}
-			checks = append(checks, Check{State: state, Config: config})
-		}
-	}
-	return checks, nil
-}
-
-// ConfigOf returns the config that an AdmissionCheck names.
-func ConfigOf(ctx context.Context, reader client.Reader, check *kueue.AdmissionCheck) (*kueue.ProvisioningRequestConfigSpec, error) {
-	ref := check.Spec.Parameters
-	if ref == nil || ref.APIGroup != kueue.GroupVersion.Group || ref.Kind != configKind {
-		return nil, fmt.Errorf("%w: spec.parameters must name a %s of the group %s", ErrBadParameters, configKind, kueue.GroupVersion.Group)
-	}
-	var config kueue.ProvisioningRequestConfig
-	switch err := reader.Get(ctx, client.ObjectKey{Name: ref.Name}, &config); {
-	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("%w: the %s %q does not exist", ErrBadParameters, configKind, ref.Name)
-	case err != nil:
-		return nil, fmt.Errorf("reading the %s %s: %w", configKind, ref.Name, err)
-	}
-	return &config.Spec, nil
-}
-
 // Needed reports whether some check of a reserved Workload needs a request, so that the Workload needs one member
 // before it starts. When the answer changes with a config, so does the check's state in the Workload.
-func Needed(ctx context.Context, reader client.Reader, w *kueue.Workload) (bool, error) {
-	checks, err := ChecksOf(ctx, reader, w)
+func Needed(w *kueue.Workload, checks []Check) bool {
 	return slices.ContainsFunc(checks, func(check Check) bool {
 		if check.State.State == kueue.CheckReady {
 			// What has been passed does not follow later edits of the config.
 			return !check.Unknown && len(check.State.PodSetUpdates) > 0
 		}
 		return check.Config != nil && len(managed(w, check.Config)) > 0
-	}), err
+	})
 }
 
 // managed returns the pod sets that a request is to cover.

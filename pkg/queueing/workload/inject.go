@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,36 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
 // ErrConflict is wrapped by the error for a key that a pod has with another value. No retry can mend that.
 var ErrConflict = errors.New("conflict")
-
-// Updates returns all that an admission adds to the pods of one set.
-func Updates(ctx context.Context, reader client.Reader, w *kueue.Workload, podSet string) ([]kueue.PodSetUpdate, error) {
-	updates, err := FlavorUpdates(ctx, reader, w, podSet)
-	return append(updates, CheckUpdates(w, podSet)...), err
-}
-
-// FlavorUpdates returns what its flavors add to the pods of one set.
-func FlavorUpdates(ctx context.Context, reader client.Reader, w *kueue.Workload, podSet string) ([]kueue.PodSetUpdate, error) {
-	assignment := AssignmentOf(w, podSet)
-	if assignment == nil {
-		return nil, nil
-	}
-	var updates []kueue.PodSetUpdate
-	for _, name := range slices.Compact(slices.Sorted(maps.Values(assignment.Flavors))) {
-		var flavor kueue.ResourceFlavor
-		if err := reader.Get(ctx, client.ObjectKey{Name: name}, &flavor); err != nil {
-			return nil, fmt.Errorf("reading the ResourceFlavor %s: %w", name, err)
-		}
-		updates = append(updates, kueue.PodSetUpdate{Name: podSet, NodeSelector: flavor.Spec.NodeLabels, Tolerations: flavor.Spec.Tolerations})
-	}
-	return updates, nil
-}
 
 // CheckUpdates returns what the admission checks add to the pods of one set.
 func CheckUpdates(w *kueue.Workload, podSet string) []kueue.PodSetUpdate {

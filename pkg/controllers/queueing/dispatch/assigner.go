@@ -10,6 +10,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
@@ -42,7 +43,8 @@ func (c *Controller) assignMember(ctx context.Context, key object.Key) error {
 		c.forget(key)
 		return nil
 	}
-	provisioned, err := provisioning.Needed(ctx, c.Informers, w)
+	checks, err := queued.ProvisioningChecks(ctx, c.Informers, w)
+	provisioned := provisioning.Needed(w, checks)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 )
 
 // addActivation keeps the Active condition of provisioning checks.
@@ -37,7 +37,7 @@ func (a activation) Reconcile(ctx context.Context, check *kueue.AdmissionCheck) 
 		Type: kueue.Active, Status: metav1.ConditionTrue, Reason: kueue.Active, Message: "The admission check is active",
 		ObservedGeneration: check.Generation,
 	}
-	if _, err := provisioning.ConfigOf(ctx, a.client, check); errors.Is(err, provisioning.ErrBadParameters) {
+	if _, err := queued.ProvisioningConfig(ctx, a.client, check); errors.Is(err, queued.ErrBadParameters) {
 		active.Status, active.Reason, active.Message = metav1.ConditionFalse, "BadParametersRef", err.Error()
 	} else if err != nil {
 		return reconcile.Result{}, err

@@ -16,6 +16,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	autoscaling "github.com/flotilla-federation/flotilla/pkg/apis/external/autoscaling/v1beta1"
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
@@ -106,7 +107,7 @@ func (p *pass) run(ctx context.Context) error {
 func (p *pass) observe(ctx context.Context) (in provisioning.Input, err error) {
 	w := p.workload
 	in = provisioning.Input{Workload: w, Flavors: map[string][]kueue.PodSetUpdate{}, Now: time.Now()}
-	if in.Checks, err = provisioning.ChecksOf(ctx, p.client, w); err != nil {
+	if in.Checks, err = queued.ProvisioningChecks(ctx, p.client, w); err != nil {
 		return in, err
 	}
 	if in.Requests, err = p.requestsOf(ctx, w); err != nil {
@@ -117,7 +118,7 @@ func (p *pass) observe(ctx context.Context) (in provisioning.Input, err error) {
 		return in, nil
 	}
 	for _, set := range w.Spec.PodSets {
-		if in.Flavors[set.Name], in.FlavorError = workload.FlavorUpdates(ctx, p.client, w, set.Name); in.FlavorError != nil {
+		if in.Flavors[set.Name], in.FlavorError = queued.FlavorUpdates(ctx, p.client, w, set.Name); in.FlavorError != nil {
 			break
 		}
 	}

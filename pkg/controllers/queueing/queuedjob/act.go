@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
@@ -79,7 +80,7 @@ func (p *pass) describe(ctx context.Context) error {
 }
 
 func (p *pass) create(ctx context.Context) error {
-	w, err := workload.New(ctx, p.live, p.workloadName(), p.job, p.step.PodSets)
+	w, err := queued.NewWorkload(ctx, p.live, p.workloadName(), p.job, p.step.PodSets)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (p *pass) create(ctx context.Context) error {
 
 func (p *pass) update(ctx context.Context) error {
 	if jobs.PriorityClass(p.step.PodSets) != jobs.PriorityClass(p.w.Spec.PodSets) {
-		fresh, err := workload.New(ctx, p.live, p.w.Name, p.job, p.step.PodSets)
+		fresh, err := queued.NewWorkload(ctx, p.live, p.w.Name, p.job, p.step.PodSets)
 		if err != nil {
 			return err
 		}
@@ -106,7 +107,7 @@ func (p *pass) update(ctx context.Context) error {
 func (p *pass) start(ctx context.Context) error {
 	var updates []kueue.PodSetUpdate
 	for _, set := range p.w.Spec.PodSets {
-		added, err := workload.Updates(ctx, p.live, p.w, set.Name)
+		added, err := queued.Updates(ctx, p.live, p.w, set.Name)
 		if err != nil {
 			return err
 		}

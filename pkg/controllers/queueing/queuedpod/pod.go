@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
@@ -40,7 +41,7 @@ func (r *reconciler) start(ctx context.Context, state pods.State, plan pods.Plan
 	for _, pod := range plan.Start {
 		role := pods.RoleOf(pod.Pod)
 		if _, known := updates[role]; !known {
-			added, err := workload.Updates(ctx, r.live, w, role)
+			added, err := queued.Updates(ctx, r.live, w, role)
 			if err != nil {
 				r.recorder.Warning(pod.Pod, kueue.ReasonFailedToStart, err.Error())
 				return err

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
@@ -52,7 +53,7 @@ func (r *reconciler) carryOut(ctx context.Context, state pods.State, plan pods.P
 
 func (r *reconciler) create(ctx context.Context, key pods.Key, composition *pods.Composition) error {
 	first := composition.Members[0].Pod
-	w, err := workload.New(ctx, r.live, key.WorkloadName(), first, composition.PodSets)
+	w, err := queued.NewWorkload(ctx, r.live, key.WorkloadName(), first, composition.PodSets)
 	if err != nil {
 		return err
 	}

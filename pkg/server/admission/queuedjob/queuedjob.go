@@ -18,6 +18,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
@@ -83,7 +84,7 @@ func (p plugin) create(ctx context.Context, a admission.Attributes, job *jobs.Jo
 	if eligible, err := p.eligible(ctx, a, job); err != nil || !eligible {
 		return err
 	}
-	if err := queueing.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
+	if err := queued.SetDefaultQueue(ctx, p.live, a.GetNamespace(), job); err != nil {
 		return apierrors.NewInternalError(err)
 	}
 	if job.Queue() != "" {
@@ -111,7 +112,7 @@ func (p plugin) update(ctx context.Context, a admission.Attributes, job, old *jo
 	if job.Queue() == "" && old.Queue() == kueue.DefaultQueue {
 		if !old.Waiting() {
 			job.SetLabels(with(job.GetLabels(), kueue.QueueLabel, kueue.DefaultQueue))
-		} else if err := queueing.Default(ctx, p.live, a.GetNamespace(), job); err != nil {
+		} else if err := queued.SetDefaultQueue(ctx, p.live, a.GetNamespace(), job); err != nil {
 			return apierrors.NewInternalError(err)
 		}
 	}

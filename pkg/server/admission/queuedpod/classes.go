@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
-	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
 // defaultTolerationSeconds is Kubernetes' default.
@@ -35,7 +35,7 @@ func (p *plugin) roleHash(ctx context.Context, spec corev1.PodSpec) (string, err
 	class := &schedulingv1.PriorityClass{}
 	err := p.class(ctx, spec.PriorityClassName, class)
 	if spec.PriorityClassName == "" {
-		class, err = workload.DefaultClass(ctx, p.live)
+		class, err = queued.DefaultClass(ctx, p.live)
 	}
 	if err != nil {
 		return "", err

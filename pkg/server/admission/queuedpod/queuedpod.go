@@ -16,6 +16,7 @@ import (
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/queueing"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
@@ -40,11 +41,11 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.
 	if !ok || a.GetKind().GroupKind() != pods.Kind {
 		return nil
 	}
-	queued, err := p.queues(ctx, a, obj)
+	isQueued, err := p.queues(ctx, a, obj)
 	if err != nil {
 		return err
 	}
-	if !queued {
+	if !isQueued {
 		queueing.Mark(obj, false)
 		return nil
 	}
@@ -75,7 +76,7 @@ func (p *plugin) queues(ctx context.Context, a admission.Attributes, pod metav1.
 	if owner := metav1.GetControllerOf(pod); owner != nil && jobs.Queueable(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
 		return false, nil
 	}
-	err := queueing.Default(ctx, p.live, a.GetNamespace(), pod)
+	err := queued.SetDefaultQueue(ctx, p.live, a.GetNamespace(), pod)
 	return pod.GetLabels()[kueue.QueueLabel] != "", err
 }
 
