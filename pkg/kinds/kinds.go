@@ -1,8 +1,3 @@
-// Package kinds says what an object is. Importing it registers the kinds of other projects that Flotilla supports.
-//
-// To add a kind, declare an interpreter.Kind in a package of its own, and add one line below. Its rules, dependencies,
-// overrides, queueing, admission and roles all follow from that value. A kind that is not registered is still
-// propagated, by what its CRD and its customizations say.
 package kinds
 
 import (

@@ -1,4 +1,3 @@
-// Package queueing holds what the queue's controllers and the federation know of each other.
 package queueing
 
 import (

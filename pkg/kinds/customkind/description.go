@@ -22,7 +22,7 @@ type Description struct {
 	Delegated bool `json:"delegated,omitempty"`
 }
 
-// Describe returns a kind's Description, which must not be changed. Subscribers hear when it is out of date.
+// Describe returns a kind's Description, which must not be changed. Subscribers are called when it is out of date.
 func (r *Registry) Describe(kind schema.GroupVersionKind) Description {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -41,14 +41,14 @@ func (r *Registry) Describe(kind schema.GroupVersionKind) Description {
 	for _, crd := range r.definitions {
 		for _, version := range crd.Spec.Versions {
 			if definedKind(crd).WithVersion(version.Name) == kind {
-				d.Definition = abridged(crd, version)
+				d.Definition = statusOnly(crd, version)
 			}
 		}
 	}
 	return d
 }
 
-func abridged(crd *apiextensionsv1.CustomResourceDefinition, version apiextensionsv1.CustomResourceDefinitionVersion) *apiextensionsv1.CustomResourceDefinition {
+func statusOnly(crd *apiextensionsv1.CustomResourceDefinition, version apiextensionsv1.CustomResourceDefinitionVersion) *apiextensionsv1.CustomResourceDefinition {
 	short := apiextensionsv1.CustomResourceDefinitionVersion{Name: version.Name, Subresources: version.Subresources}
 	if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
 		root := *version.Schema.OpenAPIV3Schema

@@ -1,4 +1,3 @@
-// Package customkind works out the rules of every kind from customizations, CRDs and what the hub knows by itself.
 package customkind
 
 import (
@@ -26,8 +25,8 @@ import (
 var APIServiceKind = schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}
 
 type customization struct {
-	spec  configv1alpha1.CustomizationSpec
-	hooks []hook
+	spec            configv1alpha1.CustomizationSpec
+	compiledScripts []compiledScript
 }
 
 func (c customization) target() schema.GroupVersionKind {
@@ -83,17 +82,17 @@ func Dependencies(template *unstructured.Unstructured, customizations []configv1
 
 // layers returns a kind's scripts and then its registered rules, and whether it has any script.
 func (r *Registry) layers(kind schema.GroupVersionKind, ownCRD bool) ([]interpreter.Layer, bool) {
-	var hooks []hook
+	var compiledScripts []compiledScript
 	for _, name := range slices.Sorted(maps.Keys(r.customizations)) {
 		if c := r.customizations[name]; c.target() == kind {
-			hooks = append(hooks, c.hooks...)
+			compiledScripts = append(compiledScripts, c.compiledScripts...)
 		}
 	}
-	layers := scripted(hooks)
+	layers := scripted(compiledScripts)
 	if registered := interpreter.Lookup(kind.GroupKind()); ownCRD || !registered.OwnCRD {
 		layers = append(layers, registered.Rules)
 	}
-	return layers, len(hooks) > 0
+	return layers, len(compiledScripts) > 0
 }
 
 func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
@@ -107,7 +106,7 @@ func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
 	}
 	layers, customized := r.layers(kind, false)
 	switch {
-	case !native(kind) && !r.delegated.Has(kind.Version+"."+kind.Group):
+	case !needsNoCRD(kind) && !r.delegated.Has(kind.Version+"."+kind.Group):
 		// A kind can be served before its CRD gets here. To guess would send each cluster all of its replicas.
 		return interpreter.Layered(storedByType(kind), interpreter.Layer{
 			Workload: func(interpreter.Fields) (*interpreter.Workload, error) {
@@ -120,8 +119,8 @@ func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
 	return interpreter.Layered(storedByType(kind), layers...)
 }
 
-// native reports whether the API server has a kind without any CRD.
-func native(kind schema.GroupVersionKind) bool {
+// needsNoCRD reports whether the API server has a kind without any CRD.
+func needsNoCRD(kind schema.GroupVersionKind) bool {
 	return clientgoscheme.Scheme.Recognizes(kind) || kind.Group == apiextensionsv1.GroupName || kind.Group == APIServiceKind.Group ||
 		!strings.Contains(kind.Group, ".")
 }
@@ -147,7 +146,7 @@ func (r *Registry) Subscribe(changed func(schema.GroupKind)) (cancel func()) {
 func (r *Registry) SetCustomization(obj *configv1alpha1.ResourceInterpreterCustomization, deleted bool) {
 	next := customization{spec: obj.Spec}
 	if !deleted {
-		next.hooks = compile(obj)
+		next.compiledScripts = compile(obj)
 	}
 	r.change(func() func(schema.GroupVersionKind) bool {
 		before, known := r.customizations[obj.Name]

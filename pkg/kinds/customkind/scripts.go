@@ -52,24 +52,24 @@ func OperationsOf(c configv1alpha1.Customizations) []Operation {
 	return all
 }
 
-// hook is a compiled Operation. One that does not compile fails at each call.
-type hook struct {
+// compiledScript is a compiled Operation. One that does not compile fails at each call.
+type compiledScript struct {
 	customization, function string
 	script                  *lua.Script
 	err                     error
 }
 
-func compile(customization *configv1alpha1.ResourceInterpreterCustomization) []hook {
-	var hooks []hook
+func compile(customization *configv1alpha1.ResourceInterpreterCustomization) []compiledScript {
+	var compiledScripts []compiledScript
 	for _, operation := range OperationsOf(customization.Spec.Customizations) {
 		compiled, err := lua.Compile(operation.Source, operation.Function)
-		hooks = append(hooks, hook{customization: customization.Name, function: operation.Function, script: compiled, err: err})
+		compiledScripts = append(compiledScripts, compiledScript{customization: customization.Name, function: operation.Function, script: compiled, err: err})
 	}
-	return hooks
+	return compiledScripts
 }
 
-// call runs a hook and has read make sense of its first two results.
-func call[T any](h hook, read func(first, second any) (T, error), args ...any) (result T, err error) {
+// call runs a script, and passes its first two results to read.
+func call[T any](h compiledScript, read func(first, second any) (T, error), args ...any) (result T, err error) {
 	if h.err != nil {
 		return result, fmt.Errorf("customization %s: %s: %w", h.customization, h.function, h.err)
 	}
@@ -88,11 +88,11 @@ func call[T any](h hook, read func(first, second any) (T, error), args ...any) (
 	return result, nil
 }
 
-// scripted returns the layers of a kind's hooks, which are in the order of their customizations' names.
-func scripted(hooks []hook) []interpreter.Layer {
+// scripted returns the layers of a kind's scripts, which are in the order of their customizations' names.
+func scripted(compiledScripts []compiledScript) []interpreter.Layer {
 	var components, others []interpreter.Layer
-	var dependencies []hook
-	for _, h := range hooks {
+	var dependencies []compiledScript
+	for _, h := range compiledScripts {
 		switch h.function {
 		case getComponents:
 			components = append(components, h.layer())
@@ -108,7 +108,7 @@ func scripted(hooks []hook) []interpreter.Layer {
 	return append(components, others...)
 }
 
-func (h hook) layer() (layer interpreter.Layer) {
+func (h compiledScript) layer() (layer interpreter.Layer) {
 	switch h.function {
 	case getReplicas:
 		layer.Workload = h.replicas
@@ -138,7 +138,7 @@ func (h hook) layer() (layer interpreter.Layer) {
 	return layer
 }
 
-func (h hook) replicas(template interpreter.Fields) (*interpreter.Workload, error) {
+func (h compiledScript) replicas(template interpreter.Fields) (*interpreter.Workload, error) {
 	return call(h, func(count, requirements any) (*interpreter.Workload, error) {
 		var needs workv1alpha2.PodRequirements
 		replicas, err := interpreter.Count(count)
@@ -152,7 +152,7 @@ func (h hook) replicas(template interpreter.Fields) (*interpreter.Workload, erro
 	}, map[string]any(template))
 }
 
-func (h hook) aggregate(template interpreter.Fields, fleet interpreter.Fleet) (interpreter.Fields, error) {
+func (h compiledScript) aggregate(template interpreter.Fields, fleet interpreter.Fleet) (interpreter.Fields, error) {
 	var items []any
 	for _, member := range fleet.Members {
 		item := map[string]any{"clusterName": member.Cluster, "applied": member.Applied, "health": string(member.Health)}
@@ -181,11 +181,11 @@ func (h hook) aggregate(template interpreter.Fields, fleet interpreter.Fleet) (i
 	}, map[string]any(template), list)
 }
 
-func merged(hooks []hook) func(interpreter.Fields) ([]interpreter.Dependency, error) {
+func merged(compiledScripts []compiledScript) func(interpreter.Fields) ([]interpreter.Dependency, error) {
 	return func(template interpreter.Fields) ([]interpreter.Dependency, error) {
 		var all []interpreter.Dependency
 		seen := sets.New[string]()
-		for _, h := range hooks {
+		for _, h := range compiledScripts {
 			found, err := call(h, readDependencies, map[string]any(template))
 			if err != nil {
 				return nil, err

@@ -34,7 +34,7 @@ type Summary struct {
 // Summary returns that of a kind, which also shows the fields at the asked paths. It is nil if the whole item is shown:
 // for Kubernetes' kinds and the hub's own, where a script reports or merges the status, and for an empty path.
 func (r *Registry) Summary(kind schema.GroupVersionKind, asked [][]string) *Summary {
-	if native(kind) || slices.ContainsFunc(asked, func(path []string) bool { return len(path) == 0 }) {
+	if needsNoCRD(kind) || slices.ContainsFunc(asked, func(path []string) bool { return len(path) == 0 }) {
 		return nil
 	}
 	r.mu.RLock()

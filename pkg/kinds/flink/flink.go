@@ -1,4 +1,3 @@
-// Package flink describes the FlinkDeployment of the Apache Flink operator.
 package flink
 
 import (

@@ -25,8 +25,8 @@ const (
 var (
 	// readinessTypes, in order of preference, say whether a custom resource works. They hold if they do everywhere.
 	readinessTypes = []string{"Ready", "Available"}
-	// troubleTypes hold if they do anywhere.
-	troubleTypes = []string{"Degraded", "Failed", "Reconciling", "Stalled"}
+	// failureTypes hold if they do anywhere.
+	failureTypes = []string{"Degraded", "Failed", "Reconciling", "Stalled"}
 )
 
 // conditionsByType returns the conditions of a status that have a type and a status, by type.
@@ -75,31 +75,32 @@ func (c copies) withConditions(status, stored Fields, schema apiextensionsv1.JSO
 		for i := range own {
 			own[i] = reported[i][kind]
 		}
-		merged = append(merged, map[string]any(c.condition(c.judge(kind, own), before[kind], schema)))
+		merged = append(merged, map[string]any(c.condition(c.mergeCondition(kind, own), before[kind], schema)))
 	}
 	return status.With(merged, "conditions")
 }
 
-// verdict is the fleet's state in one type of condition.
-type verdict struct {
+// mergedCondition is one type of condition, merged across the members.
+type mergedCondition struct {
 	status, message string
-	// witness is the member's condition that speaks for the fleet, and sample any of that type. Either may be nil.
-	witness, sample Fields
+	// source is the member's condition that gives the reason and the message, and sample is any of that type. Either
+	// may be nil.
+	source, sample Fields
 }
 
-// judge merges one type of condition. own holds each member's, or nil.
-func (c copies) judge(kind string, own []Fields) verdict {
-	var v verdict
-	// Clusters and witnesses are by status. Those with nothing current to say are under "".
-	clusters, witnesses := map[string][]string{}, map[string]Fields{}
+// mergeCondition merges one type of condition. own holds each member's, or nil.
+func (c copies) mergeCondition(kind string, own []Fields) mergedCondition {
+	var v mergedCondition
+	// clusters and sources are keyed by status. Members with no current status are under "".
+	clusters, sources := map[string][]string{}, map[string]Fields{}
 	var notTrue []string
 	for i, member := range c.all {
 		status := ""
 		if member.current {
 			status = own[i].Text("status")
 		}
-		if clusters[status] = append(clusters[status], member.name()); status != "" && witnesses[status] == nil {
-			witnesses[status] = own[i]
+		if clusters[status] = append(clusters[status], member.name()); status != "" && sources[status] == nil {
+			sources[status] = own[i]
 		}
 		if status != conditionTrue {
 			notTrue = append(notTrue, member.name())
@@ -111,7 +112,7 @@ func (c copies) judge(kind string, own []Fields) verdict {
 	statuses := slices.Sorted(maps.Keys(clusters))
 	unanimous := len(statuses) == 1 && statuses[0] != ""
 	switch readiness := slices.Contains(readinessTypes, kind); {
-	case slices.Contains(troubleTypes, kind) && witnesses[conditionTrue] != nil:
+	case slices.Contains(failureTypes, kind) && sources[conditionTrue] != nil:
 		v.status, v.message = conditionTrue, "On "+joinSome(clusters[conditionTrue])+"."
 	case readiness && c.Staged != nil:
 		v.status, v.message = conditionFalse, c.Staged.Message
@@ -132,15 +133,15 @@ func (c copies) judge(kind string, own []Fields) verdict {
 		v.status, v.message = conditionUnknown, strings.Join(parts, " ")
 		return v
 	}
-	if v.witness = witnesses[v.status]; v.witness.Text("message") != "" {
-		v.message += " " + clusters[v.status][0] + ": " + v.witness.Text("message")
+	if v.source = sources[v.status]; v.source.Text("message") != "" {
+		v.message += " " + clusters[v.status][0] + ": " + v.source.Text("message")
 	}
 	return v
 }
 
-// condition words a verdict within the schema. It returns the stored condition if that says the same.
-func (c copies) condition(v verdict, stored Fields, schema apiextensionsv1.JSONSchemaProps) Fields {
-	next, reason := v.witness, v.witness.Text("reason")
+// condition returns a merged condition that fits the schema. It returns the stored one if that says the same.
+func (c copies) condition(v mergedCondition, stored Fields, schema apiextensionsv1.JSONSchemaProps) Fields {
+	next, reason := v.source, v.source.Text("reason")
 	if next == nil {
 		if next, reason = v.sample, reasonWaiting; next == nil {
 			next = stored

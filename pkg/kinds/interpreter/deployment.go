@@ -47,7 +47,7 @@ var deploymentKind = Kind{
 		item.readFrom(observed)
 		item.Desired = specReplicas(observed)
 		// An edit of both the replicas and the template is first handled as a scaling, which keeps the timeout of the
-		// previous rollout. A rolling update that has made no pod, and was refused none, has not begun.
+		// previous rollout. A rolling update that has made no pod, and had none rejected, has not begun.
 		stale := item.Updated == 0 && trueCondition(item.Conditions, appsv1.DeploymentReplicaFailure) == nil &&
 			observed.Text("spec", "strategy", "type") == string(appsv1.RollingUpdateDeploymentStrategyType)
 		item.Conditions = slices.DeleteFunc(item.Conditions, func(c condition) bool {
@@ -69,7 +69,7 @@ type deploymentItem struct {
 	replicaCounts `json:",inline"`
 
 	Unavailable int32 `json:"unavailableReplicas,omitempty"`
-	// Conditions are only those that tell of trouble.
+	// Conditions are only those that report a problem.
 	Conditions []condition `json:"conditions,omitempty"`
 }
 

@@ -42,8 +42,8 @@ func Retriable(template *unstructured.Unstructured) bool {
 	return template.GroupVersionKind().GroupKind() == podKind.GroupKind && !runsOnce(pod) && pod.Text("status", "phase") != string(corev1.PodSucceeded)
 }
 
-// stripPod removes what a member would refuse at creation: ephemeral containers, and values that its admission
-// derives from its own PriorityClasses and RuntimeClasses.
+// stripPod removes what a member would reject at creation: ephemeral containers, and values that its admission derives
+// from its own PriorityClasses and RuntimeClasses.
 func stripPod(manifest Fields) Fields {
 	for _, key := range []string{"priority", "preemptionPolicy", "overhead", "ephemeralContainers"} {
 		manifest = manifest.Without("spec", key)

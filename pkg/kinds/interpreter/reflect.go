@@ -18,7 +18,7 @@ import (
 // MaxStatusBytes bounds a status item. A binding holds one for each cluster, and must fit in one etcd value.
 const MaxStatusBytes = 32 << 10
 
-// HealthOf names a verdict on a copy.
+// HealthOf converts a boolean to a Health.
 func HealthOf(healthy bool) workv1alpha1.Health {
 	if healthy {
 		return workv1alpha1.Healthy
@@ -136,7 +136,7 @@ func (g generations) about(generation int64) bool {
 	return g.observed() && g.TemplateGeneration == generation
 }
 
-// templateGeneration is 0, which no template has, if the annotation is missing or spoilt.
+// templateGeneration is 0, which no template has, if the annotation is missing or invalid.
 func templateGeneration(observed Fields) int64 {
 	generation, _ := strconv.ParseInt(observed.Text("metadata", "annotations", workv1alpha1.TemplateGenerationAnnotation), 10, 64)
 	return generation

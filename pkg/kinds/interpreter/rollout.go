@@ -25,7 +25,7 @@ type rollout struct {
 	lagging []string
 }
 
-// rolloutOf judges the fleet. idle means that the template asks for no pods, and so needs no member.
+// rolloutOf returns how far the members are. idle means that the template asks for no pods, and so needs no member.
 func rolloutOf[I rolling](template Fields, reports []report[I], fleet Fleet, idle bool) rollout {
 	r := rollout{generation: template.generation(), seen: true, steady: fleet.placed()}
 	for _, member := range reports {

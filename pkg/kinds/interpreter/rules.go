@@ -21,7 +21,7 @@ type Rules interface {
 	Retain(desired, observed *unstructured.Unstructured) (*unstructured.Unstructured, error)
 	// Reflect returns the status item of a member's copy, nil if it has none, and the copy's health. The item is JSON
 	// with sorted keys and no probe times, so equal bytes mean that there is nothing new to report.
-	// Reflect returns the status beside its error if only the health cannot be judged.
+	// Reflect returns the status beside its error if only the health cannot be determined.
 	Reflect(observed *unstructured.Unstructured) (*runtime.RawExtension, workv1alpha1.Health, error)
 	// Aggregate returns the template's whole status. changed is false when the stored one is already right, or when
 	// the kind's status is not the hub's to write. A second call on the result changes nothing.

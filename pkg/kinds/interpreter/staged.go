@@ -24,7 +24,7 @@ type Staged struct {
 }
 
 // failure returns the message of a rollout of this generation that has failed, or nothing. An earlier generation's
-// must not be taken for that of the edit which mends it.
+// failure must not be shown for the edit that fixes it.
 func (f Fleet) failure(generation int64) string {
 	if f.Staged == nil || !f.Staged.Failed || f.Staged.Generation != generation {
 		return ""

@@ -37,7 +37,7 @@ var claimKind = Kind{
 		status.Capacity, status.AccessModes = nil, nil
 		for _, member := range reports {
 			phases = append(phases, member.item.Phase)
-			// The smallest volume speaks for all, so the claim shows as enlarged once it is everywhere.
+			// The smallest volume is shown, so the claim looks enlarged only once it is enlarged everywhere.
 			if size := member.item.Capacity; len(size) > 0 && (status.Capacity == nil || size.Storage().Cmp(*status.Capacity.Storage()) < 0) {
 				status.Capacity, status.AccessModes = size, member.item.AccessModes
 			}

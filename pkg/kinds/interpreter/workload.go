@@ -20,7 +20,8 @@ type Workload struct {
 	Requirements *workv1alpha2.ReplicaRequirements
 	// Components replace Replicas and Requirements for a workload with several pod templates. It is never divided.
 	Components []workv1alpha2.Component
-	// Whole is set for components that must run once, together, on a cluster with room for all, whatever the policy says.
+	// Whole is set for components that must run once, together, on a cluster with capacity for all, whatever the policy
+	// says.
 	Whole bool
 	// Finished is set for a queued Pod or a Whole workload that has run to its end. It goes nowhere else.
 	Finished bool
@@ -109,7 +110,7 @@ func newWorkload(template Fields, replicas int32, podSpecPath ...string) (*Workl
 	return Replicated(template, replicas, pod.requirements()), nil
 }
 
-// checkPodQuantities refuses amounts that would take hours to add up. An override can write any.
+// checkPodQuantities rejects amounts that would take hours to add up. An override can write any.
 func checkPodQuantities(spec Fields) error {
 	amounts := []any{map[string]any{"overhead": spec["overhead"]}, spec["resources"]}
 	for _, list := range []string{"containers", "initContainers"} {

@@ -69,7 +69,7 @@ func (m *machine) fromLua(value lua.LValue, inputs ...any) any {
 	return (&reader{machine: m}).read(value, inputs)
 }
 
-func (r *reader) refuse(format string, args ...any) {
+func (r *reader) reject(format string, args ...any) {
 	const shown = 10
 	r.RaiseError("the value at %.100q %s", "."+strings.Join(r.path[:min(len(r.path), shown)], "."), fmt.Sprintf(format, args...))
 }
@@ -95,13 +95,13 @@ func (r *reader) read(value lua.LValue, inputs []any) any {
 	case *lua.LTable:
 		return r.table(value, inputs)
 	}
-	r.refuse("is a %s", value.Type())
+	r.reject("is a %s", value.Type())
 	return nil
 }
 
 func (r *reader) text(value lua.LString) string {
 	if r.count(len(value)); !utf8.ValidString(string(value)) {
-		r.refuse("is not UTF-8")
+		r.reject("is not UTF-8")
 	}
 	return string(value)
 }
@@ -117,7 +117,7 @@ func (r *reader) number(value lua.LNumber, inputs []any) any {
 	case wide:
 		return whole
 	case math.IsNaN(number) || math.IsInf(number, 0):
-		r.refuse("is not a finite number")
+		r.reject("is not a finite number")
 	case number == math.Trunc(number) && math.Abs(number) < 1<<63:
 		return int64(number)
 	}
@@ -126,7 +126,7 @@ func (r *reader) number(value lua.LNumber, inputs []any) any {
 
 func (r *reader) table(table *lua.LTable, inputs []any) any {
 	if len(r.path) >= maxResultDepth {
-		r.refuse("contains itself, or is nested more than %d deep", maxResultDepth)
+		r.reject("contains itself, or is nested more than %d deep", maxResultDepth)
 	}
 	r.spend(tableCost / 2)
 	origin := r.origins[table]
@@ -141,12 +141,12 @@ func (r *reader) table(table *lua.LTable, inputs []any) any {
 		} else if index, ok := key.(lua.LNumber); ok && index >= 1 && index < lua.LNumber(lua.MaxArrayIndex) && index == lua.LNumber(int(index)) {
 			items++
 		} else {
-			r.refuse("has a key that is neither a string nor a position in a list")
+			r.reject("has a key that is neither a string nor a position in a list")
 		}
 	})
 	switch {
 	case items > 0 && len(names) > 0:
-		r.refuse("is both a list and a map")
+		r.reject("is both a list and a map")
 	case items > 0:
 		return r.list(table, items, origin, inputs)
 	case len(names) > 0:
@@ -170,7 +170,7 @@ func (r *reader) list(table *lua.LTable, items int, origin any, inputs []any) []
 		length++
 	}
 	if length > items && (length > len(before) || !slices.Contains(before, nil)) {
-		r.refuse("is a list with holes")
+		r.reject("is a list with holes")
 	}
 	list := make([]any, length)
 	for i := range list {

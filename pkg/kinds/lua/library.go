@@ -123,7 +123,7 @@ func format(m *machine, original lua.LGFunction) int {
 			m.ArgError(1, "invalid format; a width or a precision has at most two digits")
 		}
 		rest, most = rest[start+len(found):], most+longestNumber
-		m.afford(most)
+		m.checkMemory(most)
 	}
 	for i := 2; i <= m.GetTop(); i++ {
 		text := m.Get(i).String()
@@ -132,7 +132,7 @@ func format(m *machine, original lua.LGFunction) int {
 		}
 		most += longestEscape * len(text)
 	}
-	m.afford(most)
+	m.checkMemory(most)
 	return allocating(m, original)
 }
 

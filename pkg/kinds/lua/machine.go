@@ -31,7 +31,7 @@ var (
 // machine is the Lua state of one call. Its methods report errors by raising them in that state.
 type machine struct {
 	*lua.LState
-	// ctx ends at either limit. The VM then refuses every instruction, so pcall cannot carry on.
+	// ctx ends at either limit. The VM then rejects every instruction, so pcall cannot carry on.
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
@@ -87,8 +87,8 @@ func (m *machine) step() {
 	}
 }
 
-// afford stops the script unless it may still allocate so much.
-func (m *machine) afford(bytes int) {
+// checkMemory stops the script unless it may still allocate so much.
+func (m *machine) checkMemory(bytes int) {
 	if bytes > memoryLimit-m.spent {
 		m.stop(errMemory)
 	}
@@ -96,7 +96,7 @@ func (m *machine) afford(bytes int) {
 }
 
 func (m *machine) spend(bytes int) {
-	m.afford(bytes)
+	m.checkMemory(bytes)
 	m.spent += bytes
 }
 

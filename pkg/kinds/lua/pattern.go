@@ -128,7 +128,7 @@ func (p *matcher) rest(at, i, depth int) int {
 		case ahead[0] == '(':
 			return p.open(at, i+1, depth, unfinished)
 		case ahead[0] == ')':
-			return p.shut(at, i+1, depth)
+			return p.closeCapture(at, i+1, depth)
 		case ahead == "$":
 			if at < len(p.text) {
 				return noMatch
@@ -187,7 +187,7 @@ func (p *matcher) open(at, next, depth, length int) int {
 	return end
 }
 
-func (p *matcher) shut(at, next, depth int) int {
+func (p *matcher) closeCapture(at, next, depth int) int {
 	last := len(p.captures) - 1
 	for last >= 0 && p.captures[last].length != unfinished {
 		last--

@@ -1,5 +1,3 @@
-// Package lua runs users' Lua functions on JSON values, within limits on time and memory. A script reaches no
-// file, no network and nothing that an earlier call left behind.
 package lua
 
 import (
@@ -148,7 +146,7 @@ func (s *Script) run(use func(m *machine, function lua.LValue)) (overran bool, e
 	return errors.Is(limit, errMemory) || limit != nil && m.steps >= busySteps, explain(failure.Object, limit)
 }
 
-// explain words what a script raised, or else the limit that stopped it.
+// explain describes what a script raised, or else the limit that stopped it.
 func explain(raised lua.LValue, limit error) error {
 	message, line := "the script raised a "+raised.Type().String(), ""
 	if lua.LVCanConvToString(raised) {

@@ -1,4 +1,3 @@
-// Package provisioningrequest describes the cluster autoscaler's ProvisioningRequest.
 package provisioningrequest
 
 import (

@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// mirror gives a job the status of its one copy. While it has none, the hub says what became of it.
-func mirror(status *kubeflowv1.JobStatus, template interpreter.Fields, copies []kubeflowv1.JobStatus, now metav1.Time) {
+// mirrorStatus gives a job the status of its one copy. While it has none, the hub says what became of it.
+func mirrorStatus(status *kubeflowv1.JobStatus, template interpreter.Fields, copies []kubeflowv1.JobStatus, now metav1.Time) {
 	if Finished(*status) {
 		return
 	}

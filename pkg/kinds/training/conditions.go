@@ -13,7 +13,7 @@ import (
 // set moves a condition to the end of the list if it changes, and reports whether it did.
 func (d *decision) set(conditionType kubeflowv1.ConditionType, status corev1.ConditionStatus, reason, message string) bool {
 	next := kubeflowv1.JobCondition{
-		Type: conditionType, Status: status, Reason: reason, Message: message, LastUpdateTime: d.stamp(), LastTransitionTime: d.stamp(),
+		Type: conditionType, Status: status, Reason: reason, Message: message, LastUpdateTime: d.timestamp(), LastTransitionTime: d.timestamp(),
 	}
 	if old := condition(d.Status, conditionType); old != nil && old.Status == status {
 		if old.Reason == reason && old.Message == message {
@@ -30,8 +30,8 @@ func (d *decision) remove(conditionType kubeflowv1.ConditionType) {
 	d.Status.Conditions = slices.DeleteFunc(d.Status.Conditions, func(c kubeflowv1.JobCondition) bool { return c.Type == conditionType })
 }
 
-// raise turns a condition True.
-func (d *decision) raise(conditionType kubeflowv1.ConditionType, message string) {
+// setTrue turns a condition True.
+func (d *decision) setTrue(conditionType kubeflowv1.ConditionType, message string) {
 	reason := d.job.Kind.Reason(string(conditionType))
 	if !d.set(conditionType, corev1.ConditionTrue, reason, message) {
 		return
@@ -45,8 +45,8 @@ func (d *decision) raise(conditionType kubeflowv1.ConditionType, message string)
 	}
 }
 
-// halt turns Running or Restarting False. An empty reason or message stays as it is.
-func (d *decision) halt(reason, message string) {
+// clearRunning turns Running or Restarting False. An empty reason or message stays as it is.
+func (d *decision) clearRunning(reason, message string) {
 	for _, conditionType := range []kubeflowv1.ConditionType{kubeflowv1.Running, kubeflowv1.Restarting} {
 		if c := condition(d.Status, conditionType); c != nil && c.Status == corev1.ConditionTrue {
 			d.set(conditionType, corev1.ConditionFalse, cmp.Or(reason, c.Reason), cmp.Or(message, c.Message))

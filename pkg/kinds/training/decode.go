@@ -19,7 +19,7 @@ func decode[T any](object *unstructured.Unstructured) (*T, error) {
 	}
 	typed, err := convert(object.Object)
 	if err != nil {
-		return nil, blame(nil, object.Object, err, func(content any) error {
+		return nil, locateError(nil, object.Object, err, func(content any) error {
 			_, err := convert(content)
 			return err
 		})
@@ -27,10 +27,10 @@ func decode[T any](object *unstructured.Unstructured) (*T, error) {
 	return typed, nil
 }
 
-// blame narrows an error down to the innermost part of a value that fails by itself, since the decoder names
+// locateError narrows an error down to the innermost part of a value that fails by itself, since the decoder names
 // neither map keys nor indexes, and no field at all for a bad quantity. try decodes an object that holds nothing
 // but its argument, at the path. Templates have no schema, so the API server stores such values.
-func blame(path *field.Path, value any, err error, try func(any) error) error {
+func locateError(path *field.Path, value any, err error, try func(any) error) error {
 	switch value := value.(type) {
 	case map[string]any:
 		if try(map[string]any{}) != nil {
@@ -39,7 +39,7 @@ func blame(path *field.Path, value any, err error, try func(any) error) error {
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			inner := func(part any) error { return try(map[string]any{key: part}) }
 			if err := inner(value[key]); err != nil {
-				return blame(path.Child(key), value[key], err, inner)
+				return locateError(path.Child(key), value[key], err, inner)
 			}
 		}
 	case []any:
@@ -49,7 +49,7 @@ func blame(path *field.Path, value any, err error, try func(any) error) error {
 		inner := func(part any) error { return try([]any{part}) }
 		for i, item := range value {
 			if err := inner(item); err != nil {
-				return blame(path.Index(i), item, err, inner)
+				return locateError(path.Index(i), item, err, inner)
 			}
 		}
 	}

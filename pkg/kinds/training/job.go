@@ -1,5 +1,3 @@
-// Package training decides the life of a distributed training job from values alone. The life cycle is the
-// same for every kind of job; what is particular to TensorFlow or PyTorch is behind the framework interface.
 package training
 
 import (
@@ -75,14 +73,14 @@ type framework interface {
 	validate(job *Job) field.ErrorList
 	// environment returns a function that gives a replica the variables by which it finds the others.
 	environment(job *Job, clusterDomain string) func(Replica) []corev1.EnvVar
-	// leadership says which pods decide the job's success. The role is nil if none can.
-	leadership(job *Job) leadership
-	// dispensable reports whether the job outlives the failure of a pod of the role.
-	dispensable(role *Role) bool
+	// successRule says which pods decide the job's success. The role is nil if none can.
+	successRule(job *Job) successRule
+	// toleratesFailure reports whether the job outlives the failure of a pod of the role.
+	toleratesFailure(role *Role) bool
 }
 
-// leadership says which pods stand for a job. The job runs while one of them does, and succeeds once all have.
-type leadership struct {
+// successRule says which pods stand for a job. The job runs while one of them does, and succeeds once all have.
+type successRule struct {
 	role *Role
 	// firstSuffices is whether the success of replica 0 is enough.
 	firstSuffices bool
@@ -167,8 +165,8 @@ func (j *Job) Role(replicaType kubeflowv1.ReplicaType) *Role {
 	return nil
 }
 
-// firstStaffed returns the first of these roles that has a replica, or nil.
-func (j *Job) firstStaffed(types ...kubeflowv1.ReplicaType) *Role {
+// firstWithReplicas returns the first of these roles that has a replica, or nil.
+func (j *Job) firstWithReplicas(types ...kubeflowv1.ReplicaType) *Role {
 	for _, replicaType := range types {
 		if role := j.Role(replicaType); role != nil && role.Replicas > 0 {
 			return role

@@ -44,7 +44,7 @@ func (p *Plan) Acts() bool {
 // Decide returns the next step for a job, given the pods and Services that are labelled with its name, whoever owns
 // them. Of a pod it reads only the metadata and the status. It changes none of its arguments.
 func Decide(job *Job, pods []*corev1.Pod, services []*corev1.Service, now time.Time) Plan {
-	d := &decision{job: job, now: now, pods: sortOut(job, pods), services: sortOut(job, services)}
+	d := &decision{job: job, now: now, pods: splitByOwner(job, pods), services: splitByOwner(job, services)}
 	job.Status.DeepCopyInto(&d.Status)
 	if job.DeletionTimestamp != nil || job.ManagedElsewhere() {
 		return d.Plan
@@ -67,22 +67,22 @@ func (k *Kind) Invalid(cause error) Event {
 	return Event{corev1.EventTypeWarning, k.Reason("FailedValidation"), fmt.Sprintf("The %s is not valid: %v", k.Name, cause)}
 }
 
-// decision is a Plan in the making.
+// decision is a Plan that is being built.
 type decision struct {
 	Plan
 	job      *Job
 	now      time.Time
-	pods     holdings[*corev1.Pod]
-	services holdings[*corev1.Service]
+	pods     ownedObjects[*corev1.Pod]
+	services ownedObjects[*corev1.Service]
 }
 
-// stamp is the present as the API stores it.
-func (d *decision) stamp() metav1.Time { return metav1.NewTime(d.now.Truncate(time.Second)) }
+// timestamp is the current time, with the precision that the API stores.
+func (d *decision) timestamp() metav1.Time { return metav1.NewTime(d.now.Truncate(time.Second)) }
 
-// advance moves a job on that has not ended.
+// advance decides the next step of a job that has not finished.
 func (d *decision) advance() {
 	if condition(d.Status, kubeflowv1.Created) == nil {
-		d.raise(kubeflowv1.Created, d.is("created"))
+		d.setTrue(kubeflowv1.Created, d.is("created"))
 	}
 	suspend := ptr.Deref(d.job.RunPolicy.Suspend, false)
 	if Holds(d.Status, kubeflowv1.Suspended) {
@@ -94,19 +94,19 @@ func (d *decision) advance() {
 		d.resume()
 	}
 	if d.Status.StartTime == nil && !suspend {
-		d.Status.StartTime = new(d.stamp())
+		d.Status.StartTime = new(d.timestamp())
 	}
 
-	roles := make([]census, len(d.job.Roles))
+	roles := make([]roleState, len(d.job.Roles))
 	d.Status.ReplicaStatuses = map[kubeflowv1.ReplicaType]kubeflowv1.ReplicaStatus{}
 	for i := range roles {
-		roles[i] = d.job.census(&d.job.Roles[i], d.pods.own)
+		roles[i] = d.job.roleState(&d.job.Roles[i], d.pods.own)
 		d.Status.ReplicaStatuses[roles[i].role.Type] = roles[i].counts
 	}
-	switch verdict := d.verdict(roles); {
+	switch outcome := d.outcome(roles); {
 	// Work that is done is not thrown away for a suspension that came just after.
-	case verdict != nil && (!suspend || verdict.condition == kubeflowv1.Succeeded):
-		d.end(verdict)
+	case outcome != nil && (!suspend || outcome.condition == kubeflowv1.Succeeded):
+		d.end(outcome)
 	case suspend:
 		d.suspend()
 	default:
@@ -115,8 +115,8 @@ func (d *decision) advance() {
 }
 
 func (d *decision) suspend() {
-	d.halt(d.job.Kind.Reason("Suspended"), d.is("suspended"))
-	d.raise(kubeflowv1.Suspended, d.is("suspended"))
+	d.clearRunning(d.job.Kind.Reason("Suspended"), d.is("suspended"))
+	d.setTrue(kubeflowv1.Suspended, d.is("suspended"))
 	d.deactivate(false)
 	d.keepOnly(nil)
 }
@@ -125,13 +125,13 @@ func (d *decision) resume() {
 	reason, message := d.job.Kind.Reason("Resumed"), d.is("resumed")
 	d.set(kubeflowv1.Suspended, corev1.ConditionFalse, reason, message)
 	d.event(corev1.EventTypeNormal, reason, message)
-	d.Status.StartTime = new(d.stamp())
+	d.Status.StartTime = new(d.timestamp())
 }
 
-func (d *decision) end(v *verdict) {
-	d.halt("", "")
-	d.raise(v.condition, v.message)
-	d.Status.CompletionTime = new(d.stamp())
+func (d *decision) end(v *outcome) {
+	d.clearRunning("", "")
+	d.setTrue(v.condition, v.message)
+	d.Status.CompletionTime = new(d.timestamp())
 	if succeeded := v.condition == kubeflowv1.Succeeded; succeeded || d.cleanPolicy() != kubeflowv1.CleanNone {
 		d.deactivate(succeeded)
 	}
@@ -149,13 +149,13 @@ func (d *decision) deactivate(succeeded bool) {
 }
 
 // run gives each replica its pod and Service.
-func (d *decision) run(roles []census) {
-	if i := slices.IndexFunc(roles, func(c census) bool { return len(c.restart) > 0 }); i >= 0 {
+func (d *decision) run(roles []roleState) {
+	if i := slices.IndexFunc(roles, func(c roleState) bool { return len(c.restart) > 0 }); i >= 0 {
 		d.remove(kubeflowv1.Running)
-		d.raise(kubeflowv1.Restarting, fmt.Sprintf("job %s is restarting because %s replica(s) failed.", d.job.Name, roles[i].role.Type))
+		d.setTrue(kubeflowv1.Restarting, fmt.Sprintf("job %s is restarting because %s replica(s) failed.", d.job.Name, roles[i].role.Type))
 	} else if d.leaders(roles).counts.Active > 0 {
 		d.remove(kubeflowv1.Restarting)
-		d.raise(kubeflowv1.Running, d.subject()+" is running.")
+		d.setTrue(kubeflowv1.Running, d.subject()+" is running.")
 	}
 
 	wanted := sets.New[string]()
@@ -165,10 +165,10 @@ func (d *decision) run(roles []census) {
 			replica := Replica{c.role, i}
 			name := d.job.ReplicaName(replica)
 			wanted.Insert(name)
-			if d.pods.claim(name) {
+			if d.pods.needsCreate(name) {
 				d.CreatePods = append(d.CreatePods, replica)
 			}
-			if d.services.claim(name) {
+			if d.services.needsCreate(name) {
 				d.CreateServices = append(d.CreateServices, replica)
 			}
 		}
@@ -222,19 +222,19 @@ func (d *decision) cleanUp() {
 
 // keepOnly deletes the job's pods and Services of any other name.
 func (d *decision) keepOnly(names sets.Set[string]) {
-	d.DeletePods, d.DeleteServices = d.pods.beyond(names), d.services.beyond(names)
+	d.DeletePods, d.DeleteServices = d.pods.except(names), d.services.except(names)
 }
 
-// holdings are the pods, or the Services, that are labelled as a job's.
-type holdings[T metav1.Object] struct {
+// ownedObjects are the pods, or the Services, that are labelled as a job's.
+type ownedObjects[T metav1.Object] struct {
 	// others are mostly those of an earlier job of the same name.
 	own, others map[string]T
-	// taken are the claimed names that others hold, and are not about to give up.
+	// taken are the needed names that others have, and are not about to give up.
 	taken []string
 }
 
-func sortOut[T metav1.Object](job *Job, objects []T) holdings[T] {
-	h := holdings[T]{own: make(map[string]T, len(objects)), others: map[string]T{}}
+func splitByOwner[T metav1.Object](job *Job, objects []T) ownedObjects[T] {
+	h := ownedObjects[T]{own: make(map[string]T, len(objects)), others: map[string]T{}}
 	for _, object := range objects {
 		if metav1.IsControlledBy(object, job) {
 			h.own[object.GetName()] = object
@@ -245,18 +245,18 @@ func sortOut[T metav1.Object](job *Job, objects []T) holdings[T] {
 	return h
 }
 
-// claim reports whether an object of that name has to be created, and can be.
-func (h *holdings[T]) claim(name string) bool {
-	other, held := h.others[name]
-	if held && other.GetDeletionTimestamp() == nil {
+// needsCreate reports whether an object of that name has to be created, and can be.
+func (h *ownedObjects[T]) needsCreate(name string) bool {
+	other, inUse := h.others[name]
+	if inUse && other.GetDeletionTimestamp() == nil {
 		h.taken = append(h.taken, name)
 	}
 	_, exists := h.own[name]
-	return !exists && !held
+	return !exists && !inUse
 }
 
-// beyond returns the job's own objects that have none of these names and are not yet being deleted.
-func (h *holdings[T]) beyond(names sets.Set[string]) []T {
+// except returns the job's own objects that have none of these names and are not yet being deleted.
+func (h *ownedObjects[T]) except(names sets.Set[string]) []T {
 	var surplus []T
 	for _, name := range slices.Sorted(maps.Keys(h.own)) {
 		if object := h.own[name]; !names.Has(name) && object.GetDeletionTimestamp() == nil {

@@ -47,7 +47,7 @@ func (b Builder) Pod(r Replica) (*corev1.Pod, error) {
 	}
 	template := r.Role.Template.DeepCopy()
 	meta.Labels, meta.Annotations, meta.Finalizers = labels.Merge(template.Labels, meta.Labels), template.Annotations, template.Finalizers
-	if lead := b.job.framework.leadership(b.job); r.Role == lead.role && r.Index < lead.masters {
+	if lead := b.job.framework.successRule(b.job); r.Role == lead.role && r.Index < lead.masters {
 		meta.Labels[JobRoleLabel] = "master"
 	}
 	pod := &corev1.Pod{ObjectMeta: meta, Spec: template.Spec}
@@ -92,7 +92,7 @@ func (b Builder) labels(r Replica) map[string]string {
 	}
 }
 
-// ports returns those of the main container, with the kind's default. That takes the place of its nameless like,
+// ports returns those of the main container, with the kind's default. That replaces an unnamed port of the same number,
 // since a pod on the host's network may not have a number twice.
 func (b Builder) ports(role *Role) []corev1.ContainerPort {
 	ports := slices.Clone(b.job.Kind.mainContainer(&role.Template.Spec).Ports)
@@ -109,7 +109,7 @@ func (b Builder) ports(role *Role) []corev1.ContainerPort {
 	return append(ports, wanted)
 }
 
-// servicePorts meets two rules that a container is free of: each port has a name, and no number comes twice.
+// servicePorts meets two rules that do not apply to containers: each port has a name, and no number comes twice.
 func servicePorts(ports []corev1.ContainerPort) []corev1.ServicePort {
 	var exposed []corev1.ServicePort
 	for _, port := range ports {

@@ -23,7 +23,7 @@ func build(t *testing.T, job *Job, domain string, replicaType kubeflowv1.Replica
 }
 
 func TestNoServiceForAJobWithoutUID(t *testing.T) {
-	for name, template := range map[string]string{"without a port": "$T", "T17: with a port": withPort} {
+	for name, template := range map[string]string{"without a port": "$T", "with a port": withPort} {
 		t.Run(name, func(t *testing.T) {
 			job := read(t, TFJob, "tfReplicaSpecs: {Worker: {"+template+"}}")
 			job.UID = ""
@@ -35,7 +35,7 @@ func TestNoServiceForAJobWithoutUID(t *testing.T) {
 	}
 }
 
-func TestT18Service(t *testing.T) {
+func TestServiceIsHeadlessAndSelectsItsPod(t *testing.T) {
 	for replicaType, name := range map[kubeflowv1.ReplicaType]string{Worker: "worker", "": ""} {
 		job := read(t, TFJob, "tfReplicaSpecs: {Worker: {"+withPort+"}}")
 		got, err := NewBuilder(job, "").Service(Replica{&Role{Type: replicaType, Template: job.Roles[0].Template}, 0})

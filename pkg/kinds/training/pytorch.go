@@ -61,16 +61,16 @@ func (p pyTorch) validate(job *Job) field.ErrorList {
 	return errs
 }
 
-func (pyTorch) leadership(job *Job) leadership {
-	return leadership{role: job.firstStaffed(Master, Worker), masters: 1}
+func (pyTorch) successRule(job *Job) successRule {
+	return successRule{role: job.firstWithReplicas(Master, Worker), masters: 1}
 }
 
-func (pyTorch) dispensable(*Role) bool { return false }
+func (pyTorch) toleratesFailure(*Role) bool { return false }
 
 // environment serves both a script that calls init_process_group itself, and torchrun, which reads each of its
 // options from a variable that starts with PET_. Rank 0 is the Master, or else worker 0.
 func (p pyTorch) environment(job *Job, _ string) func(Replica) []corev1.EnvVar {
-	leader := p.leadership(job).role
+	leader := p.successRule(job).role
 	address := job.ReplicaName(Replica{leader, 0})
 	port, _ := job.Kind.declaredPort(leader)
 	processes, _ := p.processes()

@@ -37,7 +37,7 @@ func Registrations() (all []interpreter.Kind) {
 				PodSetOrder:   order,
 				Reset:         func(status interpreter.Fields) { delete(status, "startTime") },
 			},
-			Rules: interpreter.Layer{Strip: strip, Health: health, Aggregate: interpreter.TypedAggregate(mirror)},
+			Rules: interpreter.Layer{Strip: strip, Health: health, Aggregate: interpreter.TypedAggregate(mirrorStatus)},
 		})
 	}
 	return all

@@ -35,7 +35,7 @@ var TFJob = &Kind{
 
 const (
 	allWorkers = "AllWorkers"
-	// maxVariable is the size at which Linux refuses to start a program with an environment variable.
+	// maxVariable is the size of an environment variable at which Linux cannot start a program.
 	maxVariable = 128 << 10
 )
 
@@ -49,7 +49,7 @@ func (tf tensorFlow) validate(job *Job) field.ErrorList {
 	if master := job.Role(Master); master != nil && job.Role(Chief) != nil {
 		errs = append(errs, field.Forbidden(job.Path(master), "a job may have a Chief or a Master, not both"))
 	}
-	if role := job.firstStaffed(Worker, Chief, Master); role != nil {
+	if role := job.firstWithReplicas(Worker, Chief, Master); role != nil {
 		for _, variable := range tf.environment(job, "")(Replica{role, int(role.Replicas) - 1}) {
 			if size := len(variable.Name + "=" + variable.Value); size >= maxVariable {
 				errs = append(errs, field.Invalid(job.Kind.specsPath(), job.Size(), fmt.Sprintf(
@@ -61,27 +61,27 @@ func (tf tensorFlow) validate(job *Job) field.ErrorList {
 	return errs
 }
 
-func (tf tensorFlow) leadership(job *Job) leadership {
-	if role := job.firstStaffed(Chief, Master); role != nil {
-		return leadership{role: role, masters: int(role.Replicas)}
+func (tf tensorFlow) successRule(job *Job) successRule {
+	if role := job.firstWithReplicas(Chief, Master); role != nil {
+		return successRule{role: role, masters: int(role.Replicas)}
 	}
-	return leadership{role: job.firstStaffed(Worker), firstSuffices: tf.successPolicy != allWorkers, masters: 1}
+	return successRule{role: job.firstWithReplicas(Worker), firstSuffices: tf.successPolicy != allWorkers, masters: 1}
 }
 
-func (tf tensorFlow) dispensable(role *Role) bool { return tf.dynamic && role.Type == Worker }
+func (tf tensorFlow) toleratesFailure(role *Role) bool { return tf.dynamic && role.Type == Worker }
 
 // environment writes TF_CONFIG as text, so that the part which all replicas share is encoded once.
 func (tf tensorFlow) environment(job *Job, clusterDomain string) func(Replica) []corev1.EnvVar {
 	if job.Size() == 1 {
 		return func(Replica) []corev1.EnvVar { return nil }
 	}
-	book := addressBook{job: job, suffix: strings.TrimSuffix("."+job.Namespace+".svc."+clusterDomain, ".")}
+	writer := addressWriter{job: job, suffix: strings.TrimSuffix("."+job.Namespace+".svc."+clusterDomain, ".")}
 	var cluster func(Replica) string
 	var tail string
 	if tf.dynamic {
-		cluster = book.sparse()
+		cluster = writer.sparse()
 	} else {
-		cluster, tail = book.complete(), `,"environment":"cloud"`
+		cluster, tail = writer.complete(), `,"environment":"cloud"`
 	}
 	return func(r Replica) []corev1.EnvVar {
 		return []corev1.EnvVar{{
@@ -91,18 +91,18 @@ func (tf tensorFlow) environment(job *Job, clusterDomain string) func(Replica) [
 	}
 }
 
-// addressBook writes the addresses of a job's replicas as JSON.
-type addressBook struct {
+// addressWriter writes the addresses of a job's replicas as JSON.
+type addressWriter struct {
 	job    *Job
 	suffix string
 }
 
-func (b addressBook) address(r Replica) string {
+func (b addressWriter) address(r Replica) string {
 	port, _ := b.job.Kind.declaredPort(r.Role)
 	return strconv.Quote(fmt.Sprintf("%s%s:%d", b.job.ReplicaName(r), b.suffix, port))
 }
 
-func (b addressBook) list(role *Role) string {
+func (b addressWriter) list(role *Role) string {
 	addresses := make([]string, max(role.Replicas, 0))
 	for i := range addresses {
 		addresses[i] = b.address(Replica{role, i})
@@ -111,7 +111,7 @@ func (b addressBook) list(role *Role) string {
 }
 
 // complete shows every replica to every other.
-func (b addressBook) complete() func(Replica) string {
+func (b addressWriter) complete() func(Replica) string {
 	var entries []string
 	for _, sorted := range []kubeflowv1.ReplicaType{Chief, Evaluator, Master, PS, Worker} {
 		if role := b.job.Role(sorted); role != nil {
@@ -123,7 +123,7 @@ func (b addressBook) complete() func(Replica) string {
 }
 
 // sparse shows no worker to any other replica, so that workers can come and go.
-func (b addressBook) sparse() func(Replica) string {
+func (b addressWriter) sparse() func(Replica) string {
 	servers := "null"
 	if role := b.job.Role(PS); role != nil {
 		servers = b.list(role)

@@ -38,7 +38,7 @@ func Validate(job *Job) field.ErrorList {
 			errs = append(errs, validateRole(job, role)...)
 		}
 	}
-	if job.framework.leadership(job).role == nil {
+	if job.framework.successRule(job).role == nil {
 		errs = append(errs, field.Required(path, "no replica can decide the job's success: it needs a Worker, or a replica that leads the workers"))
 	}
 	if size := job.Size(); size > MaxReplicas {

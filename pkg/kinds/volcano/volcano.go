@@ -1,4 +1,3 @@
-// Package volcano describes the Job of the Volcano batch scheduler.
 package volcano
 
 import (

@@ -34,26 +34,26 @@ func (j *Job) fields() interpreter.Fields { return j.Object }
 // Queue returns the name of the LocalQueue, or nothing.
 func (j *Job) Queue() string { return j.fields().Text("metadata", "labels", kueue.QueueLabel) }
 
-// Foreign reports whether the job asks to be run by another controller, which is then the one to hold it.
+// Foreign reports whether the job names another controller, which is then the one to suspend it.
 func (j *Job) Foreign() bool {
 	manager := j.fields().Text(j.kind.Queue.ManagedBy...)
 	return manager != "" && manager != j.kind.Queue.Controller
 }
 
-// Suspended reports whether the job is held.
+// Suspended reports whether the job is suspended.
 func (j *Job) Suspended() bool { return j.fields().Flag(j.kind.Queue.Suspend...) }
 
-// Suspend holds the job or lets it go.
-func (j *Job) Suspend(held bool) {
-	if j.Suspended() != held {
-		j.fields().Set(held, j.kind.Queue.Suspend...)
+// Suspend suspends or resumes the job.
+func (j *Job) Suspend(suspended bool) {
+	if j.Suspended() != suspended {
+		j.fields().Set(suspended, j.kind.Queue.Suspend...)
 	}
 }
 
 // SuspendField names the field that Suspend sets.
 func (j *Job) SuspendField() string { return strings.Join(j.kind.Queue.Suspend, ".") }
 
-// Waiting reports whether the job is held and has not been started, or has been stopped and restored since.
+// Waiting reports whether the job is suspended and has not been started, or has been stopped and restored since.
 func (j *Job) Waiting() bool { return j.Suspended() && j.run() == nil }
 
 // Active reports whether the job's status counts pods that have yet to stop.
@@ -66,17 +66,17 @@ func (j *Job) Reset() {
 	}
 }
 
-// parts returns the job's pod sets as they are now, in the order of the Workload's.
-func (j *Job) parts() []interpreter.PodSet {
-	parts, order := j.kind.PodSets(j.Object), j.kind.Queue.PodSetOrder
-	slices.SortStableFunc(parts, func(a, b interpreter.PodSet) int {
+// orderedSets returns the job's pod sets as they are now, in the order of the Workload's.
+func (j *Job) orderedSets() []interpreter.PodSet {
+	orderedSets, order := j.kind.PodSets(j.Object), j.kind.Queue.PodSetOrder
+	slices.SortStableFunc(orderedSets, func(a, b interpreter.PodSet) int {
 		return cmp.Compare(slices.Index(order, a.Name), slices.Index(order, b.Name))
 	})
-	return parts
+	return orderedSets
 }
 
-// asWritten returns the job without what its start has changed.
-func (j *Job) asWritten() *Job {
+// original returns the job without what its start has changed.
+func (j *Job) original() *Job {
 	if j.run() == nil {
 		return j
 	}
@@ -87,11 +87,11 @@ func (j *Job) asWritten() *Job {
 
 // PodSets returns what the job asks for, whether it has been started or not.
 func (j *Job) PodSets() ([]kueue.PodSet, error) {
-	job := j.asWritten()
+	job := j.original()
 	var sets []kueue.PodSet
-	for _, part := range job.parts() {
-		set := kueue.PodSet{Name: part.Name, Count: part.Count, MinCount: part.MinCount}
-		if err := job.fields().Decode(&set.Template, part.Template...); err != nil {
+	for _, podSet := range job.orderedSets() {
+		set := kueue.PodSet{Name: podSet.Name, Count: podSet.Count, MinCount: podSet.MinCount}
+		if err := job.fields().Decode(&set.Template, podSet.Template...); err != nil {
 			return nil, err
 		}
 		sets = append(sets, set)
@@ -115,7 +115,7 @@ func PriorityClass(sets []kueue.PodSet) string {
 // Validate checks the job's settings for the queue.
 func (j *Job) Validate() (problems field.ErrorList) {
 	if validate := j.kind.Queue.Validate; validate != nil {
-		problems = validate(j.asWritten().Object)
+		problems = validate(j.original().Object)
 	}
 	return append(problems, workload.ValidateLabels(j)...)
 }

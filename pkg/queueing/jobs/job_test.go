@@ -169,24 +169,24 @@ func update(podSet string) []kueue.PodSetUpdate {
 }
 
 func TestStartIsTakenBackAndMadeAgainExactly(t *testing.T) {
-	const gained = `{metadata: {labels: {l: "1"}, annotations: {a: "1"}}, spec: {nodeSelector: {gpu: big}, tolerations: [{key: gpu, operator: Exists}]}}`
+	const added = `{metadata: {labels: {l: "1"}, annotations: {a: "1"}}, spec: {nodeSelector: {gpu: big}, tolerations: [{key: gpu, operator: Exists}]}}`
 	for name, c := range map[string]struct {
 		job    *Job
 		podSet string
 		given  int32
 		want   []string
 	}{
-		"a Job": {job: parse(batch), podSet: "main", want: []string{`spec: {template: ` + gained + `}`}},
-		"a count that is lower for reclaimable pods": {job: parse(batch), podSet: "main", given: 2, want: []string{`spec: {template: ` + gained + `}`}},
+		"a Job": {job: parse(batch), podSet: "main", want: []string{`spec: {template: ` + added + `}`}},
+		"a count that is lower for reclaimable pods": {job: parse(batch), podSet: "main", given: 2, want: []string{`spec: {template: ` + added + `}`}},
 		"partly admitted": {
-			job: parse(batch, partial, `spec: {parallelism: 9}`), podSet: "main", given: 3, want: []string{`spec: {parallelism: 3, template: ` + gained + `}`},
+			job: parse(batch, partial, `spec: {parallelism: 9}`), podSet: "main", given: 3, want: []string{`spec: {parallelism: 3, template: ` + added + `}`},
 		},
-		"what it has already stays its own": {job: parse(batch, `spec: {template: `+gained+`}`), podSet: "main"},
+		"what it has already stays its own": {job: parse(batch, `spec: {template: `+added+`}`), podSet: "main"},
 		"beside its own": {
 			job: parse(batch, `spec: {template: {spec: {unknown: 1, nodeSelector: {zone: a}, tolerations: [{key: own}]}}}`), podSet: "main",
-			want: []string{`spec: {template: ` + gained + `}`, `spec: {template: {spec: {tolerations: [{key: own}, {key: gpu, operator: Exists}]}}}`},
+			want: []string{`spec: {template: ` + added + `}`, `spec: {template: {spec: {tolerations: [{key: own}, {key: gpu, operator: Exists}]}}}`},
 		},
-		"one role": {job: parse(torch), podSet: "worker", want: []string{`spec: {pytorchReplicaSpecs: {Worker: {template: ` + gained + `}}}`}},
+		"one role": {job: parse(torch), podSet: "worker", want: []string{`spec: {pytorchReplicaSpecs: {Worker: {template: ` + added + `}}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, job := admitted(workloadOf(c.job)), c.job.clone()

@@ -26,15 +26,15 @@ type run struct {
 	PodSets     []change `json:"podSets,omitempty"`
 }
 
-// change is what one part has gained. It leaves out what the part had of its own.
+// change is what the queue has added to one pod set. It leaves out what the set had of its own.
 type change struct {
 	kueue.PodSetUpdate `json:",inline"`
 
-	Lowered *lowering `json:"lowered,omitempty"`
+	Lowered *partialAdmission `json:"lowered,omitempty"`
 }
 
-// lowering is a partial admission.
-type lowering struct {
+// partialAdmission records a count that the queue has lowered.
+type partialAdmission struct {
 	From int32 `json:"from"`
 	To   int32 `json:"to"`
 }
@@ -69,24 +69,24 @@ func reservationOf(w *kueue.Workload) string {
 func (j *Job) Start(w *kueue.Workload, updates []kueue.PodSetUpdate) error {
 	job := j.fields()
 	started := run{Reservation: reservationOf(w)}
-	for _, part := range j.parts() {
+	for _, podSet := range j.orderedSets() {
 		var own corev1.PodTemplateSpec
-		if err := job.Child(part.Template...).Decode(&own); err != nil {
-			return fmt.Errorf("pod set %s: %w", part.Name, err)
+		if err := job.Child(podSet.Template...).Decode(&own); err != nil {
+			return fmt.Errorf("pod set %s: %w", podSet.Name, err)
 		}
 		merged := own.DeepCopy()
-		forPart := slices.DeleteFunc(slices.Clone(updates), func(update kueue.PodSetUpdate) bool { return update.Name != part.Name })
-		if err := workload.Inject(&merged.ObjectMeta, &merged.Spec, forPart...); err != nil {
-			return fmt.Errorf("pod set %s: %w", part.Name, err)
+		forSet := slices.DeleteFunc(slices.Clone(updates), func(update kueue.PodSetUpdate) bool { return update.Name != podSet.Name })
+		if err := workload.Inject(&merged.ObjectMeta, &merged.Spec, forSet...); err != nil {
+			return fmt.Errorf("pod set %s: %w", podSet.Name, err)
 		}
-		gained := change{PodSetUpdate: kueue.PodSetUpdate{
-			Name: part.Name, Labels: without(merged.Labels, own.Labels), Annotations: without(merged.Annotations, own.Annotations),
+		added := change{PodSetUpdate: kueue.PodSetUpdate{
+			Name: podSet.Name, Labels: without(merged.Labels, own.Labels), Annotations: without(merged.Annotations, own.Annotations),
 			NodeSelector: without(merged.Spec.NodeSelector, own.Spec.NodeSelector), Tolerations: merged.Spec.Tolerations[len(own.Spec.Tolerations):],
 		}}
-		if given := workload.CountOf(w, &kueue.PodSet{Name: part.Name, Count: part.Count}); part.MinCount != nil && given < part.Count {
-			gained.Lowered = &lowering{From: job.Count(part.Count, part.CountPath...), To: given}
+		if given := workload.CountOf(w, &kueue.PodSet{Name: podSet.Name, Count: podSet.Count}); podSet.MinCount != nil && given < podSet.Count {
+			added.Lowered = &partialAdmission{From: job.Count(podSet.Count, podSet.CountPath...), To: given}
 		}
-		started.PodSets = append(started.PodSets, gained)
+		started.PodSets = append(started.PodSets, added)
 	}
 	record, err := json.Marshal(started)
 	if err != nil {
@@ -102,15 +102,15 @@ func without(all, own map[string]string) map[string]string {
 	return all
 }
 
-// changes yields each part that the start has changed.
+// changes yields each pod set that the start has changed.
 func (j *Job) changes(yield func(interpreter.PodSet, change) bool) {
 	started := j.run()
 	if started == nil {
 		return
 	}
-	for _, part := range j.parts() {
-		i := slices.IndexFunc(started.PodSets, func(c change) bool { return c.Name == part.Name })
-		if i >= 0 && !yield(part, started.PodSets[i]) {
+	for _, podSet := range j.orderedSets() {
+		i := slices.IndexFunc(started.PodSets, func(c change) bool { return c.Name == podSet.Name })
+		if i >= 0 && !yield(podSet, started.PodSets[i]) {
 			return
 		}
 	}
@@ -132,11 +132,11 @@ func (c change) entries(yield func([]string, string) bool) {
 // Reapply makes the changes that RunAnnotation records, where they are missing. A value that differs both from the
 // job's first one and from the queue's is its owner's edit, and stays.
 func (j *Job) Reapply() error {
-	for part, c := range j.changes {
-		if c.Lowered != nil && part.CountPath != nil && j.fields().Count(1, part.CountPath...) == c.Lowered.From {
-			j.fields().Set(int64(c.Lowered.To), part.CountPath...)
+	for podSet, c := range j.changes {
+		if c.Lowered != nil && podSet.CountPath != nil && j.fields().Count(1, podSet.CountPath...) == c.Lowered.From {
+			j.fields().Set(int64(c.Lowered.To), podSet.CountPath...)
 		}
-		template := j.fields().Child(part.Template...)
+		template := j.fields().Child(podSet.Template...)
 		if template == nil {
 			continue
 		}
@@ -163,11 +163,11 @@ func (j *Job) Restore() {
 	if j.run() == nil {
 		return
 	}
-	for part, c := range j.changes {
-		if c.Lowered != nil && part.CountPath != nil && j.fields().Count(1, part.CountPath...) == c.Lowered.To {
-			j.fields().Set(int64(c.Lowered.From), part.CountPath...)
+	for podSet, c := range j.changes {
+		if c.Lowered != nil && podSet.CountPath != nil && j.fields().Count(1, podSet.CountPath...) == c.Lowered.To {
+			j.fields().Set(int64(c.Lowered.From), podSet.CountPath...)
 		}
-		template := j.fields().Child(part.Template...)
+		template := j.fields().Child(podSet.Template...)
 		for path, value := range c.entries {
 			if template.Get(path...) == value {
 				template.Remove(path...)
@@ -193,8 +193,8 @@ func matches(toleration corev1.Toleration) func(item any) bool {
 
 // runsOn reports whether the job was started on w's reservation, and still keeps to a partial admission.
 func (j *Job) runsOn(w *kueue.Workload) bool {
-	for part, c := range j.changes {
-		if c.Lowered != nil && part.Count > c.Lowered.To {
+	for podSet, c := range j.changes {
+		if c.Lowered != nil && podSet.Count > c.Lowered.To {
 			return false
 		}
 	}

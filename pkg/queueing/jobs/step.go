@@ -17,9 +17,9 @@ type Action string
 
 // The values of Action.
 const (
-	// Rest is for when nothing is due until the job or its Workload changes.
+	// Rest means that nothing is due until the job or its Workload changes.
 	Rest Action = "Rest"
-	// AwaitStop is for when something is due once the job has stopped everywhere.
+	// AwaitStop means that something is due once the job has stopped everywhere.
 	AwaitStop Action = "AwaitStop"
 	// Complain tells the job's owner why it cannot be queued.
 	Complain Action = "Complain"
@@ -75,7 +75,7 @@ func Next(job *Job, w *kueue.Workload, presence queueing.Presence) Step {
 	case !job.Suspended():
 		return whenRunning(job, w)
 	case !job.Waiting():
-		return once(stopped, afterReset(job, Restore))
+		return whenStopped(stopped, afterReset(job, Restore))
 	case w != nil && w.DeletionTimestamp != nil, job.GetDeletionTimestamp() != nil:
 		return discard(w, stopped)
 	case taken:
@@ -92,14 +92,14 @@ func whenEnded(job *Job, w *kueue.Workload, state interpreter.RunState, stopped 
 		return finalize(w, true)
 	case state.Partial && !stopped && !job.Suspended() && !workload.MayRun(w):
 		// Nothing else would stop the shares that still run. Any other job that has ended is left as it is.
-		return Step{Action: Stop, Message: whyNot(w)}
+		return Step{Action: Stop, Message: stopMessage(w)}
 	}
-	return once(stopped, Step{Action: Finish, Reason: string(state.Outcome), Message: cmp.Or(state.Message, "The job has ended")})
+	return whenStopped(stopped, Step{Action: Finish, Reason: string(state.Outcome), Message: cmp.Or(state.Message, "The job has ended")})
 }
 
 func whenRunning(job *Job, w *kueue.Workload) Step {
 	if w == nil || !workload.MayRun(w) {
-		return Step{Action: Stop, Message: whyNot(w)}
+		return Step{Action: Stop, Message: stopMessage(w)}
 	}
 	if sets, err := job.PodSets(); err != nil || !samePods(sets, w.Spec.PodSets) || !job.runsOn(w) {
 		return Step{Action: Stop, Message: "The job no longer matches what was admitted"}
@@ -112,7 +112,7 @@ func whenWaiting(job *Job, w *kueue.Workload, stopped bool) Step {
 		return finalize(w, stopped)
 	}
 	if w != nil && !workload.Finished(w) && workload.MustRelease(w) {
-		return once(stopped, release(job, w))
+		return whenStopped(stopped, release(job, w))
 	}
 	sets, err := job.PodSets()
 	switch {
@@ -130,12 +130,12 @@ func whenWaiting(job *Job, w *kueue.Workload, stopped bool) Step {
 		// It starts again from the beginning, and needs quota that it has given back.
 		return Step{Action: Delete}
 	case workload.MayRun(w):
-		return once(stopped, afterReset(job, Start))
+		return whenStopped(stopped, afterReset(job, Start))
 	}
 	return reclaim(job, w)
 }
 
-// release counts the reclaimable pods afresh, since the next reservation may follow at once.
+// release recounts the reclaimable pods, since the next reservation may follow at once.
 func release(job *Job, w *kueue.Workload) Step {
 	if sets, err := job.PodSets(); err != nil || !samePods(sets, w.Spec.PodSets) {
 		return Step{Action: Release}
@@ -192,18 +192,18 @@ func finalize(w *kueue.Workload, stopped bool) Step {
 	if !slices.Contains(w.Finalizers, kueue.InUseFinalizer) {
 		return Step{Action: Rest}
 	}
-	return once(stopped, Step{Action: Finalize})
+	return whenStopped(stopped, Step{Action: Finalize})
 }
 
-func once(stopped bool, step Step) Step {
+func whenStopped(stopped bool, step Step) Step {
 	if !stopped {
 		return Step{Action: AwaitStop}
 	}
 	return step
 }
 
-// whyNot says why a Workload does not let its job run.
-func whyNot(w *kueue.Workload) string {
+// stopMessage says why a Workload does not let its job run.
+func stopMessage(w *kueue.Workload) string {
 	switch {
 	case w == nil || w.DeletionTimestamp != nil:
 		return "The Workload was deleted"

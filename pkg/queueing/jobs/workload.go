@@ -57,7 +57,7 @@ func Abandoned(w *kueue.Workload, job *Job) bool {
 // Describe makes a Workload ask for what the job does now, given its pod sets. The priority stays.
 func (j *Job) Describe(w *kueue.Workload, sets []kueue.PodSet) {
 	w.Spec.PodSets, w.Spec.QueueName = sets, j.Queue()
-	// Admission has refused a bad value.
+	// Admission has rejected a bad value.
 	w.Spec.MaximumExecutionTimeSeconds, _ = workload.MaxExecutionTime(j)
 	maps.DeleteFunc(w.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) })
 	for key, value := range j.GetAnnotations() {
@@ -73,8 +73,8 @@ func (j *Job) describedBy(w *kueue.Workload, sets []kueue.PodSet) bool {
 	return maps.Equal(wanted.Annotations, w.Annotations) && equality.Semantic.DeepEqual(wanted.Spec, w.Spec)
 }
 
-// samePods is what a running job is held to. Its pods' labels and annotations, and the settings that matter only
-// before a start, are not worth stopping it for.
+// samePods decides whether a running job still matches its Workload. Its pods' labels and annotations, and the settings
+// that matter only before a start, are not worth stopping it for.
 func samePods(a, b []kueue.PodSet) bool {
 	return slices.EqualFunc(a, b, func(a, b kueue.PodSet) bool {
 		return a.Name == b.Name && a.Count == b.Count && equality.Semantic.DeepEqual(&a.Template.Spec, &b.Template.Spec)
@@ -84,15 +84,15 @@ func samePods(a, b []kueue.PodSet) bool {
 // reclaimable returns what a Workload's status should list, with no count below that of floor.
 func (j *Job) reclaimable(floor []kueue.ReclaimablePod) []kueue.ReclaimablePod {
 	var all []kueue.ReclaimablePod
-	for _, part := range j.asWritten().parts() {
-		count := part.Reclaimable
+	for _, podSet := range j.original().orderedSets() {
+		count := podSet.Reclaimable
 		for _, listed := range floor {
-			if listed.Name == part.Name {
+			if listed.Name == podSet.Name {
 				count = max(count, listed.Count)
 			}
 		}
 		if count > 0 {
-			all = append(all, kueue.ReclaimablePod{Name: part.Name, Count: count})
+			all = append(all, kueue.ReclaimablePod{Name: podSet.Name, Count: count})
 		}
 	}
 	return all

@@ -106,7 +106,7 @@ func workloadOf(key Key, size int, founders []string, moves string) *kueue.Workl
 		case "finished":
 			workload.Finish(w, kueue.ReasonSucceeded, "", now)
 		case "lingered":
-			workload.Finish(w, kueue.ReasonFailed, allVanished, now.Add(-linger))
+			workload.Finish(w, kueue.ReasonFailed, allVanished, now.Add(-emptyGroupTTL))
 			w.Finalizers = nil
 		case "reclaimed":
 			w.Status.ReclaimablePods = []kueue.ReclaimablePod{{Name: "a", Count: 1}}

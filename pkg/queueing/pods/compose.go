@@ -12,7 +12,7 @@ import (
 
 // compose returns the Workload of pods that are live or have succeeded. Any past the total are left out.
 func compose(pods []Pod) (*Composition, error) {
-	if err := disagreement(pods); err != nil {
+	if err := checkGroupAgrees(pods); err != nil {
 		return nil, err
 	}
 	size := GroupSize(pods[0].Pod)
@@ -34,8 +34,8 @@ func compose(pods []Pod) (*Composition, error) {
 	return composition, nil
 }
 
-// largest returns the pod whose quota would do for each of a role. The name of a role does not prove its pods alike:
-// their author may have chosen it, and the hash leaves out sidecars and pod-level requests.
+// largest returns the pod whose quota would cover each pod of a role. Pods of one role need not be alike: their author
+// may have chosen its name, and the hash leaves out sidecars and pod-level requests.
 func largest(role []Pod) (Pod, error) {
 	model := role[0]
 	for _, pod := range role[1:] {
@@ -49,7 +49,7 @@ func largest(role []Pod) (Pod, error) {
 	return model, nil
 }
 
-func disagreement(pods []Pod) error {
+func checkGroupAgrees(pods []Pod) error {
 	first := pods[0]
 	for _, pod := range pods[1:] {
 		if pod.queue() != first.queue() {

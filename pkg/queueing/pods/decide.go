@@ -17,17 +17,17 @@ import (
 )
 
 const (
-	// poll is how often to look at what sends no event to a key: a vanished pod, or another's Workload.
-	poll = 2 * time.Second
-	// linger is how long the Workload of a group whose pods have all vanished stays to say so.
-	linger      = 10 * time.Second
-	allVanished = "All pods of the group are gone"
+	// pollInterval is how often to look at what sends no event to a key: a vanished pod, or another's Workload.
+	pollInterval = 2 * time.Second
+	// emptyGroupTTL is how long the Workload of a group whose pods have all vanished stays to say so.
+	emptyGroupTTL = 10 * time.Second
+	allVanished   = "All pods of the group are gone"
 )
 
 type decision struct {
 	Plan
 	key Key
-	// pods are in order of their right to a place.
+	// pods are sorted by compare, which is the order in which they get a slot.
 	pods     []Pod
 	vanished []string
 	owners   sets.Set[types.UID]
@@ -49,12 +49,12 @@ func Decide(s State, now time.Time) Plan {
 	}
 	slices.SortFunc(d.pods, d.compare)
 	if len(d.vanished) > 0 {
-		d.Recheck = poll
+		d.Recheck = pollInterval
 	}
 	switch w := d.Workload; {
 	case w == nil:
 		d.withoutWorkload(s.Workload != nil)
-	case !slices.ContainsFunc(d.pods, func(p Pod) bool { return d.owns(p) || d.key.Group && p.held() && !p.gated() }):
+	case !slices.ContainsFunc(d.pods, func(p Pod) bool { return d.owns(p) || d.key.Group && p.hasFinalizer() && !p.gated() }):
 		d.abandoned()
 	case workload.Finished(w):
 		d.finished()
@@ -63,11 +63,11 @@ func Decide(s State, now time.Time) Plan {
 	case s.Closing:
 		// Kubernetes deletes nothing else in a namespace until its pods are gone, and they wait for replacements.
 		d.Discard = true
-	case d.outdated():
+	case d.followEdits():
 	case d.key.Group:
 		d.group()
 	default:
-		d.lone(d.pods[0])
+		d.singlePod(d.pods[0])
 	}
 	return d.Plan
 }
@@ -94,7 +94,7 @@ func (d *decision) owns(p Pod) bool { return d.owners.Has(p.UID) }
 
 // members leaves out what remains of an earlier group of the same name.
 func (d *decision) members() []Pod {
-	return filter(d.pods, func(p Pod) bool { return d.owns(p) || p.held() || p.live() })
+	return filter(d.pods, func(p Pod) bool { return d.owns(p) || p.hasFinalizer() || p.live() })
 }
 
 func (d *decision) warn(pods []Pod, reason, format string, args ...any) {
@@ -109,21 +109,21 @@ func (d *decision) stop(pods []Pod, message string) {
 	}
 }
 
-// finalize lets pods go that no member runs. Their phase is not asked: nothing would ever change it.
+// finalize releases the pods that no member runs. It ignores their phase, which nothing would ever change.
 func (d *decision) finalize(which func(Pod) bool) {
-	d.Finalize = filter(d.pods, func(p Pod) bool { return p.held() && p.Presence != queueing.Running && which(p) })
+	d.Finalize = filter(d.pods, func(p Pod) bool { return p.hasFinalizer() && p.Presence != queueing.Running && which(p) })
 }
 
 func (d *decision) withoutWorkload(nameTaken bool) {
 	d.stop(filter(d.pods, Pod.started), "The Workload is missing")
 	waiting := filter(d.pods, Pod.waiting)
-	counts := func(p Pod) bool { return p.waiting() || p.succeeded() && p.held() && len(waiting) > 0 }
+	counts := func(p Pod) bool { return p.waiting() || p.succeeded() && p.hasFinalizer() && len(waiting) > 0 }
 	d.finalize(func(p Pod) bool { return !p.live() && !counts(p) })
 	switch {
 	case len(waiting) == 0:
 	case nameTaken:
 		d.warn(waiting, ReasonCompose, "The name %s is taken by a Workload that is not for these pods", d.key.WorkloadName())
-		d.Recheck = poll
+		d.Recheck = pollInterval
 	case len(d.Stop) == 0:
 		var err error
 		if d.Create, err = compose(filter(d.pods, counts)); err != nil {
@@ -150,7 +150,7 @@ func (d *decision) abandoned() {
 			workload.Finish(w, kueue.ReasonFailed, allVanished, d.now)
 		}
 		finished := meta.FindStatusCondition(w.Status.Conditions, kueue.Finished)
-		if left := finished.LastTransitionTime.Add(linger).Sub(d.now); finished.Message == allVanished && left > 0 {
+		if left := finished.LastTransitionTime.Add(emptyGroupTTL).Sub(d.now); finished.Message == allVanished && left > 0 {
 			d.Recheck = left
 			return
 		}
@@ -166,15 +166,15 @@ func (d *decision) finished() {
 	d.warn(filter(d.pods, late), ReasonCompose, "The group %s has finished. Delete its Workload or its old pods to use the name again", d.key.Name)
 	d.finalize(func(p Pod) bool { return !late(p) && !p.started() })
 	// The Workload goes last, or pods that have succeeded would be counted toward a new one.
-	if !slices.ContainsFunc(d.pods, func(p Pod) bool { return p.held() && !late(p) }) {
+	if !slices.ContainsFunc(d.pods, func(p Pod) bool { return p.hasFinalizer() && !late(p) }) {
 		d.dropFinalizer()
 		w.OwnerReferences = slices.DeleteFunc(w.OwnerReferences, isNamespace)
 	}
 }
 
 func (d *decision) deleted() {
-	// A gated pod that is no owner may be the first of the next group of this name.
-	member := func(p Pod) bool { return d.owns(p) && (p.held() || p.live()) || p.started() }
+	// A gated pod that is not an owner may be the first of the next group of this name.
+	member := func(p Pod) bool { return d.owns(p) && (p.hasFinalizer() || p.live()) || p.started() }
 	d.stop(filter(d.pods, func(p Pod) bool { return member(p) && !p.terminating() }), "The Workload is deleted")
 	d.finalize(Pod.terminating)
 	d.recordVanished()
@@ -187,10 +187,10 @@ func (d *decision) dropFinalizer() {
 	d.Workload.Finalizers = slices.DeleteFunc(d.Workload.Finalizers, func(f string) bool { return f == kueue.InUseFinalizer })
 }
 
-// outdated follows edits of pods that all wait, and reports whether there were any.
-func (d *decision) outdated() bool {
+// followEdits follows edits of pods that all wait, and reports whether there were any.
+func (d *decision) followEdits() bool {
 	w, live := d.Workload, filter(d.pods, Pod.live)
-	if len(live) == 0 || !d.idle || disagreement(live) != nil || !slices.ContainsFunc(live, d.owns) {
+	if len(live) == 0 || !d.idle || checkGroupAgrees(live) != nil || !slices.ContainsFunc(live, d.owns) {
 		return false
 	}
 	first := live[0]
@@ -218,13 +218,13 @@ func describes(set *kueue.PodSet, pod Pod) bool {
 	return same(a.NodeSelector, b.NodeSelector) && same(a.Affinity, b.Affinity) && same(a.Tolerations, b.Tolerations) && !pod.exceeds(b)
 }
 
-func (d *decision) lone(pod Pod) {
+func (d *decision) singlePod(pod Pod) {
 	w := d.Workload
 	d.followAdmission()
 	d.finalize(Pod.terminating)
 	switch {
 	case pod.live():
-		// An edit is followed only once the pod is known not to run, and must not be started past that.
+		// An edit is followed only once the pod is known not to run, and the pod must not start before that.
 		if pod.gated() && workload.MayRun(w) && pod.queue() == w.Spec.QueueName && describes(&w.Spec.PodSets[0], pod) {
 			d.Start = []Pod{pod}
 		}

@@ -88,7 +88,7 @@ func (d *decision) adopt(pods []Pod) {
 	}
 	replaced := map[types.UID]bool{}
 	for _, pod := range d.pods {
-		replaced[pod.UID] = !pod.held() && !pod.live() && !pod.succeeded() && !pod.running()
+		replaced[pod.UID] = !pod.hasFinalizer() && !pod.live() && !pod.succeeded() && !pod.running()
 	}
 	d.Workload.OwnerReferences = slices.DeleteFunc(d.Workload.OwnerReferences, func(owner metav1.OwnerReference) bool { return replaced[owner.UID] })
 }

@@ -30,7 +30,7 @@ type Plan struct {
 	Create *Composition
 	// Workload is what the existing one should be, or nil if it is not this key's.
 	Workload *kueue.Workload
-	// Discard has the Workload deleted after that.
+	// Discard is set if the Workload is to be deleted after that.
 	Discard bool
 
 	// Stop are pods to mark as stopped, for the reason StopMessage, and to delete.
@@ -51,7 +51,7 @@ type Plan struct {
 	Recheck time.Duration
 }
 
-// Composition is a Workload to be.
+// Composition describes a Workload that is to be created.
 type Composition struct {
 	Members []Pod
 	PodSets []kueue.PodSet

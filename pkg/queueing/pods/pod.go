@@ -1,4 +1,3 @@
-// Package pods decides what the queue does next with a lone pod or a pod group.
 package pods
 
 import (
@@ -89,19 +88,19 @@ type Pod struct {
 	Presence queueing.Presence
 }
 
-func (p Pod) queue() string     { return p.Labels[kueue.QueueLabel] }
-func (p Pod) gated() bool       { return Gated(p.Pod) }
-func (p Pod) held() bool        { return slices.Contains(p.Finalizers, kueue.ManagedFinalizer) }
-func (p Pod) terminating() bool { return p.DeletionTimestamp != nil }
-func (p Pod) succeeded() bool   { return p.Status.Phase == corev1.PodSucceeded }
-func (p Pod) terminal() bool    { return p.succeeded() || p.Status.Phase == corev1.PodFailed }
+func (p Pod) queue() string      { return p.Labels[kueue.QueueLabel] }
+func (p Pod) gated() bool        { return Gated(p.Pod) }
+func (p Pod) hasFinalizer() bool { return slices.Contains(p.Finalizers, kueue.ManagedFinalizer) }
+func (p Pod) terminating() bool  { return p.DeletionTimestamp != nil }
+func (p Pod) succeeded() bool    { return p.Status.Phase == corev1.PodSucceeded }
+func (p Pod) terminal() bool     { return p.succeeded() || p.Status.Phase == corev1.PodFailed }
 
-// live pods run or are still to.
+// live pods are running or have yet to start.
 func (p Pod) live() bool    { return !p.terminal() && !p.terminating() }
 func (p Pod) waiting() bool { return p.live() && p.gated() }
 func (p Pod) started() bool { return p.live() && !p.gated() }
 
-// running trusts the phase only if there is nothing else: on the hub it lags, and stands still after a deletion.
+// running trusts the phase only if nothing else is known: on the hub it lags, and stops changing after a deletion.
 func (p Pod) running() bool {
 	return p.Presence == queueing.Running || p.Presence == queueing.Unbound && p.Status.Phase == corev1.PodRunning
 }

@@ -1,4 +1,3 @@
-// Package provisioning decides what the provisioning admission check asks of an autoscaler, and what its answers mean.
 package provisioning
 
 import (

@@ -21,13 +21,15 @@ const (
 
 // RequestName returns the name of the request of one attempt.
 func RequestName(workload, check string, attempt int) string {
-	return bounded(workload + "-" + check + "-" + strconv.Itoa(attempt))
+	return truncateName(workload + "-" + check + "-" + strconv.Itoa(attempt))
 }
 
 // TemplateName returns the name of a request's PodTemplate for one pod set.
-func TemplateName(request, podSet string) string { return bounded("ppt-" + request + "-" + podSet) }
+func TemplateName(request, podSet string) string {
+	return truncateName("ppt-" + request + "-" + podSet)
+}
 
-func bounded(name string) string {
+func truncateName(name string) string {
 	const longest = 247
 	if len(name) <= longest {
 		return name

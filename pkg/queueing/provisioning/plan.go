@@ -81,15 +81,15 @@ func Decide(in Input) Plan {
 		plan.Steps = append(plan.Steps, step)
 		plan.Delete = slices.DeleteFunc(plan.Delete, func(r *autoscaling.ProvisioningRequest) bool { return slices.Contains(step.keep, r) })
 	}
-	if !in.begun() {
+	if !in.reachedChecks() {
 		plan.Delete = slices.DeleteFunc(plan.Delete, func(r *autoscaling.ProvisioningRequest) bool { return r.Annotations[reservationAnnotation] == "" })
 	}
 	return plan
 }
 
-// begun reports whether the Workload has come as far as its checks. Until then, a request that a client has made for
-// it is early, not stray.
-func (in Input) begun() bool {
+// reachedChecks reports whether the Workload has come as far as its checks. Until then, a request that a client has
+// made for it is kept.
+func (in Input) reachedChecks() bool {
 	conditions := in.Workload.Status.Conditions
 	if workload.Reserved(in.Workload) {
 		return len(in.Checks) > 0
@@ -99,12 +99,12 @@ func (in Input) begun() bool {
 
 func (in Input) step(check Check) Step {
 	w, step := in.Workload, Step{State: check.State}
-	var lapsed bool
+	var hasOutdated bool
 	for _, request := range in.Requests {
 		switch {
 		case AttemptOf(request, w.Name, check.State.Name) == 0:
 		case outdated(request, w):
-			lapsed = true
+			hasOutdated = true
 		default:
 			step.keep = append(step.keep, request)
 		}
@@ -112,7 +112,7 @@ func (in Input) step(check Check) Step {
 	if check.Unknown {
 		return step
 	}
-	if lapsed && len(step.keep) == 0 && step.State.State == kueue.CheckReady && len(step.State.PodSetUpdates) > 0 {
+	if hasOutdated && len(step.keep) == 0 && step.State.State == kueue.CheckReady && len(step.State.PodSetUpdates) > 0 {
 		step.Set(kueue.CheckPending, "")
 	}
 	switch {
@@ -120,7 +120,7 @@ func (in Input) step(check Check) Step {
 	case step.State.State == kueue.CheckReady:
 		// Pods name this request, so it stays whatever the config says now.
 		if request, attempt := step.keepCurrent(w); request != nil {
-			in.judgeLoss(&step, check, request, attempt)
+			in.handleFailure(&step, check, request, attempt)
 		}
 	case check.Config == nil:
 		step.Set(kueue.CheckPending, inactiveMessage)
@@ -128,13 +128,13 @@ func (in Input) step(check Check) Step {
 		step.keep = nil
 		step.Set(kueue.CheckReady, notNeededMessage)
 	default:
-		in.pursue(&step, check)
+		in.advancePending(&step, check)
 	}
 	return step
 }
 
-// pursue moves a Pending check on.
-func (in Input) pursue(step *Step, check Check) {
+// advancePending decides the next step of a Pending check.
+func (in Input) advancePending(step *Step, check Check) {
 	w := in.Workload
 	demand, err := DemandOf(w, check, in.Flavors)
 	if err = cmp.Or(in.FlavorError, err); err != nil {
@@ -150,13 +150,13 @@ func (in Input) pursue(step *Step, check Check) {
 		if !workload.Admitted(w) {
 			step.Request = demand.Request(1)
 		}
-	case in.judgeLoss(step, check, request, attempt):
+	case in.handleFailure(step, check, request, attempt):
 		if step.State.State == kueue.CheckPending && step.Wait == 0 {
 			// The failed request stays until this one exists, so that the count survives a restart.
 			step.Request = demand.Request(attempt + 1)
 		}
-	case holding(request, autoscaling.Provisioned) != nil:
-		in.pass(step, check, request)
+	case trueCondition(request, autoscaling.Provisioned) != nil:
+		in.markReady(step, check, request)
 	default:
 		var retrying string
 		if attempt > 1 && strings.HasPrefix(step.State.Message, retryingPrefix) {
@@ -167,16 +167,16 @@ func (in Input) pursue(step *Step, check Check) {
 	}
 }
 
-// judgeLoss reports whether a request has come to nothing, and then sets the check's state.
-func (in Input) judgeLoss(step *Step, check Check, request *autoscaling.ProvisioningRequest, attempt int) bool {
-	if revoked := holding(request, autoscaling.CapacityRevoked); revoked != nil {
+// handleFailure reports whether a request has failed or was revoked, and then sets the check's state.
+func (in Input) handleFailure(step *Step, check Check, request *autoscaling.ProvisioningRequest, attempt int) bool {
+	if revoked := trueCondition(request, autoscaling.CapacityRevoked); revoked != nil {
 		step.Set(kueue.CheckRejected, cmp.Or(revoked.Message, "the capacity was revoked"))
 		return true
 	}
-	admitted, failure := workload.Admitted(in.Workload), holding(request, autoscaling.Failed)
+	admitted, failure := workload.Admitted(in.Workload), trueCondition(request, autoscaling.Failed)
 	if failure == nil && !admitted {
 		// Once the pods are there, a booking has done its work.
-		failure = holding(request, autoscaling.BookingExpired)
+		failure = trueCondition(request, autoscaling.BookingExpired)
 	}
 	if failure == nil {
 		return false
@@ -194,8 +194,8 @@ func (in Input) judgeLoss(step *Step, check Check, request *autoscaling.Provisio
 	return true
 }
 
-// pass makes a check Ready, with what ties the pods to their nodes.
-func (in Input) pass(step *Step, check Check, request *autoscaling.ProvisioningRequest) {
+// markReady makes a check Ready, with what ties the pods to their nodes.
+func (in Input) markReady(step *Step, check Check, request *autoscaling.ProvisioningRequest) {
 	selector := map[string]string{}
 	for _, item := range ptr.Deref(check.Config.PodSetUpdates, kueue.ProvisioningPodSetUpdates{}).NodeSelector {
 		value, given := request.Status.ProvisioningClassDetails[item.ValueFromProvisioningClassDetail]
@@ -208,7 +208,7 @@ func (in Input) pass(step *Step, check Check, request *autoscaling.ProvisioningR
 			selector[item.Key] = value
 		}
 	}
-	step.Set(kueue.CheckReady, holding(request, autoscaling.Provisioned).Message)
+	step.Set(kueue.CheckReady, trueCondition(request, autoscaling.Provisioned).Message)
 	for _, set := range managed(in.Workload, check.Config) {
 		update := kueue.PodSetUpdate{Name: set.Name, Annotations: consumerAnnotations(request, in.Version)}
 		if len(selector) > 0 {
@@ -242,7 +242,7 @@ func (s *Step) Set(state kueue.CheckState, message string) {
 	s.State.Message = strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")
 }
 
-// keepCurrent lets go of all attempts but the highest.
+// keepCurrent drops all attempts but the latest.
 func (s *Step) keepCurrent(w *kueue.Workload) (*autoscaling.ProvisioningRequest, int) {
 	current, attempt := Current(s.keep, w.Name, s.State.Name)
 	s.keep = slices.DeleteFunc(s.keep, func(r *autoscaling.ProvisioningRequest) bool { return r != current })
@@ -257,7 +257,7 @@ func Backoff(strategy *kueue.RetryStrategy, attempt int) (delay time.Duration, a
 	return time.Duration(min(base<<min(attempt-1, 31), longest)) * time.Second, attempt <= int(ptr.Deref(s.BackoffLimitCount, 3))
 }
 
-func holding(request *autoscaling.ProvisioningRequest, kind string) *metav1.Condition {
+func trueCondition(request *autoscaling.ProvisioningRequest, kind string) *metav1.Condition {
 	if condition := meta.FindStatusCondition(request.Status.Conditions, kind); condition != nil && condition.Status == metav1.ConditionTrue {
 		return condition
 	}

@@ -10,34 +10,34 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// amount counts thousandths of a resource in 128 bits. What comes in is cut to countless, which takes 80 of them, so
-// sums are exact and can be undone.
+// amount counts thousandths of a resource in 128 bits. Inputs are clamped to maxAmount, which takes 80 of them, so sums
+// are exact and can be undone.
 type amount struct {
 	hi int64
 	lo uint64
 }
 
 var (
-	countlessQuantity = resource.MustParse("1e21")
-	countless         = amount{lo: 1e18}.times(1e6)
-	unlimited         = amount{hi: 1 << 60}
-	onePod            = amount{lo: 1000}
+	maxQuantity = resource.MustParse("1e21")
+	maxAmount   = amount{lo: 1e18}.times(1e6)
+	unlimited   = amount{hi: 1 << 60}
+	onePod      = amount{lo: 1000}
 )
 
-// tame returns a copy of q between zero and countless. Adding to a Quantity such as 1e999999999 would take hours.
-func tame(q resource.Quantity) resource.Quantity {
+// clamp returns a copy of q between zero and maxQuantity. Adding to a Quantity such as 1e999999999 would take hours.
+func clamp(q resource.Quantity) resource.Quantity {
 	switch {
 	case q.Sign() <= 0:
 		return resource.Quantity{}
 	case q.AsApproximateFloat64() >= 1e21:
-		return countlessQuantity.DeepCopy()
+		return maxQuantity.DeepCopy()
 	}
 	return q.DeepCopy()
 }
 
 // amountOf rounds up.
 func amountOf(q resource.Quantity) amount {
-	if q = tame(q); q.AsApproximateFloat64() < 1e15 {
+	if q = clamp(q); q.AsApproximateFloat64() < 1e15 {
 		return amount{lo: uint64(q.MilliValue())}
 	}
 	q.RoundUp(resource.Milli)

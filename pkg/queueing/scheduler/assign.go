@@ -10,27 +10,27 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// reach is how far a search goes for room.
-type reach int
+// fitMode says which quota a search may use.
+type fitMode int
 
 const (
-	// whenIdle pretends that nothing is reserved.
-	whenIdle reach = iota
-	// asIs takes what is free.
-	asIs
-	// byWaiting also takes what evicted Workloads are about to free.
-	byWaiting
-	// byPreempting also evicts.
-	byPreempting
+	// fitWhenIdle assumes that nothing is reserved.
+	fitWhenIdle fitMode = iota
+	// fitNow takes what is free.
+	fitNow
+	// fitAfterEvictions also takes what evicted Workloads are about to free.
+	fitAfterEvictions
+	// fitByPreempting also evicts.
+	fitByPreempting
 )
 
 // search looks for a Workload's flavors. It changes nothing.
 type search struct {
-	queue *clusterQueue
-	ask   *ask
-	rank  *rank
-	reach reach
-	// short is what the last assign that failed was short of.
+	queue        *clusterQueue
+	quotaRequest *quotaRequest
+	rank         *rank
+	fitMode      fitMode
+	// short is what the last failed assign lacked.
 	short []shortfall
 }
 
@@ -38,28 +38,28 @@ type search struct {
 type plan struct {
 	// fewer is the number of pods that it does without.
 	fewer int32
-	// flavors has one for each part of each pod set.
-	flavors []string
-	bill    bill
-	outlook
+	// flavors has one item for each groupRequest of each pod set.
+	flavors    []string
+	quotaUsage quotaUsage
+	fitResult
 }
 
-// outlook is what it takes to pay a bill.
-type outlook struct {
+// fitResult says whether a Workload must wait, borrow or preempt to fit.
+type fitResult struct {
 	waits, borrows bool
 	victims        []*entry
 }
 
 // run returns the plan with the most pods, or nil.
 func (s *search) run() *plan {
-	best, slack := s.assign(0), s.ask.slack()
-	if best != nil || slack == 0 {
+	best, optionalPods := s.assign(0), s.quotaRequest.optionalPods()
+	if best != nil || optionalPods == 0 {
 		return best
 	}
-	if best = s.assign(slack); best == nil {
+	if best = s.assign(optionalPods); best == nil {
 		return nil
 	}
-	sort.Search(int(slack), func(fewer int) bool {
+	sort.Search(int(optionalPods), func(fewer int) bool {
 		p := s.assign(int32(fewer))
 		if p != nil {
 			best = p
@@ -72,12 +72,12 @@ func (s *search) run() *plan {
 // assign gives each pod set a flavor of each resource group that it needs, or returns nil.
 func (s *search) assign(fewer int32) *plan {
 	var flavors []string
-	var total bill
-	for i := range s.ask.sets {
-		set := &s.ask.sets[i]
+	var total quotaUsage
+	for i := range s.quotaRequest.sets {
+		set := &s.quotaRequest.sets[i]
 		count := max(set.count-fewer, set.minCount)
-		for j := range set.parts {
-			p := &set.parts[j]
+		for j := range set.groupRequests {
+			p := &set.groupRequests[j]
 			s.short = s.short[:0]
 			chosen := s.choose(set, count, p, total)
 			if chosen == nil {
@@ -86,34 +86,34 @@ func (s *search) assign(fewer int32) *plan {
 			flavors, total = append(flavors, chosen.flavor), p.addTo(total, chosen, count)
 		}
 	}
-	result := &plan{fewer: fewer, flavors: flavors, bill: total}
-	if s.reach != whenIdle {
+	result := &plan{fewer: fewer, flavors: flavors, quotaUsage: total}
+	if s.fitMode != fitWhenIdle {
 		// The last choice that had to wait was checked against all before it, but not against those after it.
 		var possible bool
-		if result.outlook, possible = s.afford(total); !possible {
-			s.noteAll(result)
+		if result.fitResult, possible = s.tryFit(total); !possible {
+			s.recordShortfalls(result)
 			return nil
 		}
 	}
 	return result
 }
 
-func (p *part) addTo(b bill, o *option, count int32) bill {
+func (p *groupRequest) addTo(b quotaUsage, o *flavorOption, count int32) quotaUsage {
 	for i, a := range o.accounts {
 		b = b.with(a, p.perPod[i].times(count))
 	}
 	return b
 }
 
-// choose picks a part's flavor by the queue's flavorFungibility, given the bill of the parts before it.
-func (s *search) choose(set *setAsk, count int32, p *part, before bill) *option {
+// choose picks the flavor of one resource group by the queue's flavorFungibility, given the usage of those before it.
+func (s *search) choose(set *podSetRequest, count int32, p *groupRequest, before quotaUsage) *flavorOption {
 	rules := &s.queue.fungibility
 	stopsToBorrow, stopsToPreempt := rules.WhenCanBorrow != kueue.TryNextFlavor, rules.WhenCanPreempt == kueue.MayStopSearch
 	// The first flavor that takes borrowing, preemption, and both.
-	var borrowing, preempting, both *option
+	var borrowing, preempting, both *flavorOption
 	for i := range p.options {
 		o := &p.options[i]
-		fits, borrows := s.weigh(set, count, p, o, before)
+		fits, borrows := s.compareWithFree(set, count, p, o, before)
 		if fits {
 			if !borrows || stopsToBorrow {
 				return o
@@ -123,14 +123,14 @@ func (s *search) choose(set *setAsk, count int32, p *part, before bill) *option 
 			}
 			continue
 		}
-		if s.reach < byWaiting {
+		if s.fitMode < fitAfterEvictions {
 			continue
 		}
-		switch outlook, possible := s.afford(p.addTo(slices.Clone(before), o, count)); {
+		switch fitResult, possible := s.tryFit(p.addTo(slices.Clone(before), o, count)); {
 		case !possible:
-		case stopsToPreempt && (!outlook.borrows || stopsToBorrow):
+		case stopsToPreempt && (!fitResult.borrows || stopsToBorrow):
 			return o
-		case outlook.borrows && s.prefersPreemption():
+		case fitResult.borrows && s.prefersPreemption():
 			if both == nil {
 				both = o
 			}
@@ -138,11 +138,11 @@ func (s *search) choose(set *setAsk, count int32, p *part, before bill) *option 
 			preempting = o
 		}
 	}
-	ranked := [...]*option{borrowing, preempting, both}
+	ranked := [...]*flavorOption{borrowing, preempting, both}
 	if s.prefersPreemption() {
 		ranked[0], ranked[1] = preempting, borrowing
 	}
-	if i := slices.IndexFunc(ranked[:], func(o *option) bool { return o != nil }); i >= 0 {
+	if i := slices.IndexFunc(ranked[:], func(o *flavorOption) bool { return o != nil }); i >= 0 {
 		return ranked[i]
 	}
 	return nil
@@ -152,8 +152,8 @@ func (s *search) prefersPreemption() bool {
 	return ptr.Deref(s.queue.fungibility.Preference, "") == kueue.PreemptionOverBorrowing
 }
 
-// weigh compares a part with what is free in one flavor, and notes what is short.
-func (s *search) weigh(set *setAsk, count int32, p *part, o *option, before bill) (fits, borrows bool) {
+// compareWithFree compares a request with what is free in one flavor, and records what is short.
+func (s *search) compareWithFree(set *podSetRequest, count int32, p *groupRequest, o *flavorOption, before quotaUsage) (fits, borrows bool) {
 	fits = true
 	for i, a := range o.accounts {
 		need := p.perPod[i].times(count)
@@ -161,69 +161,69 @@ func (s *search) weigh(set *setAsk, count int32, p *part, o *option, before bill
 			continue
 		}
 		earlier := before.on(a)
-		total, room := need.plus(earlier), a.available()
-		if s.reach == whenIdle {
-			room = a.free(idle)
+		total, capacity := need.plus(earlier), a.available()
+		if s.fitMode == fitWhenIdle {
+			capacity = a.free(idle)
 		} else if a.used[now].plus(total).exceeds(a.nominal) {
 			borrows = true
 		}
-		if total.exceeds(room) {
+		if total.exceeds(capacity) {
 			fits = false
 			s.short = append(s.short, shortfall{
-				set: set, count: count, slot: a.slot, need: need, earlier: earlier, lack: total.minus(room),
-				never: s.reach == whenIdle, promised: s.reach != whenIdle && a.free(now).exceeds(room),
+				set: set, count: count, flavorResource: a.flavorResource, need: need, earlier: earlier, lack: total.minus(capacity),
+				neverFit: s.fitMode == fitWhenIdle, earmarked: s.fitMode != fitWhenIdle && a.free(now).exceeds(capacity),
 			})
 		}
 	}
 	return fits, borrows
 }
 
-// noteAll notes what the flavors of a plan are short of.
-func (s *search) noteAll(of *plan) {
-	var before bill
+// recordShortfalls records what the flavors of a plan are short of.
+func (s *search) recordShortfalls(of *plan) {
+	var before quotaUsage
 	s.short = s.short[:0]
-	of.each(s.ask, func(set *setAsk, count int32, p *part, o *option) {
-		s.weigh(set, count, p, o, before)
+	of.each(s.quotaRequest, func(set *podSetRequest, count int32, p *groupRequest, o *flavorOption) {
+		s.compareWithFree(set, count, p, o, before)
 		before = p.addTo(before, o, count)
 	})
 }
 
-// afford says what it takes to pay a bill, if that is within reach.
-func (s *search) afford(b bill) (outlook, bool) {
+// tryFit reports whether the usage fits in the search's mode, and how.
+func (s *search) tryFit(b quotaUsage) (fitResult, bool) {
 	switch fitsLater := b.fits(later); {
 	case fitsLater && b.fits(now):
-		return outlook{borrows: b.borrows(now)}, true
+		return fitResult{borrows: b.borrows(now)}, true
 	case fitsLater:
-		return outlook{waits: true, borrows: b.borrows(later)}, s.reach >= byWaiting
-	case s.reach == byPreempting:
+		return fitResult{waits: true, borrows: b.borrows(later)}, s.fitMode >= fitAfterEvictions
+	case s.fitMode == fitByPreempting:
 		return s.preempt(b)
 	}
-	return outlook{}, false
+	return fitResult{}, false
 }
 
-// each visits the parts of an ask with the flavors that the plan gives them.
-func (pl *plan) each(a *ask, visit func(set *setAsk, count int32, p *part, o *option)) {
+// each visits the groupRequests of a request with the flavors that the plan gives them.
+func (pl *plan) each(a *quotaRequest, visit func(set *podSetRequest, count int32, p *groupRequest, o *flavorOption)) {
 	flavors := pl.flavors
 	for i := range a.sets {
 		set := &a.sets[i]
-		for j := range set.parts {
-			p := &set.parts[j]
-			chosen := slices.IndexFunc(p.options, func(o option) bool { return o.flavor == flavors[0] })
+		for j := range set.groupRequests {
+			p := &set.groupRequests[j]
+			chosen := slices.IndexFunc(p.options, func(o flavorOption) bool { return o.flavor == flavors[0] })
 			visit(set, max(set.count-pl.fewer, set.minCount), p, &p.options[chosen])
 			flavors = flavors[1:]
 		}
 	}
 }
 
-func (pl *plan) admission(queue string, a *ask) *kueue.Admission {
+func (pl *plan) admission(queue string, a *quotaRequest) *kueue.Admission {
 	admission := &kueue.Admission{ClusterQueue: queue, PodSetAssignments: make([]kueue.PodSetAssignment, len(a.sets))}
-	assignments := map[*setAsk]*kueue.PodSetAssignment{}
+	assignments := map[*podSetRequest]*kueue.PodSetAssignment{}
 	for i := range a.sets {
 		set := &a.sets[i]
 		admission.PodSetAssignments[i] = kueue.PodSetAssignment{Name: set.name, Count: new(max(set.count-pl.fewer, set.minCount))}
 		assignments[set] = &admission.PodSetAssignments[i]
 	}
-	pl.each(a, func(set *setAsk, count int32, p *part, o *option) {
+	pl.each(a, func(set *podSetRequest, count int32, p *groupRequest, o *flavorOption) {
 		assignment := assignments[set]
 		if assignment.Flavors == nil {
 			assignment.Flavors, assignment.ResourceUsage = map[corev1.ResourceName]string{}, corev1.ResourceList{}

@@ -11,7 +11,7 @@ import (
 // BenchmarkDrain queues Workloads in 30 ClusterQueues of 5 cohorts, and then ends them one by one, with a decision
 // after each. The time per admission should not grow with their number.
 func BenchmarkDrain(b *testing.B) {
-	for _, policy := range []kueue.PreemptionPolicy{never, lower} {
+	for _, policy := range []kueue.PreemptionPolicy{neverFit, lower} {
 		for _, n := range []int{1500, 15000} {
 			b.Run(fmt.Sprintf("preempt=%s/workloads=%d", policy, n), func(b *testing.B) {
 				for b.Loop() {

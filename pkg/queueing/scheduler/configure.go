@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
 // configure gives a ClusterQueue its object, or none.
@@ -18,9 +19,9 @@ func (s *State) configure(q *clusterQueue, object *kueue.ClusterQueue) {
 	if old := q.cohort; old.name != name {
 		if old.members = slices.DeleteFunc(old.members, func(m *clusterQueue) bool { return m == q }); len(old.members) == 0 {
 			delete(s.cohorts, old.name)
-			s.unsettled.Delete(old)
+			s.dirtyCohorts.Delete(old)
 		} else {
-			s.repool(old)
+			s.rebuildPools(old)
 		}
 		if q.cohort = s.cohorts[name]; q.cohort == nil {
 			q.cohort = &cohort{name: name}
@@ -31,27 +32,27 @@ func (s *State) configure(q *clusterQueue, object *kueue.ClusterQueue) {
 		q.cohort.members = append(q.cohort.members, q)
 		slices.SortFunc(q.cohort.members, compareQueues)
 	}
-	s.repool(q.cohort)
+	s.rebuildPools(q.cohort)
 	s.queueChanged(q)
 }
 
-// repool makes a cohort's pools anew. What can never fit depends on them.
-func (s *State) repool(c *cohort) {
-	c.pools = map[slot]*pool{}
+// rebuildPools recomputes a cohort's pools, and which Workloads can never fit.
+func (s *State) rebuildPools(c *cohort) {
+	c.pools = map[flavorResource]*pool{}
 	for _, q := range c.members {
 		for _, a := range q.accounts {
 			c.join(a)
 		}
 	}
 	for _, q := range c.members {
-		for _, sh := range q.shapes {
-			if never := q.neverFits(&sh.ask); never != sh.never {
-				sh.never = never
-				q.unexplained.Insert(sh.members.items...)
+		for _, cl := range q.classes {
+			if neverFit := q.neverFits(&cl.quotaRequest); neverFit != cl.neverFit {
+				cl.neverFit = neverFit
+				q.unexplained.Insert(cl.members.items...)
 			}
 		}
 	}
-	s.unsettled.Insert(c)
+	s.dirtyCohorts.Insert(c)
 }
 
 // connect gives a LocalQueue its object, or none.
@@ -68,7 +69,7 @@ func (s *State) connect(l *localQueue, object *kueue.LocalQueue) {
 }
 
 func (s *State) flavorChanged(name string) {
-	s.review(func(q *kueue.ClusterQueue) bool {
+	s.refreshRules(func(q *kueue.ClusterQueue) bool {
 		return slices.ContainsFunc(q.Spec.ResourceGroups, func(g kueue.ResourceGroup) bool {
 			return slices.ContainsFunc(g.Flavors, func(f kueue.FlavorQuotas) bool { return f.Name == name })
 		})
@@ -76,13 +77,13 @@ func (s *State) flavorChanged(name string) {
 }
 
 func (s *State) checkChanged(name string) {
-	s.review(func(q *kueue.ClusterQueue) bool {
-		return slices.ContainsFunc(checksOf(q), func(r kueue.AdmissionCheckRule) bool { return r.Name == name })
+	s.refreshRules(func(q *kueue.ClusterQueue) bool {
+		return slices.ContainsFunc(workload.CheckRules(q), func(r kueue.AdmissionCheckRule) bool { return r.Name == name })
 	})
 }
 
-// review works out anew the rules of the ClusterQueues that a change concerns.
-func (s *State) review(concerns func(*kueue.ClusterQueue) bool) {
+// refreshRules recomputes the rules of the ClusterQueues that a change affects.
+func (s *State) refreshRules(concerns func(*kueue.ClusterQueue) bool) {
 	for _, q := range s.queues {
 		if q.object != nil && concerns(q.object) {
 			q.rules = s.rulesOf(q.object)
@@ -96,7 +97,7 @@ func (s *State) queueChanged(q *clusterQueue) {
 	s.requeue(q.locals.UnsortedList()...)
 }
 
-// changeNamespace applies a change, which reports whether it was one.
+// changeNamespace applies a change, which reports whether anything changed.
 func (s *State) changeNamespace(name string, change func(*namespace) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,46 +107,47 @@ func (s *State) changeNamespace(name string, change func(*namespace) bool) {
 	s.dropNamespace(name)
 }
 
-// requeue takes out all that wait in some LocalQueues, so that no shape of theirs is left, and puts them back.
+// requeue removes every Workload that waits in some LocalQueues, so that none of their classes is left, and adds them
+// again.
 func (s *State) requeue(locals ...*localQueue) {
 	var waiting []*entry
-	// claimed has the shape that each claim was made in.
-	type claimed struct {
-		claim *claim
-		shape string
+	// earlierNomination has the class that each nomination was made in.
+	type earlierNomination struct {
+		nomination *nomination
+		class      string
 	}
-	claims := map[*entry]claimed{}
+	nominations := map[*entry]earlierNomination{}
 	for _, l := range locals {
 		s.changedLocals.Insert(l)
 		waiting = slices.AppendSeq(waiting, maps.Keys(l.waiting))
 	}
 	for _, e := range waiting {
-		if e.claim != nil {
-			claims[e] = claimed{e.claim, e.queue.name + " " + e.shape.key}
+		if e.nomination != nil {
+			nominations[e] = earlierNomination{e.nomination, e.queue.name + " " + e.class.key}
 		}
-		s.unsettle(e)
-		s.lift(e)
+		s.markDirty(e)
+		s.untrack(e)
 	}
 	for _, e := range waiting {
-		s.place(e)
-		s.unsettle(e)
+		s.track(e)
+		s.markDirty(e)
 	}
-	for e, before := range claims {
-		if e.shape == nil {
+	for e, before := range nominations {
+		if e.class == nil {
 			continue
 		}
-		if e.claim = before.claim; e.queue.name+" "+e.shape.key != before.shape {
-			e.claim.plan = nil
+		if e.nomination = before.nomination; e.queue.name+" "+e.class.key != before.class {
+			e.nomination.plan = nil
 		}
 		e.queue.preemptors.Insert(e)
 	}
 }
 
-// dropQueue, dropLocal and dropNamespace forget what has no object, once nothing names it.
+// dropQueue, dropLocal and dropNamespace forget a queue or namespace that does not exist, once nothing refers to it.
 func (s *State) dropQueue(q *clusterQueue) {
 	if q.object == nil && len(q.locals) == 0 && len(q.holders) == 0 {
 		delete(s.queues, q.name)
-		s.unsettled.Delete(q.cohort)
+		s.dirtyCohorts.Delete(q.cohort)
 	}
 }
 

@@ -43,7 +43,7 @@ func TestOrder(t *testing.T) {
 	teamA := func(name string) *corev1.Namespace {
 		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"team": "a"}}}
 	}
-	const foreign = "namespace ns does not match the namespaceSelector of ClusterQueue q"
+	const wrongNamespace = "namespace ns does not match the namespaceSelector of ClusterQueue q"
 	cases{
 		"priority, then age, then name": {given: objects{
 			cq("q", "f cpu=9"), wl("d", "q", "cpu=1", createdAt(5)), wl("c", "q", "cpu=2", createdAt(5)),
@@ -67,13 +67,13 @@ func TestOrder(t *testing.T) {
 			cq("q", "f cpu=1", shared), cq("p", "f cpu=2", shared), wl("a", "p", "cpu=3"), wl("b", "q", "cpu=3", priority(1)),
 		}, want: "b:f"},
 		"no namespaceSelector admits nobody": {
-			given: objects{cq("q", "f cpu=1", func(q *kueue.ClusterQueue) { q.Spec.NamespaceSelector = nil }), wl("w", "q", "cpu=1")}, why: foreign,
+			given: objects{cq("q", "f cpu=1", func(q *kueue.ClusterQueue) { q.Spec.NamespaceSelector = nil }), wl("w", "q", "cpu=1")}, why: wrongNamespace,
 		},
 		"a selected namespace": {given: objects{cq("q", "f cpu=1", selects), wl("w", "q", "cpu=1"), teamA(testNamespace)}, want: "w:f"},
 		"another namespace does not block StrictFIFO": {given: objects{
 			cq("q", "f cpu=1", selects, strict), teamA("other"), with(localTo("q"), func(l *kueue.LocalQueue) { l.Namespace = "other" }),
 			wl("w", "q", "cpu=1"), wl("x", "q", "cpu=1", func(w *kueue.Workload) { w.Namespace = "other" }),
-		}, want: "x:f", why: foreign},
+		}, want: "x:f", why: wrongNamespace},
 		"not in the queue": {given: objects{
 			cq("q", "f cpu=9"),
 			wl("inactive", "q", "cpu=1", func(w *kueue.Workload) { w.Spec.Active = new(false) }),
@@ -169,12 +169,12 @@ func TestFlavors(t *testing.T) {
 	// The queue can borrow in f and must preempt in g.
 	either := func(rules queueChange) objects {
 		return objects{
-			cq("q", "f cpu=0, g cpu=1", shared, preempts(lower, never), rules), cq("p", "f cpu=1", shared),
+			cq("q", "f cpu=0, g cpu=1", shared, preempts(lower, neverFit), rules), cq("p", "f cpu=1", shared),
 			wl("r", "q", "cpu=1", holds("g", 1)), wl("w", "q", "cpu=1", priority(1)),
 		}
 	}
 	firstIsFull := func(rules ...queueChange) objects {
-		return objects{with(with(two(), preempts(lower, never)), rules...), wl("r", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=1", priority(1))}
+		return objects{with(with(two(), preempts(lower, neverFit)), rules...), wl("r", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=1", priority(1))}
 	}
 	cases{
 		"in listed order": {

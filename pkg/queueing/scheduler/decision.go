@@ -10,9 +10,10 @@ import (
 // Decision is what is to be written. The State assumes that it will be.
 //
 // Each item is written on a copy of its Workload, with that resourceVersion as the precondition. The assumption ends
-// when SetWorkload brings any other version: that is either the write, or proof that the write cannot succeed, and
-// then the matter is decided again. So a success, a conflict and NotFound all need nothing further. After an error that
-// leaves the outcome open, such as a timeout, repeat the write. After a refusal, write something else to the Workload.
+// when SetWorkload brings any other version: that is either the write, or proof that the write cannot succeed, and then
+// the Workload is decided again. So a success, a conflict and NotFound all need nothing further. After an error that
+// leaves the outcome open, such as a timeout, repeat the write. After a rejection, write something else to the
+// Workload.
 type Decision struct {
 	Reservations []Reservation
 	Preemptions  []Preemption
@@ -37,8 +38,8 @@ type Explanation struct {
 	// Reason is kueue.ReasonPending or kueue.ReasonInadmissible.
 	Reason  string
 	Message string
-	// Unwritten is set if the Workload's condition gives no reason, or one of another kind. It is not set if only what
-	// is short, or by how much, has moved on: that happens at each completion, to all who wait.
+	// Unwritten is set if the Workload's condition gives no reason, or one of another kind. It is not set if only the
+	// missing resources or amounts have changed: that happens to every waiting Workload at each completion.
 	Unwritten bool
 }
 
@@ -57,8 +58,8 @@ type ClusterQueueReport struct {
 	Active metav1.Condition
 	// Status has the counts and the usage, and no conditions.
 	Status kueue.ClusterQueueStatus
-	// Inadmissible are those of Status.PendingWorkloads that have been tried and set aside, or whose queue is not
-	// active. The rest are the gauge's "active".
+	// Inadmissible counts the pending Workloads that were tried and did not fit, or whose queue is not active. The rest
+	// are the gauge's "active".
 	Inadmissible int32
 }
 

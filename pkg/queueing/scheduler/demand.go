@@ -12,7 +12,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// podDemand returns what one pod asks for, or why its namespace would refuse it.
+// podDemand returns what one pod requests, or why its namespace would reject it.
 func podDemand(spec *corev1.PodSpec, ranges []*corev1.LimitRange) (corev1.ResourceList, error) {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{
 		InitContainers: withDefaults(spec.InitContainers, ranges),
@@ -70,7 +70,7 @@ func fill(list corev1.ResourceList, sources ...corev1.ResourceList) corev1.Resou
 			if list == nil {
 				list = corev1.ResourceList{}
 			}
-			list[name] = tame(q)
+			list[name] = clamp(q)
 		}
 	}
 	return list
@@ -121,7 +121,7 @@ func checkRange(r corev1.ResourceRequirements, item *corev1.LimitRangeItem) erro
 
 func bound(list corev1.ResourceList, name corev1.ResourceName) (resource.Quantity, bool) {
 	q, set := list[name]
-	return tame(q), set
+	return clamp(q), set
 }
 
 // podsLeft returns how many pods of a set still need quota.

@@ -22,18 +22,18 @@ type entry struct {
 	reservation *Reservation
 	preemption  *Preemption
 	// local is set while it holds or waits.
-	local *localQueue
-	hold  *hold
+	local     *localQueue
+	heldQuota *heldQuota
 
-	// queue is set while it waits in a ClusterQueue, and shape and index if that is active.
+	// queue is set while it waits in a ClusterQueue. class and index are set if that queue is active.
 	queue *clusterQueue
-	shape *shape
+	class *class
 	index int
-	// awaits is what it has been promised, while it is one of its queue's preemptors.
-	awaits []shortfall
-	claim  *claim
-	// named is set once this version has been reported as unexplained.
-	named bool
+	// awaits is the quota that is earmarked for it, while it is one of its queue's preemptors.
+	awaits     []shortfall
+	nomination *nomination
+	// wasReported is set once this version has been reported as unexplained.
+	wasReported bool
 }
 
 // rank is a place in the queue.
@@ -43,7 +43,7 @@ type rank struct {
 	key      types.NamespacedName
 }
 
-// compare puts the higher priority first, then the older. Names settle the rest.
+// compare puts the higher priority first, then the older. Names break ties.
 func (r *rank) compare(other *rank) int {
 	if c := cmp.Or(cmp.Compare(other.priority, r.priority), cmp.Compare(r.created, other.created)); c != 0 {
 		return c
@@ -51,16 +51,16 @@ func (r *rank) compare(other *rank) int {
 	return cmp.Or(cmp.Compare(r.key.Name, other.key.Name), cmp.Compare(r.key.Namespace, other.key.Namespace))
 }
 
-// hold is the quota that a Workload has.
-type hold struct {
+// heldQuota is the quota that a Workload has.
+type heldQuota struct {
 	queue             *clusterQueue
-	bill              bill
+	quotaUsage        quotaUsage
 	since             int64
 	admitted, evicted bool
 	// leaving is set if it does not count at the later horizon.
 	leaving bool
-	// traced is set once the preemptor that it was evicted for has been looked up.
-	traced bool
+	// preemptorChecked is set once the preemptor that it was evicted for has been looked up.
+	preemptorChecked bool
 }
 
 // SetWorkload adds or updates a Workload, in whatever state it is.
@@ -79,9 +79,9 @@ func (s *State) SetWorkload(w *kueue.Workload) {
 		s.entries[key] = e
 	case w.ResourceVersion != "" && w.ResourceVersion == e.workload.ResourceVersion:
 		return
-	case e.local != nil && e.hold == nil && waits(w) && sameSpec(w, e.workload) && harried(w) == harried(e.workload) &&
+	case e.local != nil && e.heldQuota == nil && waits(w) && sameSpec(w, e.workload) && oftenPreempted(w) == oftenPreempted(e.workload) &&
 		slices.Equal(w.Status.ReclaimablePods, e.workload.Status.ReclaimablePods):
-		e.workload, e.named = w, false
+		e.workload, e.wasReported = w, false
 		s.unexplained.Insert(e)
 		return
 	}
@@ -93,8 +93,8 @@ func (s *State) RemoveWorkload(key types.NamespacedName) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if e := s.entries[key]; e != nil {
-		s.unsettle(e)
-		s.lift(e)
+		s.markDirty(e)
+		s.untrack(e)
 		delete(s.entries, key)
 	}
 }
@@ -109,74 +109,76 @@ func (s *State) Assumed(key types.NamespacedName) (*Reservation, *Preemption) {
 	return nil, nil
 }
 
-// update gives an entry a version of its Workload with nothing assumed, and calls for a round if that can matter.
+// update stores a version of the Workload with nothing assumed, and marks its cohort dirty if that can matter.
 func (s *State) update(e *entry, w *kueue.Workload) {
-	held, was := e.hold, e.rank
+	held, was := e.heldQuota, e.rank
 	if held == nil {
-		s.unsettle(e)
+		s.markDirty(e)
 	}
-	s.lift(e)
-	e.workload, e.reservation, e.preemption, e.named = w, nil, nil, false
+	s.untrack(e)
+	e.workload, e.reservation, e.preemption, e.wasReported = w, nil, nil, false
 	e.rank.priority, e.rank.created = ptr.Deref(w.Spec.Priority, 0), workload.Arrival(w).UnixMicro()
-	s.place(e)
+	s.track(e)
 
 	if held != nil {
-		if e.hold != nil && e.hold.evicted && held.evicted {
-			e.hold.traced = held.traced
+		if e.heldQuota != nil && e.heldQuota.evicted && held.evicted {
+			e.heldQuota.preemptorChecked = held.preemptorChecked
 		}
-		if is := e.hold; is != nil && is.queue == held.queue && is.evicted == held.evicted && e.rank == was &&
-			slices.Equal(is.bill, held.bill) && !held.queue.cohort.preempting() {
+		if is := e.heldQuota; is != nil && is.queue == held.queue && is.evicted == held.evicted && e.rank == was &&
+			slices.Equal(is.quotaUsage, held.quotaUsage) && !held.queue.cohort.preempting() {
 			return
 		}
-		s.unsettled.Insert(held.queue.cohort)
+		s.dirtyCohorts.Insert(held.queue.cohort)
 	}
-	if e.shape == nil || !e.behindBlocker() && (e.queue.strict || !e.setAside()) {
-		s.unsettle(e)
-	}
-}
-
-func (s *State) unsettle(e *entry) {
-	if e.hold != nil {
-		s.unsettled.Insert(e.hold.queue.cohort)
-	} else if e.shape != nil {
-		s.unsettled.Insert(e.queue.cohort)
+	if e.class == nil || !e.behindBlocker() && (e.queue.strict || !e.didNotFit()) {
+		s.markDirty(e)
 	}
 }
 
-func (e *entry) setAside() bool { return e.shape.stuck != nil && e.rank.compare(e.shape.stuck) >= 0 }
+func (s *State) markDirty(e *entry) {
+	if e.heldQuota != nil {
+		s.dirtyCohorts.Insert(e.heldQuota.queue.cohort)
+	} else if e.class != nil {
+		s.dirtyCohorts.Insert(e.queue.cohort)
+	}
+}
+
+func (e *entry) didNotFit() bool {
+	return e.class.firstUnfit != nil && e.rank.compare(e.class.firstUnfit) >= 0
+}
 
 func (e *entry) behindBlocker() bool {
-	return e.queue.blocker != nil && e.rank.compare(e.queue.blocker) > 0 && !e.shape.foreign
+	return e.queue.blocker != nil && e.rank.compare(e.queue.blocker) > 0 && !e.class.wrongNamespace
 }
 
 func waits(w *kueue.Workload) bool {
-	refused := func(c kueue.AdmissionCheckState) bool {
+	rejected := func(c kueue.AdmissionCheckState) bool {
 		return c.State == kueue.CheckRetry || c.State == kueue.CheckRejected
 	}
 	return !workload.Reserved(w) && !workload.Finished(w) && workload.Active(w) && w.DeletionTimestamp == nil &&
-		!slices.ContainsFunc(w.Status.AdmissionChecks, refused) &&
+		!slices.ContainsFunc(w.Status.AdmissionChecks, rejected) &&
 		(w.Status.RequeueState == nil || w.Status.RequeueState.RequeueAt == nil)
 }
 
-// place enters a Workload in the books, and lift undoes that. Neither touches the later horizon.
-func (s *State) place(e *entry) {
+// track adds a Workload to its queues and their usage, and untrack undoes that. Neither touches the later horizon.
+func (s *State) track(e *entry) {
 	w := e.workload
 	switch {
 	case e.reservation != nil:
-		e.hold = s.holdOf(w, e.reservation.Admission)
-		e.hold.since = math.MaxInt64
+		e.heldQuota = s.heldQuotaOf(w, e.reservation.Admission)
+		e.heldQuota.since = math.MaxInt64
 	case workload.Reserved(w) && !workload.Finished(w):
-		e.hold = s.holdOf(w, w.Status.Admission)
-		e.hold.since = meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved).LastTransitionTime.Unix()
+		e.heldQuota = s.heldQuotaOf(w, w.Status.Admission)
+		e.heldQuota.since = meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved).LastTransitionTime.Unix()
 		// One that is being deleted or has been deactivated is as sure to leave as one that is evicted.
-		e.hold.admitted, e.hold.evicted = workload.Admitted(w), workload.Evicted(w) || w.DeletionTimestamp != nil || !workload.Active(w)
-		e.hold.leaving = e.hold.evicted
+		e.heldQuota.admitted, e.heldQuota.evicted = workload.Admitted(w), workload.Evicted(w) || w.DeletionTimestamp != nil || !workload.Active(w)
+		e.heldQuota.leaving = e.heldQuota.evicted
 	case !waits(w):
 		return
 	}
 	e.local = s.local(types.NamespacedName{Namespace: w.Namespace, Name: w.Spec.QueueName})
 	s.changedLocals.Insert(e.local)
-	if h := e.hold; h != nil {
+	if h := e.heldQuota; h != nil {
 		i, _ := slices.BinarySearchFunc(h.queue.holders, e, compareVictims)
 		h.queue.holders = slices.Insert(h.queue.holders, i, e)
 		if h.evicted {
@@ -192,22 +194,22 @@ func (s *State) place(e *entry) {
 		q.pending++
 		s.changedQueues.Insert(q)
 		if q.isActive() {
-			e.shape = q.shapeOf(s.askOf(w, q))
-			e.shape.members.add(e)
+			e.class = q.classOf(s.requestOf(w, q))
+			e.class.members.add(e)
 		}
 	}
 }
 
-func (s *State) lift(e *entry) {
+func (s *State) untrack(e *entry) {
 	if e.local == nil {
 		return
 	}
 	s.changedLocals.Insert(e.local)
-	if h := e.hold; h != nil {
+	if h := e.heldQuota; h != nil {
 		i, _ := slices.BinarySearchFunc(h.queue.holders, e, compareVictims)
 		h.queue.holders = slices.Delete(h.queue.holders, i, i+1)
 		h.queue.evicted.Delete(e)
-		h.queue.doomed = slices.DeleteFunc(h.queue.doomed, func(other *entry) bool { return other == e })
+		h.queue.deferredVictims = slices.DeleteFunc(h.queue.deferredVictims, func(other *entry) bool { return other == e })
 		s.count(e, -1, amount.minus)
 	}
 	e.local.waiting.Delete(e)
@@ -217,39 +219,39 @@ func (s *State) lift(e *entry) {
 		q.preemptors.Delete(e)
 		q.unexplained.Delete(e)
 		s.changedQueues.Insert(q)
-		if e.shape != nil {
-			if e.shape.members.remove(e.index); e.shape.members.Len() == 0 {
-				delete(q.shapes, e.shape.key)
+		if e.class != nil {
+			if e.class.members.remove(e.index); e.class.members.Len() == 0 {
+				delete(q.classes, e.class.key)
 			}
 		}
 		if q.pending == 0 {
 			q.blocker = nil
 		}
 	}
-	e.local, e.hold, e.queue, e.shape, e.awaits, e.claim = nil, nil, nil, nil, nil, nil
+	e.local, e.heldQuota, e.queue, e.class, e.awaits, e.nomination = nil, nil, nil, nil, nil, nil
 }
 
-// count adds a hold to the totals of its queues, or takes it off them.
+// count adds a Workload's held quota to the totals of its queues, or subtracts it.
 func (s *State) count(e *entry, sign int32, apply func(total, n amount) amount) {
-	h, local := e.hold, e.local
+	h, local := e.heldQuota, e.local
 	s.changedQueues.Insert(h.queue)
 	if local.reserving += sign; h.admitted {
 		local.admitted += sign
 		h.queue.admitted += sign
 	}
-	for _, c := range h.bill {
-		a, use := c.account, local.use[c.account.slot]
+	for _, c := range h.quotaUsage {
+		a, use := c.account, local.use[c.account.flavorResource]
 		a.setUsed(now, apply(a.used[now], c.amount))
 		if use.reserved = apply(use.reserved, c.amount); h.admitted {
 			a.admitted, use.admitted = apply(a.admitted, c.amount), apply(use.admitted, c.amount)
 		}
-		local.use[a.slot] = use
+		local.use[a.flavorResource] = use
 	}
 }
 
-// holdOf returns what an admission costs, less the share of the pods that have become reclaimable since.
-func (s *State) holdOf(w *kueue.Workload, admission *kueue.Admission) *hold {
-	h := &hold{queue: s.queue(admission.ClusterQueue)}
+// heldQuotaOf returns the usage of an admission, less the share of the pods that have become reclaimable since.
+func (s *State) heldQuotaOf(w *kueue.Workload, admission *kueue.Admission) *heldQuota {
+	h := &heldQuota{queue: s.queue(admission.ClusterQueue)}
 	for _, assignment := range admission.PodSetAssignments {
 		var assigned, left int32
 		if i := slices.IndexFunc(w.Spec.PodSets, func(set kueue.PodSet) bool { return set.Name == assignment.Name }); i >= 0 {
@@ -261,7 +263,7 @@ func (s *State) holdOf(w *kueue.Workload, admission *kueue.Admission) *hold {
 			if left < assigned {
 				n = n.times(left).over(assigned)
 			}
-			h.bill = h.bill.with(h.queue.account(slot{assignment.Flavors[name], name}), n)
+			h.quotaUsage = h.quotaUsage.with(h.queue.account(flavorResource{assignment.Flavors[name], name}), n)
 		}
 	}
 	return h

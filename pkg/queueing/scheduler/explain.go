@@ -12,22 +12,22 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// The words by which a written reason is known to be of a kind whose details change all the time.
+// These phrases identify the messages whose details change all the time.
 const (
-	saysShort      = " more than is free"
-	saysBehind     = "waits for its turn in the StrictFIFO ClusterQueue "
-	saysPreempting = "waits for evicted Workloads to release their quota"
+	phraseShort      = " more than is free"
+	phraseBehind     = "waits for its turn in the StrictFIFO ClusterQueue "
+	phrasePreempting = "waits for evicted Workloads to release their quota"
 )
 
 // shortfall is one resource that a pod set cannot get in one flavor.
 type shortfall struct {
-	set   *setAsk
+	set   *podSetRequest
 	count int32
-	slot
-	// earlier is what the pod sets before it take of the same slot.
+	flavorResource
+	// earlier is what the pod sets before it take of the same flavor and resource.
 	need, earlier, lack amount
-	// never is set if it lacks that much in an idle cohort, and promised if a preemptor has first call on some.
-	never, promised bool
+	// neverFit is set if it lacks that much in an idle cohort, and earmarked if some is kept for a preemptor.
+	neverFit, earmarked bool
 }
 
 // Explain says why a Workload waits, as of the last Decide. It reports false for one that is not in the queue or has
@@ -40,26 +40,26 @@ func (s *State) Explain(key types.NamespacedName) (Explanation, bool) {
 		return Explanation{}, false
 	}
 	why, known := e.explain()
-	if !known && e.shape != nil {
-		// It may have been named, and the caller now has nothing to write.
-		e.named = false
+	if !known && e.class != nil {
+		// It may have been reported, and the caller now has nothing to write.
+		e.wasReported = false
 		e.queue.unexplained.Insert(e)
 	}
 	return why, known
 }
 
 func (e *entry) explain() (Explanation, bool) {
-	if e.local == nil || e.hold != nil {
+	if e.local == nil || e.heldQuota != nil {
 		return Explanation{}, false
 	}
-	q, sh := e.queue, e.shape
+	q, cl := e.queue, e.class
 	switch {
 	case e.workload.Spec.QueueName == "":
-		return e.says(kueue.ReasonInadmissible, "the Workload names no LocalQueue"), true
+		return e.explanation(kueue.ReasonInadmissible, "the Workload names no LocalQueue"), true
 	case e.local.object == nil:
-		return e.says(kueue.ReasonInadmissible, fmt.Sprintf("LocalQueue %s does not exist", e.local.key.Name)), true
-	case sh == nil:
-		return e.says(kueue.ReasonInadmissible, strings.TrimPrefix(e.local.active().Message, cannotAdmit)), true
+		return e.explanation(kueue.ReasonInadmissible, fmt.Sprintf("LocalQueue %s does not exist", e.local.key.Name)), true
+	case cl == nil:
+		return e.explanation(kueue.ReasonInadmissible, strings.TrimPrefix(e.local.active().Message, cannotAdmit)), true
 	case len(e.awaits) > 0 && q.preemptors.Has(e):
 		var lacks []string
 		for _, f := range e.awaits {
@@ -67,23 +67,23 @@ func (e *entry) explain() (Explanation, bool) {
 				lacks = append(lacks, fmt.Sprintf("%s more %s in flavor %s", f.lack.text(f.resource), f.resource, f.flavor))
 			}
 		}
-		message := saysPreempting
+		message := phrasePreempting
 		if len(lacks) > 0 {
 			message += ": it needs " + clauses(lacks)
 		}
-		return e.says(kueue.ReasonPending, message, saysPreempting), true
-	case !e.setAside() && !e.behindBlocker():
+		return e.explanation(kueue.ReasonPending, message, phrasePreempting), true
+	case !e.didNotFit() && !e.behindBlocker():
 		return Explanation{}, false
-	case sh.never != "":
-		return e.says(kueue.ReasonPending, sh.never), true
+	case cl.neverFit != "":
+		return e.explanation(kueue.ReasonPending, cl.neverFit), true
 	case e.behindBlocker():
-		return e.says(kueue.ReasonPending, fmt.Sprintf("%s%s, where Workload %s is first and does not fit yet", saysBehind, q.name, q.blocker.key), saysBehind, saysShort), true
+		return e.explanation(kueue.ReasonPending, fmt.Sprintf("%s%s, where Workload %s is first and does not fit yet", phraseBehind, q.name, q.blocker.key), phraseBehind, phraseShort), true
 	}
-	return e.says(kueue.ReasonPending, describe(sh.short, q), saysShort), true
+	return e.explanation(kueue.ReasonPending, describe(cl.short, q), phraseShort), true
 }
 
-// says compares a reason with the written one, which will also do if it has one of some phrases.
-func (e *entry) says(reason, message string, phrases ...string) Explanation {
+// explanation compares a message with the stored one, which also counts as current if it has one of the phrases.
+func (e *entry) explanation(reason, message string, phrases ...string) Explanation {
 	c := meta.FindStatusCondition(e.workload.Status.Conditions, kueue.QuotaReserved)
 	written := c != nil && c.Status == metav1.ConditionFalse && c.Reason == reason &&
 		(c.Message == message || slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(c.Message, p) }))
@@ -102,19 +102,20 @@ func describe(short []shortfall, q *clusterQueue) string {
 		}
 		text += ", " + f.lack.text(f.resource)
 		switch {
-		case f.never:
+		case f.neverFit:
 			text += fmt.Sprintf(" more than ClusterQueue %s can ever give", q.name)
-		case f.promised:
-			text += saysShort + " and not held for a preempting Workload"
+		case f.earmarked:
+			text += phraseShort + " and not held for a preempting Workload"
 		default:
-			text += saysShort
+			text += phraseShort
 		}
 		items = append(items, text)
 	}
 	return clauses(items)
 }
 
-// clauses joins the first few, as a queue can have thousands of slots and a message is limited.
+// clauses joins the first few items, since a queue can have thousands of flavors and resources, and a message is
+// limited.
 func clauses(items []string) string {
 	const most, longest = 8, 1000
 	var shown []string

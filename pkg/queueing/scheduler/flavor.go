@@ -49,11 +49,11 @@ func requiredTerms(pod *corev1.PodSpec, keys sets.Set[string]) []corev1.NodeSele
 	}
 	var terms []corev1.NodeSelectorTerm
 	for _, term := range pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		kept := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r corev1.NodeSelectorRequirement) bool { return !keys.Has(r.Key) })
-		if len(kept) == 0 {
+		guaranteed := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r corev1.NodeSelectorRequirement) bool { return !keys.Has(r.Key) })
+		if len(guaranteed) == 0 {
 			return nil
 		}
-		terms = append(terms, corev1.NodeSelectorTerm{MatchExpressions: kept})
+		terms = append(terms, corev1.NodeSelectorTerm{MatchExpressions: guaranteed})
 	}
 	return terms
 }

@@ -6,7 +6,7 @@ import containerheap "container/heap"
 type heap[T any] struct {
 	items  []T
 	before func(a, b T) bool
-	// moved, if set, is told each item's index, which remove takes.
+	// moved, if set, is called with each item's new index, which remove takes.
 	moved func(item T, index int)
 }
 
@@ -19,13 +19,13 @@ func (h *heap[T]) Less(i, j int) bool { return h.before(h.items[i], h.items[j]) 
 
 func (h *heap[T]) Swap(i, j int) {
 	h.items[i], h.items[j] = h.items[j], h.items[i]
-	h.tell(i)
-	h.tell(j)
+	h.notify(i)
+	h.notify(j)
 }
 
 func (h *heap[T]) Push(item any) {
 	h.items = append(h.items, item.(T))
-	h.tell(len(h.items) - 1)
+	h.notify(len(h.items) - 1)
 }
 
 func (h *heap[T]) Pop() any {
@@ -36,7 +36,7 @@ func (h *heap[T]) Pop() any {
 	return item
 }
 
-func (h *heap[T]) tell(index int) {
+func (h *heap[T]) notify(index int) {
 	if h.moved != nil {
 		h.moved(h.items[index], index)
 	}

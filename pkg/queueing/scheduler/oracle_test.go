@@ -42,12 +42,12 @@ func checkWhole(t *testing.T, d Decision) {
 }
 
 // usage is by ClusterQueue.
-type usage map[string]map[slot]int64
+type usage map[string]map[flavorResource]int64
 
 func usageOf(w *world, counts func(*kueue.Workload) bool) usage {
 	used := usage{}
 	for _, name := range queueNames {
-		used[name] = map[slot]int64{}
+		used[name] = map[flavorResource]int64{}
 	}
 	for _, o := range all[*kueue.Workload](w) {
 		if holding(o) && counts(o) {
@@ -60,15 +60,15 @@ func usageOf(w *world, counts func(*kueue.Workload) bool) usage {
 func (u usage) add(w *kueue.Workload, sign int64) {
 	for i, a := range w.Status.Admission.PodSetAssignments {
 		for name, request := range requestsOf(&w.Spec.PodSets[i]) {
-			u[w.Spec.QueueName][slot{a.Flavors[name], name}] += sign * request.Value() * int64(min(*a.Count, needing(w, i)))
+			u[w.Spec.QueueName][flavorResource{a.Flavors[name], name}] += sign * request.Value() * int64(min(*a.Count, needing(w, i)))
 		}
 	}
 }
 
-func eachQuota(q *kueue.ClusterQueue, visit func(slot, *kueue.ResourceQuota)) {
+func eachQuota(q *kueue.ClusterQueue, visit func(flavorResource, *kueue.ResourceQuota)) {
 	for _, f := range q.Spec.ResourceGroups[0].Flavors {
 		for _, quota := range f.Resources {
-			visit(slot{f.Name, quota.Name}, &quota)
+			visit(flavorResource{f.Name, quota.Name}, &quota)
 		}
 	}
 }
@@ -77,11 +77,11 @@ func (u usage) withinQuota(w *world) bool {
 	within := true
 	type pooled struct {
 		cohort string
-		slot
+		flavorResource
 	}
 	left := map[pooled]int64{}
 	for _, q := range all[*kueue.ClusterQueue](w) {
-		eachQuota(q, func(in slot, quota *kueue.ResourceQuota) {
+		eachQuota(q, func(in flavorResource, quota *kueue.ResourceQuota) {
 			used, nominal := u[q.Name][in], quota.NominalQuota.Value()
 			if q.Spec.CohortName == "" {
 				within = within && used <= nominal
@@ -98,8 +98,8 @@ func (u usage) withinQuota(w *world) bool {
 	return within
 }
 
-func (u usage) borrows(q *kueue.ClusterQueue, of func(slot) bool) (borrows bool) {
-	eachQuota(q, func(in slot, quota *kueue.ResourceQuota) {
+func (u usage) borrows(q *kueue.ClusterQueue, of func(flavorResource) bool) (borrows bool) {
+	eachQuota(q, func(in flavorResource, quota *kueue.ResourceQuota) {
 		borrows = borrows || of(in) && u[q.Name][in] > quota.NominalQuota.Value()
 	})
 	return borrows
@@ -124,12 +124,12 @@ func checkVictims(t *testing.T, w *world, d Decision) {
 		if from != to {
 			policy = to.Spec.Preemption.ReclaimWithinCohort
 			used := usageOf(w, func(*kueue.Workload) bool { return true })
-			if from.Spec.CohortName == "" || from.Spec.CohortName != to.Spec.CohortName || !used.borrows(from, func(slot) bool { return true }) {
+			if from.Spec.CohortName == "" || from.Spec.CohortName != to.Spec.CohortName || !used.borrows(from, func(flavorResource) bool { return true }) {
 				t.Fatalf("%s of %s is evicted, which borrows nothing from %s", victim.Name, from.Name, to.Name)
 			}
 		}
 		gap := *preemptor.Spec.Priority - *victim.Spec.Priority
-		allowed := policy == anybody || policy != never && gap > 0 || policy == newer && gap == 0 && preemptor.CreationTimestamp.Before(&victim.CreationTimestamp)
+		allowed := policy == anybody || policy != neverFit && gap > 0 || policy == newer && gap == 0 && preemptor.CreationTimestamp.Before(&victim.CreationTimestamp)
 		if !allowed || !holding(victim) || workload.Evicted(victim) {
 			t.Fatalf("%s may not evict %s by the policy %s", preemptor.Name, victim.Name, policy)
 		}
@@ -161,7 +161,7 @@ func TestVictimsAreEnoughAndNoneIsNeedless(t *testing.T) {
 			needs := usageOf(g.world, func(o *kueue.Workload) bool { return o == w })[q.Name]
 			lawful := func(victims []*kueue.Workload) bool {
 				rule := q.Spec.Preemption.BorrowWithinCohort
-				return used.withinQuota(g.world) && (!used.borrows(q, func(in slot) bool { return needs[in] > 0 }) || !slices.ContainsFunc(victims, func(v *kueue.Workload) bool {
+				return used.withinQuota(g.world) && (!used.borrows(q, func(in flavorResource) bool { return needs[in] > 0 }) || !slices.ContainsFunc(victims, func(v *kueue.Workload) bool {
 					return v.Spec.QueueName != q.Name && (rule == nil || *v.Spec.Priority >= *w.Spec.Priority || *v.Spec.Priority > ptr.Deref(rule.MaxPriorityThreshold, 99))
 				}))
 			}

@@ -12,44 +12,45 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// hunt looks for victims. All of it happens at the later horizon, where those already evicted have left: that is how
-// they come first, and why no need is met twice.
-type hunt struct {
+// victimSearch chooses the Workloads to preempt. It counts quota at the later horizon, where those that are already
+// evicted have released theirs. So they are used first, and no shortfall is made up for twice.
+type victimSearch struct {
 	*search
-	bill bill
-	// scarce are the pools of the slots that the bill is short of.
+	quotaUsage quotaUsage
+	// scarce are the pools that the Workload is short of.
 	scarce []*pool
 }
 
-// preempt finds whom the Workload must evict to pay a bill. It leaves the accounts as they were.
-func (s *search) preempt(b bill) (outlook, bool) {
+// preempt finds the Workloads to evict so that the usage fits. It leaves the accounts as they were.
+func (s *search) preempt(b quotaUsage) (fitResult, bool) {
 	if !b.fits(idle) {
-		return outlook{}, false
+		return fitResult{}, false
 	}
-	h := hunt{search: s, bill: b}
+	h := victimSearch{search: s, quotaUsage: b}
 	for _, c := range b {
 		if c.amount.exceeds(c.account.free(later)) {
 			h.scarce = append(h.scarce, c.account.pool)
 		}
 	}
 	candidates := h.candidates()
-	result, found := h.among(candidates)
+	result, found := h.selectVictims(candidates)
 	if !found && slices.ContainsFunc(candidates, h.forbidsBorrowing) {
-		// It cannot end within its nominal quota, but may get by with those whom it may evict while it borrows.
-		return h.among(slices.DeleteFunc(candidates, h.forbidsBorrowing))
+		// It cannot stay within its nominal quota, but may fit by evicting only those that it may evict while it
+		// borrows.
+		return h.selectVictims(slices.DeleteFunc(candidates, h.forbidsBorrowing))
 	}
 	return result, found
 }
 
-// candidates returns those whom the policies allow, in the order in which they are taken.
-func (h *hunt) candidates() []*entry {
+// candidates returns the Workloads that the policies allow it to evict, in the order in which they are taken.
+func (h *victimSearch) candidates() []*entry {
 	var found []*entry
 	collect := func(q *clusterQueue, policy kueue.PreemptionPolicy) {
 		for _, e := range q.holders {
 			if e.rank.priority > h.rank.priority && policy != kueue.PreemptAny {
 				break
 			}
-			if !e.hold.leaving && h.allows(policy, e) && h.helps(e) {
+			if !e.heldQuota.leaving && h.allows(policy, e) && h.helps(e) {
 				found = append(found, e)
 			}
 		}
@@ -57,7 +58,7 @@ func (h *hunt) candidates() []*entry {
 	rules := &h.queue.preemption
 	if enabled(rules.ReclaimWithinCohort) {
 		for _, q := range h.queue.cohort.members {
-			if q != h.queue && slices.ContainsFunc(h.bill, func(c charge) bool { return h.overdrawn(q.accounts[c.account.slot]) }) {
+			if q != h.queue && slices.ContainsFunc(h.quotaUsage, func(c usageItem) bool { return h.borrowsScarce(q.accounts[c.account.flavorResource]) }) {
 				collect(q, rules.ReclaimWithinCohort)
 			}
 		}
@@ -71,13 +72,14 @@ func (h *hunt) candidates() []*entry {
 
 func enabled(policy kueue.PreemptionPolicy) bool { return policy != "" && policy != kueue.PreemptNever }
 
-func (h *hunt) allows(policy kueue.PreemptionPolicy, e *entry) bool {
+func (h *victimSearch) allows(policy kueue.PreemptionPolicy, e *entry) bool {
 	victim := &e.rank
 	switch policy {
 	case kueue.PreemptAny:
-		// Every other eviction is for a Workload that is further ahead, so only these can close a circle: one takes back
-		// its queue's quota, and the other borrows it again by priority. Those in a circle all become harried.
-		if !h.ask.harried || !harried(e.workload) {
+		// Every other eviction is for a Workload that is further ahead, so only these can form a cycle: one reclaims
+		// its queue's quota, and the other borrows it again by priority. All Workloads in a cycle become
+		// oftenPreempted.
+		if !h.quotaRequest.oftenPreempted || !oftenPreempted(e.workload) {
 			return true
 		}
 	case kueue.PreemptLowerOrNewerEqualPriority:
@@ -89,8 +91,8 @@ func (h *hunt) allows(policy kueue.PreemptionPolicy, e *entry) bool {
 	return victim.priority < h.rank.priority
 }
 
-// harried reports whether w has been preempted again and again.
-func harried(w *kueue.Workload) bool {
+// oftenPreempted reports whether w has been preempted again and again.
+func oftenPreempted(w *kueue.Workload) bool {
 	const often = 3
 	return w.Status.SchedulingStats != nil && slices.ContainsFunc(w.Status.SchedulingStats.Evictions, func(c kueue.EvictionCount) bool {
 		return c.Reason == kueue.ReasonPreempted && c.Count >= often
@@ -98,23 +100,23 @@ func harried(w *kueue.Workload) bool {
 }
 
 // helps reports whether e holds something that the preemptor needs, and that it may take from e's queue.
-func (h *hunt) helps(e *entry) bool {
-	return slices.ContainsFunc(e.hold.bill, func(c charge) bool {
-		if e.hold.queue == h.queue {
-			return !h.bill.on(c.account).isZero()
+func (h *victimSearch) helps(e *entry) bool {
+	return slices.ContainsFunc(e.heldQuota.quotaUsage, func(c usageItem) bool {
+		if e.heldQuota.queue == h.queue {
+			return !h.quotaUsage.on(c.account).isZero()
 		}
-		return h.overdrawn(c.account)
+		return h.borrowsScarce(c.account)
 	})
 }
 
-// overdrawn reports whether another queue's reservations are above its nominal quota of something scarce.
-func (h *hunt) overdrawn(a *account) bool {
-	return a != nil && a.used[later].minus(a.promised).exceeds(a.nominal) && slices.Contains(h.scarce, a.pool)
+// borrowsScarce reports whether another queue's reservations are above its nominal quota of something scarce.
+func (h *victimSearch) borrowsScarce(a *account) bool {
+	return a != nil && a.used[later].minus(a.earmarked).exceeds(a.nominal) && slices.Contains(h.scarce, a.pool)
 }
 
 // forbidsBorrowing reports whether a preemptor that evicts e must end within its nominal quota.
-func (h *hunt) forbidsBorrowing(e *entry) bool {
-	if e.hold.queue == h.queue {
+func (h *victimSearch) forbidsBorrowing(e *entry) bool {
+	if e.heldQuota.queue == h.queue {
 		return false
 	}
 	rule := h.queue.preemption.BorrowWithinCohort
@@ -122,21 +124,21 @@ func (h *hunt) forbidsBorrowing(e *entry) bool {
 		rule.MaxPriorityThreshold != nil && e.rank.priority > *rule.MaxPriorityThreshold
 }
 
-// among takes candidates until the bill fits, and then spares those that it can, last first.
-func (h *hunt) among(candidates []*entry) (outlook, bool) {
+// selectVictims takes candidates until the usage fits, and then spares those that it can, last first.
+func (h *victimSearch) selectVictims(candidates []*entry) (fitResult, bool) {
 	var victims []*entry
 	var forbidding int
 	take := func(e *entry) {
-		if e.hold.bill.credit(later); h.forbidsBorrowing(e) {
+		if e.heldQuota.quotaUsage.subtractAt(later); h.forbidsBorrowing(e) {
 			forbidding++
 		}
 	}
 	spare := func(e *entry) {
-		if e.hold.bill.debit(later); h.forbidsBorrowing(e) {
+		if e.heldQuota.quotaUsage.addAt(later); h.forbidsBorrowing(e) {
 			forbidding--
 		}
 	}
-	enough := func() bool { return h.bill.fits(later) && (forbidding == 0 || !h.bill.borrows(later)) }
+	enough := func() bool { return h.quotaUsage.fits(later) && (forbidding == 0 || !h.quotaUsage.borrows(later)) }
 	defer func() {
 		for _, e := range victims {
 			spare(e)
@@ -153,9 +155,9 @@ func (h *hunt) among(candidates []*entry) (outlook, bool) {
 		}
 	}
 	if !enough() {
-		return outlook{}, false
+		return fitResult{}, false
 	}
-	// Sparing another queue's Workload can allow borrowing, and so make one needless that has been looked at.
+	// Sparing another queue's Workload can allow borrowing, and so make an earlier victim unnecessary.
 	for again := true; again; {
 		again = false
 		for i := len(victims) - 1; i >= 0; i-- {
@@ -167,12 +169,12 @@ func (h *hunt) among(candidates []*entry) (outlook, bool) {
 			}
 		}
 	}
-	return outlook{waits: true, borrows: h.bill.borrows(later), victims: victims}, true
+	return fitResult{waits: true, borrows: h.quotaUsage.borrows(later), victims: victims}, true
 }
 
 // compareVictims puts the lowest priority first, then the latest reservation, then the last in the queue's order.
 func compareVictims(a, b *entry) int {
-	if c := cmp.Or(cmp.Compare(a.rank.priority, b.rank.priority), cmp.Compare(b.hold.since, a.hold.since)); c != 0 {
+	if c := cmp.Or(cmp.Compare(a.rank.priority, b.rank.priority), cmp.Compare(b.heldQuota.since, a.heldQuota.since)); c != 0 {
 		return c
 	}
 	return b.rank.compare(&a.rank)
@@ -182,13 +184,13 @@ const preemptedFor = "Preempted to make room for Workload "
 
 func preemptionMessage(preemptor *entry, q *clusterQueue, victim *entry) string {
 	why := "in the same ClusterQueue"
-	if victim.hold.queue != q {
-		why = fmt.Sprintf("in ClusterQueue %s, as ClusterQueue %s was borrowing", q.name, victim.hold.queue.name)
+	if victim.heldQuota.queue != q {
+		why = fmt.Sprintf("in ClusterQueue %s, as ClusterQueue %s was borrowing", q.name, victim.heldQuota.queue.name)
 	}
 	return fmt.Sprintf("%s%s (priority %d) %s", preemptedFor, preemptor.rank.key, preemptor.rank.priority, why)
 }
 
-// preemptorOf reads back whom a Workload was evicted for, which is all that is stored of that.
+// preemptorOf reads the preemptor from a Workload's Evicted message, which is the only record of it.
 func preemptorOf(w *kueue.Workload) (types.NamespacedName, bool) {
 	evicted := meta.FindStatusCondition(w.Status.Conditions, kueue.Evicted)
 	if evicted == nil {

@@ -7,13 +7,13 @@ import (
 )
 
 const (
-	never, anybody = kueue.PreemptNever, kueue.PreemptAny
-	lower, newer   = kueue.PreemptLowerPriority, kueue.PreemptLowerOrNewerEqualPriority
+	neverFit, anybody = kueue.PreemptNever, kueue.PreemptAny
+	lower, newer      = kueue.PreemptLowerPriority, kueue.PreemptLowerOrNewerEqualPriority
 )
 
 func TestPreemption(t *testing.T) {
 	own := func(policy kueue.PreemptionPolicy, rest ...*kueue.Workload) objects {
-		given := objects{cq("q", "f cpu=4 gpu=4", preempts(policy, never))}
+		given := objects{cq("q", "f cpu=4 gpu=4", preempts(policy, neverFit))}
 		for _, w := range rest {
 			given = append(given, w)
 		}
@@ -58,16 +58,16 @@ func TestPreemption(t *testing.T) {
 			wl("a", "q", "cpu=1", holds("f", 1), priority(1)), wl("b", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=1", priority(1), count(9), atLeast(1)),
 		), want: "-b"},
 
-		"no reclaiming by default":     {given: lent(wl("w", "q", "cpu=1", priority(9)), preempts(lower, never))},
-		"reclaims from any":            {given: lent(wl("w", "q", "cpu=2"), preempts(never, anybody)), want: "-b"},
-		"reclaims from lower":          {given: lent(wl("w", "q", "cpu=2", priority(6)), preempts(never, lower)), want: "-b"},
-		"does not reclaim from equal":  {given: lent(wl("w", "q", "cpu=2", priority(5)), preempts(never, lower))},
-		"does not reclaim to borrow":   {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(never, anybody))},
-		"borrowWithinCohort":           {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(never, anybody), borrowsUpTo(nil)), want: "-b"},
-		"up to the threshold":          {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(never, anybody), borrowsUpTo(new(int32(5)))), want: "-b"},
-		"not above the threshold":      {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(never, anybody), borrowsUpTo(new(int32(4))))},
-		"borrows only from lower":      {given: lent(wl("w", "q", "cpu=3", priority(5)), preempts(never, anybody), borrowsUpTo(nil))},
-		"only while they are borrowed": {given: lent(wl("w", "q", "cpu=4", priority(9)), preempts(never, anybody), borrowsUpTo(nil))},
+		"no reclaiming by default":     {given: lent(wl("w", "q", "cpu=1", priority(9)), preempts(lower, neverFit))},
+		"reclaims from any":            {given: lent(wl("w", "q", "cpu=2"), preempts(neverFit, anybody)), want: "-b"},
+		"reclaims from lower":          {given: lent(wl("w", "q", "cpu=2", priority(6)), preempts(neverFit, lower)), want: "-b"},
+		"does not reclaim from equal":  {given: lent(wl("w", "q", "cpu=2", priority(5)), preempts(neverFit, lower))},
+		"does not reclaim to borrow":   {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(neverFit, anybody))},
+		"borrowWithinCohort":           {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(neverFit, anybody), borrowsUpTo(nil)), want: "-b"},
+		"up to the threshold":          {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(neverFit, anybody), borrowsUpTo(new(int32(5)))), want: "-b"},
+		"not above the threshold":      {given: lent(wl("w", "q", "cpu=3", priority(9)), preempts(neverFit, anybody), borrowsUpTo(new(int32(4))))},
+		"borrows only from lower":      {given: lent(wl("w", "q", "cpu=3", priority(5)), preempts(neverFit, anybody), borrowsUpTo(nil))},
+		"only while they are borrowed": {given: lent(wl("w", "q", "cpu=4", priority(9)), preempts(neverFit, anybody), borrowsUpTo(nil))},
 		"other queues before its own": {given: objects{
 			cq("q", "f cpu=2", shared, preempts(lower, anybody)), cq("p", "f cpu=0", shared),
 			wl("a", "q", "cpu=1", holds("f", 2)), wl("b", "p", "cpu=1", holds("f", 1), priority(9)), wl("w", "q", "cpu=1", priority(1)),
@@ -83,7 +83,7 @@ func TestRoomIsKeptForThePreemptor(t *testing.T) {
 	for name, restarts := range map[string]bool{"in one run": false, "across restarts": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(
-				cq("q", "f cpu=4", shared, preempts(lower, never)), cq("p", "f cpu=1", shared),
+				cq("q", "f cpu=4", shared, preempts(lower, neverFit)), cq("p", "f cpu=1", shared),
 				wl("a", "q", "cpu=2", holds("f", 2)), wl("b", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=5", priority(2)),
 			)
 			step := func(want string) {
@@ -106,7 +106,7 @@ func TestRoomIsKeptForThePreemptor(t *testing.T) {
 }
 
 func TestAHigherPriorityTakesThePreemptorsRoom(t *testing.T) {
-	w := newWorld(cq("q", "f cpu=2", preempts(lower, never)), wl("r", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=2", priority(1)))
+	w := newWorld(cq("q", "f cpu=2", preempts(lower, neverFit)), wl("r", "q", "cpu=2", holds("f", 1)), wl("w", "q", "cpu=2", priority(1)))
 	expect(t, w.step(), "-r")
 	w.put(wl("urgent", "q", "cpu=2", priority(2)))
 	expect(t, w.step(), "")
@@ -116,7 +116,7 @@ func TestAHigherPriorityTakesThePreemptorsRoom(t *testing.T) {
 
 func TestAPreemptorKeepsToItsFlavor(t *testing.T) {
 	w := newWorld(
-		cq("q", "f cpu=1, g cpu=1", preempts(lower, never)),
+		cq("q", "f cpu=1, g cpu=1", preempts(lower, neverFit)),
 		wl("a", "q", "cpu=1", holds("f", 1), priority(5)), wl("b", "q", "cpu=1", holds("g", 1)), wl("w", "q", "cpu=1", priority(1)),
 	)
 	expect(t, w.step(), "-b")
@@ -125,7 +125,7 @@ func TestAPreemptorKeepsToItsFlavor(t *testing.T) {
 }
 
 func TestAReservationIsEvictedOnlyOnceItIsWritten(t *testing.T) {
-	w := newWorld(cq("q", "f cpu=1", preempts(lower, never)), wl("r", "q", "cpu=1"))
+	w := newWorld(cq("q", "f cpu=1", preempts(lower, neverFit)), wl("r", "q", "cpu=1"))
 	first := w.Decide()
 	w.put(wl("w", "q", "cpu=1", priority(1)))
 	expect(t, w.step(), "")
@@ -139,7 +139,7 @@ func TestAReservationIsEvictedOnlyOnceItIsWritten(t *testing.T) {
 
 func TestAPreemptorTakesRoomThatComesFreeSooner(t *testing.T) {
 	w := newWorld(
-		cq("q", "f cpu=1, g cpu=1", preempts(lower, never)),
+		cq("q", "f cpu=1, g cpu=1", preempts(lower, neverFit)),
 		wl("a", "q", "cpu=1", holds("f", 1)), wl("b", "q", "cpu=1", holds("g", 1), priority(5)), wl("w", "q", "cpu=1", priority(1)),
 	)
 	expect(t, w.step(), "-a")
@@ -150,7 +150,7 @@ func TestAPreemptorTakesRoomThatComesFreeSooner(t *testing.T) {
 // By the policies alone, small takes its queue's quota back from big, filler borrows the rest, and big evicts both.
 func TestACircleOfPreemptionsEnds(t *testing.T) {
 	w := newWorld(
-		cq("q", "f cpu=2", shared, preempts(never, anybody)), cq("p", "f cpu=2", shared, preempts(never, lower), borrowsUpTo(nil)),
+		cq("q", "f cpu=2", shared, preempts(neverFit, anybody)), cq("p", "f cpu=2", shared, preempts(neverFit, lower), borrowsUpTo(nil)),
 		wl("big", "p", "cpu=4", priority(2), holds("f", 1)), wl("small", "q", "cpu=1"), wl("filler", "q", "cpu=3", priority(1)),
 	)
 	var rounds int
@@ -163,5 +163,5 @@ func TestACircleOfPreemptionsEnds(t *testing.T) {
 			w.release(p.Victim.Name)
 		}
 	}
-	expect(t, holding(w.workload("big")) && harried(w.workload("big")), true)
+	expect(t, holding(w.workload("big")) && oftenPreempted(w.workload("big")), true)
 }

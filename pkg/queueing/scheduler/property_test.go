@@ -49,13 +49,13 @@ func (g game) randomQueue(name string) *kueue.ClusterQueue {
 		return fmt.Sprintf("%d/%s/%s", nominal, pick(g, "", "", fmt.Sprint(g.IntN(5))), pick(g, "", "", fmt.Sprint(g.IntN(nominal+1))))
 	}
 	q := cq(name, fmt.Sprintf("f cpu=%s gpu=%s, g cpu=%s gpu=%s", quota(), quota(), quota(), quota()),
-		preempts(pick(g, never, lower, newer), pick(g, never, lower, anybody)),
+		preempts(pick(g, neverFit, lower, newer), pick(g, neverFit, lower, anybody)),
 		fungible(pick(g, kueue.MayStopSearch, kueue.TryNextFlavor), pick(g, kueue.MayStopSearch, kueue.TryNextFlavor), pick(g, "", kueue.PreemptionOverBorrowing)))
 	q.Generation, q.Spec.CohortName = g.version*1000, cohort
 	if g.IntN(4) == 0 {
 		strict(q)
 	}
-	if q.Spec.Preemption.ReclaimWithinCohort != never && g.IntN(2) == 0 {
+	if q.Spec.Preemption.ReclaimWithinCohort != neverFit && g.IntN(2) == 0 {
 		borrowsUpTo(pick(g, nil, new(int32(1))))(q)
 	}
 	return q
@@ -194,7 +194,7 @@ func TestTheSameSnapshotGivesTheSameDecision(t *testing.T) {
 	})
 }
 
-// Who is owed room is remembered for longer than its victims tell of it, so this leaves out the times when somebody is.
+// A nomination outlasts the victims' record of it, so this leaves out the times when a Workload is nominated.
 func TestTheIncrementalStateEqualsOneFromScratch(t *testing.T) {
 	play(t, func(t *testing.T, g game) {
 		for range stepsPerSeed {

@@ -15,13 +15,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
 // cohort is the ClusterQueues that share quota. A queue in no cohort has a nameless one to itself.
 type cohort struct {
 	name    string
 	members []*clusterQueue
-	pools   map[slot]*pool
+	pools   map[flavorResource]*pool
 }
 
 func compareCohorts(a, b *cohort) int { return compareQueues(a.members[0], b.members[0]) }
@@ -32,46 +33,46 @@ func (c *cohort) preempting() bool {
 	return slices.ContainsFunc(c.members, func(q *clusterQueue) bool { return len(q.preemptors) > 0 })
 }
 
-// join puts what an account lends, and what it draws, in the cohort's pool.
+// join adds what an account lends, and what it takes, to the cohort's pool.
 func (c *cohort) join(a *account) {
-	if c.pools[a.slot] == nil {
-		c.pools[a.slot] = &pool{}
+	if c.pools[a.flavorResource] == nil {
+		c.pools[a.flavorResource] = &pool{}
 	}
-	a.pool = c.pools[a.slot]
-	a.pool.size = a.pool.size.plus(a.nominal.minus(a.kept))
+	a.pool = c.pools[a.flavorResource]
+	a.pool.size = a.pool.size.plus(a.nominal.minus(a.guaranteed))
 	for h, used := range a.used {
-		a.pool.drawn[h] = a.pool.drawn[h].plus(used.above(a.kept))
+		a.pool.taken[h] = a.pool.taken[h].plus(used.above(a.guaranteed))
 	}
 }
 
-// clusterQueue is there as long as anything names it, with or without its object.
+// clusterQueue exists as long as anything refers to it, with or without its object.
 type clusterQueue struct {
 	name   string
 	object *kueue.ClusterQueue
 	rules
 	cohort   *cohort
 	locals   sets.Set[*localQueue]
-	accounts map[slot]*account
+	accounts map[flavorResource]*account
 
 	// holders are in the order of compareVictims.
 	holders  []*entry
 	admitted int32
 	evicted  sets.Set[*entry]
-	// doomed are the victims that the last round chose but could not evict yet.
-	doomed []*entry
+	// deferredVictims are the victims that the last round chose but could not evict yet.
+	deferredVictims []*entry
 
 	pending int32
-	shapes  map[string]*shape
+	classes map[string]*class
 	// blocker is the head of a StrictFIFO queue that the last round stopped at.
 	blocker *rank
-	// preemptors were promised room by the last round, and promised by the one under way.
+	// preemptors had quota earmarked by the last round, and earmarked have it from the current one.
 	preemptors sets.Set[*entry]
-	promised   []*entry
+	earmarked  []*entry
 	// unexplained wait for a round to give them a reason.
 	unexplained sets.Set[*entry]
 }
 
-// rules is what a ClusterQueue's spec comes to, with the flavors and checks that there are.
+// rules is a ClusterQueue's spec, resolved against the flavors and checks that exist.
 type rules struct {
 	active      metav1.Condition
 	selector    labels.Selector
@@ -89,20 +90,20 @@ type group struct {
 
 func (q *clusterQueue) isActive() bool { return q.active.Status == metav1.ConditionTrue }
 
-func (q *clusterQueue) account(in slot) *account {
+func (q *clusterQueue) account(in flavorResource) *account {
 	a := q.accounts[in]
 	if a == nil {
-		a = &account{slot: in}
+		a = &account{flavorResource: in}
 		q.accounts[in] = a
 		q.cohort.join(a)
 	}
 	return a
 }
 
-// setQuotas copies the quotas from the spec. The cohort's pools must then be made anew.
+// setQuotas copies the quotas from the spec. The cohort's pools must then be rebuilt.
 func (q *clusterQueue) setQuotas() {
 	for _, a := range q.accounts {
-		a.nominal, a.kept, a.limit = amount{}, amount{}, amount{}
+		a.nominal, a.guaranteed, a.limit = amount{}, amount{}, amount{}
 	}
 	if q.object == nil {
 		return
@@ -110,13 +111,13 @@ func (q *clusterQueue) setQuotas() {
 	for _, g := range q.object.Spec.ResourceGroups {
 		for _, flavor := range g.Flavors {
 			for _, quota := range flavor.Resources {
-				a := q.account(slot{flavor.Name, quota.Name})
+				a := q.account(flavorResource{flavor.Name, quota.Name})
 				a.nominal, a.limit = amountOf(quota.NominalQuota), unlimited
 				if quota.BorrowingLimit != nil {
 					a.limit = a.nominal.plus(amountOf(*quota.BorrowingLimit))
 				}
 				if quota.LendingLimit != nil {
-					a.kept = a.nominal.above(amountOf(*quota.LendingLimit))
+					a.guaranteed = a.nominal.above(amountOf(*quota.LendingLimit))
 				}
 			}
 		}
@@ -149,7 +150,7 @@ func (s *State) rulesOf(q *kueue.ClusterQueue) rules {
 		}
 		r.groups = append(r.groups, g)
 	}
-	for _, rule := range checksOf(q) {
+	for _, rule := range workload.CheckRules(q) {
 		if active, exists := s.checks[rule.Name]; !exists {
 			badChecks = append(badChecks, fmt.Sprintf("AdmissionCheck %s does not exist", rule.Name))
 		} else if !active {
@@ -171,10 +172,6 @@ func (s *State) rulesOf(q *kueue.ClusterQueue) rules {
 	return r
 }
 
-func checksOf(q *kueue.ClusterQueue) []kueue.AdmissionCheckRule {
-	return ptr.Deref(q.Spec.AdmissionChecksStrategy, kueue.AdmissionChecksStrategy{}).AdmissionChecks
-}
-
 func stops(policy *kueue.StopPolicy) bool {
 	return policy != nil && (*policy == kueue.Hold || *policy == kueue.HoldAndDrain)
 }
@@ -187,7 +184,7 @@ func inactive(reason, why string) metav1.Condition {
 	return metav1.Condition{Type: kueue.Active, Status: metav1.ConditionFalse, Reason: reason, Message: cannotAdmit + why}
 }
 
-// localQueue is there as long as anything names it, with or without its object.
+// localQueue exists as long as anything refers to it, with or without its object.
 type localQueue struct {
 	key    types.NamespacedName
 	object *kueue.LocalQueue
@@ -196,14 +193,14 @@ type localQueue struct {
 
 	waiting             sets.Set[*entry]
 	reserving, admitted int32
-	use                 map[slot]localUse
+	use                 map[flavorResource]localUse
 }
 
 type localUse struct{ reserved, admitted amount }
 
 func (l *localQueue) stopped() bool { return stops(l.object.Spec.StopPolicy) }
 
-// active takes a queue that exists.
+// active returns the Active condition of a queue that exists.
 func (l *localQueue) active() metav1.Condition {
 	switch q := l.queue; {
 	case l.stopped():

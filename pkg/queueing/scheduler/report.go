@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,8 +21,8 @@ func (s *State) TakeChanges() Changes {
 		switch why, known := e.explain(); {
 		case !known:
 			e.queue.unexplained.Insert(e)
-		case why.Unwritten && !e.named:
-			e.named = true
+		case why.Unwritten && !e.wasReported:
+			e.wasReported = true
 			unexplained = append(unexplained, e)
 		}
 	}
@@ -65,7 +66,7 @@ func (s *State) ClusterQueue(name string) (ClusterQueueReport, bool) {
 	for _, flavor := range q.quotas() {
 		reserved, admitted := kueue.FlavorUsage{Name: flavor.Name}, kueue.FlavorUsage{Name: flavor.Name}
 		for _, quota := range flavor.Resources {
-			a := q.accounts[slot{flavor.Name, quota.Name}]
+			a := q.accounts[flavorResource{flavor.Name, quota.Name}]
 			usage := func(total amount) kueue.ResourceUsage {
 				var borrowed amount
 				if q.cohort.name != "" {
@@ -95,7 +96,7 @@ func (s *State) LocalQueue(key types.NamespacedName) (LocalQueueReport, bool) {
 	for _, flavor := range l.queue.quotas() {
 		reserved, admitted := kueue.LocalFlavorUsage{Name: flavor.Name}, kueue.LocalFlavorUsage{Name: flavor.Name}
 		for _, quota := range flavor.Resources {
-			use := l.use[slot{flavor.Name, quota.Name}]
+			use := l.use[flavorResource{flavor.Name, quota.Name}]
 			reserved.Resources = append(reserved.Resources, kueue.LocalResourceUsage{Name: quota.Name, Total: use.reserved.quantity(quota.Name)})
 			admitted.Resources = append(admitted.Resources, kueue.LocalResourceUsage{Name: quota.Name, Total: use.admitted.quantity(quota.Name)})
 		}
@@ -113,21 +114,41 @@ func (q *clusterQueue) quotas() (flavors []kueue.FlavorQuotas) {
 	return flavors
 }
 
-// inadmissible counts those that are set aside. A preemptor is not, nor is the head of a StrictFIFO queue.
+// inadmissible counts the Workloads that did not fit, except for preemptors and the head of a StrictFIFO queue.
 func (q *clusterQueue) inadmissible() (n int32) {
 	if !q.isActive() {
 		return q.pending
 	}
-	counts := func(sh *shape) bool { return sh.stuck != nil && (sh.foreign || !q.strict) }
-	for _, sh := range q.shapes {
-		if counts(sh) {
-			n += int32(sh.members.Len())
+	counts := func(cl *class) bool { return cl.firstUnfit != nil && (cl.wrongNamespace || !q.strict) }
+	for _, cl := range q.classes {
+		if counts(cl) {
+			n += int32(cl.members.Len())
 		}
 	}
 	for e := range q.preemptors {
-		if counts(e.shape) {
+		if counts(e.class) {
 			n--
 		}
 	}
 	return n
+}
+
+// Requests returns the total that each pod set of a Workload requests, or nil if its namespace would reject the pods.
+func (s *State) Requests(w *kueue.Workload) []kueue.PodSetRequest {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var requests []kueue.PodSetRequest
+	for i := range w.Spec.PodSets {
+		set := &w.Spec.PodSets[i]
+		perPod, err := podDemand(&set.Template.Spec, s.namespace(w.Namespace).ranges)
+		if err != nil {
+			return nil
+		}
+		total := corev1.ResourceList{}
+		for name, each := range perPod {
+			total[name] = amountOf(each).times(podsLeft(w, set)).quantity(name)
+		}
+		requests = append(requests, kueue.PodSetRequest{Name: set.Name, Resources: total})
+	}
+	return requests
 }

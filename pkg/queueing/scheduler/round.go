@@ -10,7 +10,7 @@ func (s *State) Decide() Decision {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var d Decision
-	for _, c := range slices.SortedFunc(maps.Keys(s.unsettled), compareCohorts) {
+	for _, c := range slices.SortedFunc(maps.Keys(s.dirtyCohorts), compareCohorts) {
 		// The last round decides nothing, so the reasons that it leaves are those of the final state.
 		for decided := true; decided; {
 			before := len(d.Reservations) + len(d.Preemptions)
@@ -18,28 +18,28 @@ func (s *State) Decide() Decision {
 			decided = len(d.Reservations)+len(d.Preemptions) > before
 		}
 	}
-	clear(s.unsettled)
+	clear(s.dirtyCohorts)
 	return d
 }
 
-// line is the way of one round through one ClusterQueue.
-type line struct {
+// cursor is one round's position in one ClusterQueue.
+type cursor struct {
 	queue *clusterQueue
-	// shapes are those that have not been set aside, by their first members.
-	shapes heap[*shape]
+	// classes are those that are still to be tried, ordered by their first members.
+	classes heap[*class]
 	// inadmissible is the count from before the round.
 	inadmissible int32
 }
 
-// bid is the plan of the Workload at the head of a line.
-type bid struct {
-	line  *line
-	entry *entry
+// candidate is the Workload at the head of a cursor, with its plan.
+type candidate struct {
+	cursor *cursor
+	entry  *entry
 	*plan
 }
 
-// beats puts first those who need not borrow.
-func (b *bid) beats(other *bid) bool {
+// goesBefore puts first the Workloads that need not borrow.
+func (b *candidate) goesBefore(other *candidate) bool {
 	if b.borrows != other.borrows {
 		return other.borrows
 	}
@@ -48,117 +48,117 @@ func (b *bid) beats(other *bid) bool {
 
 // round goes once through the waiting Workloads of a cohort.
 func (s *State) round(c *cohort, d *Decision) {
-	var lines []*line
+	var cursors []*cursor
 	for _, q := range c.members {
-		if len(q.shapes) > 0 {
-			lines = append(lines, &line{queue: q, inadmissible: q.inadmissible()})
+		if len(q.classes) > 0 {
+			cursors = append(cursors, &cursor{queue: q, inadmissible: q.inadmissible()})
 		}
 	}
-	s.lookAhead(c)
-	s.keepPromises(c, d)
-	for _, l := range lines {
+	s.projectEvictions(c)
+	s.serveNominees(c, d)
+	for _, l := range cursors {
 		l.open()
 	}
 	for {
-		var best *bid
-		for _, l := range lines {
-			if b := l.bid(); b != nil && (best == nil || b.beats(best)) {
+		var best *candidate
+		for _, l := range cursors {
+			if b := l.next(); b != nil && (best == nil || b.goesBefore(best)) {
 				best = b
 			}
 		}
 		if best == nil {
 			break
 		}
-		sh := best.entry.shape
-		best.line.shapes.remove(0)
-		if s.grant(best.entry, best.plan, d); sh.members.Len() > 0 {
-			best.line.shapes.add(sh)
+		cl := best.entry.class
+		best.cursor.classes.remove(0)
+		if s.grant(best.entry, best.plan, d); cl.members.Len() > 0 {
+			best.cursor.classes.add(cl)
 		}
 	}
-	for _, l := range lines {
+	for _, l := range cursors {
 		s.close(l)
 	}
 }
 
-func (l *line) open() {
-	l.shapes.before = headIsFirst
-	for _, sh := range l.queue.shapes {
-		if sh.stuck = nil; sh.foreign {
-			sh.stuck = new(sh.members.first().rank)
-		} else if sh.members.Len() > 0 {
-			l.shapes.add(sh)
+func (l *cursor) open() {
+	l.classes.before = headIsFirst
+	for _, cl := range l.queue.classes {
+		if cl.firstUnfit = nil; cl.wrongNamespace {
+			cl.firstUnfit = new(cl.members.first().rank)
+		} else if cl.members.Len() > 0 {
+			l.classes.add(cl)
 		}
 	}
 }
 
-func headIsFirst(a, b *shape) bool {
+func headIsFirst(a, b *class) bool {
 	return a.members.first().rank.compare(&b.members.first().rank) < 0
 }
 
-// bid sets aside the heads that do not fit, and returns the plan of the first that does.
-func (l *line) bid() *bid {
-	for q := l.queue; l.shapes.Len() > 0; l.shapes.remove(0) {
-		sh := l.shapes.first()
-		e := sh.members.first()
+// next skips the heads that do not fit, and returns the first that does.
+func (l *cursor) next() *candidate {
+	for q := l.queue; l.classes.Len() > 0; l.classes.remove(0) {
+		cl := l.classes.first()
+		e := cl.members.first()
 		if e.behindBlocker() {
 			break
 		}
-		reach := asIs
+		fitMode := fitNow
 		if enabled(q.preemption.WithinClusterQueue) || enabled(q.preemption.ReclaimWithinCohort) {
-			reach = byPreempting
+			fitMode = fitByPreempting
 		}
-		if p := e.plan(reach); p != nil {
-			return &bid{l, e, p}
+		if p := e.plan(fitMode); p != nil {
+			return &candidate{l, e, p}
 		}
-		if sh.stuck = new(e.rank); q.strict {
-			q.blocker = sh.stuck
+		if cl.firstUnfit = new(e.rank); q.strict {
+			q.blocker = cl.firstUnfit
 		}
 	}
 	return nil
 }
 
-func (e *entry) search(r reach) search {
-	return search{queue: e.queue, ask: &e.shape.ask, rank: &e.rank, reach: r, short: e.shape.short}
+func (e *entry) search(r fitMode) search {
+	return search{queue: e.queue, quotaRequest: &e.class.quotaRequest, rank: &e.rank, fitMode: r, short: e.class.short}
 }
 
-// plan returns a way to fit e, or leaves with its shape what is short.
-func (e *entry) plan(r reach) *plan {
-	if e.shape.refusal != "" {
+// plan returns a way to fit e, or else records in its class what is short.
+func (e *entry) plan(r fitMode) *plan {
+	if e.class.rejection != "" {
 		return nil
 	}
 	s := e.search(r)
 	p := s.run()
-	e.shape.short = s.short
+	e.class.short = s.short
 	return p
 }
 
-// grant reserves for a plan, or promises it the room that it waits for.
+// grant reserves a plan's quota, or earmarks it if the plan waits for evictions.
 func (s *State) grant(e *entry, p *plan, d *Decision) {
-	if p.bill.debit(later); p.waits {
-		s.promise(e, p, d)
+	if p.quotaUsage.addAt(later); p.waits {
+		s.awaitVictims(e, p, d)
 		return
 	}
-	reservation := &Reservation{Workload: e.workload, Admission: p.admission(e.queue.name, &e.shape.ask)}
-	s.lift(e)
+	reservation := &Reservation{Workload: e.workload, Admission: p.admission(e.queue.name, &e.class.quotaRequest)}
+	s.untrack(e)
 	e.reservation = reservation
-	s.place(e)
+	s.track(e)
 	d.Reservations = append(d.Reservations, *reservation)
 }
 
-// close remembers who was promised room, and has the reasons looked at that may be of another kind now.
-func (s *State) close(l *line) {
+// close records the round's preemptors, and marks the Workloads whose reason for waiting may have changed.
+func (s *State) close(l *cursor) {
 	q := l.queue
 	for e := range q.preemptors {
 		q.unexplained.Insert(e)
 	}
 	clear(q.preemptors)
-	for _, e := range q.promised {
-		e.shape.members.add(e)
-		q.shapes[e.shape.key] = e.shape
+	for _, e := range q.earmarked {
+		e.class.members.add(e)
+		q.classes[e.class.key] = e.class
 		q.preemptors.Insert(e)
 		q.unexplained.Insert(e)
 	}
-	q.promised = nil
+	q.earmarked = nil
 	if q.blocker != nil {
 		q.unexplained.Insert(s.entries[q.blocker.key])
 	}

@@ -18,8 +18,8 @@ import (
 
 // State is the snapshot that decisions are made from. It is safe for concurrent use.
 //
-// A change of a Workload costs the logarithm of the number that wait. A change of anything else puts those that it
-// concerns in the queue anew.
+// A change of a Workload costs the logarithm of the number that wait. A change of anything else requeues the Workloads
+// that it affects.
 type State struct {
 	mu      sync.Mutex
 	flavors map[string]*kueue.ResourceFlavor
@@ -30,8 +30,8 @@ type State struct {
 	queues     map[string]*clusterQueue
 	entries    map[types.NamespacedName]*entry
 
-	// unsettled are due for a round.
-	unsettled     sets.Set[*cohort]
+	// dirtyCohorts are due for a round.
+	dirtyCohorts  sets.Set[*cohort]
 	changedQueues sets.Set[*clusterQueue]
 	changedLocals sets.Set[*localQueue]
 	// unexplained may lack a written reason.
@@ -51,7 +51,7 @@ func New() *State {
 	return &State{
 		flavors: map[string]*kueue.ResourceFlavor{}, checks: map[string]bool{}, namespaces: map[string]*namespace{},
 		cohorts: map[string]*cohort{}, queues: map[string]*clusterQueue{}, entries: map[types.NamespacedName]*entry{},
-		unsettled: sets.New[*cohort](), changedQueues: sets.New[*clusterQueue](), changedLocals: sets.New[*localQueue](),
+		dirtyCohorts: sets.New[*cohort](), changedQueues: sets.New[*clusterQueue](), changedLocals: sets.New[*localQueue](),
 		unexplained: sets.New[*entry](),
 	}
 }
@@ -188,7 +188,7 @@ func (s *State) namespace(name string) *namespace {
 func (s *State) local(key types.NamespacedName) *localQueue {
 	locals := s.namespace(key.Namespace).locals
 	if locals[key.Name] == nil {
-		locals[key.Name] = &localQueue{key: key, waiting: sets.New[*entry](), use: map[slot]localUse{}}
+		locals[key.Name] = &localQueue{key: key, waiting: sets.New[*entry](), use: map[flavorResource]localUse{}}
 	}
 	return locals[key.Name]
 }
@@ -197,10 +197,10 @@ func (s *State) queue(name string) *clusterQueue {
 	q := s.queues[name]
 	if q == nil {
 		q = &clusterQueue{
-			name: name, locals: sets.New[*localQueue](), accounts: map[slot]*account{}, shapes: map[string]*shape{},
+			name: name, locals: sets.New[*localQueue](), accounts: map[flavorResource]*account{}, classes: map[string]*class{},
 			evicted: sets.New[*entry](), preemptors: sets.New[*entry](), unexplained: sets.New[*entry](),
 		}
-		q.cohort = &cohort{members: []*clusterQueue{q}, pools: map[slot]*pool{}}
+		q.cohort = &cohort{members: []*clusterQueue{q}, pools: map[flavorResource]*pool{}}
 		s.queues[name] = q
 	}
 	return q

@@ -21,8 +21,8 @@ func CheckRules(queue *kueue.ClusterQueue) []kueue.AdmissionCheckRule {
 	return ptr.Deref(queue.Spec.AdmissionChecksStrategy, kueue.AdmissionChecksStrategy{}).AdmissionChecks
 }
 
-// checkIn returns the first check that is in a state, or nil.
-func checkIn(w *kueue.Workload, state kueue.CheckState) *kueue.AdmissionCheckState {
+// checkInState returns the first check that is in a state, or nil.
+func checkInState(w *kueue.Workload, state kueue.CheckState) *kueue.AdmissionCheckState {
 	if i := slices.IndexFunc(w.Status.AdmissionChecks, func(c kueue.AdmissionCheckState) bool { return c.State == state }); i >= 0 {
 		return &w.Status.AdmissionChecks[i]
 	}
@@ -95,10 +95,10 @@ func requeueTime(w *kueue.Workload) time.Time {
 	return time.Time{}
 }
 
-func answerOf(check *kueue.AdmissionCheckState) string {
-	answer := fmt.Sprintf("The admission check %s answered %s", check.Name, check.State)
+func checkMessage(check *kueue.AdmissionCheckState) string {
+	text := fmt.Sprintf("The admission check %s answered %s", check.Name, check.State)
 	if check.Message != "" {
-		answer += ": " + check.Message
+		text += ": " + check.Message
 	}
-	return answer
+	return text
 }

@@ -12,7 +12,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// ErrConflict is wrapped by the error for a key that a pod has with another value. No retry can mend that.
+// ErrConflict is wrapped by the error for a key that a pod already has with another value. A retry cannot succeed.
 var ErrConflict = errors.New("conflict")
 
 // CheckUpdates returns what the admission checks add to the pods of one set.
@@ -28,7 +28,7 @@ func CheckUpdates(w *kueue.Workload, podSet string) []kueue.PodSetUpdate {
 	return updates
 }
 
-// Inject merges updates into a pod or a pod template. After an error that is only partly done.
+// Inject merges updates into a pod or a pod template. After an error, some of them may have been applied.
 func Inject(metadata *metav1.ObjectMeta, spec *corev1.PodSpec, updates ...kueue.PodSetUpdate) error {
 	for _, update := range updates {
 		if err := errors.Join(

@@ -18,7 +18,7 @@ const (
 	reasonReactivated = "Reactivated"
 )
 
-// Surroundings are what the life of a Workload depends on, besides itself and the time.
+// Surroundings are the inputs to Advance other than the Workload and the time.
 type Surroundings struct {
 	// LocalQueue is nil if it does not exist.
 	LocalQueue *kueue.LocalQueue
@@ -36,23 +36,23 @@ type Next struct {
 	Wake time.Time
 }
 
-// Advance makes every move of w's status that needs no decision about quota. A second call changes nothing.
-func Advance(w *kueue.Workload, around Surroundings, now time.Time) Next {
+// Advance makes every transition of w's status that needs no decision about quota. A second call changes nothing.
+func Advance(w *kueue.Workload, queues Surroundings, now time.Time) Next {
 	if Finished(w) {
 		return Next{}
 	}
 	if Active(w) && !deactivated(w) && mustDeactivate(w, now) != "" {
 		return Next{Deactivate: true}
 	}
-	followClient(w, now)
-	syncChecks(w, around.ClusterQueue, now)
-	stop(w, around, now)
-	if Reserved(w) && Evicted(w) && !around.Owned {
+	completeClientWrite(w, now)
+	syncChecks(w, queues.ClusterQueue, now)
+	evictIfStopped(w, queues, now)
+	if Reserved(w) && Evicted(w) && !queues.Owned {
 		Release(w, now)
 	}
 	var next Next
 	if !Reserved(w) {
-		syncChecks(w, around.ClusterQueue, now)
+		syncChecks(w, queues.ClusterQueue, now)
 		next.Wake = requeue(w, now)
 	}
 	SyncAdmitted(w, now)
@@ -68,26 +68,26 @@ func deactivated(w *kueue.Workload) bool {
 
 // mustDeactivate returns why w cannot stay active, if it cannot.
 func mustDeactivate(w *kueue.Workload, now time.Time) string {
-	if check := checkIn(w, kueue.CheckRejected); check != nil {
-		return answerOf(check)
+	if check := checkInState(w, kueue.CheckRejected); check != nil {
+		return checkMessage(check)
 	}
-	if outOfTime(w, now) {
+	if pastMaxExecutionTime(w, now) {
 		return fmt.Sprintf("The maximum execution time of %s is exceeded", seconds(w.Spec.MaximumExecutionTimeSeconds))
 	}
 	return ""
 }
 
-func outOfTime(w *kueue.Workload, now time.Time) bool {
+func pastMaxExecutionTime(w *kueue.Workload, now time.Time) bool {
 	limit := w.Spec.MaximumExecutionTimeSeconds
 	return limit != nil && executionTime(w, now) >= seconds(limit)
 }
 
-// followClient completes what a client began by writing or clearing the reservation.
-func followClient(w *kueue.Workload, now time.Time) {
+// completeClientWrite completes what a client began by writing or clearing the reservation.
+func completeClientWrite(w *kueue.Workload, now time.Time) {
 	if !Reserved(w) {
 		// A server-side apply cannot remove an admission that the hub wrote, so it can only change the condition.
-		renounced := w.Status.Admission != nil && meta.IsStatusConditionFalse(w.Status.Conditions, kueue.QuotaReserved)
-		if renounced || is(w, kueue.QuotaReserved) || is(w, kueue.Admitted) {
+		cleared := w.Status.Admission != nil && meta.IsStatusConditionFalse(w.Status.Conditions, kueue.QuotaReserved)
+		if cleared || isTrue(w, kueue.QuotaReserved) || isTrue(w, kueue.Admitted) {
 			Release(w, now)
 		}
 		return
@@ -97,7 +97,7 @@ func followClient(w *kueue.Workload, now time.Time) {
 	}
 }
 
-// evictionOver reports whether w's reservation is later than its eviction: Admitted still tells of the release.
+// evictionOver reports whether w's reservation is later than its eviction, while Admitted still shows the release.
 func evictionOver(w *kueue.Workload) bool {
 	admitted := condition(w, kueue.Admitted)
 	return Evicted(w) && admitted != nil && (admitted.Reason == noReservation || admitted.Reason == noReservationNoChecks) &&
@@ -109,8 +109,8 @@ func evictionOver(w *kueue.Workload) bool {
 // written without ending the eviction.
 func MustRelease(w *kueue.Workload) bool { return Reserved(w) && Evicted(w) && !evictionOver(w) }
 
-// stop evicts w, or cancels its reservation, if it may not keep it.
-func stop(w *kueue.Workload, around Surroundings, now time.Time) {
+// evictIfStopped evicts w, or cancels its reservation, if it may not keep it.
+func evictIfStopped(w *kueue.Workload, queues Surroundings, now time.Time) {
 	evictable := Reserved(w) && !Evicted(w)
 	if !Active(w) && (evictable || !deactivated(w)) {
 		why := cmp.Or(mustDeactivate(w, now), "The workload is deactivated")
@@ -121,11 +121,11 @@ func stop(w *kueue.Workload, around Surroundings, now time.Time) {
 	if !evictable {
 		return
 	}
-	if check := checkIn(w, kueue.CheckRetry); check != nil {
-		Evict(w, kueue.ReasonAdmissionCheck, answerOf(check), now)
+	if check := checkInState(w, kueue.CheckRetry); check != nil {
+		Evict(w, kueue.ReasonAdmissionCheck, checkMessage(check), now)
 		return
 	}
-	stops := around.stops()
+	stops := queues.stops()
 	if i := slices.IndexFunc(stops, func(s queueStop) bool { return s.policy == kueue.HoldAndDrain }); i >= 0 {
 		stops = stops[i:]
 	}
@@ -166,7 +166,7 @@ func Stopped(policy *kueue.StopPolicy) bool {
 	return ptr.Deref(policy, kueue.StopNone) != kueue.StopNone
 }
 
-// requeue lifts what keeps a Workload with no reservation out of the queue, and returns when more can be lifted.
+// requeue clears what keeps a Workload with no reservation out of the queue, and returns when more can be cleared.
 func requeue(w *kueue.Workload, now time.Time) (wake time.Time) {
 	if !Active(w) {
 		return wake
@@ -175,7 +175,7 @@ func requeue(w *kueue.Workload, now time.Time) (wake time.Time) {
 	if reactivated {
 		Set(w, requeued, true, reasonReactivated, "The workload is active again", now)
 		w.Status.RequeueState = nil
-		if outOfTime(w, now) {
+		if pastMaxExecutionTime(w, now) {
 			w.Status.AccumulatedPastExecutionTimeSeconds = nil
 		}
 	}
@@ -211,8 +211,8 @@ func HeldBack(w *kueue.Workload, now time.Time) string {
 	if why := mustDeactivate(w, now); why != "" {
 		return why
 	}
-	if check := checkIn(w, kueue.CheckRetry); check != nil {
-		return answerOf(check)
+	if check := checkInState(w, kueue.CheckRetry); check != nil {
+		return checkMessage(check)
 	}
 	if at := requeueTime(w); at.After(now) {
 		return "The workload returns to the queue at " + at.UTC().Format(time.RFC3339)

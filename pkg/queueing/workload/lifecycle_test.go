@@ -81,9 +81,9 @@ func finish(s *world)        { Finish(s.w, kueue.ReasonSucceeded, "", s.now) }
 func owned(s *world)         { s.Owned = true }
 func noQueues(s *world)      { s.LocalQueue, s.ClusterQueue = nil, nil }
 
-func active(is bool) move { return func(s *world) { s.w.Spec.Active = &is } }
-func limit(n int32) move  { return func(s *world) { s.w.Spec.MaximumExecutionTimeSeconds = &n } }
-func pass(n int32) move   { return func(s *world) { s.now = s.now.Add(seconds(&n)) } }
+func active(isTrue bool) move { return func(s *world) { s.w.Spec.Active = &isTrue } }
+func limit(n int32) move      { return func(s *world) { s.w.Spec.MaximumExecutionTimeSeconds = &n } }
+func pass(n int32) move       { return func(s *world) { s.now = s.now.Add(seconds(&n)) } }
 
 func stopCluster(p kueue.StopPolicy) move {
 	return func(s *world) { s.ClusterQueue.Spec.StopPolicy = &p }
@@ -102,8 +102,8 @@ func checks(rules ...string) move {
 	}
 }
 
-// answer is that of the first check.
-func answer(state kueue.CheckState, after ...int32) move {
+// text is that of the first check.
+func text(state kueue.CheckState, after ...int32) move {
 	return func(s *world) {
 		if len(s.w.Status.AdmissionChecks) == 0 {
 			s.w.Status.AdmissionChecks = []kueue.AdmissionCheckState{{Name: "a"}}
@@ -124,7 +124,7 @@ func TestAdvance(t *testing.T) {
 		inactive = "Evicted=T/Deactivated Requeued=F/Deactivated "
 		revived  = "Evicted=T/Deactivated Requeued=T/Reactivated"
 	)
-	ready, rejected := answer(kueue.CheckReady), answer(kueue.CheckRejected)
+	ready, rejected := text(kueue.CheckReady), text(kueue.CheckRejected)
 	for name, test := range map[string]struct {
 		moves []move
 		want  string
@@ -144,15 +144,15 @@ func TestAdvance(t *testing.T) {
 		"a check may be Ready beforehand":        {[]move{checks("a"), ready, reserveByClient}, admitted + " a:Ready"},
 		"dropping the last check admits":         {[]move{checks("a"), reserve, checks()}, admitted},
 		"a new check does not stop a job":        {[]move{reserve, checks("a")}, admitted},
-		"checks of an unknown queue are kept":    {[]move{noQueues, answer(kueue.CheckPending), reserveByClient}, "QuotaReserved a:Pending"},
-		"a check that is no longer Ready":        {[]move{checks("a"), reserve, ready, answer(kueue.CheckPending)}, "QuotaReserved Admitted=F/NoChecks a:Pending"},
+		"checks of an unknown queue are kept":    {[]move{noQueues, text(kueue.CheckPending), reserveByClient}, "QuotaReserved a:Pending"},
+		"a check that is no longer Ready":        {[]move{checks("a"), reserve, ready, text(kueue.CheckPending)}, "QuotaReserved Admitted=F/NoChecks a:Pending"},
 		"an evicted one is not admitted":         {[]move{owned, checks("a"), reserve, preempt, ready}, "QuotaReserved Evicted=T/Preempted a:Ready"},
 		"an eviction resets the checks":          {[]move{checks("a"), reserve, ready, preempt}, recheck + "Evicted=T/Preempted a:Pending"},
-		"Retry evicts":                           {[]move{checks("a"), reserve, answer(kueue.CheckRetry)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending"},
-		"Retry waits as long as it says":         {[]move{checks("a"), reserve, answer(kueue.CheckRetry, 9), pass(4)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending held wake+5s"},
-		"Retry ends":                             {[]move{checks("a"), reserve, answer(kueue.CheckRetry, 9), pass(9)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending"},
-		"Retry blocks one that waits":            {[]move{checks("a"), answer(kueue.CheckRetry), pass(99)}, "a:Retry held"},
-		"Retry blocks one that waits for a time": {[]move{checks("a"), answer(kueue.CheckRetry, 9), pass(9)}, "a:Pending"},
+		"Retry evicts":                           {[]move{checks("a"), reserve, text(kueue.CheckRetry)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending"},
+		"Retry waits as long as it says":         {[]move{checks("a"), reserve, text(kueue.CheckRetry, 9), pass(4)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending held wake+5s"},
+		"Retry ends":                             {[]move{checks("a"), reserve, text(kueue.CheckRetry, 9), pass(9)}, "QuotaReserved=F/Pending Evicted=T/AdmissionCheck a:Pending"},
+		"Retry blocks one that waits":            {[]move{checks("a"), text(kueue.CheckRetry), pass(99)}, "a:Retry held"},
+		"Retry blocks one that waits for a time": {[]move{checks("a"), text(kueue.CheckRetry, 9), pass(9)}, "a:Pending"},
 		"Rejected deactivates, and stays":        {[]move{checks("a"), reserve, rejected}, "QuotaReserved=F/Pending " + inactive + "a:Rejected held"},
 		"reactivation asks the check again":      {[]move{checks("a"), rejected, active(true)}, revived + " a:Pending"},
 		"a second rejection deactivates again":   {[]move{checks("a"), rejected, active(true), rejected}, inactive + "a:Rejected held"},
@@ -169,7 +169,7 @@ func TestAdvance(t *testing.T) {
 		"Hold spares the admitted":   {[]move{reserve, stopCluster(kueue.Hold), stopLocal(kueue.Hold)}, admitted},
 		"Hold cancels a reservation": {[]move{owned, checks("a"), reserve, stopCluster(kueue.Hold)}, "QuotaReserved=F/Inadmissible a:Pending"},
 		"Hold awaits a job that had started": {
-			[]move{owned, checks("a"), reserve, ready, answer(kueue.CheckPending), stopLocal(kueue.Hold)},
+			[]move{owned, checks("a"), reserve, ready, text(kueue.CheckPending), stopLocal(kueue.Hold)},
 			"QuotaReserved Admitted=F/NoChecks Evicted=T/LocalQueueStopped a:Pending"},
 		"a ClusterQueue drains": {[]move{reserve, stopLocal(kueue.Hold), stopCluster(kueue.HoldAndDrain)}, released + "Evicted=T/ClusterQueueStopped"},
 		"a LocalQueue drains":   {[]move{reserve, stopLocal(kueue.HoldAndDrain)}, released + "Evicted=T/LocalQueueStopped"},
@@ -202,7 +202,7 @@ func TestAnyOrderOfMovesSettles(t *testing.T) {
 		when(func(s *world) bool { return Reserved(s.w) && !Evicted(s.w) }, preempt),
 		when(func(s *world) bool { return Reserved(s.w) && Evicted(s.w) }, release),
 		active(true), active(true), active(false), limit(20), pass(1), pass(7), checks(), checks("a"), checks("a spot", "b other"),
-		answer(kueue.CheckReady), answer(kueue.CheckPending), answer(kueue.CheckRetry, 3), answer(kueue.CheckRejected),
+		text(kueue.CheckReady), text(kueue.CheckPending), text(kueue.CheckRetry, 3), text(kueue.CheckRejected),
 		stopCluster(kueue.StopNone), stopCluster(kueue.Hold), stopLocal(kueue.StopNone), stopLocal(kueue.HoldAndDrain),
 	}
 	for seed := range uint64(200) {
@@ -213,7 +213,7 @@ func TestAnyOrderOfMovesSettles(t *testing.T) {
 			wasRunning := Admitted(s.w)
 			s.settle(t)
 			switch drained := s.LocalQueue.Spec.StopPolicy; {
-			case MayRun(s.w) && (!Active(s.w) || !ChecksReady(s.w) || outOfTime(s.w, s.now) || Stopped(drained)):
+			case MayRun(s.w) && (!Active(s.w) || !ChecksReady(s.w) || pastMaxExecutionTime(s.w, s.now) || Stopped(drained)):
 				t.Fatalf("seed %d: it may run: %s", seed, s)
 			case s.Owned && wasRunning && !Reserved(s.w):
 				t.Fatalf("seed %d: a job lost its quota before it had stopped: %s", seed, s)

@@ -1,4 +1,3 @@
-// Package workload knows the states of a Workload, and makes the moves between them.
 package workload
 
 import (
@@ -25,20 +24,20 @@ func Name(kind schema.GroupKind, name string) string {
 
 // Reserved reports whether w has been given quota. A Finished one no longer counts against it.
 func Reserved(w *kueue.Workload) bool {
-	return w.Status.Admission != nil && is(w, kueue.QuotaReserved)
+	return w.Status.Admission != nil && isTrue(w, kueue.QuotaReserved)
 }
 
 // HoldsQuota reports whether w counts against quota. It does until it is released, finished or gone.
 func HoldsQuota(w *kueue.Workload) bool { return Reserved(w) && !Finished(w) }
 
 // Admitted reports whether w has quota and has passed its checks. It may be Evicted or Finished as well.
-func Admitted(w *kueue.Workload) bool { return Reserved(w) && is(w, kueue.Admitted) }
+func Admitted(w *kueue.Workload) bool { return Reserved(w) && isTrue(w, kueue.Admitted) }
 
 // Evicted reports whether w's job has been told to stop, and w has had no new reservation since.
-func Evicted(w *kueue.Workload) bool { return is(w, kueue.Evicted) }
+func Evicted(w *kueue.Workload) bool { return isTrue(w, kueue.Evicted) }
 
 // Finished reports whether w's job has ended.
-func Finished(w *kueue.Workload) bool { return is(w, kueue.Finished) }
+func Finished(w *kueue.Workload) bool { return isTrue(w, kueue.Finished) }
 
 // Active reports whether w may be in the queue.
 func Active(w *kueue.Workload) bool { return ptr.Deref(w.Spec.Active, true) }
@@ -48,7 +47,7 @@ func MayRun(w *kueue.Workload) bool {
 	return Admitted(w) && !Evicted(w) && !Finished(w) && w.DeletionTimestamp == nil
 }
 
-func is(w *kueue.Workload, kind string) bool {
+func isTrue(w *kueue.Workload, kind string) bool {
 	return meta.IsStatusConditionTrue(w.Status.Conditions, kind)
 }
 
@@ -60,9 +59,9 @@ func condition(w *kueue.Workload, kind string) *metav1.Condition {
 const maxMessage = 32768
 
 // Set sets a condition, and reports whether that changed it.
-func Set(w *kueue.Workload, kind string, holds bool, reason, message string, now time.Time) bool {
+func Set(w *kueue.Workload, kind string, value bool, reason, message string, now time.Time) bool {
 	status := metav1.ConditionFalse
-	if holds {
+	if value {
 		status = metav1.ConditionTrue
 	}
 	if len(message) > maxMessage {

@@ -39,7 +39,7 @@ func TestSetCutsAMessageThatTheAPIWouldRefuse(t *testing.T) {
 
 func TestEvictionsAndRetriesAreCounted(t *testing.T) {
 	s := newWorld()
-	retry := answer(kueue.CheckRetry, 5)
+	retry := text(kueue.CheckRetry, 5)
 	for _, move := range []move{checks("a"), reserve, preempt, reserve, retry, pass(5), reserve, retry, pass(5)} {
 		move(s)
 		s.settle(t)
@@ -60,7 +60,7 @@ func TestReleaseDropsWhatBelongedToTheReservation(t *testing.T) {
 	s := newWorld()
 	checks("a")(s)
 	reserve(s)
-	answer(kueue.CheckReady)(s)
+	text(kueue.CheckReady)(s)
 	s.w.Status.ClusterName = new("member1")
 	s.w.Status.AdmissionChecks[0].PodSetUpdates = []kueue.PodSetUpdate{{Name: "main"}, {Name: "other"}}
 	if got := CheckUpdates(s.w, "main"); len(got) != 1 {

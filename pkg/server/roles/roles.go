@@ -1,4 +1,3 @@
-// Package roles holds the ClusterRoles that a hub offers to its users, and keeps them installed.
 package roles
 
 import (
@@ -45,9 +44,9 @@ func All() []*rbacv1.ClusterRole {
 	reviewer.Rules = []rbacv1.PolicyRule{allow([]string{"create"}, reviewv1alpha1.GroupVersion.Group, reviewv1alpha1.Explanations, reviewv1alpha1.Plans)}
 	return []*rbacv1.ClusterRole{
 		reviewer,
-		whole(Viewer, kubernetesLabel+"view", ViewerLabel),
-		whole(NamespaceOwner, kubernetesLabel+"view", kubernetesLabel+"edit", ViewerLabel, NamespaceOwnerLabel),
-		part("flotilla:aggregate-to-viewer", ViewerLabel, read,
+		aggregated(Viewer, kubernetesLabel+"view", ViewerLabel),
+		aggregated(NamespaceOwner, kubernetesLabel+"view", kubernetesLabel+"edit", ViewerLabel, NamespaceOwnerLabel),
+		component("flotilla:aggregate-to-viewer", ViewerLabel, read,
 			allow(read, "apiextensions.k8s.io", "customresourcedefinitions"),
 			allow(read, "apps.karmada.io", "workloadrebalancers"),
 			allow(read, "autoscaling.x-k8s.io", "provisioningrequests"),
@@ -60,7 +59,7 @@ func All() []*rbacv1.ClusterRole {
 				"federatedresourcequotas", "overridepolicies", "propagationpolicies"),
 			allow(read, "work.karmada.io", "clusterresourcebindings", "resourcebindings"),
 		),
-		part("flotilla:aggregate-to-namespace-owner", NamespaceOwnerLabel, write,
+		component("flotilla:aggregate-to-namespace-owner", NamespaceOwnerLabel, write,
 			// Without create, admission lets an update change only spec.active.
 			allow([]string{"update", "patch", "delete", "deletecollection"}, "kueue.x-k8s.io", "workloads"),
 			allow(write, "policy.karmada.io", "overridepolicies", "propagationpolicies"),
@@ -77,7 +76,7 @@ func everyoneReviews() *rbacv1.ClusterRoleBinding {
 	}
 }
 
-func whole(name string, labels ...string) *rbacv1.ClusterRole {
+func aggregated(name string, labels ...string) *rbacv1.ClusterRole {
 	role := named(name)
 	role.AggregationRule = &rbacv1.AggregationRule{}
 	for _, label := range labels {
@@ -87,8 +86,8 @@ func whole(name string, labels ...string) *rbacv1.ClusterRole {
 	return role
 }
 
-// part returns a role that is aggregated by a label. It has some rules, and these verbs on the registered kinds.
-func part(name, label string, verbs []string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
+// component returns a role that is aggregated by a label. It has some rules, and these verbs on the registered kinds.
+func component(name, label string, verbs []string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
 	resources := map[string][]string{}
 	for _, kind := range interpreter.Kinds() {
 		if kind.Resource != "" {

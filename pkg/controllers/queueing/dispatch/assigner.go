@@ -44,10 +44,10 @@ func (c *Controller) assignMember(ctx context.Context, key object.Key) error {
 		return nil
 	}
 	checks, err := queued.ProvisioningChecks(ctx, c.Informers, w)
-	provisioned := provisioning.Needed(w, checks)
 	if err != nil {
 		return err
 	}
+	provisioned := provisioning.Needed(w, checks)
 	search := queuegate.Search{
 		Owners: owners.Unfinished, Member: queuegate.MemberOf(w), Provisioned: provisioned || !queuegate.IsGroup(w),
 		Clusters: c.Fleet.Clusters(), Now: time.Now(),

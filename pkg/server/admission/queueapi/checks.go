@@ -9,13 +9,13 @@ import (
 )
 
 // admissionCheckChange covers what the schema's rule does not see: a spec that comes or goes.
-func admissionCheckChange(r *review, check, old *kueue.AdmissionCheck) {
+func admissionCheckChange(r *validator, check, old *kueue.AdmissionCheck) {
 	if name := check.Spec.ControllerName; name != old.Spec.ControllerName {
 		r.invalid(field.Invalid(specPath.Child("controllerName"), name, "cannot change"))
 	}
 }
 
-func provisioningConfig(r *review, config *kueue.ProvisioningRequestConfig) {
+func provisioningConfig(r *validator, config *kueue.ProvisioningRequestConfig) {
 	for i, name := range config.Spec.ManagedResources {
 		r.forbid(metav1validation.ValidateLabelName(string(name), specPath.Child("managedResources").Index(i))...)
 	}

@@ -26,9 +26,9 @@ var (
 	structFields sync.Map
 )
 
-// checkQuantities refuses those that are negative or too large, wherever the object's Go type has one, and reports
+// checkQuantities rejects quantities that are negative or too large, wherever the object's Go type has one, and reports
 // whether it is safe to decode. It has to come first: even parsing one can cost in proportion to its exponent.
-func checkQuantities(r *review, content map[string]any) (safe bool) {
+func checkQuantities(r *validator, content map[string]any) (safe bool) {
 	safe = true
 	walk(nil, content, goTypes()[r.sent.GroupVersionKind()], func(path *field.Path, value any, t reflect.Type) bool {
 		if t != quantityType {

@@ -10,22 +10,22 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
-// heldWhileInUse are born with the finalizer, so that no deletion can come before it.
-var heldWhileInUse = []string{"ResourceFlavor", "ClusterQueue", "AdmissionCheck"}
+// protectedWhileInUse get the finalizer when they are created, so that no deletion can come before it.
+var protectedWhileInUse = []string{"ResourceFlavor", "ClusterQueue", "AdmissionCheck"}
 
 // complete fills in what no schema can.
 func (w write) complete(kind string, now time.Time) {
-	if w.old == nil && slices.Contains(heldWhileInUse, kind) {
+	if w.old == nil && slices.Contains(protectedWhileInUse, kind) {
 		controllerutil.AddFinalizer(w.obj, kueue.InUseFinalizer)
 	}
 	if kind == "Workload" && !w.status {
-		w.stampArrival(now)
-		w.nameLonePodSet()
+		w.setArrival(now)
+		w.nameSinglePodSet()
 	}
 }
 
-// stampArrival overrides whatever a client sends, which could otherwise jump the queue.
-func (w write) stampArrival(now time.Time) {
+// setArrival overrides whatever a client sends, which could otherwise jump the queue.
+func (w write) setArrival(now time.Time) {
 	arrival := now.UTC().Format(time.RFC3339Nano)
 	if w.old != nil {
 		arrival = w.old.GetAnnotations()[workload.ArrivalAnnotation]
@@ -43,8 +43,8 @@ func (w write) stampArrival(now time.Time) {
 	w.obj.SetAnnotations(annotations)
 }
 
-// nameLonePodSet is for typed clients that send an empty name, to which the schema's default does not apply.
-func (w write) nameLonePodSet() {
+// nameSinglePodSet is for typed clients that send an empty name, to which the schema's default does not apply.
+func (w write) nameSinglePodSet() {
 	if sets := sentPodSets(w.obj); len(sets) == 1 {
 		if set, _ := sets[0].(map[string]any); set["name"] == "" {
 			set["name"] = kueue.DefaultPodSet

@@ -16,7 +16,7 @@ var (
 	operators = []corev1.TolerationOperator{corev1.TolerationOpEqual, corev1.TolerationOpExists}
 )
 
-func flavor(r *review, f *kueue.ResourceFlavor) {
+func flavor(r *validator, f *kueue.ResourceFlavor) {
 	r.forbid(metav1validation.ValidateLabels(f.Spec.NodeLabels, specPath.Child("nodeLabels"))...)
 	for i, taint := range f.Spec.NodeTaints {
 		path := specPath.Child("nodeTaints").Index(i)
@@ -24,7 +24,7 @@ func flavor(r *review, f *kueue.ResourceFlavor) {
 		r.forbid(malformed(path.Child("value"), taint.Value, validation.IsValidLabelValue(taint.Value))...)
 		if !slices.Contains(effects, taint.Effect) {
 			// Clients of v1beta1 know this as Forbidden.
-			r.add(!r.older(), field.NotSupported(path.Child("effect"), taint.Effect, effects))
+			r.add(!r.isV1beta1(), field.NotSupported(path.Child("effect"), taint.Effect, effects))
 		}
 		if slices.ContainsFunc(f.Spec.NodeTaints[:i], func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) }) {
 			r.forbid(field.Duplicate(path, taint.Key+":"+string(taint.Effect)))
@@ -33,7 +33,7 @@ func flavor(r *review, f *kueue.ResourceFlavor) {
 	tolerations(r, specPath.Child("tolerations"), f.Spec.Tolerations)
 }
 
-func tolerations(r *review, list *field.Path, items []corev1.Toleration) {
+func tolerations(r *validator, list *field.Path, items []corev1.Toleration) {
 	for i, t := range items {
 		path, exists := list.Index(i), t.Operator == corev1.TolerationOpExists
 		if t.Key != "" {

@@ -1,5 +1,3 @@
-// Package queueapi defaults and validates the queue's kinds, in either version. Their schemas hold the plain defaults
-// and limits.
 package queueapi
 
 import (
@@ -54,14 +52,14 @@ func (plugin) Admit(_ context.Context, a admission.Attributes, _ admission.Objec
 	return nil
 }
 
-// Validate refuses what breaks a rule, and warns of what has no effect.
+// Validate rejects what breaks a rule, and warns of what has no effect.
 func (plugin) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	w, ours := writeOf(a)
 	if !ours || w.onlyMetadata() {
 		return nil
 	}
 	if found := kinds[a.GetKind().Kind](w); len(found) > 0 {
-		return found.refusal(a.GetKind().GroupKind(), a.GetResource().GroupResource(), w.obj.GetName())
+		return found.rejection(a.GetKind().GroupKind(), a.GetResource().GroupResource(), w.obj.GetName())
 	}
 	for _, text := range warnings(w) {
 		warning.AddWarning(ctx, "", text)

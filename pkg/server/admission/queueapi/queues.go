@@ -12,10 +12,10 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// maxFlavors is what the status of a queue has room for.
+// maxFlavors is the most that the status of a queue can list.
 const maxFlavors = 64
 
-func clusterQueue(r *review, queue *kueue.ClusterQueue) {
+func clusterQueue(r *validator, queue *kueue.ClusterQueue) {
 	r.forbid(metav1validation.ValidateLabelSelector(queue.Spec.NamespaceSelector,
 		metav1validation.LabelSelectorValidationOptions{}, specPath.Child("namespaceSelector"))...)
 
@@ -42,12 +42,12 @@ func clusterQueue(r *review, queue *kueue.ClusterQueue) {
 	if len(flavors) > maxFlavors {
 		r.forbid(field.Invalid(groups, len(flavors), fmt.Sprintf("must have at most %d flavors in all", maxFlavors)))
 	}
-	if r.older() && queue.Spec.AdmissionChecksStrategy != nil {
-		olderChecks(r, queue.Spec.AdmissionChecksStrategy.AdmissionChecks)
+	if r.isV1beta1() && queue.Spec.AdmissionChecksStrategy != nil {
+		v1beta1Checks(r, queue.Spec.AdmissionChecksStrategy.AdmissionChecks)
 	}
 }
 
-func lendingLimit(r *review, path *field.Path, quota kueue.ResourceQuota, cohort string) {
+func lendingLimit(r *validator, path *field.Path, quota kueue.ResourceQuota, cohort string) {
 	switch limit := quota.LendingLimit; {
 	case limit == nil:
 	case cohort == "":
@@ -57,8 +57,8 @@ func lendingLimit(r *review, path *field.Path, quota kueue.ResourceQuota, cohort
 	}
 }
 
-// olderChecks makes sure that v1beta1's two lists fit into the one that is stored, which has each name once.
-func olderChecks(r *review, checks []kueue.AdmissionCheckRule) {
+// v1beta1Checks makes sure that v1beta1's two lists fit into the one that is stored, which has each name once.
+func v1beta1Checks(r *validator, checks []kueue.AdmissionCheckRule) {
 	path := specPath.Child("admissionChecksStrategy", "admissionChecks")
 	if plain, strategy := sentChecks(r.sent); plain > 0 {
 		path = specPath.Child("admissionChecks")
@@ -83,7 +83,7 @@ func sentChecks(queue *unstructured.Unstructured) (plain, strategy int) {
 	return count("spec", "admissionChecks"), count("spec", "admissionChecksStrategy", "admissionChecks")
 }
 
-func once[T comparable](r *review, path *field.Path, seen sets.Set[T], name T) {
+func once[T comparable](r *validator, path *field.Path, seen sets.Set[T], name T) {
 	if seen.Has(name) {
 		r.forbid(field.Duplicate(path, name))
 	}
@@ -91,7 +91,7 @@ func once[T comparable](r *review, path *field.Path, seen sets.Set[T], name T) {
 }
 
 // localQueueChange covers what the schema's rule does not see: a field that comes or goes.
-func localQueueChange(r *review, queue, old *kueue.LocalQueue) {
+func localQueueChange(r *validator, queue, old *kueue.LocalQueue) {
 	if name := queue.Spec.ClusterQueue; name != old.Spec.ClusterQueue {
 		r.invalid(field.Invalid(specPath.Child("clusterQueue"), name, "cannot change"))
 	}

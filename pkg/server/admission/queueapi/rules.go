@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/server/conversion"
 )
 
-// maxProblems keeps a refusal readable.
+// maxProblems keeps a rejection readable.
 const maxProblems = 20
 
 var specPath, statusPath = field.NewPath("spec"), field.NewPath("status")
@@ -29,7 +29,7 @@ type problem struct {
 
 type problems []problem
 
-func (p problems) refusal(kind schema.GroupKind, resource schema.GroupResource, name string) error {
+func (p problems) rejection(kind schema.GroupKind, resource schema.GroupResource, name string) error {
 	var causes, ofSchema field.ErrorList
 	for _, problem := range p {
 		if causes = append(causes, problem.cause); problem.ofSchema {
@@ -42,23 +42,23 @@ func (p problems) refusal(kind schema.GroupKind, resource schema.GroupResource, 
 	return apierrors.NewForbidden(resource, name, causes[:min(len(causes), maxProblems)].ToAggregate())
 }
 
-// review collects the problems of one object.
-type review struct {
+// validator collects the problems of one object.
+type validator struct {
 	// sent is the object in the version of the request. Rules get it in the stored one.
 	sent  *unstructured.Unstructured
 	found problems
 }
 
-func (r *review) older() bool { return r.sent.GetAPIVersion() == v1beta1.GroupVersion.String() }
+func (r *validator) isV1beta1() bool { return r.sent.GetAPIVersion() == v1beta1.GroupVersion.String() }
 
-func (r *review) add(ofSchema bool, causes ...*field.Error) {
+func (r *validator) add(ofSchema bool, causes ...*field.Error) {
 	for _, cause := range causes {
 		r.found = append(r.found, problem{cause, ofSchema})
 	}
 }
 
-func (r *review) invalid(causes ...*field.Error) { r.add(true, causes...) }
-func (r *review) forbid(causes ...*field.Error)  { r.add(false, causes...) }
+func (r *validator) invalid(causes ...*field.Error) { r.add(true, causes...) }
+func (r *validator) forbid(causes ...*field.Error)  { r.add(false, causes...) }
 
 // malformed turns the messages of one of apimachinery's checks into errors.
 func malformed(path *field.Path, value string, messages []string) field.ErrorList {
@@ -71,32 +71,32 @@ func malformed(path *field.Path, value string, messages []string) field.ErrorLis
 
 // rules are those of one kind. Each is optional.
 type rules[T any] struct {
-	// spec and status judge the part that a request writes.
-	spec, status func(*review, *T)
-	// change judges an update.
-	change func(r *review, obj, old *T)
+	// spec and status validate the part that a request writes.
+	spec, status func(*validator, *T)
+	// change validates an update.
+	change func(r *validator, obj, old *T)
 }
 
 func (k rules[T]) check(w write) problems {
-	now := review{sent: w.obj}
-	obj := k.judge(&now, w.status)
+	now := validator{sent: w.obj}
+	obj := k.validate(&now, w.status)
 	if w.old == nil {
 		return now.found
 	}
-	before := review{sent: w.old}
+	before := validator{sent: w.old}
 	var old *T
 	if len(now.found) == 0 {
 		old = decode[T](&before)
 	} else {
-		old = k.judge(&before, w.status)
+		old = k.validate(&before, w.status)
 	}
 
-	// What was wrong already is no reason to refuse, or such an object could be neither mended nor finished.
+	// An existing problem is no reason to reject, or such an object could be neither fixed nor finished.
 	known := sets.New[string]()
 	for _, problem := range before.found {
 		known.Insert(problem.cause.Error())
 	}
-	update := review{sent: w.obj}
+	update := validator{sent: w.obj}
 	for _, problem := range now.found {
 		if !known.Has(problem.cause.Error()) {
 			update.found = append(update.found, problem)
@@ -108,7 +108,7 @@ func (k rules[T]) check(w write) problems {
 	return update.found
 }
 
-func (k rules[T]) judge(r *review, status bool) *T {
+func (k rules[T]) validate(r *validator, status bool) *T {
 	rule := k.spec
 	if status {
 		rule = k.status
@@ -122,14 +122,14 @@ func (k rules[T]) judge(r *review, status bool) *T {
 
 // decode reads the object as a typed client of the stored version will, less its metadata. It returns nil and says why
 // if that fails: one such object would stop every list and watch of its kind.
-func decode[T any](r *review) *T {
+func decode[T any](r *validator) *T {
 	content := maps.Clone(r.sent.Object)
 	delete(content, "metadata")
 	if !checkQuantities(r, content) {
 		return nil
 	}
 	raw, err := json.Marshal(content)
-	if err == nil && r.older() {
+	if err == nil && r.isV1beta1() {
 		raw, err = conversion.Convert(raw, kueue.GroupVersion.String())
 	}
 	obj := new(T)

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// maxChecks is what the status of a Workload has room for.
+// maxChecks is the most that the status of a Workload can list.
 const maxChecks = 8
 
-// idleField is accepted and not acted on.
-type idleField struct {
+// ignoredField is accepted and not acted on.
+type ignoredField struct {
 	// path passes through lists.
 	path, why string
 	// usual is its default, or else the value that asks for what the hub does anyway.
@@ -24,7 +24,7 @@ const (
 	notStored     = "it is not stored"
 )
 
-var idleFields = map[string][]idleField{
+var ignoredFields = map[string][]ignoredField{
 	"ResourceFlavor": {{path: "spec.topologyName", why: noTopology}},
 	"ClusterQueue": {
 		{path: "spec.fairSharing.weight", why: noFairSharing, usual: "1"},
@@ -53,13 +53,13 @@ var idleFields = map[string][]idleField{
 func warnings(w write) []string {
 	var texts []string
 	kind := w.obj.GetKind()
-	for _, idle := range idleFields[kind] {
-		if strings.HasPrefix(idle.path, "status.") != w.status || !idle.set(w.obj.Object, idle.path) {
+	for _, ignored := range ignoredFields[kind] {
+		if strings.HasPrefix(ignored.path, "status.") != w.status || !ignored.set(w.obj.Object, ignored.path) {
 			continue
 		}
 		// A status has many writers, and only the one who set the field needs to know.
-		if !w.status || !idle.set(w.old.Object, idle.path) {
-			texts = append(texts, idle.path+" has no effect: "+idle.why)
+		if !w.status || !ignored.set(w.old.Object, ignored.path) {
+			texts = append(texts, ignored.path+" has no effect: "+ignored.why)
 		}
 	}
 	if plain, strategy := sentChecks(w.obj); !w.status && plain+strategy > maxChecks {
@@ -69,7 +69,7 @@ func warnings(w write) []string {
 }
 
 // set reports whether the field, at what remains of its path, holds something other than its usual value.
-func (f idleField) set(value any, path string) bool {
+func (f ignoredField) set(value any, path string) bool {
 	switch value := value.(type) {
 	case nil:
 		return false

@@ -53,7 +53,7 @@ func withoutTemplates(w *unstructured.Unstructured) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: content}
 }
 
-func workloadSpec(r *review, w *kueue.Workload) {
+func workloadSpec(r *validator, w *kueue.Workload) {
 	if len(w.Spec.PodSets) == 0 {
 		r.forbid(field.Required(podSetsPath, "a Workload needs at least one"))
 	}
@@ -84,7 +84,7 @@ func workloadSpec(r *review, w *kueue.Workload) {
 }
 
 // noPodsResource also looks at limits, which stand in for absent requests.
-func noPodsResource(r *review, path *field.Path, containers []corev1.Container) {
+func noPodsResource(r *validator, path *field.Path, containers []corev1.Container) {
 	for i, container := range containers {
 		check := func(name string, list corev1.ResourceList) {
 			if _, found := list[corev1.ResourcePods]; found {
@@ -96,7 +96,7 @@ func noPodsResource(r *review, path *field.Path, containers []corev1.Container) 
 	}
 }
 
-func workloadSpecChange(r *review, w, old *kueue.Workload) {
+func workloadSpecChange(r *validator, w, old *kueue.Workload) {
 	if has(old, kueue.Admitted) && !ptr.Equal(w.Spec.MaximumExecutionTimeSeconds, old.Spec.MaximumExecutionTimeSeconds) {
 		r.invalid(field.Forbidden(specPath.Child("maximumExecutionTimeSeconds"), "cannot change while the Workload is admitted"))
 	}
@@ -112,7 +112,7 @@ func workloadSpecChange(r *review, w, old *kueue.Workload) {
 	now, before := ptr.Deref(w.Spec.PriorityClassRef, kueue.PriorityClassRef{}), ptr.Deref(old.Spec.PriorityClassRef, kueue.PriorityClassRef{})
 	if now != before && (now.Group != kueue.GroupVersion.Group || before.Group != now.Group) {
 		path := specPath.Child("priorityClassRef")
-		if r.older() {
+		if r.isV1beta1() {
 			path = specPath.Child("priorityClassName")
 		}
 		r.invalid(field.Invalid(path, now.Name, whileReserved+", except from one WorkloadPriorityClass to another"))

@@ -17,7 +17,7 @@ import (
 
 var admissionPath, reclaimablePath = statusPath.Child("admission"), statusPath.Child("reclaimablePods")
 
-func workloadStatus(r *review, w *kueue.Workload) {
+func workloadStatus(r *validator, w *kueue.Workload) {
 	if w.Status.Admission != nil {
 		reservation(r, w)
 	}
@@ -42,7 +42,7 @@ func workloadStatus(r *review, w *kueue.Workload) {
 	}
 }
 
-func reservation(r *review, w *kueue.Workload) {
+func reservation(r *validator, w *kueue.Workload) {
 	if w.Status.Admission.ClusterQueue == "" {
 		r.forbid(field.Required(admissionPath.Child("clusterQueue"), ""))
 	}
@@ -60,14 +60,14 @@ func reservation(r *review, w *kueue.Workload) {
 			continue
 		}
 		if err := conversion.CheckTopology(assignment.TopologyAssignment); err != nil {
-			r.add(!r.older() && !errors.Is(err, conversion.ErrTopologyTooLarge),
+			r.add(!r.isV1beta1() && !errors.Is(err, conversion.ErrTopologyTooLarge),
 				field.Invalid(path.Child("topologyAssignment"), field.OmitValueType{}, err.Error()))
 		}
 	}
 }
 
 // podSet returns the one that an item of the status names, which must exist.
-func podSet(r *review, item *field.Path, w *kueue.Workload, name string) *kueue.PodSet {
+func podSet(r *validator, item *field.Path, w *kueue.Workload, name string) *kueue.PodSet {
 	for i := range w.Spec.PodSets {
 		if set := &w.Spec.PodSets[i]; set.Name == name {
 			return set
@@ -77,7 +77,7 @@ func podSet(r *review, item *field.Path, w *kueue.Workload, name string) *kueue.
 	return nil
 }
 
-func workloadStatusChange(r *review, w, old *kueue.Workload) {
+func workloadStatusChange(r *validator, w, old *kueue.Workload) {
 	if now, before := w.Status.ClusterName, old.Status.ClusterName; now != nil && before != nil && *now != *before {
 		r.invalid(field.Invalid(statusPath.Child("clusterName"), *now, "can only be cleared once it is set"))
 	}

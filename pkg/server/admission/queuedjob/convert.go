@@ -15,13 +15,13 @@ import (
 // read returns the job that was sent and, for an update, the stored one. A custom resource is the request's own
 // object. A built-in kind arrives as Kubernetes' internal type, and is returned as a copy.
 func read(a admission.Attributes, o admission.ObjectInterfaces) (job, old *jobs.Job, err error) {
-	if job, err = view(a, o, a.GetObject()); err == nil && a.GetOperation() == admission.Update {
-		old, err = view(a, o, a.GetOldObject())
+	if job, err = toJob(a, o, a.GetObject()); err == nil && a.GetOperation() == admission.Update {
+		old, err = toJob(a, o, a.GetOldObject())
 	}
 	return job, old, err
 }
 
-func view(a admission.Attributes, o admission.ObjectInterfaces, obj runtime.Object) (*jobs.Job, error) {
+func toJob(a admission.Attributes, o admission.ObjectInterfaces, obj runtime.Object) (*jobs.Job, error) {
 	if custom, ok := obj.(*unstructured.Unstructured); ok {
 		return jobs.Of(custom), nil
 	}

@@ -1,4 +1,3 @@
-// Package queuedjob holds a job that names a queue, from its creation.
 package queuedjob
 
 import (
@@ -60,7 +59,7 @@ func (p plugin) Admit(ctx context.Context, a admission.Attributes, o admission.O
 	case stored == nil:
 		return edit(a, o, func(job, _ *jobs.Job) error { return p.create(ctx, a, job) })
 	case byHub(a):
-		return disown(a, o, sent, stored)
+		return keepFieldManagers(a, o, sent, stored)
 	}
 	keep(sent, stored, flotillav1alpha1.QueuedAnnotation, jobs.RunAnnotation)
 	switch {
@@ -128,9 +127,9 @@ func (p plugin) update(ctx context.Context, a admission.Attributes, job, old *jo
 	return job.Reapply()
 }
 
-// disown keeps the hub from becoming the manager of the fields that it changes to start or stop a job. A server-side
+// keepFieldManagers keeps the hub from becoming the manager of the fields that it changes to start or stop a job. A server-side
 // apply of the job's manifest would conflict with it.
-func disown(a admission.Attributes, o admission.ObjectInterfaces, sent, stored metav1.Object) error {
+func keepFieldManagers(a admission.Attributes, o admission.ObjectInterfaces, sent, stored metav1.Object) error {
 	if a.GetSubresource() != "" || !queueing.Queued(stored) {
 		return nil
 	}
@@ -144,7 +143,7 @@ func disown(a admission.Attributes, o admission.ObjectInterfaces, sent, stored m
 	return nil
 }
 
-// eligible reports whether the hub's queue may hold a job.
+// eligible reports whether the hub's queue may take a job.
 func (p plugin) eligible(ctx context.Context, a admission.Attributes, job *jobs.Job) (bool, error) {
 	if object.ReservedNamespace(a.GetNamespace()) || job.Foreign() {
 		return false, nil

@@ -29,7 +29,7 @@ func (p plugin) Validate(_ context.Context, a admission.Attributes, o admission.
 		problems = slices.DeleteFunc(problems, func(problem *field.Error) bool {
 			return slices.ContainsFunc(known, func(k *field.Error) bool { return k.Error() == problem.Error() })
 		})
-		problems = append(problems, frozen(job, old)...)
+		problems = append(problems, validateImmutableLabels(job, old)...)
 	}
 	if len(problems) > 0 {
 		return admission.NewForbidden(a, problems.ToAggregate())
@@ -37,7 +37,7 @@ func (p plugin) Validate(_ context.Context, a admission.Attributes, o admission.
 	return nil
 }
 
-func frozen(job, old *jobs.Job) (problems field.ErrorList) {
+func validateImmutableLabels(job, old *jobs.Job) (problems field.ErrorList) {
 	now, before := job.GetLabels(), old.GetLabels()
 	if now[kueue.PriorityClassLabel] != before[kueue.PriorityClassLabel] {
 		problems = append(problems, field.Forbidden(labelPath(kueue.PriorityClassLabel), "is immutable"))

@@ -55,7 +55,7 @@ func (p *plugin) roleHash(ctx context.Context, spec corev1.PodSpec) (string, err
 	return pods.RoleHash(&spec)
 }
 
-// class leaves into empty if the hub has no such class. A malformed name is for the pod's validation to refuse.
+// class leaves into empty if the hub has no such class. A malformed name is for the pod's validation to reject.
 func (p *plugin) class(ctx context.Context, name string, into client.Object) error {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil

@@ -1,4 +1,3 @@
-// Package queuedpod gates a pod that names a queue, from its creation.
 package queuedpod
 
 import (
@@ -64,7 +63,7 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, o admission.
 	return o.GetObjectConvertor().Convert(pod, a.GetObject(), nil)
 }
 
-// queues reports whether a pod is the queue's. That is settled when it is created, for no gate can be added later.
+// queues reports whether a pod is the queue's. That is decided when it is created, since no gate can be added later.
 func (p *plugin) queues(ctx context.Context, a admission.Attributes, pod metav1.Object) (bool, error) {
 	if a.GetOperation() == admission.Update {
 		old, ok := a.GetOldObject().(metav1.Object)
@@ -100,8 +99,8 @@ func (p *plugin) create(ctx context.Context, a admission.Attributes, pod *corev1
 		}
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, kueue.RoleHashAnnotation, role)
 	}
-	mark(pod)
-	hold(pod)
+	markQueued(pod)
+	addFinalizer(pod)
 	pods.SetGated(&pod.Spec, true)
 	return nil
 }
@@ -117,7 +116,7 @@ func (p *plugin) update(ctx context.Context, a admission.Attributes, o admission
 			// server-side apply of the same manifest would be a conflict.
 			pod.ManagedFields = old.ManagedFields
 		}
-		mark(pod)
+		markQueued(pod)
 		return nil
 	}
 	if a.GetSubresource() == "resize" {
@@ -132,14 +131,14 @@ func (p *plugin) update(ctx context.Context, a admission.Attributes, o admission
 	return nil
 }
 
-func mark(pod *corev1.Pod) {
+func markQueued(pod *corev1.Pod) {
 	queueing.Mark(pod, true)
 	if _, set := pod.Labels[kueue.ManagedLabel]; !set {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, kueue.ManagedLabel, "true")
 	}
 }
 
-func hold(pod *corev1.Pod) {
+func addFinalizer(pod *corev1.Pod) {
 	if !slices.Contains(pod.Finalizers, kueue.ManagedFinalizer) {
 		pod.Finalizers = append(pod.Finalizers, kueue.ManagedFinalizer)
 	}

@@ -24,7 +24,7 @@ func (p *plugin) restore(ctx context.Context, pod, old *corev1.Pod) error {
 	if manifest := !queueing.Queued(pod); manifest {
 		keep(&pod.Labels, old.Labels, kueue.QueueLabel)
 		if slices.Contains(old.Finalizers, kueue.ManagedFinalizer) {
-			hold(pod)
+			addFinalizer(pod)
 		}
 		if err := p.restoreCheckUpdates(ctx, pod, old); err != nil {
 			return err
@@ -32,7 +32,7 @@ func (p *plugin) restore(ctx context.Context, pod, old *corev1.Pod) error {
 	} else if pods.Gated(old) && !pods.Gated(pod) {
 		warning.AddWarning(ctx, "", "the scheduling gate "+kueue.SchedulingGate+" is kept: only the queue removes it")
 	}
-	mark(pod)
+	markQueued(pod)
 	keep(&pod.Annotations, old.Annotations, kueue.RoleHashAnnotation)
 	pods.SetGated(&pod.Spec, pods.Gated(old))
 	if pods.Gated(old) {

@@ -19,8 +19,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 )
 
-// checkTemplates has Kubernetes judge each pod template, which the schema takes as it comes. Otherwise the first
-// refusal would be a member's, after the job had waited for its quota.
+// checkTemplates has Kubernetes validate each pod template, which the schema takes as it comes. Otherwise the first
+// rejection would be a member's, after the job had waited for its quota.
 func (p plugin) checkTemplates(ctx context.Context, job *training.Job, obj *unstructured.Unstructured) (field.ErrorList, error) {
 	var problems field.ErrorList
 	for i, role := range job.Roles {
@@ -31,10 +31,10 @@ func (p plugin) checkTemplates(ctx context.Context, job *training.Job, obj *unst
 		trial := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, GenerateName: "trial-"}, Template: role.Template}
 		// The replica's policy replaces the template's.
 		trial.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
-		var refusal *apierrors.StatusError
+		var rejection *apierrors.StatusError
 		switch err := p.hub.Create(ctx, trial, client.DryRunAll); {
-		case apierrors.IsInvalid(err) && errors.As(err, &refusal) && refusal.ErrStatus.Details != nil:
-			for _, cause := range refusal.ErrStatus.Details.Causes {
+		case apierrors.IsInvalid(err) && errors.As(err, &rejection) && rejection.ErrStatus.Details != nil:
+			for _, cause := range rejection.ErrStatus.Details.Causes {
 				// A policy about PodTemplates is not one about jobs.
 				if rest, ours := strings.CutPrefix(cause.Field, "template"); ours {
 					fault := field.ErrorType(cause.Type)
@@ -51,7 +51,7 @@ func (p plugin) checkTemplates(ctx context.Context, job *training.Job, obj *unst
 	return problems, nil
 }
 
-// warnOfUnknownFields does not refuse, since a member may be newer than the hub.
+// warnOfUnknownFields does not reject, since a member may be newer than the hub.
 func warnOfUnknownFields(ctx context.Context, path *field.Path, template any) {
 	raw, _ := json.Marshal(template) // It came from JSON.
 	unknown, _ := strictjson.UnmarshalStrict(raw, &corev1.PodTemplateSpec{}, strictjson.DisallowUnknownFields)

@@ -1,4 +1,3 @@
-// Package training refuses training jobs that could not run.
 package training
 
 import (
@@ -15,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 )
 
-// maxProblems bounds the length of a refusal.
+// maxProblems bounds the length of a rejection.
 const maxProblems = 20
 
 type plugin struct {

@@ -12,8 +12,8 @@ import (
 // signalled is the lowest exit code of a process that a signal has ended.
 const signalled = 128
 
-// census is the state of one role's pods.
-type census struct {
+// roleState is the state of one role's pods.
+type roleState struct {
 	role *Role
 	// pods has an entry for each index, which is nil if the pod is missing.
 	pods   []*corev1.Pod
@@ -22,8 +22,8 @@ type census struct {
 	restart, lost []*corev1.Pod
 }
 
-func (j *Job) census(role *Role, pods map[string]*corev1.Pod) census {
-	c := census{role: role, pods: make([]*corev1.Pod, role.Replicas)}
+func (j *Job) roleState(role *Role, pods map[string]*corev1.Pod) roleState {
+	c := roleState{role: role, pods: make([]*corev1.Pod, role.Replicas)}
 	for i := range c.pods {
 		pod := pods[j.ReplicaName(Replica{role, i})]
 		if c.pods[i] = pod; pod == nil {
@@ -46,7 +46,7 @@ func (j *Job) census(role *Role, pods map[string]*corev1.Pod) census {
 	return c
 }
 
-// phase takes a pod that was deleted while it ran for failed, even if it then exited with 0 on being told to stop.
+// phase treats a pod that was deleted while it ran as failed, even if it then exited with 0 on being told to stop.
 func (k *Kind) phase(pod *corev1.Pod) corev1.PodPhase {
 	if pod.DeletionTimestamp != nil {
 		interrupted := pod.Status.Phase == corev1.PodSucceeded && !k.exitedAt(pod).Before(deletedAt(pod))

@@ -11,22 +11,22 @@ import (
 	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
 )
 
-// verdict is a reason for a job to end.
-type verdict struct {
+// outcome is a reason for a job to end.
+type outcome struct {
 	condition kubeflowv1.ConditionType
 	message   string
 	// at is when it came about, or zero if that is not known.
 	at time.Time
 }
 
-// verdict returns how the job ends, or nil if it goes on.
+// outcome returns how the job ends, or nil if it goes on.
 //
 // Workers often fail because their leader has finished and left, and a controller that was down sees both at once.
 // So success stands if it is known to have come no later than every failure.
-func (d *decision) verdict(roles []census) *verdict {
+func (d *decision) outcome(roles []roleState) *outcome {
 	failures := slices.Concat(d.pastBackoffLimit(roles), d.pastDeadline(), d.lostPods(roles))
 	if success := d.success(roles); success != nil {
-		first := func(failure verdict) bool { return success.at.IsZero() || failure.at.Before(success.at) }
+		first := func(failure outcome) bool { return success.at.IsZero() || failure.at.Before(success.at) }
 		if !slices.ContainsFunc(failures, first) {
 			return success
 		}
@@ -37,16 +37,16 @@ func (d *decision) verdict(roles []census) *verdict {
 	return nil
 }
 
-// leaders returns the census of the role that stands for the job.
-func (d *decision) leaders(roles []census) census {
-	role := d.job.framework.leadership(d.job).role
-	return roles[slices.IndexFunc(roles, func(c census) bool { return c.role == role })]
+// leaders returns the state of the role whose pods decide the job's success.
+func (d *decision) leaders(roles []roleState) roleState {
+	role := d.job.framework.successRule(d.job).role
+	return roles[slices.IndexFunc(roles, func(c roleState) bool { return c.role == role })]
 }
 
-func (d *decision) success(roles []census) *verdict {
+func (d *decision) success(roles []roleState) *outcome {
 	kind, leaders := d.job.Kind, d.leaders(roles)
-	success := &verdict{condition: kubeflowv1.Succeeded, message: d.subject() + " successfully completed."}
-	if first := leaders.pods[0]; first != nil && d.job.framework.leadership(d.job).firstSuffices && kind.phase(first) == corev1.PodSucceeded {
+	success := &outcome{condition: kubeflowv1.Succeeded, message: d.subject() + " successfully completed."}
+	if first := leaders.pods[0]; first != nil && d.job.framework.successRule(d.job).firstSuffices && kind.phase(first) == corev1.PodSucceeded {
 		if exit := kind.exit(first); exit != nil && exit.ExitCode == 0 {
 			success.at = exit.FinishedAt.Time
 			return success
@@ -61,15 +61,15 @@ func (d *decision) success(roles []census) *verdict {
 	return success
 }
 
-func (d *decision) lostPods(roles []census) []verdict {
-	var failures []verdict
+func (d *decision) lostPods(roles []roleState) []outcome {
+	var failures []outcome
 	for _, c := range roles {
-		if len(c.lost) == 0 || d.job.framework.dispensable(c.role) {
+		if len(c.lost) == 0 || d.job.framework.toleratesFailure(c.role) {
 			continue
 		}
 		message := fmt.Sprintf("%s has failed because %d %s replica(s) failed.", d.subject(), c.counts.Failed, c.role.Type)
 		for _, pod := range c.lost {
-			failures = append(failures, verdict{kubeflowv1.Failed, message, d.job.Kind.failedAt(pod)})
+			failures = append(failures, outcome{kubeflowv1.Failed, message, d.job.Kind.failedAt(pod)})
 		}
 	}
 	return failures
@@ -84,19 +84,19 @@ func (d *decision) deadline() time.Time {
 	return d.Status.StartTime.Add(time.Duration(min(*seconds, int64(math.MaxInt64/time.Second))) * time.Second)
 }
 
-func (d *decision) pastDeadline() []verdict {
+func (d *decision) pastDeadline() []outcome {
 	if deadline := d.deadline(); !deadline.IsZero() && !d.now.Before(deadline) {
-		return []verdict{{kubeflowv1.Failed, d.deadlineMessage(), deadline}}
+		return []outcome{{kubeflowv1.Failed, d.deadlineMessage(), deadline}}
 	}
 	return nil
 }
 
-func (d *decision) pastBackoffLimit(roles []census) []verdict {
+func (d *decision) pastBackoffLimit(roles []roleState) []outcome {
 	limit := d.job.RunPolicy.BackoffLimit
 	if limit == nil {
 		return nil
 	}
-	var failures []verdict
+	var failures []outcome
 	var restarts int64
 	var lastRestart time.Time
 	for _, c := range roles {
@@ -105,7 +105,7 @@ func (d *decision) pastBackoffLimit(roles []census) []verdict {
 			switch {
 			case pod == nil:
 			case pod.Status.Phase == corev1.PodFailed && *limit == 0 && more:
-				failures = append(failures, verdict{kubeflowv1.Failed, d.backoffMessage(), d.job.Kind.failedAt(pod)})
+				failures = append(failures, outcome{kubeflowv1.Failed, d.backoffMessage(), d.job.Kind.failedAt(pod)})
 			case pod.Status.Phase == corev1.PodRunning && c.role.RestartPolicy != kubeflowv1.RestartNever:
 				for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 					restarts += int64(container.RestartCount)
@@ -117,7 +117,7 @@ func (d *decision) pastBackoffLimit(roles []census) []verdict {
 		}
 	}
 	if restarts >= int64(max(*limit, 1)) {
-		failures = append(failures, verdict{kubeflowv1.Failed, d.backoffMessage(), lastRestart})
+		failures = append(failures, outcome{kubeflowv1.Failed, d.backoffMessage(), lastRestart})
 	}
 	return failures
 }

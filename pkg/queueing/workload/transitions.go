@@ -39,8 +39,8 @@ func Evict(w *kueue.Workload, reason, message string, now time.Time) {
 	}
 }
 
-// Release gives back the quota of a Workload whose job has stopped everywhere, and puts it in the queue again.
-// Its checks must then be passed anew.
+// Release gives back the quota of a Workload whose job has stopped everywhere, and puts it in the queue again. Its
+// checks must then pass again.
 func Release(w *kueue.Workload, now time.Time) {
 	why := "The reservation was cleared"
 	if Evicted(w) {
@@ -49,7 +49,7 @@ func Release(w *kueue.Workload, now time.Time) {
 	w.Status.Admission, w.Status.ClusterName = nil, nil
 	Set(w, kueue.QuotaReserved, false, kueue.ReasonPending, why, now)
 	for i := range w.Status.AdmissionChecks {
-		// A rejection stays in view for as long as it keeps the Workload inactive.
+		// A rejection stays visible for as long as it keeps the Workload inactive.
 		if check := &w.Status.AdmissionChecks[i]; check.State != kueue.CheckRejected {
 			resetCheck(w, check, now)
 		}
@@ -80,8 +80,8 @@ const (
 func SyncAdmitted(w *kueue.Workload, now time.Time) bool {
 	reserved, ready := Reserved(w), ChecksReady(w)
 	was := condition(w, kueue.Admitted)
-	if reserved && ready && (is(w, kueue.Admitted) || !Evicted(w)) {
-		return !is(w, kueue.Admitted) && Set(w, kueue.Admitted, true, kueue.Admitted, "The workload is admitted", now)
+	if reserved && ready && (isTrue(w, kueue.Admitted) || !Evicted(w)) {
+		return !isTrue(w, kueue.Admitted) && Set(w, kueue.Admitted, true, kueue.Admitted, "The workload is admitted", now)
 	}
 	if was == nil {
 		return false
@@ -104,7 +104,7 @@ func SyncAdmitted(w *kueue.Workload, now time.Time) bool {
 // executionTime returns how long w has been admitted in all.
 func executionTime(w *kueue.Workload, now time.Time) time.Duration {
 	ran := seconds(w.Status.AccumulatedPastExecutionTimeSeconds)
-	if is(w, kueue.Admitted) {
+	if isTrue(w, kueue.Admitted) {
 		ran += max(now.Sub(condition(w, kueue.Admitted).LastTransitionTime.Time), 0)
 	}
 	return ran

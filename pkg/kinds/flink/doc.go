@@ -1,0 +1,2 @@
+// Package flink describes the FlinkDeployment of the Apache Flink operator.
+package flink

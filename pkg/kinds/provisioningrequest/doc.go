@@ -1,0 +1,2 @@
+// Package provisioningrequest describes the cluster autoscaler's ProvisioningRequest.
+package provisioningrequest

@@ -1,0 +1,2 @@
+// Package volcano describes the Job of the Volcano batch scheduler.
+package volcano

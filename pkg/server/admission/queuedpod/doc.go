@@ -1,0 +1,3 @@
+// Package queuedpod gates a pod that names a queue when it is created, and keeps later edits from undoing what the
+// queue has written in it.
+package queuedpod

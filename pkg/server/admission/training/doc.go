@@ -1,0 +1,2 @@
+// Package training rejects training jobs that could not run.
+package training
