@@ -15,26 +15,23 @@ type reportingLock struct {
 
 func (l reportingLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	held, raw, err := l.Interface.Get(ctx)
-	if !apierrors.IsNotFound(err) {
-		l.report(ctx, err)
+	if apierrors.IsNotFound(err) {
+		return held, raw, err
 	}
-	return held, raw, err
+	return held, raw, l.report(ctx, err)
 }
 
 func (l reportingLock) Create(ctx context.Context, held resourcelock.LeaderElectionRecord) error {
-	err := l.Interface.Create(ctx, held)
-	l.report(ctx, err)
-	return err
+	return l.report(ctx, l.Interface.Create(ctx, held))
 }
 
 func (l reportingLock) Update(ctx context.Context, held resourcelock.LeaderElectionRecord) error {
-	err := l.Interface.Update(ctx, held)
-	l.report(ctx, err)
-	return err
+	return l.report(ctx, l.Interface.Update(ctx, held))
 }
 
-func (l reportingLock) report(ctx context.Context, err error) {
+func (l reportingLock) report(ctx context.Context, err error) error {
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 		l.trainer.fail(ctx, "hold the Lease "+l.Describe(), err)
 	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -56,7 +57,8 @@ func TendRole(ctx context.Context, hub client.Client, cluster string, config *re
 		klog.FromContext(ctx).Error(err, "Cannot tend the impersonation role")
 		return
 	}
-	for changed := true; ; {
+	changed := true
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		limited, cancel := context.WithTimeout(ctx, prunePeriod)
 		err := r.edit(limited, func(callers []caller) []caller {
 			kept := slices.DeleteFunc(slices.Clone(callers), func(who caller) bool { return revoked(limited, hub, who, cluster) })
@@ -70,12 +72,7 @@ func TendRole(ctx context.Context, hub client.Client, cluster string, config *re
 		} else if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot tend the impersonation role")
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(prunePeriod):
-		}
-	}
+	}, prunePeriod)
 }
 
 // revoked reports whether the hub certainly denies the caller every method.
