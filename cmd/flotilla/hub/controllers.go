@@ -151,7 +151,7 @@ func (c *controllers) run(ctx context.Context) error {
 		errs = append(errs,
 			mgr.Add(dispatcher),
 			core.Add(ctx, mgr, recorder, core.Options{Schedule: c.features.has(featureQueueScheduler)}),
-			queuedjob.Add(ctx, mgr, recorder, dispatcher, c.features.has(featureTraining)),
+			queuedjob.Add(mgr, recorder, dispatcher, c.features.has(featureTraining)),
 			queuedpod.Add(ctx, mgr, recorder, dispatcher),
 			provisioning.Add(ctx, mgr, recorder),
 		)

@@ -6,22 +6,27 @@ package core
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/klog/v2"
 	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/scheduler"
 )
@@ -30,6 +35,8 @@ const (
 	// writers is the number of Workloads written at once. Their writes share etcd's syncs.
 	writers      = 16
 	writeTimeout = 30 * time.Second
+	// conflictDelay leaves time for the watch to bring the version that a write has lost to.
+	conflictDelay = 100 * time.Millisecond
 )
 
 // Options configure the queue.
@@ -79,7 +86,8 @@ func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, op
 	c := &controller{
 		Options: opts, client: mgr.GetClient(), recorder: recorder, state: scheduler.New(),
 		members: map[key]sets.Set[key]{}, unsettled: sets.New[key](), changed: make(chan struct{}, 1),
-		moves: newQueue[key](), explanations: newQueue[key](), statuses: newQueue[key](), releases: newQueue[guarded](),
+		moves: newQueue[key]("queue-workloads"), explanations: newQueue[key]("queue-explanations"),
+		statuses: newQueue[key]("queue-statuses"), releases: newQueue[guarded]("queue-finalizers"),
 		writing: keymutex.NewHashed(1024),
 		load:    newLoad(), explanationPace: rate.NewLimiter(busyWrites, 1), statusPace: rate.NewLimiter(busyWrites, 1),
 		eventful: rate.NewLimiter(busyWrites, eventBurst),
@@ -92,31 +100,23 @@ func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, op
 
 // Start runs until ctx ends.
 func (c *controller) Start(ctx context.Context) error {
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer c.moves.ShutDown()
-	defer c.explanations.ShutDown()
-	defer c.statuses.ShutDown()
-	defer c.releases.ShutDown()
-
 	// Quota would look free, and a queue unused, until every stored reservation is known.
 	if !toolscache.WaitForCacheSync(ctx.Done(), c.synced...) {
 		return nil
 	}
 	c.decide()
-	for range writers {
-		running.Go(func() { work(ctx, c.moves, c.move) })
-	}
-	running.Go(func() { work(ctx, c.statuses, c.writeStatus) })
-	running.Go(func() { work(ctx, c.releases, c.release) })
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error { return runWorkers(ctx, "queue-workloads", c.moves, writers, c.move) })
+	running.Go(func() error { return runWorkers(ctx, "queue-statuses", c.statuses, 1, c.writeStatus) })
+	running.Go(func() error { return runWorkers(ctx, "queue-finalizers", c.releases, 1, c.release) })
 	if c.Schedule {
-		running.Go(func() { work(ctx, c.explanations, c.explainFirst) })
-		running.Go(func() { c.refreshExplanations(ctx) })
+		running.Go(func() error { return runWorkers(ctx, "queue-explanations", c.explanations, 1, c.explainFirst) })
+		running.Go(func() error { c.refreshExplanations(ctx); return nil })
 	}
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return running.Wait()
 		case <-c.changed:
 			c.decide()
 		}
@@ -170,32 +170,28 @@ func (c *controller) decide() {
 	c.rounds.Add(1)
 }
 
-func newQueue[T comparable]() workqueue.TypedRateLimitingInterface[T] {
-	return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[T](20*time.Millisecond, 10*time.Second))
+func newQueue[T comparable](name string) workqueue.TypedRateLimitingInterface[T] {
+	return priorityqueue.New(name, func(o *priorityqueue.Opts[T]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[T](20*time.Millisecond, 10*time.Second)
+	})
 }
 
-func work[T comparable](ctx context.Context, queue workqueue.TypedRateLimitingInterface[T], do func(context.Context, T) error) {
-	for {
-		item, shutdown := queue.Get()
-		if shutdown || ctx.Err() != nil {
-			return
+// runWorkers calls write for each item of a queue until ctx ends.
+func runWorkers[T comparable](ctx context.Context, name string, queue workqueue.TypedRateLimitingInterface[T], workers int, write func(context.Context, T) error) error {
+	options := queued.Options(queue, workers)
+	options.ReconciliationTimeout = writeTimeout
+	options.Reconciler = reconcile.TypedFunc[T](func(limited context.Context, item T) (reconcile.Result, error) {
+		err := client.IgnoreNotFound(write(limited, item))
+		if apierrors.IsConflict(err) || ctx.Err() != nil {
+			return reconcile.Result{RequeueAfter: conflictDelay}, nil
+		} else if err != nil {
+			return reconcile.Result{}, fmt.Errorf("writing %v: %w", item, err)
 		}
-		if attempt(ctx, item, do) {
-			queue.Forget(item)
-		} else {
-			queue.AddRateLimited(item)
-		}
-		queue.Done(item)
+		return reconcile.Result{}, nil
+	})
+	loop, err := ctrlcontroller.NewTypedUnmanaged(name, options)
+	if err != nil {
+		return err
 	}
-}
-
-// attempt reports whether do succeeded, and logs a failure other than a lost race.
-func attempt[T any](ctx context.Context, item T, do func(context.Context, T) error) bool {
-	limited, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	err := client.IgnoreNotFound(do(limited, item))
-	if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
-		klog.ErrorS(err, "Cannot write for the queue; will retry", "object", item)
-	}
-	return err == nil
+	return loop.Start(ctx)
 }

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
@@ -48,6 +51,17 @@ func (c *controller) explain(ctx context.Context, k key) error {
 		c.tell(w, kueue.ReasonPending, after.Message)
 	}
 	return nil
+}
+
+// tryExplain reports whether explain succeeded, and logs a failure other than a lost race.
+func (c *controller) tryExplain(ctx context.Context, k key) bool {
+	limited, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	err := client.IgnoreNotFound(c.explain(limited, k))
+	if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
+		klog.ErrorS(err, "Cannot write for the queue; will retry", "object", k)
+	}
+	return err == nil
 }
 
 // explained returns a waiting Workload as it is and as it should be, or nil if it needs no new explanation.
@@ -90,7 +104,7 @@ func (c *controller) refreshExplanations(ctx context.Context) {
 				return
 			}
 			if w, _ := c.explained(k); w != nil && meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved) != nil {
-				if writes.Wait(ctx) != nil || !attempt(ctx, k, c.explain) {
+				if writes.Wait(ctx) != nil || !c.tryExplain(ctx, k) {
 					s.round = 0
 				}
 				return

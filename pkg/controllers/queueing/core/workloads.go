@@ -4,19 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
-	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 )
 
 // refusalDelay is how long a Workload leaves its place to others after the API server has refused its reservation.
@@ -79,18 +76,13 @@ func (c *controller) reserve(ctx context.Context, w, next *kueue.Workload, admis
 func (c *controller) surroundings(w *kueue.Workload) workload.Surroundings {
 	// The garbage collector takes a group's pods off its owners as they vanish, even while a member runs them.
 	_, ofPods := pods.KeyOfWorkload(w)
-	around := workload.Surroundings{LocalQueue: c.localQueues.get(localQueueOf(w)), Owned: ofPods || slices.ContainsFunc(w.OwnerReferences, queueable)}
+	around := workload.Surroundings{LocalQueue: c.localQueues.get(localQueueOf(w)), Owned: ofPods || len(queuegate.Owners(w)) > 0}
 	if workload.Reserved(w) {
 		around.ClusterQueue = c.clusterQueues.get(key{Name: w.Status.Admission.ClusterQueue})
 	} else if around.LocalQueue != nil {
 		around.ClusterQueue = c.clusterQueues.get(key{Name: around.LocalQueue.Spec.ClusterQueue})
 	}
 	return around
-}
-
-func queueable(owner metav1.OwnerReference) bool {
-	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
-	return kind == schema.GroupKind{Kind: "Pod"} || jobs.Queueable(kind)
 }
 
 // withOwnStatus returns a copy of w whose status, and nothing else, may be changed.

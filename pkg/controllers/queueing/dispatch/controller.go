@@ -9,8 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -20,6 +18,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/metrics"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
 	"github.com/flotilla-federation/flotilla/pkg/queueing"
@@ -89,12 +88,9 @@ func (c *Controller) Start(ctx context.Context) error {
 	for _, key := range c.State.WorkloadKeys() {
 		c.settleCapacity(key)
 	}
-	loop, err := controller.NewTypedUnmanaged("dispatch", controller.TypedOptions[object.Key]{
-		Reconciler: c, MaxConcurrentReconciles: workers, Logger: klog.Background(),
-		NewQueue: func(string, workqueue.TypedRateLimiter[object.Key]) workqueue.TypedRateLimitingInterface[object.Key] {
-			return c.State.queue
-		},
-	})
+	options := queued.Options[object.Key](c.State.queue, workers)
+	options.Reconciler = c
+	loop, err := controller.NewTypedUnmanaged("dispatch", options)
 	if err != nil {
 		return err
 	}

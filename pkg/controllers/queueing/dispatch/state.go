@@ -6,17 +6,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/kube/fairqueue"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 )
 
 const (
-	workers = 4
+	// workers gives each namespace one at a time, so that its Workloads get scarce capacity in their order.
+	workers = 2
 	// batchDelay lets the reconciles of a group's pods share one reconcile of their Workload.
 	batchDelay = 20 * time.Millisecond
 )
@@ -39,7 +40,7 @@ type State struct {
 func NewState() *State {
 	return &State{
 		Cache: queuegate.NewCache(), synced: make(chan struct{}), awaited: sets.New[object.Key](),
-		queue: fairqueue.New(workers, workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](5*time.Millisecond, 30*time.Second)),
+		queue: queued.FairQueue("dispatch", workers, 5*time.Millisecond, 30*time.Second),
 	}
 }
 
@@ -48,11 +49,11 @@ func (s *State) Synced() <-chan struct{} { return s.synced }
 
 // Reconciled is called after each reconcile of a template, which may be nil. It returns the templates to reconcile next.
 func (s *State) Reconciled(key object.Key, template *unstructured.Unstructured) []object.Key {
-	w, queued := s.WorkloadOf(key, template)
+	w, isQueued := s.WorkloadOf(key, template)
 	if w != nil && queuegate.MayNeedMember(w) {
 		s.enqueue(queuegate.WorkloadKey(w), batchDelay)
 	}
-	s.announce(key, queued)
+	s.announce(key, isQueued)
 	return s.Cache.Reconciled(key, template)
 }
 
@@ -70,7 +71,7 @@ func (s *State) PresenceChanged(keys ...object.Key) {
 }
 
 // announce calls the listeners if a template is queued or awaited.
-func (s *State) announce(key object.Key, queued bool) {
+func (s *State) announce(key object.Key, isQueued bool) {
 	if !queuegate.Applies(key.GroupKind()) {
 		return
 	}
@@ -78,7 +79,7 @@ func (s *State) announce(key object.Key, queued bool) {
 	awaited := s.awaited.Has(key)
 	s.awaited.Delete(key)
 	s.presenceMu.Unlock()
-	if awaited || queued {
+	if awaited || isQueued {
 		for _, changed := range s.listeners {
 			changed(key)
 		}

@@ -4,7 +4,7 @@ package queuedjob
 import (
 	"context"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -30,12 +29,12 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/jobs"
 )
 
-const workers = 4
+const workers = 5
 
 type keyQueue = workqueue.TypedRateLimitingInterface[object.Key]
 
 // Add registers the controller with a manager.
-func Add(_ context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet, training bool) error {
+func Add(mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet, training bool) error {
 	labelled, err := queued.Cache(mgr, kueue.QueueLabel)
 	if err != nil {
 		return err
@@ -43,12 +42,17 @@ func Add(_ context.Context, mgr manager.Manager, recorder *events.Recorder, flee
 	r := &reconciler{
 		kinds: jobs.Kinds(training), jobs: labelled, hub: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: queued.Recorder{Recorder: recorder}, fleet: fleet,
 	}
+	queue := queued.FairQueue("queuedjob", workers, 5*time.Millisecond, 1000*time.Second)
+	fleet.OnPresence(func(key object.Key) {
+		if _, ours := r.kinds[key.GroupKind()]; ours {
+			queue.Add(key)
+		}
+	})
 	b := builder.TypedControllerManagedBy[object.Key](mgr).Named("queuedjob").
-		WithOptions(controller.TypedOptions[object.Key]{MaxConcurrentReconciles: workers}).
+		WithOptions(queued.Options[object.Key](queue, workers)).
 		Watches(&kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(r.owner)).
 		Watches(&kueue.WorkloadPriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting)).
-		Watches(&schedulingv1.PriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting)).
-		WatchesRawSource(r.presence())
+		Watches(&schedulingv1.PriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting))
 	for _, kind := range r.kinds {
 		job := &unstructured.Unstructured{}
 		job.SetGroupVersionKind(kind)
@@ -104,18 +108,4 @@ func (r *reconciler) waiting(ctx context.Context, _ client.Object) []object.Key 
 		}
 	}
 	return keys
-}
-
-// presence passes on the fleet's news. What comes before the start is not needed, as every job gets a first pass.
-func (r *reconciler) presence() source.TypedSource[object.Key] {
-	var started atomic.Pointer[keyQueue]
-	r.fleet.OnPresence(func(key object.Key) {
-		if _, ours := r.kinds[key.GroupKind()]; ours && started.Load() != nil {
-			(*started.Load()).Add(key)
-		}
-	})
-	return source.TypedFunc[object.Key](func(_ context.Context, keys keyQueue) error {
-		started.Store(&keys)
-		return nil
-	})
 }

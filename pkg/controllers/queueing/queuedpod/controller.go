@@ -7,10 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -26,13 +26,13 @@ import (
 
 const (
 	byGroup = "queuedpod.group"
-	workers = 4
+	workers = 5
 	// settlePerPod delays a group by its size. A decision reads all of its pods, so a large group takes its
 	// changes in batches.
 	settlePerPod = 2 * time.Millisecond
 )
 
-type keyQueue = workqueue.TypedRateLimitingInterface[pods.Key]
+type keyQueue = workqueue.TypedRateLimitingInterface[object.Key]
 
 // Add registers the controller with a manager.
 func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet) error {
@@ -46,38 +46,49 @@ func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, fl
 		return fmt.Errorf("indexing pods: %w", err)
 	}
 	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), managed: managed, fleet: fleet, recorder: queued.Recorder{Recorder: recorder}}
-	moved := workqueue.NewTyped[client.ObjectKey]()
-	context.AfterFunc(ctx, moved.ShutDown)
+	informer, err := managed.GetInformer(ctx, &corev1.Pod{})
+	if err != nil {
+		return fmt.Errorf("watching pods: %w", err)
+	}
+	// A missing flavor or priority class sends no event when it comes, so retries stay frequent.
+	queue := queued.FairQueue("queuedpod", workers, 10*time.Millisecond, 10*time.Second)
 	fleet.OnPresence(func(key object.Key) {
-		if key.Group == pods.Kind.Group && key.Kind == pods.Kind.Kind {
-			moved.Add(client.ObjectKey{Namespace: key.Namespace, Name: key.Name})
+		if key.GroupKind() != pods.Kind {
+			return
+		}
+		// Unlike the cache, its store never blocks. A pod that is not in it yet has an event coming, and one that has
+		// gone is polled.
+		if pod, exists, _ := informer.(toolscache.SharedIndexInformer).GetStore().GetByKey(key.Namespace + "/" + key.Name); exists {
+			enqueue(pod.(*corev1.Pod), queue)
 		}
 	})
-	return builder.TypedControllerManagedBy[pods.Key](mgr).Named("queuedpod").
-		WithOptions(controller.TypedOptions[pods.Key]{
-			MaxConcurrentReconciles: workers,
-			// A missing flavor or priority class sends no event when it comes, so retries stay frequent.
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[pods.Key](10*time.Millisecond, 10*time.Second),
-		}).
+	return builder.TypedControllerManagedBy[object.Key](mgr).Named("queuedpod").
+		WithOptions(queued.Options[object.Key](queue, workers)).
 		WatchesRawSource(source.TypedKind(managed, &corev1.Pod{}, r.podEvents())).
 		WatchesRawSource(source.TypedKind(mgr.GetCache(), &kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(keysOfWorkload))).
 		WatchesRawSource(source.TypedKind(mgr.GetCache(), &corev1.Namespace{}, handler.TypedEnqueueRequestsFromMapFunc(r.closingGroups))).
-		WatchesRawSource(source.TypedFunc[pods.Key](func(ctx context.Context, keys keyQueue) error {
-			go r.followPresence(ctx, moved, keys)
-			return nil
-		})).
 		Complete(r)
 }
 
-func keysOfWorkload(_ context.Context, w *kueue.Workload) []pods.Key {
+// groupKind tells a group from a pod of the same name in the work queue.
+const groupKind = "PodGroup"
+
+func workKey(key pods.Key) object.Key {
+	if key.Group {
+		return object.Key{Kind: groupKind, Namespace: key.Namespace, Name: key.Name}
+	}
+	return podKey(key, key.Name)
+}
+
+func keysOfWorkload(_ context.Context, w *kueue.Workload) []object.Key {
 	if key, ok := pods.KeyOfWorkload(w); ok {
-		return []pods.Key{key}
+		return []object.Key{workKey(key)}
 	}
 	return nil
 }
 
 // closingGroups returns the groups of a namespace that is being deleted.
-func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namespace) (keys []pods.Key) {
+func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namespace) (keys []object.Key) {
 	var list corev1.PodList
 	// A cache that has yet to start will report every pod.
 	if namespace.DeletionTimestamp == nil || r.managed.List(ctx, &list, client.InNamespace(namespace.Name), client.UnsafeDisableDeepCopy) != nil {
@@ -85,20 +96,20 @@ func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namesp
 	}
 	for i := range list.Items {
 		if key := pods.KeyOf(&list.Items[i]); key.Group {
-			keys = append(keys, key)
+			keys = append(keys, workKey(key))
 		}
 	}
 	return keys
 }
 
-func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, pods.Key] {
+func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, object.Key] {
 	left := func(pod *corev1.Pod, keys keyQueue) {
 		if key := pods.KeyOf(pod); key.Group && queueing.Queued(pod) && !pods.Gated(pod) {
 			r.notes.depart(key, pod.Name)
 		}
 		enqueue(pod, keys)
 	}
-	return handler.TypedFuncs[*corev1.Pod, pods.Key]{
+	return handler.TypedFuncs[*corev1.Pod, object.Key]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Pod], keys keyQueue) { enqueue(e.Object, keys) },
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], keys keyQueue) {
 			if e.ObjectOld.UID != e.ObjectNew.UID {
@@ -110,26 +121,8 @@ func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, pods.Key
 	}
 }
 
-// followPresence passes on changes to the presence of pods that exist. Those that do not are polled.
-func (r *reconciler) followPresence(ctx context.Context, moved workqueue.TypedInterface[client.ObjectKey], keys keyQueue) {
-	if !r.managed.WaitForCacheSync(ctx) {
-		return
-	}
-	for {
-		name, closed := moved.Get()
-		if closed {
-			return
-		}
-		var pod corev1.Pod
-		if r.managed.Get(ctx, name, &pod, client.UnsafeDisableDeepCopy) == nil {
-			enqueue(&pod, keys)
-		}
-		moved.Done(name)
-	}
-}
-
 func enqueue(pod *corev1.Pod, keys keyQueue) {
 	if queueing.Queued(pod) {
-		keys.AddAfter(pods.KeyOf(pod), time.Duration(pods.GroupSize(pod)-1)*settlePerPod)
+		keys.AddAfter(workKey(pods.KeyOf(pod)), time.Duration(pods.GroupSize(pod)-1)*settlePerPod)
 	}
 }

@@ -36,7 +36,8 @@ type reconciler struct {
 
 // Reconcile asks the caches whether there is anything to do, and the API server what. A step for one pod depends on
 // all the others and on the Workload, which no precondition of a write can cover.
-func (r *reconciler) Reconcile(ctx context.Context, key pods.Key) (reconcile.Result, error) {
+func (r *reconciler) Reconcile(ctx context.Context, work object.Key) (reconcile.Result, error) {
+	key := pods.Key{Namespace: work.Namespace, Name: work.Name, Group: work.Kind == groupKind}
 	departed := r.notes.departures(key)
 	state, err := r.read(ctx, key, r.managed, r.hub, client.MatchingFields{byGroup: key.Name}, departed)
 	if err != nil {
