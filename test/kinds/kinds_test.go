@@ -62,7 +62,8 @@ func TestItsRulesApplyOnceItsCRDIsInstalled(t *testing.T) {
 	g.Expect(err).To(MatchError(ContainSubstring("has not yet seen the CRD")))
 
 	registry.SetDefinition(parse[apiextensionsv1.CustomResourceDefinition](g,
-		`{metadata: {name: pipelines.example.com}, spec: {group: example.com, versions: [{name: v1}]}, status: {acceptedNames: {kind: Pipeline}}}`), false)
+		`{metadata: {name: pipelines.example.com}, spec: {group: example.com, versions: [{name: v1, subresources: {status: {}}}]},
+		status: {acceptedNames: {kind: Pipeline}}}`), false)
 	rules := registry.Rules(kind)
 	g.Expect(rules.WorkloadOf(template)).To(And(HaveField("Whole", true), HaveField("Finished", false), HaveField("Components", HaveExactElements(
 		workv1alpha2.Component{Name: "build", Replicas: 1},
@@ -73,11 +74,15 @@ func TestItsRulesApplyOnceItsCRDIsInstalled(t *testing.T) {
 		interpreter.Dependency{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "cases"},
 	))
 	for result, finished := range map[string]bool{"Pending": false, "Passed": true, "Broken": true} {
-		template.Object["status"] = map[string]any{"result": result}
-		item, _, err := rules.Reflect(template)
+		observed := newPipeline(g)
+		observed.Object["status"] = map[string]any{"result": result}
+		item, _, err := rules.Reflect(observed)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(interpreter.ProgressOf(kind.GroupKind(), item).Finished).To(Equal(finished), result)
 		g.Expect(interpreter.MayFailOver(kind.GroupKind(), item)).To(BeFalse(), result)
+
+		template.Object["status"], _, err = rules.Aggregate(template, interpreter.Fleet{Members: []interpreter.Member{{Cluster: "m1", Applied: true, Status: item}}})
+		g.Expect(template.Object["status"], err).To(Equal(observed.Object["status"]))
 		g.Expect(rules.WorkloadOf(template)).To(HaveField("Finished", finished), result)
 	}
 }

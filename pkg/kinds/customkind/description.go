@@ -38,12 +38,8 @@ func (r *Registry) Describe(kind schema.GroupVersionKind) Description {
 			d.Customizations[name] = c.spec
 		}
 	}
-	for _, crd := range r.definitions {
-		for _, version := range crd.Spec.Versions {
-			if definedKind(crd).WithVersion(version.Name) == kind {
-				d.Definition = statusOnly(crd, version)
-			}
-		}
+	if crd, version := r.definitionOf(kind); crd != nil {
+		d.Definition = statusOnly(crd, version)
 	}
 	return d
 }

@@ -96,13 +96,9 @@ func (r *Registry) layers(kind schema.GroupVersionKind, ownCRD bool) ([]interpre
 }
 
 func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
-	for _, crd := range r.definitions {
-		for _, version := range crd.Spec.Versions {
-			if definedKind(crd).WithVersion(version.Name) == kind {
-				layers, _ := r.layers(kind, crds.InstalledByFlotilla(crd))
-				return interpreter.Layered(storedByCRD(version), append(layers, interpreter.Defined(version))...)
-			}
-		}
+	if crd, version := r.definitionOf(kind); crd != nil {
+		layers, _ := r.layers(kind, crds.InstalledByFlotilla(crd))
+		return interpreter.Layered(storedByCRD(version), append(layers, interpreter.Defined(version))...)
 	}
 	layers, customized := r.layers(kind, false)
 	switch {
@@ -117,6 +113,18 @@ func (r *Registry) build(kind schema.GroupVersionKind) interpreter.Rules {
 		return interpreter.BuiltIn
 	}
 	return interpreter.Layered(storedByType(kind), layers...)
+}
+
+// definitionOf returns the CRD that has a kind in that version, or nil.
+func (r *Registry) definitionOf(kind schema.GroupVersionKind) (*apiextensionsv1.CustomResourceDefinition, apiextensionsv1.CustomResourceDefinitionVersion) {
+	for _, crd := range r.definitions {
+		for _, version := range crd.Spec.Versions {
+			if definedKind(crd).WithVersion(version.Name) == kind {
+				return crd, version
+			}
+		}
+	}
+	return nil, apiextensionsv1.CustomResourceDefinitionVersion{}
 }
 
 // needsNoCRD reports whether the API server has a kind without any CRD.

@@ -45,18 +45,11 @@ func (r *Registry) Summary(kind schema.GroupVersionKind, asked [][]string) *Summ
 		}
 	}
 	summary := &Summary{paths: slices.Concat(asked, interpreter.SummaryPaths(kind.Group))}
-	for _, crd := range r.definitions {
-		if definedKind(crd) != kind.GroupKind() {
-			continue
-		}
-		if crds.InstalledByFlotilla(crd) {
-			return nil
-		}
-		for _, version := range crd.Spec.Versions {
-			if sub := version.Subresources; version.Name == kind.Version && sub != nil && sub.Scale != nil {
-				summary.paths = append(summary.paths, strings.Split(strings.TrimPrefix(sub.Scale.StatusReplicasPath, ".status."), "."))
-			}
-		}
+	switch crd, version := r.definitionOf(kind); {
+	case crd != nil && crds.InstalledByFlotilla(crd):
+		return nil
+	case version.Subresources != nil && version.Subresources.Scale != nil:
+		summary.paths = append(summary.paths, strings.Split(strings.TrimPrefix(version.Subresources.Scale.StatusReplicasPath, ".status."), "."))
 	}
 	return summary
 }

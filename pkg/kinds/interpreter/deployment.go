@@ -56,7 +56,7 @@ var deploymentKind = Kind{
 		return item.observed() && item.Updated >= item.Desired && item.Available >= item.Updated
 	}),
 	aggregate: aggregating(aggregateDeployment),
-	rolledOut: itemIs(deploymentItem.rolledOut),
+	rolledOut: itemRolledOut[deploymentItem],
 	replaced: func(manifest Fields, status *runtime.RawExtension) bool {
 		// A paused Deployment scales the ReplicaSet that it has.
 		item, err := readItem[deploymentItem](status)

@@ -39,18 +39,11 @@ var jobKind = Kind{
 var generatedJobLabels = []string{batchv1.ControllerUidLabel, "controller-uid", batchv1.JobNameLabel, "job-name"}
 
 func jobWorkload(template Fields) (*Workload, error) {
-	var status struct {
-		Conditions []condition `json:"conditions"`
-	}
-	if err := template.Decode(&status, "status"); err != nil {
-		return nil, err
-	}
-	job := &Job{Completions: completions(template), Indexed: isIndexed(template), Finished: jobFinished(status.Conditions)}
 	workload, err := newWorkload(template, jobParallelism(template), "spec", "template", "spec")
 	if err != nil {
 		return nil, err
 	}
-	workload.Job = job
+	workload.Job = &Job{Completions: completions(template), Indexed: isIndexed(template), Finished: jobState(template).Outcome != ""}
 	return workload, nil
 }
 

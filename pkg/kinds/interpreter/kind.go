@@ -126,6 +126,10 @@ func Register(kinds ...Kind) {
 		case kind.PodSets != nil && custom:
 			fill(&kind.Rules.Workload, kind.components)
 			fill(&kind.Rules.Dependencies, kind.podDependencies)
+			if kind.Queue != nil && kind.Rules.Aggregate == nil {
+				// The queue reads State from the template, so that needs its copy's whole status.
+				kind.Rules.Aggregate, kind.Rules.Annotate = LeastAdvancedStatus(), WithGeneration
+			}
 		case kind.PodSets != nil:
 			fill(&kind.dependencies, kind.podDependencies)
 		}

@@ -58,10 +58,7 @@ func RolledOut(kind schema.GroupKind, status *runtime.RawExtension) bool {
 	return rolledOut == nil || rolledOut(status)
 }
 
-// itemIs makes a test of a status item from a test of its type. An unreadable item fails it.
-func itemIs[I any](test func(I) bool) func(*runtime.RawExtension) bool {
-	return func(status *runtime.RawExtension) bool {
-		item, err := readItem[I](status)
-		return err == nil && test(item)
-	}
+func itemRolledOut[I rolling](status *runtime.RawExtension) bool {
+	item, err := readItem[I](status)
+	return err == nil && item.rolledOut()
 }

@@ -24,7 +24,7 @@ var statefulSetKind = Kind{
 		return item.observed() && item.serving()
 	}),
 	aggregate: aggregating(aggregateStatefulSet),
-	rolledOut: itemIs(statefulSetItem.rolledOut),
+	rolledOut: itemRolledOut[statefulSetItem],
 	hasEarlierPods: func(status *runtime.RawExtension) bool {
 		item, err := readItem[statefulSetItem](status)
 		return err != nil || item.Updated < item.Replicas

@@ -14,7 +14,11 @@ var volumeKind = Kind{
 	retain:  func(desired, observed Fields) Fields { return desired.WithFrom(observed, "spec", "claimRef") },
 	reflect: reflecting[volumeItem](nil),
 	aggregate: aggregating(func(status *corev1.PersistentVolumeStatus, _ Fields, reports []report[volumeItem], fleet Fleet) {
-		status.Phase = firstPhase(phasesOf(reports), fleet, corev1.VolumePending,
+		var phases []corev1.PersistentVolumePhase
+		for _, member := range reports {
+			phases = append(phases, member.item.Phase)
+		}
+		status.Phase = firstPhase(phases, fleet, corev1.VolumePending,
 			corev1.VolumeFailed, corev1.VolumePending, corev1.VolumeAvailable, corev1.VolumeBound, corev1.VolumeReleased)
 	}),
 }
@@ -54,12 +58,4 @@ type claimItem struct {
 	Phase       corev1.PersistentVolumeClaimPhase   `json:"phase,omitempty"`
 	AccessModes []corev1.PersistentVolumeAccessMode `json:"accessModes,omitempty"`
 	Capacity    corev1.ResourceList                 `json:"capacity,omitempty"`
-}
-
-func phasesOf(reports []report[volumeItem]) []corev1.PersistentVolumePhase {
-	phases := make([]corev1.PersistentVolumePhase, len(reports))
-	for i, member := range reports {
-		phases[i] = member.item.Phase
-	}
-	return phases
 }

@@ -21,7 +21,7 @@ func workloadOf(job *Job) *kueue.Workload {
 		Namespace: job.GetNamespace(), Name: workload.Name(job.GroupVersionKind().GroupKind(), job.GetName()), Finalizers: []string{kueue.InUseFinalizer},
 	}}
 	job.Own(w)
-	job.Describe(w, must(job.PodSets()))
+	workload.Describe(w, job, must(job.PodSets()))
 	return w
 }
 

@@ -3,7 +3,6 @@ package jobs
 import (
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -54,22 +53,9 @@ func Abandoned(w *kueue.Workload, job *Job) bool {
 	return uid != "" && (job == nil || job.GetUID() != uid)
 }
 
-// Describe makes a Workload ask for what the job does now, given its pod sets. The priority stays.
-func (j *Job) Describe(w *kueue.Workload, sets []kueue.PodSet) {
-	w.Spec.PodSets, w.Spec.QueueName = sets, j.Queue()
-	// Admission has rejected a bad value.
-	w.Spec.MaximumExecutionTimeSeconds, _ = workload.MaxExecutionTime(j)
-	maps.DeleteFunc(w.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) })
-	for key, value := range j.GetAnnotations() {
-		if strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) {
-			metav1.SetMetaDataAnnotation(&w.ObjectMeta, key, value)
-		}
-	}
-}
-
 func (j *Job) describedBy(w *kueue.Workload, sets []kueue.PodSet) bool {
 	wanted := &kueue.Workload{ObjectMeta: metav1.ObjectMeta{Annotations: maps.Clone(w.Annotations)}, Spec: w.Spec}
-	j.Describe(wanted, sets)
+	workload.Describe(wanted, j, sets)
 	return maps.Equal(wanted.Annotations, w.Annotations) && equality.Semantic.DeepEqual(wanted.Spec, w.Spec)
 }
 

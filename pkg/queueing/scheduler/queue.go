@@ -160,7 +160,7 @@ func (s *State) rulesOf(q *kueue.ClusterQueue) rules {
 	switch {
 	case q.DeletionTimestamp != nil:
 		r.active = inactive("Terminating", "it is being deleted")
-	case stops(q.Spec.StopPolicy):
+	case workload.Stopped(q.Spec.StopPolicy):
 		r.active = inactive("Stopped", "its stopPolicy is "+string(*q.Spec.StopPolicy))
 	case len(missingFlavors) > 0:
 		r.active = inactive("FlavorNotFound", clauses(missingFlavors))
@@ -170,10 +170,6 @@ func (s *State) rulesOf(q *kueue.ClusterQueue) rules {
 		r.active = ready
 	}
 	return r
-}
-
-func stops(policy *kueue.StopPolicy) bool {
-	return policy != nil && (*policy == kueue.Hold || *policy == kueue.HoldAndDrain)
 }
 
 const cannotAdmit = "Cannot admit Workloads: "
@@ -198,7 +194,7 @@ type localQueue struct {
 
 type localUse struct{ reserved, admitted amount }
 
-func (l *localQueue) stopped() bool { return stops(l.object.Spec.StopPolicy) }
+func (l *localQueue) stopped() bool { return workload.Stopped(l.object.Spec.StopPolicy) }
 
 // active returns the Active condition of a queue that exists.
 func (l *localQueue) active() metav1.Condition {

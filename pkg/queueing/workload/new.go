@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -13,20 +14,25 @@ import (
 
 // New returns the Workload, still without owners or a priority, of a job or a pod that asks for these pod sets.
 func New(name string, job metav1.Object, podSets []kueue.PodSet) (*kueue.Workload, error) {
-	w := &kueue.Workload{
-		ObjectMeta: metav1.ObjectMeta{Namespace: job.GetNamespace(), Name: name, Finalizers: []string{kueue.InUseFinalizer}},
-		Spec:       kueue.WorkloadSpec{QueueName: job.GetLabels()[kueue.QueueLabel], PodSets: podSets},
+	if _, problem := maxExecutionTime(job); problem != nil {
+		return nil, problem
 	}
+	w := &kueue.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: job.GetNamespace(), Name: name, Finalizers: []string{kueue.InUseFinalizer}}}
+	Describe(w, job, podSets)
+	return w, nil
+}
+
+// Describe makes a Workload request what a job does now, given its pod sets. The priority stays.
+func Describe(w *kueue.Workload, job metav1.Object, podSets []kueue.PodSet) {
+	w.Spec.PodSets, w.Spec.QueueName = podSets, job.GetLabels()[kueue.QueueLabel]
+	// Admission has rejected a bad value.
+	w.Spec.MaximumExecutionTimeSeconds, _ = maxExecutionTime(job)
+	maps.DeleteFunc(w.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) })
 	for key, value := range job.GetAnnotations() {
 		if strings.HasPrefix(key, kueue.ProvisioningParameterPrefix) {
 			metav1.SetMetaDataAnnotation(&w.ObjectMeta, key, value)
 		}
 	}
-	var problem *field.Error
-	if w.Spec.MaximumExecutionTimeSeconds, problem = MaxExecutionTime(job); problem != nil {
-		return nil, problem
-	}
-	return w, nil
 }
 
 // ValidateLabels checks the labels of a job or a pod that New reads.
@@ -39,14 +45,14 @@ func ValidateLabels(job metav1.Object) (problems field.ErrorList) {
 			}
 		}
 	}
-	if _, problem := MaxExecutionTime(job); problem != nil {
+	if _, problem := maxExecutionTime(job); problem != nil {
 		problems = append(problems, problem)
 	}
 	return problems
 }
 
-// MaxExecutionTime returns the seconds that a job's label allows it, or nil.
-func MaxExecutionTime(job metav1.Object) (*int32, *field.Error) {
+// maxExecutionTime returns the seconds that a job's label allows it, or nil.
+func maxExecutionTime(job metav1.Object) (*int32, *field.Error) {
 	text, set := job.GetLabels()[kueue.MaxExecutionTimeLabel]
 	if !set {
 		return nil, nil

@@ -85,7 +85,7 @@ func TestCountOf(t *testing.T) {
 
 func TestMaxExecutionTime(t *testing.T) {
 	for text, want := range map[string]*int32{"60": new(int32(60)), "0": nil, "-1": nil, "1h": nil, "": nil, "3000000000": nil} {
-		got, problem := MaxExecutionTime(&metav1.ObjectMeta{Labels: map[string]string{kueue.MaxExecutionTimeLabel: text}})
+		got, problem := maxExecutionTime(&metav1.ObjectMeta{Labels: map[string]string{kueue.MaxExecutionTimeLabel: text}})
 		if !cmp.Equal(got, want) || (problem == nil) != (want != nil) {
 			t.Errorf("%q: got %v, %v", text, got, problem)
 		}

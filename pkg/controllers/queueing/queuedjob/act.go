@@ -100,7 +100,7 @@ func (p *pass) update(ctx context.Context) error {
 		}
 		p.w.Spec.Priority, p.w.Spec.PriorityClassRef = fresh.Spec.Priority, fresh.Spec.PriorityClassRef
 	}
-	p.job.Describe(p.w, p.step.PodSets)
+	workload.Describe(p.w, p.job, p.step.PodSets)
 	return client.IgnoreNotFound(p.hub.Update(ctx, p.w))
 }
 

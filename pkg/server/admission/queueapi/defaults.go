@@ -4,9 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
@@ -30,17 +32,11 @@ func (w write) setArrival(now time.Time) {
 	if w.old != nil {
 		arrival = w.old.GetAnnotations()[workload.ArrivalAnnotation]
 	}
-	annotations := w.obj.GetAnnotations()
-	if annotations[workload.ArrivalAnnotation] == arrival {
-		return
+	if path := []string{"metadata", "annotations", workload.ArrivalAnnotation}; arrival == "" {
+		unstructured.RemoveNestedField(w.obj.Object, path...)
+	} else {
+		interpreter.Fields(w.obj.Object).Set(arrival, path...)
 	}
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	if annotations[workload.ArrivalAnnotation] = arrival; arrival == "" {
-		delete(annotations, workload.ArrivalAnnotation)
-	}
-	w.obj.SetAnnotations(annotations)
 }
 
 // nameSinglePodSet is for typed clients that send an empty name, to which the schema's default does not apply.

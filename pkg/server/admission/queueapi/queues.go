@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // maxFlavors is the most that the status of a queue can list.
@@ -75,12 +76,8 @@ func v1beta1Checks(r *validator, checks []kueue.AdmissionCheckRule) {
 
 // sentChecks counts the checks in each of a ClusterQueue's lists.
 func sentChecks(queue *unstructured.Unstructured) (plain, strategy int) {
-	count := func(path ...string) int {
-		value, _, _ := unstructured.NestedFieldNoCopy(queue.Object, path...)
-		items, _ := value.([]any)
-		return len(items)
-	}
-	return count("spec", "admissionChecks"), count("spec", "admissionChecksStrategy", "admissionChecks")
+	spec := interpreter.Fields(queue.Object).Child("spec")
+	return len(spec.List("admissionChecks")), len(spec.List("admissionChecksStrategy", "admissionChecks"))
 }
 
 func once[T comparable](r *validator, path *field.Path, seen sets.Set[T], name T) {

@@ -1,7 +1,6 @@
 package queueapi
 
 import (
-	"maps"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 const whileReserved = "cannot change while quota is reserved"
@@ -31,26 +31,19 @@ func checkWorkload(w write) problems {
 }
 
 func sentPodSets(w *unstructured.Unstructured) []any {
-	spec, _ := w.Object["spec"].(map[string]any)
-	sets, _ := spec["podSets"].([]any)
-	return sets
+	return interpreter.Fields(w.Object).List("spec", "podSets")
 }
 
 // withoutTemplates returns a shallow copy.
 func withoutTemplates(w *unstructured.Unstructured) *unstructured.Unstructured {
 	var sets []any
 	for _, set := range sentPodSets(w) {
-		set, _ := set.(map[string]any)
-		set = maps.Clone(set)
-		delete(set, "template")
-		sets = append(sets, set)
+		sets = append(sets, map[string]any(interpreter.AsFields(set).Without("template")))
 	}
 	if sets == nil {
 		return w
 	}
-	content, spec := maps.Clone(w.Object), maps.Clone(w.Object["spec"].(map[string]any))
-	content["spec"], spec["podSets"] = spec, sets
-	return &unstructured.Unstructured{Object: content}
+	return &unstructured.Unstructured{Object: interpreter.Fields(w.Object).With(sets, "spec", "podSets")}
 }
 
 func workloadSpec(r *validator, w *kueue.Workload) {

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
@@ -110,7 +111,7 @@ func (p plugin) join(ctx context.Context, a admission.Attributes, job, old *jobs
 func (p plugin) update(ctx context.Context, a admission.Attributes, job, old *jobs.Job) error {
 	if job.Queue() == "" && old.Queue() == kueue.DefaultQueue {
 		if !old.Waiting() {
-			job.SetLabels(with(job.GetLabels(), kueue.QueueLabel, kueue.DefaultQueue))
+			job.SetLabels(labels.Merge(job.GetLabels(), labels.Set{kueue.QueueLabel: kueue.DefaultQueue}))
 		} else if err := queued.SetDefaultQueue(ctx, p.live, a.GetNamespace(), job); err != nil {
 			return apierrors.NewInternalError(err)
 		}
@@ -169,18 +170,10 @@ func keep(sent, stored metav1.Object, keys ...string) {
 	annotations := maps.Clone(sent.GetAnnotations())
 	for _, key := range keys {
 		if value, set := stored.GetAnnotations()[key]; set {
-			annotations = with(annotations, key, value)
+			annotations = labels.Merge(annotations, labels.Set{key: value})
 		} else {
 			delete(annotations, key)
 		}
 	}
 	sent.SetAnnotations(annotations)
-}
-
-func with(entries map[string]string, key, value string) map[string]string {
-	if entries == nil {
-		entries = map[string]string{}
-	}
-	entries[key] = value
-	return entries
 }
