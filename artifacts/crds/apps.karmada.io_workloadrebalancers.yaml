@@ -17,8 +17,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: WorkloadRebalancer asks, once, for workloads to be scheduled
-          as if they were new.
+        description: WorkloadRebalancer is a one-time request to schedule workloads
+          again as if they were new.
         properties:
           apiVersion:
             description: |-
@@ -38,29 +38,31 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec names the workloads.
+            description: Spec lists the workloads to reschedule.
             properties:
               ttlSecondsAfterFinished:
-                description: TTLSecondsAfterFinished deletes the rebalancer so long
-                  after its finishTime.
+                description: TTLSecondsAfterFinished is how long after status.finishTime
+                  the rebalancer is deleted.
                 format: int32
                 type: integer
               workloads:
-                description: Workloads to schedule afresh.
+                description: Workloads are the objects to reschedule.
                 items:
                   description: Workload names an object on the hub.
                   properties:
                     apiVersion:
-                      description: APIVersion of the object.
+                      description: APIVersion is the API group and version of the
+                        object.
                       type: string
                     kind:
-                      description: Kind of the object.
+                      description: Kind is the kind of the object.
                       type: string
                     name:
-                      description: Name of the object.
+                      description: Name is the name of the object.
                       type: string
                     namespace:
-                      description: Namespace of the object, if it has one.
+                      description: Namespace is the namespace of the object. It is
+                        empty for a cluster-scoped object.
                       type: string
                   required:
                   - apiVersion
@@ -73,44 +75,46 @@ spec:
             - workloads
             type: object
           status:
-            description: Status says which of them have been asked.
+            description: Status reports the result for each workload.
             properties:
               finishTime:
-                description: FinishTime is when every workload had a result.
+                description: FinishTime is when the last workload got its result.
                 format: date-time
                 type: string
               observedGeneration:
-                description: ObservedGeneration is the generation that this status
-                  is about.
+                description: ObservedGeneration is the generation of the rebalancer
+                  that this status describes.
                 format: int64
                 type: integer
               observedWorkloads:
-                description: ObservedWorkloads are sorted by apiVersion, kind, namespace
-                  and name.
+                description: ObservedWorkloads has one result for each workload, sorted
+                  by apiVersion, kind, namespace and name.
                 items:
                   description: ObservedWorkload is the result for one workload.
                   properties:
                     reason:
-                      description: Reason says why it failed.
+                      description: Reason says why the result is Failed.
                       type: string
                     result:
-                      description: Result is Successful once its binding has the request,
-                        or Failed.
+                      description: Result is Successful once rescheduling has been
+                        requested on the workload's binding, or else Failed.
                       type: string
                     workload:
-                      description: Workload names it.
+                      description: Workload identifies the object.
                       properties:
                         apiVersion:
-                          description: APIVersion of the object.
+                          description: APIVersion is the API group and version of
+                            the object.
                           type: string
                         kind:
-                          description: Kind of the object.
+                          description: Kind is the kind of the object.
                           type: string
                         name:
-                          description: Name of the object.
+                          description: Name is the name of the object.
                           type: string
                         namespace:
-                          description: Namespace of the object, if it has one.
+                          description: Namespace is the namespace of the object. It
+                            is empty for a cluster-scoped object.
                           type: string
                       required:
                       - apiVersion

@@ -50,7 +50,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Cluster is a member of the fleet.
+        description: Cluster is a member cluster that is registered with the hub.
         properties:
           apiVersion:
             description: |-
@@ -70,62 +70,65 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says how to reach the member and where it is.
+            description: Spec says how to connect to the member cluster and where
+              it is located.
             properties:
               apiEndpoint:
                 description: APIEndpoint is the URL of the member's API server.
                 type: string
               id:
-                description: ID tells members apart whatever they are named. It is
-                  the UID of the member's kube-system namespace.
+                description: ID identifies the member whatever its name. It is the
+                  UID of the member's kube-system namespace.
                 type: string
               impersonatorSecretRef:
-                description: ImpersonatorSecretRef names the hub Secret with a "token"
-                  that may only impersonate users on the member.
+                description: ImpersonatorSecretRef names the Secret on the hub whose
+                  "token" may only impersonate users on the member.
                 properties:
                   name:
-                    description: Name of the Secret.
+                    description: Name is the Secret's name.
                     type: string
                   namespace:
-                    description: Namespace of the Secret.
+                    description: Namespace is where the Secret is.
                     type: string
                 required:
                 - name
                 - namespace
                 type: object
               insecureSkipTLSVerification:
-                description: InsecureSkipTLSVerification accepts any certificate from
-                  the member.
+                description: InsecureSkipTLSVerification makes the hub accept any
+                  serving certificate from the member.
                 type: boolean
               provider:
-                description: Provider is who hosts the member.
+                description: Provider names the cloud or other platform that hosts
+                  the member.
                 type: string
               proxyHeader:
                 additionalProperties:
                   type: string
-                description: ProxyHeader holds headers for the proxy. Commas separate
-                  the values of one header.
+                description: ProxyHeader holds the headers to send to the proxy. Commas
+                  separate the values of one header.
                 type: object
               proxyURL:
-                description: ProxyURL is an http, https or socks5 proxy on the way
-                  to the member.
+                description: ProxyURL is an http, https or socks5 proxy through which
+                  the hub connects to the member.
                 type: string
               region:
-                description: Region is the member's region.
+                description: Region names the region in which the member runs.
                 type: string
               resourceModels:
-                description: ResourceModels are the grades into which nodes are sorted
-                  by their free resources.
+                description: ResourceModels define the grades into which nodes are
+                  sorted by their available resources.
                 items:
                   description: ResourceModel is one grade of node.
                   properties:
                     grade:
-                      description: Grade is higher for nodes with more room.
+                      description: Grade numbers the model. Nodes in a higher grade
+                        have more resources available.
                       format: int32
                       type: integer
                     ranges:
-                      description: Ranges bound the free resources of a node in this
-                        grade.
+                      description: Ranges give the bounds on the available resources
+                        of a node in this grade.
                       items:
                         description: ResourceModelRange bounds one resource.
                         properties:
@@ -133,18 +136,20 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Max is the first amount above the range.
+                            description: Max is the upper bound of the range, and
+                              is not included in it.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                           min:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Min is the least amount in the range.
+                            description: Min is the lower bound of the range, and
+                              is included in it.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                           name:
-                            description: Name of the resource.
+                            description: Name is the resource, such as cpu or memory.
                             type: string
                         required:
                         - max
@@ -158,14 +163,14 @@ spec:
                   type: object
                 type: array
               secretRef:
-                description: SecretRef names the hub Secret with the member's "token"
-                  and "caBundle".
+                description: SecretRef names the Secret on the hub that holds the
+                  member's "token" and "caBundle".
                 properties:
                   name:
-                    description: Name of the Secret.
+                    description: Name is the Secret's name.
                     type: string
                   namespace:
-                    description: Namespace of the Secret.
+                    description: Namespace is where the Secret is.
                     type: string
                 required:
                 - name
@@ -179,8 +184,8 @@ spec:
                 - Pull
                 type: string
               taints:
-                description: Taints keep away new placements whose policy does not
-                  tolerate them.
+                description: Taints keep new placements off the cluster unless their
+                  policy tolerates them.
                 items:
                   description: |-
                     The node this Taint is attached to has the "effect" on
@@ -209,8 +214,8 @@ spec:
                   type: object
                 type: array
               zone:
-                description: Zone is the older spelling of a single zone. It is moved
-                  into zones on write.
+                description: Zone is the older form of zones, for a single zone. The
+                  hub moves its value into zones on write.
                 type: string
               zones:
                 description: Zones are the zones that the member spans.
@@ -221,7 +226,8 @@ spec:
             - syncMode
             type: object
           status:
-            description: Status is what was last seen of the member.
+            description: Status is the most recently observed state of the member
+              cluster.
             properties:
               apiEnablements:
                 description: APIEnablements lists the kinds that the member serves.
@@ -230,18 +236,21 @@ spec:
                     version.
                   properties:
                     groupVersion:
-                      description: GroupVersion is written as in an object's apiVersion.
+                      description: GroupVersion is the API group and version, written
+                        as in an object's apiVersion.
                       type: string
                     resources:
-                      description: Resources leaves out subresources.
+                      description: Resources lists the resources served in this version,
+                        without their subresources.
                       items:
                         description: APIResource is one served kind.
                         properties:
                           kind:
-                            description: Kind of the resource's objects.
+                            description: Kind is the kind of the resource's objects.
                             type: string
                           name:
-                            description: Name is the plural used in URLs.
+                            description: Name is the plural name of the resource,
+                              as used in URLs.
                             type: string
                         required:
                         - kind
@@ -317,17 +326,19 @@ spec:
                 description: NodeSummary counts the member's nodes.
                 properties:
                   readyNum:
-                    description: ReadyNum is the number of ready nodes.
+                    description: ReadyNum counts the nodes whose Ready condition is
+                      true.
                     format: int32
                     type: integer
                   totalNum:
-                    description: TotalNum is the number of nodes.
+                    description: TotalNum counts all of the member's nodes, ready
+                      or not.
                     format: int32
                     type: integer
                 type: object
               remedyActions:
-                description: RemedyActions is kept for other controllers. The hub
-                  neither reads nor writes it.
+                description: RemedyActions is reserved for other controllers. The
+                  hub neither reads nor writes it.
                 items:
                   type: string
                 type: array
@@ -341,7 +352,8 @@ spec:
                       - type: string
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                       x-kubernetes-int-or-string: true
-                    description: Allocatable is what all nodes offer to pods.
+                    description: Allocatable is the sum of what all nodes offer to
+                      pods.
                     type: object
                   allocatableModelings:
                     description: AllocatableModelings counts the nodes in each grade
@@ -350,11 +362,11 @@ spec:
                       description: AllocatableModeling counts the nodes of one grade.
                       properties:
                         count:
-                          description: Count is the number of nodes.
+                          description: Count says how many nodes fall into this grade.
                           format: int32
                           type: integer
                         grade:
-                          description: Grade is one of spec.resourceModels.
+                          description: Grade refers to an item of spec.resourceModels.
                           format: int32
                           type: integer
                       required:
@@ -369,7 +381,8 @@ spec:
                       - type: string
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                       x-kubernetes-int-or-string: true
-                    description: Allocated is what unfinished pods on nodes request.
+                    description: Allocated is the sum of the requests of unfinished
+                      pods that are bound to a node.
                     type: object
                   allocating:
                     additionalProperties:
@@ -378,7 +391,8 @@ spec:
                       - type: string
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                       x-kubernetes-int-or-string: true
-                    description: Allocating is what pods that have no node yet request.
+                    description: Allocating is the sum of the requests of pods that
+                      are not yet bound to a node.
                     type: object
                 type: object
             type: object

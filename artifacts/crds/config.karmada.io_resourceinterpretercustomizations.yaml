@@ -52,17 +52,19 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec holds the kind and its scripts.
+            description: Spec names the kind and holds its scripts.
             properties:
               customizations:
-                description: Customizations are the scripts.
+                description: Customizations holds the scripts, at most one for each
+                  operation.
                 properties:
                   componentResource:
                     description: ComponentResource defines GetComponents(obj), which
                       returns the pod templates of a workload that has several.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
@@ -72,7 +74,8 @@ spec:
                       which returns the objects that obj needs.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
@@ -82,70 +85,76 @@ spec:
                       which returns whether a copy is healthy.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                   replicaResource:
                     description: ReplicaResource defines GetReplicas(obj), which returns
-                      the count and what each replica needs.
+                      the replica count and the requirements of one replica.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                   replicaRevision:
                     description: ReplicaRevision defines ReviseReplica(obj, replicas),
-                      which returns obj with that count.
+                      which returns obj with its replica count set.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                   retention:
                     description: Retention defines Retain(desired, observed), which
-                      returns desired with what the member's copy should keep.
+                      returns desired with the fields that the member's copy keeps.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                   statusAggregation:
                     description: StatusAggregation defines AggregateStatus(obj, items),
-                      which returns obj with the fleet's status.
+                      which returns obj with the combined status of its copies.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                   statusReflection:
                     description: StatusReflection defines ReflectStatus(observed),
-                      which returns the status that the hub needs of a copy.
+                      which returns the part of a copy's status to report to the hub.
                     properties:
                       luaScript:
-                        description: LuaScript defines one global function.
+                        description: LuaScript is the source code. It must define
+                          the operation's function as a global.
                         type: string
                     required:
                     - luaScript
                     type: object
                 type: object
               target:
-                description: Target is the kind.
+                description: Target is the kind to which the scripts apply.
                 properties:
                   apiVersion:
-                    description: APIVersion of the kind.
+                    description: APIVersion is the API group and version of the kind.
                     type: string
                   kind:
-                    description: Kind is its name.
+                    description: Kind is the name of the kind.
                     type: string
                 required:
                 - apiVersion

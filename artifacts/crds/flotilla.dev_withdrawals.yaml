@@ -40,8 +40,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Withdrawal names the copies of one object that members still have to remove, or have retained. The hub writes it
-          before a binding stops wanting a copy, and deletes it when no such copy is left.
+          Withdrawal lists the copies of one object that member clusters still have to remove, or have retained. The hub writes
+          it before it takes a cluster out of a binding, and deletes it when no such copy is left.
         properties:
           apiVersion:
             description: |-
@@ -61,68 +61,71 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec names the object and its copies.
+            description: Spec identifies the object and the copies to remove.
             properties:
               entries:
-                description: Entries are the copies, oldest first.
+                description: Entries lists the copies to remove, oldest first.
                 items:
                   description: WithdrawalEntry is one copy to remove.
                   properties:
                     bindingGeneration:
-                      description: BindingGeneration is that binding's generation
+                      description: BindingGeneration is the generation of that binding
                         when the entry was written.
                       format: int64
                       type: integer
                     bindingUID:
-                      description: BindingUID is the binding that last wanted the
-                        copy. An automatic namespace has none.
+                      description: BindingUID is the UID of the binding that last
+                        had the cluster. An automatically propagated Namespace has
+                        none.
                       type: string
                     cause:
                       description: Cause is why the copy is no longer wanted. Only
-                        TemplateDeleted lets data go.
+                        TemplateDeleted allows data to be deleted with it.
                       type: string
                     cluster:
-                      description: Cluster that has the copy.
+                      description: Cluster is the name of the cluster that has the
+                        copy.
                       type: string
                     clusterUID:
-                      description: ClusterUID ties the entry to one joining of that
-                        cluster.
+                      description: ClusterUID is the UID of that Cluster. The entry
+                        does not apply to a cluster that has joined again since.
                       type: string
                     exclusive:
-                      description: Exclusive is set if the copy's replacement waits
-                        until the copy's pods are gone.
+                      description: Exclusive is true if the copy's replacement is
+                        not created until the copy's pods are gone.
                       type: boolean
                     orphanPods:
-                      description: OrphanPods deletes the copy and leaves its pods,
-                        as the deletion of its template asked.
+                      description: OrphanPods deletes the copy but not its pods, because
+                        the object on the hub was deleted in that way.
                       type: boolean
                     preserve:
-                      description: Preserve releases the copy instead of deleting
-                        it.
+                      description: Preserve leaves the copy on the member, unmanaged,
+                        instead of deleting it.
                       type: boolean
                     protected:
-                      description: Protected is set if the template had the label
-                        deletion-protected, which may not have reached the copy.
+                      description: Protected is true if the object on the hub had
+                        the deletion-protected label, which may not have reached the
+                        copy.
                       type: boolean
                     prune:
-                      description: Prune deletes a retained copy with all that it
-                        holds. karmadactl prune sets it.
+                      description: Prune deletes a retained copy together with its
+                        data. It is set by karmadactl prune.
                       type: boolean
                     retained:
-                      description: Retained is the reason. It is empty if the copy
-                        was not retained.
+                      description: Retained says why the member kept the copy. It
+                        is empty if the copy was not retained.
                       type: string
                     running:
-                      description: Running is set if the retained copy may still run
-                        pods.
+                      description: Running is true if the retained copy may still
+                        run pods.
                       type: boolean
                     templateUID:
-                      description: TemplateUID is the object that the copy was made
-                        from. A copy of any other is left alone.
+                      description: TemplateUID is the UID of the object that the copy
+                        was made from. A copy of any other object is left alone.
                       type: string
                     withdrawnEarlier:
-                      description: WithdrawnEarlier is set if the template was deleted
-                        after the copy had been withdrawn for another cause.
+                      description: WithdrawnEarlier is true if the object was deleted
+                        on the hub after the copy had been withdrawn for another cause.
                       type: boolean
                   required:
                   - cluster
@@ -131,29 +134,31 @@ spec:
                   type: object
                 type: array
               lastPlacement:
-                description: LastPlacement lets a binding that was deleted while its
-                  template lives come back as it was.
+                description: LastPlacement records a binding that was deleted while
+                  its object still exists, so that the hub can recreate it.
                 properties:
                   appliedPlacement:
-                    description: AppliedPlacement is its policy.karmada.io/applied-placement
+                    description: AppliedPlacement is the binding's policy.karmada.io/applied-placement
                       annotation.
                     type: string
                   clusters:
-                    description: Clusters is its spec.clusters.
+                    description: Clusters is the binding's spec.clusters.
                     items:
-                      description: TargetCluster is one cluster's share.
+                      description: TargetCluster is a chosen cluster with its share
+                        of the replicas.
                       properties:
                         completions:
-                          description: Completions is its share of a divided Job's
-                            completions. Members cannot change it, so it is set once.
+                          description: Completions is the cluster's share of a divided
+                            Job's completions. It is set once, since a member cannot
+                            change it.
                           format: int32
                           type: integer
                         name:
-                          description: Name of the cluster.
+                          description: Name is the name of the cluster.
                           type: string
                         replicas:
-                          description: Replicas that it runs. For a Job this is the
-                            parallelism.
+                          description: Replicas is the number of replicas that the
+                            cluster runs. For a Job it is the parallelism.
                           format: int32
                           type: integer
                       required:
@@ -161,83 +166,84 @@ spec:
                       type: object
                     type: array
                   retired:
-                    description: Retired is its spec.retired.
+                    description: Retired is the binding's spec.retired.
                     properties:
                       completedIndexes:
-                        description: CompletedIndexes are those of an unfinished Indexed
-                          Job, which its next copy starts with. Succeeded leaves them
-                          out.
+                        description: CompletedIndexes lists what an unfinished Indexed
+                          Job has completed. Its next copy skips these, and succeeded
+                          omits them.
                         type: string
                       failed:
-                        description: Failed pods.
+                        description: Failed is the number of pods that failed.
                         format: int32
                         type: integer
                       succeeded:
-                        description: Succeeded pods.
+                        description: Succeeded is the number of pods that succeeded.
                         format: int32
                         type: integer
                     type: object
                   rollout:
-                    description: Rollout is its spec.rollout.
+                    description: Rollout is the binding's spec.rollout.
                     properties:
                       approved:
-                        description: Approved is true once a person has approved that
-                          stage.
+                        description: Approved is true once the current stage has been
+                          approved.
                         type: boolean
                       failed:
-                        description: Failed names the clusters that have failed at
-                          the last revision.
+                        description: Failed lists the clusters on which the latest
+                          revision has failed.
                         items:
                           type: string
                         type: array
                       healthySince:
-                        description: HealthySince starts the stage's soak.
+                        description: HealthySince is when the current stage became
+                          healthy. Its soak time counts from then.
                         format: date-time
                         type: string
                       message:
-                        description: Message says why it has stopped or was rolled
-                          back.
+                        description: Message says why the rollout has stopped or was
+                          rolled back.
                         type: string
                       phase:
-                        description: Phase is that of the last revision's rollout.
+                        description: Phase is the phase of the latest revision's rollout.
                         type: string
                       refusal:
-                        description: Refusal says why that request was not carried
-                          out.
+                        description: Refusal says why the hub rejected that request.
                         type: string
                       request:
                         description: Request is the last value of the object's flotilla.dev/rollout-request
-                          label that the hub has answered.
+                          label that the hub has handled.
                         type: string
                       revisions:
-                        description: Revisions are the object's, oldest first. The
-                          last is the object as it is on the hub.
+                        description: Revisions is the object's history, oldest first.
+                          The last item is the object as it is on the hub now.
                         items:
-                          description: Revision is one version of an object and of
-                            its overrides, whatever its scale.
+                          description: Revision is one version of an object and its
+                            overrides. Scaling does not create a new revision.
                           properties:
                             clusters:
-                              description: Clusters get this revision in place of
-                                the stable one.
+                              description: Clusters lists the clusters that get this
+                                revision instead of the stable one.
                               items:
                                 type: string
                               type: array
                             createdAt:
-                              description: CreatedAt is when it got its number.
+                              description: CreatedAt is when the revision was created.
                               format: date-time
                               type: string
                             hash:
                               description: Hash identifies the content. It is empty
-                                for what the clusters had before the hub kept revisions.
+                                for content that the clusters had before the hub kept
+                                revisions.
                               type: string
                             number:
-                              description: Number grows with each change. Content
-                                that comes back gets a new one.
+                              description: Number increases with each change. A return
+                                to earlier content gets a new number too.
                               format: int64
                               type: integer
                             outcome:
-                              description: Outcome is how its rollout ended. The last
-                                revision has none.
+                              description: Outcome is how the revision's rollout ended.
+                                It is empty for the latest revision.
                               type: string
                             templateGeneration:
                               description: TemplateGeneration is the last generation
@@ -251,35 +257,36 @@ spec:
                         minItems: 1
                         type: array
                       stable:
-                        description: Stable is the number of the revision on every
-                          cluster that no revision lists.
+                        description: Stable is the number of the revision that a cluster
+                          gets unless another revision lists the cluster.
                         format: int64
                         type: integer
                       stage:
-                        description: Stage names the one that has been reached.
+                        description: Stage is the name of the current stage.
                         type: string
                       stages:
-                        description: Stages are the policy's, with the object's clusters.
-                          A complete rollout has none.
+                        description: Stages lists the policy's stages with the object's
+                          clusters in each. It is empty once the rollout is complete.
                         items:
                           description: RolloutStage is a stage as it applies to one
                             object.
                           properties:
                             clusters:
-                              description: Clusters of the object that are in it.
+                              description: Clusters lists the object's clusters that
+                                are in the stage.
                               items:
                                 type: string
                               type: array
                             name:
-                              description: Name of the stage.
+                              description: Name is the name of the stage in the policy.
                               type: string
                           required:
                           - name
                           type: object
                         type: array
                       waitingSince:
-                        description: WaitingSince starts the progress deadline of
-                          the updated clusters that are not healthy.
+                        description: WaitingSince is when the progress deadline started
+                          for the updated clusters that are not healthy.
                         format: date-time
                         type: string
                     required:
@@ -288,26 +295,28 @@ spec:
                     - stable
                     type: object
                   spec:
-                    description: Spec holds the content and the policy's settings
-                      that it had accepted, and how far its copies had run.
+                    description: 'Spec is the rest of the binding''s spec: the accepted
+                      content, the policy''s settings and the progress of its copies.'
                     properties:
                       clusters:
-                        description: Clusters is the scheduler's result.
+                        description: Clusters lists the clusters that the scheduler
+                          has chosen, with the replicas of each.
                         items:
-                          description: TargetCluster is one cluster's share.
+                          description: TargetCluster is a chosen cluster with its
+                            share of the replicas.
                           properties:
                             completions:
-                              description: Completions is its share of a divided Job's
-                                completions. Members cannot change it, so it is set
-                                once.
+                              description: Completions is the cluster's share of a
+                                divided Job's completions. It is set once, since a
+                                member cannot change it.
                               format: int32
                               type: integer
                             name:
-                              description: Name of the cluster.
+                              description: Name is the name of the cluster.
                               type: string
                             replicas:
-                              description: Replicas that it runs. For a Job this is
-                                the parallelism.
+                              description: Replicas is the number of replicas that
+                                the cluster runs. For a Job it is the parallelism.
                               format: int32
                               type: integer
                           required:
@@ -315,23 +324,24 @@ spec:
                           type: object
                         type: array
                       components:
-                        description: Components replace replicas for a workload with
-                          several pod templates.
+                        description: Components is set instead of replicas for a workload
+                          with several pod templates.
                         items:
                           description: Component is one pod template of a workload
                             that has several.
                           properties:
                             name:
-                              description: Name of the component.
+                              description: Name identifies the component within the
+                                workload.
                               maxLength: 32
                               type: string
                             replicaRequirements:
-                              description: ReplicaRequirements is what each of them
-                                needs.
+                              description: ReplicaRequirements are the resource requests
+                                and node constraints of one of those pods.
                               properties:
                                 nodeClaim:
-                                  description: NodeClaim limits the nodes that it
-                                    can run on.
+                                  description: NodeClaim limits the nodes on which
+                                    the pod can run.
                                   properties:
                                     hardNodeAffinity:
                                       description: HardNodeAffinity is the pod's required
@@ -425,10 +435,11 @@ spec:
                                     nodeSelector:
                                       additionalProperties:
                                         type: string
-                                      description: NodeSelector is that of the pod.
+                                      description: NodeSelector is the pod's node
+                                        selector.
                                       type: object
                                     tolerations:
-                                      description: Tolerations are those of the pod.
+                                      description: Tolerations are the pod's tolerations.
                                       items:
                                         description: |-
                                           The pod this Toleration is attached to tolerates any taint that matches
@@ -469,7 +480,8 @@ spec:
                                       type: array
                                   type: object
                                 priorityClassName:
-                                  description: PriorityClassName is that of the pod.
+                                  description: PriorityClassName is the pod's priority
+                                    class.
                                   type: string
                                 resourceRequest:
                                   additionalProperties:
@@ -478,12 +490,12 @@ spec:
                                     - type: string
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                     x-kubernetes-int-or-string: true
-                                  description: ResourceRequest is the total of its
-                                    requests.
+                                  description: ResourceRequest is the total of the
+                                    pod's resource requests.
                                   type: object
                               type: object
                             replicas:
-                              description: Replicas of the component.
+                              description: Replicas is the number of pods of the component.
                               format: int32
                               type: integer
                           required:
@@ -506,25 +518,27 @@ spec:
                               where it stays unhealthy.
                             properties:
                               decisionConditions:
-                                description: DecisionConditions say when to move.
+                                description: DecisionConditions say when an unhealthy
+                                  workload is moved.
                                 properties:
                                   tolerationSeconds:
                                     default: 300
-                                    description: TolerationSeconds is how long it
-                                      may stay unhealthy.
+                                    description: TolerationSeconds is how long a copy
+                                      may stay unhealthy before the workload is moved.
                                     format: int32
                                     type: integer
                                 type: object
                               gracePeriodSeconds:
-                                description: GracePeriodSeconds bounds the wait for
-                                  a healthy replacement.
+                                description: GracePeriodSeconds is the longest that
+                                  the old copy waits for its replacement to become
+                                  healthy.
                                 format: int32
                                 type: integer
                               purgeMode:
                                 default: Gracefully
-                                description: PurgeMode says whether the old copy goes
-                                  first (Directly), once its replacement is healthy
-                                  (Gracefully), or Never.
+                                description: |-
+                                  PurgeMode says when the old copy is deleted: before its replacement is created (Directly), once the replacement is
+                                  healthy (Gracefully), or Never.
                                 enum:
                                 - Directly
                                 - Gracefully
@@ -533,18 +547,20 @@ spec:
                                 - Graciously
                                 type: string
                               statePreservation:
-                                description: StatePreservation carries values from
-                                  the old copy's status to the new copy.
+                                description: StatePreservation copies values from
+                                  the old copy's status into labels on the new copy.
                                 properties:
                                   rules:
-                                    description: Rules each carry one value.
+                                    description: Rules lists the values to preserve,
+                                      one in each rule.
                                     items:
-                                      description: StatePreservationRule carries one
-                                        value.
+                                      description: StatePreservationRule copies one
+                                        value from the old copy's status into a label.
                                       properties:
                                         aliasLabelName:
-                                          description: AliasLabelName is the label
-                                            on the new copy.
+                                          description: AliasLabelName is the name
+                                            of the label that holds the value on the
+                                            new copy.
                                           type: string
                                         jsonPath:
                                           description: JSONPath finds the value in
@@ -567,26 +583,28 @@ spec:
                             properties:
                               purgeMode:
                                 default: Gracefully
-                                description: PurgeMode says whether the old copy goes
-                                  first (Directly) or once its replacement is healthy
+                                description: |-
+                                  PurgeMode says when the old copy is deleted: before its replacement is created (Directly) or once that is healthy
                                   (Gracefully).
                                 enum:
                                 - Directly
                                 - Gracefully
                                 type: string
                               statePreservation:
-                                description: StatePreservation carries values from
-                                  the old copy's status to the new copy.
+                                description: StatePreservation copies values from
+                                  the old copy's status into labels on the new copy.
                                 properties:
                                   rules:
-                                    description: Rules each carry one value.
+                                    description: Rules lists the values to preserve,
+                                      one in each rule.
                                     items:
-                                      description: StatePreservationRule carries one
-                                        value.
+                                      description: StatePreservationRule copies one
+                                        value from the old copy's status into a label.
                                       properties:
                                         aliasLabelName:
-                                          description: AliasLabelName is the label
-                                            on the new copy.
+                                          description: AliasLabelName is the name
+                                            of the label that holds the value on the
+                                            new copy.
                                           type: string
                                         jsonPath:
                                           description: JSONPath finds the value in
@@ -603,15 +621,15 @@ spec:
                             type: object
                         type: object
                       gracefulEvictionTasks:
-                        description: GracefulEvictionTasks are clusters that the workload
-                          is leaving.
+                        description: GracefulEvictionTasks has an item for each cluster
+                          that the workload is leaving.
                         items:
-                          description: GracefulEvictionTask is a cluster that a workload
-                            is leaving.
+                          description: GracefulEvictionTask tracks a workload's departure
+                            from one cluster.
                           properties:
                             clustersBeforeFailover:
-                              description: ClustersBeforeFailover were the workload's
-                                clusters at that time.
+                              description: ClustersBeforeFailover lists the clusters
+                                that the workload had when the eviction began.
                               items:
                                 type: string
                               type: array
@@ -621,11 +639,12 @@ spec:
                               format: date-time
                               type: string
                             fromCluster:
-                              description: FromCluster is the cluster.
+                              description: FromCluster is the name of the cluster
+                                that the workload is leaving.
                               type: string
                             gracePeriodSeconds:
-                              description: GracePeriodSeconds bounds the wait for
-                                a healthy replacement.
+                              description: GracePeriodSeconds is the longest that
+                                the old copy waits for its replacement to become healthy.
                               format: int32
                               type: integer
                             message:
@@ -635,14 +654,17 @@ spec:
                             preservedLabelState:
                               additionalProperties:
                                 type: string
-                              description: PreservedLabelState holds labels for the
-                                replacement.
+                              description: PreservedLabelState holds the values read
+                                from the old copy's status, which become labels on
+                                the replacement.
                               type: object
                             producer:
-                              description: Producer is the controller that evicted.
+                              description: Producer names the controller that started
+                                the eviction.
                               type: string
                             purgeMode:
-                              description: PurgeMode says when its copy is deleted.
+                              description: PurgeMode says when the copy on that cluster
+                                is deleted.
                               enum:
                               - Immediately
                               - Directly
@@ -651,17 +673,20 @@ spec:
                               - Never
                               type: string
                             reason:
-                              description: Reason for the eviction, in one word.
+                              description: Reason is the cause of the eviction, in
+                                one CamelCase word.
                               maxLength: 32
                               minLength: 1
                               pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
                               type: string
                             replicas:
-                              description: Replicas that it ran.
+                              description: Replicas is the number of replicas that
+                                the cluster ran.
                               format: int32
                               type: integer
                             suppressDeletion:
-                              description: SuppressDeletion keeps the copy while true.
+                              description: SuppressDeletion keeps the old copy for
+                                as long as it is true.
                               type: boolean
                           required:
                           - fromCluster
@@ -673,13 +698,15 @@ spec:
                         description: Placement is copied from the policy.
                         properties:
                           clusterAffinities:
-                            description: ClusterAffinities are alternatives to try
-                              in order. They exclude clusterAffinity.
+                            description: ClusterAffinities are alternatives that are
+                              tried in order. They cannot be combined with clusterAffinity.
                             items:
-                              description: ClusterAffinityTerm is one named alternative.
+                              description: ClusterAffinityTerm is one named alternative
+                                in clusterAffinities.
                               properties:
                                 affinityName:
-                                  description: AffinityName is unique within the policy.
+                                  description: AffinityName names the term. It must
+                                    be unique within the policy.
                                   maxLength: 32
                                   minLength: 1
                                   type: string
@@ -699,9 +726,9 @@ spec:
                                     region or zone.
                                   properties:
                                     matchExpressions:
-                                      description: MatchExpressions must all hold.
-                                        Keys are provider, region and zone; operators
-                                        are In and NotIn.
+                                      description: MatchExpressions must all be satisfied.
+                                        The keys are provider, region and zone, and
+                                        the operators In and NotIn.
                                       items:
                                         description: |-
                                           A node selector requirement is a selector that contains values, a key, and an operator
@@ -782,15 +809,16 @@ spec:
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 overflowAffinities:
-                                  description: OverflowAffinities take, in order,
-                                    the replicas that do not fit this term's clusters.
+                                  description: OverflowAffinities select further clusters,
+                                    which in order take the replicas that do not fit
+                                    on this term's clusters.
                                   items:
                                     description: OverflowAffinity is one named tier
                                       of extra clusters.
                                     properties:
                                       affinityName:
-                                        description: AffinityName is unique within
-                                          the term.
+                                        description: AffinityName names the overflow
+                                          tier. It must be unique within the term.
                                         maxLength: 32
                                         minLength: 1
                                         type: string
@@ -812,8 +840,9 @@ spec:
                                         properties:
                                           matchExpressions:
                                             description: MatchExpressions must all
-                                              hold. Keys are provider, region and
-                                              zone; operators are In and NotIn.
+                                              be satisfied. The keys are provider,
+                                              region and zone, and the operators In
+                                              and NotIn.
                                             items:
                                               description: |-
                                                 A node selector requirement is a selector that contains values, a key, and an operator
@@ -902,8 +931,8 @@ spec:
                               type: object
                             type: array
                           clusterAffinity:
-                            description: ClusterAffinity limits the choice of clusters.
-                              Without it every cluster may be chosen.
+                            description: ClusterAffinity limits which clusters may
+                              be chosen. If it is not set, every cluster may be.
                             properties:
                               clusterNames:
                                 description: ClusterNames selects clusters by name.
@@ -921,9 +950,9 @@ spec:
                                   region or zone.
                                 properties:
                                   matchExpressions:
-                                    description: MatchExpressions must all hold. Keys
-                                      are provider, region and zone; operators are
-                                      In and NotIn.
+                                    description: MatchExpressions must all be satisfied.
+                                      The keys are provider, region and zone, and
+                                      the operators In and NotIn.
                                     items:
                                       description: |-
                                         A node selector requirement is a selector that contains values, a key, and an operator
@@ -1006,7 +1035,7 @@ spec:
                             type: object
                           clusterTolerations:
                             description: ClusterTolerations allow clusters with matching
-                              taints.
+                              taints to be chosen.
                             items:
                               description: |-
                                 The pod this Toleration is attached to tolerates any taint that matches
@@ -1046,8 +1075,9 @@ spec:
                               type: object
                             type: array
                           replicaScheduling:
-                            description: ReplicaScheduling says how replicas are shared.
-                              Without it every cluster gets the full count.
+                            description: ReplicaScheduling says how replicas are divided
+                              among the clusters. If it is not set, every cluster
+                              runs all of them.
                             properties:
                               replicaDivisionPreference:
                                 description: ReplicaDivisionPreference is Weighted
@@ -1059,20 +1089,22 @@ spec:
                                 type: string
                               replicaSchedulingType:
                                 default: Divided
-                                description: ReplicaSchedulingType is Duplicated for
-                                  the full count on each cluster, or Divided for that
-                                  count in total.
+                                description: ReplicaSchedulingType is Duplicated to
+                                  run all replicas on each cluster, or Divided to
+                                  split them among the clusters.
                                 enum:
                                 - Duplicated
                                 - Divided
                                 type: string
                               weightPreference:
-                                description: WeightPreference gives the weights. Without
-                                  it all clusters weigh the same.
+                                description: WeightPreference gives each cluster a
+                                  weight. If it is not set, all clusters have the
+                                  same weight.
                                 properties:
                                   dynamicWeight:
-                                    description: DynamicWeight weighs each cluster
-                                      by how many replicas it has room for.
+                                    description: DynamicWeight weights each cluster
+                                      by the number of replicas that fit in its available
+                                      capacity.
                                     enum:
                                     - AvailableReplicas
                                     type: string
@@ -1085,7 +1117,8 @@ spec:
                                         clusters.
                                       properties:
                                         targetCluster:
-                                          description: TargetCluster selects the clusters.
+                                          description: TargetCluster selects the clusters
+                                            that get this weight.
                                           properties:
                                             clusterNames:
                                               description: ClusterNames selects clusters
@@ -1105,9 +1138,9 @@ spec:
                                               properties:
                                                 matchExpressions:
                                                   description: MatchExpressions must
-                                                    all hold. Keys are provider, region
-                                                    and zone; operators are In and
-                                                    NotIn.
+                                                    all be satisfied. The keys are
+                                                    provider, region and zone, and
+                                                    the operators In and NotIn.
                                                   items:
                                                     description: |-
                                                       A node selector requirement is a selector that contains values, a key, and an operator
@@ -1191,7 +1224,8 @@ spec:
                                               x-kubernetes-map-type: atomic
                                           type: object
                                         weight:
-                                          description: Weight is that of each of them.
+                                          description: Weight is the weight of each
+                                            selected cluster.
                                           format: int64
                                           minimum: 1
                                           type: integer
@@ -1203,24 +1237,24 @@ spec:
                                 type: object
                             type: object
                           spreadConstraints:
-                            description: SpreadConstraints bound the number of clusters,
-                              regions, zones, providers or label values used.
+                            description: SpreadConstraints limit the number of clusters,
+                              regions, zones, providers or label values that are used.
                             items:
-                              description: SpreadConstraint bounds the number of groups
+                              description: SpreadConstraint limits the number of groups
                                 of clusters that a workload uses.
                               properties:
                                 maxGroups:
-                                  description: MaxGroups is the most groups to use.
-                                    Without it there is no upper bound.
+                                  description: MaxGroups is the largest number of
+                                    groups to use. If it is not set, there is no limit.
                                   type: integer
                                 minGroups:
-                                  description: MinGroups is the fewest groups to use,
-                                    1 by default.
+                                  description: MinGroups is the smallest number of
+                                    groups to use. It defaults to 1.
                                   type: integer
                                 spreadByField:
                                   description: SpreadByField groups clusters by a
-                                    field. It is "cluster" when spreadByLabel is not
-                                    set either.
+                                    field. It defaults to "cluster" unless spreadByLabel
+                                    is set.
                                   enum:
                                   - cluster
                                   - region
@@ -1235,8 +1269,8 @@ spec:
                             type: array
                           whenUnschedulable:
                             description: |-
-                              WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
-                              be met: they stay as they are (Hold, the default), or go (Delete).
+                              WhenUnschedulable applies while the placement cannot be satisfied. Copies on clusters that it no longer allows are
+                              then left as they are (Hold, the default) or deleted (Delete).
                             enum:
                             - Hold
                             - Delete
@@ -1277,14 +1311,16 @@ spec:
                         description: PropagateDeps is copied from the policy.
                         type: boolean
                       replicaRequirements:
-                        description: ReplicaRequirements is what each replica needs.
+                        description: ReplicaRequirements are the resource requests
+                          and node constraints of one replica.
                         properties:
                           namespace:
-                            description: Namespace that the replicas run in.
+                            description: Namespace is the namespace in which the replicas
+                              run.
                             type: string
                           nodeClaim:
-                            description: NodeClaim limits the nodes that it can run
-                              on.
+                            description: NodeClaim limits the nodes on which the pod
+                              can run.
                             properties:
                               hardNodeAffinity:
                                 description: HardNodeAffinity is the pod's required
@@ -1378,10 +1414,10 @@ spec:
                               nodeSelector:
                                 additionalProperties:
                                   type: string
-                                description: NodeSelector is that of the pod.
+                                description: NodeSelector is the pod's node selector.
                                 type: object
                               tolerations:
-                                description: Tolerations are those of the pod.
+                                description: Tolerations are the pod's tolerations.
                                 items:
                                   description: |-
                                     The pod this Toleration is attached to tolerates any taint that matches
@@ -1422,7 +1458,7 @@ spec:
                                 type: array
                             type: object
                           priorityClassName:
-                            description: PriorityClassName is that of the pod.
+                            description: PriorityClassName is the pod's priority class.
                             type: string
                           resourceRequest:
                             additionalProperties:
@@ -1431,12 +1467,13 @@ spec:
                               - type: string
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
-                            description: ResourceRequest is the total of its requests.
+                            description: ResourceRequest is the total of the pod's
+                              resource requests.
                             type: object
                         type: object
                       replicas:
-                        description: Replicas is the number that the template asks
-                          for.
+                        description: Replicas is the number of replicas that the template
+                          asks for.
                         format: int32
                         type: integer
                       requiredBy:
@@ -1447,22 +1484,23 @@ spec:
                             that depends on another.
                           properties:
                             clusters:
-                              description: Clusters of the binding.
+                              description: Clusters lists the clusters of the binding.
                               items:
-                                description: TargetCluster is one cluster's share.
+                                description: TargetCluster is a chosen cluster with
+                                  its share of the replicas.
                                 properties:
                                   completions:
-                                    description: Completions is its share of a divided
-                                      Job's completions. Members cannot change it,
-                                      so it is set once.
+                                    description: Completions is the cluster's share
+                                      of a divided Job's completions. It is set once,
+                                      since a member cannot change it.
                                     format: int32
                                     type: integer
                                   name:
-                                    description: Name of the cluster.
+                                    description: Name is the name of the cluster.
                                     type: string
                                   replicas:
-                                    description: Replicas that it runs. For a Job
-                                      this is the parallelism.
+                                    description: Replicas is the number of replicas
+                                      that the cluster runs. For a Job it is the parallelism.
                                     format: int32
                                     type: integer
                                 required:
@@ -1470,42 +1508,44 @@ spec:
                                 type: object
                               type: array
                             name:
-                              description: Name of the binding.
+                              description: Name is the name of the binding.
                               type: string
                             namespace:
-                              description: Namespace of the binding.
+                              description: Namespace is the namespace of the binding.
                               type: string
                           required:
                           - name
                           type: object
                         type: array
                       rescheduleTriggeredAt:
-                        description: RescheduleTriggeredAt asks for a fresh division
-                          when it is later than status.lastScheduledTime.
+                        description: RescheduleTriggeredAt has the object scheduled
+                          again from scratch if it is later than status.lastScheduledTime.
                         format: date-time
                         type: string
                       resource:
-                        description: 'Resource is the template: the object on the
-                          hub that members get copies of.'
+                        description: Resource identifies the template, which is the
+                          object on the hub that member clusters get copies of.
                         properties:
                           apiVersion:
-                            description: APIVersion of the object.
+                            description: APIVersion is the API group and version of
+                              the object.
                             type: string
                           kind:
-                            description: Kind of the object.
+                            description: Kind is the kind of the object.
                             type: string
                           name:
-                            description: Name of the object.
+                            description: Name is the name of the object.
                             type: string
                           namespace:
-                            description: Namespace of the object, if it has one.
+                            description: Namespace is the namespace of the object.
+                              It is empty for a cluster-scoped object.
                             type: string
                           resourceVersion:
-                            description: ResourceVersion that the object had when
-                              its content last changed.
+                            description: ResourceVersion is the version that the object
+                              had when its content last changed.
                             type: string
                           uid:
-                            description: UID of the object.
+                            description: UID is the UID of the object.
                             type: string
                         required:
                         - apiVersion
@@ -1513,26 +1553,27 @@ spec:
                         - name
                         type: object
                       resumeOn:
-                        description: ResumeOn are the clusters on which the queue
-                          stopped a job that has claims. It goes back to them.
+                        description: ResumeOn lists the clusters on which the queue
+                          stopped a job that has PersistentVolumeClaims. The job resumes
+                          there.
                         items:
                           type: string
                         type: array
                       retired:
-                        description: Retired counts a Job's pods on clusters that
-                          it has left.
+                        description: Retired counts a Job's finished pods on clusters
+                          that it has left.
                         properties:
                           completedIndexes:
-                            description: CompletedIndexes are those of an unfinished
-                              Indexed Job, which its next copy starts with. Succeeded
-                              leaves them out.
+                            description: CompletedIndexes lists what an unfinished
+                              Indexed Job has completed. Its next copy skips these,
+                              and succeeded omits them.
                             type: string
                           failed:
-                            description: Failed pods.
+                            description: Failed is the number of pods that failed.
                             format: int32
                             type: integer
                           succeeded:
-                            description: Succeeded pods.
+                            description: Succeeded is the number of pods that succeeded.
                             format: int32
                             type: integer
                         type: object
@@ -1541,65 +1582,69 @@ spec:
                           if the policy has a rollout.
                         properties:
                           approved:
-                            description: Approved is true once a person has approved
-                              that stage.
+                            description: Approved is true once the current stage has
+                              been approved.
                             type: boolean
                           failed:
-                            description: Failed names the clusters that have failed
-                              at the last revision.
+                            description: Failed lists the clusters on which the latest
+                              revision has failed.
                             items:
                               type: string
                             type: array
                           healthySince:
-                            description: HealthySince starts the stage's soak.
+                            description: HealthySince is when the current stage became
+                              healthy. Its soak time counts from then.
                             format: date-time
                             type: string
                           message:
-                            description: Message says why it has stopped or was rolled
-                              back.
+                            description: Message says why the rollout has stopped
+                              or was rolled back.
                             type: string
                           phase:
-                            description: Phase is that of the last revision's rollout.
+                            description: Phase is the phase of the latest revision's
+                              rollout.
                             type: string
                           refusal:
-                            description: Refusal says why that request was not carried
-                              out.
+                            description: Refusal says why the hub rejected that request.
                             type: string
                           request:
                             description: Request is the last value of the object's
                               flotilla.dev/rollout-request label that the hub has
-                              answered.
+                              handled.
                             type: string
                           revisions:
-                            description: Revisions are the object's, oldest first.
-                              The last is the object as it is on the hub.
+                            description: Revisions is the object's history, oldest
+                              first. The last item is the object as it is on the hub
+                              now.
                             items:
                               description: Revision is one version of an object and
-                                of its overrides, whatever its scale.
+                                its overrides. Scaling does not create a new revision.
                               properties:
                                 clusters:
-                                  description: Clusters get this revision in place
-                                    of the stable one.
+                                  description: Clusters lists the clusters that get
+                                    this revision instead of the stable one.
                                   items:
                                     type: string
                                   type: array
                                 createdAt:
-                                  description: CreatedAt is when it got its number.
+                                  description: CreatedAt is when the revision was
+                                    created.
                                   format: date-time
                                   type: string
                                 hash:
                                   description: Hash identifies the content. It is
-                                    empty for what the clusters had before the hub
-                                    kept revisions.
+                                    empty for content that the clusters had before
+                                    the hub kept revisions.
                                   type: string
                                 number:
-                                  description: Number grows with each change. Content
-                                    that comes back gets a new one.
+                                  description: Number increases with each change.
+                                    A return to earlier content gets a new number
+                                    too.
                                   format: int64
                                   type: integer
                                 outcome:
-                                  description: Outcome is how its rollout ended. The
-                                    last revision has none.
+                                  description: Outcome is how the revision's rollout
+                                    ended. It is empty for the latest revision.
                                   type: string
                                 templateGeneration:
                                   description: TemplateGeneration is the last generation
@@ -1613,36 +1658,38 @@ spec:
                             minItems: 1
                             type: array
                           stable:
-                            description: Stable is the number of the revision on every
-                              cluster that no revision lists.
+                            description: Stable is the number of the revision that
+                              a cluster gets unless another revision lists the cluster.
                             format: int64
                             type: integer
                           stage:
-                            description: Stage names the one that has been reached.
+                            description: Stage is the name of the current stage.
                             type: string
                           stages:
-                            description: Stages are the policy's, with the object's
-                              clusters. A complete rollout has none.
+                            description: Stages lists the policy's stages with the
+                              object's clusters in each. It is empty once the rollout
+                              is complete.
                             items:
                               description: RolloutStage is a stage as it applies to
                                 one object.
                               properties:
                                 clusters:
-                                  description: Clusters of the object that are in
-                                    it.
+                                  description: Clusters lists the object's clusters
+                                    that are in the stage.
                                   items:
                                     type: string
                                   type: array
                                 name:
-                                  description: Name of the stage.
+                                  description: Name is the name of the stage in the
+                                    policy.
                                   type: string
                               required:
                               - name
                               type: object
                             type: array
                           waitingSince:
-                            description: WaitingSince starts the progress deadline
-                              of the updated clusters that are not healthy.
+                            description: WaitingSince is when the progress deadline
+                              started for the updated clusters that are not healthy.
                             format: date-time
                             type: string
                         required:
@@ -1651,55 +1698,60 @@ spec:
                         - stable
                         type: object
                       runs:
-                        description: Runs keep finished work from running again.
+                        description: Runs records the progress of a job's earlier
+                          copies, so that finished work does not run again.
                         items:
                           description: |-
-                            Run is how far one cluster's copy of a job got, where the binding's status cannot say so: the job has left the
-                            cluster, or the binding was deleted and has come back.
+                            Run records the progress of a job on one cluster when the binding's status cannot: the job has left the cluster, or
+                            the binding was deleted and recreated.
                           properties:
                             cluster:
-                              description: Cluster that had the copy.
+                              description: Cluster is the name of the cluster that
+                                had the copy.
                               type: string
                             completions:
-                              description: Completions was its share of a Job's.
+                              description: Completions is the share of a Job's completions
+                                that the cluster had.
                               format: int32
                               type: integer
                             health:
-                              description: Health of the copy at that time.
+                              description: Health is the copy's health in its final
+                                status.
                               enum:
                               - Healthy
                               - Unhealthy
                               - Unknown
                               type: string
                             indexed:
-                              description: Indexed is true for a Job whose successes
-                                count only if they are complete.
+                              description: Indexed is true for an Indexed Job, whose
+                                succeeded pods count only once all of them have succeeded.
                               type: boolean
                             pods:
-                              description: Pods are a Job's counts, as spec.retired
-                                has taken them in.
+                              description: Pods are the copy's finished pods, as far
+                                as they have been counted in spec.retired.
                               properties:
                                 completedIndexes:
-                                  description: CompletedIndexes are those of an unfinished
-                                    Indexed Job, which its next copy starts with.
-                                    Succeeded leaves them out.
+                                  description: CompletedIndexes lists what an unfinished
+                                    Indexed Job has completed. Its next copy skips
+                                    these, and succeeded omits them.
                                   type: string
                                 failed:
-                                  description: Failed pods.
+                                  description: Failed is the number of pods that failed.
                                   format: int32
                                   type: integer
                                 succeeded:
-                                  description: Succeeded pods.
+                                  description: Succeeded is the number of pods that
+                                    succeeded.
                                   format: int32
                                   type: integer
                               type: object
                             status:
-                              description: Status is the copy's last.
+                              description: Status is the final status of the copy.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             stopping:
-                              description: Stopping is true until the member has given
-                                the copy's last status.
+                              description: Stopping is true until the member has reported
+                                the copy's final status.
                               type: boolean
                           required:
                           - cluster
@@ -1711,7 +1763,8 @@ spec:
                         properties:
                           priority:
                             default: 0
-                            description: Priority is higher for those that go first.
+                            description: Priority orders the bindings. A higher value
+                              is scheduled first.
                             format: int32
                             type: integer
                         type: object
@@ -1719,76 +1772,84 @@ spec:
                         description: SchedulerName is copied from the policy.
                         type: string
                       suspension:
-                        description: Suspension stops scheduling, or changes from
-                          reaching members.
+                        description: Suspension stops scheduling, or stops changes
+                          from being dispatched to member clusters.
                         properties:
                           dispatching:
-                            description: Dispatching suspends every cluster.
+                            description: Dispatching, if it is true, suspends dispatching
+                              to every cluster.
                             type: boolean
                           dispatchingOnClusters:
-                            description: DispatchingOnClusters suspends some clusters.
+                            description: DispatchingOnClusters suspends dispatching
+                              to the listed clusters only.
                             properties:
                               clusterNames:
-                                description: ClusterNames are the clusters.
+                                description: ClusterNames lists the clusters to which
+                                  dispatching is suspended.
                                 items:
                                   type: string
                                 type: array
                             type: object
                           scheduling:
-                            description: Scheduling keeps the clusters as they are.
-                              It is set on the binding itself and outlives policy
-                              edits.
+                            description: Scheduling, if it is true, keeps the chosen
+                              clusters as they are. It is set on the binding, and
+                              survives policy edits.
                             type: boolean
                         type: object
                       templateHash:
-                        description: TemplateHash identifies the template content
-                          that was scheduled. Other content does not reach members.
+                        description: TemplateHash identifies the version of the template
+                          that was scheduled. No other version is sent to members.
                         type: string
                       workloadAffinityGroups:
                         description: WorkloadAffinityGroups are the groups that the
                           workload belongs to.
                         properties:
                           affinityGroup:
-                            description: AffinityGroup shares its clusters.
+                            description: AffinityGroup is the group whose workloads
+                              are placed on the same clusters.
                             type: string
                           antiAffinityGroup:
-                            description: AntiAffinityGroup shares none.
+                            description: AntiAffinityGroup is the group whose workloads
+                              are placed on different clusters.
                             type: string
                         type: object
                     required:
                     - resource
                     type: object
                   statusCounts:
-                    description: StatusCounts is its flotilla.dev/status-counts annotation.
+                    description: StatusCounts is the binding's flotilla.dev/status-counts
+                      annotation.
                     type: string
                   templateUID:
-                    description: TemplateUID is the object that it placed.
+                    description: TemplateUID is the UID of the object that the binding
+                      placed.
                     type: string
                 required:
                 - templateUID
                 type: object
               resource:
-                description: Resource is the object. Its UID is in each entry, since
-                  a name can be used again.
+                description: Resource identifies the object on the hub. Its UID is
+                  in each entry, because a name can be reused.
                 properties:
                   apiVersion:
-                    description: APIVersion of the object.
+                    description: APIVersion is the API group and version of the object.
                     type: string
                   kind:
-                    description: Kind of the object.
+                    description: Kind is the kind of the object.
                     type: string
                   name:
-                    description: Name of the object.
+                    description: Name is the name of the object.
                     type: string
                   namespace:
-                    description: Namespace of the object, if it has one.
+                    description: Namespace is the namespace of the object. It is empty
+                      for a cluster-scoped object.
                     type: string
                   resourceVersion:
-                    description: ResourceVersion that the object had when its content
-                      last changed.
+                    description: ResourceVersion is the version that the object had
+                      when its content last changed.
                     type: string
                   uid:
-                    description: UID of the object.
+                    description: UID is the UID of the object.
                     type: string
                 required:
                 - apiVersion

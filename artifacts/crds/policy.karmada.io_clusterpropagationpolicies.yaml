@@ -52,11 +52,11 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says which objects go where.
+            description: Spec says which objects are propagated, and to which clusters.
             properties:
               activationPreference:
-                description: ActivationPreference, when Lazy, makes edits of this
-                  policy wait for the next change of each object.
+                description: ActivationPreference, if it is Lazy, delays the effect
+                  of this policy on each object until that object next changes.
                 enum:
                 - Lazy
                 type: string
@@ -88,25 +88,26 @@ spec:
                       it stays unhealthy.
                     properties:
                       decisionConditions:
-                        description: DecisionConditions say when to move.
+                        description: DecisionConditions say when an unhealthy workload
+                          is moved.
                         properties:
                           tolerationSeconds:
                             default: 300
-                            description: TolerationSeconds is how long it may stay
-                              unhealthy.
+                            description: TolerationSeconds is how long a copy may
+                              stay unhealthy before the workload is moved.
                             format: int32
                             type: integer
                         type: object
                       gracePeriodSeconds:
-                        description: GracePeriodSeconds bounds the wait for a healthy
-                          replacement.
+                        description: GracePeriodSeconds is the longest that the old
+                          copy waits for its replacement to become healthy.
                         format: int32
                         type: integer
                       purgeMode:
                         default: Gracefully
-                        description: PurgeMode says whether the old copy goes first
-                          (Directly), once its replacement is healthy (Gracefully),
-                          or Never.
+                        description: |-
+                          PurgeMode says when the old copy is deleted: before its replacement is created (Directly), once the replacement is
+                          healthy (Gracefully), or Never.
                         enum:
                         - Directly
                         - Gracefully
@@ -115,17 +116,19 @@ spec:
                         - Graciously
                         type: string
                       statePreservation:
-                        description: StatePreservation carries values from the old
-                          copy's status to the new copy.
+                        description: StatePreservation copies values from the old
+                          copy's status into labels on the new copy.
                         properties:
                           rules:
-                            description: Rules each carry one value.
+                            description: Rules lists the values to preserve, one in
+                              each rule.
                             items:
-                              description: StatePreservationRule carries one value.
+                              description: StatePreservationRule copies one value
+                                from the old copy's status into a label.
                               properties:
                                 aliasLabelName:
-                                  description: AliasLabelName is the label on the
-                                    new copy.
+                                  description: AliasLabelName is the name of the label
+                                    that holds the value on the new copy.
                                   type: string
                                 jsonPath:
                                   description: JSONPath finds the value in the old
@@ -148,24 +151,27 @@ spec:
                     properties:
                       purgeMode:
                         default: Gracefully
-                        description: PurgeMode says whether the old copy goes first
-                          (Directly) or once its replacement is healthy (Gracefully).
+                        description: |-
+                          PurgeMode says when the old copy is deleted: before its replacement is created (Directly) or once that is healthy
+                          (Gracefully).
                         enum:
                         - Directly
                         - Gracefully
                         type: string
                       statePreservation:
-                        description: StatePreservation carries values from the old
-                          copy's status to the new copy.
+                        description: StatePreservation copies values from the old
+                          copy's status into labels on the new copy.
                         properties:
                           rules:
-                            description: Rules each carry one value.
+                            description: Rules lists the values to preserve, one in
+                              each rule.
                             items:
-                              description: StatePreservationRule carries one value.
+                              description: StatePreservationRule copies one value
+                                from the old copy's status into a label.
                               properties:
                                 aliasLabelName:
-                                  description: AliasLabelName is the label on the
-                                    new copy.
+                                  description: AliasLabelName is the name of the label
+                                    that holds the value on the new copy.
                                   type: string
                                 jsonPath:
                                   description: JSONPath finds the value in the old
@@ -185,13 +191,15 @@ spec:
                 description: Placement chooses the clusters and divides the replicas.
                 properties:
                   clusterAffinities:
-                    description: ClusterAffinities are alternatives to try in order.
-                      They exclude clusterAffinity.
+                    description: ClusterAffinities are alternatives that are tried
+                      in order. They cannot be combined with clusterAffinity.
                     items:
-                      description: ClusterAffinityTerm is one named alternative.
+                      description: ClusterAffinityTerm is one named alternative in
+                        clusterAffinities.
                       properties:
                         affinityName:
-                          description: AffinityName is unique within the policy.
+                          description: AffinityName names the term. It must be unique
+                            within the policy.
                           maxLength: 32
                           minLength: 1
                           type: string
@@ -210,8 +218,9 @@ spec:
                             region or zone.
                           properties:
                             matchExpressions:
-                              description: MatchExpressions must all hold. Keys are
-                                provider, region and zone; operators are In and NotIn.
+                              description: MatchExpressions must all be satisfied.
+                                The keys are provider, region and zone, and the operators
+                                In and NotIn.
                               items:
                                 description: |-
                                   A node selector requirement is a selector that contains values, a key, and an operator
@@ -290,14 +299,16 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                         overflowAffinities:
-                          description: OverflowAffinities take, in order, the replicas
-                            that do not fit this term's clusters.
+                          description: OverflowAffinities select further clusters,
+                            which in order take the replicas that do not fit on this
+                            term's clusters.
                           items:
                             description: OverflowAffinity is one named tier of extra
                               clusters.
                             properties:
                               affinityName:
-                                description: AffinityName is unique within the term.
+                                description: AffinityName names the overflow tier.
+                                  It must be unique within the term.
                                 maxLength: 32
                                 minLength: 1
                                 type: string
@@ -317,9 +328,9 @@ spec:
                                   region or zone.
                                 properties:
                                   matchExpressions:
-                                    description: MatchExpressions must all hold. Keys
-                                      are provider, region and zone; operators are
-                                      In and NotIn.
+                                    description: MatchExpressions must all be satisfied.
+                                      The keys are provider, region and zone, and
+                                      the operators In and NotIn.
                                     items:
                                       description: |-
                                         A node selector requirement is a selector that contains values, a key, and an operator
@@ -408,8 +419,8 @@ spec:
                       type: object
                     type: array
                   clusterAffinity:
-                    description: ClusterAffinity limits the choice of clusters. Without
-                      it every cluster may be chosen.
+                    description: ClusterAffinity limits which clusters may be chosen.
+                      If it is not set, every cluster may be.
                     properties:
                       clusterNames:
                         description: ClusterNames selects clusters by name.
@@ -426,8 +437,9 @@ spec:
                           or zone.
                         properties:
                           matchExpressions:
-                            description: MatchExpressions must all hold. Keys are
-                              provider, region and zone; operators are In and NotIn.
+                            description: MatchExpressions must all be satisfied. The
+                              keys are provider, region and zone, and the operators
+                              In and NotIn.
                             items:
                               description: |-
                                 A node selector requirement is a selector that contains values, a key, and an operator
@@ -507,7 +519,8 @@ spec:
                         x-kubernetes-map-type: atomic
                     type: object
                   clusterTolerations:
-                    description: ClusterTolerations allow clusters with matching taints.
+                    description: ClusterTolerations allow clusters with matching taints
+                      to be chosen.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -547,8 +560,8 @@ spec:
                       type: object
                     type: array
                   replicaScheduling:
-                    description: ReplicaScheduling says how replicas are shared. Without
-                      it every cluster gets the full count.
+                    description: ReplicaScheduling says how replicas are divided among
+                      the clusters. If it is not set, every cluster runs all of them.
                     properties:
                       replicaDivisionPreference:
                         description: ReplicaDivisionPreference is Weighted (the default),
@@ -559,19 +572,20 @@ spec:
                         type: string
                       replicaSchedulingType:
                         default: Divided
-                        description: ReplicaSchedulingType is Duplicated for the full
-                          count on each cluster, or Divided for that count in total.
+                        description: ReplicaSchedulingType is Duplicated to run all
+                          replicas on each cluster, or Divided to split them among
+                          the clusters.
                         enum:
                         - Duplicated
                         - Divided
                         type: string
                       weightPreference:
-                        description: WeightPreference gives the weights. Without it
-                          all clusters weigh the same.
+                        description: WeightPreference gives each cluster a weight.
+                          If it is not set, all clusters have the same weight.
                         properties:
                           dynamicWeight:
-                            description: DynamicWeight weighs each cluster by how
-                              many replicas it has room for.
+                            description: DynamicWeight weights each cluster by the
+                              number of replicas that fit in its available capacity.
                             enum:
                             - AvailableReplicas
                             type: string
@@ -583,7 +597,8 @@ spec:
                               description: StaticWeight is the weight of some clusters.
                               properties:
                                 targetCluster:
-                                  description: TargetCluster selects the clusters.
+                                  description: TargetCluster selects the clusters
+                                    that get this weight.
                                   properties:
                                     clusterNames:
                                       description: ClusterNames selects clusters by
@@ -602,9 +617,9 @@ spec:
                                         by provider, region or zone.
                                       properties:
                                         matchExpressions:
-                                          description: MatchExpressions must all hold.
-                                            Keys are provider, region and zone; operators
-                                            are In and NotIn.
+                                          description: MatchExpressions must all be
+                                            satisfied. The keys are provider, region
+                                            and zone, and the operators In and NotIn.
                                           items:
                                             description: |-
                                               A node selector requirement is a selector that contains values, a key, and an operator
@@ -686,7 +701,8 @@ spec:
                                       x-kubernetes-map-type: atomic
                                   type: object
                                 weight:
-                                  description: Weight is that of each of them.
+                                  description: Weight is the weight of each selected
+                                    cluster.
                                   format: int64
                                   minimum: 1
                                   type: integer
@@ -698,23 +714,23 @@ spec:
                         type: object
                     type: object
                   spreadConstraints:
-                    description: SpreadConstraints bound the number of clusters, regions,
-                      zones, providers or label values used.
+                    description: SpreadConstraints limit the number of clusters, regions,
+                      zones, providers or label values that are used.
                     items:
-                      description: SpreadConstraint bounds the number of groups of
+                      description: SpreadConstraint limits the number of groups of
                         clusters that a workload uses.
                       properties:
                         maxGroups:
-                          description: MaxGroups is the most groups to use. Without
-                            it there is no upper bound.
+                          description: MaxGroups is the largest number of groups to
+                            use. If it is not set, there is no limit.
                           type: integer
                         minGroups:
-                          description: MinGroups is the fewest groups to use, 1 by
-                            default.
+                          description: MinGroups is the smallest number of groups
+                            to use. It defaults to 1.
                           type: integer
                         spreadByField:
                           description: SpreadByField groups clusters by a field. It
-                            is "cluster" when spreadByLabel is not set either.
+                            defaults to "cluster" unless spreadByLabel is set.
                           enum:
                           - cluster
                           - region
@@ -729,8 +745,8 @@ spec:
                     type: array
                   whenUnschedulable:
                     description: |-
-                      WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
-                      be met: they stay as they are (Hold, the default), or go (Delete).
+                      WhenUnschedulable applies while the placement cannot be satisfied. Copies on clusters that it no longer allows are
+                      then left as they are (Hold, the default) or deleted (Delete).
                     enum:
                     - Hold
                     - Delete
@@ -765,15 +781,15 @@ spec:
                 type: object
               preemption:
                 default: Never
-                description: Preemption, when Always, lets this policy take objects
-                  that a weaker policy has claimed.
+                description: Preemption, if it is Always, lets this policy take over
+                  objects that a lower-ranking policy has claimed.
                 enum:
                 - Always
                 - Never
                 type: string
               preserveResourcesOnDeletion:
-                description: PreserveResourcesOnDeletion leaves a member's copy running,
-                  unmanaged, where it would have been deleted.
+                description: PreserveResourcesOnDeletion leaves a copy running on
+                  its member, unmanaged, when it would otherwise be deleted.
                 type: boolean
               priority:
                 default: 0
@@ -782,23 +798,24 @@ spec:
                 format: int32
                 type: integer
               propagateDeps:
-                description: PropagateDeps also sends the ConfigMaps, Secrets and
-                  other objects that a selected object uses.
+                description: PropagateDeps also propagates the ConfigMaps, Secrets
+                  and other objects that a selected object refers to.
                 type: boolean
               resourceSelectors:
-                description: ResourceSelectors choose the objects. One match is enough.
+                description: ResourceSelectors select the objects to propagate. An
+                  object has to match only one of them.
                 items:
                   description: ResourceSelector chooses objects of one kind.
                   properties:
                     apiVersion:
-                      description: APIVersion of the objects. Members get them in
-                        this version.
+                      description: APIVersion is the API group and version of the
+                        objects. Member clusters get them in this version.
                       type: string
                     kind:
-                      description: Kind of the objects.
+                      description: Kind is the kind of the objects.
                       type: string
                     labelSelector:
-                      description: LabelSelector chooses objects by their labels.
+                      description: LabelSelector selects objects by their labels.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -844,11 +861,11 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     name:
-                      description: Name chooses one object. With a name, labelSelector
+                      description: Name selects a single object. If it is set, labelSelector
                         is ignored.
                       type: string
                     namespace:
-                      description: Namespace limits the choice to one namespace.
+                      description: Namespace limits the selection to one namespace.
                       type: string
                   required:
                   - apiVersion
@@ -857,8 +874,8 @@ spec:
                 minItems: 1
                 type: array
               rollout:
-                description: Rollout takes changes to the clusters in stages. Without
-                  it, a change goes to all at once.
+                description: Rollout updates the clusters in stages. If it is not
+                  set, a change goes to all clusters at once.
                 properties:
                   maxFailures:
                     anyOf:
@@ -866,14 +883,14 @@ spec:
                     - type: string
                     default: 0
                     description: |-
-                      MaxFailures is how many clusters may fail while the rollout goes on: a number, or a percentage of the object's
+                      MaxFailures is how many clusters may fail without stopping the rollout: a number, or a percentage of the object's
                       clusters, rounded down.
                     x-kubernetes-int-or-string: true
                   onFailure:
                     default: Pause
                     description: |-
-                      OnFailure says what happens when more fail: the clusters stay as they are (Pause), or all return to the last
-                      revision that was rolled out in full (Rollback). The object on the hub is never changed.
+                      OnFailure says what happens when more than maxFailures clusters fail: they all stay as they are (Pause), or return
+                      to the last fully rolled out revision (Rollback). The object on the hub is never changed.
                     enum:
                     - Pause
                     - Rollback
@@ -881,22 +898,23 @@ spec:
                   progressDeadline:
                     default: 10m
                     description: ProgressDeadline is how long an updated cluster may
-                      be unhealthy before it has failed.
+                      be unhealthy before it counts as failed.
                     type: string
                   stages:
-                    description: Stages run in order. A cluster is in the first that
-                      selects it, and those in none form a last one, named "rest".
+                    description: Stages run in order. A cluster belongs to the first
+                      stage that selects it. The others form a last stage named "rest".
                     items:
                       description: RolloutStage is a group of clusters that must be
                         healthy at a revision before the next group gets it.
                       properties:
                         approval:
-                          description: Approval makes the rollout wait for a person
-                            after this stage.
+                          description: Approval makes the rollout wait for manual
+                            approval after this stage.
                           type: boolean
                         clusters:
                           description: Clusters selects among the object's clusters.
-                            Without it, the stage has all that earlier stages leave.
+                            If it is not set, the stage has all that no earlier stage
+                            selects.
                           properties:
                             clusterNames:
                               description: ClusterNames selects clusters by name.
@@ -913,9 +931,9 @@ spec:
                                 region or zone.
                               properties:
                                 matchExpressions:
-                                  description: MatchExpressions must all hold. Keys
-                                    are provider, region and zone; operators are In
-                                    and NotIn.
+                                  description: MatchExpressions must all be satisfied.
+                                    The keys are provider, region and zone, and the
+                                    operators In and NotIn.
                                   items:
                                     description: |-
                                       A node selector requirement is a selector that contains values, a key, and an operator
@@ -1000,14 +1018,16 @@ spec:
                           - type: integer
                           - type: string
                           description: |-
-                            MaxConcurrent is how many of the stage's clusters are updated at a time: a number, or a percentage of them,
-                            rounded up. Without it, all are.
+                            MaxConcurrent is how many of the stage's clusters are updated at a time: a number, or a percentage of them, rounded
+                            up. If it is not set, all are updated at once.
                           x-kubernetes-int-or-string: true
                         name:
-                          description: Name is unique within the policy.
+                          description: Name identifies the stage. It must be unique
+                            within the policy.
                           type: string
                         soak:
-                          description: Soak is how long the stage must stay healthy.
+                          description: Soak is how long the stage must stay healthy
+                            before the rollout continues.
                           type: string
                       required:
                       - name
@@ -1018,10 +1038,12 @@ spec:
                 description: SchedulePriority orders workloads that wait to be scheduled.
                 properties:
                   priorityClassName:
-                    description: PriorityClassName names the class on the hub.
+                    description: PriorityClassName is the name of a priority class
+                      on the hub.
                     type: string
                   priorityClassSource:
-                    description: PriorityClassSource is the kind of class.
+                    description: PriorityClassSource says which kind of priority class
+                      the name refers to.
                     enum:
                     - KubePriorityClass
                     type: string
@@ -1031,20 +1053,24 @@ spec:
                 type: object
               schedulerName:
                 default: default-scheduler
-                description: SchedulerName says who fills in the bindings' clusters.
+                description: SchedulerName names the scheduler that chooses the clusters.
                   The hub does so only for "default-scheduler".
                 type: string
               suspension:
-                description: Suspension stops changes from reaching members.
+                description: Suspension stops changes from being dispatched to member
+                  clusters.
                 properties:
                   dispatching:
-                    description: Dispatching suspends every cluster.
+                    description: Dispatching, if it is true, suspends dispatching
+                      to every cluster.
                     type: boolean
                   dispatchingOnClusters:
-                    description: DispatchingOnClusters suspends some clusters.
+                    description: DispatchingOnClusters suspends dispatching to the
+                      listed clusters only.
                     properties:
                       clusterNames:
-                        description: ClusterNames are the clusters.
+                        description: ClusterNames lists the clusters to which dispatching
+                          is suspended.
                         items:
                           type: string
                         type: array

@@ -38,23 +38,25 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says which taints, where and when.
+            description: Spec says which taints are set on which clusters, and when.
             properties:
               addOnConditions:
-                description: AddOnConditions add the taints when all of them hold.
-                  An empty list never does.
+                description: AddOnConditions adds the taints when all of these conditions
+                  match. An empty list never matches.
                 items:
                   description: ConditionMatch tests one condition of a cluster. An
                     absent condition never matches.
                   properties:
                     conditionType:
-                      description: ConditionType names the condition.
+                      description: ConditionType is the type of the cluster's condition,
+                        such as Ready.
                       type: string
                     operator:
                       description: Operator is In or NotIn.
                       type: string
                     statusValues:
-                      description: StatusValues are among True, False and Unknown.
+                      description: 'StatusValues lists the statuses to compare with:
+                        True, False or Unknown.'
                       items:
                         type: string
                       type: array
@@ -65,20 +67,22 @@ spec:
                   type: object
                 type: array
               removeOnConditions:
-                description: RemoveOnConditions remove the taints when all of them
-                  hold. An empty list never does.
+                description: RemoveOnConditions removes the taints when all of these
+                  conditions match. An empty list never matches.
                 items:
                   description: ConditionMatch tests one condition of a cluster. An
                     absent condition never matches.
                   properties:
                     conditionType:
-                      description: ConditionType names the condition.
+                      description: ConditionType is the type of the cluster's condition,
+                        such as Ready.
                       type: string
                     operator:
                       description: Operator is In or NotIn.
                       type: string
                     statusValues:
-                      description: StatusValues are among True, False and Unknown.
+                      description: 'StatusValues lists the statuses to compare with:
+                        True, False or Unknown.'
                       items:
                         type: string
                       type: array
@@ -89,7 +93,8 @@ spec:
                   type: object
                 type: array
               taints:
-                description: Taints are told apart by key and effect.
+                description: Taints are the taints to add or remove. A taint is identified
+                  by its key and effect.
                 items:
                   description: Taint is a taint to put on a cluster.
                   properties:
@@ -98,10 +103,10 @@ spec:
                         workloads that do not tolerate it.
                       type: string
                     key:
-                      description: Key of the taint.
+                      description: Key is the key of the taint.
                       type: string
                     value:
-                      description: Value of the taint.
+                      description: Value is the value of the taint.
                       type: string
                   required:
                   - effect
@@ -110,7 +115,7 @@ spec:
                 minItems: 1
                 type: array
               targetClusters:
-                description: TargetClusters limits the policy to some clusters.
+                description: TargetClusters limits the policy to the selected clusters.
                 properties:
                   clusterNames:
                     description: ClusterNames selects clusters by name.
@@ -127,8 +132,9 @@ spec:
                       or zone.
                     properties:
                       matchExpressions:
-                        description: MatchExpressions must all hold. Keys are provider,
-                          region and zone; operators are In and NotIn.
+                        description: MatchExpressions must all be satisfied. The keys
+                          are provider, region and zone, and the operators In and
+                          NotIn.
                         items:
                           description: |-
                             A node selector requirement is a selector that contains values, a key, and an operator

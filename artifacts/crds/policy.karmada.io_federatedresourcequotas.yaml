@@ -26,8 +26,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: FederatedResourceQuota limits what a namespace may use over the
-          whole fleet.
+        description: FederatedResourceQuota limits the resources that a namespace
+          may use across all member clusters.
         properties:
           apiVersion:
             description: |-
@@ -56,11 +56,11 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Overall is the limit for the whole fleet.
+                description: Overall is the limit for all member clusters together.
                 type: object
               staticAssignments:
-                description: StaticAssignments give clusters parts of it, each as
-                  a ResourceQuota of this name.
+                description: StaticAssignments split the limit among clusters. Each
+                  of them gets a ResourceQuota with this quota's name.
                 items:
                   description: StaticAssignment is one cluster's part of a quota.
                   properties:
@@ -74,7 +74,7 @@ spec:
                         - type: string
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
-                      description: Hard is the limit there.
+                      description: Hard is the limit in that cluster.
                       type: object
                   required:
                   - clusterName
@@ -85,10 +85,11 @@ spec:
             - overall
             type: object
           status:
-            description: Status holds the use.
+            description: Status reports the current usage.
             properties:
               aggregatedStatus:
-                description: AggregatedStatus has one item for each assignment.
+                description: AggregatedStatus reports the ResourceQuota of each cluster
+                  in staticAssignments.
                 items:
                   description: ClusterQuotaStatus is the status of one cluster's ResourceQuota.
                   properties:
@@ -127,7 +128,7 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Overall is the limit in force.
+                description: Overall is the limit that is being enforced.
                 type: object
               overallUsed:
                 additionalProperties:
@@ -136,7 +137,7 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: OverallUsed is the use over the whole fleet.
+                description: OverallUsed is the usage in all member clusters together.
                 type: object
             type: object
         required:

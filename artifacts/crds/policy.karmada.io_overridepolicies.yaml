@@ -21,8 +21,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: OverridePolicy changes objects of its own namespace on their
-          way to some clusters.
+        description: OverridePolicy changes the copies that selected clusters get
+          of objects in its own namespace.
         properties:
           apiVersion:
             description: |-
@@ -42,15 +42,17 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says which objects change, where and how.
+            description: Spec says which objects are changed, for which clusters,
+              and how.
             properties:
               overrideRules:
-                description: OverrideRules are applied in order.
+                description: OverrideRules lists the changes, which are applied in
+                  order.
                 items:
                   description: OverrideRule is a change for some clusters.
                   properties:
                     overriders:
-                      description: Overriders are the change.
+                      description: Overriders are the changes to make.
                       properties:
                         annotationsOverrider:
                           description: AnnotationsOverrider changes the object's own
@@ -59,8 +61,8 @@ spec:
                             description: MapOverrider changes labels or annotations.
                             properties:
                               operator:
-                                description: Operator sets the keys (add), sets those
-                                  that exist (replace), or removes them.
+                                description: Operator sets the keys (add), sets only
+                                  those that exist (replace), or deletes them (remove).
                                 enum:
                                 - add
                                 - remove
@@ -83,7 +85,8 @@ spec:
                               or args.
                             properties:
                               containerName:
-                                description: ContainerName names a regular container.
+                                description: ContainerName is the name of the container
+                                  to change. It cannot be an init container.
                                 type: string
                               operator:
                                 description: Operator appends the values (add), or
@@ -93,7 +96,8 @@ spec:
                                 - remove
                                 type: string
                               value:
-                                description: Value holds the items.
+                                description: Value lists the items to append or to
+                                  remove.
                                 items:
                                   type: string
                                 type: array
@@ -109,7 +113,8 @@ spec:
                               or args.
                             properties:
                               containerName:
-                                description: ContainerName names a regular container.
+                                description: ContainerName is the name of the container
+                                  to change. It cannot be an init container.
                                 type: string
                               operator:
                                 description: Operator appends the values (add), or
@@ -119,7 +124,8 @@ spec:
                                 - remove
                                 type: string
                               value:
-                                description: Value holds the items.
+                                description: Value lists the items to append or to
+                                  remove.
                                 items:
                                   type: string
                                 type: array
@@ -129,23 +135,26 @@ spec:
                             type: object
                           type: array
                         fieldOverrider:
-                          description: FieldOverrider patches JSON or YAML that is
-                            held in a string.
+                          description: FieldOverrider patches a JSON or YAML document
+                            that is held in a string field.
                           items:
                             description: FieldOverrider patches a document that is
-                              held in a string. It has either json or yaml.
+                              held in a string field. Either json or yaml is set.
                             properties:
                               fieldPath:
-                                description: FieldPath is a JSON pointer to the string.
+                                description: FieldPath is a JSON pointer to the field
+                                  that holds the document.
                                 type: string
                               json:
-                                description: JSON patches a JSON document.
+                                description: JSON lists the operations to apply to
+                                  a JSON document.
                                 items:
                                   description: DocumentPatch is one operation on a
                                     document.
                                   properties:
                                     operator:
-                                      description: Operator is what to do there.
+                                      description: Operator is the operation to apply
+                                        at that path.
                                       enum:
                                       - add
                                       - remove
@@ -156,7 +165,8 @@ spec:
                                         the document.
                                       type: string
                                     value:
-                                      description: Value to add, or to replace with.
+                                      description: Value is the value to add, or to
+                                        replace the existing one with.
                                       x-kubernetes-preserve-unknown-fields: true
                                   required:
                                   - operator
@@ -164,14 +174,16 @@ spec:
                                   type: object
                                 type: array
                               yaml:
-                                description: YAML patches a YAML document. Its keys
-                                  come out sorted, and its comments are lost.
+                                description: YAML lists the operations to apply to
+                                  a YAML document. The result has sorted keys and
+                                  no comments.
                                 items:
                                   description: DocumentPatch is one operation on a
                                     document.
                                   properties:
                                     operator:
-                                      description: Operator is what to do there.
+                                      description: Operator is the operation to apply
+                                        at that path.
                                       enum:
                                       - add
                                       - remove
@@ -182,7 +194,8 @@ spec:
                                         the document.
                                       type: string
                                     value:
-                                      description: Value to add, or to replace with.
+                                      description: Value is the value to add, or to
+                                        replace the existing one with.
                                       x-kubernetes-preserve-unknown-fields: true
                                   required:
                                   - operator
@@ -200,34 +213,35 @@ spec:
                               references.
                             properties:
                               component:
-                                description: Component is the part to change. Tag
-                                  covers a digest too.
+                                description: Component is the part of the image reference
+                                  to change. Tag includes the digest.
                                 enum:
                                 - Registry
                                 - Repository
                                 - Tag
                                 type: string
                               operator:
-                                description: Operator appends to the part (add), sets
-                                  it (replace) or clears it (remove).
+                                description: Operator appends to the component (add),
+                                  sets it (replace) or clears it (remove).
                                 enum:
                                 - add
                                 - remove
                                 - replace
                                 type: string
                               predicate:
-                                description: Predicate points at one image, in any
-                                  kind. Without it, every regular container of a built-in
-                                  workload changes.
+                                description: Predicate selects one image field, in
+                                  any kind. If it is not set, every regular container
+                                  of a built-in workload is changed.
                                 properties:
                                   path:
-                                    description: Path is a JSON pointer to a string.
+                                    description: Path is a JSON pointer to the field
+                                      that holds the image reference.
                                     type: string
                                 required:
                                 - path
                                 type: object
                               value:
-                                description: Value to append or set.
+                                description: Value is the text to append or to set.
                                 type: string
                             required:
                             - component
@@ -240,8 +254,8 @@ spec:
                             description: MapOverrider changes labels or annotations.
                             properties:
                               operator:
-                                description: Operator sets the keys (add), sets those
-                                  that exist (replace), or removes them.
+                                description: Operator sets the keys (add), sets only
+                                  those that exist (replace), or deletes them (remove).
                                 enum:
                                 - add
                                 - remove
@@ -258,23 +272,26 @@ spec:
                             type: object
                           type: array
                         plaintext:
-                          description: Plaintext patches the whole object, as in RFC
-                            6902. Missing parents are not created.
+                          description: Plaintext applies JSON patch operations (RFC
+                            6902) to the object. Missing parent fields are not created.
                           items:
                             description: PlaintextOverrider is one JSON patch operation.
                             properties:
                               operator:
-                                description: Operator is what to do there.
+                                description: Operator is the operation to apply at
+                                  that path.
                                 enum:
                                 - add
                                 - remove
                                 - replace
                                 type: string
                               path:
-                                description: Path is a JSON pointer.
+                                description: Path is a JSON pointer to the field to
+                                  change.
                                 type: string
                               value:
-                                description: Value to add, or to replace with.
+                                description: Value is the value to add, or to replace
+                                  the existing one with.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                             - operator
@@ -283,8 +300,8 @@ spec:
                           type: array
                       type: object
                     targetCluster:
-                      description: TargetCluster selects the clusters. Without it
-                        the rule is for all.
+                      description: TargetCluster selects the clusters to which the
+                        rule applies. If it is not set, the rule applies to all.
                       properties:
                         clusterNames:
                           description: ClusterNames selects clusters by name.
@@ -301,8 +318,9 @@ spec:
                             region or zone.
                           properties:
                             matchExpressions:
-                              description: MatchExpressions must all hold. Keys are
-                                provider, region and zone; operators are In and NotIn.
+                              description: MatchExpressions must all be satisfied.
+                                The keys are provider, region and zone, and the operators
+                                In and NotIn.
                               items:
                                 description: |-
                                   A node selector requirement is a selector that contains values, a key, and an operator
@@ -386,8 +404,8 @@ spec:
                   type: object
                 type: array
               overriders:
-                description: Overriders and targetCluster are the older form of a
-                  single rule. They exclude overrideRules.
+                description: Overriders, with targetCluster, is the older form of
+                  a single rule. It cannot be combined with overrideRules.
                 properties:
                   annotationsOverrider:
                     description: AnnotationsOverrider changes the object's own annotations.
@@ -395,8 +413,8 @@ spec:
                       description: MapOverrider changes labels or annotations.
                       properties:
                         operator:
-                          description: Operator sets the keys (add), sets those that
-                            exist (replace), or removes them.
+                          description: Operator sets the keys (add), sets only those
+                            that exist (replace), or deletes them (remove).
                           enum:
                           - add
                           - remove
@@ -419,7 +437,8 @@ spec:
                         args.
                       properties:
                         containerName:
-                          description: ContainerName names a regular container.
+                          description: ContainerName is the name of the container
+                            to change. It cannot be an init container.
                           type: string
                         operator:
                           description: Operator appends the values (add), or drops
@@ -429,7 +448,7 @@ spec:
                           - remove
                           type: string
                         value:
-                          description: Value holds the items.
+                          description: Value lists the items to append or to remove.
                           items:
                             type: string
                           type: array
@@ -445,7 +464,8 @@ spec:
                         args.
                       properties:
                         containerName:
-                          description: ContainerName names a regular container.
+                          description: ContainerName is the name of the container
+                            to change. It cannot be an init container.
                           type: string
                         operator:
                           description: Operator appends the values (add), or drops
@@ -455,7 +475,7 @@ spec:
                           - remove
                           type: string
                         value:
-                          description: Value holds the items.
+                          description: Value lists the items to append or to remove.
                           items:
                             type: string
                           type: array
@@ -465,22 +485,25 @@ spec:
                       type: object
                     type: array
                   fieldOverrider:
-                    description: FieldOverrider patches JSON or YAML that is held
-                      in a string.
+                    description: FieldOverrider patches a JSON or YAML document that
+                      is held in a string field.
                     items:
                       description: FieldOverrider patches a document that is held
-                        in a string. It has either json or yaml.
+                        in a string field. Either json or yaml is set.
                       properties:
                         fieldPath:
-                          description: FieldPath is a JSON pointer to the string.
+                          description: FieldPath is a JSON pointer to the field that
+                            holds the document.
                           type: string
                         json:
-                          description: JSON patches a JSON document.
+                          description: JSON lists the operations to apply to a JSON
+                            document.
                           items:
                             description: DocumentPatch is one operation on a document.
                             properties:
                               operator:
-                                description: Operator is what to do there.
+                                description: Operator is the operation to apply at
+                                  that path.
                                 enum:
                                 - add
                                 - remove
@@ -490,7 +513,8 @@ spec:
                                 description: SubPath is a JSON pointer into the document.
                                 type: string
                               value:
-                                description: Value to add, or to replace with.
+                                description: Value is the value to add, or to replace
+                                  the existing one with.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                             - operator
@@ -498,13 +522,14 @@ spec:
                             type: object
                           type: array
                         yaml:
-                          description: YAML patches a YAML document. Its keys come
-                            out sorted, and its comments are lost.
+                          description: YAML lists the operations to apply to a YAML
+                            document. The result has sorted keys and no comments.
                           items:
                             description: DocumentPatch is one operation on a document.
                             properties:
                               operator:
-                                description: Operator is what to do there.
+                                description: Operator is the operation to apply at
+                                  that path.
                                 enum:
                                 - add
                                 - remove
@@ -514,7 +539,8 @@ spec:
                                 description: SubPath is a JSON pointer into the document.
                                 type: string
                               value:
-                                description: Value to add, or to replace with.
+                                description: Value is the value to add, or to replace
+                                  the existing one with.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                             - operator
@@ -531,34 +557,35 @@ spec:
                       description: ImageOverrider changes one part of image references.
                       properties:
                         component:
-                          description: Component is the part to change. Tag covers
-                            a digest too.
+                          description: Component is the part of the image reference
+                            to change. Tag includes the digest.
                           enum:
                           - Registry
                           - Repository
                           - Tag
                           type: string
                         operator:
-                          description: Operator appends to the part (add), sets it
-                            (replace) or clears it (remove).
+                          description: Operator appends to the component (add), sets
+                            it (replace) or clears it (remove).
                           enum:
                           - add
                           - remove
                           - replace
                           type: string
                         predicate:
-                          description: Predicate points at one image, in any kind.
-                            Without it, every regular container of a built-in workload
-                            changes.
+                          description: Predicate selects one image field, in any kind.
+                            If it is not set, every regular container of a built-in
+                            workload is changed.
                           properties:
                             path:
-                              description: Path is a JSON pointer to a string.
+                              description: Path is a JSON pointer to the field that
+                                holds the image reference.
                               type: string
                           required:
                           - path
                           type: object
                         value:
-                          description: Value to append or set.
+                          description: Value is the text to append or to set.
                           type: string
                       required:
                       - component
@@ -571,8 +598,8 @@ spec:
                       description: MapOverrider changes labels or annotations.
                       properties:
                         operator:
-                          description: Operator sets the keys (add), sets those that
-                            exist (replace), or removes them.
+                          description: Operator sets the keys (add), sets only those
+                            that exist (replace), or deletes them (remove).
                           enum:
                           - add
                           - remove
@@ -589,23 +616,25 @@ spec:
                       type: object
                     type: array
                   plaintext:
-                    description: Plaintext patches the whole object, as in RFC 6902.
-                      Missing parents are not created.
+                    description: Plaintext applies JSON patch operations (RFC 6902)
+                      to the object. Missing parent fields are not created.
                     items:
                       description: PlaintextOverrider is one JSON patch operation.
                       properties:
                         operator:
-                          description: Operator is what to do there.
+                          description: Operator is the operation to apply at that
+                            path.
                           enum:
                           - add
                           - remove
                           - replace
                           type: string
                         path:
-                          description: Path is a JSON pointer.
+                          description: Path is a JSON pointer to the field to change.
                           type: string
                         value:
-                          description: Value to add, or to replace with.
+                          description: Value is the value to add, or to replace the
+                            existing one with.
                           x-kubernetes-preserve-unknown-fields: true
                       required:
                       - operator
@@ -614,20 +643,20 @@ spec:
                     type: array
                 type: object
               resourceSelectors:
-                description: ResourceSelectors choose the objects. Without any, every
-                  object is chosen.
+                description: ResourceSelectors select the objects to change. If the
+                  list is empty, every object is selected.
                 items:
                   description: ResourceSelector chooses objects of one kind.
                   properties:
                     apiVersion:
-                      description: APIVersion of the objects. Members get them in
-                        this version.
+                      description: APIVersion is the API group and version of the
+                        objects. Member clusters get them in this version.
                       type: string
                     kind:
-                      description: Kind of the objects.
+                      description: Kind is the kind of the objects.
                       type: string
                     labelSelector:
-                      description: LabelSelector chooses objects by their labels.
+                      description: LabelSelector selects objects by their labels.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -673,11 +702,11 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     name:
-                      description: Name chooses one object. With a name, labelSelector
+                      description: Name selects a single object. If it is set, labelSelector
                         is ignored.
                       type: string
                     namespace:
-                      description: Namespace limits the choice to one namespace.
+                      description: Namespace limits the selection to one namespace.
                       type: string
                   required:
                   - apiVersion
@@ -685,8 +714,8 @@ spec:
                   type: object
                 type: array
               targetCluster:
-                description: TargetCluster and overriders are the older form of a
-                  single rule. They exclude overrideRules.
+                description: TargetCluster, with overriders, is the older form of
+                  a single rule. It cannot be combined with overrideRules.
                 properties:
                   clusterNames:
                     description: ClusterNames selects clusters by name.
@@ -703,8 +732,9 @@ spec:
                       or zone.
                     properties:
                       matchExpressions:
-                        description: MatchExpressions must all hold. Keys are provider,
-                          region and zone; operators are In and NotIn.
+                        description: MatchExpressions must all be satisfied. The keys
+                          are provider, region and zone, and the operators In and
+                          NotIn.
                         items:
                           description: |-
                             A node selector requirement is a selector that contains values, a key, and an operator

@@ -31,8 +31,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: ClusterResourceBinding records where one cluster-scoped object
-          is placed, and how its copies are doing.
+        description: ClusterResourceBinding records the clusters on which one cluster-scoped
+          object is placed, and the status of its copies.
         properties:
           apiVersion:
             description: |-
@@ -52,24 +52,28 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec holds the object, its policy's settings and the clusters
-              chosen.
+            description: Spec identifies the object, and holds its policy's settings
+              and the chosen clusters.
             properties:
               clusters:
-                description: Clusters is the scheduler's result.
+                description: Clusters lists the clusters that the scheduler has chosen,
+                  with the replicas of each.
                 items:
-                  description: TargetCluster is one cluster's share.
+                  description: TargetCluster is a chosen cluster with its share of
+                    the replicas.
                   properties:
                     completions:
-                      description: Completions is its share of a divided Job's completions.
-                        Members cannot change it, so it is set once.
+                      description: Completions is the cluster's share of a divided
+                        Job's completions. It is set once, since a member cannot change
+                        it.
                       format: int32
                       type: integer
                     name:
-                      description: Name of the cluster.
+                      description: Name is the name of the cluster.
                       type: string
                     replicas:
-                      description: Replicas that it runs. For a Job this is the parallelism.
+                      description: Replicas is the number of replicas that the cluster
+                        runs. For a Job it is the parallelism.
                       format: int32
                       type: integer
                   required:
@@ -77,22 +81,23 @@ spec:
                   type: object
                 type: array
               components:
-                description: Components replace replicas for a workload with several
-                  pod templates.
+                description: Components is set instead of replicas for a workload
+                  with several pod templates.
                 items:
                   description: Component is one pod template of a workload that has
                     several.
                   properties:
                     name:
-                      description: Name of the component.
+                      description: Name identifies the component within the workload.
                       maxLength: 32
                       type: string
                     replicaRequirements:
-                      description: ReplicaRequirements is what each of them needs.
+                      description: ReplicaRequirements are the resource requests and
+                        node constraints of one of those pods.
                       properties:
                         nodeClaim:
-                          description: NodeClaim limits the nodes that it can run
-                            on.
+                          description: NodeClaim limits the nodes on which the pod
+                            can run.
                           properties:
                             hardNodeAffinity:
                               description: HardNodeAffinity is the pod's required
@@ -186,10 +191,10 @@ spec:
                             nodeSelector:
                               additionalProperties:
                                 type: string
-                              description: NodeSelector is that of the pod.
+                              description: NodeSelector is the pod's node selector.
                               type: object
                             tolerations:
-                              description: Tolerations are those of the pod.
+                              description: Tolerations are the pod's tolerations.
                               items:
                                 description: |-
                                   The pod this Toleration is attached to tolerates any taint that matches
@@ -230,7 +235,7 @@ spec:
                               type: array
                           type: object
                         priorityClassName:
-                          description: PriorityClassName is that of the pod.
+                          description: PriorityClassName is the pod's priority class.
                           type: string
                         resourceRequest:
                           additionalProperties:
@@ -239,11 +244,12 @@ spec:
                             - type: string
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
-                          description: ResourceRequest is the total of its requests.
+                          description: ResourceRequest is the total of the pod's resource
+                            requests.
                           type: object
                       type: object
                     replicas:
-                      description: Replicas of the component.
+                      description: Replicas is the number of pods of the component.
                       format: int32
                       type: integer
                   required:
@@ -266,25 +272,26 @@ spec:
                       it stays unhealthy.
                     properties:
                       decisionConditions:
-                        description: DecisionConditions say when to move.
+                        description: DecisionConditions say when an unhealthy workload
+                          is moved.
                         properties:
                           tolerationSeconds:
                             default: 300
-                            description: TolerationSeconds is how long it may stay
-                              unhealthy.
+                            description: TolerationSeconds is how long a copy may
+                              stay unhealthy before the workload is moved.
                             format: int32
                             type: integer
                         type: object
                       gracePeriodSeconds:
-                        description: GracePeriodSeconds bounds the wait for a healthy
-                          replacement.
+                        description: GracePeriodSeconds is the longest that the old
+                          copy waits for its replacement to become healthy.
                         format: int32
                         type: integer
                       purgeMode:
                         default: Gracefully
-                        description: PurgeMode says whether the old copy goes first
-                          (Directly), once its replacement is healthy (Gracefully),
-                          or Never.
+                        description: |-
+                          PurgeMode says when the old copy is deleted: before its replacement is created (Directly), once the replacement is
+                          healthy (Gracefully), or Never.
                         enum:
                         - Directly
                         - Gracefully
@@ -293,17 +300,19 @@ spec:
                         - Graciously
                         type: string
                       statePreservation:
-                        description: StatePreservation carries values from the old
-                          copy's status to the new copy.
+                        description: StatePreservation copies values from the old
+                          copy's status into labels on the new copy.
                         properties:
                           rules:
-                            description: Rules each carry one value.
+                            description: Rules lists the values to preserve, one in
+                              each rule.
                             items:
-                              description: StatePreservationRule carries one value.
+                              description: StatePreservationRule copies one value
+                                from the old copy's status into a label.
                               properties:
                                 aliasLabelName:
-                                  description: AliasLabelName is the label on the
-                                    new copy.
+                                  description: AliasLabelName is the name of the label
+                                    that holds the value on the new copy.
                                   type: string
                                 jsonPath:
                                   description: JSONPath finds the value in the old
@@ -326,24 +335,27 @@ spec:
                     properties:
                       purgeMode:
                         default: Gracefully
-                        description: PurgeMode says whether the old copy goes first
-                          (Directly) or once its replacement is healthy (Gracefully).
+                        description: |-
+                          PurgeMode says when the old copy is deleted: before its replacement is created (Directly) or once that is healthy
+                          (Gracefully).
                         enum:
                         - Directly
                         - Gracefully
                         type: string
                       statePreservation:
-                        description: StatePreservation carries values from the old
-                          copy's status to the new copy.
+                        description: StatePreservation copies values from the old
+                          copy's status into labels on the new copy.
                         properties:
                           rules:
-                            description: Rules each carry one value.
+                            description: Rules lists the values to preserve, one in
+                              each rule.
                             items:
-                              description: StatePreservationRule carries one value.
+                              description: StatePreservationRule copies one value
+                                from the old copy's status into a label.
                               properties:
                                 aliasLabelName:
-                                  description: AliasLabelName is the label on the
-                                    new copy.
+                                  description: AliasLabelName is the name of the label
+                                    that holds the value on the new copy.
                                   type: string
                                 jsonPath:
                                   description: JSONPath finds the value in the old
@@ -360,15 +372,15 @@ spec:
                     type: object
                 type: object
               gracefulEvictionTasks:
-                description: GracefulEvictionTasks are clusters that the workload
-                  is leaving.
+                description: GracefulEvictionTasks has an item for each cluster that
+                  the workload is leaving.
                 items:
-                  description: GracefulEvictionTask is a cluster that a workload is
-                    leaving.
+                  description: GracefulEvictionTask tracks a workload's departure
+                    from one cluster.
                   properties:
                     clustersBeforeFailover:
-                      description: ClustersBeforeFailover were the workload's clusters
-                        at that time.
+                      description: ClustersBeforeFailover lists the clusters that
+                        the workload had when the eviction began.
                       items:
                         type: string
                       type: array
@@ -378,11 +390,12 @@ spec:
                       format: date-time
                       type: string
                     fromCluster:
-                      description: FromCluster is the cluster.
+                      description: FromCluster is the name of the cluster that the
+                        workload is leaving.
                       type: string
                     gracePeriodSeconds:
-                      description: GracePeriodSeconds bounds the wait for a healthy
-                        replacement.
+                      description: GracePeriodSeconds is the longest that the old
+                        copy waits for its replacement to become healthy.
                       format: int32
                       type: integer
                     message:
@@ -392,13 +405,16 @@ spec:
                     preservedLabelState:
                       additionalProperties:
                         type: string
-                      description: PreservedLabelState holds labels for the replacement.
+                      description: PreservedLabelState holds the values read from
+                        the old copy's status, which become labels on the replacement.
                       type: object
                     producer:
-                      description: Producer is the controller that evicted.
+                      description: Producer names the controller that started the
+                        eviction.
                       type: string
                     purgeMode:
-                      description: PurgeMode says when its copy is deleted.
+                      description: PurgeMode says when the copy on that cluster is
+                        deleted.
                       enum:
                       - Immediately
                       - Directly
@@ -407,17 +423,20 @@ spec:
                       - Never
                       type: string
                     reason:
-                      description: Reason for the eviction, in one word.
+                      description: Reason is the cause of the eviction, in one CamelCase
+                        word.
                       maxLength: 32
                       minLength: 1
                       pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
                       type: string
                     replicas:
-                      description: Replicas that it ran.
+                      description: Replicas is the number of replicas that the cluster
+                        ran.
                       format: int32
                       type: integer
                     suppressDeletion:
-                      description: SuppressDeletion keeps the copy while true.
+                      description: SuppressDeletion keeps the old copy for as long
+                        as it is true.
                       type: boolean
                   required:
                   - fromCluster
@@ -429,13 +448,15 @@ spec:
                 description: Placement is copied from the policy.
                 properties:
                   clusterAffinities:
-                    description: ClusterAffinities are alternatives to try in order.
-                      They exclude clusterAffinity.
+                    description: ClusterAffinities are alternatives that are tried
+                      in order. They cannot be combined with clusterAffinity.
                     items:
-                      description: ClusterAffinityTerm is one named alternative.
+                      description: ClusterAffinityTerm is one named alternative in
+                        clusterAffinities.
                       properties:
                         affinityName:
-                          description: AffinityName is unique within the policy.
+                          description: AffinityName names the term. It must be unique
+                            within the policy.
                           maxLength: 32
                           minLength: 1
                           type: string
@@ -454,8 +475,9 @@ spec:
                             region or zone.
                           properties:
                             matchExpressions:
-                              description: MatchExpressions must all hold. Keys are
-                                provider, region and zone; operators are In and NotIn.
+                              description: MatchExpressions must all be satisfied.
+                                The keys are provider, region and zone, and the operators
+                                In and NotIn.
                               items:
                                 description: |-
                                   A node selector requirement is a selector that contains values, a key, and an operator
@@ -534,14 +556,16 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                         overflowAffinities:
-                          description: OverflowAffinities take, in order, the replicas
-                            that do not fit this term's clusters.
+                          description: OverflowAffinities select further clusters,
+                            which in order take the replicas that do not fit on this
+                            term's clusters.
                           items:
                             description: OverflowAffinity is one named tier of extra
                               clusters.
                             properties:
                               affinityName:
-                                description: AffinityName is unique within the term.
+                                description: AffinityName names the overflow tier.
+                                  It must be unique within the term.
                                 maxLength: 32
                                 minLength: 1
                                 type: string
@@ -561,9 +585,9 @@ spec:
                                   region or zone.
                                 properties:
                                   matchExpressions:
-                                    description: MatchExpressions must all hold. Keys
-                                      are provider, region and zone; operators are
-                                      In and NotIn.
+                                    description: MatchExpressions must all be satisfied.
+                                      The keys are provider, region and zone, and
+                                      the operators In and NotIn.
                                     items:
                                       description: |-
                                         A node selector requirement is a selector that contains values, a key, and an operator
@@ -652,8 +676,8 @@ spec:
                       type: object
                     type: array
                   clusterAffinity:
-                    description: ClusterAffinity limits the choice of clusters. Without
-                      it every cluster may be chosen.
+                    description: ClusterAffinity limits which clusters may be chosen.
+                      If it is not set, every cluster may be.
                     properties:
                       clusterNames:
                         description: ClusterNames selects clusters by name.
@@ -670,8 +694,9 @@ spec:
                           or zone.
                         properties:
                           matchExpressions:
-                            description: MatchExpressions must all hold. Keys are
-                              provider, region and zone; operators are In and NotIn.
+                            description: MatchExpressions must all be satisfied. The
+                              keys are provider, region and zone, and the operators
+                              In and NotIn.
                             items:
                               description: |-
                                 A node selector requirement is a selector that contains values, a key, and an operator
@@ -751,7 +776,8 @@ spec:
                         x-kubernetes-map-type: atomic
                     type: object
                   clusterTolerations:
-                    description: ClusterTolerations allow clusters with matching taints.
+                    description: ClusterTolerations allow clusters with matching taints
+                      to be chosen.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -791,8 +817,8 @@ spec:
                       type: object
                     type: array
                   replicaScheduling:
-                    description: ReplicaScheduling says how replicas are shared. Without
-                      it every cluster gets the full count.
+                    description: ReplicaScheduling says how replicas are divided among
+                      the clusters. If it is not set, every cluster runs all of them.
                     properties:
                       replicaDivisionPreference:
                         description: ReplicaDivisionPreference is Weighted (the default),
@@ -803,19 +829,20 @@ spec:
                         type: string
                       replicaSchedulingType:
                         default: Divided
-                        description: ReplicaSchedulingType is Duplicated for the full
-                          count on each cluster, or Divided for that count in total.
+                        description: ReplicaSchedulingType is Duplicated to run all
+                          replicas on each cluster, or Divided to split them among
+                          the clusters.
                         enum:
                         - Duplicated
                         - Divided
                         type: string
                       weightPreference:
-                        description: WeightPreference gives the weights. Without it
-                          all clusters weigh the same.
+                        description: WeightPreference gives each cluster a weight.
+                          If it is not set, all clusters have the same weight.
                         properties:
                           dynamicWeight:
-                            description: DynamicWeight weighs each cluster by how
-                              many replicas it has room for.
+                            description: DynamicWeight weights each cluster by the
+                              number of replicas that fit in its available capacity.
                             enum:
                             - AvailableReplicas
                             type: string
@@ -827,7 +854,8 @@ spec:
                               description: StaticWeight is the weight of some clusters.
                               properties:
                                 targetCluster:
-                                  description: TargetCluster selects the clusters.
+                                  description: TargetCluster selects the clusters
+                                    that get this weight.
                                   properties:
                                     clusterNames:
                                       description: ClusterNames selects clusters by
@@ -846,9 +874,9 @@ spec:
                                         by provider, region or zone.
                                       properties:
                                         matchExpressions:
-                                          description: MatchExpressions must all hold.
-                                            Keys are provider, region and zone; operators
-                                            are In and NotIn.
+                                          description: MatchExpressions must all be
+                                            satisfied. The keys are provider, region
+                                            and zone, and the operators In and NotIn.
                                           items:
                                             description: |-
                                               A node selector requirement is a selector that contains values, a key, and an operator
@@ -930,7 +958,8 @@ spec:
                                       x-kubernetes-map-type: atomic
                                   type: object
                                 weight:
-                                  description: Weight is that of each of them.
+                                  description: Weight is the weight of each selected
+                                    cluster.
                                   format: int64
                                   minimum: 1
                                   type: integer
@@ -942,23 +971,23 @@ spec:
                         type: object
                     type: object
                   spreadConstraints:
-                    description: SpreadConstraints bound the number of clusters, regions,
-                      zones, providers or label values used.
+                    description: SpreadConstraints limit the number of clusters, regions,
+                      zones, providers or label values that are used.
                     items:
-                      description: SpreadConstraint bounds the number of groups of
+                      description: SpreadConstraint limits the number of groups of
                         clusters that a workload uses.
                       properties:
                         maxGroups:
-                          description: MaxGroups is the most groups to use. Without
-                            it there is no upper bound.
+                          description: MaxGroups is the largest number of groups to
+                            use. If it is not set, there is no limit.
                           type: integer
                         minGroups:
-                          description: MinGroups is the fewest groups to use, 1 by
-                            default.
+                          description: MinGroups is the smallest number of groups
+                            to use. It defaults to 1.
                           type: integer
                         spreadByField:
                           description: SpreadByField groups clusters by a field. It
-                            is "cluster" when spreadByLabel is not set either.
+                            defaults to "cluster" unless spreadByLabel is set.
                           enum:
                           - cluster
                           - region
@@ -973,8 +1002,8 @@ spec:
                     type: array
                   whenUnschedulable:
                     description: |-
-                      WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
-                      be met: they stay as they are (Hold, the default), or go (Delete).
+                      WhenUnschedulable applies while the placement cannot be satisfied. Copies on clusters that it no longer allows are
+                      then left as they are (Hold, the default) or deleted (Delete).
                     enum:
                     - Hold
                     - Delete
@@ -1014,13 +1043,15 @@ spec:
                 description: PropagateDeps is copied from the policy.
                 type: boolean
               replicaRequirements:
-                description: ReplicaRequirements is what each replica needs.
+                description: ReplicaRequirements are the resource requests and node
+                  constraints of one replica.
                 properties:
                   namespace:
-                    description: Namespace that the replicas run in.
+                    description: Namespace is the namespace in which the replicas
+                      run.
                     type: string
                   nodeClaim:
-                    description: NodeClaim limits the nodes that it can run on.
+                    description: NodeClaim limits the nodes on which the pod can run.
                     properties:
                       hardNodeAffinity:
                         description: HardNodeAffinity is the pod's required node affinity.
@@ -1113,10 +1144,10 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: NodeSelector is that of the pod.
+                        description: NodeSelector is the pod's node selector.
                         type: object
                       tolerations:
-                        description: Tolerations are those of the pod.
+                        description: Tolerations are the pod's tolerations.
                         items:
                           description: |-
                             The pod this Toleration is attached to tolerates any taint that matches
@@ -1157,7 +1188,7 @@ spec:
                         type: array
                     type: object
                   priorityClassName:
-                    description: PriorityClassName is that of the pod.
+                    description: PriorityClassName is the pod's priority class.
                     type: string
                   resourceRequest:
                     additionalProperties:
@@ -1166,11 +1197,13 @@ spec:
                       - type: string
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                       x-kubernetes-int-or-string: true
-                    description: ResourceRequest is the total of its requests.
+                    description: ResourceRequest is the total of the pod's resource
+                      requests.
                     type: object
                 type: object
               replicas:
-                description: Replicas is the number that the template asks for.
+                description: Replicas is the number of replicas that the template
+                  asks for.
                 format: int32
                 type: integer
               requiredBy:
@@ -1181,22 +1214,23 @@ spec:
                     depends on another.
                   properties:
                     clusters:
-                      description: Clusters of the binding.
+                      description: Clusters lists the clusters of the binding.
                       items:
-                        description: TargetCluster is one cluster's share.
+                        description: TargetCluster is a chosen cluster with its share
+                          of the replicas.
                         properties:
                           completions:
-                            description: Completions is its share of a divided Job's
-                              completions. Members cannot change it, so it is set
-                              once.
+                            description: Completions is the cluster's share of a divided
+                              Job's completions. It is set once, since a member cannot
+                              change it.
                             format: int32
                             type: integer
                           name:
-                            description: Name of the cluster.
+                            description: Name is the name of the cluster.
                             type: string
                           replicas:
-                            description: Replicas that it runs. For a Job this is
-                              the parallelism.
+                            description: Replicas is the number of replicas that the
+                              cluster runs. For a Job it is the parallelism.
                             format: int32
                             type: integer
                         required:
@@ -1204,42 +1238,43 @@ spec:
                         type: object
                       type: array
                     name:
-                      description: Name of the binding.
+                      description: Name is the name of the binding.
                       type: string
                     namespace:
-                      description: Namespace of the binding.
+                      description: Namespace is the namespace of the binding.
                       type: string
                   required:
                   - name
                   type: object
                 type: array
               rescheduleTriggeredAt:
-                description: RescheduleTriggeredAt asks for a fresh division when
-                  it is later than status.lastScheduledTime.
+                description: RescheduleTriggeredAt has the object scheduled again
+                  from scratch if it is later than status.lastScheduledTime.
                 format: date-time
                 type: string
               resource:
-                description: 'Resource is the template: the object on the hub that
-                  members get copies of.'
+                description: Resource identifies the template, which is the object
+                  on the hub that member clusters get copies of.
                 properties:
                   apiVersion:
-                    description: APIVersion of the object.
+                    description: APIVersion is the API group and version of the object.
                     type: string
                   kind:
-                    description: Kind of the object.
+                    description: Kind is the kind of the object.
                     type: string
                   name:
-                    description: Name of the object.
+                    description: Name is the name of the object.
                     type: string
                   namespace:
-                    description: Namespace of the object, if it has one.
+                    description: Namespace is the namespace of the object. It is empty
+                      for a cluster-scoped object.
                     type: string
                   resourceVersion:
-                    description: ResourceVersion that the object had when its content
-                      last changed.
+                    description: ResourceVersion is the version that the object had
+                      when its content last changed.
                     type: string
                   uid:
-                    description: UID of the object.
+                    description: UID is the UID of the object.
                     type: string
                 required:
                 - apiVersion
@@ -1247,25 +1282,26 @@ spec:
                 - name
                 type: object
               resumeOn:
-                description: ResumeOn are the clusters on which the queue stopped
-                  a job that has claims. It goes back to them.
+                description: ResumeOn lists the clusters on which the queue stopped
+                  a job that has PersistentVolumeClaims. The job resumes there.
                 items:
                   type: string
                 type: array
               retired:
-                description: Retired counts a Job's pods on clusters that it has left.
+                description: Retired counts a Job's finished pods on clusters that
+                  it has left.
                 properties:
                   completedIndexes:
-                    description: CompletedIndexes are those of an unfinished Indexed
-                      Job, which its next copy starts with. Succeeded leaves them
-                      out.
+                    description: CompletedIndexes lists what an unfinished Indexed
+                      Job has completed. Its next copy skips these, and succeeded
+                      omits them.
                     type: string
                   failed:
-                    description: Failed pods.
+                    description: Failed is the number of pods that failed.
                     format: int32
                     type: integer
                   succeeded:
-                    description: Succeeded pods.
+                    description: Succeeded is the number of pods that succeeded.
                     format: int32
                     type: integer
                 type: object
@@ -1274,61 +1310,63 @@ spec:
                   policy has a rollout.
                 properties:
                   approved:
-                    description: Approved is true once a person has approved that
-                      stage.
+                    description: Approved is true once the current stage has been
+                      approved.
                     type: boolean
                   failed:
-                    description: Failed names the clusters that have failed at the
-                      last revision.
+                    description: Failed lists the clusters on which the latest revision
+                      has failed.
                     items:
                       type: string
                     type: array
                   healthySince:
-                    description: HealthySince starts the stage's soak.
+                    description: HealthySince is when the current stage became healthy.
+                      Its soak time counts from then.
                     format: date-time
                     type: string
                   message:
-                    description: Message says why it has stopped or was rolled back.
+                    description: Message says why the rollout has stopped or was rolled
+                      back.
                     type: string
                   phase:
-                    description: Phase is that of the last revision's rollout.
+                    description: Phase is the phase of the latest revision's rollout.
                     type: string
                   refusal:
-                    description: Refusal says why that request was not carried out.
+                    description: Refusal says why the hub rejected that request.
                     type: string
                   request:
                     description: Request is the last value of the object's flotilla.dev/rollout-request
-                      label that the hub has answered.
+                      label that the hub has handled.
                     type: string
                   revisions:
-                    description: Revisions are the object's, oldest first. The last
-                      is the object as it is on the hub.
+                    description: Revisions is the object's history, oldest first.
+                      The last item is the object as it is on the hub now.
                     items:
-                      description: Revision is one version of an object and of its
-                        overrides, whatever its scale.
+                      description: Revision is one version of an object and its overrides.
+                        Scaling does not create a new revision.
                       properties:
                         clusters:
-                          description: Clusters get this revision in place of the
-                            stable one.
+                          description: Clusters lists the clusters that get this revision
+                            instead of the stable one.
                           items:
                             type: string
                           type: array
                         createdAt:
-                          description: CreatedAt is when it got its number.
+                          description: CreatedAt is when the revision was created.
                           format: date-time
                           type: string
                         hash:
                           description: Hash identifies the content. It is empty for
-                            what the clusters had before the hub kept revisions.
+                            content that the clusters had before the hub kept revisions.
                           type: string
                         number:
-                          description: Number grows with each change. Content that
-                            comes back gets a new one.
+                          description: Number increases with each change. A return
+                            to earlier content gets a new number too.
                           format: int64
                           type: integer
                         outcome:
-                          description: Outcome is how its rollout ended. The last
-                            revision has none.
+                          description: Outcome is how the revision's rollout ended.
+                            It is empty for the latest revision.
                           type: string
                         templateGeneration:
                           description: TemplateGeneration is the last generation of
@@ -1342,34 +1380,35 @@ spec:
                     minItems: 1
                     type: array
                   stable:
-                    description: Stable is the number of the revision on every cluster
-                      that no revision lists.
+                    description: Stable is the number of the revision that a cluster
+                      gets unless another revision lists the cluster.
                     format: int64
                     type: integer
                   stage:
-                    description: Stage names the one that has been reached.
+                    description: Stage is the name of the current stage.
                     type: string
                   stages:
-                    description: Stages are the policy's, with the object's clusters.
-                      A complete rollout has none.
+                    description: Stages lists the policy's stages with the object's
+                      clusters in each. It is empty once the rollout is complete.
                     items:
                       description: RolloutStage is a stage as it applies to one object.
                       properties:
                         clusters:
-                          description: Clusters of the object that are in it.
+                          description: Clusters lists the object's clusters that are
+                            in the stage.
                           items:
                             type: string
                           type: array
                         name:
-                          description: Name of the stage.
+                          description: Name is the name of the stage in the policy.
                           type: string
                       required:
                       - name
                       type: object
                     type: array
                   waitingSince:
-                    description: WaitingSince starts the progress deadline of the
-                      updated clusters that are not healthy.
+                    description: WaitingSince is when the progress deadline started
+                      for the updated clusters that are not healthy.
                     format: date-time
                     type: string
                 required:
@@ -1378,55 +1417,58 @@ spec:
                 - stable
                 type: object
               runs:
-                description: Runs keep finished work from running again.
+                description: Runs records the progress of a job's earlier copies,
+                  so that finished work does not run again.
                 items:
                   description: |-
-                    Run is how far one cluster's copy of a job got, where the binding's status cannot say so: the job has left the
-                    cluster, or the binding was deleted and has come back.
+                    Run records the progress of a job on one cluster when the binding's status cannot: the job has left the cluster, or
+                    the binding was deleted and recreated.
                   properties:
                     cluster:
-                      description: Cluster that had the copy.
+                      description: Cluster is the name of the cluster that had the
+                        copy.
                       type: string
                     completions:
-                      description: Completions was its share of a Job's.
+                      description: Completions is the share of a Job's completions
+                        that the cluster had.
                       format: int32
                       type: integer
                     health:
-                      description: Health of the copy at that time.
+                      description: Health is the copy's health in its final status.
                       enum:
                       - Healthy
                       - Unhealthy
                       - Unknown
                       type: string
                     indexed:
-                      description: Indexed is true for a Job whose successes count
-                        only if they are complete.
+                      description: Indexed is true for an Indexed Job, whose succeeded
+                        pods count only once all of them have succeeded.
                       type: boolean
                     pods:
-                      description: Pods are a Job's counts, as spec.retired has taken
-                        them in.
+                      description: Pods are the copy's finished pods, as far as they
+                        have been counted in spec.retired.
                       properties:
                         completedIndexes:
-                          description: CompletedIndexes are those of an unfinished
-                            Indexed Job, which its next copy starts with. Succeeded
-                            leaves them out.
+                          description: CompletedIndexes lists what an unfinished Indexed
+                            Job has completed. Its next copy skips these, and succeeded
+                            omits them.
                           type: string
                         failed:
-                          description: Failed pods.
+                          description: Failed is the number of pods that failed.
                           format: int32
                           type: integer
                         succeeded:
-                          description: Succeeded pods.
+                          description: Succeeded is the number of pods that succeeded.
                           format: int32
                           type: integer
                       type: object
                     status:
-                      description: Status is the copy's last.
+                      description: Status is the final status of the copy.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     stopping:
-                      description: Stopping is true until the member has given the
-                        copy's last status.
+                      description: Stopping is true until the member has reported
+                        the copy's final status.
                       type: boolean
                   required:
                   - cluster
@@ -1438,7 +1480,8 @@ spec:
                 properties:
                   priority:
                     default: 0
-                    description: Priority is higher for those that go first.
+                    description: Priority orders the bindings. A higher value is scheduled
+                      first.
                     format: int32
                     type: integer
                 type: object
@@ -1446,39 +1489,44 @@ spec:
                 description: SchedulerName is copied from the policy.
                 type: string
               suspension:
-                description: Suspension stops scheduling, or changes from reaching
-                  members.
+                description: Suspension stops scheduling, or stops changes from being
+                  dispatched to member clusters.
                 properties:
                   dispatching:
-                    description: Dispatching suspends every cluster.
+                    description: Dispatching, if it is true, suspends dispatching
+                      to every cluster.
                     type: boolean
                   dispatchingOnClusters:
-                    description: DispatchingOnClusters suspends some clusters.
+                    description: DispatchingOnClusters suspends dispatching to the
+                      listed clusters only.
                     properties:
                       clusterNames:
-                        description: ClusterNames are the clusters.
+                        description: ClusterNames lists the clusters to which dispatching
+                          is suspended.
                         items:
                           type: string
                         type: array
                     type: object
                   scheduling:
-                    description: Scheduling keeps the clusters as they are. It is
-                      set on the binding itself and outlives policy edits.
+                    description: Scheduling, if it is true, keeps the chosen clusters
+                      as they are. It is set on the binding, and survives policy edits.
                     type: boolean
                 type: object
               templateHash:
-                description: TemplateHash identifies the template content that was
-                  scheduled. Other content does not reach members.
+                description: TemplateHash identifies the version of the template that
+                  was scheduled. No other version is sent to members.
                 type: string
               workloadAffinityGroups:
                 description: WorkloadAffinityGroups are the groups that the workload
                   belongs to.
                 properties:
                   affinityGroup:
-                    description: AffinityGroup shares its clusters.
+                    description: AffinityGroup is the group whose workloads are placed
+                      on the same clusters.
                     type: string
                   antiAffinityGroup:
-                    description: AntiAffinityGroup shares none.
+                    description: AntiAffinityGroup is the group whose workloads are
+                      placed on different clusters.
                     type: string
                 type: object
             required:
@@ -1495,18 +1543,18 @@ spec:
                     copy.
                   properties:
                     applied:
-                      description: Applied is true when the copy is as the hub wants
-                        it.
+                      description: Applied is true when the member has applied the
+                        current manifest.
                       type: boolean
                     appliedMessage:
-                      description: AppliedMessage says why it is not, in the member's
-                        own words where it refused.
+                      description: AppliedMessage says why the manifest is not applied.
+                        If the member rejected it, this is the member's error.
                       type: string
                     clusterName:
                       description: ClusterName names the cluster.
                       type: string
                     health:
-                      description: Health of the copy.
+                      description: Health says whether the copy is healthy.
                       enum:
                       - Healthy
                       - Unhealthy
@@ -1583,8 +1631,8 @@ spec:
                 format: date-time
                 type: string
               schedulerObservedGeneration:
-                description: SchedulerObservedGeneration is the last generation that
-                  was scheduled with success.
+                description: SchedulerObservedGeneration is the last generation of
+                  the binding that was scheduled successfully.
                 format: int64
                 type: integer
               schedulerObservingAffinityName:
@@ -1601,7 +1649,8 @@ spec:
                       description: Chosen is true for clusters that get a copy.
                       type: boolean
                     clusters:
-                      description: Clusters that it applies to.
+                      description: Clusters lists the clusters to which the verdict
+                        applies.
                       items:
                         type: string
                       type: array
@@ -1609,7 +1658,8 @@ spec:
                       description: Message gives the details.
                       type: string
                     rule:
-                      description: Rule that decided, in one word.
+                      description: Rule names, in one word, the scheduling rule that
+                        decided.
                       type: string
                   required:
                   - chosen

@@ -1,4 +1,3 @@
-// Package apis registers the federation's kinds.
 package apis
 
 import (

@@ -23,8 +23,8 @@ spec:
   - name: v1
     schema:
       openAPIV3Schema:
-        description: ProvisioningRequest asks a cluster's autoscaler for room for
-          some pods.
+        description: ProvisioningRequest asks a cluster's autoscaler for the capacity
+          to run a set of pods.
         properties:
           apiVersion:
             description: |-
@@ -44,20 +44,22 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProvisioningRequestSpec cannot change.
+            description: ProvisioningRequestSpec describes the pods that need capacity.
+              It is immutable.
             properties:
               parameters:
                 additionalProperties:
                   description: Parameter is a value for the autoscaler.
                   maxLength: 255
                   type: string
-                description: Parameters are particular to the class.
+                description: Parameters are passed to the autoscaler. Their meaning
+                  depends on the provisioning class.
                 maxProperties: 100
                 type: object
               podSets:
-                description: PodSets need the room.
+                description: PodSets lists the pods that need capacity.
                 items:
-                  description: PodSet is pods that are all alike.
+                  description: PodSet is a number of pods that have the same template.
                   properties:
                     count:
                       description: Count is the number of pods.
@@ -65,7 +67,8 @@ spec:
                       minimum: 1
                       type: integer
                     podTemplateRef:
-                      description: PodTemplateRef names a PodTemplate of the namespace.
+                      description: PodTemplateRef names a PodTemplate in the same
+                        namespace.
                       properties:
                         name:
                           maxLength: 253
@@ -80,8 +83,8 @@ spec:
                 minItems: 1
                 type: array
               provisioningClassName:
-                description: ProvisioningClassName says how the autoscaler is to find
-                  it.
+                description: ProvisioningClassName selects how the autoscaler provides
+                  the capacity.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -96,7 +99,8 @@ spec:
             description: ProvisioningRequestStatus is written by the autoscaler.
             properties:
               conditions:
-                description: Conditions say how far it has come.
+                description: Conditions report the autoscaler's progress with the
+                  request.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -158,7 +162,8 @@ spec:
               provisioningClassDetails:
                 additionalProperties:
                   type: string
-                description: ProvisioningClassDetails are particular to the class.
+                description: ProvisioningClassDetails are results from the autoscaler.
+                  Their meaning depends on the provisioning class.
                 maxProperties: 64
                 type: object
             type: object
@@ -172,8 +177,8 @@ spec:
   - name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ProvisioningRequest asks a cluster's autoscaler for room for
-          some pods.
+        description: ProvisioningRequest asks a cluster's autoscaler for the capacity
+          to run a set of pods.
         properties:
           apiVersion:
             description: |-
@@ -193,20 +198,22 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProvisioningRequestSpec cannot change.
+            description: ProvisioningRequestSpec describes the pods that need capacity.
+              It is immutable.
             properties:
               parameters:
                 additionalProperties:
                   description: Parameter is a value for the autoscaler.
                   maxLength: 255
                   type: string
-                description: Parameters are particular to the class.
+                description: Parameters are passed to the autoscaler. Their meaning
+                  depends on the provisioning class.
                 maxProperties: 100
                 type: object
               podSets:
-                description: PodSets need the room.
+                description: PodSets lists the pods that need capacity.
                 items:
-                  description: PodSet is pods that are all alike.
+                  description: PodSet is a number of pods that have the same template.
                   properties:
                     count:
                       description: Count is the number of pods.
@@ -214,7 +221,8 @@ spec:
                       minimum: 1
                       type: integer
                     podTemplateRef:
-                      description: PodTemplateRef names a PodTemplate of the namespace.
+                      description: PodTemplateRef names a PodTemplate in the same
+                        namespace.
                       properties:
                         name:
                           maxLength: 253
@@ -229,8 +237,8 @@ spec:
                 minItems: 1
                 type: array
               provisioningClassName:
-                description: ProvisioningClassName says how the autoscaler is to find
-                  it.
+                description: ProvisioningClassName selects how the autoscaler provides
+                  the capacity.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -245,7 +253,8 @@ spec:
             description: ProvisioningRequestStatus is written by the autoscaler.
             properties:
               conditions:
-                description: Conditions say how far it has come.
+                description: Conditions report the autoscaler's progress with the
+                  request.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -307,7 +316,8 @@ spec:
               provisioningClassDetails:
                 additionalProperties:
                   type: string
-                description: ProvisioningClassDetails are particular to the class.
+                description: ProvisioningClassDetails are results from the autoscaler.
+                  Their meaning depends on the provisioning class.
                 maxProperties: 64
                 type: object
             type: object

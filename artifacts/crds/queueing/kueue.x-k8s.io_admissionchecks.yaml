@@ -45,10 +45,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: AdmissionCheckSpec says who carries out the check.
+            description: AdmissionCheckSpec says which controller carries out the
+              check.
             properties:
               controllerName:
-                description: ControllerName names the controller. It cannot change.
+                description: ControllerName names the controller that carries out
+                  the check. It is immutable.
                 maxLength: 253
                 minLength: 1
                 type: string
@@ -93,7 +95,7 @@ spec:
               check.
             properties:
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -183,10 +185,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: AdmissionCheckSpec says who carries out the check.
+            description: AdmissionCheckSpec says which controller carries out the
+              check.
             properties:
               controllerName:
-                description: ControllerName names the controller. It cannot change.
+                description: ControllerName names the controller that carries out
+                  the check. It is immutable.
                 maxLength: 253
                 minLength: 1
                 type: string
@@ -226,7 +230,7 @@ spec:
               check.
             properties:
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

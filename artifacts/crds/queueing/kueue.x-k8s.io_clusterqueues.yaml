@@ -39,8 +39,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ClusterQueue is a pool of fleet-wide quota, with the rules for
-          sharing it.
+        description: ClusterQueue is a pool of quota across all member clusters, with
+          the rules for sharing it.
         properties:
           apiVersion:
             description: |-
@@ -73,21 +73,22 @@ spec:
                 maxItems: 64
                 type: array
               admissionChecksStrategy:
-                description: AdmissionChecksStrategy takes the place of admissionChecks
-                  where some are for certain flavors.
+                description: AdmissionChecksStrategy is used instead of admissionChecks
+                  when some checks apply only to certain flavors.
                 properties:
                   admissionChecks:
                     items:
                       description: AdmissionCheckRule is one check.
                       properties:
                         name:
-                          description: Name names an AdmissionCheck.
+                          description: Name is the name of an AdmissionCheck.
                           maxLength: 316
                           minLength: 1
                           type: string
                         onFlavors:
-                          description: OnFlavors limits it to Workloads that got one
-                            of these. Empty means all.
+                          description: OnFlavors limits the check to Workloads that
+                            are assigned one of these flavors. If it is empty, it
+                            applies to all.
                           items:
                             description: ObjectName names a queue, a cohort, a flavor
                               or a class.
@@ -115,7 +116,8 @@ spec:
                 - admissionMode
                 type: object
               cohort:
-                description: Cohort joins the queues that borrow from each other.
+                description: Cohort names the group of ClusterQueues that can borrow
+                  unused quota from each other.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -132,19 +134,20 @@ spec:
                 type: object
               flavorFungibility:
                 default: {}
-                description: FlavorFungibility says where the search for a flavor
-                  stops.
+                description: FlavorFungibility says whether to try the next flavor
+                  when one fits only by borrowing or preempting.
                 properties:
                   preference:
-                    description: Preference chooses between the two when neither stops
-                      the search.
+                    description: Preference chooses between borrowing and preempting
+                      when both policies are TryNextFlavor.
                     enum:
                     - BorrowingOverPreemption
                     - PreemptionOverBorrowing
                     type: string
                   whenCanBorrow:
                     default: MayStopSearch
-                    description: WhenCanBorrow applies at a flavor that fits by borrowing.
+                    description: WhenCanBorrow says whether to try the next flavor
+                      when this one fits by borrowing.
                     enum:
                     - MayStopSearch
                     - TryNextFlavor
@@ -152,7 +155,8 @@ spec:
                     type: string
                   whenCanPreempt:
                     default: TryNextFlavor
-                    description: WhenCanPreempt applies at a flavor that fits by preempting.
+                    description: WhenCanPreempt says whether to try the next flavor
+                      when this one fits by preempting.
                     enum:
                     - MayStopSearch
                     - TryNextFlavor
@@ -165,8 +169,8 @@ spec:
                   rule: '!has(self.preference) || [self.whenCanBorrow, self.whenCanPreempt].all(p,
                     p == ''TryNextFlavor'')'
               namespaceSelector:
-                description: NamespaceSelector says who may use the queue. Absent
-                  means nobody, and {} everybody.
+                description: NamespaceSelector selects the namespaces that may use
+                  the queue. If it is not set none may, and {} selects all.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -213,7 +217,8 @@ spec:
                 x-kubernetes-map-type: atomic
               preemption:
                 default: {}
-                description: Preemption says whom a Workload may evict.
+                description: Preemption says which Workloads a pending Workload may
+                  preempt.
                 properties:
                   borrowWithinCohort:
                     default: {}
@@ -222,7 +227,8 @@ spec:
                     properties:
                       maxPriorityThreshold:
                         description: MaxPriorityThreshold is the highest priority
-                          of a victim.
+                          that a Workload may have and still be preempted in this
+                          way.
                         format: int32
                         type: integer
                       policy:
@@ -235,8 +241,8 @@ spec:
                     type: object
                   reclaimWithinCohort:
                     default: Never
-                    description: ReclaimWithinCohort applies to other queues' Workloads
-                      that borrow.
+                    description: ReclaimWithinCohort says which Workloads may be preempted
+                      in queues of the cohort that are borrowing.
                     enum:
                     - Never
                     - LowerPriority
@@ -244,7 +250,8 @@ spec:
                     type: string
                   withinClusterQueue:
                     default: Never
-                    description: WithinClusterQueue applies to the queue's own Workloads.
+                    description: WithinClusterQueue says which Workloads of the same
+                      queue may be preempted.
                     enum:
                     - Never
                     - LowerPriority
@@ -265,14 +272,14 @@ spec:
                 - BestEffortFIFO
                 type: string
               resourceGroups:
-                description: ResourceGroups hold the quota. A pod set gets one flavor
-                  of each group that it needs.
+                description: ResourceGroups holds the quota. A pod set is assigned
+                  one flavor from each group whose resources it requests.
                 items:
-                  description: ResourceGroup is resources that come from the same
-                    node.
+                  description: ResourceGroup is a set of resources that a pod gets
+                    from the same flavor.
                   properties:
                     coveredResources:
-                      description: CoveredResources names them.
+                      description: CoveredResources names the resources in the group.
                       items:
                         description: ResourceName is the name identifying various
                           resources in a ResourceList.
@@ -282,18 +289,19 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     flavors:
-                      description: Flavors are tried in order.
+                      description: Flavors holds the quota of each flavor. They are
+                        tried in order.
                       items:
                         description: FlavorQuotas is the quota in one flavor.
                         properties:
                           name:
-                            description: Name names a ResourceFlavor.
+                            description: Name is the name of a ResourceFlavor.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           resources:
-                            description: Resources lists the covered resources, in
-                              their order.
+                            description: Resources holds the quota of each covered
+                              resource, in the order of coveredResources.
                             items:
                               description: ResourceQuota is the quota of one resource
                                 in one flavor.
@@ -302,26 +310,29 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: BorrowingLimit is the most that it
-                                    takes from its cohort. Absent means no limit.
+                                  description: BorrowingLimit is the most that the
+                                    queue may borrow from its cohort. If it is not
+                                    set, there is no limit.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                                 lendingLimit:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: LendingLimit is the most that it lends.
-                                    Absent means all.
+                                  description: LendingLimit is the most that the queue
+                                    lends to its cohort. If it is not set, all unused
+                                    quota may be lent.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                                 name:
-                                  description: Name names the resource.
+                                  description: Name is the name of the resource.
                                   type: string
                                 nominalQuota:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: NominalQuota is the queue's own.
+                                  description: NominalQuota is the amount that belongs
+                                    to this queue.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                               required:
@@ -357,7 +368,8 @@ spec:
                 x-kubernetes-list-type: atomic
               stopPolicy:
                 default: None
-                description: StopPolicy stops admission.
+                description: StopPolicy stops new admissions (Hold), or also evicts
+                  the admitted Workloads (HoldAndDrain).
                 enum:
                 - None
                 - Hold
@@ -372,11 +384,12 @@ spec:
             description: ClusterQueueStatus counts the queue's Workloads.
             properties:
               admittedWorkloads:
-                description: AdmittedWorkloads hold quota and have passed their checks.
+                description: AdmittedWorkloads counts the Workloads that have reserved
+                  quota and passed their admission checks.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -466,7 +479,8 @@ spec:
                 - weightedShare
                 type: object
               flavorsReservation:
-                description: FlavorsReservation is the quota that is held.
+                description: FlavorsReservation is the quota that Workloads have reserved,
+                  by flavor.
                 items:
                   description: FlavorUsage is the use of one flavor.
                   properties:
@@ -515,7 +529,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               flavorsUsage:
-                description: FlavorsUsage is the part that admitted Workloads hold.
+                description: FlavorsUsage is the part of the reserved quota that admitted
+                  Workloads use.
                 items:
                   description: FlavorUsage is the use of one flavor.
                   properties:
@@ -564,7 +579,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               pendingWorkloads:
-                description: PendingWorkloads wait for quota.
+                description: PendingWorkloads counts the Workloads that are waiting
+                  for quota.
                 format: int32
                 type: integer
               pendingWorkloadsStatus:
@@ -591,7 +607,8 @@ spec:
                 - lastChangeTime
                 type: object
               reservingWorkloads:
-                description: ReservingWorkloads hold quota.
+                description: ReservingWorkloads counts the Workloads that have reserved
+                  quota.
                 format: int32
                 type: integer
             type: object
@@ -618,8 +635,8 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: ClusterQueue is a pool of fleet-wide quota, with the rules for
-          sharing it.
+        description: ClusterQueue is a pool of quota across all member clusters, with
+          the rules for sharing it.
         properties:
           apiVersion:
             description: |-
@@ -650,13 +667,14 @@ spec:
                       description: AdmissionCheckRule is one check.
                       properties:
                         name:
-                          description: Name names an AdmissionCheck.
+                          description: Name is the name of an AdmissionCheck.
                           maxLength: 316
                           minLength: 1
                           type: string
                         onFlavors:
-                          description: OnFlavors limits it to Workloads that got one
-                            of these. Empty means all.
+                          description: OnFlavors limits the check to Workloads that
+                            are assigned one of these flavors. If it is empty, it
+                            applies to all.
                           items:
                             description: ObjectName names a queue, a cohort, a flavor
                               or a class.
@@ -690,7 +708,8 @@ spec:
                 - admissionMode
                 type: object
               cohortName:
-                description: CohortName joins the queues that borrow from each other.
+                description: CohortName names the group of ClusterQueues that can
+                  borrow unused quota from each other.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -735,26 +754,28 @@ spec:
                 type: object
               flavorFungibility:
                 default: {}
-                description: FlavorFungibility says where the search for a flavor
-                  stops.
+                description: FlavorFungibility says whether to try the next flavor
+                  when one fits only by borrowing or preempting.
                 properties:
                   preference:
-                    description: Preference chooses between the two when neither stops
-                      the search.
+                    description: Preference chooses between borrowing and preempting
+                      when both policies are TryNextFlavor.
                     enum:
                     - BorrowingOverPreemption
                     - PreemptionOverBorrowing
                     type: string
                   whenCanBorrow:
                     default: MayStopSearch
-                    description: WhenCanBorrow applies at a flavor that fits by borrowing.
+                    description: WhenCanBorrow says whether to try the next flavor
+                      when this one fits by borrowing.
                     enum:
                     - MayStopSearch
                     - TryNextFlavor
                     type: string
                   whenCanPreempt:
                     default: TryNextFlavor
-                    description: WhenCanPreempt applies at a flavor that fits by preempting.
+                    description: WhenCanPreempt says whether to try the next flavor
+                      when this one fits by preempting.
                     enum:
                     - MayStopSearch
                     - TryNextFlavor
@@ -766,8 +787,8 @@ spec:
                   rule: '!has(self.preference) || [self.whenCanBorrow, self.whenCanPreempt].all(p,
                     p == ''TryNextFlavor'')'
               namespaceSelector:
-                description: NamespaceSelector says who may use the queue. Absent
-                  means nobody, and {} everybody.
+                description: NamespaceSelector selects the namespaces that may use
+                  the queue. If it is not set none may, and {} selects all.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -814,7 +835,8 @@ spec:
                 x-kubernetes-map-type: atomic
               preemption:
                 default: {}
-                description: Preemption says whom a Workload may evict.
+                description: Preemption says which Workloads a pending Workload may
+                  preempt.
                 properties:
                   borrowWithinCohort:
                     default: {}
@@ -823,7 +845,8 @@ spec:
                     properties:
                       maxPriorityThreshold:
                         description: MaxPriorityThreshold is the highest priority
-                          of a victim.
+                          that a Workload may have and still be preempted in this
+                          way.
                         format: int32
                         type: integer
                       policy:
@@ -836,8 +859,8 @@ spec:
                     type: object
                   reclaimWithinCohort:
                     default: Never
-                    description: ReclaimWithinCohort applies to other queues' Workloads
-                      that borrow.
+                    description: ReclaimWithinCohort says which Workloads may be preempted
+                      in queues of the cohort that are borrowing.
                     enum:
                     - Never
                     - LowerPriority
@@ -845,7 +868,8 @@ spec:
                     type: string
                   withinClusterQueue:
                     default: Never
-                    description: WithinClusterQueue applies to the queue's own Workloads.
+                    description: WithinClusterQueue says which Workloads of the same
+                      queue may be preempted.
                     enum:
                     - Never
                     - LowerPriority
@@ -866,14 +890,14 @@ spec:
                 - BestEffortFIFO
                 type: string
               resourceGroups:
-                description: ResourceGroups hold the quota. A pod set gets one flavor
-                  of each group that it needs.
+                description: ResourceGroups holds the quota. A pod set is assigned
+                  one flavor from each group whose resources it requests.
                 items:
-                  description: ResourceGroup is resources that come from the same
-                    node.
+                  description: ResourceGroup is a set of resources that a pod gets
+                    from the same flavor.
                   properties:
                     coveredResources:
-                      description: CoveredResources names them.
+                      description: CoveredResources names the resources in the group.
                       items:
                         description: ResourceName is the name identifying various
                           resources in a ResourceList.
@@ -883,18 +907,19 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     flavors:
-                      description: Flavors are tried in order.
+                      description: Flavors holds the quota of each flavor. They are
+                        tried in order.
                       items:
                         description: FlavorQuotas is the quota in one flavor.
                         properties:
                           name:
-                            description: Name names a ResourceFlavor.
+                            description: Name is the name of a ResourceFlavor.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           resources:
-                            description: Resources lists the covered resources, in
-                              their order.
+                            description: Resources holds the quota of each covered
+                              resource, in the order of coveredResources.
                             items:
                               description: ResourceQuota is the quota of one resource
                                 in one flavor.
@@ -903,26 +928,29 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: BorrowingLimit is the most that it
-                                    takes from its cohort. Absent means no limit.
+                                  description: BorrowingLimit is the most that the
+                                    queue may borrow from its cohort. If it is not
+                                    set, there is no limit.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                                 lendingLimit:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: LendingLimit is the most that it lends.
-                                    Absent means all.
+                                  description: LendingLimit is the most that the queue
+                                    lends to its cohort. If it is not set, all unused
+                                    quota may be lent.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                                 name:
-                                  description: Name names the resource.
+                                  description: Name is the name of the resource.
                                   type: string
                                 nominalQuota:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: NominalQuota is the queue's own.
+                                  description: NominalQuota is the amount that belongs
+                                    to this queue.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                               required:
@@ -958,7 +986,8 @@ spec:
                 x-kubernetes-list-type: atomic
               stopPolicy:
                 default: None
-                description: StopPolicy stops admission.
+                description: StopPolicy stops new admissions (Hold), or also evicts
+                  the admitted Workloads (HoldAndDrain).
                 enum:
                 - None
                 - Hold
@@ -973,11 +1002,12 @@ spec:
             description: ClusterQueueStatus counts the queue's Workloads.
             properties:
               admittedWorkloads:
-                description: AdmittedWorkloads hold quota and have passed their checks.
+                description: AdmittedWorkloads counts the Workloads that have reserved
+                  quota and passed their admission checks.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1047,7 +1077,8 @@ spec:
                 - weightedShare
                 type: object
               flavorsReservation:
-                description: FlavorsReservation is the quota that is held.
+                description: FlavorsReservation is the quota that Workloads have reserved,
+                  by flavor.
                 items:
                   description: FlavorUsage is the use of one flavor.
                   properties:
@@ -1096,7 +1127,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               flavorsUsage:
-                description: FlavorsUsage is the part that admitted Workloads hold.
+                description: FlavorsUsage is the part of the reserved quota that admitted
+                  Workloads use.
                 items:
                   description: FlavorUsage is the use of one flavor.
                   properties:
@@ -1145,11 +1177,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               pendingWorkloads:
-                description: PendingWorkloads wait for quota.
+                description: PendingWorkloads counts the Workloads that are waiting
+                  for quota.
                 format: int32
                 type: integer
               reservingWorkloads:
-                description: ReservingWorkloads hold quota.
+                description: ReservingWorkloads counts the Workloads that have reserved
+                  quota.
                 format: int32
                 type: integer
             type: object

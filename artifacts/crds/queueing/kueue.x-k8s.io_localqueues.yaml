@@ -36,7 +36,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: LocalQueue is the way from a namespace into a ClusterQueue.
+        description: LocalQueue is a namespaced queue through which jobs are submitted
+          to a ClusterQueue.
         properties:
           apiVersion:
             description: |-
@@ -59,7 +60,8 @@ spec:
             description: LocalQueueSpec names the ClusterQueue.
             properties:
               clusterQueue:
-                description: ClusterQueue cannot change.
+                description: ClusterQueue names the ClusterQueue that admits this
+                  queue's Workloads. It is immutable.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -79,7 +81,8 @@ spec:
                 type: object
               stopPolicy:
                 default: None
-                description: StopPolicy stops admission through this queue.
+                description: StopPolicy stops new admissions through this queue (Hold),
+                  or also evicts its admitted Workloads (HoldAndDrain).
                 enum:
                 - None
                 - Hold
@@ -90,11 +93,12 @@ spec:
             description: LocalQueueStatus counts the queue's Workloads.
             properties:
               admittedWorkloads:
-                description: AdmittedWorkloads hold quota and have passed their checks.
+                description: AdmittedWorkloads counts the Workloads that have reserved
+                  quota and passed their admission checks.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -184,7 +188,8 @@ spec:
                 - weightedShare
                 type: object
               flavorUsage:
-                description: FlavorUsage is the part that admitted Workloads hold.
+                description: FlavorUsage is the part of the reserved quota that admitted
+                  Workloads use.
                 items:
                   description: LocalFlavorUsage is the use of one flavor.
                   properties:
@@ -311,7 +316,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               flavorsReservation:
-                description: FlavorsReservation is the quota that is held.
+                description: FlavorsReservation is the quota that Workloads have reserved,
+                  by flavor.
                 items:
                   description: LocalFlavorUsage is the use of one flavor.
                   properties:
@@ -353,11 +359,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               pendingWorkloads:
-                description: PendingWorkloads wait for quota.
+                description: PendingWorkloads counts the Workloads that are waiting
+                  for quota.
                 format: int32
                 type: integer
               reservingWorkloads:
-                description: ReservingWorkloads hold quota.
+                description: ReservingWorkloads counts the Workloads that have reserved
+                  quota.
                 format: int32
                 type: integer
             type: object
@@ -379,7 +387,8 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: LocalQueue is the way from a namespace into a ClusterQueue.
+        description: LocalQueue is a namespaced queue through which jobs are submitted
+          to a ClusterQueue.
         properties:
           apiVersion:
             description: |-
@@ -402,7 +411,8 @@ spec:
             description: LocalQueueSpec names the ClusterQueue.
             properties:
               clusterQueue:
-                description: ClusterQueue cannot change.
+                description: ClusterQueue names the ClusterQueue that admits this
+                  queue's Workloads. It is immutable.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -422,7 +432,8 @@ spec:
                 type: object
               stopPolicy:
                 default: None
-                description: StopPolicy stops admission through this queue.
+                description: StopPolicy stops new admissions through this queue (Hold),
+                  or also evicts its admitted Workloads (HoldAndDrain).
                 enum:
                 - None
                 - Hold
@@ -433,11 +444,12 @@ spec:
             description: LocalQueueStatus counts the queue's Workloads.
             properties:
               admittedWorkloads:
-                description: AdmittedWorkloads hold quota and have passed their checks.
+                description: AdmittedWorkloads counts the Workloads that have reserved
+                  quota and passed their admission checks.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Active.
+                description: Conditions holds the Active condition.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -527,7 +539,8 @@ spec:
                 - weightedShare
                 type: object
               flavorsReservation:
-                description: FlavorsReservation is the quota that is held.
+                description: FlavorsReservation is the quota that Workloads have reserved,
+                  by flavor.
                 items:
                   description: LocalFlavorUsage is the use of one flavor.
                   properties:
@@ -569,7 +582,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               flavorsUsage:
-                description: FlavorsUsage is the part that admitted Workloads hold.
+                description: FlavorsUsage is the part of the reserved quota that admitted
+                  Workloads use.
                 items:
                   description: LocalFlavorUsage is the use of one flavor.
                   properties:
@@ -611,11 +625,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               pendingWorkloads:
-                description: PendingWorkloads wait for quota.
+                description: PendingWorkloads counts the Workloads that are waiting
+                  for quota.
                 format: int32
                 type: integer
               reservingWorkloads:
-                description: ReservingWorkloads hold quota.
+                description: ReservingWorkloads counts the Workloads that have reserved
+                  quota.
                 format: int32
                 type: integer
             type: object

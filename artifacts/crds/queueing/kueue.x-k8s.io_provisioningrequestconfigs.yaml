@@ -45,12 +45,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProvisioningRequestConfigSpec says what to ask for, and how
-              often.
+            description: ProvisioningRequestConfigSpec says what to request from the
+              autoscaler, and how to retry.
             properties:
               managedResources:
                 description: ManagedResources limits requests to the pod sets that
-                  ask for one of these. Empty means all.
+                  request one of these resources. If it is empty, all are included.
                 items:
                   description: ResourceName is the name identifying various resources
                     in a ResourceList.
@@ -67,22 +67,24 @@ spec:
                 maxProperties: 100
                 type: object
               podSetMergePolicy:
-                description: PodSetMergePolicy joins pod sets that are alike into
-                  one item of the request.
+                description: PodSetMergePolicy merges similar pod sets into one item
+                  of the request.
                 enum:
                 - IdenticalPodTemplates
                 - IdenticalWorkloadSchedulingRequirements
                 type: string
               podSetUpdates:
-                description: PodSetUpdates passes details of a request on to the pods.
+                description: PodSetUpdates copies details from a provisioned request
+                  to the admitted pods.
                 properties:
                   nodeSelector:
-                    description: NodeSelector adds to their nodeSelector.
+                    description: NodeSelector lists the entries to add to the pods'
+                      nodeSelector.
                     items:
                       description: NodeSelectorFromDetail is one item of a nodeSelector.
                       properties:
                         key:
-                          description: Key is the label.
+                          description: Key is the node label to select by.
                           maxLength: 317
                           minLength: 1
                           pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
@@ -114,7 +116,7 @@ spec:
                   backoffBaseSeconds: 60
                   backoffLimitCount: 3
                   backoffMaxSeconds: 1800
-                description: RetryStrategy says how a failed request is repeated.
+                description: RetryStrategy says how a failed request is retried.
                 properties:
                   backoffBaseSeconds:
                     default: 60
@@ -163,12 +165,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProvisioningRequestConfigSpec says what to ask for, and how
-              often.
+            description: ProvisioningRequestConfigSpec says what to request from the
+              autoscaler, and how to retry.
             properties:
               managedResources:
                 description: ManagedResources limits requests to the pod sets that
-                  ask for one of these. Empty means all.
+                  request one of these resources. If it is empty, all are included.
                 items:
                   description: ResourceName is the name identifying various resources
                     in a ResourceList.
@@ -185,22 +187,24 @@ spec:
                 maxProperties: 100
                 type: object
               podSetMergePolicy:
-                description: PodSetMergePolicy joins pod sets that are alike into
-                  one item of the request.
+                description: PodSetMergePolicy merges similar pod sets into one item
+                  of the request.
                 enum:
                 - IdenticalPodTemplates
                 - IdenticalWorkloadSchedulingRequirements
                 type: string
               podSetUpdates:
-                description: PodSetUpdates passes details of a request on to the pods.
+                description: PodSetUpdates copies details from a provisioned request
+                  to the admitted pods.
                 properties:
                   nodeSelector:
-                    description: NodeSelector adds to their nodeSelector.
+                    description: NodeSelector lists the entries to add to the pods'
+                      nodeSelector.
                     items:
                       description: NodeSelectorFromDetail is one item of a nodeSelector.
                       properties:
                         key:
-                          description: Key is the label.
+                          description: Key is the node label to select by.
                           maxLength: 317
                           minLength: 1
                           pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
@@ -232,7 +236,7 @@ spec:
                   backoffBaseSeconds: 60
                   backoffLimitCount: 3
                   backoffMaxSeconds: 1800
-                description: RetryStrategy says how a failed request is repeated.
+                description: RetryStrategy says how a failed request is retried.
                 properties:
                   backoffBaseSeconds:
                     default: 60

@@ -26,7 +26,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ResourceFlavor is one kind of node that quota is given in.
+        description: ResourceFlavor describes one type of node for which quota is
+          defined.
         properties:
           apiVersion:
             description: |-
@@ -57,8 +58,8 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               nodeTaints:
-                description: NodeTaints must be tolerated by a pod set that is to
-                  get the flavor.
+                description: NodeTaints are the taints that a pod set must tolerate
+                  to be assigned the flavor.
                 items:
                   description: |-
                     The node this Taint is attached to has the "effect" on
@@ -155,7 +156,8 @@ spec:
   - name: v1beta2
     schema:
       openAPIV3Schema:
-        description: ResourceFlavor is one kind of node that quota is given in.
+        description: ResourceFlavor describes one type of node for which quota is
+          defined.
         properties:
           apiVersion:
             description: |-
@@ -186,8 +188,8 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               nodeTaints:
-                description: NodeTaints must be tolerated by a pod set that is to
-                  get the flavor.
+                description: NodeTaints are the taints that a pod set must tolerate
+                  to be assigned the flavor.
                 items:
                   description: |-
                     The node this Taint is attached to has the "effect" on

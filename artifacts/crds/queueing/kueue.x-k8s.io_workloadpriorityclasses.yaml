@@ -29,7 +29,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: WorkloadPriorityClass gives Workloads a priority in the queue,
-          and leaves that of their pods alone.
+          without changing the priority of their pods.
         properties:
           apiVersion:
             description: |-
@@ -53,7 +53,8 @@ spec:
           metadata:
             type: object
           value:
-            description: Value is higher for those that go first.
+            description: Value is the priority. Workloads with a higher value are
+              admitted first.
             format: int32
             type: integer
         required:
@@ -70,7 +71,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: WorkloadPriorityClass gives Workloads a priority in the queue,
-          and leaves that of their pods alone.
+          without changing the priority of their pods.
         properties:
           apiVersion:
             description: |-
@@ -94,7 +95,8 @@ spec:
           metadata:
             type: object
           value:
-            description: Value is higher for those that go first.
+            description: Value is the priority. Workloads with a higher value are
+              admitted first.
             format: int32
             type: integer
         required:

@@ -50,8 +50,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: Workload is a job's place in the queue, and then its hold on
-          quota.
+        description: Workload represents a job in the queue, and records the quota
+          that is reserved for it.
         properties:
           apiVersion:
             description: |-
@@ -79,15 +79,16 @@ spec:
                   out of the queue.
                 type: boolean
               maximumExecutionTimeSeconds:
-                description: MaximumExecutionTimeSeconds deactivates a Workload that
-                  has been admitted for this long in all.
+                description: MaximumExecutionTimeSeconds deactivates the Workload
+                  once it has been admitted for this long in total.
                 format: int32
                 minimum: 1
                 type: integer
               podSets:
-                description: PodSets get quota together or not at all.
+                description: PodSets lists the job's pods. Quota is reserved for all
+                  of the sets or for none.
                 items:
-                  description: PodSet is pods that are all alike.
+                  description: PodSet is a number of pods that have the same template.
                   properties:
                     count:
                       default: 1
@@ -96,7 +97,8 @@ spec:
                       minimum: 0
                       type: integer
                     minCount:
-                      description: MinCount lets the Workload start with fewer.
+                      description: MinCount is the smallest number of pods with which
+                        the Workload may be admitted.
                       format: int32
                       minimum: 1
                       type: integer
@@ -169,7 +171,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               priority:
-                description: Priority is higher for those that go first.
+                description: Priority orders the queue. Workloads with a higher value
+                  are admitted first.
                 format: int32
                 type: integer
               priorityClassName:
@@ -188,7 +191,7 @@ spec:
                 - ""
                 type: string
               queueName:
-                description: QueueName names a LocalQueue of the namespace.
+                description: QueueName names a LocalQueue in the same namespace.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -196,18 +199,20 @@ spec:
             - podSets
             type: object
           status:
-            description: WorkloadStatus says how far the Workload has come.
+            description: WorkloadStatus reports the Workload's progress through the
+              queue.
             properties:
               accumulatedPastExexcutionTimeSeconds:
-                description: AccumulatedPastExecutionTimeSeconds is how long it ran
-                  under earlier admissions. The API has the typo.
+                description: AccumulatedPastExecutionTimeSeconds is how long the Workload
+                  ran under earlier admissions. The misspelling is part of the API.
                 format: int32
                 type: integer
               admission:
-                description: Admission is the quota that it holds.
+                description: Admission is the quota that is reserved for the Workload.
                 properties:
                   clusterQueue:
-                    description: ClusterQueue names the queue that it is from.
+                    description: ClusterQueue names the queue in which the quota is
+                      reserved.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
@@ -217,7 +222,8 @@ spec:
                       description: PodSetAssignment is one pod set's quota.
                       properties:
                         count:
-                          description: Count is the number of pods. Absent means all.
+                          description: Count is the number of pods for which quota
+                            is reserved. If it is not set, that is all of them.
                           format: int32
                           minimum: 0
                           type: integer
@@ -235,7 +241,7 @@ spec:
                           type: object
                         name:
                           default: main
-                          description: Name names the pod set.
+                          description: Name is the name of the pod set.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
@@ -246,7 +252,8 @@ spec:
                             - type: string
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
-                          description: ResourceUsage is the total for its pods.
+                          description: ResourceUsage is the total that the pods of
+                            the set request.
                           type: object
                         topologyAssignment:
                           description: TopologyAssignment has no effect.
@@ -297,9 +304,11 @@ spec:
                 - podSetAssignments
                 type: object
               admissionChecks:
-                description: AdmissionChecks must all be Ready before it starts.
+                description: AdmissionChecks holds the state of each check. All must
+                  be Ready before the Workload is admitted.
                 items:
-                  description: AdmissionCheckState is the answer of one check.
+                  description: AdmissionCheckState is the state of one admission check
+                    for a Workload.
                   properties:
                     lastTransitionTime:
                       description: LastTransitionTime is when the state last changed.
@@ -310,13 +319,13 @@ spec:
                       maxLength: 32768
                       type: string
                     name:
-                      description: Name names the AdmissionCheck.
+                      description: Name is the name of the AdmissionCheck.
                       maxLength: 316
                       minLength: 1
                       type: string
                     podSetUpdates:
-                      description: PodSetUpdates are merged into the pods when they
-                        start.
+                      description: PodSetUpdates are merged into the pod templates
+                        when the Workload is admitted.
                       items:
                         description: PodSetUpdate is what a check adds to the pods
                           of one set.
@@ -396,7 +405,7 @@ spec:
                       minimum: 0
                       type: integer
                     state:
-                      description: State is the answer.
+                      description: State is the result of the check.
                       enum:
                       - Pending
                       - Ready
@@ -415,8 +424,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               clusterName:
-                description: ClusterName is the member chosen for a Workload that
-                  needs one before it starts.
+                description: ClusterName is the member cluster that was chosen for
+                  a Workload that needs one before it is admitted.
                 maxLength: 256
                 type: string
               conditions:
@@ -489,17 +498,19 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               reclaimablePods:
-                description: ReclaimablePods no longer need their quota.
+                description: ReclaimablePods counts the pods of each set that no longer
+                  need their quota.
                 items:
                   description: ReclaimablePod counts pods that no longer need quota.
                   properties:
                     count:
-                      description: Count only grows while quota is held.
+                      description: Count is the number of pods that no longer need
+                        quota. It cannot decrease while quota is reserved.
                       format: int32
                       minimum: 0
                       type: integer
                     name:
-                      description: Name names the pod set.
+                      description: Name is the name of the pod set.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
@@ -513,20 +524,23 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               requeueState:
-                description: RequeueState keeps it out of the queue for a time.
+                description: RequeueState says when an evicted Workload returns to
+                  the queue.
                 properties:
                   count:
-                    description: Count is how often that has happened.
+                    description: Count is the number of times that the Workload has
+                      been requeued.
                     format: int32
                     minimum: 0
                     type: integer
                   requeueAt:
-                    description: RequeueAt is when it returns.
+                    description: RequeueAt is when the Workload returns to the queue.
                     format: date-time
                     type: string
                 type: object
               resourceRequests:
-                description: ResourceRequests is what a waiting Workload asks for.
+                description: ResourceRequests lists the resources that a pending Workload
+                  requests.
                 items:
                   description: PodSetRequest is the total that a pod set asks for.
                   properties:
@@ -554,7 +568,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               schedulingStats:
-                description: SchedulingStats counts its evictions.
+                description: SchedulingStats counts the Workload's evictions.
                 properties:
                   evictions:
                     items:
@@ -632,8 +646,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Workload is a job's place in the queue, and then its hold on quota.
-          Admission checks the rules between its fields, which as CEL would slow every write of its status.
+          Workload represents a job in the queue, and records the quota that is reserved for it. The rules between its fields
+          are checked at admission, because CEL rules would slow down every status write.
         properties:
           apiVersion:
             description: |-
@@ -661,15 +675,16 @@ spec:
                   out of the queue.
                 type: boolean
               maximumExecutionTimeSeconds:
-                description: MaximumExecutionTimeSeconds deactivates a Workload that
-                  has been admitted for this long in all.
+                description: MaximumExecutionTimeSeconds deactivates the Workload
+                  once it has been admitted for this long in total.
                 format: int32
                 minimum: 1
                 type: integer
               podSets:
-                description: PodSets get quota together or not at all.
+                description: PodSets lists the job's pods. Quota is reserved for all
+                  of the sets or for none.
                 items:
-                  description: PodSet is pods that are all alike.
+                  description: PodSet is a number of pods that have the same template.
                   properties:
                     count:
                       default: 1
@@ -678,7 +693,8 @@ spec:
                       minimum: 0
                       type: integer
                     minCount:
-                      description: MinCount lets the Workload start with fewer.
+                      description: MinCount is the smallest number of pods with which
+                        the Workload may be admitted.
                       format: int32
                       minimum: 1
                       type: integer
@@ -768,11 +784,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               priority:
-                description: Priority is higher for those that go first.
+                description: Priority orders the queue. Workloads with a higher value
+                  are admitted first.
                 format: int32
                 type: integer
               priorityClassRef:
-                description: PriorityClassRef is where the priority came from.
+                description: PriorityClassRef names the class that the priority came
+                  from.
                 properties:
                   group:
                     enum:
@@ -797,24 +815,26 @@ spec:
                 - name
                 type: object
               queueName:
-                description: QueueName names a LocalQueue of the namespace.
+                description: QueueName names a LocalQueue in the same namespace.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
             type: object
           status:
-            description: WorkloadStatus says how far the Workload has come.
+            description: WorkloadStatus reports the Workload's progress through the
+              queue.
             properties:
               accumulatedPastExecutionTimeSeconds:
-                description: AccumulatedPastExecutionTimeSeconds is how long it ran
-                  under earlier admissions.
+                description: AccumulatedPastExecutionTimeSeconds is how long the Workload
+                  ran under earlier admissions.
                 format: int32
                 type: integer
               admission:
-                description: Admission is the quota that it holds.
+                description: Admission is the quota that is reserved for the Workload.
                 properties:
                   clusterQueue:
-                    description: ClusterQueue names the queue that it is from.
+                    description: ClusterQueue names the queue in which the quota is
+                      reserved.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
@@ -824,7 +844,8 @@ spec:
                       description: PodSetAssignment is one pod set's quota.
                       properties:
                         count:
-                          description: Count is the number of pods. Absent means all.
+                          description: Count is the number of pods for which quota
+                            is reserved. If it is not set, that is all of them.
                           format: int32
                           minimum: 0
                           type: integer
@@ -842,7 +863,7 @@ spec:
                           type: object
                         name:
                           default: main
-                          description: Name names the pod set.
+                          description: Name is the name of the pod set.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
@@ -853,7 +874,8 @@ spec:
                             - type: string
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
-                          description: ResourceUsage is the total for its pods.
+                          description: ResourceUsage is the total that the pods of
+                            the set request.
                           type: object
                         topologyAssignment:
                           description: TopologyAssignment has no effect.
@@ -947,9 +969,11 @@ spec:
                     x-kubernetes-list-type: map
                 type: object
               admissionChecks:
-                description: AdmissionChecks must all be Ready before it starts.
+                description: AdmissionChecks holds the state of each check. All must
+                  be Ready before the Workload is admitted.
                 items:
-                  description: AdmissionCheckState is the answer of one check.
+                  description: AdmissionCheckState is the state of one admission check
+                    for a Workload.
                   properties:
                     lastTransitionTime:
                       description: LastTransitionTime is when the state last changed.
@@ -960,13 +984,13 @@ spec:
                       maxLength: 32768
                       type: string
                     name:
-                      description: Name names the AdmissionCheck.
+                      description: Name is the name of the AdmissionCheck.
                       maxLength: 316
                       minLength: 1
                       type: string
                     podSetUpdates:
-                      description: PodSetUpdates are merged into the pods when they
-                        start.
+                      description: PodSetUpdates are merged into the pod templates
+                        when the Workload is admitted.
                       items:
                         description: PodSetUpdate is what a check adds to the pods
                           of one set.
@@ -1046,7 +1070,7 @@ spec:
                       minimum: 0
                       type: integer
                     state:
-                      description: State is the answer.
+                      description: State is the result of the check.
                       enum:
                       - Pending
                       - Ready
@@ -1065,8 +1089,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               clusterName:
-                description: ClusterName is the member chosen for a Workload that
-                  needs one before it starts.
+                description: ClusterName is the member cluster that was chosen for
+                  a Workload that needs one before it is admitted.
                 maxLength: 256
                 type: string
               conditions:
@@ -1166,17 +1190,19 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               reclaimablePods:
-                description: ReclaimablePods no longer need their quota.
+                description: ReclaimablePods counts the pods of each set that no longer
+                  need their quota.
                 items:
                   description: ReclaimablePod counts pods that no longer need quota.
                   properties:
                     count:
-                      description: Count only grows while quota is held.
+                      description: Count is the number of pods that no longer need
+                        quota. It cannot decrease while quota is reserved.
                       format: int32
                       minimum: 0
                       type: integer
                     name:
-                      description: Name names the pod set.
+                      description: Name is the name of the pod set.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
@@ -1190,20 +1216,23 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               requeueState:
-                description: RequeueState keeps it out of the queue for a time.
+                description: RequeueState says when an evicted Workload returns to
+                  the queue.
                 properties:
                   count:
-                    description: Count is how often that has happened.
+                    description: Count is the number of times that the Workload has
+                      been requeued.
                     format: int32
                     minimum: 0
                     type: integer
                   requeueAt:
-                    description: RequeueAt is when it returns.
+                    description: RequeueAt is when the Workload returns to the queue.
                     format: date-time
                     type: string
                 type: object
               resourceRequests:
-                description: ResourceRequests is what a waiting Workload asks for.
+                description: ResourceRequests lists the resources that a pending Workload
+                  requests.
                 items:
                   description: PodSetRequest is the total that a pod set asks for.
                   properties:
@@ -1231,7 +1260,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               schedulingStats:
-                description: SchedulingStats counts its evictions.
+                description: SchedulingStats counts the Workload's evictions.
                 properties:
                   evictions:
                     items:

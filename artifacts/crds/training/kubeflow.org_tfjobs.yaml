@@ -50,30 +50,32 @@ spec:
             description: TFJobSpec describes the job.
             properties:
               enableDynamicWorker:
-                description: EnableDynamicWorker lets workers come and go.
+                description: EnableDynamicWorker allows the number of workers to change
+                  while the job runs.
                 type: boolean
               runPolicy:
-                description: RunPolicy governs its life.
+                description: RunPolicy controls the job's lifecycle.
                 properties:
                   activeDeadlineSeconds:
-                    description: ActiveDeadlineSeconds fails it so long after its
-                      start.
+                    description: ActiveDeadlineSeconds is how long after its start
+                      the job is failed if it has not finished.
                     format: int64
                     type: integer
                   backoffLimit:
-                    description: BackoffLimit fails it at so many restarts.
+                    description: BackoffLimit is the number of restarts at which the
+                      job is failed.
                     format: int32
                     type: integer
                   cleanPodPolicy:
-                    description: CleanPodPolicy says which pods go when it ends. It
-                      is None if absent.
+                    description: CleanPodPolicy says which pods are deleted when the
+                      job finishes. It defaults to None.
                     type: string
                   managedBy:
-                    description: ManagedBy names the controller that runs it. It cannot
-                      change.
+                    description: ManagedBy names the controller that runs the job.
+                      It is immutable.
                     type: string
                   schedulingPolicy:
-                    description: SchedulingPolicy matters only to a gang scheduler.
+                    description: SchedulingPolicy is used only by a gang scheduler.
                     properties:
                       minAvailable:
                         format: int32
@@ -101,45 +103,48 @@ spec:
                     type: object
                   suspend:
                     default: false
-                    description: Suspend removes its pods until it is false again.
+                    description: Suspend, while it is true, deletes the job's pods
+                      and creates no new ones.
                     type: boolean
                   ttlSecondsAfterFinished:
-                    description: TTLSecondsAfterFinished deletes the job so long after
-                      its end.
+                    description: TTLSecondsAfterFinished is how long after it finishes
+                      the job is deleted.
                     format: int32
                     type: integer
                 type: object
               successPolicy:
-                description: SuccessPolicy is empty, or AllWorkers to wait for every
-                  worker.
+                description: SuccessPolicy is empty, or AllWorkers to have the job
+                  succeed only once every worker has.
                 type: string
               tfReplicaSpecs:
                 additionalProperties:
                   description: ReplicaSpec describes the pods of one role.
                   properties:
                     replicas:
-                      description: Replicas is 1 if absent.
+                      description: Replicas is the number of pods in the role. It
+                        defaults to 1.
                       format: int32
                       type: integer
                     restartPolicy:
-                      description: RestartPolicy is Never if absent.
+                      description: RestartPolicy says what happens when a pod fails.
+                        It defaults to Never.
                       type: string
                     template:
                       description: Template describes each pod.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   type: object
-                description: TFReplicaSpecs has the keys Chief, Master, PS, Worker
-                  and Evaluator, in any letter case.
+                description: TFReplicaSpecs describes the pods of each role. The keys
+                  are Chief, Master, PS, Worker and Evaluator, in any letter case.
                 type: object
             required:
             - tfReplicaSpecs
             type: object
           status:
-            description: JobStatus says how far a job has come.
+            description: JobStatus reports a job's progress.
             properties:
               completionTime:
-                description: CompletionTime is when it ended.
+                description: CompletionTime is when the job finished.
                 format: date-time
                 type: string
               conditions:
@@ -239,7 +244,7 @@ spec:
                 description: ReplicaStatuses counts the pods of each role.
                 type: object
               startTime:
-                description: StartTime is when it was last started or resumed.
+                description: StartTime is when the job was last started or resumed.
                 format: date-time
                 type: string
             type: object

@@ -1,5 +1,3 @@
-// Package external registers every kind that a hub serves. Those below this package belong to other projects' APIs, whose
-// own Go types outsiders should use.
 package external
 
 import (

@@ -25,8 +25,8 @@ func Unconverted(crd *apiextensionsv1.CustomResourceDefinition) bool {
 		(Claimed(Definition, crd) || slices.ContainsFunc(Services(crd), func(service types.NamespacedName) bool { return !reaches(crd, service) }))
 }
 
-// AsWritten returns the CRD by which the API server is to serve an Unconverted one. Where the versions' schemas differ,
-// it has none: one version's would prune, or default, what was written in another.
+// AsWritten returns the CRD that the API server serves in place of an Unconverted one. If the versions' schemas differ
+// it has no schema, because one version's schema would prune or default fields that were written in another.
 func AsWritten(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
 	served := *crd
 	served.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter, Webhook: crd.Spec.Conversion.Webhook}
@@ -44,12 +44,12 @@ func AsWritten(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.C
 	return &served
 }
 
-// IsAsWritten reports whether AsWritten returned a CRD. No stored one has a webhook without its strategy.
+// IsAsWritten reports whether a CRD came from AsWritten. A stored CRD never has a webhook without the Webhook strategy.
 func IsAsWritten(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Webhook != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.NoneConverter
 }
 
-// WrittenIn returns the only apiVersion in which a custom resource reads as its author meant it, or nothing if any does.
+// WrittenIn returns the only apiVersion in which a custom resource can be read correctly, or "" if all versions work.
 func WrittenIn(crd *apiextensionsv1.CustomResourceDefinition, obj metav1.Object) (string, error) {
 	stored := ""
 	for _, version := range crd.Spec.Versions {

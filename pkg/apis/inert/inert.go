@@ -1,5 +1,3 @@
-// Package inert decides which templates must not act on the hub, although it is a real API server: those that a policy
-// has claimed, and those that name a server which only members have.
 package inert
 
 import (
@@ -21,7 +19,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// The kinds that could act on the hub.
+// The kinds whose objects could take effect on the hub itself.
 var (
 	ValidatingWebhooks = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
 	MutatingWebhooks   = schema.GroupKind{Group: admissionv1.GroupName, Kind: "MutatingWebhookConfiguration"}
@@ -37,7 +35,7 @@ var (
 	mutatingPolicyBinding   = schema.GroupKind{Group: admissionv1.GroupName, Kind: "MutatingAdmissionPolicyBinding"}
 )
 
-// AppliesTo reports whether a claim keeps objects of a kind, in a namespace, from acting on the hub.
+// AppliesTo reports whether objects of this kind and namespace become inert when a policy claims them.
 func AppliesTo(kind schema.GroupKind, namespace string) bool {
 	switch kind {
 	case APIService, Definition, ClusterRole, ClusterRoleBinding:
@@ -63,13 +61,13 @@ func keyOf(kind schema.GroupKind, obj metav1.Object) object.Key {
 	return object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
 
-// Marks are what the hub records on an object, so that every replica knows from the object alone whether it acts.
+// Marks are the label and annotations that the hub sets, so that every replica can tell from the object whether it is inert.
 type Marks struct {
 	// Claimed is set once a policy has claimed it.
 	Claimed bool
-	// External lists those of its Services that the hub can reach.
+	// External lists the object's Services that the hub can reach.
 	External string
-	// Reason is why it, or some of its webhooks, do not act on the hub. It is empty if they do.
+	// Reason says why the object, or some of its webhooks, are inert. It is empty if they are not.
 	Reason string
 }
 
@@ -81,8 +79,8 @@ func MarksOn(obj metav1.Object) Marks {
 	}
 }
 
-// DesiredMarks returns the marks that an object should have. old is nil for a new one. An object that can name a Service must
-// be of its v1 type, and external says which Services are of the type ExternalName.
+// DesiredMarks returns the marks that an object should have. old is nil on creation. An object that can refer to a
+// Service must have its v1 Go type, and external reports whether a Service is of type ExternalName.
 func DesiredMarks(kind schema.GroupKind, obj, old metav1.Object, external func(types.NamespacedName) bool) Marks {
 	if !AppliesTo(kind, obj.GetNamespace()) || object.CreatedByHub(keyOf(kind, obj), obj.GetLabels()) {
 		return Marks{}
@@ -97,13 +95,13 @@ func DesiredMarks(kind schema.GroupKind, obj, old metav1.Object, external func(t
 	}
 	marks.External = strings.Join(sets.List(reached), ",")
 	if api, ok := obj.(*apiregistrationv1.APIService); ok && api.Spec.Service == nil {
-		// The hub registers the groups that it serves by itself, so nothing would answer for this one.
+		// The hub registers its own groups itself, so nothing would serve this one.
 		marks.Reason = flotillav1alpha1.InertUnreachable
 	}
 
 	marked := &metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), Labels: obj.GetLabels(), Annotations: obj.GetAnnotations()}
 	marks.SetOn(marked)
-	// A claimed role or definition is still of use on the hub. Only its aggregation, or its webhook, is not.
+	// A claimed ClusterRole or CRD stays in effect on the hub. Only its aggregation, or its conversion webhook, does not.
 	if crd, ok := obj.(*apiextensionsv1.CustomResourceDefinition); Claimed(kind, marked) && kind != ClusterRole && (!ok || converter(crd) != nil) {
 		marks.Reason = flotillav1alpha1.InertClaimed
 	}
@@ -120,7 +118,7 @@ func (m Marks) SetOn(obj metav1.Object) {
 	obj.SetLabels(with(obj.GetLabels(), flotillav1alpha1.InertLabel, m.Reason))
 }
 
-// with takes an empty value for none.
+// with returns values with one key set, or deleted if the value is empty. It does not modify values.
 func with(values map[string]string, key, value string) map[string]string {
 	if values[key] == value {
 		return values
@@ -164,7 +162,7 @@ func serviceOf(config admissionv1.WebhookClientConfig) types.NamespacedName {
 	return types.NamespacedName{Namespace: config.Service.Namespace, Name: config.Service.Name}
 }
 
-// reaches goes by the object's marks. No Service means a URL.
+// reaches reports, from the object's marks, whether the hub can call a Service. An empty name stands for a URL.
 func reaches(obj metav1.Object, service types.NamespacedName) bool {
 	return service.Name == "" || slices.Contains(strings.Split(MarksOn(obj).External, ","), service.String())
 }

@@ -36,7 +36,7 @@ func parse[T any](t *testing.T, body string) *T {
 
 func outside(service types.NamespacedName) bool { return service.Name == "outside" }
 
-func TestJudge(t *testing.T) {
+func TestClaimedAndUnreachableObjectsAreMarkedInert(t *testing.T) {
 	binding, api, crd := parse[rbacv1.RoleBinding], parse[apiregistrationv1.APIService], parse[apiextensionsv1.CustomResourceDefinition]
 	claimed, inert := Marks{Claimed: true}, Marks{Claimed: true, Reason: "Claimed"}
 	for name, test := range map[string]struct {
@@ -70,7 +70,7 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-func TestDisarmJudgesEachWebhook(t *testing.T) {
+func TestOnlyUnreachableWebhooksAreDeactivated(t *testing.T) {
 	for metadata, want := range map[string]string{``: "url outside", claim: "", remembered: "", claim + ", " + onHub: "url outside"} {
 		config := parse[admissionv1.MutatingWebhookConfiguration](t, `metadata: {`+metadata+`}, `+threeHooks)
 		DesiredMarks(MutatingWebhooks, config, nil, outside).SetOn(config)

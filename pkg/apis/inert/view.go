@@ -10,11 +10,11 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 )
 
-// ActiveSelector is the label selector for the APIServices that act on the hub. No change to an APIService would disarm it.
+// ActiveSelector selects the APIServices that take effect on the hub. They are filtered because no edit could deactivate one.
 const ActiveSelector = "!" + flotillav1alpha1.InertLabel
 
-// Deactivate takes out of an object whatever must not act on the hub. It is for the caches from which the API server
-// admits and authorizes, never for what is stored.
+// Deactivate removes from an object whatever must not take effect on the hub. Use it only for the informer caches from
+// which the API server admits and authorizes, never for what is stored.
 func Deactivate(obj metav1.Object) {
 	switch obj := obj.(type) {
 	case *admissionv1.ValidatingWebhookConfiguration:

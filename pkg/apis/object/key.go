@@ -1,9 +1,13 @@
-// Package object identifies a propagated object, and names the records that the hub keeps about it.
 package object
 
 import (
+	"cmp"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -41,4 +45,34 @@ func (k Key) String() string {
 		return k.GroupKind().String() + " " + k.Name
 	}
 	return k.GroupKind().String() + " " + k.Namespace + "/" + k.Name
+}
+
+// Compare orders keys by namespace, kind and name.
+func Compare(a, b Key) int {
+	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Kind, b.Kind),
+		strings.Compare(a.Group, b.Group), strings.Compare(a.Name, b.Name))
+}
+
+// KeysBy groups keys. It keeps no empty group.
+type KeysBy[G comparable] map[G]sets.Set[Key]
+
+// Add puts a key into a group.
+func (k KeysBy[G]) Add(group G, key Key) {
+	if k[group] == nil {
+		k[group] = sets.New[Key]()
+	}
+	k[group].Insert(key)
+}
+
+// Remove takes a key out of a group.
+func (k KeysBy[G]) Remove(group G, key Key) {
+	if k[group].Delete(key).Len() == 0 {
+		delete(k, group)
+	}
+}
+
+// WellFormed reports whether an API server could serve a group and version. They become part of a URL.
+func WellFormed(version schema.GroupVersion) bool {
+	return len(validation.IsDNS1035Label(version.Version)) == 0 &&
+		(version.Group == "" || len(validation.IsDNS1123Subdomain(version.Group)) == 0)
 }

@@ -18,7 +18,7 @@ const (
 	flowGroup = "flowcontrol.apiserver.k8s.io"
 )
 
-// Charts copy the label of Kubernetes' default roles, so these go by name.
+// These are matched by name, because charts copy the label of Kubernetes' default roles.
 var (
 	boundRoles = []string{
 		"cluster-admin", "system:basic-user", "system:cluster-trust-bundle-discovery", "system:controller:*", "system:discovery",
@@ -35,7 +35,7 @@ var (
 	}
 )
 
-// own names what a hub makes for itself outside its own namespaces. A * at the end stands for any rest.
+// own lists the objects that a hub creates for itself outside its own namespaces. A trailing * matches any suffix.
 var own = map[schema.GroupKind][]string{
 	{Kind: "ConfigMap"}: {
 		"kube-public/cluster-info", "kube-system/extension-apiserver-authentication", "kube-system/kube-apiserver-legacy-service-account-token-tracking",
@@ -62,7 +62,7 @@ var own = map[schema.GroupKind][]string{
 	},
 }
 
-// CreatedByHub reports whether the hub, or the Kubernetes in it, made an object for itself.
+// CreatedByHub reports whether the hub, or its embedded Kubernetes, created an object for its own use.
 func CreatedByHub(key Key, labels map[string]string) bool {
 	switch key.GroupKind() {
 	case schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}:

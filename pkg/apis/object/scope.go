@@ -9,7 +9,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
-// Namespaces that the hub keeps for itself.
+// Namespaces that the hub reserves for itself.
 const (
 	SystemNamespace  = "karmada-system"
 	ClusterNamespace = "karmada-cluster"
@@ -23,7 +23,7 @@ func HubNamespace(name string) bool {
 		strings.HasPrefix(name, clusterv1alpha1.ExecutionNamespacePrefix)
 }
 
-// KubernetesNamespace reports whether every cluster, the hub too, has a namespace for its own use.
+// KubernetesNamespace reports whether a namespace is one that Kubernetes creates for itself in every cluster.
 func KubernetesNamespace(name string) bool {
 	return name == metav1.NamespaceSystem || name == metav1.NamespacePublic || name == "kube-node-lease"
 }

@@ -1,5 +1,3 @@
-// Package restore describes the mark that a restore leaves. While it is there, the hub keeps its hands off the members:
-// what it knows is as old as the backup, and it cannot tell which of its removals have been overtaken since.
 package restore
 
 import (
@@ -14,7 +12,7 @@ import (
 )
 
 const (
-	// MarkName is that of the mark, a ConfigMap in the hub's own namespace.
+	// MarkName is the name of the ConfigMap, in the hub's own namespace, that marks a restore.
 	MarkName = "flotilla-restore"
 	// ReleaseCommand is the command that ends the hold.
 	ReleaseCommand = "kubectl -n " + object.SystemNamespace + " delete configmap " + MarkName
@@ -22,15 +20,15 @@ const (
 	scopeKey = "hold"
 )
 
-// Hold is how much is held. It is a pflag.Value.
+// Hold says which changes to members are suspended after a restore. It is a pflag.Value.
 type Hold string
 
 const (
-	// Nothing is the scope of a hub with no mark.
+	// Nothing is the hold of a hub that has no mark.
 	Nothing Hold = ""
-	// Removals are deletions and releases of copies.
+	// Removals suspends the deletion and release of copies.
 	Removals Hold = "removals"
-	// Everything adds their creation and every change to them.
+	// Everything also suspends their creation and updates.
 	Everything Hold = "everything"
 )
 
@@ -43,7 +41,7 @@ func Mark(scope Hold, backedUp, now time.Time) *corev1.ConfigMap {
 	}
 }
 
-// HoldOf returns the scope in a mark's data. A typing error lets nothing through.
+// HoldOf returns the hold in a mark's data. An unknown value holds everything, so that a typo is safe.
 func HoldOf(data map[string]string) Hold {
 	if Hold(data[scopeKey]) == Removals {
 		return Removals

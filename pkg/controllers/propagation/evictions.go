@@ -176,7 +176,7 @@ func (e *evictions) published(p *pass) {
 		}
 	}
 	for _, task := range p.last.Spec.GracefulEvictionTasks {
-		if p.template != nil && !binding.IsMove(task) && !failover.IsEvicting(p.binding, task.FromCluster) && !failover.HasCluster(p.binding, task.FromCluster) {
+		if p.template != nil && !binding.IsMove(task) && !failover.IsEvicting(p.binding, task.FromCluster) && !binding.HasCluster(p.binding, task.FromCluster) {
 			p.routine("EvictWorkloadFromClusterSucceed", fmt.Sprintf("Evicted from %s (%s).", task.FromCluster, task.Reason))
 		}
 	}

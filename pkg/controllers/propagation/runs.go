@@ -12,7 +12,6 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
@@ -93,7 +92,7 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 	decision.Reason = workv1alpha2.ReasonUnschedulable
 	decision.Message = "waiting for " + awaited + " to stop its copy and say how far it got, so that no finished work runs again"
 	for i := range decision.Verdicts {
-		if verdict := &decision.Verdicts[i]; verdict.Chosen && !failover.HasCluster(next, verdict.Cluster) {
+		if verdict := &decision.Verdicts[i]; verdict.Chosen && !binding.HasCluster(next, verdict.Cluster) {
 			verdict.Chosen, verdict.Rule, verdict.Message = false, placement.RuleJob, "would be chosen, but "+awaited+" has to stop its copy first"
 		}
 	}

@@ -1,5 +1,3 @@
-// Package assumecache caches objects from a watch and from its owner's writes, so that a controller always reads what
-// it last wrote.
 package assumecache
 
 import (
@@ -16,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// A watch and a write race for far less than this.
+// rememberDeletions is far longer than a watch event and a write can race.
 const rememberDeletions = 2 * time.Minute
 
 // Cache holds the newest known version of each object. Its objects are shared and must not be changed.
@@ -26,64 +24,64 @@ type Cache[T metav1.Object] struct {
 	deleted *cache.Expiring
 }
 
-// New returns an empty Mirror.
+// New returns an empty Cache.
 func New[T metav1.Object]() *Cache[T] {
 	return &Cache[T]{objects: map[object.Key]T{}, deleted: cache.NewExpiring()}
 }
 
 // Get returns the object, or nil.
-func (m *Cache[T]) Get(key object.Key) T {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.objects[key]
+func (c *Cache[T]) Get(key object.Key) T {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.objects[key]
 }
 
 // Keys returns the key of every object.
-func (m *Cache[T]) Keys() []object.Key {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return slices.Collect(maps.Keys(m.objects))
+func (c *Cache[T]) Keys() []object.Key {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return slices.Collect(maps.Keys(c.objects))
 }
 
-// Put stores obj unless it is old news, and returns the version that it replaced.
-func (m *Cache[T]) Put(key object.Key, obj T) (previous T, stored bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	previous, exists := m.objects[key]
-	if _, gone := m.deleted.Get(obj.GetUID()); gone || exists && NotNewer(obj, previous) {
+// Put stores obj unless it is stale or was deleted, and returns the version that it replaced.
+func (c *Cache[T]) Put(key object.Key, obj T) (previous T, stored bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	previous, exists := c.objects[key]
+	if _, gone := c.deleted.Get(obj.GetUID()); gone || exists && NotNewer(obj, previous) {
 		return previous, false
 	}
-	m.objects[key] = obj
+	c.objects[key] = obj
 	return previous, true
 }
 
 // PutFromInformer is Put for an object that an informer holds. It replaces a copy of the same version, to save its memory.
-func (m *Cache[T]) PutFromInformer(key object.Key, obj T) (previous T, stored bool) {
-	if previous, stored = m.Put(key, obj); stored {
+func (c *Cache[T]) PutFromInformer(key object.Key, obj T) (previous T, stored bool) {
+	if previous, stored = c.Put(key, obj); stored {
 		return previous, true
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if current, exists := m.objects[key]; exists && current.GetResourceVersion() == obj.GetResourceVersion() {
-		m.objects[key] = obj
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if current, exists := c.objects[key]; exists && current.GetResourceVersion() == obj.GetResourceVersion() {
+		c.objects[key] = obj
 	}
 	return previous, false
 }
 
-// Delete forgets obj for good, and reports whether it was there.
-func (m *Cache[T]) Delete(key object.Key, obj T) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.deleted.Set(obj.GetUID(), nil, rememberDeletions)
-	current, exists := m.objects[key]
+// Delete removes obj and keeps a late Put from adding it again. It reports whether obj was cached.
+func (c *Cache[T]) Delete(key object.Key, obj T) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.deleted.Set(obj.GetUID(), nil, rememberDeletions)
+	current, exists := c.objects[key]
 	if !exists || current.GetUID() != obj.GetUID() {
 		return false
 	}
-	delete(m.objects, key)
+	delete(c.objects, key)
 	return true
 }
 
-// NotNewer reports whether a is certainly no later than b. An aggregated API's versions may not be comparable.
+// NotNewer reports whether a is certainly not newer than b. An aggregated API's resource versions may not be comparable.
 func NotNewer(a, b metav1.Object) bool {
 	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
 	return err == nil && order <= 0

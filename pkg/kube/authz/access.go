@@ -1,4 +1,3 @@
-// Package authz asks the hub's authorizers what a user may do.
 package authz
 
 import (

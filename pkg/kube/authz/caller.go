@@ -10,7 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// Caller is who asks, for the length of one request. It is not safe for concurrent use.
+// Caller caches the authorization decisions for the user of one request. It is not safe for concurrent use.
 type Caller struct {
 	// User is the caller as the API server authenticated it, or the one that it impersonates.
 	User user.Info
@@ -30,7 +30,7 @@ func NewCaller(who user.Info, rights authorizer.UnconditionalAuthorizer) *Caller
 	return &Caller{User: who, rights: rights, decided: map[action]bool{}}
 }
 
-// May reports whether the API server would let the caller do this. Doubt counts as no.
+// May reports whether the API server would let the caller do this. An authorizer error counts as a denial.
 func (c *Caller) May(ctx context.Context, verb string, resource schema.GroupResource, namespace, name string) bool {
 	asked := action{verb, resource, namespace, name}
 	allowed, known := c.decided[asked]
@@ -54,7 +54,7 @@ func (c *Caller) MayRead(ctx context.Context, resource schema.GroupResource, nam
 	return c.May(ctx, "list", resource, namespace, "") || c.May(ctx, "get", resource, namespace, name)
 }
 
-// Forbidden returns the refusal of something that the caller has named and may not do.
+// Forbidden returns the API error for an action that the caller asked for and may not perform.
 func (c *Caller) Forbidden(verb string, resource schema.GroupResource, namespace, name string) error {
 	scope := "at the cluster scope"
 	if namespace != "" {

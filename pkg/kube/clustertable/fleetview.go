@@ -1,25 +1,20 @@
-// Package clustertable joins what several clusters have answered, so that each row and object says where it is from.
 package clustertable
 
 import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Annotation names the cluster that an object was read from. It is added to answers, and never stored.
+// Annotation names the cluster that an object was read from. It is added to responses, and never stored.
 const Annotation = "flotilla.dev/cluster"
 
 var clusterColumn = metav1.TableColumnDefinition{Name: "Cluster", Type: "string", Description: "The cluster that has the object."}
 
 // Mark sets the Annotation.
 func Mark(obj metav1.Object, cluster string) {
-	annotations := obj.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[Annotation] = cluster
-	obj.SetAnnotations(annotations)
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{Annotation: cluster}))
 }
 
 // Table gathers the rows of several clusters under one header. Clusters of different versions may have different

@@ -1,4 +1,3 @@
-// Package crds installs CRDs, and tells those that Flotilla installed from anyone else's.
 package crds
 
 import (
@@ -15,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// FieldManager applies the CRDs. Under another name, a field that a later release drops would stay.
+// FieldManager applies the CRDs. It must not change, or a field that a later release drops would never be removed.
 const FieldManager = "flotilla-control-plane"
 
 // Manifest is one CRD as it is applied.
@@ -74,12 +73,12 @@ func (m Manifest) apply(ctx context.Context, client apiextensionsclient.Interfac
 		Patch(ctx, m.Name, types.ApplyPatchType, content, metav1.PatchOptions{FieldManager: FieldManager, Force: &force})
 }
 
-// InstalledByFlotilla reports whether Flotilla installed the CRD of another project's kind.
+// InstalledByFlotilla reports whether the CRD of another project's kind was installed by Flotilla.
 func InstalledByFlotilla(crd metav1.Object) bool {
 	return crd.GetLabels()["app.kubernetes.io/managed-by"] == "flotilla"
 }
 
-// FindForeign returns the name of one of these CRDs that someone else has installed, or nothing.
+// FindForeign returns the name of one of these CRDs that something else has installed, or "".
 func FindForeign(ctx context.Context, client apiextensionsclient.Interface, manifests []Manifest) (string, error) {
 	for _, m := range manifests {
 		crd, err := client.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, m.Name, metav1.GetOptions{})

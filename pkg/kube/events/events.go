@@ -1,4 +1,3 @@
-// Package events decides which Events are worth a write.
 package events
 
 import (
@@ -7,7 +6,7 @@ import (
 	"k8s.io/client-go/tools/record"
 )
 
-// Recorder writes core/v1 Events. A message is never read as a format.
+// Recorder writes core/v1 Events. It never treats a message as a format string.
 type Recorder struct {
 	sink    record.EventRecorder
 	verbose bool
@@ -28,7 +27,7 @@ func (r *Recorder) Notable(obj runtime.Object, reason, message string) {
 	r.sink.Event(obj, corev1.EventTypeNormal, reason, message)
 }
 
-// Routine records a success only for those who asked for all of Karmada's Events.
+// Routine records a success only if the Recorder is verbose, which gives all the Events that Karmada would.
 func (r *Recorder) Routine(obj runtime.Object, reason, message string) {
 	if r.verbose {
 		r.Notable(obj, reason, message)

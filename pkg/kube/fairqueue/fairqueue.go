@@ -1,4 +1,3 @@
-// Package fairqueue shares a controller's workers among namespaces.
 package fairqueue
 
 import (
@@ -13,17 +12,17 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// A priority below zero is that of the backlog, and any other that of edits.
+// The classes of items. A negative priority is backlog, and any other is an edit.
 const (
 	edits = iota
 	backlog
 )
 
-// backlogTurn is how many turns a namespace's backlog waits, at most, for the edits of others.
+// backlogTurn gives the backlog the first pick once in this many dequeues, so that edits cannot starve it.
 const backlogTurn = 8
 
-// Queue is a priority queue in which namespaces take turns. A free worker goes to the namespace that has the fewest,
-// and the last one only to a namespace that has none. Within a namespace, edits overtake the backlog.
+// Queue is a priority queue in which namespaces take turns. A free worker goes to the namespace that has the fewest
+// workers, and the last free worker only to a namespace that has none. Within a namespace, edits go before the backlog.
 type Queue struct {
 	workqueue.TypedRateLimiter[object.Key]
 	workers int
@@ -44,7 +43,7 @@ type Queue struct {
 
 var _ priorityqueue.PriorityQueue[object.Key] = (*Queue)(nil)
 
-// item is an object that waits: for its timer, in its lane, or for its running turn to end.
+// item is a key that waits for its delay, for a worker, or for its current reconcile to end.
 type item struct {
 	key      object.Key
 	priority int
@@ -60,7 +59,7 @@ func (i *item) class() int {
 	return edits
 }
 
-// lane is one namespace.
+// lane holds the ready items of one namespace.
 type lane struct {
 	ready   [2]list.List
 	running int
@@ -69,7 +68,7 @@ type lane struct {
 	class int
 }
 
-// New returns a Queue for so many workers, of which one namespace gets all but one.
+// New returns a Queue for this number of workers. One namespace can occupy all but one of them.
 func New(workers int, backoff workqueue.TypedRateLimiter[object.Key]) *Queue {
 	q := &Queue{
 		TypedRateLimiter: backoff, workers: workers,
@@ -90,7 +89,7 @@ func (q *Queue) AddAfter(key object.Key, delay time.Duration) {
 // AddRateLimited enqueues an edit after its back-off.
 func (q *Queue) AddRateLimited(key object.Key) { q.AddAfter(key, q.When(key)) }
 
-// AddWithOpts enqueues objects. One that waits already keeps the higher priority and the earlier time.
+// AddWithOpts enqueues keys. A key that is already queued keeps the higher priority and the earlier time.
 func (q *Queue) AddWithOpts(opts priorityqueue.AddOpts, keys ...object.Key) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -115,19 +114,19 @@ func (q *Queue) add(key object.Key, priority int, delay time.Duration) {
 		q.items[key] = waiting
 	}
 	if priority > waiting.priority {
-		q.unlist(waiting)
+		q.unmarkReady(waiting)
 		waiting.priority = priority
 	}
 	due := time.Now().Add(delay)
 	switch {
 	case delay <= 0 || known && waiting.timer == nil:
-		q.enlist(waiting)
+		q.markReady(waiting)
 	case !known:
 		waiting.due, waiting.timer = due, time.AfterFunc(delay, func() {
 			q.mu.Lock()
 			defer q.mu.Unlock()
 			if q.items[key] == waiting {
-				q.enlist(waiting)
+				q.markReady(waiting)
 			}
 		})
 	case due.Before(waiting.due):
@@ -136,8 +135,8 @@ func (q *Queue) add(key object.Key, priority int, delay time.Duration) {
 	}
 }
 
-// enlist makes an item ready, as soon as no worker has its object.
-func (q *Queue) enlist(waiting *item) {
+// markReady puts an item into its lane, unless a worker is processing its key.
+func (q *Queue) markReady(waiting *item) {
 	if waiting.timer != nil {
 		waiting.timer.Stop()
 		waiting.timer = nil
@@ -151,11 +150,11 @@ func (q *Queue) enlist(waiting *item) {
 	}
 	waiting.place = q.lanes[namespace].ready[waiting.class()].PushBack(waiting)
 	q.ready++
-	q.file(namespace)
+	q.updateLane(namespace)
 	q.changed.Signal()
 }
 
-func (q *Queue) unlist(waiting *item) {
+func (q *Queue) unmarkReady(waiting *item) {
 	if waiting.place != nil {
 		q.lanes[waiting.key.Namespace].ready[waiting.class()].Remove(waiting.place)
 		waiting.place = nil
@@ -163,8 +162,8 @@ func (q *Queue) unlist(waiting *item) {
 	}
 }
 
-// file keeps a lane among the turns of its first object's class, and forgets it once it is idle.
-func (q *Queue) file(namespace string) {
+// updateLane keeps a lane in the turns of its first item's class, and deletes it once it is idle.
+func (q *Queue) updateLane(namespace string) {
 	l, class := q.lanes[namespace], edits
 	if l.ready[edits].Len() == 0 {
 		class = backlog
@@ -204,7 +203,7 @@ func (q *Queue) next() *lane {
 	return best
 }
 
-// GetWithPriority waits for an object, which nobody else gets until Done.
+// GetWithPriority blocks until a key is ready. No other worker gets that key until Done.
 func (q *Queue) GetWithPriority() (key object.Key, priority int, shutdown bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -216,13 +215,13 @@ func (q *Queue) GetWithPriority() (key object.Key, priority int, shutdown bool) 
 		return object.Key{}, 0, true
 	}
 	first := l.ready[l.class].Front().Value.(*item)
-	q.unlist(first)
+	q.unmarkReady(first)
 	delete(q.items, first.key)
 	q.running[first.key] = struct{}{}
 	l.running++
 	q.taken++
 	q.turns[l.class].MoveToBack(l.turn)
-	q.file(first.key.Namespace)
+	q.updateLane(first.key.Namespace)
 	return first.key, first.priority, false
 }
 
@@ -232,22 +231,22 @@ func (q *Queue) Get() (key object.Key, shutdown bool) {
 	return key, shutdown
 }
 
-// Done ends a worker's turn.
+// Done marks a key as no longer being processed.
 func (q *Queue) Done(key object.Key) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	delete(q.running, key)
 	q.lanes[key.Namespace].running--
-	q.file(key.Namespace)
+	q.updateLane(key.Namespace)
 	if again := q.items[key]; again != nil && again.timer == nil {
-		q.enlist(again)
+		q.markReady(again)
 	}
 	if q.ready > 0 {
 		q.changed.Signal()
 	}
 }
 
-// Len returns how many objects wait only for a worker.
+// Len returns the number of keys that are ready and wait for a worker.
 func (q *Queue) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -281,7 +280,7 @@ func (q *Queue) ShutDown() {
 	q.changed.Broadcast()
 }
 
-// ShutDownWithDrain does not wait, since the workers' owner does.
+// ShutDownWithDrain is ShutDown. The controller waits for its own workers.
 func (q *Queue) ShutDownWithDrain() { q.ShutDown() }
 
 // ShuttingDown reports whether ShutDown has been called.

@@ -110,7 +110,7 @@ func TestDelaysAndRepeats(t *testing.T) {
 		q.Add(key)
 		expect(0, "", "while a worker has it")
 		q.Done(key)
-		expect(0, "a1", "once that worker is done")
+		expect(0, "a1", "a single cluster that worker is done")
 	})
 }
 

@@ -1,5 +1,3 @@
-// Package intern reads objects of any kind cheaply: as protobuf where the kind has that form, and without keeping
-// twice what two of them have in common.
 package intern
 
 import (
@@ -18,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// builtIn are the resources whose Go types this program has. A server may have protobuf for others too.
+// builtIn are the resources whose Go types are compiled in. Only these can be decoded from protobuf.
 var builtIn = sync.OnceValue(func() sets.Set[schema.GroupVersionResource] {
 	resources := sets.New[schema.GroupVersionResource]()
 	for kind := range scheme.Scheme.AllKnownTypes() {
@@ -30,8 +28,8 @@ var builtIn = sync.OnceValue(func() sets.Set[schema.GroupVersionResource] {
 
 type client struct{ json, protobuf dynamic.Interface }
 
-// NewClient returns a dynamic client that sends JSON, and takes the answers about built-in kinds as protobuf. Those
-// lack the fields that only a later Kubernetes has, and the managed fields unless keepManagers wants them.
+// New returns a dynamic client that sends JSON, and accepts protobuf responses for built-in kinds. Those lack any field
+// that only a later Kubernetes has, and their managed fields unless keepManagers returns true.
 func NewClient(config *rest.Config, connection *http.Client, keepManagers func([]metav1.ManagedFieldsEntry) bool) (dynamic.Interface, error) {
 	plain, err := dynamic.NewForConfigAndClient(config, connection)
 	if err != nil {

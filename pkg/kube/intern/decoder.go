@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// decoder turns protobuf into the objects that the same answer in JSON would have given.
+// decoder turns protobuf into the unstructured objects that the same response in JSON would have given.
 type decoder struct {
 	runtime.Serializer
 	keepManagers func([]metav1.ManagedFieldsEntry) bool
@@ -32,7 +32,7 @@ func (d decoder) Decode(data []byte, defaults *schema.GroupVersionKind, into run
 }
 
 func (d decoder) fill(obj *unstructured.Unstructured, typed runtime.Object, kind schema.GroupVersionKind) (err error) {
-	// They are JSON within the protobuf, and cost more to convert than all the rest.
+	// Managed fields are JSON inside the protobuf, and cost more to convert than the rest of the object.
 	if metadata, ok := typed.(metav1.Object); ok && (d.keepManagers == nil || !d.keepManagers(metadata.GetManagedFields())) {
 		metadata.SetManagedFields(nil)
 	}

@@ -13,7 +13,7 @@ type Lists[T comparable] struct {
 	size  int
 }
 
-// Share returns a slice equal to fresh, which it takes over. The result must not be changed.
+// Share returns a slice equal to fresh, and takes ownership of fresh. The result must not be modified.
 func (l *Lists[T]) Share(fresh []T) []T {
 	if len(fresh) == 0 {
 		return fresh
@@ -28,11 +28,11 @@ func (l *Lists[T]) Share(fresh []T) []T {
 	if known := l.known[hash.Sum64()]; slices.Equal(known, fresh) {
 		return known
 	}
-	// Items of these lists hold a few short texts.
+	// This is an estimate: each item holds a few short strings.
 	if l.size += 4 * entryBytes * len(fresh); l.known == nil || l.size > poolBytes {
 		l.known, l.size = map[uint64][]T{}, 0
 	}
-	// An append must not reach into what others hold.
+	// Clipping keeps an append from writing into the shared array.
 	l.known[hash.Sum64()] = slices.Clip(fresh)
 	return slices.Clip(fresh)
 }

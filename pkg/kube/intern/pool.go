@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// poolBytes is about how much a Pool keeps alive of objects that are gone. When it is full it starts afresh.
+	// poolBytes is roughly how much a Pool keeps alive of deleted objects. A Pool that is full is emptied.
 	poolBytes = 8 << 20
 	// entryBytes is about what a field or an item takes, besides its text.
 	entryBytes = 64
 )
 
-// Pool lets decoded JSON values use one map or list wherever they have equal ones. The zero value is empty.
+// Pool makes equal maps and lists in decoded JSON values share their memory. The zero value is ready to use.
 type Pool struct {
 	mu    sync.Mutex
 	known map[uint64]any
@@ -29,7 +29,7 @@ type Pool struct {
 
 var seed = maphash.MakeSeed()
 
-// Share returns a value equal to fresh, which it takes over. Nothing in the result may be changed.
+// Share returns a value equal to fresh, and takes ownership of fresh. Nothing in the result may be modified.
 func (p *Pool) Share(fresh any) any {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -40,7 +40,7 @@ func (p *Pool) Share(fresh any) any {
 	return value
 }
 
-// Decode is Share for a value that is still JSON. It does not parse again what it has just seen.
+// Decode is Share for encoded JSON. It does not parse the same bytes twice.
 func (p *Pool) Decode(encoded []byte) (any, error) {
 	digest := sha256.Sum256(encoded)
 	p.mu.Lock()
@@ -94,7 +94,7 @@ func (p *Pool) share(fresh any) (value any, hash uint64, size int) {
 	return fresh, hash, 0
 }
 
-// sameParts compares two maps or lists without descending, since what they hold is shared by now.
+// sameParts compares two maps or lists shallowly, since their contents are already interned.
 func sameParts(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:

@@ -1,4 +1,3 @@
-// Package limits measures objects and requests against the limits that hold for every kind.
 package limits
 
 import (
@@ -10,9 +9,9 @@ const (
 	// MaxDepth is how deep maps and lists may be nested in an object. JSON's decoders stop at 10,000, and a list or a
 	// watch adds levels of its own, so one object near that would make its whole kind unreadable.
 	MaxDepth = 200
-	// MaxStatusDepth leaves room for the binding or the Work that holds a copy's status.
+	// MaxStatusDepth allows for the levels of the binding or the Work that holds a copy's status.
 	MaxStatusDepth = MaxDepth / 2
-	// maxReadDepth is far enough above MaxDepth to spare whatever an earlier release stored in earnest.
+	// maxReadDepth is far enough above MaxDepth not to cut any realistic object that was stored without that limit.
 	maxReadDepth = 1000
 )
 
@@ -43,7 +42,7 @@ func EncodedDepth(text []byte) (deepest int) {
 	return deepest
 }
 
-// Readable returns stored JSON with null in place of whatever is nested too deep to be listed, and whether there was any.
+// Readable replaces with null whatever in stored JSON is nested too deep to be listed, and reports whether it did.
 func Readable(text []byte) (readable []byte, cut bool) {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= maxReadDepth {
 		return text, false

@@ -42,7 +42,7 @@ func TestBodiesThatWouldBeCostlyToDecode(t *testing.T) {
 	requesting := func(c *corev1.Container) {
 		c.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("123456789012")}
 	}
-	for name, c := range map[string]struct{ mediaType, body, refusal string }{
+	for name, c := range map[string]struct{ mediaType, body, rejection string }{
 		"an ordinary amount":         {asJSON, cpu(`"1e3"`), ""},
 		"a tiny amount":              {asJSON, cpu(`"1e-999999999"`), "spec.containers.*.resources.requests.cpu " + quantity},
 		"a huge one":                 {"", cpu(`" +1E+999999999"`), quantity},
@@ -70,8 +70,8 @@ func TestBodiesThatWouldBeCostlyToDecode(t *testing.T) {
 		"brackets in a string":       {asJSON, `{"a":"\"` + nested(MaxDepth+1) + `"}`, ""},
 		"broken JSON":                {asJSON, `{"a":[1,`, ""},
 	} {
-		if err := CheckBody(c.mediaType, []byte(c.body)); (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
-			t.Errorf("%s: got %v, want %q", name, err, c.refusal)
+		if err := CheckBody(c.mediaType, []byte(c.body)); (err == nil) != (c.rejection == "") || err != nil && !strings.Contains(err.Error(), c.rejection) {
+			t.Errorf("%s: got %v, want %q", name, err, c.rejection)
 		}
 	}
 }

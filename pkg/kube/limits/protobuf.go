@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// protobufPrefix is the length of the mark with which Kubernetes begins a body in protobuf.
+// protobufPrefix is the length of the magic number at the start of a Kubernetes protobuf body.
 const protobufPrefix = 4
 
 // message says which fields of a protobuf message lead to a quantity.
@@ -74,7 +74,7 @@ func checkProtobuf(body []byte) error {
 	if kind.Kind == "" || kind.Version == "" {
 		return errors.New("a body in protobuf must name its apiVersion and kind")
 	}
-	// A body that names no group is of the one in its URL.
+	// A body with no group gets the group of its URL, which may be any.
 	for known, m := range kindsWithQuantities() {
 		if known.Kind == kind.Kind && known.Version == kind.Version && (known.Group == kind.Group || kind.Group == "") {
 			if err := m.check(envelope.Raw); err != nil {

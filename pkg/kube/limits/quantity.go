@@ -15,7 +15,7 @@ import (
 
 const (
 	maxQuantityLength = 64
-	// anyStep stands in a path for any key of a map or index of a list.
+	// anyStep is the path element that matches any map key or list index.
 	anyStep = "*"
 )
 
@@ -24,8 +24,8 @@ var (
 	hugeExponent = regexp.MustCompile(`^[-+]?[\d.]*[eE][-+]?0*[1-9]\d\d`)
 )
 
-// CostlyQuantity reports whether a text, taken as a quantity, could keep a core busy. Kubernetes works out every digit of
-// 1e-999999999 as it parses it.
+// CostlyQuantity reports whether parsing a string as a quantity could take unbounded CPU time. Kubernetes computes
+// every digit of 1e-999999999.
 func CostlyQuantity(text string) bool {
 	text = strings.TrimSpace(text)
 	return text != "" && strings.IndexByte("+-.0123456789eE", text[0]) >= 0 && (len(text) > maxQuantityLength || hugeExponent.MatchString(text))
@@ -42,7 +42,7 @@ func errQuantity(where string) error {
 	return fmt.Errorf("%.200s is a quantity of more than %d characters, or with an exponent of more than two digits", where, maxQuantityLength)
 }
 
-// quantityPaths returns where any of Kubernetes' own kinds has a quantity. They all count for every object, since
+// quantityPaths returns the paths at which any built-in kind has a quantity. All are checked for every object, because
 // the API server decodes a body as the kind that it claims to be, and a patch can change that claim.
 var quantityPaths = sync.OnceValue(func() [][]string {
 	found := map[string][]string{}
@@ -71,17 +71,17 @@ var quantityPaths = sync.OnceValue(func() [][]string {
 	return slices.Collect(maps.Values(found))
 })
 
-// leadsTo reports whether a path is the start of a pattern.
-func leadsTo(path, pattern []string) bool {
+// isPrefixOf reports whether a path is the start of a pattern.
+func isPrefixOf(path, pattern []string) bool {
 	return len(path) <= len(pattern) &&
 		slices.EqualFunc(path, pattern[:len(path)], func(step, wanted string) bool { return step == wanted || wanted == anyStep })
 }
 
 func isQuantity(path []string) bool {
-	return slices.ContainsFunc(quantityPaths(), func(pattern []string) bool { return len(pattern) == len(path) && leadsTo(path, pattern) })
+	return slices.ContainsFunc(quantityPaths(), func(pattern []string) bool { return len(pattern) == len(path) && isPrefixOf(path, pattern) })
 }
 
-// checkQuantities refuses a costly quantity in a decoded value, which stands at a path of its object.
+// checkQuantities rejects a costly quantity in a decoded value, which is at path in its object.
 func checkQuantities(value any, path []string) error {
 	switch value := value.(type) {
 	case string:
@@ -106,7 +106,7 @@ func checkQuantities(value any, path []string) error {
 	return nil
 }
 
-// CheckCopy says why a member must not be sent an object that no API server has checked.
+// CheckCopy checks an object that no API server has validated before it is sent to a member.
 func CheckCopy(content map[string]any) error {
 	if Depth(content) > MaxDepth {
 		return ErrTooDeep

@@ -16,8 +16,7 @@ import (
 // maxAliasedBytes bounds a YAML body with its aliases expanded.
 const maxAliasedBytes = 16 << 20
 
-// CheckBody says why the API server must not begin to decode the body of a request. Any other fault in it is left
-// for the server to explain.
+// CheckBody rejects a request body that would be too costly to decode. The API server reports any other error in it.
 func CheckBody(mediaType string, body []byte) error {
 	switch mediaType {
 	case runtime.ContentTypeProtobuf:
@@ -77,7 +76,7 @@ func checkEncoded(text []byte, path []string) error {
 	return err
 }
 
-// checkPatch checks a JSON patch, which can also make a quantity of any text that the object has.
+// checkPatch checks a JSON patch, which could also copy or move any string of the object into a quantity field.
 func checkPatch(body []byte) error {
 	var operations []struct {
 		Op    string          `json:"op"`
@@ -99,7 +98,7 @@ func checkPatch(body []byte) error {
 			continue
 		}
 		for _, pattern := range quantityPaths() {
-			if leadsTo(path, pattern) && !isQuantity(slices.Concat(steps(operation.From), pattern[len(path):])) {
+			if isPrefixOf(path, pattern) && !isQuantity(slices.Concat(steps(operation.From), pattern[len(path):])) {
 				return fmt.Errorf("%.200q holds quantities, so it can be copied or moved only from a field of the same type", operation.Path)
 			}
 		}

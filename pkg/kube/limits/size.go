@@ -10,7 +10,7 @@ import (
 // MaxBytes is the largest request that an API server takes.
 const MaxBytes = 3 << 20
 
-// What Go spends on a decoded value, roughly.
+// The approximate memory that Go uses for the parts of a decoded value.
 const (
 	mapBytes   = 336
 	entryBytes = 48
@@ -35,7 +35,7 @@ func Size(value any) int {
 	return size
 }
 
-// SameMap reports whether two maps are one in memory.
+// SameMap reports whether a and b are the same map in memory.
 func SameMap(a, b map[string]any) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
@@ -75,8 +75,8 @@ func AddedSize(value, other any) (size int) {
 	return size
 }
 
-// AliasedSize returns what a YAML document takes with its aliases expanded, and stops counting past most. The parser
-// limits their number, but not their size. It is 0 for a document that has none.
+// AliasedSize returns the size of a YAML document with its aliases expanded, or 0 if it has none. It stops counting
+// past most. The parser limits the number of aliases, but not their size.
 func AliasedSize(document []byte, most int) (size int, err error) {
 	if !bytes.Contains(document, []byte("&")) || !bytes.Contains(document, []byte("*")) {
 		return 0, nil
@@ -85,7 +85,7 @@ func AliasedSize(document []byte, most int) (size int, err error) {
 	if err := yamlv3.Unmarshal(document, &root); err != nil {
 		return 0, err
 	}
-	// A list and not recursion, as an alias may stand within its own anchor.
+	// This does not recurse, because an alias may refer to the anchor that contains it.
 	for todo := []*yamlv3.Node{&root}; len(todo) > 0 && size <= most; {
 		node := todo[len(todo)-1]
 		size += len(node.Value) + 8*(1+len(node.Content))

@@ -1,4 +1,3 @@
-// Package logs keeps the log of a program that embeds Kubernetes readable.
 package logs
 
 import (
@@ -18,7 +17,7 @@ import (
 
 const ownPackages = "github.com/flotilla-federation/flotilla/"
 
-// loggingPackages stand between the author of a log line and its writer.
+// loggingPackages are the stack frames between the code that logs a line and the writer.
 var loggingPackages = []string{"k8s.io/klog/", "github.com/go-logr/", "sigs.k8s.io/controller-runtime/pkg/log."}
 
 // falseAlarms are errors that Kubernetes logs during a healthy start.

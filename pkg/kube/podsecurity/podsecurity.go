@@ -1,4 +1,3 @@
-// Package podsecurity compares the pod security level of a namespace on the hub with that on a member.
 package podsecurity
 
 import (
@@ -19,7 +18,7 @@ var podMakers = []schema.GroupKind{
 	{Group: "apps", Kind: "DaemonSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "StatefulSet"},
 }
 
-// MayMakePods is true of every custom kind too, since only its controller knows.
+// MayMakePods reports whether objects of a kind may create pods. That is assumed of every custom kind.
 func MayMakePods(kind schema.GroupKind) bool {
 	return slices.Contains(podMakers, kind) || !scheme.Scheme.IsGroupRegistered(kind.Group)
 }
@@ -32,7 +31,7 @@ func Level(labels map[string]string) string {
 	return ""
 }
 
-// Check says why a member's namespace with these labels does not enforce a Level.
+// Check returns an error unless a member's namespace with these labels enforces at least the given Level.
 func Check(level string, labels map[string]string) error {
 	name, version, _ := strings.Cut(level, ":")
 	wanted, has := enforced(map[string]string{api.EnforceLevelLabel: name, api.EnforceVersionLabel: version}), enforced(labels)

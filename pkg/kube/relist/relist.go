@@ -1,6 +1,3 @@
-// Package relist keeps an informer of a member from resuming a watch across a break. The member may have come back
-// with an older state. It would accept a resource version from the history that it has lost, and say nothing of the
-// difference.
 package relist
 
 import (
@@ -21,8 +18,8 @@ const (
 	pageSize = 500
 )
 
-// AfterBreaks returns a source that lists again unless the last watch has lasted until its timeout. If again is not
-// nil, it is called before each attempt at another list.
+// AfterBreaks returns a source that relists unless the last watch lasted until its timeout. If again is not nil, it is
+// called before each attempt to relist.
 func AfterBreaks(source cache.ListerWatcherWithContext, again func()) *cache.ListWatch {
 	h := &history{source: source, again: again, now: time.Now}
 	return &cache.ListWatch{ListWithContextFunc: h.list, WatchFuncWithContext: h.watch}
@@ -66,7 +63,7 @@ func (h *history) watch(ctx context.Context, options metav1.ListOptions) (watch.
 	return w, err
 }
 
-// startAfresh has a later list ask for the member's current state, in place of one as new as the last that was seen.
+// startAfresh makes a relist read the member's current state instead of resuming from the last resource version.
 func (h *history) startAfresh(options *metav1.ListOptions) bool {
 	if options.ResourceVersion == "" || options.ResourceVersion == "0" {
 		return false

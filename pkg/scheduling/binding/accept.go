@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
 
-// New returns the empty binding of a template, or the one that a Withdrawal remembers for it.
+// New returns the empty binding of a template, or the one that a Withdrawal has recorded for it.
 func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlacement) *Binding {
 	key := object.KeyOf(template)
 	b := &Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.BindingName()}}
@@ -32,11 +32,11 @@ func New(template *unstructured.Unstructured, last *flotillav1alpha1.LastPlaceme
 	return b
 }
 
-// LastPlacement returns what New needs to bring b back.
+// LastPlacement returns what New needs to recreate b.
 func LastPlacement(b *Binding) *flotillav1alpha1.LastPlacement {
 	spec := b.Spec.DeepCopy()
 	spec.Clusters, spec.Retired, spec.Rollout = nil, nil, nil
-	// These are worked out again, or were set on the binding itself and go with it.
+	// These are computed again, or were set on the binding itself and are deleted with it.
 	spec.RequiredBy, spec.RescheduleTriggeredAt = nil, nil
 	if spec.Suspension != nil {
 		spec.Suspension = suspension(nil, &spec.Suspension.Suspension)
@@ -53,7 +53,7 @@ func LastPlacement(b *Binding) *flotillav1alpha1.LastPlacement {
 	}
 }
 
-// Accept makes b stand for this content. It leaves the clusters to Schedule.
+// Accept updates b to this version of its template. It leaves the clusters to Schedule.
 func Accept(b *Binding, content *Content) {
 	template, scope := content.Template, ScopeOf(b)
 	b.Labels = merge(b.Labels, map[string]string{scope.IDLabel: string(DerivedID(template.GetUID()))})
@@ -81,7 +81,7 @@ func Accept(b *Binding, content *Content) {
 	}
 }
 
-// ApplyPolicy gives b a policy's settings.
+// ApplyPolicy copies a policy's settings to b.
 func ApplyPolicy(b *Binding, policy *match.Policy) {
 	b.Annotations = merge(b.Annotations, map[string]string{
 		flotillav1alpha1.StatusCountsAnnotation: policy.Annotations[flotillav1alpha1.StatusCountsAnnotation],
@@ -109,7 +109,7 @@ func SetClaim(b *Binding, claim match.Claim) {
 	b.Annotations = merge(b.Annotations, claim.Annotations())
 }
 
-// suspension takes the policy's settings and keeps the binding's own.
+// suspension combines the policy's dispatching settings with the binding's own scheduling setting.
 func suspension(own *workv1alpha2.Suspension, policy *policyv1alpha1.Suspension) *workv1alpha2.Suspension {
 	var merged workv1alpha2.Suspension
 	if own != nil {

@@ -1,4 +1,3 @@
-// Package binding works out what a binding should hold, and what it means.
 package binding
 
 import (
@@ -15,12 +14,13 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
 // Binding is either kind of binding. One with no namespace is a ClusterResourceBinding.
 type Binding = workv1alpha2.ResourceBinding
 
-// Scope holds all that differs between the two kinds of binding.
+// Scope holds the keys that differ between the two kinds of binding.
 type Scope struct {
 	Finalizer, IDLabel, NameAnnotation string
 }
@@ -33,8 +33,8 @@ func ScopeOf(b *Binding) Scope {
 	return Scope{workv1alpha2.Finalizer, workv1alpha2.IDLabel, workv1alpha2.NameAnnotation}
 }
 
-// Key returns the key of the binding's template. The namespace is always the binding's own, so that a binding
-// reaches nothing outside it.
+// Key returns the key of the binding's template. The namespace is always the binding's own, so that a binding cannot
+// refer to an object in another.
 func Key(b *Binding) object.Key {
 	key := object.KeyOfReference(b.Spec.Resource)
 	key.Namespace = b.Namespace
@@ -55,7 +55,7 @@ func WantedClusters(b *Binding) sets.Set[string] {
 	return wanted
 }
 
-// ActiveClusters returns the clusters whose copy is kept up to date: the wanted ones, less those that it is only leaving.
+// ActiveClusters returns the clusters whose copy is kept up to date: WantedClusters without those that it is leaving.
 func ActiveClusters(b *Binding) sets.Set[string] {
 	active := make(sets.Set[string], len(b.Spec.Clusters))
 	maps.Copy(active, RequiredClusters(b))
@@ -90,18 +90,17 @@ func ReportedClusters(b *Binding) sets.Set[string] {
 	return reported
 }
 
-// StatusCurrent reports whether the stored status is about the present spec.
+// StatusCurrent reports whether the stored status describes the current generation.
 func StatusCurrent(b *Binding) bool {
 	applied := meta.FindStatusCondition(b.Status.Conditions, workv1alpha2.ConditionFullyApplied)
 	return applied != nil && applied.ObservedGeneration == b.Generation
 }
 
-// Divided reports whether the clusters share the replicas, as against each running all of them.
-func Divided(b *Binding) bool {
-	placement := b.Spec.Placement
-	return placement != nil && placement.ReplicaScheduling != nil &&
-		placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
-}
+// Divided reports whether the replicas are divided among the clusters, instead of duplicated on each.
+func Divided(b *Binding) bool { return placement.Divided(b.Spec.Placement) }
+
+// HasCluster reports whether a cluster is in the binding's spec.clusters.
+func HasCluster(b *Binding, cluster string) bool { return indexOf(b.Spec.Clusters, cluster) >= 0 }
 
 // ScheduledByHub reports whether the hub is to choose the binding's clusters now.
 func ScheduledByHub(b *Binding) bool {
@@ -111,7 +110,7 @@ func ScheduledByHub(b *Binding) bool {
 	return b.Spec.SchedulerName == "" || b.Spec.SchedulerName == policyv1alpha1.DefaultScheduler
 }
 
-// Suspended reports whether changes are kept from a cluster's copy.
+// Suspended reports whether dispatching to a cluster is suspended.
 func Suspended(b *Binding, cluster string) bool {
 	suspension := b.Spec.Suspension
 	if suspension == nil {
@@ -121,7 +120,7 @@ func Suspended(b *Binding, cluster string) bool {
 	return ptr.Deref(suspension.Dispatching, false) || some != nil && slices.Contains(some.ClusterNames, cluster)
 }
 
-// Orphaned reports whether the garbage collector has cut the binding loose from its template.
+// Orphaned reports whether the garbage collector has removed the binding's owner reference to its template.
 func Orphaned(b *Binding) bool {
 	return metav1.GetControllerOfNoCopy(b) == nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
 )
 
-// These mean something on the hub alone, so members do not get them.
+// These have meaning only on the hub, so they are not propagated.
 var (
 	hubLabels      = []string{flotillav1alpha1.RolloutRequestLabel, flotillav1alpha1.InertLabel}
 	hubAnnotations = []string{
@@ -25,14 +25,14 @@ var (
 	}
 )
 
-// Content is a template, read once for everything that is decided about it.
+// Content is a template, parsed once for all the decisions about it.
 type Content struct {
 	Template *unstructured.Unstructured
-	// Rules are those of its kind.
+	// Rules interpret the template's kind.
 	Rules interpreter.Rules
 	// Manifest is the part that members get.
 	Manifest *unstructured.Unstructured
-	// Hash identifies what its user wrote: Manifest, less the keys by which the federation is steered.
+	// Hash identifies what the user wrote: Manifest without the federation's own labels and annotations.
 	Hash string
 	// Workload is nil for a kind without replicas.
 	Workload *interpreter.Workload
@@ -49,15 +49,15 @@ func Read(template *unstructured.Unstructured, rules interpreter.Rules) (*Conten
 	}
 	manifest := rules.Strip(template)
 	labels, annotations := manifest.GetLabels(), manifest.GetAnnotations()
-	for _, hubs := range hubLabels {
-		if _, set := labels[hubs]; set {
-			delete(labels, hubs)
+	for _, hubKey := range hubLabels {
+		if _, set := labels[hubKey]; set {
+			delete(labels, hubKey)
 			manifest.SetLabels(labels)
 		}
 	}
-	for _, hubs := range hubAnnotations {
-		if _, set := annotations[hubs]; set {
-			delete(annotations, hubs)
+	for _, hubKey := range hubAnnotations {
+		if _, set := annotations[hubKey]; set {
+			delete(annotations, hubKey)
 			manifest.SetAnnotations(annotations)
 		}
 	}
@@ -79,23 +79,23 @@ func (c *Content) Colocated() bool {
 	return c != nil && c.Workload != nil && c.Workload.Whole
 }
 
-// Finished reports whether the template's status shows that it has run to its end.
+// Finished reports whether the template's status shows that it has run to completion.
 func (c *Content) Finished() bool {
 	return c != nil && Finished(c.Workload)
 }
 
-// Finished reports whether a workload, which may be nil, has run to its end.
+// Finished reports whether a workload, which may be nil, has run to completion.
 func Finished(w *interpreter.Workload) bool {
 	return w != nil && (w.Finished || w.Job != nil && w.Job.Finished)
 }
 
-// WithoutFederationKeys returns labels or annotations less those by which the federation is steered.
+// WithoutFederationKeys returns labels or annotations without those that control propagation.
 func WithoutFederationKeys(all map[string]string) map[string]string {
-	users := map[string]string{}
+	kept := map[string]string{}
 	for key, value := range all {
 		if !strings.Contains(key, ".karmada.io") || key == policyv1alpha1.SkipAutoPropagationLabel {
-			users[key] = value
+			kept[key] = value
 		}
 	}
-	return users
+	return kept
 }

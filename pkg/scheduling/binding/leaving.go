@@ -14,8 +14,8 @@ import (
 // ProducerScheduler is the producer of the tasks that a change of placement adds.
 const ProducerScheduler = "Scheduler"
 
-// IsMove reports whether a task is for a change of placement. Unlike an eviction, it does not keep the scheduler from
-// the cluster, which may even have a smaller share meanwhile.
+// IsMove reports whether a task is for a change of placement. Unlike an eviction, a move does not keep the scheduler
+// off the cluster, which may even keep a smaller share.
 func IsMove(task workv1alpha2.GracefulEvictionTask) bool {
 	return task.Producer == ProducerScheduler
 }
@@ -26,17 +26,17 @@ func HeldClusters(b *Binding) sets.Set[string] {
 	if listed == "" || !ScheduledByHub(b) {
 		return nil
 	}
-	names, unplaced := strings.Split(listed, ","), sets.New[string]()
+	names, held := strings.Split(listed, ","), sets.New[string]()
 	for _, target := range b.Spec.Clusters {
 		if slices.Contains(names, target.Name) {
-			unplaced.Insert(target.Name)
+			held.Insert(target.Name)
 		}
 	}
-	return unplaced
+	return held
 }
 
-// Shares returns the targets with the replicas that they are to run now. A cluster whose share has shrunk keeps the
-// rest until they are healthy elsewhere.
+// Shares returns the targets with the replicas that they are to run now. A cluster whose share has shrunk keeps its
+// former replicas until their replacements are healthy.
 func Shares(b *Binding) []workv1alpha2.TargetCluster {
 	shares := b.Spec.Clusters
 	for _, task := range b.Spec.GracefulEvictionTasks {
@@ -48,7 +48,7 @@ func Shares(b *Binding) []workv1alpha2.TargetCluster {
 	return shares
 }
 
-// RunningShares returns the Shares, and those of the clusters that a change of placement has yet to empty.
+// RunningShares returns Shares, plus the shares of clusters that a move has yet to empty.
 func RunningShares(b *Binding) []workv1alpha2.TargetCluster {
 	running := slices.Clip(Shares(b))
 	for _, task := range b.Spec.GracefulEvictionTasks {

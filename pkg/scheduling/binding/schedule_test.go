@@ -11,10 +11,10 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-func TestStop(t *testing.T) {
+func TestRemoveCopies(t *testing.T) {
 	done := workv1alpha2.TargetCluster{Name: "done", Replicas: 1, Completions: new(int32(2))}
 	content := &Content{Workload: &interpreter.Workload{Job: &interpreter.Job{Completions: new(int32(9))}}}
-	fleet := ScheduleInput{
+	in := ScheduleInput{
 		Clusters: []*clusterv1alpha1.Cluster{{ObjectMeta: metav1.ObjectMeta{Name: "done"}}, {ObjectMeta: metav1.ObjectMeta{Name: "busy"}}},
 		Progress: map[string]interpreter.Progress{"done": {Succeeded: 2, Finished: true}, "busy": {Succeeded: 3, Failed: 1}, "left": {Succeeded: 1}},
 	}
@@ -27,7 +27,7 @@ func TestStop(t *testing.T) {
 			GracefulEvictionTasks: []workv1alpha2.GracefulEvictionTask{{FromCluster: "left"}}, Retired: &workv1alpha2.PodCounts{Succeeded: 1},
 		}}
 		for range 2 {
-			RemoveCopies(b, content, fleet, spareFinished)
+			RemoveCopies(b, content, in, spareFinished)
 			if diff := cmp.Diff(want, b.Spec); diff != "" {
 				t.Errorf("sparing finished copies: %v:\n%s", spareFinished, diff)
 			}

@@ -11,10 +11,10 @@ import (
 // claim is one workload's share of a cluster. The part of it that has no pods yet is reserved.
 type claim struct {
 	pods []batch
-	// landed is how many of them are no longer waited for.
-	landed int64
-	// raised is when it last grew.
-	raised time.Time
+	// observed is how many of those pods have been seen on nodes, or have timed out.
+	observed int64
+	// grewAt is when the claim last grew.
+	grewAt time.Time
 }
 
 func (c *Cluster) claim(key object.Key, pods []batch, stored bool) {
@@ -27,11 +27,11 @@ func (c *Cluster) claim(key object.Key, pods []batch, stored bool) {
 	}
 	switch before, after := countOf(current.pods), countOf(pods); {
 	case after > before:
-		current.raised, c.reserved[key] = c.now(), current
+		current.grewAt, c.reserved[key] = c.now(), current
 	case !stored:
 		return
 	case after < before:
-		current.landed, c.freed = min(current.landed, after), true
+		current.observed, c.freed = min(current.observed, after), true
 	}
 	current.pods = pods
 }
@@ -44,8 +44,8 @@ func (c *Cluster) release(key object.Key) {
 	c.freed = true
 }
 
-// running returns how many pods of a workload are on nodes. An operator may make them through other objects, which
-// it names after the workload as a rule.
+// running returns how many pods of a workload are on nodes. An operator may create them through other objects, whose
+// names usually start with the workload's.
 func (c *Cluster) running(key object.Key) int64 {
 	replicas := c.replicas[key.Namespace]
 	if replicas[key] > 0 || interpreter.Lookup(key.GroupKind()).OwnsPods {
@@ -62,30 +62,30 @@ func (c *Cluster) running(key object.Key) int64 {
 
 // missing returns how many pods a claim still waits for.
 func (c *Cluster) missing(key object.Key, claim *claim) int64 {
-	return max(countOf(claim.pods)-max(claim.landed, c.running(key)), 0)
+	return max(countOf(claim.pods)-max(claim.observed, c.running(key)), 0)
 }
 
 func (c *Cluster) fulfil(key object.Key, claim *claim) {
 	// The pods may have been packed more tightly than their reservation was.
-	claim.landed, c.freed = countOf(claim.pods), true
+	claim.observed, c.freed = countOf(claim.pods), true
 	delete(c.reserved, key)
 }
 
-// sweep ends the reservations that are fulfilled or too old. Their time runs only while the cluster is watched.
+// sweep ends the reservations that are fulfilled or have expired. They age only while the cluster is synced.
 func (c *Cluster) sweep() {
-	if c.listed.IsZero() {
+	if c.syncedAt.IsZero() {
 		return
 	}
-	cutoff := c.now().Add(-reservationTime)
+	cutoff := c.now().Add(-reservationTTL)
 	for key, claim := range c.reserved {
-		if claim.raised.Before(cutoff) && c.listed.Before(cutoff) || c.missing(key, claim) == 0 {
+		if claim.grewAt.Before(cutoff) && c.syncedAt.Before(cutoff) || c.missing(key, claim) == 0 {
 			c.fulfil(key, claim)
 		}
 	}
 }
 
-// awaited returns the pods that a claim still waits for. Of several components, they are taken to be the last.
-func (c *Cluster) awaited(key object.Key, claim *claim) []batch {
+// pendingPods returns the pods that a claim still waits for. With several components, it assumes those are the last ones.
+func (c *Cluster) pendingPods(key object.Key, claim *claim) []batch {
 	var pods []batch
 	left := c.missing(key, claim)
 	for i := len(claim.pods) - 1; i >= 0 && left > 0; i-- {

@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// Node is a node that takes pods.
+// Node is a schedulable node.
 type Node struct {
 	Name        string
 	Labels      map[string]string
@@ -27,7 +27,7 @@ type Pod struct {
 	Workload object.Key
 }
 
-// Cluster is what is known of one member's room. It keeps totals, and nothing for each pod.
+// Cluster tracks the available capacity of one member. It keeps totals, and nothing for each pod.
 type Cluster struct {
 	now func() time.Time
 
@@ -36,24 +36,24 @@ type Cluster struct {
 	claims map[object.Key]*claim
 	// reserved are the claims that still wait for pods.
 	reserved map[object.Key]*claim
-	// freed is set by whatever may have made room.
+	// freed is set by any change that may have made capacity available.
 	freed bool
-	// changed and peaks are nil except in an agent's own Cluster. See Relayed.
+	// changed and peaks are nil except in a Cluster from NewRelay.
 	changed chan struct{}
 	peaks   map[object.Key]int64
 }
 
 type inventory struct {
-	// listed is when all of it was first known, and missed when a decision first found that it was not.
-	listed, missed time.Time
-	nodes          map[string]*node
+	// syncedAt is when the inventory was first complete, and firstMiss when a decision first found that it was not.
+	syncedAt, firstMiss time.Time
+	nodes               map[string]*node
 	// used is by node, also for those that take no pods.
 	used map[string]amounts
 	// replicas counts pods by namespace and workload.
 	replicas map[string]map[object.Key]int64
 	// quotas are by namespace and name.
 	quotas map[string]map[string]quota
-	// digest names the Inventory that all of this came from, if it did.
+	// digest identifies the Inventory that this was decoded from, if any.
 	digest string
 }
 
@@ -74,7 +74,7 @@ func (c *Cluster) MarkSynced() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.signal()
-	c.listed, c.missed, c.freed = c.now(), time.Time{}, true
+	c.syncedAt, c.firstMiss, c.freed = c.now(), time.Time{}, true
 }
 
 // Reset drops all that was reported, once the member is no longer watched.
@@ -97,7 +97,7 @@ func (c *Cluster) SetNode(n Node) {
 	c.nodes[n.Name], c.freed = next, true
 }
 
-// RemoveNode is for a node that is gone, or takes no more pods.
+// RemoveNode removes a node that is gone or no longer schedulable.
 func (c *Cluster) RemoveNode(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -105,7 +105,7 @@ func (c *Cluster) RemoveNode(name string) {
 	delete(c.nodes, name)
 }
 
-// ReplacePod counts one state of a pod out and the next one in. Either may be nil.
+// ReplacePod subtracts a pod's old state and adds its new one. Either may be nil.
 func (c *Cluster) ReplacePod(before, after *Pod) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -166,20 +166,20 @@ func (c *Cluster) takeFreed() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sweep()
-	freed := c.freed || !c.missed.IsZero() && c.now().Sub(c.missed) < 2*listingTime
+	freed := c.freed || !c.firstMiss.IsZero() && c.now().Sub(c.firstMiss) < 2*syncTimeout
 	c.freed = false
 	return freed
 }
 
 // free returns what each node has left.
-func (c *Cluster) free() []vacancy {
-	vacancies := make([]vacancy, 0, len(c.nodes))
+func (c *Cluster) free() []freeNode {
+	freeNodes := make([]freeNode, 0, len(c.nodes))
 	for name, n := range c.nodes {
 		left := maps.Clone(n.allocatable)
 		left.add(c.used[name], -1)
-		vacancies = append(vacancies, vacancy{n.Node, left})
+		freeNodes = append(freeNodes, freeNode{n.Node, left})
 	}
-	return vacancies
+	return freeNodes
 }
 
 func put[K comparable, V any](all map[string]map[K]V, namespace string, key K, value V) {

@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// Fork returns a Ledger in which to try placements. It copies each cluster from l when that is first asked for, and
-// never changes l. It gives back a workload's room only after that workload has been settled in it once.
+// Fork returns a Ledger in which to simulate placements. It copies each cluster from l on first use, and never changes
+// l. It frees a workload's capacity only after that workload has been committed in the fork once.
 func (l *Ledger) Fork() *Ledger {
 	fork := NewLedger()
 	fork.now, fork.base = l.now, l
 	return fork
 }
 
-// first returns what the Ledger starts from for a cluster.
-func (l *Ledger) first(name string) *Cluster {
+// initialCluster returns an empty Cluster or, in a fork, a copy of the base's.
+func (l *Ledger) initialCluster(name string) *Cluster {
 	c := newCluster(l.now)
 	if l.base == nil {
 		return c
@@ -28,16 +28,16 @@ func (l *Ledger) first(name string) *Cluster {
 	return c
 }
 
-func (c *Cluster) copyTo(twin *Cluster) {
+func (c *Cluster) copyTo(dst *Cluster) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	twin.inventory = c.inventory
-	twin.nodes, twin.used, twin.replicas, twin.quotas = maps.Clone(c.nodes), cloneEach(c.used), cloneEach(c.replicas), cloneEach(c.quotas)
+	dst.inventory = c.inventory
+	dst.nodes, dst.used, dst.replicas, dst.quotas = maps.Clone(c.nodes), cloneEach(c.used), cloneEach(c.replicas), cloneEach(c.quotas)
 	for key, original := range c.claims {
 		copied := *original
 		copied.pods = slices.Clone(original.pods)
-		if twin.claims[key] = &copied; c.reserved[key] != nil {
-			twin.reserved[key] = &copied
+		if dst.claims[key] = &copied; c.reserved[key] != nil {
+			dst.reserved[key] = &copied
 		}
 	}
 }

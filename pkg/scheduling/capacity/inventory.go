@@ -26,7 +26,7 @@ const (
 	largestSum = 1 << 62
 )
 
-// encodedInventory is a member's room on its way from a pull agent to the hub. Amounts are in the scheduler's units.
+// encodedInventory is the capacity that a pull agent sends to the hub. Amounts are in the scheduler's units.
 type encodedInventory struct {
 	Nodes     map[string]encodedNode `json:"nodes"`
 	Workloads []encodedWorkload      `json:"workloads"`
@@ -51,8 +51,7 @@ type encodedWorkload struct {
 	Peak int64 `json:"peak,omitempty"`
 }
 
-// NewRelay returns a Cluster that decides nothing, and whose Inventory is to be sent to the hub. changed receives
-// when that may have changed.
+// NewRelay returns a Cluster that only collects an Inventory for the hub. changed receives when that may have changed.
 func NewRelay() (c *Cluster, changed <-chan struct{}) {
 	c = newCluster(time.Now)
 	c.changed, c.peaks = make(chan struct{}, 1), map[object.Key]int64{}
@@ -66,11 +65,11 @@ func (c *Cluster) signal() {
 	}
 }
 
-// Inventory encodes all that is known, and returns nil until that is complete. The same room gives the same bytes.
+// Inventory encodes the cluster's state, or returns nil until it is synced. Equal states give equal bytes.
 func (c *Cluster) Inventory() ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.listed.IsZero() {
+	if c.syncedAt.IsZero() {
 		return nil, nil
 	}
 	all := encodedInventory{Nodes: make(map[string]encodedNode, len(c.nodes)), Quotas: c.quotas}
@@ -100,7 +99,7 @@ func (c *Cluster) Inventory() ([]byte, error) {
 	return json.Marshal(all)
 }
 
-// SetInventory replaces all that is known by a pull agent's Inventory. One that is refused changes nothing.
+// SetInventory replaces the cluster's state with a pull agent's Inventory. An invalid one changes nothing.
 func (c *Cluster) SetInventory(encoded []byte) error {
 	all, err := decodeInventory(encoded)
 	if err != nil {
@@ -119,8 +118,8 @@ func (c *Cluster) SetInventory(encoded []byte) error {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// Reservations age from the first listing, however often the inventory changes.
-	next.listed = cmp.Or(c.listed, c.now())
+	// Reservations age from the first sync, however often the inventory changes.
+	next.syncedAt = cmp.Or(c.syncedAt, c.now())
 	for _, w := range all.Workloads {
 		key := object.Key{Group: w.Group, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
 		if w.Pods > 0 {
@@ -156,13 +155,13 @@ func decodeInventory(encoded []byte) (all encodedInventory, err error) {
 		return all, errors.New("an inventory must have nodes and quotas, even if they are empty")
 	}
 	for name, n := range all.Nodes {
-		if !n.Allocatable.plausible() || !n.Used.plausible() {
+		if !n.Allocatable.inRange() || !n.Used.inRange() {
 			return all, fmt.Errorf("node %.253q has an amount that is negative or too large", name)
 		}
 	}
 	for namespace, quotas := range all.Quotas {
 		for name, q := range quotas {
-			if !q.Left.plausible() {
+			if !q.Left.inRange() {
 				return all, fmt.Errorf("quota %.320q has an amount that is negative or too large", namespace+"/"+name)
 			}
 		}
@@ -175,7 +174,7 @@ func decodeInventory(encoded []byte) (all encodedInventory, err error) {
 	return all, nil
 }
 
-func (a amounts) plausible() bool {
+func (a amounts) inRange() bool {
 	for _, amount := range a {
 		if amount < 0 || amount > largestSum {
 			return false

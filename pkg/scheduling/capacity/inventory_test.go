@@ -22,12 +22,12 @@ func relay(t *testing.T, from, to *Cluster) []byte {
 	return encoded
 }
 
-func TestARelayedRoomIsTheWatchedOne(t *testing.T) {
+func TestARelayedInventoryGivesTheSameCapacity(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	watched, hub := NewLedger().Cluster("m"), NewLedger().Cluster("m")
 	agent, changed := NewRelay()
 	if encoded, err := agent.Inventory(); encoded != nil || err != nil {
-		t.Fatalf("an unlisted room gives %s, %v", encoded, err)
+		t.Fatalf("an unsynced cluster gives %s, %v", encoded, err)
 	}
 	workloads := []Workload{deployment("a", "cpu=1"), deployment("b", "cpu=300m memory=1Gi"), deployment("c", "")}
 	var pods []*Pod
@@ -66,12 +66,12 @@ func TestARelayedRoomIsTheWatchedOne(t *testing.T) {
 			t.Fatalf("step %d was not signalled", step)
 		}
 		if first, second := relay(t, agent, hub), relay(t, agent, hub); string(first) != string(second) || hub.Digest() != DigestOf(first) {
-			t.Fatalf("step %d: the same room gave %s and then %s", step, first, second)
+			t.Fatalf("step %d: the same capacity gave %s and then %s", step, first, second)
 		}
 		for _, w := range workloads {
 			want, _ := watched.AvailableReplicas(w)
 			if got, known := hub.AvailableReplicas(w); got != want || !known {
-				t.Fatalf("step %d: room for %d of %s (known: %v), want %d", step, got, w.Key, known, want)
+				t.Fatalf("step %d: capacity for %d of %s (known: %v), want %d", step, got, w.Key, known, want)
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func TestPodsThatCameAndWentEndTheirReservation(t *testing.T) {
 
 	b.Commit(job, on(3))
 	for range 3 {
-		b.clock = b.clock.Add(reservationTime / 2)
+		b.clock = b.clock.Add(reservationTTL / 2)
 		relay(t, agent, b.m)
 	}
 	b.expect("expired in spite of new inventories", other, 4)
@@ -119,7 +119,7 @@ func TestABadInventoryChangesNothing(t *testing.T) {
 			t.Errorf("%.80s: got %v, want %q", encoded, err, want)
 		}
 	}
-	b.expect("after refusals", deployment("web", "cpu=1"), 8)
+	b.expect("after rejections", deployment("web", "cpu=1"), 8)
 	if err := b.m.SetInventory([]byte(`{"nodes": {"a": {}}, "quotas": {"ns": null}}`)); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,3 @@
-// Package capacity counts, node by node, how many more replicas each cluster can run.
 package capacity
 
 import (
@@ -12,11 +11,11 @@ import (
 )
 
 const (
-	// reservationTime ends a reservation whose pods never come, or cannot be told from others.
-	reservationTime = 2 * time.Minute
-	// listingTime is how long decisions wait for a cluster's nodes. After that it counts as full, so that one
-	// cluster cannot hold up the fleet.
-	listingTime = 30 * time.Second
+	// reservationTTL ends a reservation whose pods never appear, or cannot be attributed to its workload.
+	reservationTTL = 2 * time.Minute
+	// syncTimeout is how long decisions wait for a cluster to sync. After that it counts as full, so that one cluster
+	// cannot block scheduling.
+	syncTimeout = 30 * time.Second
 )
 
 // Workload is what a binding asks of each of its clusters. The Ledger keeps its parts, which must not be changed.
@@ -43,8 +42,8 @@ func (w Workload) pods(replicas int32) []batch {
 	return pods
 }
 
-// Ledger holds every cluster's nodes, and the room promised to replicas that have no pod yet. Calls about one
-// workload must come one at a time. To decide and reserve in one step is the caller's business.
+// Ledger holds every cluster's nodes, and the capacity reserved for replicas that have no pod yet. Calls for one
+// workload must not be concurrent. The caller has to make deciding and reserving atomic.
 type Ledger struct {
 	now func() time.Time
 	// base is nil except in a Fork.
@@ -72,17 +71,17 @@ func (l *Ledger) Cluster(name string) *Cluster {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.clusters[name] == nil {
-		l.clusters[name] = l.first(name)
+		l.clusters[name] = l.initialCluster(name)
 	}
 	return l.clusters[name]
 }
 
-// Reserve takes room for a placement that is about to be stored. It gives none back, since the write may fail.
+// Reserve reserves capacity for a placement that is about to be stored. It frees none, since the write may fail.
 func (l *Ledger) Reserve(w Workload, targets []workv1alpha2.TargetCluster) {
 	l.record(w, targets, false)
 }
 
-// Commit makes a workload's claims those of its stored placement.
+// Commit sets a workload's claims to its stored placement.
 func (l *Ledger) Commit(w Workload, targets []workv1alpha2.TargetCluster) {
 	l.record(w, targets, true)
 }
@@ -119,7 +118,7 @@ func (l *Ledger) record(w Workload, targets []workv1alpha2.TargetCluster, stored
 	}
 }
 
-// Freed reports whether any cluster may have more room than at the previous call.
+// Freed reports whether any cluster may have more available capacity than at the previous call.
 func (l *Ledger) Freed() bool {
 	l.mu.RLock()
 	clusters := slices.Collect(maps.Values(l.clusters))

@@ -65,11 +65,11 @@ func (b *bench) run(node string, of object.Key, requests string) *Pod {
 func (b *bench) expect(when string, w Workload, want int64) {
 	b.t.Helper()
 	if got, known := b.m.AvailableReplicas(w); got != want || !known {
-		b.t.Errorf("%s: room for %d (known: %v), want %d", when, got, known, want)
+		b.t.Errorf("%s: capacity for %d (known: %v), want %d", when, got, known, want)
 	}
 }
 
-func TestRoomIsCountedByNode(t *testing.T) {
+func TestCapacityIsCountedByNode(t *testing.T) {
 	b := newBench(t)
 	b.m.SetNode(Node{Name: "gpu", Allocatable: resources("cpu=4 pods=10 example.com/gpu=2"), Taints: []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}})
 	b.run("b", object.Key{}, "cpu=1500m")
@@ -83,15 +83,15 @@ func TestRoomIsCountedByNode(t *testing.T) {
 		claim    workv1alpha2.NodeClaim
 		want     int64
 	}{
-		"pod slots":             {want: 19},
-		"a request of zero":     {requests: "cpu=0 memory=0", want: 19},
-		"fragments are no room": {requests: "cpu=3", want: 1},
-		"an absurd request":     {requests: "cpu=1e30"},
-		"node selector":         {requests: "cpu=1", claim: workv1alpha2.NodeClaim{NodeSelector: map[string]string{"disk": "ssd"}}, want: 4},
-		"node affinity":         {requests: "cpu=1", claim: workv1alpha2.NodeClaim{HardNodeAffinity: requiring(corev1.NodeSelectorOpDoesNotExist)}, want: 2},
-		"an invalid affinity":   {claim: workv1alpha2.NodeClaim{HardNodeAffinity: requiring("Near")}},
-		"a taint":               {requests: "example.com/gpu=1"},
-		"a tolerated taint":     {requests: "example.com/gpu=1", claim: workv1alpha2.NodeClaim{Tolerations: tolerant}, want: 2},
+		"pod slots":                 {want: 19},
+		"a request of zero":         {requests: "cpu=0 memory=0", want: 19},
+		"fragments are no capacity": {requests: "cpu=3", want: 1},
+		"an absurd request":         {requests: "cpu=1e30"},
+		"node selector":             {requests: "cpu=1", claim: workv1alpha2.NodeClaim{NodeSelector: map[string]string{"disk": "ssd"}}, want: 4},
+		"node affinity":             {requests: "cpu=1", claim: workv1alpha2.NodeClaim{HardNodeAffinity: requiring(corev1.NodeSelectorOpDoesNotExist)}, want: 2},
+		"an invalid affinity":       {claim: workv1alpha2.NodeClaim{HardNodeAffinity: requiring("Near")}},
+		"a taint":                   {requests: "example.com/gpu=1"},
+		"a tolerated taint":         {requests: "example.com/gpu=1", claim: workv1alpha2.NodeClaim{Tolerations: tolerant}, want: 2},
 	} {
 		w := deployment("web", test.requests)
 		w.Requirements.NodeClaim = &test.claim
@@ -109,7 +109,7 @@ func TestAReservationLastsUntilItsPodsRun(t *testing.T) {
 	b.Commit(web, nil)
 	b.expect("after a failed write", other, 8)
 	if !b.Freed() || b.Freed() {
-		t.Error("the room that was given back is not told of exactly once")
+		t.Error("the capacity that was given back is not reported exactly once")
 	}
 
 	b.Commit(web, on(2))
@@ -125,7 +125,7 @@ func TestAReservationLastsUntilItsPodsRun(t *testing.T) {
 
 	b.Commit(web, on(5))
 	b.expect("scaled up", other, 4)
-	b.clock = b.clock.Add(reservationTime + 1)
+	b.clock = b.clock.Add(reservationTTL + 1)
 	b.expect("when the pods never come", other, 7)
 	b.Commit(web, nil)
 	if len(b.claimed)+len(b.m.claims)+len(b.m.reserved) > 0 {
@@ -138,7 +138,7 @@ func TestARestartCountsNothingTwice(t *testing.T) {
 	b.m.Reset()
 	b.Commit(web, on(3))
 	if _, known := b.m.AvailableReplicas(web); known {
-		t.Error("the room is known before the nodes are")
+		t.Error("the capacity is known before the nodes are")
 	}
 	b.clock = b.clock.Add(time.Hour)
 	b.expect("when the nodes cannot be listed", web, 0)
@@ -147,7 +147,7 @@ func TestARestartCountsNothingTwice(t *testing.T) {
 	b.expect("with one pod of three", deployment("other", "cpu=1"), 5)
 }
 
-func TestComponents(t *testing.T) {
+func TestComponentsFitOnlyAsAWholeSet(t *testing.T) {
 	set := func(name string, workers int32) Workload {
 		return Workload{Key: object.Key{Group: "example.com", Kind: "App", Namespace: "ns", Name: name}, Components: []workv1alpha2.Component{
 			{Replicas: workers, ReplicaRequirements: &workv1alpha2.PodRequirements{ResourceRequest: resources("cpu=2")}},
@@ -180,7 +180,7 @@ func TestTheLargestComponentPicksItsNodeFirst(t *testing.T) {
 	}}, 1)
 }
 
-func TestQuotas(t *testing.T) {
+func TestAMembersQuotasLimitItsCapacity(t *testing.T) {
 	b, web := newBench(t), deployment("web", "cpu=1")
 	quota := func(name, hard, used string, classes ...string) {
 		q := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: resources(hard)}, Status: corev1.ResourceQuotaStatus{Used: resources(used)}}
@@ -203,7 +203,7 @@ func TestQuotas(t *testing.T) {
 	b.expect("with none", web, 7)
 }
 
-func BenchmarkRoom(b *testing.B) {
+func BenchmarkAvailableReplicas(b *testing.B) {
 	ledger := NewLedger()
 	m := ledger.Cluster("m")
 	for i := range 1000 {
@@ -231,6 +231,6 @@ func TestHasNode(t *testing.T) {
 	expect("with the labels on two nodes", map[string]string{"disk": "ssd", "gpu": "a100"}, false, true)
 	b.m.Reset()
 	expect("before a listing", ssd, false, false)
-	b.clock = b.clock.Add(listingTime)
+	b.clock = b.clock.Add(syncTimeout)
 	expect("when the listing is overdue", ssd, false, true)
 }

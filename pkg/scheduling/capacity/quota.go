@@ -31,22 +31,22 @@ func quotaOf(q *corev1.ResourceQuota) quota {
 	return quota{Scopes: q.Spec.Scopes, ScopeSelector: q.Spec.ScopeSelector, Left: left}
 }
 
-// allowance is a quota, and what one decision has left of it.
-type allowance struct {
+// quotaBudget is a quota, and how much of it remains during one decision.
+type quotaBudget struct {
 	quota quota
 	left  amounts
 }
 
-func (c *Cluster) allowances(namespace string) []allowance {
-	var all []allowance
+func (c *Cluster) quotaBudgets(namespace string) []quotaBudget {
+	var all []quotaBudget
 	for _, q := range c.quotas[namespace] {
-		all = append(all, allowance{q, maps.Clone(q.Left)})
+		all = append(all, quotaBudget{q, maps.Clone(q.Left)})
 	}
 	return all
 }
 
 // allowed returns how many such pods the quotas admit.
-func (s *shape) allowed(quotas []allowance) int64 {
+func (s *shape) allowed(quotas []quotaBudget) int64 {
 	pods := int64(math.MaxInt32)
 	for _, a := range quotas {
 		for name, request := range s.requests {
@@ -58,7 +58,7 @@ func (s *shape) allowed(quotas []allowance) int64 {
 	return pods
 }
 
-func (s *shape) charge(quotas []allowance, pods int64) {
+func (s *shape) charge(quotas []quotaBudget, pods int64) {
 	for _, a := range quotas {
 		for name, request := range s.requests {
 			if left, limited := a.left[name]; limited && s.within(a.quota) {
@@ -68,7 +68,7 @@ func (s *shape) charge(quotas []allowance, pods int64) {
 	}
 }
 
-// within reports whether a quota is sure to cover such pods. Of the scopes, a binding tells only the priority class.
+// within reports whether a quota certainly covers such pods. The priority class is the only scope that a binding records.
 func (s *shape) within(q quota) bool {
 	for _, scope := range q.Scopes {
 		if scope != corev1.ResourceQuotaScopePriorityClass || s.priorityClass == "" {

@@ -19,7 +19,7 @@ import (
 // amounts are in the scheduler's units: thousandths of a CPU, and whole ones of everything else.
 type amounts map[corev1.ResourceName]int64
 
-// largest keeps sums of absurd quantities from overflowing.
+// largest caps each quantity, so that sums cannot overflow.
 const largest = 1 << 52
 
 func amountOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
@@ -50,13 +50,13 @@ func (a amounts) add(other amounts, times int64) {
 	}
 }
 
-// vacancy is what a node has left.
-type vacancy struct {
+// freeNode is a node with its unallocated resources.
+type freeNode struct {
 	node *corev1.Node
 	left amounts
 }
 
-// batch is some pods that are all alike.
+// batch is a number of pods with the same requirements.
 type batch struct {
 	needs *workv1alpha2.PodRequirements
 	count int64
@@ -71,7 +71,7 @@ func countOf(batches []batch) int64 {
 	return sum
 }
 
-// compiled fills in the shape on first use, which a fleet that does not place by capacity never comes to.
+// compiled computes the shape on first use, so that placements which ignore capacity never pay for it.
 func (b *batch) compiled() batch {
 	if b.shape == nil {
 		b.shape = shapeOf(ptr.Deref(b.needs, workv1alpha2.PodRequirements{}))
@@ -100,7 +100,7 @@ func shapeOf(needs workv1alpha2.PodRequirements) *shape {
 }
 
 // fitsOn returns how many such pods the node can take. An affinity that cannot be read matches no node.
-func (s *shape) fitsOn(v vacancy) int64 {
+func (s *shape) fitsOn(v freeNode) int64 {
 	pods := int64(math.MaxInt32)
 	for name, request := range s.requests {
 		if pods = min(pods, v.left[name]/request); pods <= 0 {
@@ -117,7 +117,7 @@ func (s *shape) fitsOn(v vacancy) int64 {
 	return pods
 }
 
-func (s *shape) fits(nodes []vacancy) int64 {
+func (s *shape) fits(nodes []freeNode) int64 {
 	var pods int64
 	for _, v := range nodes {
 		pods += s.fitsOn(v)
@@ -125,11 +125,11 @@ func (s *shape) fits(nodes []vacancy) int64 {
 	return pods
 }
 
-// occupy puts pods on the nodes, and returns how many found no room. Like a member's scheduler it spreads them, the
-// emptiest nodes first: packing them tightly would promise large gaps that will not be there.
-func (s *shape) occupy(nodes []vacancy, pods int64) int64 {
+// occupy puts pods on the nodes, and returns how many did not fit. Like a member's scheduler it spreads them over the
+// nodes; packing them tightly would predict large gaps that will not be there.
+func (s *shape) occupy(nodes []freeNode, pods int64) int64 {
 	type opening struct {
-		vacancy
+		freeNode
 		fits int64
 	}
 	var open []opening

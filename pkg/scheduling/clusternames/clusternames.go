@@ -1,4 +1,3 @@
-// Package clusternames finds the names of clusters in the federation's kinds, and tells of those that no Cluster has.
 package clusternames
 
 import (
@@ -70,22 +69,22 @@ func InOverride(spec *policyv1alpha1.OverrideSpec) []List {
 	return lists
 }
 
-// Warnings returns a sentence for each name that is not among the existing ones, which are sorted. It gives a name once,
-// with the first field that has it, and counts those past the limit.
+// Warnings returns a message for each name that is not in existing, which must be sorted. It reports a name once, with
+// the first field that has it, and only counts those past the limit.
 func Warnings(lists []List, existing []string, limit int) []string {
 	var sentences []string
-	told := map[string]bool{}
+	reported := map[string]bool{}
 	for _, list := range lists {
 		for _, name := range list.Names {
-			if _, exists := slices.BinarySearch(existing, name); exists || told[name] {
+			if _, exists := slices.BinarySearch(existing, name); exists || reported[name] {
 				continue
 			}
-			if told[name] = true; len(told) <= limit {
+			if reported[name] = true; len(reported) <= limit {
 				sentences = append(sentences, fmt.Sprintf("%s: %s", list.Path, NotFoundMessage(name, existing)))
 			}
 		}
 	}
-	if more := len(told) - limit; more > 0 {
+	if more := len(reported) - limit; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("%d more of the names are not those of a Cluster", more))
 	}
 	return sentences
@@ -110,7 +109,7 @@ func NotFoundMessage(name string, existing []string) string {
 	return text
 }
 
-// distance counts the letters to add, drop, change or swap with a neighbour, to make one name the other.
+// distance is the edit distance between two names, with a swap of adjacent letters counted as one edit.
 func distance(a, b string) int {
 	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

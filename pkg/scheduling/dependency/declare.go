@@ -1,4 +1,3 @@
-// Package dependency decides where an object must be because other objects, its parents, need it.
 package dependency
 
 import (
@@ -46,11 +45,11 @@ type Declaration struct {
 	// Annotation is the list as its binding stores it. It is sorted, so equal lists give equal text.
 	Annotation string
 	Needs      []Need
-	// Ignored describes what was asked for and is out of the parent's reach.
+	// Ignored lists the requested dependencies that the parent may not have.
 	Ignored []string
 }
 
-// Declare checks what a namespaced object asks for. It can reach only its own namespace, and no reserved kind.
+// Declare validates the dependencies of a namespaced object. They must be in its own namespace and not of a reserved kind.
 func Declare(parent object.Key, asked []interpreter.Dependency) (Declaration, error) {
 	if len(asked) > maxNeeds {
 		return Declaration{}, fmt.Errorf("the object has %d dependencies, and may have at most %d", len(asked), maxNeeds)
@@ -94,7 +93,7 @@ func Declare(parent object.Key, asked []interpreter.Dependency) (Declaration, er
 	return declared, nil
 }
 
-// parse reads a binding's annotation. Whoever can edit the binding gets no further by it than a script would.
+// parse reads a binding's annotation. It validates it like a script's result, so that editing a binding gains nothing.
 func parse(parent object.Key, annotation string) (Declaration, error) {
 	var asked []interpreter.Dependency
 	if err := json.Unmarshal([]byte(annotation), &asked); err != nil {

@@ -17,14 +17,14 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// Index knows which objects need which. All of it is read from stored bindings and Withdrawals.
+// Index records which objects depend on which. It is built entirely from stored bindings and Withdrawals.
 type Index struct {
 	mu         sync.RWMutex
-	namespaces map[string]*family
+	namespaces map[string]*namespaceIndex
 }
 
-// family is the part of the index for one namespace.
-type family struct {
+// namespaceIndex is the part of the index for one namespace.
+type namespaceIndex struct {
 	parents map[object.Key]*parent
 	// byName holds the parents under the names of their bindings.
 	byName object.KeysBy[string]
@@ -55,11 +55,11 @@ type State struct {
 
 // Change says whose Requirement may be different after an update.
 type Change struct {
-	// Dependencies are the dependencies whose bindings list the parent.
+	// Dependencies are the objects whose bindings list this one as a parent.
 	Dependencies []object.Key
 	// Releasing are the parents whose Withdrawals may have waited for this dependency.
 	Releasing []object.Key
-	// Before and After are what it asked for, and what it asks for now.
+	// Before and After are the object's needs before and after the update.
 	Before, After []Need
 	// Moved is set if it declares dependencies, and they or its clusters have changed.
 	Moved bool
@@ -67,60 +67,60 @@ type Change struct {
 
 // NewIndex returns an empty Index.
 func NewIndex() *Index {
-	return &Index{namespaces: map[string]*family{}}
+	return &Index{namespaces: map[string]*namespaceIndex{}}
 }
 
 // Update records the state of a namespaced object, as a parent and as a dependency.
 func (x *Index) Update(key object.Key, state State) Change {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	f := x.namespaces[key.Namespace]
+	ns := x.namespaces[key.Namespace]
 	var before, after *parent
-	if f != nil {
-		before = f.parents[key]
+	if ns != nil {
+		before = ns.parents[key]
 	}
 	var entries []workv1alpha2.BindingSnapshot
 	var releaseOn sets.Set[string]
 	if b := state.Binding; b != nil {
 		after, entries, releaseOn = parentOf(key, state, before), b.Spec.RequiredBy, ReleaseOn(b)
-		if after != nil && state.Rolling != nil && f != nil && f.outgrew(after) {
+		if after != nil && state.Rolling != nil && ns != nil && ns.hasStaleDependents(after) {
 			after.rolling = true
 			after.held = after.held.Union(state.Rolling())
 		}
-	} else if after = unbound(key, state); f != nil && after != nil && after.phase == returning {
-		entries, releaseOn = f.entries[key], f.releaseOn[key]
+	} else if after = unbound(key, state); ns != nil && after != nil && after.phase == returning {
+		entries, releaseOn = ns.entries[key], ns.releaseOn[key]
 	}
-	if f == nil {
+	if ns == nil {
 		if after == nil && len(entries)+len(releaseOn) == 0 {
 			return Change{}
 		}
-		f = &family{
+		ns = &namespaceIndex{
 			parents: map[object.Key]*parent{}, byName: object.KeysBy[string]{}, byNeed: object.KeysBy[object.Key]{}, returning: sets.New[object.Key](),
 			entries: map[object.Key][]workv1alpha2.BindingSnapshot{}, dependents: object.KeysBy[string]{},
 			releaseOn: map[object.Key]sets.Set[string]{},
 		}
-		x.namespaces[key.Namespace] = f
+		x.namespaces[key.Namespace] = ns
 	}
 
 	var change Change
 	if !same(before, after) {
-		change = f.changeOf(before, after)
-		f.setParent(key, after)
+		change = ns.changeOf(before, after)
+		ns.setParent(key, after)
 	} else if after != nil {
 		before.rolling = after.rolling
 	}
-	if !releaseOn.Equal(f.releaseOn[key]) || !equality.Semantic.DeepEqual(entries, f.entries[key]) {
-		for _, entry := range f.entries[key] {
-			if p := f.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
+	if !releaseOn.Equal(ns.releaseOn[key]) || !equality.Semantic.DeepEqual(entries, ns.entries[key]) {
+		for _, entry := range ns.entries[key] {
+			if p := ns.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
 				change.Releasing = append(change.Releasing, p.key)
 			}
 		}
 	}
-	f.setEntries(key, entries)
-	if f.releaseOn[key] = releaseOn; len(releaseOn) == 0 {
-		delete(f.releaseOn, key)
+	ns.setEntries(key, entries)
+	if ns.releaseOn[key] = releaseOn; len(releaseOn) == 0 {
+		delete(ns.releaseOn, key)
 	}
-	if len(f.parents)+len(f.entries)+len(f.releaseOn) == 0 {
+	if len(ns.parents)+len(ns.entries)+len(ns.releaseOn) == 0 {
 		delete(x.namespaces, key.Namespace)
 	}
 	return change
@@ -131,8 +131,8 @@ func (x *Index) Kinds() []schema.GroupVersionKind {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	kinds := sets.New[schema.GroupVersionKind]()
-	for _, f := range x.namespaces {
-		for _, p := range f.parents {
+	for _, ns := range x.namespaces {
+		for _, p := range ns.parents {
 			for _, need := range p.Needs {
 				kinds.Insert(need.Kind)
 			}
@@ -145,8 +145,8 @@ func (x *Index) Kinds() []schema.GroupVersionKind {
 func (x *Index) ParentCount(key object.Key) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	if f := x.namespaces[key.Namespace]; f != nil {
-		return len(f.entries[key])
+	if ns := x.namespaces[key.Namespace]; ns != nil {
+		return len(ns.entries[key])
 	}
 	return 0
 }
@@ -155,18 +155,19 @@ func (x *Index) ParentCount(key object.Key) int {
 func (x *Index) Rolling(key object.Key) bool {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	f := x.namespaces[key.Namespace]
-	return f != nil && f.parents[key] != nil && f.parents[key].rolling
+	ns := x.namespaces[key.Namespace]
+	return ns != nil && ns.parents[key] != nil && ns.parents[key].rolling
 }
 
-// outgrew reports whether some object lists a parent that does not ask for it by name, or not on all the listed clusters.
-func (f *family) outgrew(p *parent) bool {
+// hasStaleDependents reports whether some object lists a parent that does not ask for it by name, or not on all the
+// listed clusters.
+func (ns *namespaceIndex) hasStaleDependents(p *parent) bool {
 	if p.Annotation == "" {
 		return false
 	}
-	for dependent := range f.dependents[p.name] {
+	for dependent := range ns.dependents[p.name] {
 		at := slices.IndexFunc(p.Needs, func(need Need) bool { return need.Key(p.key.Namespace) == dependent })
-		if at < 0 || fromOverride(p.Needs[at]) && slices.ContainsFunc(f.entries[dependent], func(entry workv1alpha2.BindingSnapshot) bool {
+		if at < 0 || fromOverride(p.Needs[at]) && slices.ContainsFunc(ns.entries[dependent], func(entry workv1alpha2.BindingSnapshot) bool {
 			return entry.Name == p.name && !p.Needs[at].clusters.IsSuperset(clustersOf(entry))
 		}) {
 			return true
@@ -179,11 +180,11 @@ func (f *family) outgrew(p *parent) bool {
 func (x *Index) HasUnknownNeeds(namespace string) bool {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	f := x.namespaces[namespace]
-	return f != nil && slices.ContainsFunc(f.returning.UnsortedList(), func(key object.Key) bool { return f.parents[key].own.Len() > 0 })
+	ns := x.namespaces[namespace]
+	return ns != nil && slices.ContainsFunc(ns.returning.UnsortedList(), func(key object.Key) bool { return ns.parents[key].own.Len() > 0 })
 }
 
-func (f *family) changeOf(before, after *parent) Change {
+func (ns *namespaceIndex) changeOf(before, after *parent) Change {
 	var change Change
 	if before != nil {
 		change.Before = before.Needs
@@ -194,7 +195,7 @@ func (f *family) changeOf(before, after *parent) Change {
 	for _, p := range []*parent{before, after} {
 		if p != nil {
 			for _, name := range p.names() {
-				change.Dependencies = append(change.Dependencies, f.dependents[name].UnsortedList()...)
+				change.Dependencies = append(change.Dependencies, ns.dependents[name].UnsortedList()...)
 			}
 		}
 	}
@@ -202,51 +203,63 @@ func (f *family) changeOf(before, after *parent) Change {
 }
 
 // setParent replaces a parent, or with nil removes it.
-func (f *family) setParent(key object.Key, p *parent) {
-	if old := f.parents[key]; old != nil {
+func (ns *namespaceIndex) setParent(key object.Key, p *parent) {
+	if old := ns.parents[key]; old != nil {
 		for _, name := range old.names() {
-			f.byName.Remove(name, key)
+			ns.byName.Remove(name, key)
 		}
 		for _, need := range old.Needs {
-			f.byNeed.Remove(need.Key(key.Namespace), key)
+			ns.byNeed.Remove(need.Key(key.Namespace), key)
 		}
-		delete(f.parents, key)
-		f.returning.Delete(key)
+		delete(ns.parents, key)
+		ns.returning.Delete(key)
 	}
 	if p == nil {
 		return
 	}
-	f.parents[key] = p
+	ns.parents[key] = p
 	for _, name := range p.names() {
-		f.byName.Add(name, key)
+		ns.byName.Add(name, key)
 	}
 	for _, need := range p.Needs {
-		f.byNeed.Add(need.Key(key.Namespace), key)
+		ns.byNeed.Add(need.Key(key.Namespace), key)
 	}
 	if p.phase == returning {
-		f.returning.Insert(key)
+		ns.returning.Insert(key)
 	}
 }
 
-func (f *family) setEntries(key object.Key, entries []workv1alpha2.BindingSnapshot) {
-	for _, entry := range f.entries[key] {
-		f.dependents.Remove(entry.Name, key)
+func (ns *namespaceIndex) setEntries(key object.Key, entries []workv1alpha2.BindingSnapshot) {
+	for _, entry := range ns.entries[key] {
+		ns.dependents.Remove(entry.Name, key)
 	}
 	for _, entry := range entries {
-		f.dependents.Add(entry.Name, key)
+		ns.dependents.Add(entry.Name, key)
 	}
-	if f.entries[key] = entries; len(entries) == 0 {
-		delete(f.entries, key)
+	if ns.entries[key] = entries; len(entries) == 0 {
+		delete(ns.entries, key)
 	}
 }
 
 // named returns the parent whose binding has, or else had, a name. It may be nil.
-func (f *family) named(name string) *parent {
+func (ns *namespaceIndex) named(name string) *parent {
 	var found *parent
-	for key := range f.byName[name] {
-		if p := f.parents[key]; found == nil || p.phase < found.phase {
+	for key := range ns.byName[name] {
+		if p := ns.parents[key]; found == nil || p.phase < found.phase {
 			found = p
 		}
 	}
 	return found
+}
+
+// Parent returns the object whose binding has the name in an entry of requiredBy.
+func (x *Index) Parent(namespace, binding string) (object.Key, bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if ns := x.namespaces[namespace]; ns != nil {
+		if p := ns.named(binding); p != nil {
+			return p.key, true
+		}
+	}
+	return object.Key{}, false
 }

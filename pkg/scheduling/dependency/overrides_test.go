@@ -36,7 +36,7 @@ func TestWhatAnOverrideNamesGoesWhereThatCopyIs(t *testing.T) {
 		{name: "a restart, before any Work is rendered", held: sets.New("a", "b", "c"), want: "web:a,b"},
 		{name: "a script that fails", uses: map[string]string{"a": "renamed", "b": "failure"}, want: "web:a,b"},
 		{name: "an override that goes while its pods run", uses: map[string]string{"a": "renamed"}, rolling: sets.New("b"), want: "web:a,b"},
-		{name: "once they are replaced", uses: map[string]string{"a": "renamed"}, want: "web:a"},
+		{name: "a single cluster they are replaced", uses: map[string]string{"a": "renamed"}, want: "web:a"},
 		{name: "the last override goes"},
 	} {
 		state := State{Binding: web, Held: maps.Clone(step.held), Rolling: func() sets.Set[string] { return step.rolling }}

@@ -18,7 +18,7 @@ type phase int
 
 const (
 	bound phase = iota
-	// returning is a parent whose deleted binding is about to come back.
+	// returning is a parent whose deleted binding is about to be recreated.
 	returning
 	// released is a parent that is gone from the hub, and whose copies stay on the members.
 	released
@@ -31,7 +31,7 @@ type parent struct {
 	key      object.Key
 	phase    phase
 	name, id string
-	// wanted are its clusters, and own those of them that it has for its own sake.
+	// wanted are its clusters, and own those of them that it does not have merely as a dependency.
 	wanted, own sets.Set[string]
 	// held are the clusters whose copy may be of an earlier version, with other needs.
 	held sets.Set[string]
@@ -43,7 +43,7 @@ type parent struct {
 	overwrite, preserve bool
 }
 
-// parentOf returns nil for a binding that no dependency has to heed. previous may be nil.
+// parentOf returns nil for a binding that affects no dependency. previous may be nil.
 func parentOf(key object.Key, state State, previous *parent) *parent {
 	b, releasedOn := state.Binding, state.releasedOn()
 	annotation := b.Annotations[workv1alpha2.DependenciesAnnotation]
@@ -54,7 +54,7 @@ func parentOf(key object.Key, state State, previous *parent) *parent {
 	alone.Spec.RequiredBy = nil
 	p := &parent{
 		key: key, name: b.Name, id: b.Labels[workv1alpha2.IDLabel], releasedOn: releasedOn,
-		// A job that will resume on a member leaves its claims there, and all else that it needs.
+		// A job that will resume on a member keeps its PersistentVolumeClaims and other dependencies there.
 		wanted: binding.WantedClusters(b).Insert(b.Spec.ResumeOn...), own: binding.WantedClusters(&alone).Insert(b.Spec.ResumeOn...),
 		held: state.Held, requiredBy: b.Spec.RequiredBy,
 		overwrite: b.Spec.ConflictResolution == policyv1alpha1.ConflictOverwrite,
@@ -101,8 +101,8 @@ func (p *parent) names() []string {
 	return []string{p.name}
 }
 
-// needs reports whether it asks for an object, and on which clusters. Where the labels are unknown, any selector of the
-// kind does.
+// needs reports whether the parent depends on an object, and on which clusters. If the object's labels are unknown, any
+// selector of its kind matches.
 func (p *parent) needs(target Target) (clusters sets.Set[string], needed bool) {
 	for _, need := range p.Needs {
 		switch {

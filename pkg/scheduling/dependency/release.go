@@ -16,23 +16,23 @@ func ReleaseOn(b *binding.Binding) sets.Set[string] {
 	return sets.New(strings.FieldsFunc(b.Annotations[flotillav1alpha1.ReleaseOnAnnotation], func(r rune) bool { return r == ',' })...)
 }
 
-// UnrecordedReleases returns the clusters where some dependency lists a parent, and has not recorded a release.
-// Until it has, the parent's Withdrawal is the only record of one.
+// UnrecordedReleases returns the clusters where some dependency lists a parent but has not recorded its release. Until
+// it has, the parent's Withdrawal is the only record of that release.
 func (x *Index) UnrecordedReleases(key object.Key) sets.Set[string] {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	clusters, f := sets.New[string](), x.namespaces[key.Namespace]
-	if f == nil {
+	clusters, ns := sets.New[string](), x.namespaces[key.Namespace]
+	if ns == nil {
 		return clusters
 	}
 	for _, name := range []string{key.BindingName(), key.UniqueName()} {
-		if p := f.named(name); p != nil && p.key != key {
+		if p := ns.named(name); p != nil && p.key != key {
 			continue
 		}
-		for dependent := range f.dependents[name] {
-			for _, entry := range f.entries[dependent] {
+		for dependent := range ns.dependents[name] {
+			for _, entry := range ns.entries[dependent] {
 				if entry.Name == name {
-					clusters = clusters.Union(clustersOf(entry).Difference(f.releaseOn[dependent]))
+					clusters = clusters.Union(clustersOf(entry).Difference(ns.releaseOn[dependent]))
 				}
 			}
 		}

@@ -22,7 +22,7 @@ import (
 type Target struct {
 	Key    object.Key
 	Labels map[string]string
-	// Unknown is set if the hub cannot read the object now. It then gains no parent, and loses none by its labels.
+	// Unknown is set if the hub cannot read the object now. It then gains no parent, and loses none because of its labels.
 	Unknown bool
 	// Binding is its binding, if it has one.
 	Binding *binding.Binding
@@ -34,7 +34,7 @@ type Requirement struct {
 	RequiredBy []workv1alpha2.BindingSnapshot
 	// ReleaseOn are the clusters where a released parent needs it. The hub cannot tell when that ends, so none is dropped.
 	ReleaseOn sets.Set[string]
-	// Interim is set if the Requirement will be another as soon as this one is stored.
+	// Interim is set if the Requirement will change again as soon as this one is stored.
 	Interim bool
 
 	// ids holds the parents' ids under their depended-by labels.
@@ -42,10 +42,10 @@ type Requirement struct {
 	overwrite, preserve vote
 }
 
-// vote is what the parents say of one setting.
+// vote combines the parents' values for one setting.
 type vote struct {
 	yes, no bool
-	// unknown is set if some parent's say cannot be read now.
+	// unknown is set if some parent's value cannot be read now.
 	unknown bool
 }
 
@@ -57,18 +57,18 @@ func (v vote) result(stored bool) bool { return v.yes || v.unknown && stored }
 func (x *Index) Require(target Target) Requirement {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	f := x.namespaces[target.Key.Namespace]
-	if f == nil || object.Reserved(target.Key, target.Labels) {
+	ns := x.namespaces[target.Key.Namespace]
+	if ns == nil || object.Reserved(target.Key, target.Labels) {
 		return Requirement{}
 	}
-	stored, recorded, listed := f.entries[target.Key], f.releaseOn[target.Key], map[string]sets.Set[string]{}
+	stored, recorded, listed := ns.entries[target.Key], ns.releaseOn[target.Key], map[string]sets.Set[string]{}
 	if target.Binding != nil {
 		stored, recorded = target.Binding.Spec.RequiredBy, ReleaseOn(target.Binding)
 	}
 	r := Requirement{ReleaseOn: recorded}
 	for _, entry := range stored {
 		listed[entry.Name] = clustersOf(entry)
-		if p := f.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
+		if p := ns.named(entry.Name); p != nil && p.releasedOn.Len() > 0 {
 			r.ReleaseOn = r.ReleaseOn.Union(p.releasedOn.Intersection(listed[entry.Name]))
 		}
 	}
@@ -82,16 +82,16 @@ func (x *Index) Require(target Target) Requirement {
 
 	anyOfKind := target.Key
 	anyOfKind.Name = ""
-	for key := range f.byNeed[target.Key].Union(f.byNeed[anyOfKind]) {
-		p := f.parents[key]
+	for key := range ns.byNeed[target.Key].Union(ns.byNeed[anyOfKind]) {
+		p := ns.parents[key]
 		clusters, needed := p.needs(target)
 		if was, isListed := listed[p.name]; key != target.Key && needed && (isListed || !target.Unknown) {
-			r.follow(p, f.grounded(p, target.Key).Intersection(clusters).Union(was.Intersection(p.held)))
+			r.follow(p, ns.independentClusters(p, target.Key).Intersection(clusters).Union(was.Intersection(p.held)))
 			delete(listed, p.name)
 		}
 	}
 	for name, was := range listed {
-		switch p := f.named(name); {
+		switch p := ns.named(name); {
 		case p == nil:
 		case p.phase == returning:
 			r.keep(target, name, was)
@@ -103,14 +103,14 @@ func (x *Index) Require(target Target) Requirement {
 	return r
 }
 
-// grounded returns the parent's clusters, less those that it has only on account of the dependency itself.
-// Objects that need each other would otherwise keep each other in a cluster for ever.
-func (f *family) grounded(p *parent, dependency object.Key) sets.Set[string] {
+// independentClusters returns the parent's clusters, without those that it has only because of the dependency itself.
+// Objects that need each other would otherwise keep each other on a cluster forever.
+func (ns *namespaceIndex) independentClusters(p *parent, dependency object.Key) sets.Set[string] {
 	reasons, seen := sets.New[string](), sets.New(dependency, p.key)
 	for todo := []*parent{p}; len(todo) > 0; todo = todo[1:] {
 		maps.Copy(reasons, todo[0].own)
 		for _, entry := range todo[0].requiredBy {
-			switch above := f.named(entry.Name); {
+			switch above := ns.named(entry.Name); {
 			case above == nil || above.phase != bound:
 				maps.Copy(reasons, clustersOf(entry))
 			case !seen.Has(above.key):
@@ -147,7 +147,7 @@ func (r *Requirement) list(namespace, name, id string, clusters sets.Set[string]
 	if r.ids == nil {
 		r.ids = map[string]string{}
 	}
-	// Two names can share a label. The same one must win each time, or every pass would write.
+	// Two names can hash to one label. The same id must win each time, or every reconcile would write.
 	label := DependedByLabel(namespace, name)
 	r.ids[label] = max(r.ids[label], id)
 }
@@ -177,7 +177,7 @@ func (r Requirement) Apply(b *binding.Binding) {
 	b.Spec.PreserveResourcesOnDeletion = new(r.preserve.result(ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)))
 }
 
-// Conflict says what the parents disagree on, if a binding inherits it, or nothing.
+// Conflict describes the settings on which the parents disagree, if the binding inherits them. Otherwise it returns "".
 func (r Requirement) Conflict(b *binding.Binding) string {
 	var conflicts []string
 	if r.overwrite.yes && r.overwrite.no {

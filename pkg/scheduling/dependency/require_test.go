@@ -23,7 +23,7 @@ func keyOf(name string) object.Key {
 	return object.Key{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: name}
 }
 
-// hub plays the controller: it stores bindings, and gives each object that an update concerns a pass.
+// hub plays the controller: it stores bindings, and gives each object that an update affects one reconcile.
 type hub struct {
 	*testing.T
 
@@ -96,11 +96,11 @@ func (h *hub) store(name string, b *binding.Binding, w *flotillav1alpha1.Withdra
 	}
 	change := h.index.Update(keyOf(name), State{Binding: b, Withdrawal: w, Held: h.held[name]})
 	for _, key := range change.Dependencies {
-		h.pass(key.Name)
+		h.reconcile(key.Name)
 	}
 	for _, need := range slices.Concat(change.Before, change.After) {
-		if h.pass(need.Name); need.Selector != nil {
-			h.pass("dep")
+		if h.reconcile(need.Name); need.Selector != nil {
+			h.reconcile("dep")
 		}
 	}
 }
@@ -113,7 +113,7 @@ func (h *hub) require(name string) Requirement {
 	return h.index.Require(target)
 }
 
-func (h *hub) pass(name string) {
+func (h *hub) reconcile(name string) {
 	r, next := h.require(name), h.bindings[name].DeepCopy()
 	if next == nil {
 		next = newBinding(name)
@@ -123,7 +123,7 @@ func (h *hub) pass(name string) {
 		h.store(name, next, nil)
 	}
 	if r.Interim {
-		h.pass(name)
+		h.reconcile(name)
 	}
 }
 
@@ -239,13 +239,13 @@ func TestRequire(t *testing.T) {
 				h.Fatal("an unknown object gained a parent")
 			}
 			h.labels = map[string]string{"for": "a"}
-			h.pass("dep")
+			h.reconcile("dep")
 			h.expect("dep", "a:m1")
 			if r := h.index.Require(Target{Key: keyOf("dep"), Unknown: true}); len(r.RequiredBy) != 1 {
 				h.Fatal("an unknown object lost its parent")
 			}
 			h.labels = nil
-			h.pass("dep")
+			h.reconcile("dep")
 			h.expect("dep", "")
 		},
 		"a member's credentials stay on the hub": func(h *hub) {
@@ -294,7 +294,7 @@ func TestRequire(t *testing.T) {
 			h.remove("a", gone)
 			h.expect("dep", "b:m2,m3 release:m2")
 			h.remove("dep", coming)
-			h.pass("dep")
+			h.reconcile("dep")
 			h.expect("dep", "b:m2,m3 release:m2")
 			h.remove("b", gone)
 			h.expect("dep", "release:m2")
@@ -320,7 +320,7 @@ func TestRequire(t *testing.T) {
 			if got := h.index.UnrecordedReleases(keyOf("a")); got.Len() > 0 || !slices.Equal(change.Releasing, []object.Key{keyOf("a")}) {
 				h.Fatalf("the Withdrawal waits on %v and %v are woken, want none and a", got, change.Releasing)
 			}
-			h.pass("dep")
+			h.reconcile("dep")
 			h.expect("dep", "b:m1 release:m3")
 		},
 		"a parent that lives on releases only what it has left": func(h *hub) {

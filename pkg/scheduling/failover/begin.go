@@ -17,12 +17,10 @@ import (
 
 const defaultTolerationSeconds = 300
 
-// UnhealthySince hold, by cluster, since when a copy has been unhealthy. They are not stored: after a restart the wait
-// begins again, with the first report.
+// UnhealthySince holds, by cluster, when a copy became unhealthy. It is not stored, so a restart begins the wait again.
 type UnhealthySince map[string]time.Time
 
-// ScheduleFunc schedules a binding that is only a trial, and sets its clusters. It sets them also when the reason is that a
-// quota would refuse them.
+// ScheduleFunc schedules a trial copy of a binding and sets its clusters, even if a quota would reject them.
 type ScheduleFunc func(trial *binding.Binding) placement.Decision
 
 func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
@@ -32,7 +30,7 @@ func applicationRule(b *binding.Binding) *policyv1alpha1.ApplicationFailover {
 	return b.Spec.Failover.Application
 }
 
-// ruleFor returns what the policy says of the hub's own task. It says nothing of anyone else's.
+// ruleFor returns the policy's settings for one of the hub's own tasks. They do not apply to tasks of other producers.
 func ruleFor(b *binding.Binding, task Task) (policyv1alpha1.PurgeMode, *policyv1alpha1.StatePreservation) {
 	switch rules := b.Spec.Failover; {
 	case rules == nil:
@@ -46,64 +44,64 @@ func ruleFor(b *binding.Binding, task Task) (policyv1alpha1.PurgeMode, *policyv1
 	return "", nil
 }
 
-// purgesDirectly reports whether the policy has a task's copy go first. Services, configuration and the like do not
-// run, and the workload needs them until it has gone.
+// purgesDirectly reports whether the policy deletes a task's copy before it is replaced. That never applies to
+// Services, configuration and the like, which the workload needs until it is gone.
 func purgesDirectly(b *binding.Binding, task Task) bool {
 	mode, _ := ruleFor(b, task)
 	return binding.PurgesDirectly(Task{PurgeMode: mode}) && rankOf(b) != support
 }
 
-// Update returns the clocks that still run, and those that start now. A kind with no health rule is never unhealthy.
-func (c UnhealthySince) Update(b *binding.Binding, s Input) UnhealthySince {
+// Update returns the times of the copies that are unhealthy now. A kind with no health rule is never unhealthy.
+func (c UnhealthySince) Update(b *binding.Binding, in Input) UnhealthySince {
 	if applicationRule(b) == nil {
 		return nil
 	}
 	running := UnhealthySince{}
 	for _, target := range b.Spec.Clusters {
-		if known := s.Copies[target.Name]; known.Health == workv1alpha1.Unhealthy && !known.Held {
-			running[target.Name] = sooner(c[target.Name], s.Now)
+		if known := in.Copies[target.Name]; known.Health == workv1alpha1.Unhealthy && !known.Held {
+			running[target.Name] = earliest(c[target.Name], in.Now)
 		}
 	}
 	return running
 }
 
 // DueEvictions returns a task for each cluster that the binding should leave now, and when the next one is due, if ever.
-func DueEvictions(b *binding.Binding, s Input, clocks UnhealthySince) (due []Task, next time.Time) {
+func DueEvictions(b *binding.Binding, in Input, unhealthySince UnhealthySince) (due []Task, next time.Time) {
 	if b.Spec.Suspension != nil && ptr.Deref(b.Spec.Suspension.Dispatching, false) {
 		// No replacement could be made.
 		return nil, next
 	}
 	for _, target := range b.Spec.Clusters {
-		cluster := s.member(target.Name)
-		// A copy that has run to its end, well or badly, would only run again elsewhere.
-		if cluster == nil || !selected(b, cluster) || IsEvicting(b, target.Name) || s.Copies[target.Name].Finished ||
-			s.Unreported.Has(target.Name) {
+		cluster := in.liveCluster(target.Name)
+		// A copy that has finished, successfully or not, would only run again elsewhere.
+		if cluster == nil || !placement.MaySelect(b.Spec.Placement, cluster) || IsEvicting(b, target.Name) || in.Copies[target.Name].Finished ||
+			in.Unreported.Has(target.Name) {
 			continue
 		}
-		taint, at := expelledBy(b, cluster, s.Now)
+		taint, at := untoleratedTaint(b, cluster, in.Now)
 		if taint != nil {
 			due = append(due, newTask(b, target, ReasonTaint, producerTaint, "taint "+taint.ToString()+" is not tolerated"))
 			continue
 		}
-		next = sooner(next, at)
+		next = earliest(next, at)
 		rule := applicationRule(b)
-		since, unhealthy := clocks[target.Name]
+		since, unhealthy := unhealthySince[target.Name]
 		if rule == nil || !unhealthy {
 			continue
 		}
-		patience := seconds(ptr.Deref(rule.DecisionConditions.TolerationSeconds, defaultTolerationSeconds))
-		if at := since.Add(patience); s.Now.Before(at) {
-			next = sooner(next, at)
+		tolerance := seconds(ptr.Deref(rule.DecisionConditions.TolerationSeconds, defaultTolerationSeconds))
+		if at := since.Add(tolerance); in.Now.Before(at) {
+			next = earliest(next, at)
 			continue
 		}
-		task := newTask(b, target, ReasonApplication, producerApplication, fmt.Sprintf("the copy has been unhealthy for %s", patience))
+		task := newTask(b, target, ReasonApplication, producerApplication, fmt.Sprintf("the copy has been unhealthy for %s", tolerance))
 		task.GracePeriodSeconds = rule.GracePeriodSeconds
 		due = append(due, task)
 	}
 	return due, next
 }
 
-// newTask returns a task that keeps the copy. Settle makes it a direct purge once there is a replacement.
+// newTask returns a task that keeps the copy. FinishTasks makes it a direct purge once there is a replacement.
 func newTask(b *binding.Binding, from workv1alpha2.TargetCluster, reason, producer, message string) Task {
 	task := Task{FromCluster: from.Name, Reason: reason, Producer: producer, Message: message}
 	if from.Replicas > 0 {
@@ -122,18 +120,18 @@ func newTask(b *binding.Binding, from workv1alpha2.TargetCluster, reason, produc
 	return task
 }
 
-// WithReplacement sorts out the due tasks that would do harm and no good, because the workload has nowhere to go.
+// WithReplacement splits the due tasks into those that can start, and those whose workload has nowhere to go.
 //
-// An evicted copy is held, so an unhealthy one would never get the change that repairs it. An evicted Job would go
-// on running uncounted, and then run again.
-func WithReplacement(b *binding.Binding, s Input, due []Task, try ScheduleFunc) (viable, futile []Task) {
+// Starting the latter would do harm. An evicted copy is held, so an unhealthy one would never get the change that
+// repairs it. An evicted Job would go on running uncounted, and then run again.
+func WithReplacement(b *binding.Binding, in Input, due []Task, try ScheduleFunc) (viable, stranded []Task) {
 	for _, task := range due {
 		if task.Reason == ReasonTaint {
 			viable = append(viable, task)
 		}
 	}
-	if s.Job && len(viable) > 0 {
-		if trial := with(b, viable...); !jobMoves(b, trial, s, try(trial)) {
+	if in.Job && len(viable) > 0 {
+		if trial := with(b, viable...); !jobMoves(b, trial, in, try(trial)) {
 			return nil, due
 		}
 	}
@@ -142,17 +140,17 @@ func WithReplacement(b *binding.Binding, s Input, due []Task, try ScheduleFunc) 
 			continue
 		}
 		trial := with(with(b, viable...), task)
-		if try(trial).Scheduled() && (suppressed(task) || takesOver(b, trial, len(viable)+1)) {
+		if try(trial).Scheduled() && (suppressed(task) || replacedElsewhere(b, trial, len(viable)+1)) {
 			viable = append(viable, task)
 		} else {
-			futile = append(futile, task)
+			stranded = append(stranded, task)
 		}
 	}
-	return viable, futile
+	return viable, stranded
 }
 
 // jobMoves reports whether a trial leaves none of a Job's work waiting for a cluster, or is the only way to get one.
-func jobMoves(before, after *binding.Binding, s Input, d placement.Decision) bool {
+func jobMoves(before, after *binding.Binding, in Input, d placement.Decision) bool {
 	switch {
 	case d.Scheduled():
 		return true
@@ -163,9 +161,9 @@ func jobMoves(before, after *binding.Binding, s Input, d placement.Decision) boo
 	}
 	var running, starved bool
 	for _, share := range before.Spec.Clusters {
-		switch finished, stays := s.Copies[share.Name].Finished, HasCluster(after, share.Name); {
+		switch finished, stays := in.Copies[share.Name].Finished, binding.HasCluster(after, share.Name); {
 		case finished && !stays:
-			// A finished share makes way only for completions that already wait, so its cluster is never free beforehand.
+			// A finished share is given up only for completions that already wait, so its cluster is never free beforehand.
 			return true
 		case !finished && stays:
 			running, starved = running || share.Replicas > 0, starved || share.Replicas == 0
@@ -180,9 +178,9 @@ func overQuota(d placement.Decision) bool { return d.Reason == workv1alpha2.Reas
 // placed reports whether a trial has found clusters, whatever the quotas say.
 func placed(d placement.Decision) bool { return d.Scheduled() || overQuota(d) }
 
-// takesOver reports whether other clusters do what the evicted ones did. Full copies need a new cluster for that;
-// without one, the copy would just be deleted and put back.
-func takesOver(before, after *binding.Binding, evicted int) bool {
+// replacedElsewhere reports whether other clusters take over from the evicted ones. A full copy needs a new cluster for
+// that; without one, it would just be deleted and created again.
+func replacedElsewhere(before, after *binding.Binding, evicted int) bool {
 	if binding.Divided(before) && before.Spec.Replicas > 0 {
 		return true
 	}

@@ -11,43 +11,43 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// CancelRecovered calls off evictions whose cause is over: that of a taint if the copy is still there, and any other while the
-// workload fits nowhere else. A copy that was kept takes up its share again, undisturbed.
-func CancelRecovered(b *binding.Binding, s Input, try ScheduleFunc) {
+// CancelRecovered cancels evictions whose cause is gone: that of a taint if the copy still exists, and any other while
+// the workload fits nowhere else. A copy that was kept gets its share back without being restarted.
+func CancelRecovered(b *binding.Binding, in Input, try ScheduleFunc) {
 	recovered := func(task Task) bool {
-		cluster := s.member(task.FromCluster)
-		if cluster == nil || !cluster.IsReady() || s.Removing.Has(task.FromCluster) {
+		cluster := in.liveCluster(task.FromCluster)
+		if cluster == nil || !cluster.IsReady() || in.Removing.Has(task.FromCluster) {
 			return false
 		}
-		if taint, _ := expelledBy(b, cluster, s.Now); taint != nil {
+		if taint, _ := untoleratedTaint(b, cluster, in.Now); taint != nil {
 			return false
 		}
 		// An unhealthy copy is better than none, and can be repaired only as a target.
 		return task.Producer == producerTaint ||
-			task.Producer == producerApplication && (!suppressed(task) || s.Copies[task.FromCluster].Health == workv1alpha1.Healthy)
+			task.Producer == producerApplication && (!suppressed(task) || in.Copies[task.FromCluster].Health == workv1alpha1.Healthy)
 	}
-	callOff := func(without func(*binding.Binding, Task, Input, ScheduleFunc) *binding.Binding) {
+	cancel := func(without func(*binding.Binding, Task, Input, ScheduleFunc) *binding.Binding) {
 		for _, task := range slices.Clone(b.Spec.GracefulEvictionTasks) {
 			if !recovered(task) {
 				continue
 			}
-			if back := without(b, task, s, try); back != nil {
+			if back := without(b, task, in, try); back != nil {
 				b.Annotations, b.Spec.Clusters, b.Spec.GracefulEvictionTasks = back.Annotations, back.Spec.Clusters, back.Spec.GracefulEvictionTasks
 			}
 		}
 	}
-	if callOff(undone); !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) {
+	if cancel(undoTaintEviction); !slices.ContainsFunc(b.Spec.GracefulEvictionTasks, recovered) {
 		return
 	}
-	// If a quota refuses a workload that has targets, those may be the replacement already.
+	// If a quota rejects a workload that has targets, those may be the replacement already.
 	if d := try(with(b)); d.Scheduled() || d.Deferred || overQuota(d) && len(b.Spec.Clusters) > 0 {
 		return
 	}
-	callOff(calledOff)
+	cancel(cancelStranded)
 }
 
-// WithRestoredShares returns the stored binding with the shares that Return has given back to its successor. Their pods never
-// stopped, so no quota may refuse them.
+// WithRestoredShares returns the stored binding plus the shares that CancelRecovered has restored in returned. Their
+// pods never stopped, so no quota may reject them.
 func WithRestoredShares(stored, returned *binding.Binding) *binding.Binding {
 	if len(returned.Spec.GracefulEvictionTasks) == len(stored.Spec.GracefulEvictionTasks) {
 		return stored
@@ -55,7 +55,7 @@ func WithRestoredShares(stored, returned *binding.Binding) *binding.Binding {
 	resumed := with(stored)
 	resumed.Spec.GracefulEvictionTasks = slices.Clone(returned.Spec.GracefulEvictionTasks)
 	for _, share := range returned.Spec.Clusters {
-		if !HasCluster(stored, share.Name) {
+		if !binding.HasCluster(stored, share.Name) {
 			resumed.Spec.Clusters = append(resumed.Spec.Clusters, share)
 		}
 	}
@@ -67,28 +67,28 @@ func WithRestoredShares(stored, returned *binding.Binding) *binding.Binding {
 }
 
 // withoutTask returns a copy of the binding without the task, and whether that cluster has its share again.
-func withoutTask(b *binding.Binding, task Task, s Input) (back *binding.Binding, kept bool) {
-	back, kept = with(b), !s.Job && !binding.PurgesDirectly(task)
+func withoutTask(b *binding.Binding, task Task, in Input) (back *binding.Binding, kept bool) {
+	back, kept = with(b), !in.Job && !binding.PurgesDirectly(task)
 	back.Spec.GracefulEvictionTasks = slices.DeleteFunc(back.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == task.FromCluster })
-	if kept && !HasCluster(b, task.FromCluster) {
+	if kept && !binding.HasCluster(b, task.FromCluster) {
 		back.Spec.Clusters = append(back.Spec.Clusters, workv1alpha2.TargetCluster{Name: task.FromCluster, Replicas: ptr.Deref(task.Replicas, 0)})
 	}
 	return back, kept
 }
 
-// withoutTerm lets the scheduler find a cluster in an earlier term of clusterAffinities, where it does not look by itself.
+// withoutTerm clears the term in use, because the scheduler does not go back to an earlier term of clusterAffinities by itself.
 func withoutTerm(b *binding.Binding) *binding.Binding {
 	earlier := with(b)
 	delete(earlier.Annotations, flotillav1alpha1.AffinityTermAnnotation)
 	return earlier
 }
 
-// undone returns the binding on the clusters that it had before a taint's task, or nil if it cannot go back.
-func undone(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.Binding {
+// undoTaintEviction returns the binding on the clusters that it had before a taint's task, or nil if it cannot go back.
+func undoTaintEviction(b *binding.Binding, task Task, in Input, try ScheduleFunc) *binding.Binding {
 	if task.Producer != producerTaint {
 		return nil
 	}
-	back, kept := withoutTask(b, task, s)
+	back, kept := withoutTask(b, task, in)
 	if !kept {
 		return nil
 	}
@@ -97,12 +97,12 @@ func undone(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.B
 	})
 	for _, candidate := range []*binding.Binding{back, withoutTerm(back)} {
 		trial := with(candidate)
-		if !placed(try(trial)) || !HasCluster(trial, task.FromCluster) {
+		if !placed(try(trial)) || !binding.HasCluster(trial, task.FromCluster) {
 			continue
 		}
-		// A Service does not go back without the workload that has moved for good.
-		if s.need(task.FromCluster) != Needed && slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
-			return !HasCluster(trial, target.Name) && s.need(target.Name) == Needed
+		// A Service does not go back if its workload has moved permanently.
+		if in.need(task.FromCluster) != Needed && slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
+			return !binding.HasCluster(trial, target.Name) && in.need(target.Name) == Needed
 		}) {
 			return nil
 		}
@@ -111,10 +111,10 @@ func undone(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.B
 	return nil
 }
 
-// calledOff returns the binding without the task, or nil if the task is all that keeps a copy.
-func calledOff(b *binding.Binding, task Task, s Input, try ScheduleFunc) *binding.Binding {
-	back, kept := withoutTask(b, task, s)
-	if trial := with(back); placed(try(trial)) || HasCluster(trial, task.FromCluster) && !binding.HeldClusters(trial).Has(task.FromCluster) {
+// cancelStranded returns the binding without the task, or nil if the task is all that keeps a copy.
+func cancelStranded(b *binding.Binding, task Task, in Input, try ScheduleFunc) *binding.Binding {
+	back, kept := withoutTask(b, task, in)
+	if trial := with(back); placed(try(trial)) || binding.HasCluster(trial, task.FromCluster) && !binding.HeldClusters(trial).Has(task.FromCluster) {
 		return back
 	}
 	switch earlier := withoutTerm(back); {

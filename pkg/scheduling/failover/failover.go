@@ -1,7 +1,3 @@
-// Package failover decides when a workload leaves a cluster, and when its old copy goes.
-//
-// Around the scheduler, a pass calls Return, Due, Viable and Bar, and then Move and Settle. All that they know of an
-// eviction under way is in the binding's tasks. A task has a creationTimestamp only while a replacement is scheduled.
 package failover
 
 import (
@@ -15,10 +11,9 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// Task is a cluster that a workload is leaving.
+// Task tracks a workload's departure from one cluster.
 type Task = workv1alpha2.GracefulEvictionTask
 
 // The reasons and producers of the hub's own tasks.
@@ -31,30 +26,30 @@ const (
 	producerApplication = "ApplicationFailover"
 )
 
-// Input is what is known of an object and its fleet at one moment.
+// Input is a snapshot of an object's copies and of the clusters.
 type Input struct {
 	Clusters map[string]*clusterv1alpha1.Cluster
 	// Copies are by cluster.
 	Copies map[string]Copy
 	// Removing are the clusters that have yet to confirm that their copy is gone.
 	Removing sets.Set[string]
-	// Job is set for a batch Job or the like, whose share cannot be taken up again once it has been given up.
+	// Job is set for a batch Job or the like, which cannot resume a share once it has given it up.
 	Job bool
 	// RunsToCompletion is set for a Pod that is meant to finish, and so gains nothing by running beside its replacement.
 	RunsToCompletion bool
 	// Autoscaled is set if the members choose their own replicas.
 	Autoscaled bool
-	// Unreported are the clusters whose copy may have finished without the hub's knowing, and that are about to say.
+	// Unreported are the clusters whose copy may have finished, and whose report is about to arrive.
 	Unreported sets.Set[string]
-	// Need, if set, returns what workloads ask of the copy on a cluster. Linger is how long it waits for those Nearby.
+	// Need, if set, says whether workloads need the copy on a cluster. Linger is how long a MaybeNeeded copy stays.
 	Need   func(*clusterv1alpha1.Cluster) Need
 	Linger time.Duration
 	Now    time.Time
 }
 
-func (s Input) need(name string) Need {
-	if cluster := s.serving(name); cluster != nil && s.Need != nil {
-		return s.Need(cluster)
+func (in Input) need(name string) Need {
+	if cluster := in.serving(name); cluster != nil && in.Need != nil {
+		return in.Need(cluster)
 	}
 	return Unneeded
 }
@@ -63,21 +58,21 @@ func (s Input) need(name string) Need {
 type Copy struct {
 	// Health is empty unless the cluster is reachable and has reported the copy since the hub started.
 	Health workv1alpha1.Health
-	// Current is set if that report is of the Work as it is now, applied.
+	// Current is set if that report says that the current generation of the Work is applied.
 	Current bool
 	// Held is set while changes do not reach the copy.
 	Held bool
-	// Status is the last known, however old. Finished is set if it shows a copy that has run to its end.
+	// Status is the last known status, however old. Finished is set if it shows that the copy has run to completion.
 	Status   *runtime.RawExtension
 	Finished bool
-	// Replicas is the copy's own count, for a kind whose members may keep theirs. It is nil if that is not known.
+	// Replicas is the copy's own count, for a kind that members may scale. It is nil if that is not known.
 	Replicas *int32
 }
 
 // MayEvict reports whether failover can have anything to do for a binding. It is cheap, and mostly false.
 func MayEvict(b *binding.Binding, clusters map[string]*clusterv1alpha1.Cluster) bool {
 	return DependsOnHealth(b) || slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
-		return clusters[target.Name] != nil && slices.ContainsFunc(clusters[target.Name].Spec.Taints, evicts)
+		return clusters[target.Name] != nil && slices.ContainsFunc(clusters[target.Name].Spec.Taints, isNoExecute)
 	})
 }
 
@@ -91,40 +86,16 @@ func IsEvicting(b *binding.Binding, cluster string) bool {
 	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster && !binding.IsMove(task) })
 }
 
-// HasCluster reports whether the cluster is among the binding's.
-func HasCluster(b *binding.Binding, cluster string) bool {
-	return slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool { return target.Name == cluster })
-}
-
-// member returns a cluster, or nil if it has left the fleet or is leaving it.
-func (s Input) member(name string) *clusterv1alpha1.Cluster {
-	if cluster := s.Clusters[name]; cluster != nil && cluster.DeletionTimestamp == nil {
+// liveCluster returns a cluster, or nil if it is gone or being deleted.
+func (in Input) liveCluster(name string) *clusterv1alpha1.Cluster {
+	if cluster := in.Clusters[name]; cluster != nil && cluster.DeletionTimestamp == nil {
 		return cluster
 	}
 	return nil
 }
 
-// selected reports whether any affinity of the binding's placement selects the cluster.
-func selected(b *binding.Binding, cluster *clusterv1alpha1.Cluster) bool {
-	rules := b.Spec.Placement
-	if rules == nil {
-		return true
-	}
-	for _, term := range rules.ClusterAffinities {
-		if placement.Selects(&term.ClusterAffinity, cluster) {
-			return true
-		}
-		for _, overflow := range term.OverflowAffinities {
-			if placement.Selects(&overflow.ClusterAffinity, cluster) {
-				return true
-			}
-		}
-	}
-	return len(rules.ClusterAffinities) == 0 && placement.Selects(rules.ClusterAffinity, cluster)
-}
-
-// sooner returns the earlier of two times. The zero time is never.
-func sooner(a, b time.Time) time.Time {
+// earliest returns the earlier of two times. The zero time means never.
+func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}

@@ -30,7 +30,7 @@ func play(t *testing.T, sequences map[string][]step) {
 			w := newWorld()
 			for i, step := range steps {
 				step.do(w)
-				if got := w.pass(); got != step.want {
+				if got := w.reconcile(); got != step.want {
 					t.Fatalf("step %d: got %q, want %q", i, got, step.want)
 				}
 			}
@@ -141,7 +141,7 @@ func TestSequences(t *testing.T) {
 		"until the grace period ends": {
 			{on("a", "b"), "a2 b2"}, {taint("a"), "b4 a:Gracefully"}, {runs("b", 2), "b4 a:Gracefully"}, {after(10 * minute), "b4"},
 		},
-		"it returns at its old size if a quota refuses more": {
+		"it returns at its old size if a quota rejects more": {
 			{all(on("a"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {scale(5), "a:Gracefully?"},
 			{untaint("a"), "a4"}, {nothing, "a4"}, {limit(5), "a5"},
 		},
@@ -152,7 +152,7 @@ func TestSequences(t *testing.T) {
 		"it returns although others have taken its quota": {
 			{all(on("a"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {all(othersUse(4), untaint("a")), "a4"}, {nothing, "a4"},
 		},
-		"it returns when a quota refuses its replacement": {
+		"it returns when a quota rejects its replacement": {
 			{all(on("a", "b"), taint("b"), limit(4)), "a4"}, {taint("a"), "a:Gracefully?"}, {all(othersUse(4), untaint("b")), "a:Gracefully?"},
 			{untaint("a"), "a4"}, {nothing, "a4"},
 		},
@@ -160,13 +160,13 @@ func TestSequences(t *testing.T) {
 			{all(terms("a", "b"), limit(4)), "a4"}, {taint("a"), "b4 a:Gracefully"}, {taint("b"), "a:Gracefully? b:Gracefully?"},
 			{all(othersUse(4), scale(5), untaint("a")), "a4 b:Gracefully?"}, {nothing, "a4 b:Gracefully?"},
 		},
-		"an unhealthy copy stays while a quota would refuse its replacement": {
+		"an unhealthy copy stays while a quota would reject its replacement": {
 			{all(terms("a", "b"), duplicated, limit(4), failOver(gracefully, nil), func(w *world) {
 				w.b.Spec.Placement.ClusterAffinities[1].ClusterNames = []string{"b", "c"}
 			}), "a4"},
 			{unhealthy("a"), "a4"}, {after(minute), "a4"}, {nothing, "a4"}, {limit(8), "b4 c4 a:Gracefully"},
 		},
-		"but not if the quota refuses only more replicas": {
+		"but not if the quota rejects only more replicas": {
 			{all(on("a", "b"), limit(4), failOver(gracefully, nil)), "a2 b2"}, {all(scale(8), unhealthy("a")), "a2 b2"},
 			// The controller then refills b.
 			{after(minute), "b2 a:Gracefully?"},
@@ -203,12 +203,12 @@ func TestSequences(t *testing.T) {
 	})
 }
 
-func TestTaskAndWakeUps(t *testing.T) {
+func TestTaskFieldsAndRequeueTimes(t *testing.T) {
 	w := newWorld()
 	play := func(do change, wake time.Duration) {
 		t.Helper()
 		do(w)
-		if w.pass(); !w.wake.Equal(epoch.Add(wake)) {
+		if w.reconcile(); !w.wake.Equal(epoch.Add(wake)) {
 			t.Errorf("wakes at %v, want %v", w.wake.Sub(epoch), wake)
 		}
 	}
@@ -232,13 +232,13 @@ func TestStatePreservation(t *testing.T) {
 		{AliasLabelName: "missing", JSONPath: "{.none}"}, {AliasLabelName: "invalid", JSONPath: "{.path}"},
 		{AliasLabelName: "unparsed", JSONPath: "{.job"}, {AliasLabelName: "loop", JSONPath: "{range .checkpoints[*]}{@}{end}"},
 	}}
-	w.pass()
+	w.reconcile()
 	taint("a")(w)
-	w.pass()
+	w.reconcile()
 	// The copy has run on while it had nowhere to go.
 	w.Copies["a"] = Copy{Status: &runtime.RawExtension{Raw: []byte(`{"job":{"id":"j1"},"checkpoints":[1,9007199254740993],"path":"s3://x"}`)}}
 	on("a", "b")(w)
-	w.pass()
+	w.reconcile()
 	if diff := cmp.Diff(map[string]string{"id": "j1", "at": "9007199254740993"}, w.b.Spec.GracefulEvictionTasks[0].PreservedLabelState); diff != "" || len(w.lost) != 4 {
 		t.Errorf("%s; lost %v", diff, w.lost)
 	}

@@ -2,14 +2,18 @@ package failover
 
 import (
 	"container/list"
+	"errors"
+	"math"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// Outage returns the unreachable clusters if they are more than half of a fleet of three or more. The fault is then
-// probably the hub's, and no eviction should begin. A cluster that was never reached runs nothing, and does not count.
+// Outage returns the unreachable clusters if they are more than half of three or more. The fault is then probably the
+// hub's, and no eviction should begin. A cluster that was never reached runs nothing, and does not count.
 func Outage(clusters []*clusterv1alpha1.Cluster) []*clusterv1alpha1.Cluster {
 	var size int
 	var unreachable []*clusterv1alpha1.Cluster
@@ -27,64 +31,86 @@ func Outage(clusters []*clusterv1alpha1.Cluster) []*clusterv1alpha1.Cluster {
 	return unreachable
 }
 
-// EvictionLimiter lets objects begin their evictions one at a time, first come first served. It is not safe for concurrent use.
+// EvictionLimiter lets objects start their evictions at a fixed rate, in FIFO order. It is not safe for concurrent use.
 type EvictionLimiter struct {
 	rate float64
-	// opens is the earliest time of the next turn.
-	opens   time.Time
-	line    list.List
-	waiting map[object.Key]*list.Element
-	// turns holds the objects whose turn has come, and whether they have been told.
-	turns map[object.Key]bool
+	// nextGrant is the earliest time at which another permit may be granted.
+	nextGrant time.Time
+	queue     list.List
+	waiting   map[object.Key]*list.Element
+	// granted holds the objects that have a permit, and whether Acquire has returned it to them.
+	granted map[object.Key]bool
 }
 
-// NewEvictionLimiter returns a Gate that gives so many turns a second.
+// NewEvictionLimiter returns a limiter that grants this many permits a second.
 func NewEvictionLimiter(rate float64) *EvictionLimiter {
-	return &EvictionLimiter{rate: rate, waiting: map[object.Key]*list.Element{}, turns: map[object.Key]bool{}}
+	return &EvictionLimiter{rate: rate, waiting: map[object.Key]*list.Element{}, granted: map[object.Key]bool{}}
 }
 
-// Acquire reports whether it is the object's turn. If not, the object is in the line.
-func (g *EvictionLimiter) Acquire(key object.Key) bool {
-	if _, called := g.turns[key]; called {
-		g.turns[key] = true
+// Acquire reports whether the object has a permit. If it has none, it is queued for one.
+func (l *EvictionLimiter) Acquire(key object.Key) bool {
+	if _, ok := l.granted[key]; ok {
+		l.granted[key] = true
 		return true
 	}
-	if g.waiting[key] == nil {
-		g.waiting[key] = g.line.PushBack(key)
+	if l.waiting[key] == nil {
+		l.waiting[key] = l.queue.PushBack(key)
 	}
 	return false
 }
 
-// Done ends a turn that Ask has granted. Until then the object can ask again, as after a lost write.
-func (g *EvictionLimiter) Done(key object.Key) {
-	if g.turns[key] {
-		delete(g.turns, key)
+// Done uses up a permit that Acquire has returned. Until then the object can acquire it again, as after a failed write.
+func (l *EvictionLimiter) Done(key object.Key) {
+	if l.granted[key] {
+		delete(l.granted, key)
 	}
 }
 
-// Forget gives up the object's place or turn.
-func (g *EvictionLimiter) Forget(key object.Key) {
-	if place := g.waiting[key]; place != nil {
-		g.line.Remove(place)
-		delete(g.waiting, key)
+// Forget gives up the object's permit or its place in the queue.
+func (l *EvictionLimiter) Forget(key object.Key) {
+	if place := l.waiting[key]; place != nil {
+		l.queue.Remove(place)
+		delete(l.waiting, key)
 	}
-	delete(g.turns, key)
+	delete(l.granted, key)
 }
 
-// GrantNext gives the next turn, if one can be given now. It also returns when to call again, or the zero time if that
-// is only after the next Ask.
-func (g *EvictionLimiter) GrantNext(now time.Time) (key object.Key, called bool, again time.Time) {
-	if g.line.Len() == 0 || g.rate == 0 {
+// GrantNext grants the next permit, if the rate allows that now. It also returns when to call again, or the zero time
+// if that is only after the next Acquire.
+func (l *EvictionLimiter) GrantNext(now time.Time) (key object.Key, ok bool, again time.Time) {
+	if l.queue.Len() == 0 || l.rate == 0 {
 		return key, false, time.Time{}
 	}
-	if now.Before(g.opens) {
-		return key, false, g.opens
+	if now.Before(l.nextGrant) {
+		return key, false, l.nextGrant
 	}
-	key = g.line.Front().Value.(object.Key)
-	g.Forget(key)
-	g.turns[key], g.opens = false, now.Add(time.Duration(float64(time.Second)/g.rate))
-	return key, true, g.opens
+	key = l.queue.Front().Value.(object.Key)
+	l.Forget(key)
+	l.granted[key], l.nextGrant = false, now.Add(time.Duration(float64(time.Second)/l.rate))
+	return key, true, l.nextGrant
 }
 
-// Len returns the length of the line.
-func (g *EvictionLimiter) Len() int { return g.line.Len() }
+// Len returns the number of objects that wait for a permit.
+func (l *EvictionLimiter) Len() int { return l.queue.Len() }
+
+// slowestRate is one eviction in about three hours. Anyone who asks for less means 0.
+const slowestRate = 0.0001
+
+// Options are the flags of failover.
+type Options struct {
+	// Rate is how many objects may begin an eviction each second, across the fleet. At 0 none does.
+	Rate float64
+}
+
+// AddFlags sets the defaults and binds the flags.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.Float64Var(&o.Rate, "resource-eviction-rate", 0.5, "How many objects may begin an eviction each second, across the fleet. 0 stops all evictions.")
+}
+
+// Validate rejects invalid flag values.
+func (o Options) Validate() error {
+	if o.Rate == 0 || o.Rate >= slowestRate && !math.IsInf(o.Rate, 1) {
+		return nil
+	}
+	return errors.New("--resource-eviction-rate must be 0, or a number of at least 0.0001")
+}

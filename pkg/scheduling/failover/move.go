@@ -42,24 +42,23 @@ func sharesOf(targets []workv1alpha2.TargetCluster) map[string]int32 {
 	return shares
 }
 
-// AddMoveTasks adds a task for each of the earlier targets that must go on serving, after the scheduler has succeeded in
-// taking it out or shrinking its share.
+// AddMoveTasks adds a task for each former target that must go on serving after the scheduler has removed it or shrunk its share.
 //
-// fits reports whether the quotas have room for a binding. Like a rollout's surge, a move needs none. But one that
-// begins before the last has ended does, or a workload could leave a copy on every cluster.
-func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Input, fits func(*binding.Binding) bool) {
-	if s.Job {
+// fits reports whether a binding is within the quotas. Like a rollout's surge, one move may exceed them. A move that
+// starts before the previous one has ended may not, or a workload could leave a copy on every cluster.
+func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, in Input, fits func(*binding.Binding) bool) {
+	if in.Job {
 		return
 	}
 	shares, gains := sharesOf(b.Spec.Clusters), exceeds(b.Spec.Clusters, before)
 	served := slices.ContainsFunc(b.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool {
-		return s.Copies[target.Name].Health == workv1alpha1.Healthy
+		return in.Copies[target.Name].Health == workv1alpha1.Healthy
 	})
 	direct := purgesDirectly(b, Task{Producer: binding.ProducerScheduler})
 	var tasks []Task
 	for _, was := range before {
 		share, stays := shares[was.Name]
-		if stays && (share >= was.Replicas || !gains || !binding.Divided(b) || direct || s.Autoscaled) || s.serving(was.Name) == nil ||
+		if stays && (share >= was.Replicas || !gains || !binding.Divided(b) || direct || in.Autoscaled) || in.serving(was.Name) == nil ||
 			slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == was.Name }) {
 			continue
 		}
@@ -75,12 +74,12 @@ func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Inp
 			for _, target := range before {
 				task.ClustersBeforeFailover = append(task.ClustersBeforeFailover, target.Name)
 			}
-		case !direct && (gains || !served) && !s.RunsToCompletion && serves(b, s.Copies[was.Name]):
+		case !direct && (gains || !served) && !in.RunsToCompletion && mayServeTraffic(b, in.Copies[was.Name]):
 			if rule := applicationRule(b); rule != nil {
 				task.GracePeriodSeconds = rule.GracePeriodSeconds
 			}
-		case !stays && s.need(was.Name) != Unneeded:
-			// It stays for others' sake, so its replacement only has to exist.
+		case !stays && in.need(was.Name) != Unneeded:
+			// It stays only for the workloads that use it, so its replacement just has to exist.
 			task.GracePeriodSeconds = new(int32(0))
 		default:
 			continue
@@ -92,7 +91,7 @@ func AddMoveTasks(b *binding.Binding, before []workv1alpha2.TargetCluster, s Inp
 	}
 }
 
-// KeptForWorkloads reports whether a task keeps a copy only for the workloads beside it.
+// KeptForWorkloads reports whether a task keeps a copy only for the workloads on the same cluster.
 func KeptForWorkloads(task Task) bool {
 	return binding.IsMove(task) && ptr.Equal(task.GracePeriodSeconds, new(int32(0)))
 }
@@ -101,19 +100,19 @@ func KeptForWorkloads(task Task) bool {
 // time that karmadactl unjoin waits by default.
 const unjoinGrace = 30 * time.Second
 
-// serving returns a cluster that a move can keep its copy on, or nil. Unlike member, it includes one that has just
-// begun to leave the fleet, unless that is not ready or keeps all its copies anyway.
-func (s Input) serving(name string) *clusterv1alpha1.Cluster {
-	cluster := s.Clusters[name]
+// serving returns a cluster on which a move can keep its copy, or nil. Unlike liveCluster, it includes one that has
+// just begun to be deleted, unless that is not ready or preserves all its copies anyway.
+func (in Input) serving(name string) *clusterv1alpha1.Cluster {
+	cluster := in.Clusters[name]
 	if cluster != nil && cluster.DeletionTimestamp != nil && (!cluster.IsReady() ||
-		cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true" || !s.Now.Before(cluster.DeletionTimestamp.Add(unjoinGrace))) {
+		cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true" || !in.Now.Before(cluster.DeletionTimestamp.Add(unjoinGrace))) {
 		return nil
 	}
 	return cluster
 }
 
-// serves reports whether a copy may be answering requests that its replacement cannot answer from the start.
-func serves(b *binding.Binding, known Copy) bool {
+// mayServeTraffic reports whether a copy may be serving requests that its replacement cannot serve from the start.
+func mayServeTraffic(b *binding.Binding, known Copy) bool {
 	switch kind := binding.Key(b).GroupKind(); {
 	case known.Finished:
 		return false
@@ -129,8 +128,8 @@ func serves(b *binding.Binding, known Copy) bool {
 	}
 }
 
-// overtaken reports whether a move has nothing left to keep: its cluster has as much again, or is being evicted.
-func overtaken(task Task, b *binding.Binding) bool {
+// moveObsolete reports whether a move is no longer needed: its cluster has its share back, or is being evicted.
+func moveObsolete(task Task, b *binding.Binding) bool {
 	if !binding.IsMove(task) {
 		return false
 	}
@@ -139,8 +138,7 @@ func overtaken(task Task, b *binding.Binding) bool {
 		stays && (share >= min(ptr.Deref(task.Replicas, 0), b.Spec.Replicas) || !binding.Divided(b) || binding.PurgesDirectly(task))
 }
 
-// moveRule returns the rule, if any, by which a policy says that the object must never run twice. That holds for a
-// change of placement too.
+// moveRule returns the failover rule, if any, that purges directly. Such an object must never run twice, even in a move.
 func moveRule(b *binding.Binding) (policyv1alpha1.PurgeMode, *policyv1alpha1.StatePreservation) {
 	for _, producer := range []string{producerTaint, producerApplication} {
 		if mode, preservation := ruleFor(b, Task{Producer: producer}); binding.PurgesDirectly(Task{PurgeMode: mode}) {

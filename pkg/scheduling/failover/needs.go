@@ -15,19 +15,19 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
 
-// Need is what the workloads on a cluster ask of an object that is leaving it, such as a Service.
+// Need says whether the workloads on a cluster still need an object that is leaving it, such as a Service.
 type Need int
 
 // The values of Need.
 const (
 	Unneeded Need = iota
-	// MaybeNeeded is for workloads in its namespace that show no sign of leaving. Their policy may be the next to be edited.
+	// MaybeNeeded means that workloads in its namespace are staying for now. Their policy may be the next to be edited.
 	MaybeNeeded
-	// Needed is for a workload of its own policy, or one in its namespace that has to leave too.
+	// Needed means that a workload of the same policy is there, or one in its namespace that has to leave too.
 	Needed
 )
 
-// rank orders objects by who may use whom. An object waits only for those of a lower rank, so no two wait for each other.
+// rank orders kinds by which may use which. An object waits only for those of a lower rank, so waits cannot form a cycle.
 type rank int
 
 const (
@@ -56,7 +56,7 @@ func StaysWhileNeeded(b *binding.Binding) bool {
 	return rankOf(b) == custom || rankOf(b) == support
 }
 
-// WorkloadIndex knows the stored bindings of all that may have pods, and which objects wait for each.
+// WorkloadIndex holds the stored bindings of all objects that may have pods, and which objects wait for each.
 type WorkloadIndex struct {
 	mu          sync.Mutex
 	bindings    map[object.Key]*binding.Binding
@@ -73,7 +73,7 @@ func NewWorkloadIndex() *WorkloadIndex {
 	}
 }
 
-// Update records an object's binding, which may be nil. It returns the objects that should ask for their Need again.
+// Update records an object's binding, which may be nil. It returns the objects whose Need may have changed.
 func (w *WorkloadIndex) Update(key object.Key, b *binding.Binding) []object.Key {
 	if b != nil && rankOf(b) > custom {
 		b = nil
@@ -98,7 +98,7 @@ func (w *WorkloadIndex) Update(key object.Key, b *binding.Binding) []object.Key 
 	return w.awaiting[key].UnsortedList()
 }
 
-// Need returns what the workloads on a cluster ask of b's copy there. If it is Needed, a later Update returns b's key.
+// Need says whether the workloads on a cluster need b's copy there. If it is Needed, a later Update returns b's key.
 func (w *WorkloadIndex) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
 	if !StaysWhileNeeded(b) {
 		return Unneeded
@@ -108,7 +108,7 @@ func (w *WorkloadIndex) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluste
 	own, ownRank, need, users := binding.Key(b), rankOf(b), Unneeded, maps.Keys(w.bindings)
 	if b.Namespace != "" {
 		users = maps.Keys(w.byNamespace[b.Namespace])
-	} else if !slices.ContainsFunc(cluster.Spec.Taints, evicts) {
+	} else if !slices.ContainsFunc(cluster.Spec.Taints, isNoExecute) {
 		users = maps.Keys(w.byClaim[match.ClaimOn(b)])
 	}
 	for key := range users {
@@ -123,9 +123,9 @@ func (w *WorkloadIndex) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluste
 	return need
 }
 
-// needOf returns what one workload asks of b's copy on a cluster.
+// needOf says whether one workload needs b's copy on a cluster.
 func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
-	stays := HasCluster(user, cluster.Name)
+	stays := binding.HasCluster(user, cluster.Name)
 	at := slices.IndexFunc(user.Spec.GracefulEvictionTasks, func(task Task) bool {
 		return task.FromCluster == cluster.Name && !binding.PurgesDirectly(task)
 	})
@@ -133,7 +133,7 @@ func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time
 		return Unneeded
 	}
 	claim := match.ClaimOn(user)
-	taint, later := expelledBy(user, cluster, now)
+	taint, later := untoleratedTaint(user, cluster, now)
 	evictable := claim != match.Claim{} && binding.ScheduledByHub(user)
 	switch {
 	case claim == match.ClaimOn(b), evictable && (taint != nil || !later.IsZero()):
@@ -154,10 +154,10 @@ func finishedOn(b *binding.Binding, cluster string) bool {
 	})
 }
 
-// RateLimited reports whether these evictions have to wait for their turn. A webhook configuration must be gone before the
-// first workload is. An object that waits for a workload has that one's pace, and must be ready to leave with it.
-func RateLimited(b *binding.Binding, s Input, due []Task) bool {
+// RateLimited reports whether these evictions need a permit. A webhook configuration does not, since it must be gone
+// before the first workload is. Nor does an object that a workload needs, which must be ready to leave with it.
+func RateLimited(b *binding.Binding, in Input, due []Task) bool {
 	return rankOf(b) != webhook && slices.ContainsFunc(due, func(task Task) bool {
-		return purgesDirectly(b, task) || s.need(task.FromCluster) != Needed
+		return purgesDirectly(b, task) || in.need(task.FromCluster) != Needed
 	})
 }

@@ -13,7 +13,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// ParsePath parses the jsonPath of a rule. A loop is refused: it cannot yield one value, and nested ones take for ever.
+// ParsePath parses the jsonPath of a rule. It rejects a range, which cannot yield one value and is very slow when nested.
 func ParsePath(text string) (*jsonpath.JSONPath, error) {
 	parsed, err := jsonpath.Parse("jsonPath", text)
 	if err != nil {
@@ -32,8 +32,7 @@ func ParsePath(text string) (*jsonpath.JSONPath, error) {
 	return path, path.Parse(text)
 }
 
-// preserve reads labels from a copy's status. A rule that yields no label is left out, since a member would refuse
-// the whole replacement for a bad one.
+// preserve reads labels from a copy's status. It skips an invalid value, for which a member would reject the whole replacement.
 func preserve(rules []policyv1alpha1.StatePreservationRule, status *runtime.RawExtension) (labels map[string]string, lost []error) {
 	labels = map[string]string{}
 	for _, rule := range rules {
@@ -68,4 +67,40 @@ func read(text string, status *runtime.RawExtension) (string, error) {
 		return "", fmt.Errorf("%.80q is not a valid label value", value.String())
 	}
 	return value.String(), nil
+}
+
+// PreservedPaths returns the leading field names of each status path that state preservation reads. spec may be nil.
+func PreservedPaths(spec *policyv1alpha1.Failover) (paths [][]string) {
+	var rules []policyv1alpha1.StatePreservationRule
+	if spec != nil && spec.Application != nil && spec.Application.StatePreservation != nil {
+		rules = append(rules, spec.Application.StatePreservation.Rules...)
+	}
+	if spec != nil && spec.Cluster != nil && spec.Cluster.StatePreservation != nil {
+		rules = append(rules, spec.Cluster.StatePreservation.Rules...)
+	}
+	for _, rule := range rules {
+		parsed, err := jsonpath.Parse("jsonPath", rule.JSONPath)
+		if err != nil {
+			continue
+		}
+		for _, node := range parsed.Root.Nodes {
+			if action, is := node.(*jsonpath.ListNode); is {
+				paths = append(paths, leadingFields(action))
+			}
+		}
+	}
+	return paths
+}
+
+func leadingFields(action *jsonpath.ListNode) (path []string) {
+	for _, step := range action.Nodes {
+		field, is := step.(*jsonpath.FieldNode)
+		if !is {
+			break
+		}
+		if field.Value != "" {
+			path = append(path, field.Value)
+		}
+	}
+	return path
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// reasonBarred marks the tasks of Bar, which are never stored.
-const reasonBarred = "TolerationExpired"
+// reasonExcluded marks the tasks that ExcludeClusters adds. They are never stored.
+const reasonExcluded = "TolerationExpired"
 
-func evicts(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
+func isNoExecute(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
 
-// ClusterLost reports whether a cluster, which is nil once it has left the fleet, is no longer waited for.
+// ClusterLost reports whether the hub has stopped waiting for a cluster. A nil cluster is one that is gone.
 func ClusterLost(cluster *clusterv1alpha1.Cluster) bool {
-	return cluster == nil || !cluster.IsReady() && slices.ContainsFunc(cluster.Spec.Taints, evicts)
+	return cluster == nil || !cluster.IsReady() && slices.ContainsFunc(cluster.Spec.Taints, isNoExecute)
 }
 
 func tolerationsOf(b *binding.Binding) []corev1.Toleration {
@@ -29,12 +29,12 @@ func tolerationsOf(b *binding.Binding) []corev1.Toleration {
 	return b.Spec.Placement.ClusterTolerations
 }
 
-// expelledBy returns the taint that drives the binding from the cluster now. If there is none, it returns when
-// there will be, or the zero time.
-func expelledBy(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) (*corev1.Taint, time.Time) {
+// untoleratedTaint returns the NoExecute taint that the binding does not tolerate now. If there is none, it returns
+// when the next toleration expires, or the zero time.
+func untoleratedTaint(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) (*corev1.Taint, time.Time) {
 	var next time.Time
 	for i, taint := range cluster.Spec.Taints {
-		if !evicts(taint) {
+		if !isNoExecute(taint) {
 			continue
 		}
 		var tolerated bool
@@ -45,43 +45,43 @@ func expelledBy(b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.T
 			}
 			tolerated = true
 			if toleration.TolerationSeconds != nil && taint.TimeAdded != nil {
-				until = sooner(until, taint.TimeAdded.Add(seconds(*toleration.TolerationSeconds)))
+				until = earliest(until, taint.TimeAdded.Add(seconds(*toleration.TolerationSeconds)))
 			}
 		}
 		if !tolerated || !until.IsZero() && !now.Before(until) {
 			return &cluster.Spec.Taints[i], time.Time{}
 		}
-		next = sooner(next, until)
+		next = earliest(next, until)
 	}
 	return nil, next
 }
 
-// ExcludeClusters keeps the scheduler, which has no clock, from choosing a cluster whose taint is no longer tolerated. Each copy
-// placed there would be evicted at once, for ever. It adds a task for each such cluster, which Unbar must remove.
+// ExcludeClusters keeps the scheduler, which has no clock, off the clusters whose toleration has expired. Each copy placed there
+// would be evicted again at once. It adds a task for each such cluster, which RemoveExclusions must remove.
 func ExcludeClusters(b *binding.Binding, clusters []*clusterv1alpha1.Cluster, now time.Time) {
 	if !slices.ContainsFunc(tolerationsOf(b), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil }) {
 		return
 	}
 	for _, cluster := range clusters {
-		taint, _ := expelledBy(b, cluster, now)
-		if taint == nil || HasCluster(b, cluster.Name) || IsEvicting(b, cluster.Name) {
+		taint, _ := untoleratedTaint(b, cluster, now)
+		if taint == nil || binding.HasCluster(b, cluster.Name) || IsEvicting(b, cluster.Name) {
 			continue
 		}
 		// The scheduler has a better reason for a taint that was never tolerated.
 		if slices.ContainsFunc(tolerationsOf(b), func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, taint, false) }) {
-			b.Spec.GracefulEvictionTasks = append(b.Spec.GracefulEvictionTasks, Task{FromCluster: cluster.Name, Reason: reasonBarred})
+			b.Spec.GracefulEvictionTasks = append(b.Spec.GracefulEvictionTasks, Task{FromCluster: cluster.Name, Reason: reasonExcluded})
 		}
 	}
 }
 
-// RemoveExclusions undoes Bar.
+// RemoveExclusions undoes ExcludeClusters.
 func RemoveExclusions(b *binding.Binding) {
 	b.Spec.GracefulEvictionTasks = slices.DeleteFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool {
-		return task.Reason == reasonBarred && task.Producer == ""
+		return task.Reason == reasonExcluded && task.Producer == ""
 	})
 }
 
-// IsReadinessTaint reports whether the hub itself keeps this taint in step with the Ready condition, so that no policy may.
+// IsReadinessTaint reports whether the hub manages this taint from the Ready condition, so that no policy may set it.
 func IsReadinessTaint(taint policyv1alpha1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectNoSchedule &&
 		(taint.Key == clusterv1alpha1.TaintNotReady || taint.Key == clusterv1alpha1.TaintUnreachable)

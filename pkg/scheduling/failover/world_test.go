@@ -26,14 +26,14 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 // world plays the controller's part around the real scheduler, for 4 replicas in a fleet of a, b and c.
 type world struct {
 	Input
-	fleet    []*clusterv1alpha1.Cluster
-	b        *binding.Binding
-	rendered *binding.Binding
-	clocks   UnhealthySince
-	futile   []Task
-	lost     []error
-	wake     time.Time
-	ledger   *quota.Ledger
+	fleet          []*clusterv1alpha1.Cluster
+	b              *binding.Binding
+	rendered       *binding.Binding
+	unhealthySince UnhealthySince
+	stranded       []Task
+	lost           []error
+	wake           time.Time
+	ledger         *quota.Ledger
 	// edit is how the template differs from what the binding has accepted.
 	edit func(*workv1alpha2.BindingSpec)
 	// completions is set for a Job that divides them.
@@ -70,7 +70,7 @@ func newWorld() *world {
 func (w *world) schedule(b *binding.Binding) placement.Decision {
 	ExcludeClusters(b, w.fleet, w.Now)
 	defer RemoveExclusions(b)
-	decision, err := binding.Schedule(b, w.content(), w.surroundings())
+	decision, err := binding.Schedule(b, w.content(), w.scheduleInput())
 	if err != nil {
 		panic(err)
 	}
@@ -85,12 +85,12 @@ func (w *world) content() *binding.Content {
 	return content
 }
 
-func (w *world) surroundings() binding.ScheduleInput {
+func (w *world) scheduleInput() binding.ScheduleInput {
 	return binding.ScheduleInput{Clusters: w.fleet, Progress: w.progress, Draining: w.Removing}
 }
 
-// pass makes one reconcile, and returns the targets and the tasks. A task with no replacement has a "?".
-func (w *world) pass() string {
+// reconcile runs once, and returns the targets and the tasks. A task with no replacement has a "?".
+func (w *world) reconcile() string {
 	before := w.b.DeepCopy()
 	w.edit(&w.b.Spec)
 	usage := func(b *binding.Binding) corev1.ResourceList { return quota.Usage(b, w.progress) }
@@ -99,21 +99,21 @@ func (w *world) pass() string {
 	try := func(trial *binding.Binding) placement.Decision { return budget.DryRun(trial, w.schedule) }
 	CancelRecovered(w.b, w.Input, try)
 	budget.Baseline = WithRestoredShares(before, w.b)
-	w.clocks = w.clocks.Update(w.b, w.Input)
-	due, next := DueEvictions(w.b, w.Input, w.clocks)
-	due, w.futile = WithReplacement(w.b, w.Input, due, try)
+	w.unhealthySince = w.unhealthySince.Update(w.b, w.Input)
+	due, next := DueEvictions(w.b, w.Input, w.unhealthySince)
+	due, w.stranded = WithReplacement(w.b, w.Input, due, try)
 	w.b.Spec.GracefulEvictionTasks = append(w.b.Spec.GracefulEvictionTasks, due...)
 	decision := w.schedule(w.b)
 	w.ledger.Commit(budget.Key, nil, usage(budget.Baseline))
-	if _, refusal := budget.ReserveOrRevert(w.b, w.content(), w.surroundings(), &decision); refusal != nil {
-		decision = quota.RejectedDecision(decision, w.b, refusal)
+	if _, rejection := budget.ReserveOrRevert(w.b, w.content(), w.scheduleInput(), &decision); rejection != nil {
+		decision = quota.RejectedDecision(decision, w.b, rejection)
 	}
 	if decision.Scheduled() && LosesReplicas(w.b, targets) {
 		AddMoveTasks(w.b, targets, w.Input, func(trial *binding.Binding) bool { return w.ledger.Check(budget.Key, usage(w.b), usage(trial)) == nil })
 	}
 	w.wake, w.lost = FinishTasks(w.b, w.rendered, w.Input, &decision)
 	w.ledger.Commit(budget.Key, nil, usage(w.b))
-	w.wake, w.rendered = sooner(w.wake, next), w.b.DeepCopy()
+	w.wake, w.rendered = earliest(w.wake, next), w.b.DeepCopy()
 	w.Removing = w.Removing.Union(binding.WantedClusters(before)).Difference(binding.WantedClusters(w.b))
 
 	var parts []string
@@ -238,7 +238,7 @@ func deleteWhenUnschedulable(w *world) {
 	w.b.Spec.Placement.WhenUnschedulable = policyv1alpha1.UnschedulableDelete
 }
 
-func restart(w *world) { w.rendered, w.clocks, w.Copies = nil, nil, map[string]Copy{} }
+func restart(w *world) { w.rendered, w.unhealthySince, w.Copies = nil, nil, map[string]Copy{} }
 
 func purgeDirectlyOnTaint(w *world) {
 	w.b.Spec.Failover.Cluster = &policyv1alpha1.ClusterFailover{PurgeMode: directly}

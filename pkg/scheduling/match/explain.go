@@ -12,7 +12,7 @@ import (
 type Candidate struct {
 	Match
 	Won bool
-	// Reason quotes nothing of another policy, which its reader may not be allowed to see.
+	// Reason reveals nothing about another policy, which the reader may not be allowed to see.
 	Reason string
 }
 
@@ -22,19 +22,19 @@ func Explain(template Template, policies []*Policy) []Candidate {
 	if winner == nil {
 		return nil
 	}
-	standings := []Candidate{{Match: *winner, Won: true, Reason: "selects it " + winner.precision.String()}}
+	candidates := []Candidate{{Match: *winner, Won: true, Reason: "selects it " + winner.precision.String()}}
 	if priority(winner.Policy) != 0 {
-		standings[0].Reason += fmt.Sprintf(", with priority %d", priority(winner.Policy))
+		candidates[0].Reason += fmt.Sprintf(", with priority %d", priority(winner.Policy))
 	}
 	for _, other := range Rank(template, policies) {
 		if other.Policy != winner.Policy {
-			standings = append(standings, Candidate{Match: other, Reason: defeat(other, *winner)})
+			candidates = append(candidates, Candidate{Match: other, Reason: whyLost(other, *winner)})
 		}
 	}
-	return standings
+	return candidates
 }
 
-func defeat(loser, winner Match) string {
+func whyLost(loser, winner Match) string {
 	order, decided := compare(loser, winner)
 	switch {
 	case order < 0 && decided <= onPriority:
@@ -56,7 +56,7 @@ func (p precision) String() string {
 	return [...]string{noMatch: "not at all", byKind: "by kind", byLabels: "by labels", byName: "by name"}[p]
 }
 
-// ExclusionReason says why no policy may select the object, or nothing.
+// ExclusionReason says why no policy may select the object, or returns "".
 func ExclusionReason(template Template) string {
 	key := template.Key
 	switch {

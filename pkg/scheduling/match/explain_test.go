@@ -61,7 +61,7 @@ func TestExplain(t *testing.T) {
 	}
 }
 
-func TestExclusion(t *testing.T) {
+func TestExclusionReason(t *testing.T) {
 	for want, template := range map[string]Template{
 		"":                                   web(),
 		"the kind Lease is never propagated": {Key: object.Key{Group: "coordination.k8s.io", Kind: "Lease", Namespace: "shop"}},
@@ -77,7 +77,7 @@ func TestExclusion(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
+func TestNearMisses(t *testing.T) {
 	with := func(apiVersion, kind, namespace, name string) selector {
 		return selector{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
 	}

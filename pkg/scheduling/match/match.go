@@ -1,4 +1,3 @@
-// Package match decides which policy an object belongs to.
 package match
 
 import (
@@ -145,8 +144,8 @@ func best(template Template, policy *Policy) Match {
 	return match
 }
 
-// NeedsTargeting reports whether a policy for a whole kind leaves an object alone: it is, or is in, a namespace kube-*, or it is
-// Helm's record of a release, which holds all of its values.
+// NeedsTargeting reports whether a selector for a whole kind skips an object. That is so for a kube-* namespace and the
+// objects in it, and for Helm's record of a release, which holds all of its values.
 func NeedsTargeting(key object.Key) bool {
 	return object.ReservedNamespace(key.Namespace) || key.IsNamespace() && object.ReservedNamespace(key.Name) ||
 		key.Group == "" && key.Kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release.v1.")
@@ -182,7 +181,7 @@ func (t Template) hasVersion(selector policyv1alpha1.ResourceSelector) bool {
 	return slices.Contains(t.APIVersions, selector.APIVersion)
 }
 
-// isIn takes no namespace for any.
+// isIn treats an empty namespace as any.
 func (t Template) isIn(namespace string) bool {
 	return namespace == "" || namespace == t.Key.Namespace
 }
@@ -192,13 +191,13 @@ func (t Template) hasName(selector policyv1alpha1.ResourceSelector) bool {
 }
 
 func (t Template) hasLabels(selector *metav1.LabelSelector) bool {
-	// Most of a namespace's policies fail here, which spares parsing them.
+	// Most of a namespace's policies fail here, which saves parsing their selectors.
 	for key, value := range selector.MatchLabels {
 		if own, found := t.Labels[key]; !found || own != value {
 			return false
 		}
 	}
-	// Admission refuses an invalid selector. One that got past it selects nothing.
+	// Admission rejects an invalid selector. One that got past it selects nothing.
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(labels.Set(t.Labels))
 }

@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// What a mismatch adds to a policy's distance from an object. Past farthest, it was hardly meant for it.
+// What each type of mismatch adds to a policy's distance from an object. Past maxDistance, the policy is not reported.
 const (
-	slip      = 1
-	elsewhere = 2
-	another   = 3
-	farthest  = 4
+	typoCost        = 1
+	namespaceCost   = 2
+	otherObjectCost = 3
+	maxDistance     = 4
 )
 
 // Mismatch is a field of a policy that keeps it from selecting an object.
@@ -29,7 +29,7 @@ type Mismatch struct {
 // NearMiss is a policy that almost selects an object.
 type NearMiss struct {
 	Policy *Policy
-	// Mismatches are all that its closest selector would have to lose.
+	// Mismatches are the fields that would have to change in its closest selector.
 	Mismatches []Mismatch
 
 	distance int
@@ -39,7 +39,7 @@ type NearMiss struct {
 func NearMisses(template Template, policies []*Policy) []NearMiss {
 	var found []NearMiss
 	for _, policy := range policies {
-		closest := NearMiss{distance: farthest + 1}
+		closest := NearMiss{distance: maxDistance + 1}
 		for i := range policy.Spec.ResourceSelectors {
 			if near := measure(template, policy, i); near.distance < closest.distance {
 				closest = near
@@ -55,7 +55,7 @@ func NearMisses(template Template, policies []*Policy) []NearMiss {
 	return found
 }
 
-// measure makes the tests of precisionOf on one selector, without stopping at the first that fails.
+// measure runs the checks of precisionOf on one selector, without stopping at the first that fails.
 func measure(t Template, policy *Policy, index int) NearMiss {
 	near, selector := NearMiss{Policy: policy}, policy.Spec.ResourceSelectors[index]
 	differs := func(distance int, field, wants, has string) {
@@ -64,33 +64,33 @@ func measure(t Template, policy *Policy, index int) NearMiss {
 	}
 	switch {
 	case t.hasKind(selector):
-	case alike(selector.Kind, t.Key.Kind):
-		differs(slip, "kind", selector.Kind, t.Key.Kind)
+	case similar(selector.Kind, t.Key.Kind):
+		differs(typoCost, "kind", selector.Kind, t.Key.Kind)
 	case selector.Name == t.Key.Name:
-		differs(another, "kind", selector.Kind, t.Key.Kind)
+		differs(otherObjectCost, "kind", selector.Kind, t.Key.Kind)
 	default:
-		return NearMiss{distance: farthest + 1}
+		return NearMiss{distance: maxDistance + 1}
 	}
 	if !t.hasVersion(selector) {
-		differs(slip, "apiVersion", selector.APIVersion, strings.Join(slices.Sorted(slices.Values(t.APIVersions)), ", "))
+		differs(typoCost, "apiVersion", selector.APIVersion, strings.Join(slices.Sorted(slices.Values(t.APIVersions)), ", "))
 	}
 	if !t.isIn(policy.Namespace) {
 		// Admission gives its selectors the same namespace, so that is no second mismatch.
-		near.distance += elsewhere
+		near.distance += namespaceCost
 		near.Mismatches = append(near.Mismatches, Mismatch{Field: "metadata.namespace", Wants: policy.Namespace, Has: t.Key.Namespace})
 	} else if !t.isIn(selector.Namespace) {
-		differs(elsewhere, "namespace", selector.Namespace, t.Key.Namespace)
+		differs(namespaceCost, "namespace", selector.Namespace, t.Key.Namespace)
 	}
 	switch {
-	case !t.hasName(selector) && alike(selector.Name, t.Key.Name):
-		differs(slip, "name", selector.Name, t.Key.Name)
+	case !t.hasName(selector) && similar(selector.Name, t.Key.Name):
+		differs(typoCost, "name", selector.Name, t.Key.Name)
 	case !t.hasName(selector):
-		differs(another, "name", selector.Name, t.Key.Name)
+		differs(otherObjectCost, "name", selector.Name, t.Key.Name)
 	case selector.Name == "" && selector.LabelSelector != nil && !t.hasLabels(selector.LabelSelector):
 		wants, has, count := unmet(selector.LabelSelector, t.Labels)
-		differs(min(count*slip, another), "labelSelector", wants, has)
+		differs(min(count*typoCost, otherObjectCost), "labelSelector", wants, has)
 	case NeedsTargeting(t.Key) && !Targeted(selector):
-		differs(slip, "labelSelector", "the whole kind", "to be selected by its name or by a label")
+		differs(typoCost, "labelSelector", "the whole kind", "to be selected by its name or by a label")
 	}
 	return near
 }
@@ -115,8 +115,8 @@ func unmet(selector *metav1.LabelSelector, all labels.Set) (wants, has string, c
 	return strings.Join(failed, ","), present.String(), len(failed)
 }
 
-// alike reports whether two names differ only by case and in one short stretch, as after a slip of the hand.
-func alike(a, b string) bool {
+// similar reports whether two names differ only by case and in one short stretch, as after a typo.
+func similar(a, b string) bool {
 	a, b = strings.ToLower(a), strings.ToLower(b)
 	longest := max(len(a), len(b))
 	for a != "" && b != "" && a[0] == b[0] {

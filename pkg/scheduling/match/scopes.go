@@ -13,7 +13,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// Scopes returns the objects that a policy's selectors can reach. An empty kind, namespace or name stands for any.
+// Scopes returns key patterns for the objects that selectors can match. An empty kind, namespace or name matches any.
 func Scopes(namespace string, selectors []policyv1alpha1.ResourceSelector) []object.Key {
 	if len(selectors) == 0 {
 		return []object.Key{{Namespace: namespace}}
@@ -27,7 +27,7 @@ func Scopes(namespace string, selectors []policyv1alpha1.ResourceSelector) []obj
 	return scopes
 }
 
-// EnclosingScopes returns the scopes that hold an object.
+// EnclosingScopes returns the scopes that match an object.
 func EnclosingScopes(key object.Key) [6]object.Key {
 	return [...]object.Key{
 		key, {Group: key.Group, Kind: key.Kind, Name: key.Name},
@@ -86,7 +86,7 @@ func (i *ScopeIndex[P]) All() []*P {
 	return slices.Collect(maps.Values(i.policies))
 }
 
-// Candidates returns the policies with a scope that holds the object.
+// Candidates returns the policies with a scope that matches the object.
 func (i *ScopeIndex[P]) Candidates(key object.Key) []*P {
 	i.mu.RLock()
 	defer i.mu.RUnlock()

@@ -34,7 +34,7 @@ func placed(replicas int32, shares ...int32) *binding.Binding {
 	return b
 }
 
-func TestFollow(t *testing.T) {
+func TestSharesAdoptTheMembersCounts(t *testing.T) {
 	counts := func(m1, m2 int32) *Counts {
 		return &Counts{ByCluster: map[string]int32{"m1": m1, "m2": m2}, Total: m1 + m2}
 	}
@@ -61,13 +61,13 @@ func TestFollow(t *testing.T) {
 			}
 			AdoptCounts(b, placed(test.template, 2, 2), test.counts)
 			if test.counts.DifferFrom(b) {
-				t.Error("a second pass asks for a third")
+				t.Error("a second reconcile asks for a third")
 			}
 		})
 	}
 }
 
-func TestFollowKeepsAMemberAtZero(t *testing.T) {
+func TestAMemberAtZeroKeepsItsShare(t *testing.T) {
 	for name, counts := range map[string]*Counts{
 		"no reports, as after a restart": nil,
 		"a total not yet written":        {ByCluster: map[string]int32{"m1": 2}, Total: 2},

@@ -1,4 +1,3 @@
-// Package memberhpa decides how the hub gives way to autoscalers that run in the members.
 package memberhpa
 
 import (
@@ -10,7 +9,7 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
 
-// Kind is that of an HPA, in any version.
+// Kind is the kind of an HPA, in any version.
 var Kind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 
 // TargetOf returns the object that an HPA scales.
@@ -20,7 +19,7 @@ func TargetOf(hpa *unstructured.Unstructured) object.Key {
 	return object.Key{Group: group, Kind: ref["kind"], Namespace: hpa.GetNamespace(), Name: ref["name"]}
 }
 
-// Marks are a template's retain-replicas label, and the annotation which says that the hub set it. Empty is absent.
+// Marks are a template's retain-replicas label, and the annotation that says the hub set it. Empty means absent.
 type Marks struct {
 	Label, Annotation string
 }

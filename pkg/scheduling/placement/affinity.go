@@ -31,8 +31,8 @@ func parseAffinity(spec *policyv1alpha1.ClusterAffinity) (affinity, error) {
 	return affinity{ClusterAffinity: *spec, labels: selector}, nil
 }
 
-// objection says why the cluster is not selected, or nothing.
-func (a affinity) objection(cluster *clusterv1alpha1.Cluster) string {
+// mismatch says why the cluster is not selected, or returns "".
+func (a affinity) mismatch(cluster *clusterv1alpha1.Cluster) string {
 	switch {
 	case slices.Contains(a.Exclude, cluster.Name):
 		return "listed in clusterAffinity.exclude"
@@ -78,5 +78,32 @@ func fieldOf(cluster *clusterv1alpha1.Cluster, field policyv1alpha1.SpreadField)
 // Selects reports whether an affinity selects a cluster. A nil one selects all, and an invalid one none.
 func Selects(spec *policyv1alpha1.ClusterAffinity, cluster *clusterv1alpha1.Cluster) bool {
 	parsed, err := parseAffinity(spec)
-	return err == nil && parsed.objection(cluster) == ""
+	return err == nil && parsed.mismatch(cluster) == ""
+}
+
+// IgnoresClusterChange reports whether a change to a cluster that has no copy cannot affect any decision or verdict
+// under a placement. That is so if every affinity rejects the cluster for the same reason before and after.
+func IgnoresClusterChange(placement *policyv1alpha1.Placement, before, after *clusterv1alpha1.Cluster) bool {
+	return !anyAffinity(placement, func(spec *policyv1alpha1.ClusterAffinity) bool {
+		parsed, err := parseAffinity(spec)
+		reason := parsed.mismatch(before)
+		return err != nil || reason == "" || reason != parsed.mismatch(after)
+	})
+}
+
+// MaySelect reports whether any affinity of a placement, which may be nil, selects a cluster.
+func MaySelect(placement *policyv1alpha1.Placement, cluster *clusterv1alpha1.Cluster) bool {
+	return placement == nil || anyAffinity(placement, func(spec *policyv1alpha1.ClusterAffinity) bool { return Selects(spec, cluster) })
+}
+
+// anyAffinity reports whether any affinity of a placement, in any term or overflow tier, passes a test.
+func anyAffinity(placement *policyv1alpha1.Placement, test func(*policyv1alpha1.ClusterAffinity) bool) bool {
+	for i := range placement.ClusterAffinities {
+		term := &placement.ClusterAffinities[i]
+		if test(&term.ClusterAffinity) ||
+			slices.ContainsFunc(term.OverflowAffinities, func(tier policyv1alpha1.OverflowAffinity) bool { return test(&tier.ClusterAffinity) }) {
+			return true
+		}
+	}
+	return len(placement.ClusterAffinities) == 0 && test(placement.ClusterAffinity)
 }

@@ -4,19 +4,25 @@ import (
 	"fmt"
 	"slices"
 
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
+// Divided reports whether a placement, which may be nil, divides the replicas instead of duplicating them.
+func Divided(placement *policyv1alpha1.Placement) bool {
+	return placement != nil && placement.ReplicaScheduling != nil && placement.ReplicaScheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
+}
+
 // divide shares the replicas out by weight. Unless it replans, it starts from the current shares and moves only
 // the difference.
-func (p *plan) divide() outcome {
+func (p *placer) divide() outcome {
 	candidates := where(where(where(p.allowed, p.eligible), p.reachable), p.drained)
 	if len(candidates) == 0 {
 		return noClusterFit
 	}
 	p.weigh(candidates)
 	if byCapacity(&p.placement) {
-		return p.divideByRoom(candidates)
+		return p.divideByCapacity(candidates)
 	}
 	candidates = where(candidates, func(c *candidate) bool {
 		// A weight that went away with a relabel or a join is no reason to move running replicas.
@@ -27,7 +33,7 @@ func (p *plan) divide() outcome {
 		return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
 	}
 	if p.Replicas == 0 {
-		return park(chosen)
+		return placeZeroReplicas(chosen)
 	}
 
 	replicas := int64(p.Replicas)
@@ -49,7 +55,7 @@ func (p *plan) divide() outcome {
 	for _, c := range chosen {
 		switch {
 		case c.replicas == 0:
-			c.refuse(RuleWeight, elsewhere)
+			c.reject(RuleWeight, elsewhere)
 		case !c.ready:
 			c.choose(RuleReadiness, "not ready, so it keeps its share and takes no more")
 		case c.weight == 0:
@@ -58,10 +64,10 @@ func (p *plan) divide() outcome {
 			c.choose(RuleWeight, "gets a share by its weight")
 		}
 	}
-	return p.dividedOver(where(chosen, holds))
+	return p.dividedOver(where(chosen, hasReplicas))
 }
 
-func (p *plan) dividedOver(holders []*candidate) outcome {
+func (p *placer) dividedOver(holders []*candidate) outcome {
 	message := fmt.Sprintf("%s divided over %s", count(p.Replicas, "replica"), count(len(holders), "cluster"))
 	if !newTally(p.bounds, holders).enough() {
 		message += ", which is too few for minGroups"
@@ -69,12 +75,12 @@ func (p *plan) dividedOver(holders []*candidate) outcome {
 	return success(message)
 }
 
-// park places a workload of no replicas: where it is, or else on every chosen cluster.
-func park(chosen []*candidate) outcome {
+// placeZeroReplicas places a workload that has no replicas: where it already is, or else on every chosen cluster.
+func placeZeroReplicas(chosen []*candidate) outcome {
 	placed := slices.ContainsFunc(chosen, isCurrent)
 	for _, c := range chosen {
 		if placed && c.current == nil {
-			c.refuse(RuleWeight, "eligible, but there are no replicas to place")
+			c.reject(RuleWeight, "eligible, but there are no replicas to place")
 		} else {
 			c.choose(RuleWeight, "has the workload with no replicas")
 		}
@@ -85,40 +91,40 @@ func park(chosen []*candidate) outcome {
 // resize brings the clusters' total to n, and returns how many replicas no cluster could take. The clusters that
 // minGroups needs get their first replica before any other is placed, and lose it last.
 func resize(chosen []*candidate, n int64, bounds []bound) int64 {
-	anchor(chosen, n, bounds)
-	return give(where(chosen, takes), n-total(chosen), unlimited)
+	seedMinGroups(chosen, n, bounds)
+	return give(where(chosen, canTakeMore), n-total(chosen), unlimited)
 }
 
-// anchor gives a first replica to the clusters that minGroups needs, and takes away what is then more than n.
-func anchor(chosen []*candidate, n int64, bounds []bound) {
-	usable := where(chosen, func(c *candidate) bool { return holds(c) || takes(c) })
-	anchors := cover(bounds, append([][]*candidate{where(usable, holds)}, byTier(usable)...)...)
-	if int64(len(anchors)) > n {
+// seedMinGroups gives a first replica to each cluster that minGroups needs, and then takes away any excess over n.
+func seedMinGroups(chosen []*candidate, n int64, bounds []bound) {
+	usable := where(chosen, func(c *candidate) bool { return hasReplicas(c) || canTakeMore(c) })
+	seeds := cover(bounds, append([][]*candidate{where(usable, hasReplicas)}, byTier(usable)...)...)
+	if int64(len(seeds)) > n {
 		// There may be enough replicas after all, if some of them move.
 		if fewer := cover(bounds, usable); int64(len(fewer)) <= n {
-			anchors = fewer
+			seeds = fewer
 		}
 	}
-	suffice := int64(len(anchors)) <= n
-	anchored := make(map[*candidate]int64, len(anchors))
-	for _, c := range anchors {
-		anchored[c] = 1
+	suffice := int64(len(seeds)) <= n
+	seeded := make(map[*candidate]int64, len(seeds))
+	for _, c := range seeds {
+		seeded[c] = 1
 		if c.replicas == 0 && (suffice || total(chosen) < n) {
 			c.replicas = 1
 		}
 	}
 
-	excess := take(chosen, total(chosen)-n, func(c *candidate) int64 { return anchored[c] })
-	for _, c := range slices.Backward(anchors) {
-		if excess > 0 && holds(c) {
+	excess := take(chosen, total(chosen)-n, func(c *candidate) int64 { return seeded[c] })
+	for _, c := range slices.Backward(seeds) {
+		if excess > 0 && hasReplicas(c) {
 			c.replicas, excess = 0, excess-1
 		}
 	}
 }
 
 func hasWeight(c *candidate) bool {
-	return c.weight > 0 || c.refuse(RuleWeight, "no entry of staticWeightList matches it")
+	return c.weight > 0 || c.reject(RuleWeight, "no entry of staticWeightList matches it")
 }
 
-func holds(c *candidate) bool { return c.replicas > 0 }
-func takes(c *candidate) bool { return c.ready && c.weight > 0 }
+func hasReplicas(c *candidate) bool { return c.replicas > 0 }
+func canTakeMore(c *candidate) bool { return c.ready && c.weight > 0 }

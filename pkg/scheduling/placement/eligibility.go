@@ -10,53 +10,53 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 )
 
-// screen turns down the clusters that may not even keep a copy, and returns the others.
-func (p *plan) screen(tiers []affinity) []*candidate {
-	return where(p.fleet, func(c *candidate) bool {
+// filterAllowed rejects the clusters that may not even keep an existing copy, and returns the others.
+func (p *placer) filterAllowed(tiers []affinity) []*candidate {
+	return where(p.candidates, func(c *candidate) bool {
 		if c.DeletionTimestamp != nil {
-			return c.refuse(RuleLifecycle, "being deleted")
+			return c.reject(RuleLifecycle, "being deleted")
 		}
 		if slices.Contains(p.Evicted, c.Name) {
-			return c.refuse(RuleEviction, "the object is being evicted from it")
+			return c.reject(RuleEviction, "the object is being evicted from it")
 		}
 		if p.AssignedCluster != "" && c.Name != p.AssignedCluster {
-			return c.refuse(RuleSingle, "not the member of its Workload")
+			return c.reject(RuleSingle, "not the member of its Workload")
 		}
-		if p.uncovered(c) {
-			return c.refuse(RuleJob, "has a full copy of the Job, which the queue's quota does not cover")
+		if p.outsideQuota(c) {
+			return c.reject(RuleJob, "has a full copy of the Job, which the queue's quota does not cover")
 		}
-		c.tier = slices.IndexFunc(tiers, func(tier affinity) bool { return tier.objection(c.Cluster) == "" })
+		c.tier = slices.IndexFunc(tiers, func(tier affinity) bool { return tier.mismatch(c.Cluster) == "" })
 		switch {
 		case c.tier >= 0:
 			return true
 		case p.Finished && c.current != nil:
-			// It gets no other copy, so this may be the last.
+			// A finished object gets no new copy, so this one may be its last.
 			return true
 		case p.term != nil:
-			return c.refuse(RuleAffinity, "not selected by the term "+p.term.AffinityName+" of clusterAffinities")
+			return c.reject(RuleAffinity, "not selected by the term "+p.term.AffinityName+" of clusterAffinities")
 		}
-		return c.refuse(RuleAffinity, tiers[0].objection(c.Cluster))
+		return c.reject(RuleAffinity, tiers[0].mismatch(c.Cluster))
 	})
 }
 
-// eligible reports whether a cluster that passed the screen can be chosen.
-func (p *plan) eligible(c *candidate) bool {
+// eligible reports whether an allowed cluster can be chosen.
+func (p *placer) eligible(c *candidate) bool {
 	for _, bound := range p.bounds {
 		if len(bound.groupsOf(c.Cluster)) == 0 {
-			return c.refuse(RuleTopology, "has no "+bound.name()+", which a spread constraint needs")
+			return c.reject(RuleTopology, "has no "+bound.name()+", which a spread constraint needs")
 		}
 	}
 	if c.current != nil {
 		return true
 	}
-	if rule, message := p.barrier(c); rule != "" {
-		return c.refuse(rule, message)
+	if rule, message := p.blocksNewCopy(c); rule != "" {
+		return c.reject(rule, message)
 	}
 	return true
 }
 
-// barrier says what keeps a new copy from the cluster, or nothing. It does not remove a copy that is there.
-func (p *plan) barrier(c *candidate) (rule, message string) {
+// blocksNewCopy returns the rule that keeps a new copy off the cluster, if any. It does not apply to an existing copy.
+func (p *placer) blocksNewCopy(c *candidate) (rule, message string) {
 	for i := range c.Spec.Taints {
 		taint := &c.Spec.Taints[i]
 		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, taint, false) }
@@ -77,31 +77,31 @@ func (p *plan) barrier(c *candidate) (rule, message string) {
 		return "", ""
 	}
 	if !c.ready {
-		// Its nodes are not known, and not worth waiting for.
+		// The nodes of an unready cluster are not known, and not worth waiting for.
 		return RuleReadiness, notReady
 	}
-	objection := p.Filter(c.Cluster)
-	p.deferred, p.lacksNodes = p.deferred || objection.Unknown, p.lacksNodes || objection.Rule == RuleFlavor
-	return objection.Rule, objection.Message
+	rejection := p.Filter(c.Cluster)
+	p.deferred, p.lacksNodes = p.deferred || rejection.Unknown, p.lacksNodes || rejection.Rule == RuleFlavor
+	return rejection.Rule, rejection.Message
 }
 
 const notReady = "not ready, so it takes no new replicas"
 
 // reachable reports whether the cluster can take part in a division: it is ready, or has a share to keep.
-func (p *plan) reachable(c *candidate) bool {
+func (p *placer) reachable(c *candidate) bool {
 	if c.ready || c.current != nil && (c.current.Replicas > 0 || p.Replicas == 0) {
 		return true
 	}
-	return c.refuse(RuleReadiness, notReady)
+	return c.reject(RuleReadiness, notReady)
 }
 
 // drained reports whether the cluster is free of any copy that it was told to remove.
-func (p *plan) drained(c *candidate) bool {
+func (p *placer) drained(c *candidate) bool {
 	if c.current == nil && (p.Draining.Has(c.Name) || p.Job != nil && p.Job.Draining.Has(c.Name)) {
 		if p.Job != nil {
-			return c.refuse(RuleJob, "still removing an earlier copy of the Job")
+			return c.reject(RuleJob, "still removing an earlier copy of the Job")
 		}
-		return c.refuse(RuleJob, "still removing an earlier copy")
+		return c.reject(RuleJob, "still removing an earlier copy")
 	}
 	return true
 }

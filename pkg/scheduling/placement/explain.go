@@ -11,7 +11,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// Explanation is a Decision with what it takes too long to work out, or changes too often to store, on every pass.
+// Explanation is a Decision with details that are too slow to compute, or change too often to store, on every reconcile.
 type Explanation struct {
 	Decision
 	// TermName names the term of clusterAffinities that the verdicts are about, which may be in use or have failed.
@@ -22,11 +22,11 @@ type Explanation struct {
 	SkippedTerms []SkippedTerm
 }
 
-// Detail is what stands behind one Verdict.
+// Detail holds the figures behind one Verdict.
 type Detail struct {
-	// Weight is the cluster's in staticWeightList, or 0.
+	// Weight is the cluster's weight in staticWeightList, or 0.
 	Weight int64
-	// AvailableReplicas is set if the placement goes by capacity, and the cluster's is known.
+	// AvailableReplicas is set if the placement depends on capacity, and the cluster's capacity is known.
 	AvailableReplicas *int64
 	// Unmet is the part of the affinity that the cluster fails, if the Verdict does not say.
 	Unmet string
@@ -37,7 +37,7 @@ type SkippedTerm struct {
 	Name, Message string
 }
 
-// Explain adds the details to a decision. req must be the request that follows once that is stored.
+// Explain adds the details to a decision. req must be the request as it will be once the decision is stored.
 func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster) Explanation {
 	req.Current = sorted(req.Current)
 	explained := Explanation{Decision: decision, Details: map[string]Detail{}}
@@ -47,24 +47,24 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 		inUse, explained.TermName = &terms[at], terms[at].AffinityName
 		for i := range terms {
 			if i < at || i > at && !decision.Scheduled() {
-				explained.SkippedTerms = append(explained.SkippedTerms, passedOver(req, clusters, &terms[i]))
+				explained.SkippedTerms = append(explained.SkippedTerms, skippedTerm(req, clusters, &terms[i]))
 			}
 		}
 	}
 
-	p := newPlan(req, clusters, inUse)
+	p := newPlacer(req, clusters, inUse)
 	p.decide()
 	tiers, _ := p.tiers()
-	byRoom := p.Colocated || p.SingleCluster && !p.divided() || p.Workload && byCapacity(&p.placement) || p.Components && onOneCluster(p.bounds)
-	for _, c := range p.fleet {
+	usesCapacity := p.Colocated || p.SingleCluster && !p.divided() || p.Workload && byCapacity(&p.placement) || p.Components && onOneCluster(p.bounds)
+	for _, c := range p.candidates {
 		var detail Detail
 		if len(p.weights) > 0 {
 			detail.Weight = int64(c.weight)
 		}
 		contends := c.verdict.Chosen || slices.Contains([]string{RuleCapacity, RuleSpread, RuleSingle, RuleKept}, c.verdict.Rule)
-		if byRoom && contends && c.ready {
-			if room, known := p.AvailableReplicas(c.Name); known {
-				detail.AvailableReplicas = &room
+		if usesCapacity && contends && c.ready {
+			if capacity, known := p.AvailableReplicas(c.Name); known {
+				detail.AvailableReplicas = &capacity
 			}
 		}
 		if c.verdict.Rule == RuleAffinity {
@@ -77,8 +77,8 @@ func Explain(decision Decision, req Request, clusters []*clusterv1alpha1.Cluster
 	return explained
 }
 
-func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) SkippedTerm {
-	switch trial := newPlan(req, clusters, term).decide(); {
+func skippedTerm(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) SkippedTerm {
+	switch trial := newPlacer(req, clusters, term).decide(); {
 	case trial.Deferred:
 		return SkippedTerm{term.AffinityName, "the capacity of its clusters is not known yet"}
 	case !trial.Scheduled():
@@ -87,10 +87,10 @@ func passedOver(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1
 	return SkippedTerm{term.AffinityName, "could be met now, but placed copies do not move to it by themselves"}
 }
 
-// unmet is objection, down to the one requirement of a selector that the cluster fails first.
+// unmet is like mismatch, but names the first requirement of a selector that the cluster fails.
 func (a affinity) unmet(cluster *clusterv1alpha1.Cluster) string {
-	if byName := (affinity{ClusterAffinity: policyv1alpha1.ClusterAffinity{Exclude: a.Exclude, ClusterNames: a.ClusterNames}}); byName.objection(cluster) != "" {
-		return byName.objection(cluster)
+	if byName := (affinity{ClusterAffinity: policyv1alpha1.ClusterAffinity{Exclude: a.Exclude, ClusterNames: a.ClusterNames}}); byName.mismatch(cluster) != "" {
+		return byName.mismatch(cluster)
 	}
 	if a.labels != nil {
 		requirements, _ := a.labels.Requirements()

@@ -31,8 +31,8 @@ func TestExplain(t *testing.T) {
 		want      []string
 	}{
 		"weights": {weighted(2, 1), three, "", []string{"m1 weight 2", "m2 weight 1"}},
-		"room, where it is known and matters": {
-			packed, members("m1", "m2", "m3 taint=a:NoSchedule", "m4 down"), "", []string{"m1 room 10", "m2 room 2"},
+		"capacity, where it is known and matters": {
+			packed, members("m1", "m2", "m3 taint=a:NoSchedule", "m4 down"), "", []string{"m1 capacity 10", "m2 capacity 2"},
 		},
 		"the requirement that fails": {
 			selecting, members("m1 env=prod gpu=yes region=eu", "m2 env=prod", "m3 env=prod gpu=yes region=us", "m4"), "",
@@ -52,7 +52,7 @@ func TestExplain(t *testing.T) {
 		},
 	} {
 		req := workload(test.placement, 3)
-		req.Term, req.AvailableReplicas = test.term, rooms(10, 2, 7, 7)
+		req.Term, req.AvailableReplicas = test.term, capacities(10, 2, 7, 7)
 		decision := Decide(req, test.fleet)
 		explained := Explain(decision, req.after(decision), test.fleet)
 		var got []string
@@ -69,7 +69,7 @@ func TestExplain(t *testing.T) {
 				text += fmt.Sprint(" weight ", detail.Weight)
 			}
 			if detail.AvailableReplicas != nil {
-				text += fmt.Sprint(" room ", *detail.AvailableReplicas)
+				text += fmt.Sprint(" capacity ", *detail.AvailableReplicas)
 			}
 			if text != "" {
 				got = append(got, cluster.Name+" "+strings.TrimSpace(text))

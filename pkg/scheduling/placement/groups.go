@@ -30,7 +30,7 @@ func boundsOf(constraints []policyv1alpha1.SpreadConstraint) []bound {
 		}
 		bounds = append(bounds, b)
 	}
-	// As in Karmada, each region that is asked for gets its cluster, even beyond the bound on clusters.
+	// As in Karmada, each required region gets a cluster, even if that exceeds the bound on clusters.
 	by := func(field policyv1alpha1.SpreadField) int {
 		return slices.IndexFunc(bounds, func(b bound) bool { return b.field == field })
 	}
@@ -85,7 +85,7 @@ func newTally(bounds []bound, members []*candidate) tally {
 	return t
 }
 
-// add counts the cluster in, with 1, or out again, with -1.
+// add adds the cluster if delta is 1, and removes it if delta is -1.
 func (t tally) add(c *candidate, delta int) {
 	for i, b := range t.bounds {
 		for _, group := range b.groupsOf(c.Cluster) {
@@ -142,8 +142,8 @@ func (t tally) enough() bool {
 	return true
 }
 
-// cover returns a short list of clusters that meet every minGroups between them, the most useful first.
-// It draws on a pool only when those before it have nothing more to add.
+// cover returns a short list of clusters that together meet every minGroups, the most useful first. It takes from a
+// pool only when the earlier pools have nothing more to add.
 func cover(bounds []bound, pools ...[]*candidate) []*candidate {
 	var picked []*candidate
 	t := newTally(bounds, nil)

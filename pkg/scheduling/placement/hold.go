@@ -8,7 +8,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// HeldSuffix follows the objection to a cluster in the verdict of RuleHeld.
+// HeldSuffix follows the reason for rejecting a cluster in a verdict of RuleHeld.
 const HeldSuffix = "; its copy is held until scheduling succeeds"
 
 // HoldsCopies reports whether copies stay while a placement, which may be nil, cannot be met.
@@ -27,8 +27,8 @@ func (d Decision) HeldClusters() []string {
 	return held
 }
 
-// hold puts back the copies that a decision would remove with nothing to take their place. A typo in a policy, or a
-// label lost from a cluster, looks no different from a wish to have none.
+// hold restores the copies that a decision would remove with nothing to replace them. A typo in a policy, or a label
+// lost from a cluster, cannot be told apart from the intent to have no copies.
 func (r Request) hold(d Decision) Decision {
 	// A Job's remaining shares have taken up the parallelism of those that it lost.
 	if !HoldsCopies(r.Placement) || len(d.Clusters) > 0 && (d.Scheduled() || r.Job != nil) {
@@ -42,7 +42,7 @@ func (r Request) hold(d Decision) Decision {
 		d.Clusters = append(d.Clusters, r.Current[at])
 		d.Verdicts[i] = Verdict{verdict.Cluster, true, RuleHeld, verdict.Message + HeldSuffix}
 		if d.Scheduled() {
-			// Only work that has finished succeeds with no cluster.
+			// Only a finished workload is scheduled successfully with no cluster.
 			d.Verdicts[i].Rule, d.Verdicts[i].Message = RuleKept, verdict.Message+"; keeps the last copy, which has finished"
 		}
 	}

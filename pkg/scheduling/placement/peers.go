@@ -14,7 +14,7 @@ import (
 type GroupIndex struct {
 	mu sync.Mutex
 	// members holds each group's workloads, and joined the groups of each workload.
-	members map[group]map[object.Key]*member
+	members map[group]map[object.Key]*groupMember
 	joined  map[object.Key]sets.Set[group]
 }
 
@@ -23,15 +23,15 @@ type group struct {
 	apart           bool
 }
 
-type member struct {
-	// reserved is nil unless a placement is on its way to being stored. shown are those that peers were told of.
+type groupMember struct {
+	// reserved is nil unless a placement is being stored. shown are the reservations that peers have decided on.
 	stored, reserved sets.Set[string]
 	shown            []sets.Set[string]
 }
 
-// NewGroupIndex returns Groups with no workloads.
+// NewGroupIndex returns an empty GroupIndex.
 func NewGroupIndex() *GroupIndex {
-	return &GroupIndex{members: map[group]map[object.Key]*member{}, joined: map[object.Key]sets.Set[group]{}}
+	return &GroupIndex{members: map[group]map[object.Key]*groupMember{}, joined: map[object.Key]sets.Set[group]{}}
 }
 
 func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.Set[group] {
@@ -48,8 +48,7 @@ func groupsOf(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) sets.S
 	return groups
 }
 
-// Peers returns where the other workloads of these groups are. From then on, Settle names the workload when that
-// changes.
+// Peers returns where the other workloads of these groups are. When that changes, Commit returns this workload's key.
 func (g *GroupIndex) Peers(key object.Key, names *workv1alpha2.WorkloadAffinityGroups) Peers {
 	var peers Peers
 	if names == nil {
@@ -91,7 +90,7 @@ func (g *GroupIndex) Reserve(key object.Key, names *workv1alpha2.WorkloadAffinit
 	}
 }
 
-// Commit records a workload's stored groups and clusters, and returns the peers to which that may open a cluster.
+// Commit records a workload's stored groups and clusters, and returns the peers that may now have another cluster to choose.
 func (g *GroupIndex) Commit(key object.Key, names *workv1alpha2.WorkloadAffinityGroups, clusters sets.Set[string]) []object.Key {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -101,7 +100,7 @@ func (g *GroupIndex) Commit(key object.Key, names *workv1alpha2.WorkloadAffinity
 	}
 	var affected []object.Key
 	for group := range g.joined[key] {
-		before, after := g.members[group][key], &member{stored: clusters}
+		before, after := g.members[group][key], &groupMember{stored: clusters}
 		if g.members[group][key] = after; !groups.Has(group) {
 			after.stored = nil
 			g.leave(group, key)
@@ -120,12 +119,12 @@ func (g *GroupIndex) Commit(key object.Key, names *workv1alpha2.WorkloadAffinity
 	return affected
 }
 
-func (g *GroupIndex) join(to group, key object.Key) *member {
+func (g *GroupIndex) join(to group, key object.Key) *groupMember {
 	if g.members[to] == nil {
-		g.members[to] = map[object.Key]*member{}
+		g.members[to] = map[object.Key]*groupMember{}
 	}
 	if g.members[to][key] == nil {
-		g.members[to][key], g.joined[key] = &member{}, sets.New(to).Union(g.joined[key])
+		g.members[to][key], g.joined[key] = &groupMember{}, sets.New(to).Union(g.joined[key])
 	}
 	return g.members[to][key]
 }

@@ -1,4 +1,3 @@
-// Package placement decides which clusters get an object, and how many replicas each of them runs.
 package placement
 
 import (
@@ -17,37 +16,37 @@ import (
 
 // Request is one object to place.
 type Request struct {
-	// UID is the template's. It breaks ties.
+	// UID is the template's UID. It breaks ties.
 	UID              types.UID
 	APIVersion, Kind string
 	Placement        *policyv1alpha1.Placement
-	// Replan divides from scratch. Set it when the placement differs from the one last scheduled with success.
+	// Replan divides from scratch. Set it when the placement differs from the last one that was scheduled successfully.
 	Replan bool
 	// Reschedule is Replan, starting from the first of clusterAffinities again.
 	Reschedule bool
-	// Term is the one of clusterAffinities in use, if any is.
+	// Term is the term of clusterAffinities in use, if any.
 	Term string
-	// Workload is set for a kind with a replica count. Other kinds are copied to every chosen cluster, with 0.
+	// Workload is set for a kind with a replica count. Other kinds are copied to every chosen cluster, with 0 replicas.
 	Workload bool
 	// Replicas is, for a Job, the smaller of parallelism and completions.
 	Replicas int32
 	// Components is set, in place of Workload, for a workload with several pod templates.
 	Components bool
-	// Colocated puts all components on one cluster with room for them, and keeps them there, whatever the placement says
-	// of spreading and dividing.
+	// Colocated puts all components on one cluster that has the capacity for them, and keeps them there. It overrides the
+	// placement's spread constraints and replica scheduling.
 	Colocated bool
-	// SingleCluster gives one cluster what the placement would duplicate.
+	// SingleCluster places on one cluster an object that the placement would duplicate.
 	SingleCluster bool
-	// AssignedCluster, if set, is the only cluster that may have the object. It gets all of it, with or without room.
+	// AssignedCluster, if set, is the only cluster that may have the object. It gets all of it, whatever its capacity.
 	AssignedCluster string
-	// Finished is set for an object other than a Job that has run to its end. No cluster is added after that.
+	// Finished is set for an object other than a Job that has run to completion. No cluster is added after that.
 	Finished bool
-	// Draining is that of a Job, for another object that must not take up an earlier copy.
+	// Draining is like Job.Draining, for another kind that must not reuse an earlier copy.
 	Draining sets.Set[string]
-	// Filter, if set, can keep a new copy from a ready cluster that the placement allows.
+	// Filter, if set, can keep a new copy off a ready cluster that the placement allows.
 	Filter func(*clusterv1alpha1.Cluster) Rejection
-	// AvailableReplicas returns how many replicas, or whole sets of components, a cluster can hold, with those that it runs
-	// already. It is called only for Whole, Once or a placement that CountsRoom, and only when there is something to place.
+	// AvailableReplicas returns how many replicas, or whole sets of components, a cluster can run, including those that it
+	// runs already. It is called only if there is something to place and the placement depends on capacity.
 	AvailableReplicas func(cluster string) (replicas int64, known bool)
 	// Peers are the other workloads of the object's groups.
 	Peers Peers
@@ -59,7 +58,7 @@ type Request struct {
 	Job *Job
 }
 
-// Rejection is why a cluster gets no new copy. The zero value is none.
+// Rejection is why a cluster gets no new copy. The zero value rejects nothing.
 type Rejection struct {
 	Rule, Message string
 	// Unknown defers the decision.
@@ -80,7 +79,7 @@ type Job struct {
 	Indexed     bool
 	// Finished is set once the template is Complete or Failed. No cluster is added after that.
 	Finished bool
-	// Progress is the last known, by cluster.
+	// Progress is the last known progress of each cluster's copy.
 	Progress map[string]Progress
 	// Retired holds the stored counts of clusters that left.
 	Retired workv1alpha2.PodCounts
@@ -99,20 +98,20 @@ type Progress struct {
 type Decision struct {
 	// Clusters is what to store, on failure too. It is sorted by name.
 	Clusters []workv1alpha2.TargetCluster
-	// Retired is the request's, plus the progress of every cluster that this decision drops. An Indexed Job that
+	// Retired is the request's counts plus the progress on every cluster that this decision drops. An Indexed Job that
 	// moves starts again, so its successes are retired only if they are complete.
 	Retired workv1alpha2.PodCounts
 	// Reason and Message are those of the Scheduled condition.
 	Reason, Message string
 	// AffinityName is the term of clusterAffinities in use, if the placement has any.
 	AffinityName string
-	// Verdicts has one item for each cluster of the fleet, sorted by name.
+	// Verdicts has one item for each cluster, sorted by name.
 	Verdicts []Verdict
-	// Groups takes the place of Verdicts in a Brief.
+	// Groups replaces Verdicts in a Decision that Compact has returned.
 	Groups []workv1alpha2.Verdict
-	// InsufficientCapacity is set on a failure that more free capacity, or other nodes, could mend.
+	// InsufficientCapacity is set on a failure that more available capacity, or other nodes, could resolve.
 	InsufficientCapacity bool
-	// Deferred is set when a cluster's room matters and is not known yet. The decision is then that of Keep.
+	// Deferred is set if a cluster's capacity matters and is not known yet. The clusters are then those that Keep returns.
 	Deferred bool
 }
 
@@ -125,8 +124,8 @@ func (d Decision) Scheduled() bool {
 // It modifies none of its arguments.
 func Decide(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	req.Current, req.Replan = sorted(req.Current), req.Replan || req.Reschedule
-	// A result changes its own inputs: a dropped cluster loses its waivers, a finished share frees its cluster.
-	// Settling that here spares the caller a second write. Every further pass but the last drops a cluster.
+	// A result changes its own inputs: a dropped cluster is no longer exempt from the rules for new copies, and a finished share
+	// frees its cluster. Iterating here saves the caller a second write. Every iteration but the last drops a cluster.
 	var decision Decision
 	for range len(clusters) + 2 {
 		if decision = tryTerms(req, clusters); decision.Deferred {
@@ -156,7 +155,7 @@ func Keep(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	return Decision{Clusters: kept, Retired: req.retire(kept)}
 }
 
-// ClusterChanged reports whether a Cluster changed in a way that a decision can see.
+// ClusterChanged reports whether a Cluster changed in a way that can affect a decision.
 func ClusterChanged(before, after *clusterv1alpha1.Cluster) bool {
 	return !maps.Equal(before.Labels, after.Labels) ||
 		(before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) ||

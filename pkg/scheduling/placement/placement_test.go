@@ -228,7 +228,7 @@ func TestKeep(t *testing.T) {
 	}
 }
 
-func TestDiffers(t *testing.T) {
+func TestClusterChanged(t *testing.T) {
 	before := members("m1")[0]
 	for _, change := range []string{"env=a", "region=a", "provider=a", "zone=a", "taint=a:NoSchedule", "down", "bare", "leaving"} {
 		if !ClusterChanged(before, members("m1 " + change)[0]) {

@@ -21,20 +21,20 @@ type candidate struct {
 	// current is its stored share, if it has one.
 	current *workv1alpha2.TargetCluster
 	weight  uint64
-	// lot breaks ties, differently for each template.
-	lot uint64
+	// tieBreak orders otherwise equal clusters, differently for each template.
+	tieBreak uint64
 	// tier is 0 for a cluster of the affinity itself, and from 1 up for those of its overflowAffinities.
 	tier int
-	// room is the most replicas that it can hold in all, once measured.
-	room int64
+	// capacity is the total number of replicas that it can run. It is set only when needed.
+	capacity int64
 
 	replicas    int64
 	completions *int32
 	verdict     Verdict
 }
 
-// refuse records why the cluster gets no copy. It returns false, for the use of filters.
-func (c *candidate) refuse(rule, message string) bool {
+// reject records why the cluster gets no copy. It returns false, so that a filter can return its result.
+func (c *candidate) reject(rule, message string) bool {
 	c.verdict = Verdict{Cluster: c.Name, Rule: rule, Message: message}
 	return false
 }
@@ -48,23 +48,23 @@ func isNew(c *candidate) bool     { return c.current == nil }
 func isReady(c *candidate) bool   { return c.ready }
 func isUnready(c *candidate) bool { return !c.ready }
 
-// plan is one pass of a decision.
-type plan struct {
+// placer is one attempt to place an object, under one term of clusterAffinities.
+type placer struct {
 	Request
 	placement policyv1alpha1.Placement
-	// term is the one of clusterAffinities that is being tried, if there are any.
+	// term is the term of clusterAffinities that is being tried, if there are any.
 	term    *policyv1alpha1.ClusterAffinityTerm
 	bounds  []bound
 	weights []weight
 	// overflows is set if the term's overflowAffinities apply.
 	overflows bool
-	// fleet is sorted by name.
-	fleet []*candidate
+	// candidates has every cluster, sorted by name.
+	candidates []*candidate
 	// allowed are the clusters that may keep a copy.
 	allowed []*candidate
-	// lacksRoom and deferred are those of the Decision.
-	lacksRoom, deferred bool
-	// lacksNodes is set if a cluster was turned down for want of a kind of node.
+	// lacksCapacity and deferred become InsufficientCapacity and Deferred in the Decision.
+	lacksCapacity, deferred bool
+	// lacksNodes is set if a cluster was rejected because it has no node of the required flavor.
 	lacksNodes bool
 }
 
@@ -81,8 +81,8 @@ func success(message string) outcome { return outcome{workv1alpha2.ReasonSuccess
 
 var noClusterFit = outcome{reason: workv1alpha2.ReasonNoClusterFit}
 
-func newPlan(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) *plan {
-	p := &plan{Request: req, term: term, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
+func newPlacer(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alpha1.ClusterAffinityTerm) *placer {
+	p := &placer{Request: req, term: term, placement: ptr.Deref(req.Placement, policyv1alpha1.Placement{})}
 	p.overflows = (req.Workload || req.Colocated) && byCapacity(&p.placement)
 	if req.AssignedCluster != "" {
 		p.placement.ReplicaScheduling = nil
@@ -91,26 +91,26 @@ func newPlan(req Request, clusters []*clusterv1alpha1.Cluster, term *policyv1alp
 		p.bounds = boundsOf(p.placement.SpreadConstraints)
 	}
 	candidates := make([]candidate, len(clusters))
-	p.fleet = make([]*candidate, len(clusters))
+	p.candidates = make([]*candidate, len(clusters))
 	for i, cluster := range clusters {
 		c := &candidates[i]
 		c.Cluster, c.ready = cluster, cluster.IsReady()
 		if at, found := slices.BinarySearchFunc(req.Current, workv1alpha2.TargetCluster{Name: cluster.Name}, byName); found {
 			c.current = &req.Current[at]
 		}
-		p.fleet[i] = c
+		p.candidates[i] = c
 	}
-	slices.SortFunc(p.fleet, func(a, b *candidate) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(p.candidates, func(a, b *candidate) int { return cmp.Compare(a.Name, b.Name) })
 	return p
 }
 
-func (p *plan) decide() Decision {
+func (p *placer) decide() Decision {
 	result := p.place()
 	decision := Decision{
-		Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.fleet)),
-		InsufficientCapacity: p.lacksRoom || p.lacksNodes && result.reason != workv1alpha2.ReasonSuccess, Deferred: p.deferred,
+		Reason: result.reason, Message: result.message, Verdicts: make([]Verdict, len(p.candidates)),
+		InsufficientCapacity: p.lacksCapacity || p.lacksNodes && result.reason != workv1alpha2.ReasonSuccess, Deferred: p.deferred,
 	}
-	for i, c := range p.fleet {
+	for i, c := range p.candidates {
 		decision.Verdicts[i] = c.verdict
 		if c.verdict.Chosen {
 			share := workv1alpha2.TargetCluster{Name: c.Name, Replicas: int32(c.replicas), Completions: c.completions}
@@ -118,15 +118,15 @@ func (p *plan) decide() Decision {
 		}
 	}
 	if result == noClusterFit {
-		decision.Message = decision.noFit()
+		decision.Message = decision.noFitMessage()
 	}
 	decision.Retired = p.retire(decision.Clusters)
 	return decision
 }
 
-func (p *plan) place() outcome {
+func (p *placer) place() outcome {
 	tiers, err := p.tiers()
-	p.allowed = p.screen(tiers)
+	p.allowed = p.filterAllowed(tiers)
 	if err != nil {
 		return p.fail(workv1alpha2.ReasonSchedulerError, err.Error())
 	}
@@ -143,23 +143,20 @@ func (p *plan) place() outcome {
 	case p.Workload && p.divided():
 		return p.divide()
 	case p.Components && onOneCluster(p.bounds):
-		return p.placeWhole()
+		return p.placeComponents()
 	}
 	return p.duplicate()
 }
 
-func (p *plan) divided() bool {
-	scheduling := p.placement.ReplicaScheduling
-	return scheduling != nil && scheduling.ReplicaSchedulingType != policyv1alpha1.Duplicated
-}
+func (p *placer) divided() bool { return Divided(&p.placement) }
 
 // duplicate gives the whole object to every cluster that the spread constraints leave.
-func (p *plan) duplicate() outcome {
+func (p *placer) duplicate() outcome {
 	candidates := where(where(p.allowed, p.eligible), p.drained)
 	if len(candidates) == 0 {
 		return noClusterFit
 	}
-	// Weights only rank here, so that a ConfigMap prefers the same clusters as the Deployment beside it.
+	// Weights only rank the clusters here, so that a ConfigMap prefers the same ones as its Deployment.
 	p.weigh(candidates)
 	chosen, err := spread(candidates, p.bounds)
 	if err != nil {
@@ -175,20 +172,20 @@ func (p *plan) duplicate() outcome {
 }
 
 // fail leaves every allowed cluster as it is.
-func (p *plan) fail(reason, message string) outcome {
+func (p *placer) fail(reason, message string) outcome {
 	for _, c := range p.allowed {
 		switch {
 		case c.current != nil:
 			c.replicas, c.completions = int64(c.current.Replicas), c.current.Completions
 			c.choose(RuleKept, "keeps its copy until scheduling succeeds")
 		case c.verdict.Rule == "" || c.verdict.Chosen:
-			c.refuse(RuleKept, "eligible, but gets no copy until scheduling succeeds")
+			c.reject(RuleKept, "eligible, but gets no copy until scheduling succeeds")
 		}
 	}
 	return outcome{reason, message}
 }
 
-func (p *plan) parseWeights() error {
+func (p *placer) parseWeights() error {
 	if !p.divided() || byCapacity(&p.placement) || p.placement.ReplicaScheduling.WeightPreference == nil {
 		return nil
 	}
@@ -203,12 +200,12 @@ func (p *plan) parseWeights() error {
 }
 
 // weigh gives each candidate the largest weight that matches it, or 1 to all if none matches any.
-func (p *plan) weigh(candidates []*candidate) {
+func (p *placer) weigh(candidates []*candidate) {
 	matched := false
 	for _, c := range candidates {
 		c.weight = 0
 		for _, entry := range p.weights {
-			if entry.value > c.weight && entry.objection(c.Cluster) == "" {
+			if entry.value > c.weight && entry.mismatch(c.Cluster) == "" {
 				c.weight, matched = entry.value, true
 			}
 		}
@@ -217,9 +214,9 @@ func (p *plan) weigh(candidates []*candidate) {
 		if !matched {
 			c.weight = 1
 		}
-		// FNV would not do: names that differ in their last byte keep much the same order under every UID.
+		// With FNV, names that differ only in their last byte would keep much the same order under every UID.
 		sum := sha256.Sum256([]byte(string(p.UID) + "/" + c.Name))
-		c.lot = binary.BigEndian.Uint64(sum[:])
+		c.tieBreak = binary.BigEndian.Uint64(sum[:])
 	}
 }
 

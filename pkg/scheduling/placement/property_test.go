@@ -194,7 +194,7 @@ func TestDivisionIsWebsters(t *testing.T) {
 	forSeeds(t, 300, func(d dice, fail func(string, ...any)) {
 		var quick, slow []*candidate
 		for _, cluster := range d.fleet() {
-			c := candidate{Cluster: cluster, weight: 1 + d.Uint64N(50), lot: d.Uint64()}
+			c := candidate{Cluster: cluster, weight: 1 + d.Uint64N(50), tieBreak: d.Uint64()}
 			quick, slow = append(quick, new(c)), append(slow, new(c))
 		}
 		n := d.Int64N(500)
@@ -205,7 +205,7 @@ func TestDivisionIsWebsters(t *testing.T) {
 				if order := int64(b.weight)*(2*a.replicas+1) - int64(a.weight)*(2*b.replicas+1); order != 0 {
 					return int(order)
 				}
-				return trueFirst(a.replicas < b.replicas || a.replicas == b.replicas && a.lot < b.lot, false)*2 + 1
+				return trueFirst(a.replicas < b.replicas || a.replicas == b.replicas && a.tieBreak < b.tieBreak, false)*2 + 1
 			}).replicas++
 		}
 		for i := range slow {

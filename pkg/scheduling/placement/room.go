@@ -9,7 +9,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// UsesCapacity reports whether a binding's clusters depend on their free capacity.
+// UsesCapacity reports whether a binding's clusters depend on their available capacity.
 func UsesCapacity(spec *workv1alpha2.BindingSpec) bool {
 	if spec.Placement == nil {
 		return false
@@ -22,59 +22,56 @@ func UsesCapacity(spec *workv1alpha2.BindingSpec) bool {
 
 func byCapacity(placement *policyv1alpha1.Placement) bool {
 	scheduling := placement.ReplicaScheduling
-	if scheduling == nil || scheduling.ReplicaSchedulingType == policyv1alpha1.Duplicated {
-		return false
-	}
-	return scheduling.ReplicaDivisionPreference == policyv1alpha1.Aggregated ||
-		scheduling.WeightPreference != nil && scheduling.WeightPreference.DynamicWeight != ""
+	return Divided(placement) && (scheduling.ReplicaDivisionPreference == policyv1alpha1.Aggregated ||
+		scheduling.WeightPreference != nil && scheduling.WeightPreference.DynamicWeight != "")
 }
 
 func onOneCluster(bounds []bound) bool {
 	return slices.Contains(bounds, bound{field: policyv1alpha1.SpreadByCluster, min: 1, max: 1})
 }
 
-// divideByRoom is dynamic weight and Aggregated. It looks at capacity only when there are replicas to place, so a
-// workload that is placed stays as it is whatever becomes of that.
-func (p *plan) divideByRoom(candidates []*candidate) outcome {
+// divideByCapacity implements dynamic weights and Aggregated. It reads capacity only when there are replicas to place,
+// so a change in capacity alone never moves a workload.
+func (p *placer) divideByCapacity(candidates []*candidate) outcome {
 	chosen, err := spread(candidates, p.bounds)
 	if err != nil {
 		return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
 	}
 	if p.Replicas == 0 {
 		first := byTier(chosen)[0][0].tier
-		return park(where(chosen, func(c *candidate) bool {
-			return c.current != nil || c.tier == first || c.refuse(RuleCapacity, elsewhere)
+		return placeZeroReplicas(where(chosen, func(c *candidate) bool {
+			return c.current != nil || c.tier == first || c.reject(RuleCapacity, elsewhere)
 		}))
 	}
 
 	replicas := int64(p.Replicas)
 	holders := where(chosen, func(c *candidate) bool { return shareOf(c) > 0 })
 	for _, c := range holders {
-		c.room = shareOf(c)
+		c.capacity = shareOf(c)
 	}
 	spreadOut := newTally(p.bounds, holders).enough() || replicas <= int64(len(holders))
-	if !p.Replan && roomOf(holders) >= replicas && spreadOut {
-		// Scaling down divides afresh, with what each cluster has as its room.
-		p.pour(holders, replicas, p.bounds)
+	if !p.Replan && totalCapacity(holders) >= replicas && spreadOut {
+		// Scaling down divides from scratch, with each cluster's current share as its capacity.
+		p.distribute(holders, replicas, p.bounds)
 	} else {
-		if !p.weighByRoom(candidates) {
+		if !p.weighByCapacity(candidates) {
 			return outcome{}
 		}
-		if chosen = p.roomy(candidates, replicas); chosen == nil {
-			return p.noRoom(candidates, count(replicas, "replica"))
+		if chosen = p.chooseByCapacity(candidates, replicas); chosen == nil {
+			return p.insufficientCapacity(candidates, count(replicas, "replica"))
 		}
 		for _, c := range chosen {
 			if !p.Replan || !c.ready {
 				c.replicas = shareOf(c)
 			}
 		}
-		p.pour(chosen, replicas, p.bounds)
+		p.distribute(chosen, replicas, p.bounds)
 	}
 
 	for _, c := range candidates {
 		switch {
 		case c.replicas == 0:
-			c.refuse(RuleCapacity, elsewhere)
+			c.reject(RuleCapacity, elsewhere)
 		case !c.ready:
 			c.choose(RuleReadiness, "not ready, so it keeps its share and takes no more")
 		case c.tier > 0:
@@ -83,32 +80,32 @@ func (p *plan) divideByRoom(candidates []*candidate) outcome {
 			c.choose(RuleCapacity, "gets a share by its free capacity")
 		}
 	}
-	return p.dividedOver(where(candidates, holds))
+	return p.dividedOver(where(candidates, hasReplicas))
 }
 
 const elsewhere = "eligible, but the replicas are placed elsewhere"
 
-// weighByRoom measures the candidates, and makes that their weight. It defers the decision if one is not known.
-func (p *plan) weighByRoom(candidates []*candidate) bool {
+// weighByCapacity makes each candidate's capacity its weight. It defers the decision if any capacity is unknown.
+func (p *placer) weighByCapacity(candidates []*candidate) bool {
 	for _, c := range candidates {
-		if c.room = shareOf(c); c.ready {
-			room, known := p.AvailableReplicas(c.Name)
-			if p.deferred = p.deferred || !known; p.Replan || room > c.room {
-				c.room = min(room, math.MaxInt32)
+		if c.capacity = shareOf(c); c.ready {
+			capacity, known := p.AvailableReplicas(c.Name)
+			if p.deferred = p.deferred || !known; p.Replan || capacity > c.capacity {
+				c.capacity = min(capacity, math.MaxInt32)
 			}
 		}
-		c.weight = uint64(max(c.room, 1))
+		c.weight = uint64(max(c.capacity, 1))
 	}
 	return !p.deferred
 }
 
-// roomy returns clusters that meet the spread constraints and can hold the replicas between them, or nil.
-func (p *plan) roomy(candidates []*candidate, replicas int64) []*candidate {
-	candidates = where(candidates, func(c *candidate) bool { return c.room > 0 })
-	rank := byStanding
+// chooseByCapacity returns clusters that meet the spread constraints and together can run the replicas, or nil.
+func (p *placer) chooseByCapacity(candidates []*candidate, replicas int64) []*candidate {
+	candidates = where(candidates, func(c *candidate) bool { return c.capacity > 0 })
+	rank := byPreference
 	if p.Replan {
 		rank = func(a, b *candidate) int {
-			return cmp.Or(trueFirst(!a.ready, !b.ready), cmp.Compare(a.tier, b.tier), byStanding(a, b))
+			return cmp.Or(trueFirst(!a.ready, !b.ready), cmp.Compare(a.tier, b.tier), byPreference(a, b))
 		}
 	}
 	chosen, err := spreadBy(rank, candidates, p.bounds)
@@ -116,79 +113,81 @@ func (p *plan) roomy(candidates []*candidate, replicas int64) []*candidate {
 		return nil
 	}
 	// An unreachable cluster cannot be told to give up its share.
-	byRoom := func(a, b *candidate) int { return cmp.Or(trueFirst(!a.ready, !b.ready), cmp.Compare(b.room, a.room)) }
-	roomiest, groups := slices.SortedStableFunc(slices.Values(candidates), byRoom), newTally(p.bounds, chosen)
-	for i := len(chosen) - 1; i >= 0 && roomOf(chosen) < replicas; i-- {
+	largestFirst := func(a, b *candidate) int {
+		return cmp.Or(trueFirst(!a.ready, !b.ready), cmp.Compare(b.capacity, a.capacity))
+	}
+	largest, groups := slices.SortedStableFunc(slices.Values(candidates), largestFirst), newTally(p.bounds, chosen)
+	for i := len(chosen) - 1; i >= 0 && totalCapacity(chosen) < replicas; i-- {
 		groups.add(chosen[i], -1)
-		for _, c := range roomiest {
-			if chosen[i].ready && c.room > chosen[i].room && !slices.Contains(chosen, c) && groups.completedBy(c) {
+		for _, c := range largest {
+			if chosen[i].ready && c.capacity > chosen[i].capacity && !slices.Contains(chosen, c) && groups.completedBy(c) {
 				chosen[i] = c
 				break
 			}
 		}
 		groups.add(chosen[i], 1)
 	}
-	if roomOf(chosen) >= replicas {
+	if totalCapacity(chosen) >= replicas {
 		return chosen
 	}
 
-	// No one exchange leads out of a region that is too small. Try each cluster as the first choice.
-	for _, first := range roomiest {
-		if chosen = fill(newTally(p.bounds, nil), leading(first, roomiest)); roomOf(chosen) >= replicas && newTally(p.bounds, chosen).enough() {
+	// No single swap leads out of a region that is too small, so try each cluster as the first choice.
+	for _, first := range largest {
+		if chosen = fill(newTally(p.bounds, nil), moveToFront(first, largest)); totalCapacity(chosen) >= replicas && newTally(p.bounds, chosen).enough() {
 			return chosen
 		}
-		if len(chosen) == len(roomiest) || roomOf(roomiest) < replicas {
+		if len(chosen) == len(largest) || totalCapacity(largest) < replicas {
 			break
 		}
 	}
 	return nil
 }
 
-// leading moves a cluster to the front of the ready ones.
-func leading(first *candidate, ranked []*candidate) []*candidate {
+// moveToFront moves a cluster to the front of the ready ones.
+func moveToFront(first *candidate, ranked []*candidate) []*candidate {
 	return slices.SortedStableFunc(slices.Values(ranked), func(a, b *candidate) int {
 		return cmp.Or(trueFirst(!a.ready, !b.ready), trueFirst(a == first, b == first))
 	})
 }
 
-// pour brings the clusters' total to n, which their room must allow. Each tier is full before the next gets any.
-func (p *plan) pour(chosen []*candidate, n int64, bounds []bound) {
-	// The replicas to place are divided by themselves, so each cluster has a stand-in that starts from none.
-	standIns := make([]*candidate, len(chosen))
+// distribute brings the clusters' total to n, which their capacity must allow. Each tier is filled before the next.
+func (p *placer) distribute(chosen []*candidate, n int64, bounds []bound) {
+	// Only the additional replicas are divided, so each cluster gets a temporary candidate that counts just those.
+	increments := make([]*candidate, len(chosen))
 	for i, c := range chosen {
-		standIns[i] = &candidate{Cluster: c.Cluster, current: c.current, lot: c.lot, tier: c.tier, ready: true, replicas: c.replicas}
-		standIns[i].room = c.room - c.replicas
-		standIns[i].weight = uint64(standIns[i].room)
+		increments[i] = &candidate{Cluster: c.Cluster, current: c.current, tieBreak: c.tieBreak, tier: c.tier, ready: true, replicas: c.replicas}
+		increments[i].capacity = c.capacity - c.replicas
+		increments[i].weight = uint64(increments[i].capacity)
 	}
-	anchor(standIns, n, bounds)
-	left := n - total(standIns)
+	seedMinGroups(increments, n, bounds)
+	left := n - total(increments)
 	inUse := make(map[*candidate]bool, len(chosen))
-	for i, s := range standIns {
-		inUse[s] = holds(s)
+	for i, s := range increments {
+		inUse[s] = hasReplicas(s)
 		chosen[i].replicas = min(chosen[i].replicas, s.replicas)
 		s.replicas -= chosen[i].replicas
 	}
 
-	for _, tier := range byTier(standIns) {
+	for _, tier := range byTier(increments) {
 		if p.placement.ReplicaScheduling.ReplicaDivisionPreference == policyv1alpha1.Aggregated {
 			slices.SortFunc(tier, func(a, b *candidate) int {
-				return cmp.Or(trueFirst(inUse[a], inUse[b]), cmp.Compare(b.room, a.room), trueFirst(isCurrent(a), isCurrent(b)), cmp.Compare(a.lot, b.lot))
+				return cmp.Or(trueFirst(inUse[a], inUse[b]), cmp.Compare(b.capacity, a.capacity), trueFirst(isCurrent(a), isCurrent(b)), cmp.Compare(a.tieBreak, b.tieBreak))
 			})
 			needed := 0
-			for room := int64(0); room < left && needed < len(tier); needed++ {
-				room += tier[needed].room - tier[needed].replicas
+			for capacity := int64(0); capacity < left && needed < len(tier); needed++ {
+				capacity += tier[needed].capacity - tier[needed].replicas
 			}
 			tier = tier[:needed]
 		}
-		left = give(tier, left, func(c *candidate) int64 { return c.room })
+		left = give(tier, left, func(c *candidate) int64 { return c.capacity })
 	}
-	for i, s := range standIns {
+	for i, s := range increments {
 		chosen[i].replicas += s.replicas
 	}
 }
 
-// placeWhole puts a workload of several components on one cluster that has room for all of them.
-func (p *plan) placeWhole() outcome {
+// placeComponents puts a workload of several components on one cluster that has the capacity for all of them.
+func (p *placer) placeComponents() outcome {
 	candidates := where(p.allowed, p.eligible)
 	if len(candidates) == 0 {
 		return noClusterFit
@@ -199,25 +198,25 @@ func (p *plan) placeWhole() outcome {
 		return p.fail(workv1alpha2.ReasonUnschedulable, err.Error())
 	}
 	if stays := chosen[0].current != nil && (!p.Reschedule || !chosen[0].ready); !stays {
-		if !p.weighByRoom(candidates) {
+		if !p.weighByCapacity(candidates) {
 			return outcome{}
 		}
-		if chosen, err = spread(where(candidates, func(c *candidate) bool { return c.room > 0 }), p.bounds); err != nil {
-			return p.noRoom(candidates, "all components")
+		if chosen, err = spread(where(candidates, func(c *candidate) bool { return c.capacity > 0 }), p.bounds); err != nil {
+			return p.insufficientCapacity(candidates, "all components")
 		}
 	}
 	for _, c := range candidates {
-		c.refuse(RuleCapacity, "eligible, but the components are placed elsewhere")
+		c.reject(RuleCapacity, "eligible, but the components are placed elsewhere")
 	}
 	chosen[0].choose(RuleCapacity, "gets all components")
 	return success("all components placed on 1 cluster")
 }
 
-// noRoom fails for want of capacity. It quotes none, since every change to that would then rewrite the status.
-func (p *plan) noRoom(candidates []*candidate, what string) outcome {
-	p.lacksRoom = true
+// insufficientCapacity fails the decision. The message has no figures, or each change in capacity would rewrite the status.
+func (p *placer) insufficientCapacity(candidates []*candidate, what string) outcome {
+	p.lacksCapacity = true
 	for _, c := range candidates {
-		c.refuse(RuleCapacity, "eligible, but gets no copy until there is room for the whole workload")
+		c.reject(RuleCapacity, "eligible, but gets no copy until there is room for the whole workload")
 	}
 	if len(p.bounds) > 0 {
 		return p.fail(workv1alpha2.ReasonSchedulerError, "no enough resource for "+what+" on any clusters that meet the spread constraints")
@@ -233,10 +232,10 @@ func shareOf(c *candidate) int64 {
 	return int64(max(c.current.Replicas, 0))
 }
 
-func roomOf(candidates []*candidate) int64 {
+func totalCapacity(candidates []*candidate) int64 {
 	var sum int64
 	for _, c := range candidates {
-		sum += c.room
+		sum += c.capacity
 	}
 	return sum
 }

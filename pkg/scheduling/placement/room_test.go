@@ -21,11 +21,11 @@ var (
 
 const unknown = -1
 
-// rooms gives the room of m1, m2 and so on.
-func rooms(all ...int64) func(string) (int64, bool) {
+// capacities gives the capacity of m1, m2 and so on.
+func capacities(all ...int64) func(string) (int64, bool) {
 	return func(cluster string) (int64, bool) {
-		room := all[cluster[1]-'1']
-		return max(room, 0), room != unknown
+		capacity := all[cluster[1]-'1']
+		return max(capacity, 0), capacity != unknown
 	}
 }
 
@@ -59,13 +59,15 @@ func summary(d Decision) string {
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 
-func TestPlacingByRoom(t *testing.T) {
+func TestPlacingByCapacity(t *testing.T) {
 	type step struct {
 		change func(*Request)
 		want   string
 	}
 	scale := func(n int32) func(*Request) { return func(r *Request) { r.Replicas = n } }
-	room := func(all ...int64) func(*Request) { return func(r *Request) { r.AvailableReplicas = rooms(all...) } }
+	capacity := func(all ...int64) func(*Request) {
+		return func(r *Request) { r.AvailableReplicas = capacities(all...) }
+	}
 	evict := func(names ...string) func(*Request) { return func(r *Request) { r.Evicted = names } }
 	reschedule := func(r *Request) { r.Reschedule = true }
 	components := func(r *Request) { r.Workload, r.Components, r.Replicas = false, true, 0 }
@@ -73,26 +75,26 @@ func TestPlacingByRoom(t *testing.T) {
 		return func(r *Request) { r.Replicas, r.Job = parallelism, &Job{Completions: new(int32(12)), Indexed: indexed} }
 	}
 	for name, test := range map[string]struct {
-		policy policy
-		room   []int64
-		steps  []step
+		policy   policy
+		capacity []int64
+		steps    []step
 	}{
 		"dynamic weight": {dynamic, []int64{18, 12, 6}, []step{
-			{scale(12), "m1=6 m2=4 m3=2"}, {room(0, 99, unknown), "m1=6 m2=4 m3=2"}, {scale(6), "m1=3 m2=2 m3=1"},
-			{scale(8), "m1=3 m2=2 m3=1 deferred"}, {room(0, 99, 1), "m1=3 m2=4 m3=1"}, {reschedule, "m2=8"},
+			{scale(12), "m1=6 m2=4 m3=2"}, {capacity(0, 99, unknown), "m1=6 m2=4 m3=2"}, {scale(6), "m1=3 m2=2 m3=1"},
+			{scale(8), "m1=3 m2=2 m3=1 deferred"}, {capacity(0, 99, 1), "m1=3 m2=4 m3=1"}, {reschedule, "m2=8"},
 			{scale(101), "m2=8 Unschedulable waits"}, {scale(0), "m2=0"},
 		}},
 		"Aggregated": {aggregated, []int64{12, 6, 3}, []step{
-			{scale(10), "m1=10"}, {scale(14), "m1=11 m2=3"}, {reschedule, "m1=9 m2=5"}, {room(12, 6, 50), "m1=9 m2=5"},
+			{scale(10), "m1=10"}, {scale(14), "m1=11 m2=3"}, {reschedule, "m1=9 m2=5"}, {capacity(12, 6, 50), "m1=9 m2=5"},
 			{scale(18), "m1=12 m2=6"}, {scale(7), "m1=7"}, {evict("m1"), "m3=7"}, {evict("m1", "m3"), "Unschedulable waits"},
 		}},
 		"a cluster is exchanged for a roomier one": {spreading(dynamic, by("cluster", 1, 1)), []int64{5, 4, 0}, []step{
-			{scale(3), "m1=3"}, {room(5, 9, 0), "m1=3"}, {scale(5), "m1=5"}, {scale(6), "m2=6"}, {scale(10), "m2=6 SchedulerError waits"},
+			{scale(3), "m1=3"}, {capacity(5, 9, 0), "m1=3"}, {scale(5), "m1=5"}, {scale(6), "m2=6"}, {scale(10), "m2=6 SchedulerError waits"},
 		}},
 		"minGroups binds Aggregated": {spreading(aggregated, by("cluster", 2, 0)), []int64{100, 0, 0}, []step{
-			{scale(5), "SchedulerError waits"}, {room(100, 2, 1), "m1=4 m2=1"}, {scale(2), "m1=1 m2=1"},
+			{scale(5), "SchedulerError waits"}, {capacity(100, 2, 1), "m1=4 m2=1"}, {scale(2), "m1=1 m2=1"},
 		}},
-		"another region has room": {spreading(dynamic, by("region", 1, 1)), []int64{8, 5, 5}, []step{
+		"another region has capacity": {spreading(dynamic, by("region", 1, 1)), []int64{8, 5, 5}, []step{
 			{scale(8), "m1=8"}, {scale(10), "m2=5 m3=5"},
 		}},
 		"overflow": {ordered(dynamic, "m1>m2>m3"), []int64{5, 4, 50}, []step{
@@ -100,17 +102,17 @@ func TestPlacingByRoom(t *testing.T) {
 			{scale(60), "m1=4 t1 Unschedulable waits"}, {func(r *Request) { r.Workload, r.Replicas = false, 0 }, "m1=0 t1"},
 		}},
 		"terms": {ordered(dynamic, "m1", "m2", "m3"), []int64{1, 5, 6}, []step{
-			{scale(3), "m2=3 t2"}, {room(9, 5, 6), "m2=3 t2"}, {scale(7), "m2=3 t2 Unschedulable waits"}, {scale(6), "m3=6 t3"},
-			{reschedule, "m1=6 t1"}, {evict("m1"), "m3=6 t3"}, {room(0, 0, 0), "m3=6 t3"}, {reschedule, "m3=6 t3 Unschedulable waits"},
+			{scale(3), "m2=3 t2"}, {capacity(9, 5, 6), "m2=3 t2"}, {scale(7), "m2=3 t2 Unschedulable waits"}, {scale(6), "m3=6 t3"},
+			{reschedule, "m1=6 t1"}, {evict("m1"), "m3=6 t3"}, {capacity(0, 0, 0), "m3=6 t3"}, {reschedule, "m3=6 t3 Unschedulable waits"},
 		}},
 		"components": {spreading(policy{}, by("cluster", 1, 1)), []int64{0, 0, 0}, []step{
-			{components, "SchedulerError waits"}, {room(0, 1, 2), "m3=0"}, {room(5, 1, 0), "m3=0"}, {reschedule, "m1=0"},
+			{components, "SchedulerError waits"}, {capacity(0, 1, 2), "m3=0"}, {capacity(5, 1, 0), "m3=0"}, {reschedule, "m1=0"},
 		}},
 		"components under any other constraint": {dynamic, []int64{0, 0, unknown}, []step{{components, "m1=0 m2=0 m3=0"}}},
 		"a Job": {dynamic, []int64{1, 2, 0}, []step{
 			{job(4, false), "Unschedulable waits"}, {job(3, false), "m1=1/4 m2=2/8"}, {evict("m1"), "m2=3/8 Unschedulable waits"},
 		}},
-		"an Indexed Job": {dynamic, []int64{2, 2, 2}, []step{{job(3, true), "Unschedulable waits"}, {room(2, 3, 2), "m2=3/12"}}},
+		"an Indexed Job": {dynamic, []int64{2, 2, 2}, []step{{job(3, true), "Unschedulable waits"}, {capacity(2, 3, 2), "m2=3/12"}}},
 		"peers": {policy{}, nil, []step{
 			{func(r *Request) { r.Peers = Peers{Together: sets.New[string]()} }, "NoClusterFit"},
 			{func(r *Request) { r.Peers = Peers{Together: sets.New("m1", "m2"), Apart: sets.New("m2")} }, "m1=1"},
@@ -119,7 +121,7 @@ func TestPlacingByRoom(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			req, clusters := workload(test.policy, 1), members("m1 region=a", "m2 region=b", "m3 region=b")
-			req.AvailableReplicas = rooms(test.room...)
+			req.AvailableReplicas = capacities(test.capacity...)
 			for i, step := range test.steps {
 				step.change(&req)
 				got := Decide(req, clusters)
@@ -146,11 +148,11 @@ func TestOnlyTheTermInUseCounts(t *testing.T) {
 	}
 }
 
-func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
+func TestAnyHistoryOfCapacityKeepsTheInvariants(t *testing.T) {
 	forSeeds(t, 500, func(d dice, fail func(string, ...any)) {
 		req, clusters := d.request(0), d.fleet()
-		room := make([]int64, len(clusters))
-		req.AvailableReplicas = rooms(room...)
+		capacity := make([]int64, len(clusters))
+		req.AvailableReplicas = capacities(capacity...)
 		for step := range 15 {
 			switch i := d.IntN(len(clusters)); {
 			case step == 0 || d.IntN(8) == 0:
@@ -166,13 +168,13 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 			default:
 				clusters[i] = d.cluster(i, "down", "leaving", "bare", "taint=x:NoSchedule")
 			}
-			for i := range room {
-				room[i] = d.Int64N(16)
+			for i := range capacity {
+				capacity[i] = d.Int64N(16)
 			}
 			got := Decide(req, clusters)
 			after, sum := shares(got.Clusters)
 			before, had := shares(req.Current)
-			moved := fmt.Sprintf("%d replicas with room %v under %v went from %q to %q", req.Replicas, room, req.Placement.SpreadConstraints, show(req.Current), show(got.Clusters))
+			moved := fmt.Sprintf("%d replicas with capacity %v under %v went from %q to %q", req.Replicas, capacity, req.Placement.SpreadConstraints, show(req.Current), show(got.Clusters))
 			mins, maxes := within(req.Placement, clusters, among(clusters, got.Clusters))
 			if got.Scheduled() && (sum != int64(req.Replicas) || !maxes || !mins && req.Replicas >= largestFleet) {
 				fail("%s", moved)
@@ -183,7 +185,7 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 				if verdict := got.Verdicts[i]; verdict.Chosen != target || verdict.Rule == "" || verdict.Message == "" {
 					fail("verdict %+v: %s", verdict, moved)
 				}
-				if after[c.Name] > before[c.Name] && (int64(after[c.Name]) > room[i] || !c.IsReady()) {
+				if after[c.Name] > before[c.Name] && (int64(after[c.Name]) > capacity[i] || !c.IsReady()) {
 					fail("%s got more than it can take: %s", c.Name, moved)
 				}
 				if stable && int64(req.Replicas) >= had && c.DeletionTimestamp == nil && after[c.Name] < before[c.Name] {
@@ -210,7 +212,7 @@ func TestAnyHistoryOfRoomKeepsTheInvariants(t *testing.T) {
 	})
 }
 
-func TestGroups(t *testing.T) {
+func TestGroupIndex(t *testing.T) {
 	a, b, elsewhere := object.Key{Namespace: "x", Name: "a"}, object.Key{Namespace: "x", Name: "b"}, object.Key{Namespace: "y", Name: "b"}
 	names, groups := &workv1alpha2.WorkloadAffinityGroups{AffinityGroup: "k=v", AntiAffinityGroup: "l=v"}, NewGroupIndex()
 	expect := func(when string, got, want any) {

@@ -25,9 +25,9 @@ func TestOneClusterAndFlavors(t *testing.T) {
 	whole := func(r *Request) { r.Colocated, r.Components, r.Workload, r.Replicas = true, true, false, 0 }
 	once := func(r *Request) { r.SingleCluster = true }
 	job := func(r *Request) { r.Job = &Job{Completions: new(int32(12))} }
-	narrowed := func(r *Request) { r.Filter = flavored }
+	filtered := func(r *Request) { r.Filter = flavored }
 	finished := func(r *Request) { r.Finished = true }
-	room := func(all ...int64) change { return func(r *Request) { r.AvailableReplicas = rooms(all...) } }
+	capacity := func(all ...int64) change { return func(r *Request) { r.AvailableReplicas = capacities(all...) } }
 	member := func(name string) change {
 		return func(r *Request) { r.AssignedCluster, r.AvailableReplicas = name, nil }
 	}
@@ -44,44 +44,44 @@ func TestOneClusterAndFlavors(t *testing.T) {
 		changes    []change
 		want, says string
 	}{
-		"whole goes to the most room":        {changes: []change{whole}, want: "m2=0", says: "must run together"},
-		"whole ignores spread":               {policy: spreading(policy{}, by("region", 2, 3)), changes: []change{whole}, want: "m2=0"},
-		"whole follows weights":              {policy: weighted(1, 2, 3), changes: []change{whole}, want: "m3=0"},
-		"whole puts room before weight":      {policy: weighted(2, 1, 3), changes: []change{whole, room(1, 5, 0)}, want: "m1=0"},
-		"whole needs a weight":               {policy: only(weighted(1), "m1", "m2"), changes: []change{whole, room(0, 5, 5)}, says: "lacks room"},
-		"whole waits for room":               {changes: []change{whole, room(0, 0, 0)}, says: "enough free capacity"},
-		"whole waits for a listing":          {changes: []change{whole, room(1, unknown, 1)}, says: "deferred"},
-		"whole needs a ready, willing API":   {fleet: members("m1", "m2 down", "m3 bare"), changes: []change{whole}, want: "m1=0"},
-		"whole takes a later term":           {policy: ordered(policy{}, "m1", "m3"), changes: []change{whole, room(0, 9, 1)}, want: "m3=0"},
-		"whole overflows last":               {policy: ordered(dynamic, "m1>m2"), changes: []change{whole}, want: "m1=0"},
-		"whole stays without room":           {fleet: members("m1 down", "m2"), changes: []change{whole, at("m1", 0), room(0, 9)}, want: "m1=0"},
-		"whole stays when it is rescheduled": {policy: ordered(policy{}, "m1", "m3"), changes: []change{whole, at("m3", 0), func(r *Request) { r.Term, r.Reschedule = "t2", true }}, want: "m3=0"},
-		"whole is moved by an eviction":      {changes: []change{whole, at("m2", 0), func(r *Request) { r.Evicted = []string{"m2"} }}, want: "m3=0"},
-		"whole avoids an earlier copy":       {changes: []change{whole, func(r *Request) { r.Draining = sets.New("m2") }}, want: "m3=0"},
-		"finished whole outlasts its policy": {policy: only(policy{}, "m2"), changes: []change{whole, finished, at("m1", 0)}, want: "m1=0", says: "has finished"},
-		"finished whole is not placed again": {fleet: members("m2"), changes: []change{whole, finished, at("m1", 0)}, says: "has finished"},
-		"a finished pod gets no other copy":  {changes: []change{finished, at("m1", 1)}, want: "m1=1"},
+		"colocated goes to the most capacity":    {changes: []change{whole}, want: "m2=0", says: "must run together"},
+		"colocated ignores spread":               {policy: spreading(policy{}, by("region", 2, 3)), changes: []change{whole}, want: "m2=0"},
+		"colocated follows weights":              {policy: weighted(1, 2, 3), changes: []change{whole}, want: "m3=0"},
+		"colocated puts capacity before weight":  {policy: weighted(2, 1, 3), changes: []change{whole, capacity(1, 5, 0)}, want: "m1=0"},
+		"colocated needs a weight":               {policy: only(weighted(1), "m1", "m2"), changes: []change{whole, capacity(0, 5, 5)}, says: "lacks capacity"},
+		"colocated waits for capacity":           {changes: []change{whole, capacity(0, 0, 0)}, says: "enough free capacity"},
+		"colocated waits for a listing":          {changes: []change{whole, capacity(1, unknown, 1)}, says: "deferred"},
+		"colocated needs a ready, willing API":   {fleet: members("m1", "m2 down", "m3 bare"), changes: []change{whole}, want: "m1=0"},
+		"colocated takes a later term":           {policy: ordered(policy{}, "m1", "m3"), changes: []change{whole, capacity(0, 9, 1)}, want: "m3=0"},
+		"colocated overflows last":               {policy: ordered(dynamic, "m1>m2"), changes: []change{whole}, want: "m1=0"},
+		"colocated stays without capacity":       {fleet: members("m1 down", "m2"), changes: []change{whole, at("m1", 0), capacity(0, 9)}, want: "m1=0"},
+		"colocated stays when it is rescheduled": {policy: ordered(policy{}, "m1", "m3"), changes: []change{whole, at("m3", 0), func(r *Request) { r.Term, r.Reschedule = "t2", true }}, want: "m3=0"},
+		"colocated is moved by an eviction":      {changes: []change{whole, at("m2", 0), func(r *Request) { r.Evicted = []string{"m2"} }}, want: "m3=0"},
+		"colocated avoids an earlier copy":       {changes: []change{whole, func(r *Request) { r.Draining = sets.New("m2") }}, want: "m3=0"},
+		"finished colocated outlasts its policy": {policy: only(policy{}, "m2"), changes: []change{whole, finished, at("m1", 0)}, want: "m1=0", says: "has finished"},
+		"finished colocated is not placed again": {fleet: members("m2"), changes: []change{whole, finished, at("m1", 0)}, says: "has finished"},
+		"a finished pod gets no other copy":      {changes: []change{finished, at("m1", 1)}, want: "m1=1"},
 
-		"once is not duplicated":            {changes: []change{once}, want: "m2=6", says: "quota covers one run"},
-		"once needs no room":                {policy: only(policy{}, "m1"), changes: []change{once, room(0, 0, 0)}, want: "m1=6"},
-		"once is still divided":             {policy: weighted(1, 2, 3), changes: []change{once, job}, want: "m1=1/2 m2=2/4 m3=3/6"},
-		"a Job once":                        {policy: spreading(policy{}, by("cluster", 2, 3)), changes: []change{once, job}, want: "m2=6/12", says: "quota covers one run"},
-		"a Job once gets its remainder":     {changes: []change{once, job, func(r *Request) { r.Job.Retired.Succeeded = 10 }}, want: "m2=2/2"},
-		"a Job once loses its full copies":  {changes: []change{once, job, at("m1", 6), at("m2", 6)}, want: "m3=6/12"},
-		"a work queue once":                 {changes: []change{once, func(r *Request) { r.Job = &Job{} }}, want: "m2=6"},
-		"a member gets a divided Job":       {policy: dynamic, changes: []change{once, job, member("m1")}, want: "m1=6/12", says: "its Workload has one member"},
-		"a member needs no room":            {changes: []change{whole, member("m3")}, want: "m3=0"},
-		"a new member takes over":           {policy: ordered(policy{}, "m1", "m3"), changes: []change{once, at("m3", 6), member("m1"), func(r *Request) { r.Term = "t2" }}, want: "m1=6"},
-		"a member must be allowed":          {policy: only(policy{}, "m2"), changes: []change{once, member("m1")}, says: "NoClusterFit"},
-		"weights apply within a flavor":     {policy: weighted(1, 3, 2), fleet: gpus, changes: []change{once, job, narrowed}, want: "m1=2/4 m3=4/8"},
-		"a flavor moves no copy":            {fleet: gpus, changes: []change{once, narrowed, at("m2", 6)}, want: "m2=6"},
-		"a flavor waits for nodes":          {changes: []change{once, narrowed}, says: "has no GPU (m1 and 2 more) lacks room"},
-		"a flavor waits for a listing":      {fleet: members("m1 gpu=yes", "m2 gpu=maybe"), changes: []change{once, job, narrowed}, says: "deferred"},
-		"but not for a member that is down": {fleet: members("m1 gpu=yes", "m2 gpu=maybe down"), changes: []change{once, narrowed}, want: "m1=6"},
+		"a single cluster is not duplicated": {changes: []change{once}, want: "m2=6", says: "quota covers one run"},
+		"a single cluster needs no capacity": {policy: only(policy{}, "m1"), changes: []change{once, capacity(0, 0, 0)}, want: "m1=6"},
+		"a single cluster is still divided":  {policy: weighted(1, 2, 3), changes: []change{once, job}, want: "m1=1/2 m2=2/4 m3=3/6"},
+		"a Job once":                         {policy: spreading(policy{}, by("cluster", 2, 3)), changes: []change{once, job}, want: "m2=6/12", says: "quota covers one run"},
+		"a Job once gets its remainder":      {changes: []change{once, job, func(r *Request) { r.Job.Retired.Succeeded = 10 }}, want: "m2=2/2"},
+		"a Job once loses its full copies":   {changes: []change{once, job, at("m1", 6), at("m2", 6)}, want: "m3=6/12"},
+		"a work queue once":                  {changes: []change{once, func(r *Request) { r.Job = &Job{} }}, want: "m2=6"},
+		"a member gets a divided Job":        {policy: dynamic, changes: []change{once, job, member("m1")}, want: "m1=6/12", says: "its Workload has one member"},
+		"a member needs no capacity":         {changes: []change{whole, member("m3")}, want: "m3=0"},
+		"a new member takes over":            {policy: ordered(policy{}, "m1", "m3"), changes: []change{once, at("m3", 6), member("m1"), func(r *Request) { r.Term = "t2" }}, want: "m1=6"},
+		"a member must be allowed":           {policy: only(policy{}, "m2"), changes: []change{once, member("m1")}, says: "NoClusterFit"},
+		"weights apply within a flavor":      {policy: weighted(1, 3, 2), fleet: gpus, changes: []change{once, job, filtered}, want: "m1=2/4 m3=4/8"},
+		"a flavor moves no copy":             {fleet: gpus, changes: []change{once, filtered, at("m2", 6)}, want: "m2=6"},
+		"a flavor waits for nodes":           {changes: []change{once, filtered}, says: "has no GPU (m1 and 2 more) lacks capacity"},
+		"a flavor waits for a listing":       {fleet: members("m1 gpu=yes", "m2 gpu=maybe"), changes: []change{once, job, filtered}, says: "deferred"},
+		"but not for a member that is down":  {fleet: members("m1 gpu=yes", "m2 gpu=maybe down"), changes: []change{once, filtered}, want: "m1=6"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req, clusters := workload(test.policy, 6), test.fleet
-			if req.AvailableReplicas = rooms(1, 3, 2); clusters == nil {
+			if req.AvailableReplicas = capacities(1, 3, 2); clusters == nil {
 				clusters = three
 			}
 			for _, change := range test.changes {
@@ -90,7 +90,7 @@ func TestOneClusterAndFlavors(t *testing.T) {
 			got := Decide(req, clusters)
 			says := got.Reason + ": " + got.Message
 			if got.InsufficientCapacity {
-				says += " lacks room"
+				says += " lacks capacity"
 			}
 			if got.Deferred {
 				says = "deferred"

@@ -11,8 +11,8 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// searchBudget is how many clusters one search may examine. Meeting several bounds at once is NP-hard, and one
-// policy must not hold up the others.
+// searchBudget is how many clusters one search may examine. Meeting several bounds at once is NP-hard, and one policy
+// must not delay the others.
 const searchBudget = 200_000
 
 // spread chooses among candidates, which must be sorted by name. It takes each in order of rank, unless that would
@@ -21,10 +21,10 @@ func spread(candidates []*candidate, bounds []bound) ([]*candidate, error) {
 	if len(bounds) == 0 {
 		return candidates, nil
 	}
-	return spreadBy(byStanding, candidates, bounds)
+	return spreadBy(byPreference, candidates, bounds)
 }
 
-func byStanding(a, b *candidate) int {
+func byPreference(a, b *candidate) int {
 	return cmp.Or(trueFirst(isCurrent(a), isCurrent(b)), trueFirst(a.ready, b.ready), cmp.Compare(a.tier, b.tier), cmp.Compare(b.weight, a.weight))
 }
 
@@ -43,7 +43,7 @@ func spreadBy(rank func(a, b *candidate) int, candidates []*candidate, bounds []
 	}
 	// The caller overwrites this for those that it gives a copy.
 	for _, c := range candidates {
-		c.refuse(RuleSpread, "the spread constraints leave no room for it beside the chosen clusters")
+		c.reject(RuleSpread, "the spread constraints leave no room for it beside the chosen clusters")
 	}
 	return chosen, nil
 }
@@ -104,19 +104,19 @@ func (s *search) extend(rest []*candidate) ([]*candidate, bool) {
 		}
 		s.add(next, -1)
 		// A cluster in the same groups would fail the same way.
-		rest = where(rest[1:], func(c *candidate) bool { return !s.alike(c, next) })
+		rest = where(rest[1:], func(c *candidate) bool { return !s.sameGroups(c, next) })
 	}
 	return nil, false
 }
 
-// promising is false if the rest surely cannot make up every minGroups.
+// promising returns false if the remaining clusters certainly cannot meet every minGroups.
 func (s *search) promising(rest []*candidate) bool {
 	for short := range s.bounds {
 		if s.missing(short) == 0 {
 			continue
 		}
 		for capped := range s.bounds {
-			if s.reach(rest, short, capped) < s.missing(short) {
+			if s.maxNewGroups(rest, short, capped) < s.missing(short) {
 				return false
 			}
 		}
@@ -124,8 +124,8 @@ func (s *search) promising(rest []*candidate) bool {
 	return true
 }
 
-// reach is an upper limit on the groups that the rest can add to one bound within the maxGroups of another.
-func (s *search) reach(rest []*candidate, short, capped int) int {
+// maxNewGroups is an upper limit on the groups that the rest can add to the bound short, within the maxGroups of capped.
+func (s *search) maxNewGroups(rest []*candidate, short, capped int) int {
 	free, behind := sets.New[string](), map[string]sets.Set[string]{}
 	for _, c := range rest {
 		gained := free
@@ -142,14 +142,14 @@ func (s *search) reach(rest []*candidate, short, capped int) int {
 		gains = append(gains, gained.Len())
 	}
 	slices.Sort(gains)
-	reach, room := free.Len(), s.bounds[capped].max-len(s.groups[capped])
-	for _, gain := range gains[max(len(gains)-room, 0):] {
+	reach, left := free.Len(), s.bounds[capped].max-len(s.groups[capped])
+	for _, gain := range gains[max(len(gains)-left, 0):] {
 		reach += gain
 	}
 	return reach
 }
 
-func (s *search) alike(a, b *candidate) bool {
+func (s *search) sameGroups(a, b *candidate) bool {
 	return !slices.ContainsFunc(s.bounds, func(by bound) bool {
 		return by.field != policyv1alpha1.SpreadByCluster && !slices.Equal(by.groupsOf(a.Cluster), by.groupsOf(b.Cluster))
 	})

@@ -14,7 +14,7 @@ import (
 // tryTerms decides under the first term of clusterAffinities that can be met, from the one in use onwards.
 func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	if req.Placement == nil || len(req.Placement.ClusterAffinities) == 0 {
-		return newPlan(req, clusters, nil).decide()
+		return newPlacer(req, clusters, nil).decide()
 	}
 	terms := req.Placement.ClusterAffinities
 	inUse := indexOfTerm(req.Placement, req.Term)
@@ -26,14 +26,14 @@ func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 	}
 
 	var failure Decision
-	lacksRoom := false
+	lacksCapacity := false
 	for i := start; i < len(terms); i++ {
-		decision := newPlan(req, clusters, &terms[i]).decide()
+		decision := newPlacer(req, clusters, &terms[i]).decide()
 		if decision.Scheduled() || decision.Deferred {
 			decision.AffinityName = terms[i].AffinityName
 			return decision
 		}
-		lacksRoom = lacksRoom || decision.InsufficientCapacity
+		lacksCapacity = lacksCapacity || decision.InsufficientCapacity
 		// The failure under the term in use is the one that keeps the copies.
 		if i == start || i == inUse {
 			failure = decision
@@ -42,7 +42,7 @@ func tryTerms(req Request, clusters []*clusterv1alpha1.Cluster) Decision {
 			break
 		}
 	}
-	if failure.InsufficientCapacity = lacksRoom; inUse >= 0 {
+	if failure.InsufficientCapacity = lacksCapacity; inUse >= 0 {
 		failure.AffinityName = req.Term
 	}
 	return failure
@@ -54,8 +54,8 @@ func indexOfTerm(placement *policyv1alpha1.Placement, name string) int {
 	})
 }
 
-// tiers returns the affinity, and after it those of its overflow. If one cannot be read, all clusters are selected.
-func (p *plan) tiers() ([]affinity, error) {
+// tiers returns the affinity followed by its overflow affinities. If one is invalid, every cluster is selected.
+func (p *placer) tiers() ([]affinity, error) {
 	specs := []*policyv1alpha1.ClusterAffinity{p.placement.ClusterAffinity}
 	if p.term != nil {
 		specs[0] = &p.term.ClusterAffinity
@@ -104,8 +104,8 @@ func EqualForTerm(term string, a, b *policyv1alpha1.Placement) bool {
 	return equality.Semantic.DeepEqual(before, after)
 }
 
-// TermOf works out which term of a placement gave these targets, for a binding that has lost its record of that.
-// It is the first that selects the most of them.
+// TermOf infers which term of a placement gave these targets, for a binding that no longer records it. That is the
+// first term that selects the most of them.
 func TermOf(placement *policyv1alpha1.Placement, targets []workv1alpha2.TargetCluster, clusters []*clusterv1alpha1.Cluster) string {
 	if placement == nil {
 		return ""
@@ -114,9 +114,9 @@ func TermOf(placement *policyv1alpha1.Placement, targets []workv1alpha2.TargetCl
 	req := Request{Placement: placement, Current: sorted(targets)}
 	req.Workload = slices.ContainsFunc(targets, func(t workv1alpha2.TargetCluster) bool { return t.Replicas > 0 })
 	for i, term := range placement.ClusterAffinities {
-		p := newPlan(req, clusters, &placement.ClusterAffinities[i])
+		p := newPlacer(req, clusters, &placement.ClusterAffinities[i])
 		tiers, err := p.tiers()
-		selected := where(p.screen(tiers), isCurrent)
+		selected := where(p.filterAllowed(tiers), isCurrent)
 		if err == nil && len(selected) > most {
 			name, most = term.AffinityName, len(selected)
 		}

@@ -9,35 +9,35 @@ import (
 
 // The rules that a Verdict can name.
 const (
-	// RuleLifecycle turns down a cluster that is being deleted.
+	// RuleLifecycle rejects a cluster that is being deleted.
 	RuleLifecycle = "lifecycle"
-	// RuleEviction turns down a cluster that is in the binding's gracefulEvictionTasks.
+	// RuleEviction rejects a cluster that is in the binding's gracefulEvictionTasks.
 	RuleEviction = "eviction"
-	// RuleAffinity turns down a cluster that clusterAffinity does not select.
+	// RuleAffinity rejects a cluster that clusterAffinity does not select.
 	RuleAffinity = "affinity"
-	// RuleTopology turns down a cluster without the field or label of a spread constraint.
+	// RuleTopology rejects a cluster without the field or label of a spread constraint.
 	RuleTopology = "topology"
-	// RuleTaint turns down a cluster with a taint that is not tolerated.
+	// RuleTaint rejects a cluster with a taint that is not tolerated.
 	RuleTaint = "taint"
-	// RuleAPI turns down a cluster that does not serve the object's kind.
+	// RuleAPI rejects a cluster that does not serve the object's kind.
 	RuleAPI = "API"
-	// RuleWorkloadAffinity turns down a cluster on account of the other workloads of a group.
+	// RuleWorkloadAffinity rejects a cluster because of where the other workloads of a group are.
 	RuleWorkloadAffinity = "workloadAffinity"
-	// RuleCapacity gives a cluster a share by its free capacity, which may be none.
+	// RuleCapacity gives a cluster a share, which may be none, by its available capacity.
 	RuleCapacity = "capacity"
 	// RuleReadiness keeps new replicas from a cluster that is not ready.
 	RuleReadiness = "readiness"
-	// RuleSpread turns down a cluster that does not fit the spread constraints.
+	// RuleSpread rejects a cluster that does not fit the spread constraints.
 	RuleSpread = "spread"
 	// RuleWeight gives a cluster its share of the replicas, which may be none.
 	RuleWeight = "weight"
 	// RuleCopy gives a cluster the whole object.
 	RuleCopy = "copy"
-	// RuleJob covers what follows from a Job having started.
+	// RuleJob applies to a Job whose progress limits where it can go.
 	RuleJob = "job"
 	// RuleSingle covers an object that goes to one cluster, however many its policy selects.
 	RuleSingle = "single"
-	// RuleFlavor turns down a cluster with no node of the flavor that the queue has assigned.
+	// RuleFlavor rejects a cluster with no node of the flavor that the queue has assigned.
 	RuleFlavor = "flavor"
 	// RuleKept leaves a cluster as it is, or without a copy, because scheduling failed.
 	RuleKept = "kept"
@@ -50,7 +50,7 @@ type Verdict struct {
 	Cluster string
 	Chosen  bool
 	Rule    string
-	// Message holds nothing that is particular to the cluster, so that verdicts group well.
+	// Message has nothing specific to the cluster, so that equal verdicts can be grouped.
 	Message string
 }
 
@@ -71,18 +71,18 @@ func (d Decision) Grouped() []workv1alpha2.Verdict {
 	return groups
 }
 
-// Compact returns the decision in a form that is worth keeping for every object of a large fleet. d may be nil.
+// Compact returns the decision with its verdicts grouped, which is small enough to cache for every object. d may be nil.
 func (d *Decision) Compact() *Decision {
 	if d == nil {
 		return nil
 	}
-	brief := *d
-	brief.Groups, brief.Verdicts = d.Grouped(), nil
-	return &brief
+	compact := *d
+	compact.Groups, compact.Verdicts = d.Grouped(), nil
+	return &compact
 }
 
-// noFit sums up verdicts that turn every cluster down.
-func (d Decision) noFit() string {
+// noFitMessage summarizes verdicts that reject every cluster.
+func (d Decision) noFitMessage() string {
 	const most = 8
 	if len(d.Verdicts) == 0 {
 		return "0/0 clusters are available: none has joined"

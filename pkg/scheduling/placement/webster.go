@@ -15,7 +15,7 @@ import (
 func order(a *candidate, i int64, b *candidate, j int64) int {
 	aHigh, aLow := bits.Mul64(a.weight, uint64(2*j+1))
 	bHigh, bLow := bits.Mul64(b.weight, uint64(2*i+1))
-	if first := cmp.Or(cmp.Compare(bHigh, aHigh), cmp.Compare(bLow, aLow), cmp.Compare(i, j), cmp.Compare(a.lot, b.lot)); first != 0 {
+	if first := cmp.Or(cmp.Compare(bHigh, aHigh), cmp.Compare(bLow, aLow), cmp.Compare(i, j), cmp.Compare(a.tieBreak, b.tieBreak)); first != 0 {
 		return first
 	}
 	return cmp.Compare(a.Name, b.Name)
@@ -28,7 +28,7 @@ func unlimited(*candidate) int64 { return math.MaxInt32 }
 func one(*candidate) int64       { return 1 }
 func none(*candidate) int64      { return 0 }
 
-// give hands out the next n replicas, and returns how many found no room under the ceiling.
+// give hands out the next n replicas, and returns how many did not fit under the ceiling.
 func give(candidates []*candidate, n int64, ceiling limit) int64 {
 	return shift(candidates, n, 1, func(c *candidate) int64 { return ceiling(c) - c.replicas },
 		func(a, b *candidate, step int64) int { return order(a, a.replicas+step-1, b, b.replicas+step-1) })

@@ -9,7 +9,7 @@ import (
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
 // OwnerStatus is what the federation knows of a job or pod that a Workload names as an owner.
@@ -63,7 +63,7 @@ func OwnersOf(w *kueue.Workload, statusOf func(key object.Key, member string) Ow
 		case owner.Binding == nil:
 			all.Pending = true
 		default:
-			if failover.HasCluster(owner.Binding, MemberOf(w)) {
+			if binding.HasCluster(owner.Binding, MemberOf(w)) {
 				all.Placed[role]++
 			}
 			if !owner.Finished {

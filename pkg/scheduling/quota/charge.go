@@ -15,26 +15,26 @@ import (
 // ChargeAnnotation holds a Charge, on a binding in a namespace that has a quota.
 const ChargeAnnotation = "flotilla.dev/quota-charge"
 
-// Charge is what can run on account of a binding, and its spec does not tell.
+// Charge is the part of a binding's usage that its spec does not show.
 type Charge struct {
-	// Requests are those of one unit of a kind that has no replicas for the scheduler: a pod, or a CronJob's run.
+	// Requests are those of one unit (a pod, or a CronJob's run) of a kind whose replicas the hub does not schedule.
 	Requests corev1.ResourceList `json:"requests,omitempty"`
 	// Units is how many of those each copy has. A DaemonSet has one on each node that NodeClaim allows.
 	Units     int32                   `json:"units,omitempty"`
 	NodeClaim *workv1alpha2.NodeClaim `json:"nodeClaim,omitempty"`
-	// Earlier is the largest unit of the templates whose pods may still run. Any replica may be of that size, since
-	// a controller that is paused, partitioned or stuck scales the old template.
+	// Earlier is the largest unit among the earlier templates whose pods may still run. Any replica may be of that size,
+	// since a controller that is paused, partitioned or stuck scales the old template.
 	Earlier *EarlierPods `json:"earlier,omitempty"`
 }
 
 // EarlierPods is the part of a Charge that lasts until every member has replaced its pods.
 type EarlierPods struct {
 	Requests corev1.ResourceList `json:"requests"`
-	// Replicas, if set, is all that each copy of a Duplicated workload gets meanwhile, as more would not fit.
+	// Replicas, if set, caps each copy of a Duplicated workload until then, because more would exceed the quota.
 	Replicas *int32 `json:"replicas,omitempty"`
 }
 
-// ChargeOf returns a binding's Charge. One that cannot be read is none, until the next pass writes it again.
+// ChargeOf returns a binding's Charge. An invalid one counts as none, until the next reconcile writes it again.
 func ChargeOf(b *binding.Binding) Charge {
 	var charge Charge
 	var fields map[string]any
@@ -58,7 +58,7 @@ func (c Charge) SetOn(b *binding.Binding) {
 		delete(b.Annotations, ChargeAnnotation)
 		return
 	}
-	// Each of its fields can be encoded.
+	// Encoding these field types cannot fail.
 	text, _ := json.Marshal(c)
 	metav1.SetMetaDataAnnotation(&b.ObjectMeta, ChargeAnnotation, string(text))
 }
@@ -85,7 +85,7 @@ func (c Charge) largest(spec *workv1alpha2.BindingSpec) corev1.ResourceList {
 	return resources.Max(c.unit(spec), c.Earlier.Requests)
 }
 
-// NewCharge returns the Charge of some content that has had no earlier one.
+// NewCharge returns the Charge of a template, without any earlier pods.
 func NewCharge(content *binding.Content) (Charge, error) {
 	pods, err := interpreter.UnscheduledPods(content.Manifest)
 	if content.Workload != nil || pods == nil {
@@ -104,7 +104,7 @@ func NewCharge(content *binding.Content) (Charge, error) {
 	return charge, nil
 }
 
-// After returns the Charge of next while the pods of the binding before it may still run.
+// After returns the Charge of next for as long as the pods of before may still run.
 func (c Charge) After(before, next *binding.Binding) Charge {
 	if earlier := ChargeOf(before).largest(&before.Spec); len(before.Spec.Clusters) > 0 && raises(c.unit(&next.Spec), earlier) {
 		c.Earlier = &EarlierPods{Requests: earlier}

@@ -12,13 +12,13 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// Demand is what the pods of one copy request: in all, and each of the units that a Charge counts.
+// Demand is what the pods of one copy request: in total, and for each of the units that a Charge counts.
 type Demand struct{ Total, Unit corev1.ResourceList }
 
-// DemandOf returns that of a copy, and whether it has pods that the hub can count. No API server need have checked the
-// manifest. A DaemonSet is taken to have one node.
+// DemandOf returns a copy's Demand, and whether it has pods that the hub can count. The manifest need not be valid. A
+// DaemonSet is assumed to have one node.
 func DemandOf(manifest *unstructured.Unstructured, rules interpreter.Rules) (demand Demand, counted bool, err error) {
-	// It is read as a member will get it, where 50.0 has become an integer.
+	// The round trip reads it as a member will, where 50.0 has become an integer.
 	raw, err := json.Marshal(manifest.Object)
 	if err != nil {
 		return demand, false, err

@@ -18,21 +18,21 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-// denial begins every refusal. Karmada's clients match it, although no webhook is involved here.
+// denial starts every rejection. Karmada's clients match it, although no webhook is involved here.
 const denial = `admission webhook "resourcebinding.karmada.io" denied the request`
 
-// Admission is never told that a write failed, so what it set aside is freed after this time.
-const promiseLifetime = 10 * time.Second
+// Admission is never told that a write failed, so what it reserved is freed after this time.
+const pendingWriteTTL = 10 * time.Second
 
 // ErrNotSynced means that the Ledger does not know the quotas and their usage yet.
 var ErrNotSynced = errors.New("the hub is still counting what its quotas have left")
 
-// Ledger holds what each namespace may use, and does. It is safe for concurrent use.
+// Ledger holds each namespace's limits and usage. It is safe for concurrent use.
 type Ledger struct {
 	mu       sync.Mutex
 	accounts map[string]*account
-	// wake is nil until Open.
-	wake func(...object.Key)
+	// enqueue is nil until MarkSynced.
+	enqueue func(...object.Key)
 }
 
 // account is one namespace.
@@ -40,32 +40,32 @@ type account struct {
 	// limits are by the Key of their quota.
 	limits  map[object.Key]corev1.ResourceList
 	charges map[object.Key]charge
-	// stored and held are the sums over the charges.
-	stored, held corev1.ResourceList
-	refused      sets.Set[object.Key]
+	// stored and claimed are the sums over the charges.
+	stored, claimed corev1.ResourceList
+	rejected        sets.Set[object.Key]
 }
 
 // charge is one workload's part of an account.
 type charge struct {
-	// stored is the usage of the stored binding, and taken that of the one that the hub is writing.
-	stored, taken corev1.ResourceList
-	promise       *promise
+	// stored is the usage of the stored binding, and reserved that of the one that the hub is writing.
+	stored, reserved corev1.ResourceList
+	pendingWrite     *pendingWrite
 }
 
-// promise is the usage of somebody else's write, from its admission until it is seen.
-type promise struct {
+// pendingWrite is the usage of another client's write, from its admission until the hub observes it.
+type pendingWrite struct {
 	uid        types.UID
 	generation int64
 	usage      corev1.ResourceList
 }
 
-// held is the most that the workload may use, whichever of the writes land.
-func (c charge) held() corev1.ResourceList {
-	held := resources.Max(c.stored, c.taken)
-	if c.promise != nil {
-		return resources.Max(held, c.promise.usage)
+// claimed is the most that the workload may use, whichever of the writes succeed.
+func (c charge) claimed() corev1.ResourceList {
+	claimed := resources.Max(c.stored, c.reserved)
+	if c.pendingWrite != nil {
+		return resources.Max(claimed, c.pendingWrite.usage)
 	}
-	return held
+	return claimed
 }
 
 // NewLedger returns an empty Ledger.
@@ -73,19 +73,19 @@ func NewLedger() *Ledger {
 	return &Ledger{accounts: map[string]*account{}}
 }
 
-// MarkSynced declares that every quota and binding has been entered. From then on, wake is given the quotas whose usage
-// has changed and the workloads whose refusal is out of date. It must not call the Ledger.
-func (l *Ledger) MarkSynced(wake func(...object.Key)) {
+// MarkSynced says that every quota and binding has been recorded. From then on, enqueue is called with the quotas whose
+// usage has changed and the rejected workloads that may now fit. It must not call the Ledger.
+func (l *Ledger) MarkSynced(enqueue func(...object.Key)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.wake = wake
+	l.enqueue = enqueue
 	for _, a := range l.accounts {
 		l.retry(a)
-		wake(slices.Collect(maps.Keys(a.limits))...)
+		enqueue(slices.Collect(maps.Keys(a.limits))...)
 	}
 }
 
-// SetLimits enters the limits of the quota with this Key. None removes it.
+// SetLimits records the limits of the quota with this Key. Empty limits remove it.
 func (l *Ledger) SetLimits(quota object.Key, limits corev1.ResourceList) {
 	l.edit(quota.Namespace, func(a *account) {
 		if resources.Equals(a.limits[quota], limits) {
@@ -103,7 +103,7 @@ func (l *Ledger) Unlimited(namespace string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a := l.accounts[namespace]
-	return l.wake != nil && (a == nil || len(a.limits) == 0)
+	return l.enqueue != nil && (a == nil || len(a.limits) == 0)
 }
 
 // Used returns what the stored bindings of a namespace use. It must not be changed.
@@ -112,73 +112,72 @@ func (l *Ledger) Used(namespace string) (used corev1.ResourceList) {
 	return used
 }
 
-// Commit enters a workload's stored binding, or nil, with its usage, and frees what Take set aside.
+// Commit records a workload's stored binding, or nil, with its usage, and frees what Reserve had reserved.
 func (l *Ledger) Commit(key object.Key, b *binding.Binding, usage corev1.ResourceList) {
 	if len(usage) == 0 && !l.charged(key) {
 		return
 	}
 	l.edit(key.Namespace, func(a *account) {
-		promised := a.charges[key].promise
-		if promised != nil && b != nil && b.UID == promised.uid && b.Generation >= promised.generation {
-			promised = nil
+		pending := a.charges[key].pendingWrite
+		if pending != nil && b != nil && b.UID == pending.uid && b.Generation >= pending.generation {
+			pending = nil
 		}
-		l.enter(a, key, charge{stored: usage, promise: promised})
+		l.setCharge(a, key, charge{stored: usage, pendingWrite: pending})
 	})
 }
 
-// Reserve sets usage aside for a write by the hub, until Settle. If it refuses, the workload is woken later.
+// Reserve reserves usage for a write by the hub, until Commit. A rejected workload is enqueued when it may fit.
 func (l *Ledger) Reserve(key object.Key, usage corev1.ResourceList) (err error) {
 	l.edit(key.Namespace, func(a *account) {
 		next := a.charges[key]
 		if err = a.check(key, next.stored, usage); err != nil {
-			a.refused.Insert(key)
+			a.rejected.Insert(key)
 			return
 		}
-		next.taken = usage
-		l.enter(a, key, next)
+		next.reserved = usage
+		l.setCharge(a, key, next)
 	})
 	return err
 }
 
-// Check decides on a change of usage from before to after, and sets nothing aside. If it refuses, the workload is
-// woken later.
+// Check checks a change of usage from before to after, and reserves nothing. A rejected workload is enqueued when it may fit.
 func (l *Ledger) Check(key object.Key, before, after corev1.ResourceList) (err error) {
 	l.edit(key.Namespace, func(a *account) {
 		if err = a.check(key, before, after); err != nil {
-			a.refused.Insert(key)
+			a.rejected.Insert(key)
 		}
 	})
 	return err
 }
 
-// Admit decides on somebody else's write of b, which changes its usage from before to after.
+// Admit checks and reserves another client's write of b, which changes its usage from before to after.
 func (l *Ledger) Admit(b *binding.Binding, before, after corev1.ResourceList, dryRun bool) (err error) {
 	if !raises(before, after) {
 		return nil
 	}
-	key, promised := binding.Key(b), &promise{uid: b.UID, generation: b.Generation, usage: after}
+	key, pending := binding.Key(b), &pendingWrite{uid: b.UID, generation: b.Generation, usage: after}
 	l.edit(key.Namespace, func(a *account) {
-		if l.wake == nil {
+		if l.enqueue == nil {
 			err = ErrNotSynced
 		} else if err = a.check(key, before, after); err == nil && !dryRun {
 			next := a.charges[key]
-			if next.promise != nil {
+			if next.pendingWrite != nil {
 				// Either write may be the one that lands.
-				promised.usage = resources.Max(after, next.promise.usage)
+				pending.usage = resources.Max(after, next.pendingWrite.usage)
 			}
-			next.promise = promised
-			l.enter(a, key, next)
-			time.AfterFunc(promiseLifetime, func() { l.expire(key, promised) })
+			next.pendingWrite = pending
+			l.setCharge(a, key, next)
+			time.AfterFunc(pendingWriteTTL, func() { l.expire(key, pending) })
 		}
 	})
 	return err
 }
 
-func (l *Ledger) expire(key object.Key, promised *promise) {
+func (l *Ledger) expire(key object.Key, pending *pendingWrite) {
 	l.edit(key.Namespace, func(a *account) {
-		if next := a.charges[key]; next.promise == promised {
-			next.promise = nil
-			l.enter(a, key, next)
+		if next := a.charges[key]; next.pendingWrite == pending {
+			next.pendingWrite = nil
+			l.setCharge(a, key, next)
 		}
 	})
 }
@@ -198,42 +197,42 @@ func (l *Ledger) edit(namespace string, change func(*account)) {
 	defer l.mu.Unlock()
 	a := l.accounts[namespace]
 	if a == nil {
-		a = &account{limits: map[object.Key]corev1.ResourceList{}, charges: map[object.Key]charge{}, refused: sets.New[object.Key]()}
+		a = &account{limits: map[object.Key]corev1.ResourceList{}, charges: map[object.Key]charge{}, rejected: sets.New[object.Key]()}
 		l.accounts[namespace] = a
 	}
-	if change(a); len(a.limits)+len(a.charges)+len(a.refused) == 0 {
+	if change(a); len(a.limits)+len(a.charges)+len(a.rejected) == 0 {
 		delete(l.accounts, namespace)
 	}
 }
 
-// enter replaces a workload's charge, and wakes whatever that matters to.
-func (l *Ledger) enter(a *account, key object.Key, next charge) {
-	last, held := a.charges[key], next.held()
-	if a.charges[key] = next; len(held) == 0 {
+// setCharge replaces a workload's charge, and enqueues whatever that affects.
+func (l *Ledger) setCharge(a *account, key object.Key, next charge) {
+	last, claimed := a.charges[key], next.claimed()
+	if a.charges[key] = next; len(claimed) == 0 {
 		delete(a.charges, key)
 	}
-	if was := last.held(); !resources.Equals(was, held) {
-		a.held = resources.RemoveZeros(resources.Add(resources.Subtract(a.held, was), held))
+	if was := last.claimed(); !resources.Equals(was, claimed) {
+		a.claimed = resources.RemoveZeros(resources.Add(resources.Subtract(a.claimed, was), claimed))
 		l.retry(a)
 	}
 	if !resources.Equals(last.stored, next.stored) {
 		a.stored = resources.RemoveZeros(resources.Add(resources.Subtract(a.stored, last.stored), next.stored))
-		if l.wake != nil && len(a.limits) > 0 {
-			l.wake(slices.Collect(maps.Keys(a.limits))...)
+		if l.enqueue != nil && len(a.limits) > 0 {
+			l.enqueue(slices.Collect(maps.Keys(a.limits))...)
 		}
 	}
 }
 
 func (l *Ledger) retry(a *account) {
-	if l.wake != nil && len(a.refused) > 0 {
-		l.wake(a.refused.UnsortedList()...)
-		clear(a.refused)
+	if l.enqueue != nil && len(a.rejected) > 0 {
+		l.enqueue(a.rejected.UnsortedList()...)
+		clear(a.rejected)
 	}
 }
 
-// check refuses a workload's growth past any limit.
+// check rejects a workload's growth past any limit.
 func (a *account) check(key object.Key, before, after corev1.ResourceList) error {
-	others := resources.Subtract(a.held, a.charges[key].held())
+	others := resources.Subtract(a.claimed, a.charges[key].claimed())
 	var exceeded []string
 	for quota, limits := range a.limits {
 		if short := shortages(limits, others, before, after); len(short) > 0 {

@@ -49,7 +49,7 @@ func expectFit(t *testing.T, err error, fits bool) {
 	}
 }
 
-func TestOnlyGrowthPastALimitIsRefused(t *testing.T) {
+func TestOnlyGrowthPastALimitIsRejected(t *testing.T) {
 	for usage, fits := range map[string]bool{
 		"cpu=3": true, "cpu=2": true, "": true, "cpu=3001m": false,
 		"cpu=3 memory=1Gi": true, "cpu=1 memory=1025Mi": false, "cpu=3 example.com/gpu=8": true,
@@ -62,7 +62,7 @@ func TestOnlyGrowthPastALimitIsRefused(t *testing.T) {
 	}
 }
 
-func TestARefusalSaysWhatIsShort(t *testing.T) {
+func TestARejectionSaysWhatIsShort(t *testing.T) {
 	l, _ := limited("cpu=2 memory=4Gi")
 	l.Commit(workload("db"), nil, amounts("cpu=1500m memory=1Gi"))
 	const want = `admission webhook "resourcebinding.karmada.io" denied the request: FederatedResourceQuota shop/budget would be exceeded: ` +
@@ -72,7 +72,7 @@ func TestARefusalSaysWhatIsShort(t *testing.T) {
 	}
 }
 
-func TestRoomIsFreedOnlyByWhatIsStored(t *testing.T) {
+func TestQuotaIsFreedOnlyByWhatIsStored(t *testing.T) {
 	l, woken := limited("cpu=2")
 	expectWoken := func(want ...string) {
 		t.Helper()
@@ -124,21 +124,21 @@ func TestWorkersCannotOverdraw(t *testing.T) {
 	}
 }
 
-func TestAnOutsideWriteHoldsRoomUntilItIsSeenOrExpires(t *testing.T) {
+func TestAnOutsideWriteReservesQuotaUntilItIsSeenOrExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, _ := limited("cpu=2")
-		room := func() error { return l.Admit(bindingOf("other", 1), nil, amounts("cpu=2"), true) }
-		expectFit(t, room(), true)
+		admitOther := func() error { return l.Admit(bindingOf("other", 1), nil, amounts("cpu=2"), true) }
+		expectFit(t, admitOther(), true)
 		expectFit(t, l.Admit(bindingOf("web", 2), nil, amounts("cpu=1"), false), true)
 		l.Commit(workload("web"), bindingOf("web", 1), nil)
-		expectFit(t, room(), false)
+		expectFit(t, admitOther(), false)
 		l.Commit(workload("web"), bindingOf("web", 2), nil)
-		expectFit(t, room(), true)
+		expectFit(t, admitOther(), true)
 
 		expectFit(t, l.Admit(bindingOf("web", 3), nil, amounts("cpu=1"), false), true)
-		expectFit(t, room(), false)
-		time.Sleep(promiseLifetime + time.Second)
-		expectFit(t, room(), true)
+		expectFit(t, admitOther(), false)
+		time.Sleep(pendingWriteTTL + time.Second)
+		expectFit(t, admitOther(), true)
 	})
 }
 

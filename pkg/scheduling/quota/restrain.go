@@ -12,12 +12,12 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// rule is that of the verdict on a cluster that only a quota turns down.
+// rule is the rule in the verdict on a cluster that only a quota rejects.
 const rule = "quota"
 
-// RevertPlacement takes back the scheduling of next. It stays on the clusters of before, less those that it must leave.
-func RevertPlacement(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
-	keepClusters(next, before, content, fleet)
+// revertPlacement undoes the scheduling of next. It stays on the clusters of before, except those that it must leave.
+func revertPlacement(next, before *binding.Binding, content *binding.Content, in binding.ScheduleInput) {
+	keepClusters(next, before, content, in)
 	if binding.Divided(next) {
 		return
 	}
@@ -28,8 +28,8 @@ func RevertPlacement(next, before *binding.Binding, content *binding.Content, fl
 	}
 }
 
-// RevertContent does the same, and also takes back the acceptance of the template, which holds the copies if it changed.
-func RevertContent(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
+// revertContent does the same, and also undoes the acceptance of the template, which holds the copies if it changed.
+func revertContent(next, before *binding.Binding, content *binding.Content, in binding.ScheduleInput) {
 	spec, old := &next.Spec, before.Spec.DeepCopy()
 	spec.TemplateHash, spec.Rollout, spec.WorkloadAffinityGroups = old.TemplateHash, old.Rollout, old.WorkloadAffinityGroups
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = old.Replicas, old.ReplicaRequirements, old.Components
@@ -42,16 +42,16 @@ func RevertContent(next, before *binding.Binding, content *binding.Content, flee
 	}
 	keepAnnotation(next, before, workv1alpha2.DependenciesAnnotation)
 	keepAnnotation(next, before, ChargeAnnotation)
-	keepClusters(next, before, content, fleet)
+	keepClusters(next, before, content, in)
 }
 
-func keepClusters(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput) {
+func keepClusters(next, before *binding.Binding, content *binding.Content, in binding.ScheduleInput) {
 	old := before.Spec.DeepCopy()
 	next.Spec.Clusters, next.Spec.Retired = old.Clusters, old.Retired
 	keepAnnotation(next, before, policyv1alpha1.AppliedPlacementAnnotation)
 	keepAnnotation(next, before, flotillav1alpha1.AffinityTermAnnotation)
 	keepAnnotation(next, before, flotillav1alpha1.RescheduledAnnotation)
-	binding.KeepClusters(next, content, fleet)
+	binding.KeepClusters(next, content, in)
 }
 
 func keepAnnotation(next, before *binding.Binding, key string) {
@@ -61,23 +61,23 @@ func keepAnnotation(next, before *binding.Binding, key string) {
 	}
 }
 
-// RejectedDecision returns what stands in for a decision that a quota refused. kept is the binding as it will be stored.
-func RejectedDecision(decision placement.Decision, kept *binding.Binding, refusal error) placement.Decision {
-	refused := placement.Decision{
-		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: refusal.Error(),
+// RejectedDecision returns the decision to report when a quota has rejected one. kept is the binding as it will be stored.
+func RejectedDecision(decision placement.Decision, kept *binding.Binding, rejection error) placement.Decision {
+	rejected := placement.Decision{
+		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: rejection.Error(),
 		AffinityName: kept.Annotations[flotillav1alpha1.AffinityTermAnnotation], Verdicts: slices.Clone(decision.Verdicts),
 	}
 	if kept.Spec.Retired != nil {
-		refused.Retired = *kept.Spec.Retired
+		rejected.Retired = *kept.Spec.Retired
 	}
-	for i, verdict := range refused.Verdicts {
+	for i, verdict := range rejected.Verdicts {
 		switch {
-		case slices.ContainsFunc(kept.Spec.Clusters, func(share workv1alpha2.TargetCluster) bool { return share.Name == verdict.Cluster }):
+		case binding.HasCluster(kept, verdict.Cluster):
 			verdict.Chosen, verdict.Rule, verdict.Message = true, placement.RuleKept, "keeps what it has, as the change would exceed a quota"
 		case verdict.Chosen:
 			verdict.Chosen, verdict.Rule, verdict.Message = false, rule, "would be chosen, but the change would exceed a quota"
 		}
-		refused.Verdicts[i] = verdict
+		rejected.Verdicts[i] = verdict
 	}
-	return refused
+	return rejected
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
-func TestWhatARefusalKeeps(t *testing.T) {
+func TestWhatARejectedChangeKeeps(t *testing.T) {
 	const (
 		applied = "metadata: {annotations: {policy.karmada.io/applied-placement: old}}\n"
 		evicted = "gracefulEvictionTasks: [{fromCluster: b}], "
@@ -19,24 +19,24 @@ func TestWhatARefusalKeeps(t *testing.T) {
 			"clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}, {name: gone, replicas: 2}]}"
 		grown = "templateHash: new, replicas: 6, replicaRequirements: {resourceRequest: {cpu: 2}}, "
 	)
-	var fleet binding.ScheduleInput
+	var in binding.ScheduleInput
 	for _, name := range []string{"a", "b", "c"} {
-		fleet.Clusters = append(fleet.Clusters, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		in.Clusters = append(in.Clusters, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	for name, c := range map[string]struct {
-		keep       func(next, before *binding.Binding, content *binding.Content, fleet binding.ScheduleInput)
+		keep       func(next, before *binding.Binding, content *binding.Content, in binding.ScheduleInput)
 		next, want string
 	}{
-		"divided shares":     {RevertPlacement, divided + grown, divided + grown + "clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
-		"duplicated copies":  {RevertPlacement, grown, grown + "clusters: [{name: a, replicas: 6}, {name: b, replicas: 6}]"},
-		"no evicted cluster": {RevertPlacement, divided + evicted, divided + evicted + "clusters: [{name: a, replicas: 1}]"},
-		"content, still divided": {RevertContent, grown,
+		"divided shares":     {revertPlacement, divided + grown, divided + grown + "clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
+		"duplicated copies":  {revertPlacement, grown, grown + "clusters: [{name: a, replicas: 6}, {name: b, replicas: 6}]"},
+		"no evicted cluster": {revertPlacement, divided + evicted, divided + evicted + "clusters: [{name: a, replicas: 1}]"},
+		"content, still divided": {revertContent, grown,
 			divided + oneCPU + "templateHash: old, replicas: 4, clusters: [{name: a, replicas: 1}, {name: b, replicas: 1}]"},
 	} {
 		next := parse[binding.Binding](t, "metadata: {annotations: {policy.karmada.io/applied-placement: new}}\n"+
 			"spec: {"+c.next+"clusters: [{name: c, replicas: 6}]}")
 		stored := parse[binding.Binding](t, before)
-		c.keep(next, stored, nil, fleet)
+		c.keep(next, stored, nil, in)
 		if diff := cmp.Diff(parse[binding.Binding](t, applied+"spec: {"+c.want+"}"), next, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}

@@ -1,4 +1,3 @@
-// Package quota keeps namespaces within their FederatedResourceQuotas.
 package quota
 
 import (
@@ -19,20 +18,20 @@ import (
 
 // Members is what is known of the clusters that a workload runs on.
 type Members struct {
-	// Items are their reports.
+	// Items are the clusters' reports.
 	Items []workv1alpha2.AggregatedStatusItem
-	// Nodes, if set, counts those of a cluster that a pod is allowed on.
+	// Nodes, if set, counts the nodes of a cluster that a pod is allowed on.
 	Nodes func(cluster string, claim *workv1alpha2.NodeClaim) int64
 }
 
-// Usage is that of a binding whose members are taken to run what it says.
+// Usage returns the usage of a binding, assuming that its members run exactly what it says.
 func Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
 	return Members{}.Usage(b, progress)
 }
 
-// Usage returns what a binding's pods can request: those that are scheduled or, if they are more, those that members
-// still run. A copy that has finished uses nothing. Nor does one that is being evicted, or a full quota would block
-// every failover. One that a change of placement has yet to end does.
+// Usage returns what a binding's pods can request: the scheduled pods or, if they are more, those that members still
+// run. A finished copy uses nothing. Nor does one that is being evicted, or a full quota would block every failover. A
+// copy that a move has yet to remove does count.
 func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progress) corev1.ResourceList {
 	charge, kind, shares := ChargeOf(b), binding.Key(b).GroupKind(), map[string]int32{}
 	var units, reported int64
@@ -62,7 +61,7 @@ func (m Members) Usage(b *binding.Binding, progress map[string]interpreter.Progr
 		}
 		pods := interpreter.ReportedPods(kind, item.Status)
 		if item.Applied && binding.Divided(b) && charge.Units == 0 {
-			// What an autoscaler adds to a share is written back to the template, and judged there.
+			// What an autoscaler adds to a share is written back to the template, and checked there.
 			pods = min(pods, int64(share))
 		}
 		reported += pods
@@ -112,7 +111,7 @@ func inUnitsOf(model, amount resource.Quantity) resource.Quantity {
 	return result
 }
 
-// shortages says, for each limit that a workload would pass by growing from before to after, by how much.
+// shortages describes each limit that a workload would exceed by growing from before to after.
 func shortages(limits, others, before, after corev1.ResourceList) []string {
 	others, before, after = UsageByLimit(limits, others), UsageByLimit(limits, before), UsageByLimit(limits, after)
 	excess := resources.Subtract(resources.Add(others, after), limits)

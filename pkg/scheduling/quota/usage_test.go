@@ -70,7 +70,7 @@ func TestUsage(t *testing.T) {
 	}
 }
 
-func TestAgainst(t *testing.T) {
+func TestUsageByLimit(t *testing.T) {
 	limits := amounts(`cpu=9 requests.cpu=9 requests.memory=9Gi ephemeral-storage=9 hugepages-2Mi=9 requests.example.com/gpu=9
 		limits.cpu=9 limits.example.com/gpu=9 pods=9 count/jobs.batch=9 requests.storage=9 gold.storageclass.storage.k8s.io/requests.storage=9`)
 	got := show(UsageByLimit(limits, amounts("cpu=1500m memory=2147483648 example.com/gpu=2")))

@@ -1,4 +1,3 @@
-// Package withdrawal decides which copies members are to remove, and when that is done.
 package withdrawal
 
 import (
@@ -12,16 +11,17 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
 
 // Entry is one copy to remove.
 type Entry = flotillav1alpha1.WithdrawalEntry
 
-// Clusters is the fleet, by name.
+// Clusters holds every Cluster, by name.
 type Clusters = map[string]*clusterv1alpha1.Cluster
 
-// Token is what an agent quotes to confirm an entry. It changes with all that can undo a retention.
+// Token is what an agent echoes to confirm an entry. It changes with every field that can undo a retention.
 func Token(entry Entry) string {
 	return fmt.Sprintf("%s/%s/%d/%s/%t", entry.TemplateUID, entry.BindingUID, entry.BindingGeneration, entry.Cause, entry.Prune)
 }
@@ -36,15 +36,15 @@ func Idle(entry Entry) bool {
 	return Retained(entry) && !entry.Running
 }
 
-// Add returns entries with one like model for each named cluster that exists. It replaces an entry for the same copy.
-func Add(entries []Entry, model Entry, names sets.Set[string], clusters Clusters) []Entry {
+// Add returns entries plus a copy of prototype for each named cluster that exists. It replaces an entry for the same copy.
+func Add(entries []Entry, prototype Entry, names sets.Set[string], clusters Clusters) []Entry {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool {
-		return entry.TemplateUID == model.TemplateUID && names.Has(entry.Cluster)
+		return entry.TemplateUID == prototype.TemplateUID && names.Has(entry.Cluster)
 	})
 	for _, name := range sets.List(names) {
 		if cluster := clusters[name]; cluster != nil {
-			model.Cluster, model.ClusterUID = name, cluster.UID
-			entries = append(entries, model)
+			prototype.Cluster, prototype.ClusterUID = name, cluster.UID
+			entries = append(entries, prototype)
 		}
 	}
 	return entries
@@ -61,13 +61,13 @@ func ClustersOf(entries []Entry, template types.UID) sets.Set[string] {
 	return named
 }
 
-// PendingClusters returns those of Named where the copy may still run.
+// PendingClusters is ClustersOf for the entries whose copy may still run.
 func PendingClusters(entries []Entry, template types.UID) sets.Set[string] {
 	return ClustersOf(slices.DeleteFunc(slices.Clone(entries), Idle), template)
 }
 
-// DrainingClusters returns the clusters that can take no new share of b's object yet. A retained Job whose pods have been
-// counted cannot be taken back, since its completions are immutable.
+// DrainingClusters returns the clusters that cannot take a new share of b's object yet. A retained Job whose pods have
+// been counted cannot be reused, since its completions are immutable.
 func DrainingClusters(entries []Entry, b *binding.Binding) sets.Set[string] {
 	if b.Spec.Retired != nil && b.Spec.Retired.Succeeded > 0 {
 		return ClustersOf(entries, b.Spec.Resource.UID)
@@ -75,15 +75,15 @@ func DrainingClusters(entries []Entry, b *binding.Binding) sets.Set[string] {
 	return PendingClusters(entries, b.Spec.Resource.UID)
 }
 
-// TemplateDeleted returns entries with those of a template that has since been deleted asking for that, as model does.
-// A copy that was to be released still is.
-func TemplateDeleted(entries []Entry, model Entry) []Entry {
+// TemplateDeleted returns entries with those of prototype's template changed to say that it has since been deleted. A
+// copy that was to be released still is.
+func TemplateDeleted(entries []Entry, prototype Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
-		if entry.TemplateUID == model.TemplateUID && OutlivesTemplate(entry) {
+		if entry.TemplateUID == prototype.TemplateUID && OutlivesTemplate(entry) {
 			// A copy that the queue has stopped must not run on.
-			entry.Preserve = entry.Preserve || model.Preserve && entry.Cause != workv1alpha1.CauseQueue
-			entry.Cause, entry.OrphanPods = workv1alpha1.CauseTemplateDeleted, model.OrphanPods
+			entry.Preserve = entry.Preserve || prototype.Preserve && entry.Cause != workv1alpha1.CauseQueue
+			entry.Cause, entry.OrphanPods = workv1alpha1.CauseTemplateDeleted, prototype.OrphanPods
 			entry.WithdrawnEarlier, entry.Retention = true, workv1alpha1.Retention{}
 			entries[i] = entry
 		}
@@ -96,28 +96,28 @@ func OutlivesTemplate(entry Entry) bool {
 	return entry.BindingUID != "" && entry.Cause != workv1alpha1.CauseTemplateDeleted && entry.Cause != workv1alpha1.CauseUnjoin
 }
 
-// Desired is everything that can stand against an entry.
+// Desired says where an object is wanted now, which can cancel an entry.
 type Desired struct {
 	// Binding is the object's binding, if it has one.
 	Binding *binding.Binding
-	// Source is the UID of an object that has copies with no binding, such as a Namespace, and Sourced their clusters.
+	// Source is the UID of an object that has copies but no binding, such as a Namespace, and SourceClusters has them.
 	Source         types.UID
 	SourceClusters sets.Set[string]
-	// Returning is the UID of a template whose deleted binding is about to come back.
+	// Returning is the UID of a template whose deleted binding is about to be recreated.
 	Returning types.UID
 }
 
-// Due returns, by cluster, the oldest entry that takes effect now. One that is retained lets later ones pass.
-func Due(entries []Entry, wants Desired, clusters Clusters) map[string]Entry {
-	due, wanted := map[string]Entry{}, binding.WantedClusters(wants.Binding)
+// Due returns, by cluster, the oldest entry that takes effect now. A retained entry does not block later ones.
+func Due(entries []Entry, desired Desired, clusters Clusters) map[string]Entry {
+	due, wanted := map[string]Entry{}, binding.WantedClusters(desired.Binding)
 	for _, entry := range entries {
 		older, taken := due[entry.Cluster]
-		if taken && !Retained(older) || !inFleet(entry, clusters) {
+		if taken && !Retained(older) || !clusterExists(entry, clusters) {
 			continue
 		}
-		// No binding comes back to a cluster that leaves, and in a terminating namespace none may come back at all.
-		returning := entry.TemplateUID == wants.Returning && clusters[entry.Cluster].DeletionTimestamp == nil
-		if !returning && !wants.bound(entry, wanted) && !wants.sourced(entry) && !wants.inherited(entry, wanted) {
+		// No binding returns to a cluster that is being deleted, and in a terminating namespace none may be recreated at all.
+		returning := entry.TemplateUID == desired.Returning && clusters[entry.Cluster].DeletionTimestamp == nil
+		if !returning && !desired.bound(entry, wanted) && !desired.wantedBySource(entry) && !desired.inherited(entry, wanted) {
 			due[entry.Cluster] = entry
 		}
 	}
@@ -126,21 +126,21 @@ func Due(entries []Entry, wants Desired, clusters Clusters) map[string]Entry {
 
 // Prune returns the entries that are still needed, with the retentions that members have reported. Confirmed holds
 // the status of each cluster's Work.
-func Prune(entries []Entry, wants Desired, clusters Clusters, confirmed map[string]workv1alpha1.WorkStatus) (kept []Entry) {
-	wanted := binding.WantedClusters(wants.Binding)
+func Prune(entries []Entry, desired Desired, clusters Clusters, confirmed map[string]workv1alpha1.WorkStatus) (kept []Entry) {
+	wanted := binding.WantedClusters(desired.Binding)
 	for _, entry := range entries {
 		report := confirmed[entry.Cluster]
 		switch {
-		case !inFleet(entry, clusters), wants.sourced(entry):
+		case !clusterExists(entry, clusters), desired.wantedBySource(entry):
 			continue
-		case wants.inherited(entry, wanted):
-			// Until the new object is applied, the copy has the old one's stamp.
+		case desired.inherited(entry, wanted):
+			// Until the new object is applied, the copy is still labelled with the old one's UID.
 			if meta.IsStatusConditionTrue(report.Conditions, workv1alpha1.ConditionApplied) {
 				continue
 			}
-		case wants.bound(entry, wanted):
+		case desired.bound(entry, wanted):
 			// At the entry's own generation, the write that drops the cluster may yet land.
-			if wants.Binding.UID != entry.BindingUID || wants.Binding.Generation > entry.BindingGeneration {
+			if desired.Binding.UID != entry.BindingUID || desired.Binding.Generation > entry.BindingGeneration {
 				continue
 			}
 		case report.Withdrawn == Token(entry):
@@ -151,7 +151,7 @@ func Prune(entries []Entry, wants Desired, clusters Clusters, confirmed map[stri
 			entry.Retention, entry.Prune = report.Retention, false
 		}
 		if Retained(entry) && clusters[entry.Cluster].DeletionTimestamp != nil {
-			// Nothing could name the copy once its cluster has left, so the agent is to release it.
+			// No entry can refer to the copy once its cluster is gone, so the agent has to release it.
 			entry.Cause, entry.Retention = workv1alpha1.CauseUnjoin, workv1alpha1.Retention{}
 		}
 		kept = append(kept, entry)
@@ -159,7 +159,7 @@ func Prune(entries []Entry, wants Desired, clusters Clusters, confirmed map[stri
 	return kept
 }
 
-// inherited reports whether a new object takes over what was retained of a deleted one of its name.
+// inherited reports whether a new object takes over the retained copy of a deleted object with the same name.
 func (w Desired) inherited(entry Entry, wanted sets.Set[string]) bool {
 	// A copy that was found with no Work has no binding in its entry if its template was gone by then.
 	gone := entry.Cause == workv1alpha1.CauseTemplateDeleted || entry.BindingUID == ""
@@ -170,11 +170,36 @@ func (w Desired) bound(entry Entry, wanted sets.Set[string]) bool {
 	return wanted.Has(entry.Cluster) && w.Binding.Spec.Resource.UID == entry.TemplateUID
 }
 
-func (w Desired) sourced(entry Entry) bool {
+func (w Desired) wantedBySource(entry Entry) bool {
 	return entry.TemplateUID == w.Source && w.SourceClusters.Has(entry.Cluster)
 }
 
-func inFleet(entry Entry, clusters Clusters) bool {
+func clusterExists(entry Entry, clusters Clusters) bool {
 	cluster := clusters[entry.Cluster]
 	return cluster != nil && cluster.UID == entry.ClusterUID
+}
+
+// CauseOf returns why a cluster is dropped when b is updated to next. dequeued is set if the queue has stopped the object.
+func CauseOf(b, next *binding.Binding, cluster *clusterv1alpha1.Cluster, dequeued bool) workv1alpha1.WithdrawalCause {
+	evicted := func(task workv1alpha2.GracefulEvictionTask) bool {
+		return task.FromCluster == cluster.Name && !binding.IsMove(task)
+	}
+	switch {
+	case cluster.DeletionTimestamp != nil:
+		return workv1alpha1.CauseUnjoin
+	case dequeued:
+		return workv1alpha1.CauseQueue
+	case slices.ContainsFunc(slices.Concat(b.Spec.GracefulEvictionTasks, next.Spec.GracefulEvictionTasks), evicted):
+		return workv1alpha1.CauseEviction
+	case binding.RequiredClusters(b).Has(cluster.Name) && !binding.HasCluster(b, cluster.Name):
+		return workv1alpha1.CauseDependency
+	}
+	return workv1alpha1.CausePlacement
+}
+
+// BlocksNewCopies reports whether the binding's new copies wait for the one on this cluster to stop.
+func BlocksNewCopies(b *binding.Binding, cluster string) bool {
+	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
+		return task.FromCluster == cluster && binding.PurgesDirectly(task)
+	})
 }

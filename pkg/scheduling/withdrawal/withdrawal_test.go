@@ -28,34 +28,34 @@ func bound(uid, template types.UID, generation int64, cluster string) Desired {
 	}}
 }
 
-func TestAnEntrysLife(t *testing.T) {
+func TestEntryLifecycle(t *testing.T) {
 	earlier := entry
 	earlier.BindingGeneration--
 	for name, test := range map[string]struct {
-		wants     Desired
+		desired   Desired
 		clusters  Clusters
 		quoted    string
 		due, kept bool
 	}{
 		"no binding is left":                        {clusters: fleet, due: true, kept: true},
-		"the binding has dropped the cluster":       {wants: bound("b1", "t1", 6, "m2"), clusters: fleet, due: true, kept: true},
-		"the write that drops it has not landed":    {wants: bound("b1", "t1", 5, "m1"), clusters: fleet, kept: true},
-		"a later generation wants the copy":         {wants: bound("b1", "t1", 7, "m1"), clusters: fleet},
-		"the binding came back":                     {wants: bound("b2", "t1", 1, "m1"), clusters: fleet},
-		"the binding is about to come back":         {wants: Desired{Returning: "t1"}, clusters: fleet, kept: true},
-		"but not to a cluster that leaves":          {wants: Desired{Returning: "t1"}, clusters: leaving, due: true, kept: true},
-		"a new object of the name waits its turn":   {wants: bound("b2", "t2", 1, "m1"), clusters: fleet, due: true, kept: true},
-		"the namespace goes everywhere anyway":      {wants: Desired{Source: "t1", SourceClusters: sets.New("m1")}, clusters: fleet},
+		"the binding has dropped the cluster":       {desired: bound("b1", "t1", 6, "m2"), clusters: fleet, due: true, kept: true},
+		"the write that drops it has not landed":    {desired: bound("b1", "t1", 5, "m1"), clusters: fleet, kept: true},
+		"a later generation wants the copy":         {desired: bound("b1", "t1", 7, "m1"), clusters: fleet},
+		"the binding came back":                     {desired: bound("b2", "t1", 1, "m1"), clusters: fleet},
+		"the binding is about to come back":         {desired: Desired{Returning: "t1"}, clusters: fleet, kept: true},
+		"but not to a cluster that leaves":          {desired: Desired{Returning: "t1"}, clusters: leaving, due: true, kept: true},
+		"a new object of the name waits its turn":   {desired: bound("b2", "t2", 1, "m1"), clusters: fleet, due: true, kept: true},
+		"the namespace goes everywhere anyway":      {desired: Desired{Source: "t1", SourceClusters: sets.New("m1")}, clusters: fleet},
 		"the member confirms":                       {clusters: fleet, quoted: Token(entry), due: true},
 		"the member confirms an earlier withdrawal": {clusters: fleet, quoted: Token(earlier), due: true, kept: true},
 		"the cluster has left":                      {},
 		"the cluster has joined again":              {clusters: Clusters{"m1": {ObjectMeta: metav1.ObjectMeta{UID: "c2"}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, due := Due([]Entry{entry}, test.wants, test.clusters)["m1"]; due != test.due {
+			if _, due := Due([]Entry{entry}, test.desired, test.clusters)["m1"]; due != test.due {
 				t.Errorf("due is %t, want %t", due, test.due)
 			}
-			if kept := len(Prune([]Entry{entry}, test.wants, test.clusters, map[string]workv1alpha1.WorkStatus{"m1": {Withdrawn: test.quoted}})) == 1; kept != test.kept {
+			if kept := len(Prune([]Entry{entry}, test.desired, test.clusters, map[string]workv1alpha1.WorkStatus{"m1": {Withdrawn: test.quoted}})) == 1; kept != test.kept {
 				t.Errorf("kept is %t, want %t", kept, test.kept)
 			}
 		})
@@ -75,7 +75,7 @@ func TestAddKeepsOneEntryPerCopyOldestFirst(t *testing.T) {
 	}
 }
 
-func TestARetainedEntrysLife(t *testing.T) {
+func TestRetainedEntryLifecycle(t *testing.T) {
 	moved := entry
 	moved.Cause = workv1alpha1.CausePlacement
 	confirm := func(entry Entry, reason string) map[string]workv1alpha1.WorkStatus {

@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Work is one object as one member should have it. The hub computes Works from templates and bindings and does
-          not store them, so only their status can be written.
+          Work is the desired state of one object on one member cluster. The hub computes Works from the objects and their
+          bindings and does not store them, so only their status can be written.
         properties:
           apiVersion:
             description: |-
@@ -53,7 +53,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is what the member should have.
+            description: Spec is the desired state on the member cluster.
             properties:
               preserveResourcesOnDeletion:
                 description: PreserveResourcesOnDeletion leaves the copy running,
@@ -64,39 +64,40 @@ spec:
                   It does not stop a deletion.
                 type: boolean
               withdrawal:
-                description: Withdrawal says why and how the copy is to go. Only a
-                  terminating Work has it.
+                description: Withdrawal says why and how the copy is to be removed.
+                  It is set only on a terminating Work.
                 properties:
                   cause:
                     description: Cause is why the copy is no longer wanted. Only TemplateDeleted
-                      lets data go.
+                      allows data to be deleted with it.
                     type: string
                   exclusive:
-                    description: Exclusive is set if the copy's replacement waits
-                      until the copy's pods are gone.
+                    description: Exclusive is true if the copy's replacement is not
+                      created until the copy's pods are gone.
                     type: boolean
                   orphanPods:
-                    description: OrphanPods deletes the copy and leaves its pods,
-                      as the deletion of its template asked.
+                    description: OrphanPods deletes the copy but not its pods, because
+                      the object on the hub was deleted in that way.
                     type: boolean
                   protected:
-                    description: Protected is set if the template had the label deletion-protected,
-                      which may not have reached the copy.
+                    description: Protected is true if the object on the hub had the
+                      deletion-protected label, which may not have reached the copy.
                     type: boolean
                   prune:
-                    description: Prune deletes a retained copy with all that it holds.
-                      karmadactl prune sets it.
+                    description: Prune deletes a retained copy together with its data.
+                      It is set by karmadactl prune.
                     type: boolean
                   withdrawnEarlier:
-                    description: WithdrawnEarlier is set if the template was deleted
-                      after the copy had been withdrawn for another cause.
+                    description: WithdrawnEarlier is true if the object was deleted
+                      on the hub after the copy had been withdrawn for another cause.
                     type: boolean
                 type: object
               workload:
-                description: Workload holds the object.
+                description: Workload holds the manifest to apply.
                 properties:
                   manifests:
-                    description: Manifests has exactly one item.
+                    description: Manifests holds the object. It always has exactly
+                      one item.
                     items:
                       description: Manifest is a whole Kubernetes object.
                       type: object
@@ -105,11 +106,11 @@ spec:
                 type: object
             type: object
           status:
-            description: Status is the agent's report.
+            description: Status is what the member's agent has reported.
             properties:
               conditions:
                 description: Conditions are Applied and Dispatching. Their observedGeneration
-                  says which Work they are about.
+                  says which generation of the Work they describe.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -166,13 +167,13 @@ spec:
                   type: object
                 type: array
               manifestStatuses:
-                description: ManifestStatuses has one item while the member has the
-                  copy.
+                description: ManifestStatuses reports on the copy. It has one item
+                  while the member has the copy.
                 items:
                   description: ManifestStatus is the state of a member's copy.
                   properties:
                     health:
-                      description: Health of the copy.
+                      description: Health says whether the copy is healthy.
                       enum:
                       - Healthy
                       - Unhealthy
@@ -182,25 +183,28 @@ spec:
                       description: Identifier names the copy.
                       properties:
                         group:
-                          description: Group of its API.
+                          description: Group is the API group of the object.
                           type: string
                         kind:
-                          description: Kind of the object.
+                          description: Kind is the kind of the object.
                           type: string
                         name:
-                          description: Name of the object.
+                          description: Name is the name of the object.
                           type: string
                         namespace:
-                          description: Namespace of the object, if it has one.
+                          description: Namespace is the namespace of the object. It
+                            is empty for a cluster-scoped object.
                           type: string
                         ordinal:
-                          description: Ordinal is its index in the Work's manifests.
+                          description: Ordinal is the index of the object in the Work's
+                            manifests.
                           type: integer
                         resource:
-                          description: Resource is the plural used in URLs.
+                          description: Resource is the plural name of the resource,
+                            as used in URLs.
                           type: string
                         version:
-                          description: Version of its API.
+                          description: Version is the API version of the object.
                           type: string
                       required:
                       - kind
@@ -219,16 +223,15 @@ spec:
                   type: object
                 type: array
               retained:
-                description: Retained is the reason. It is empty if the copy was not
-                  retained.
+                description: Retained says why the member kept the copy. It is empty
+                  if the copy was not retained.
                 type: string
               running:
-                description: Running is set if the retained copy may still run pods.
+                description: Running is true if the retained copy may still run pods.
                 type: boolean
               withdrawn:
-                description: |-
-                  Withdrawn confirms that the copy is gone, released or retained, by quoting the Work's flotilla.dev/withdrawal
-                  annotation.
+                description: Withdrawn echoes the Work's flotilla.dev/withdrawal annotation
+                  to confirm that the copy is deleted, released or retained.
                 type: string
             type: object
         required:

@@ -3,7 +3,6 @@ package aggregate
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -22,9 +21,8 @@ func (r Reports) FailoverCopies() map[string]failover.Copy {
 				known.Replicas = &replicas
 			}
 		}
-		work, cluster := r.Works[item.ClusterName], r.Clusters[item.ClusterName]
-		if work != nil && work.DeletionTimestamp == nil && cluster != nil && cluster.IsReady() {
-			known.Health, known.Held = healthOf(work), work.Annotations[flotillav1alpha1.HeldAnnotation] != ""
+		if work := r.Works[item.ClusterName]; work != nil && work.DeletionTimestamp == nil && r.reachable(item.ClusterName) {
+			known.Health, known.Held = healthOf(work), r.heldOn(item.ClusterName) != ""
 			known.Current = item.Applied && meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.ConditionApplied) != nil
 		}
 		copies[item.ClusterName] = known

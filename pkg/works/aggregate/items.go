@@ -1,4 +1,3 @@
-// Package aggregate turns agents' reports into the status of a binding and of its template.
 package aggregate
 
 import (
@@ -21,7 +20,7 @@ import (
 // Reports is a binding with what is known of its copies.
 type Reports struct {
 	Binding *binding.Binding
-	// Works are the object's, by cluster.
+	// Works are the object's Works, by cluster.
 	Works    map[string]*workv1alpha1.Work
 	Clusters withdrawal.Clusters
 }
@@ -31,7 +30,7 @@ func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	stored := make(map[string]workv1alpha2.AggregatedStatusItem, len(r.Binding.Status.AggregatedStatus))
 	observed := binding.StatusCurrent(r.Binding)
 	for _, run := range r.Binding.Spec.Runs {
-		// A binding that has come back has no status yet.
+		// A recreated binding has no status yet.
 		stored[run.Cluster] = workv1alpha2.AggregatedStatusItem{Status: run.Status, Health: run.Health}
 	}
 	for _, item := range r.Binding.Status.AggregatedStatus {
@@ -55,7 +54,7 @@ func (r Reports) Items() []workv1alpha2.AggregatedStatusItem {
 	return items
 }
 
-// MatchesStatus reports whether the report on a cluster's Work says just what the binding's status has stored.
+// MatchesStatus reports whether the report on a cluster's Work equals what the binding's status has stored.
 func MatchesStatus(b *binding.Binding, cluster string, work *workv1alpha1.Work) bool {
 	at, found := slices.BinarySearchFunc(b.Status.AggregatedStatus, cluster, func(item workv1alpha2.AggregatedStatusItem, name string) int {
 		return strings.Compare(item.ClusterName, name)
@@ -67,7 +66,7 @@ func MatchesStatus(b *binding.Binding, cluster string, work *workv1alpha1.Work) 
 	return reflect.DeepEqual(Reports{Binding: b}.item(work, stored), stored)
 }
 
-// Progress returns how far each copy has run. It is empty for kinds that do not come to an end.
+// Progress returns the progress of each copy. It is empty for kinds that do not finish.
 func (r Reports) Progress() map[string]interpreter.Progress {
 	kind, all := binding.Key(r.Binding).GroupKind(), map[string]interpreter.Progress{}
 	if !interpreter.Ends(kind) {

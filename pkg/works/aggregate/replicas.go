@@ -25,8 +25,8 @@ func (r Reports) ReplicaCounts() *memberhpa.Counts {
 	}
 	counts := &memberhpa.Counts{ByCluster: map[string]int32{}, Generation: math.MaxInt64}
 	for _, target := range spec.Clusters {
-		cluster, work := r.Clusters[target.Name], r.Works[target.Name]
-		if cluster == nil || !cluster.IsReady() || !delivered(work) {
+		work := r.Works[target.Name]
+		if !r.reachable(target.Name) || !delivered(work) {
 			return nil
 		}
 		replicas, generation := interpreter.ReportedScale(work.Status.ManifestStatuses[0].Status)

@@ -22,7 +22,7 @@ func reportScale(r Reports, cluster, item string) {
 	}}
 }
 
-func TestOnlyCompleteAndCurrentReportsCorrectTheTemplate(t *testing.T) {
+func TestOnlyCompleteAndCurrentReportsUpdateTheTemplate(t *testing.T) {
 	template := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"replicas": int64(4)}}}
 	template.SetGeneration(7)
 	reporting := func(item string) func(Reports) {

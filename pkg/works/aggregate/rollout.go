@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
 )
 
-// RolloutCopy returns what a rollout goes by for one cluster: only a report on the Work as it is now, never the stored status.
+// RolloutCopy returns a rollout's view of one cluster. It uses only a report on the current Work, never the stored status.
 func (r Reports) RolloutCopy(cluster string) rollout.Copy {
 	known, work := rollout.Copy{Cluster: r.Clusters[cluster]}, r.Works[cluster]
 	if work == nil {
@@ -39,8 +39,8 @@ func (r Reports) RolloutCopy(cluster string) rollout.Copy {
 	return known
 }
 
-// stage tells a fleet of the rollout that is under way or has stopped, if there is one.
-func stage(fleet *interpreter.Fleet, state *rollout.State) {
+// addRollout adds the state of a rollout that is in progress or has stopped, if there is one.
+func addRollout(fleet *interpreter.Fleet, state *rollout.State) {
 	if state == nil || state.Phase == workv1alpha2.RolloutComplete {
 		return
 	}

@@ -71,7 +71,7 @@ func (r Reports) BindingStatus(decision *placement.Decision, now time.Time) work
 	return status
 }
 
-// StatusInput returns what the template's status is worked out from, given the binding's.
+// StatusInput returns the input from which the template's status is computed, given the binding's status.
 func (r Reports) StatusInput(status workv1alpha2.BindingStatus, now time.Time) interpreter.Fleet {
 	fleet := interpreter.Fleet{
 		Incomplete: binding.ScheduledByHub(r.Binding) && meta.IsStatusConditionFalse(status.Conditions, workv1alpha2.ConditionScheduled),
@@ -92,12 +92,12 @@ func (r Reports) StatusInput(status workv1alpha2.BindingStatus, now time.Time) i
 			AppliedMessage: item.AppliedMessage, Health: item.Health, Held: r.heldOn(item.ClusterName) != "",
 		})
 	}
-	stage(&fleet, r.Binding.Spec.Rollout)
+	addRollout(&fleet, r.Binding.Spec.Rollout)
 	addResults(&fleet, r.Binding)
 	return fleet
 }
 
-// addResults lets the copies that finished on clusters which the object has left speak as members.
+// addResults adds, as members, the copies that finished on clusters which the object has left.
 func addResults(fleet *interpreter.Fleet, b *binding.Binding) {
 	results := binding.FinishedRuns(b)
 	if len(results) == 0 || len(fleet.Members) > 0 && !interpreter.IsJob(binding.Key(b).GroupKind()) {
@@ -118,17 +118,17 @@ func unapplied(items []workv1alpha2.AggregatedStatusItem) string {
 	if len(items) == 0 {
 		return "No cluster has been chosen."
 	}
-	var refused, waiting []string
+	var failed, waiting []string
 	for _, item := range items {
 		switch {
 		case item.Applied:
 		case item.AppliedMessage != "":
-			refused = append(refused, item.ClusterName+": "+item.AppliedMessage)
+			failed = append(failed, item.ClusterName+": "+item.AppliedMessage)
 		default:
 			waiting = append(waiting, item.ClusterName+": waiting for its report")
 		}
 	}
-	problems := append(refused, waiting...)
+	problems := append(failed, waiting...)
 	if len(problems) == 0 {
 		return ""
 	}

@@ -54,7 +54,7 @@ func TestItems(t *testing.T) {
 		want  item
 		delay time.Duration
 	}{
-		"reported": {func(Reports, *workv1alpha1.Work) {}, item{Applied: true, Status: running, Health: healthy}, settledDelay},
+		"reported": {func(Reports, *workv1alpha1.Work) {}, item{Applied: true, Status: running, Health: healthy}, healthyDelay},
 		"the report is of an earlier Work": {
 			func(_ Reports, w *workv1alpha1.Work) { w.Generation++ },
 			item{Status: running, Health: healthy}, unreportedDelay,
@@ -68,9 +68,9 @@ func TestItems(t *testing.T) {
 				w.Status, r.Clusters["m1"].Status.Conditions = workv1alpha1.WorkStatus{}, nil
 				r.Binding.Generation++
 			},
-			item{AppliedMessage: "the cluster is not ready", Status: running, Health: unknown}, settledDelay,
+			item{AppliedMessage: "the cluster is not ready", Status: running, Health: unknown}, healthyDelay,
 		},
-		"refused": {
+		"rejected": {
 			func(_ Reports, w *workv1alpha1.Work) {
 				w.Status.Conditions[0].Status, w.Status.Conditions[0].Message, w.Status.ManifestStatuses = metav1.ConditionFalse, "no", nil
 			},
@@ -86,7 +86,7 @@ func TestItems(t *testing.T) {
 			func(_ Reports, w *workv1alpha1.Work) {
 				w.Annotations = map[string]string{flotillav1alpha1.HeldAnnotation: "why"}
 			},
-			item{AppliedMessage: "held: why", Status: running, Health: healthy}, settledDelay,
+			item{AppliedMessage: "held: why", Status: running, Health: healthy}, healthyDelay,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -113,13 +113,13 @@ func TestAWideBindingWaitsLongerForItsLastReport(t *testing.T) {
 		r.Binding.Spec.Clusters = make([]workv1alpha2.TargetCluster, clusters)
 		all := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters)
 		r.Works["m1"].Generation++
-		if some := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters); some != want || all != settledDelay {
-			t.Errorf("%d clusters: waits %s for a report and %s with all in, want %s and %s", clusters, some, all, want, settledDelay)
+		if some := StatusDelay(r.Binding, maps.All(r.Works), r.Clusters); some != want || all != healthyDelay {
+			t.Errorf("%d clusters: waits %s for a report and %s with all in, want %s and %s", clusters, some, all, want, healthyDelay)
 		}
 	}
 }
 
-func TestOnlyAReportOfWhatIsStoredConfirmsIt(t *testing.T) {
+func TestOnlyAReportOfWhatIsStoredMatchesTheStatus(t *testing.T) {
 	for name, test := range map[string]struct {
 		edit func(Reports, *workv1alpha1.Work)
 		want bool

@@ -45,7 +45,7 @@ func (s *story) tellEvictions() {
 			eviction.Awaits = "the copy stays until the task's suppressDeletion is set to false"
 		case task.CreationTimestamp == nil:
 			eviction.Awaits = "the copy stays until a replacement can be scheduled"
-		case binding.IsMove(task) && failover.HasCluster(s.Binding, task.FromCluster):
+		case binding.IsMove(task) && binding.HasCluster(s.Binding, task.FromCluster):
 			eviction.Awaits = "the copy keeps its replicas until they are healthy elsewhere, or until " + failover.GraceDeadline(task).UTC().Format(time.RFC3339)
 		case failover.KeptForWorkloads(task):
 			eviction.Awaits = "the copy goes once it has a replacement, and the workloads that may use it have left"

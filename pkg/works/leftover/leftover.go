@@ -1,8 +1,3 @@
-// Package leftover decides what becomes of a copy that has this hub's stamp and no Work.
-//
-// That the hub does not want a copy is no reason to remove it: a hub that was restored from a backup has forgotten
-// what it placed since. It removes only a copy that it remembers letting go of: by a withdrawal that the member
-// confirmed, or by unjoining the member.
 package leftover
 
 import (
@@ -12,16 +7,16 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// Copy is such a copy, as its agent tells the hub of it.
+// Copy is a leftover copy, as its agent reports it to the hub.
 type Copy struct {
 	APIVersion  string    `json:"apiVersion"`
 	Kind        string    `json:"kind"`
 	Namespace   string    `json:"namespace,omitempty"`
 	Name        string    `json:"name"`
 	TemplateUID types.UID `json:"templateUID"`
-	// WorkUID is that of the Work which last wrote the copy. It differs from one joining of the cluster to the next.
+	// WorkUID is the UID of the Work that last wrote the copy. It changes each time that the cluster joins.
 	WorkUID types.UID `json:"workUID"`
-	// Released is set if the copy has lost its stamp to a release.
+	// Released is set if the copy was released, and so no longer has the hub's labels.
 	Released bool `json:"released,omitempty"`
 }
 
@@ -30,21 +25,21 @@ func (c Copy) Key() object.Key {
 	return object.Key{Group: schema.FromAPIVersionAndKind(c.APIVersion, c.Kind).Group, Kind: c.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
-// Outcome is what the hub meant to become of a copy when it let go of it. The values are stored.
+// Outcome is what the hub intended for a copy when it stopped managing it. The values are stored.
 type Outcome byte
 
 const (
-	// Removed is the fate of a copy that was to be deleted, if it holds no data.
+	// Removed means that the copy was to be deleted, unless it holds data.
 	Removed Outcome = 'd'
-	// Preserved is that of one that was to be released, for good.
+	// Preserved means that the copy was to be released permanently.
 	Preserved Outcome = 'p'
-	// LeftRunning is that of one that an unjoin was asked to preserve.
+	// LeftRunning means that an unjoin was asked to preserve the copy.
 	LeftRunning Outcome = 'u'
 )
 
-// Placement is what the hub now has to do with the copy's object.
+// Placement is the hub's current state for the copy's object.
 type Placement struct {
-	// Named is set if a Work or a Withdrawal has come to name the copy.
+	// Named is set if a Work or a Withdrawal now refers to the copy.
 	Named bool
 	// Bound is set if the copy's own template has a binding. Selects is set if the binding's placement may choose the
 	// cluster, and Preserves if it releases the copies that it drops.
@@ -63,8 +58,8 @@ const (
 )
 
 // Decide returns the step for a copy that the hub remembers.
-func Decide(c Copy, fate Outcome, now Placement) Step {
-	returns := fate == LeftRunning && now.Bound && !now.Preserves
+func Decide(c Copy, outcome Outcome, now Placement) Step {
+	returns := outcome == LeftRunning && now.Bound && !now.Preserves
 	switch {
 	case now.Named:
 		return Nothing
@@ -76,7 +71,7 @@ func Decide(c Copy, fate Outcome, now Placement) Step {
 		return Wait
 	case c.Released:
 		return Nothing
-	case fate == Removed:
+	case outcome == Removed:
 		return Withdraw
 	}
 	return Release

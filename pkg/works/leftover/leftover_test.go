@@ -12,7 +12,7 @@ func TestDecide(t *testing.T) {
 	selected := Placement{Bound: true, Selects: true}
 	for name, test := range map[string]struct {
 		released bool
-		fate     Outcome
+		outcome  Outcome
 		now      Placement
 		want     Step
 	}{
@@ -31,24 +31,24 @@ func TestDecide(t *testing.T) {
 		"left running while away, not selected": {false, LeftRunning, Placement{Bound: true}, Release},
 		"a fate that cannot be read":            {false, Outcome('?'), selected, Release},
 	} {
-		if got := Decide(Copy{Released: test.released}, test.fate, test.now); got != test.want {
+		if got := Decide(Copy{Released: test.released}, test.outcome, test.now); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }
 
-func TestADigestIsOfOneCopyOnOneJoining(t *testing.T) {
+func TestADigestIdentifiesOneCopyInOneMembership(t *testing.T) {
 	model := Copy{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "a", Name: "b", TemplateUID: "t", WorkUID: "w"}
 	for name, test := range map[string]struct {
 		edit func(*Copy)
 		same bool
 	}{
-		"version":  {func(c *Copy) { c.APIVersion = "apps/v2" }, true},
-		"release":  {func(c *Copy) { c.Released = true }, true},
-		"group":    {func(c *Copy) { c.APIVersion = "other/v1" }, false},
-		"name":     {func(c *Copy) { c.Namespace, c.Name = "", "ab" }, false},
-		"template": {func(c *Copy) { c.TemplateUID = "u" }, false},
-		"joining":  {func(c *Copy) { c.WorkUID = "x" }, false},
+		"version":    {func(c *Copy) { c.APIVersion = "apps/v2" }, true},
+		"release":    {func(c *Copy) { c.Released = true }, true},
+		"group":      {func(c *Copy) { c.APIVersion = "other/v1" }, false},
+		"name":       {func(c *Copy) { c.Namespace, c.Name = "", "ab" }, false},
+		"template":   {func(c *Copy) { c.TemplateUID = "u" }, false},
+		"membership": {func(c *Copy) { c.WorkUID = "x" }, false},
 	} {
 		other := model
 		if test.edit(&other); (other.Digest() == model.Digest()) != test.same {
@@ -82,7 +82,7 @@ func TestACompleteUnjoinForgetsOnlyItsOwnCopies(t *testing.T) {
 		t.Errorf("two joinings hold %v", got)
 	}
 	if got := both.With("second", nil); len(got) != 1 || !maps.Equal(got.All(), first) {
-		t.Errorf("got %v, want only the first joining", got)
+		t.Errorf("got %v, want only the first membership", got)
 	}
 	full := Record{}
 	for i := range MaxStored {

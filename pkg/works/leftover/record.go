@@ -11,17 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Digest identifies one template's copy on one joining of a cluster.
+// Digest identifies one template's copy during one membership of a cluster, from a join to the next unjoin.
 type Digest [12]byte
 
-// Digest returns the same for a copy as for the Work that made it.
+// Digest is the same for a copy as for the Work that created it.
 func (c Copy) Digest() Digest {
 	key := c.Key()
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q", key.Group, key.Kind, key.Namespace, key.Name, c.TemplateUID, c.WorkUID))
 	return Digest(sum[:len(Digest{})])
 }
 
-// Record holds the copies that the hub has let go of.
+// Record holds the copies that the hub has stopped managing.
 type Record map[Digest]Outcome
 
 const (
@@ -42,7 +42,7 @@ func (r Record) Encode() []byte {
 	return encoded
 }
 
-// Decode reverses Encode. What it cannot read names no copy.
+// Decode reverses Encode. It ignores a truncated item.
 func Decode(encoded []byte) Record {
 	record := Record{}
 	for item := range slices.Chunk(encoded, itemSize) {
@@ -53,30 +53,30 @@ func Decode(encoded []byte) Record {
 	return record
 }
 
-// Memberships holds the encoded Record of each joining of one member, by the Cluster's UID.
+// Memberships holds the encoded Record of each time that one member was joined, by the Cluster's UID.
 type Memberships map[string][]byte
 
-// With returns j with this record for one joining, and as many of the others as still fit.
-func (j Memberships) With(cluster types.UID, record Record) Memberships {
-	next, room := Memberships{}, MaxStored*itemSize
+// With returns m with this record for one membership, and as many of the others as still fit.
+func (m Memberships) With(cluster types.UID, record Record) Memberships {
+	next, remaining := Memberships{}, MaxStored*itemSize
 	add := func(uid string, encoded []byte) {
-		if len(encoded) > 0 && len(encoded) <= room {
-			next[uid], room = encoded, room-len(encoded)-len(uid)
+		if len(encoded) > 0 && len(encoded) <= remaining {
+			next[uid], remaining = encoded, remaining-len(encoded)-len(uid)
 		}
 	}
 	add(string(cluster), record.Encode())
-	for _, uid := range slices.Sorted(maps.Keys(j)) {
+	for _, uid := range slices.Sorted(maps.Keys(m)) {
 		if uid != string(cluster) {
-			add(uid, j[uid])
+			add(uid, m[uid])
 		}
 	}
 	return next
 }
 
-// All returns the copies of every joining.
-func (j Memberships) All() Record {
+// All returns the copies of every membership.
+func (m Memberships) All() Record {
 	all := Record{}
-	for _, encoded := range j {
+	for _, encoded := range m {
 		maps.Copy(all, Decode(encoded))
 	}
 	return all
@@ -89,13 +89,13 @@ type Recent struct {
 }
 
 // Add remembers a copy.
-func (r *Recent) Add(digest Digest, fate Outcome) {
+func (r *Recent) Add(digest Digest, outcome Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.newer == nil || len(r.newer) >= generation {
 		r.newer, r.older = Record{}, r.newer
 	}
-	r.newer[digest] = fate
+	r.newer[digest] = outcome
 }
 
 // Remove forgets a copy.
@@ -106,12 +106,12 @@ func (r *Recent) Remove(digest Digest) {
 	delete(r.older, digest)
 }
 
-// Get returns a copy's fate, if it is remembered.
-func (r *Recent) Get(digest Digest) (fate Outcome, known bool) {
+// Get returns a copy's outcome, if it is remembered.
+func (r *Recent) Get(digest Digest) (outcome Outcome, known bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if fate, known = r.newer[digest]; !known {
-		fate, known = r.older[digest]
+	if outcome, known = r.newer[digest]; !known {
+		outcome, known = r.older[digest]
 	}
-	return fate, known
+	return outcome, known
 }

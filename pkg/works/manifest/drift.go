@@ -6,58 +6,58 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// shape says what the member may add to a field without changing what the manifest asks for.
-type shape int
+// mergeRule says what the member may add to a field without changing what the manifest asks for.
+type mergeRule int
 
 const (
-	// usual maps may gain keys. Usual lists may not gain items: most are replaced whole by an apply.
-	usual shape = iota
-	// open lists are merged by key, and are where webhooks inject.
-	open
-	// closed maps are replaced whole by an apply.
-	closed
+	// By default a map may gain keys, but a list may not gain items, since an apply replaces most lists whole.
+	defaultRule mergeRule = iota
+	// A mergedList is merged by key, and is where webhooks inject items.
+	mergedList
+	// An atomicMap is replaced whole by an apply.
+	atomicMap
 )
 
-// workloadShapes holds for the core, apps and batch groups. Nothing is assumed about other schemas.
-var workloadShapes = map[string]shape{
-	"containers": open, "initContainers": open, "env": open, "volumes": open, "volumeMounts": open,
-	"imagePullSecrets": open, "selector": closed, "nodeSelector": closed,
+// workloadRules applies to the core, apps and batch groups. Nothing is assumed about other schemas.
+var workloadRules = map[string]mergeRule{
+	"containers": mergedList, "initContainers": mergedList, "env": mergedList, "volumes": mergedList, "volumeMounts": mergedList,
+	"imagePullSecrets": mergedList, "selector": atomicMap, "nodeSelector": atomicMap,
 }
 
 // Covers reports whether observed has every value that desired sets. It errs towards false, which costs one
 // apply that changes nothing.
 func Covers(observed, desired *unstructured.Unstructured) bool {
-	var shapes map[string]shape
+	var rules map[string]mergeRule
 	switch desired.GroupVersionKind().Group {
 	case "", "apps", "batch":
-		shapes = workloadShapes
+		rules = workloadRules
 	}
-	return covers(observed.Object, desired.Object, usual, shapes)
+	return covers(observed.Object, desired.Object, defaultRule, rules)
 }
 
-func covers(observed, desired any, own shape, shapes map[string]shape) bool {
+func covers(observed, desired any, own mergeRule, rules map[string]mergeRule) bool {
 	switch desired := desired.(type) {
 	case nil:
 		return true
 	case map[string]any:
 		fields, ok := observed.(map[string]any)
-		if !ok && observed != nil || own == closed && len(fields) != len(desired) {
+		if !ok && observed != nil || own == atomicMap && len(fields) != len(desired) {
 			return false
 		}
 		for key, value := range desired {
-			if !covers(fields[key], value, shapes[key], shapes) {
+			if !covers(fields[key], value, rules[key], rules) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		items, ok := observed.([]any)
-		if !ok && observed != nil || own != open && len(items) != len(desired) {
+		if !ok && observed != nil || own != mergedList && len(items) != len(desired) {
 			return false
 		}
 		found := 0
 		for _, item := range items {
-			if found < len(desired) && covers(item, desired[found], usual, shapes) {
+			if found < len(desired) && covers(item, desired[found], defaultRule, rules) {
 				found++
 			}
 		}

@@ -1,5 +1,3 @@
-// Package manifest compares a Work's manifest with a member's copy, and computes what to send to the member.
-// Its functions are pure: they change no argument, and their results share what is unchanged.
 package manifest
 
 import (
@@ -75,8 +73,8 @@ func WithPreconditions(obj *unstructured.Unstructured, uid types.UID, resourceVe
 	return out
 }
 
-// Without returns obj less the fields at path, or obj itself if it has none. A path is map keys, with "*" for
-// every item of a list.
+// Without returns obj without the fields at path, or obj itself if it has none. A path is map keys, with "*" for every
+// item of a list.
 func Without(obj *unstructured.Unstructured, path []string) *unstructured.Unstructured {
 	content, changed := without(obj.Object, path)
 	if !changed {
@@ -139,8 +137,8 @@ func section(obj *unstructured.Unstructured, name string) map[string]any {
 	return values
 }
 
-// hubsKey reports whether a label or an annotation of the copy is the hub's to set or remove.
-func hubsKey(desired, observed *unstructured.Unstructured, name, key string) bool {
+// managedByHub reports whether the hub may set or remove a label or an annotation of the copy.
+func managedByHub(desired, observed *unstructured.Unstructured, name, key string) bool {
 	if _, set := section(desired, name)[key]; set || key == corev1.LastAppliedConfigAnnotation || key == flotillav1alpha1.PreservedLabel {
 		return true
 	}

@@ -85,7 +85,7 @@ func TestCovers(t *testing.T) {
 		{"unknown schema gains an item", "example.com/v1", `env: [{name: a}]`, `env: [{name: a}, {name: b}]`, false},
 		{"subject added", "rbac.authorization.k8s.io/v1", `subjects: [{name: a}]`, `subjects: [{name: a}, {name: b}]`, false},
 		{"arguments reordered", "v1", `args: [a, b]`, `args: [b, a]`, false},
-		{"selector narrowed", "v1", `selector: {a: b}`, `selector: {a: b, c: d}`, false},
+		{"selector filtered", "v1", `selector: {a: b}`, `selector: {a: b, c: d}`, false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			head := "apiVersion: " + test.apiVersion + ", "
@@ -185,7 +185,7 @@ func TestPlacedBy(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestSchemaErrorsAreRecognized(t *testing.T) {
 	const head = "failed to create typed patch object (default/a; apps/v1, Kind=Deployment): "
 	for _, test := range []struct {
 		message    string

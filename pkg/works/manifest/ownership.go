@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// untrackedManager is given, by the API server, the fields of an object that had no managers when first applied.
+// untrackedManager is the manager to which the API server assigns the fields of an object that had none when first applied.
 const untrackedManager = "before-first-apply"
 
 // Adopting reports whether writing observed takes it from someone other than an agent.
@@ -101,8 +101,8 @@ func TakeOverWithin(desired, observed *unstructured.Unstructured, scope Scope) (
 	return metadataPatch(observed, map[string]any{"managedFields": slices.Insert(entries, 0, own)})
 }
 
-// staysWithManager reports whether a field is the member's business: status, and metadata other than the hub's
-// labels and annotations.
+// staysWithManager reports whether a field belongs to the member: status, and metadata other than the hub's labels and
+// annotations.
 func staysWithManager(desired, observed *unstructured.Unstructured, path fieldpath.Path) bool {
 	name := func(i int) string {
 		if i >= len(path) || path[i].FieldName == nil {
@@ -114,7 +114,7 @@ func staysWithManager(desired, observed *unstructured.Unstructured, path fieldpa
 		return name(0) == "status"
 	}
 	keyed := (name(1) == labels || name(1) == annotations) && name(2) != ""
-	return !keyed || !hubsKey(desired, observed, name(1), name(2))
+	return !keyed || !managedByHub(desired, observed, name(1), name(2))
 }
 
 func setFields(entry *metav1.ManagedFieldsEntry, fields *fieldpath.Set) error {

@@ -18,7 +18,7 @@ func Replacement(desired, observed *unstructured.Unstructured) *unstructured.Uns
 	for _, name := range []string{labels, annotations} {
 		values := map[string]any{}
 		for key, value := range section(observed, name) {
-			if !hubsKey(desired, observed, name, key) {
+			if !managedByHub(desired, observed, name, key) {
 				values[key] = value
 			}
 		}

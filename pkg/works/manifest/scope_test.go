@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func TestScopesGrowFromARefusedFieldToTheWholeObject(t *testing.T) {
+func TestScopesGrowFromARejectedFieldToTheWholeObject(t *testing.T) {
 	invalid := func(paths ...string) error {
 		var problems field.ErrorList
 		for _, path := range paths {
@@ -18,14 +18,14 @@ func TestScopesGrowFromARefusedFieldToTheWholeObject(t *testing.T) {
 		}
 		return apierrors.NewInvalid(schema.GroupKind{Kind: "A"}, "a", problems)
 	}
-	for want, refusal := range map[string]error{
+	for want, rejection := range map[string]error{
 		"[[spec ports] [spec] []]":        invalid("spec.ports[0].name", "spec.ports[1].name"),
 		"[[spec b c] [spec b] [spec] []]": invalid("spec.a", "spec.b.c.d"),
 		"[[spec resources] [spec] []]":    invalid("spec.resources.limits[example.com/gpu]"),
 		"[[]]":                            apierrors.NewForbidden(schema.GroupResource{}, "a", errors.New("a webhook says no")),
 	} {
-		if got := fmt.Sprint(RejectedScopes(refusal)); got != want {
-			t.Errorf("%v: got %s, want %s", refusal, got, want)
+		if got := fmt.Sprint(RejectedScopes(rejection)); got != want {
+			t.Errorf("%v: got %s, want %s", rejection, got, want)
 		}
 	}
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// withinAllowance refuses a copy that the namespace's own overrides make request more of a limited resource. Its quota
-// was charged for the share alone. What cluster-wide overrides add is the administrator's to allow.
-func (in Input) withinAllowance(share, overridden *unstructured.Unstructured, applied []override.Applied, target override.Target) error {
+// checkQuota rejects a copy if the namespace's own overrides make it request more of a limited resource, since its
+// quota was charged only for the share. Cluster-wide overrides are the administrator's, and may add more.
+func (in Input) checkQuota(share, overridden *unstructured.Unstructured, applied []override.Applied, target override.Target) error {
 	if len(in.Limited) == 0 || !podsecurity.MayMakePods(in.Key.GroupKind()) {
 		return nil
 	}
@@ -33,12 +33,12 @@ func (in Input) withinAllowance(share, overridden *unstructured.Unstructured, ap
 	if len(own) == 0 {
 		return nil
 	}
-	administered, _, err := override.Apply(share, slices.Compact(wide), target)
+	withClusterWide, _, err := override.Apply(share, slices.Compact(wide), target)
 	if err != nil {
 		return err
 	}
 	var demands [3]quota.Demand
-	for i, manifest := range []*unstructured.Unstructured{share, administered, overridden} {
+	for i, manifest := range []*unstructured.Unstructured{share, withClusterWide, overridden} {
 		demand, counted, err := quota.DemandOf(manifest, in.Content.Rules)
 		if demands[i] = demand; err != nil || !counted && in.Content.Workload != nil {
 			// The cause may quote the object.

@@ -24,11 +24,11 @@ import (
 func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 	b, required := in.Binding, binding.RequiredClusters(in.Binding)
 	shares := make(map[string]*workv1alpha2.TargetCluster, len(b.Spec.Clusters))
-	targets, unplaced := binding.Shares(b), binding.HeldClusters(b)
+	targets, held := binding.Shares(b), binding.HeldClusters(b)
 	for i, share := range targets {
 		shares[share.Name] = &targets[i]
 	}
-	unrenderable, claimed := in.unrenderable(works), match.ClaimOn(b) != match.Claim{}
+	holdAllReason, claimed := in.holdAllReason(works), match.ClaimOn(b) != match.Claim{}
 	fill := in.fill
 	if b.Spec.Rollout != nil {
 		assigned := rollout.AssignedRevisions(b.Spec.Rollout)
@@ -36,18 +36,18 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 			return in.fillAt(assigned(cluster), work, cluster, share)
 		}
 	}
-	// In order, so that the same copies are held each time that the overrides run out of their budget.
+	// The order is fixed so that the same copies are held each time that the overrides exceed their budget.
 	for _, name := range sets.List(binding.WantedClusters(b)) {
 		if works[name] != nil || in.Clusters[name] == nil {
 			continue
 		}
-		work, reason := in.boundWork(name), unrenderable
+		work, reason := in.boundWork(name), holdAllReason
 		switch {
 		case reason != "":
 		case shares[name] == nil && !required.Has(name):
-			reason = leaving(b, name)
-		case unplaced.Has(name) && !required.Has(name):
-			// Overrides go by the labels that the cluster may just have lost.
+			reason = leavingReason(b, name)
+		case held.Has(name) && !required.Has(name):
+			// The copy is not rendered, because overrides select by labels that the cluster may just have lost.
 			reason = "the placement no longer allows the cluster, and cannot be met without it"
 		case !claimed && !required.Has(name):
 			reason = "no policy selects the object any more"
@@ -66,8 +66,8 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 	}
 }
 
-// leaving says why a cluster that is no target still has a copy.
-func leaving(b *binding.Binding, cluster string) string {
+// leavingReason says why a cluster that is not a target still has a copy.
+func leavingReason(b *binding.Binding, cluster string) string {
 	if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
 		return task.FromCluster == cluster && binding.IsMove(task)
 	}) {
@@ -92,7 +92,7 @@ func (in Input) boundWork(cluster string) *workv1alpha1.Work {
 	return work
 }
 
-// fill gives a Work the cluster's form of the template. A cluster that has it only as a dependency has no share.
+// fill gives a Work the template as rendered for the cluster. A cluster that has it only as a dependency has no share.
 func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
 	b, manifest := in.Binding, in.Content.Manifest
 	capped := quota.ChargeOf(b).ReplicaCap()
@@ -101,7 +101,7 @@ func (in Input) fill(work *workv1alpha1.Work, cluster string, share *workv1alpha
 	}
 	if share != nil && in.Content.HasReplicas() && (binding.Divided(b) || share.Completions != nil || capped != nil) {
 		var err error
-		if manifest, err = in.common.revised(in.Content, *share); err != nil {
+		if manifest, err = in.memo.revised(in.Content, *share); err != nil {
 			return fmt.Errorf("setting the replicas: %w", err)
 		}
 	}
@@ -136,8 +136,8 @@ func withPreservedState(manifest *unstructured.Unstructured, b *binding.Binding)
 	return manifest
 }
 
-// unrenderable says why all of the binding's copies must stay as they are, or nothing. removals are by cluster.
-func (in Input) unrenderable(removals map[string]*workv1alpha1.Work) string {
+// holdAllReason says why all of the binding's copies must stay as they are, or returns "". removals are by cluster.
+func (in Input) holdAllReason(removals map[string]*workv1alpha1.Work) string {
 	switch {
 	case in.Problem != nil:
 		return in.Problem.Error()

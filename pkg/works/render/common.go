@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// common holds what is the same for many of an object's Works, so that it is computed once and they share its memory.
-type common struct {
+// memo holds what many of an object's Works have in common, so that it is computed once and they share its memory.
+type memo struct {
 	workName  func() string
 	overrides func() []*override.Policy
 	budget    *override.Budget
@@ -29,14 +29,14 @@ type shareOf struct {
 	replicas, completions int32
 }
 
-// model is the manifest of one Work, with the labels and annotations that the Work had by then.
+// model is the manifest of one Work, with the labels and annotations that the Work had when it was built.
 type model struct {
 	labels, annotations map[string]string
 	manifests           []workv1alpha1.Manifest
 }
 
-func (in Input) newCommon() *common {
-	return &common{
+func (in Input) newMemo() *memo {
+	return &memo{
 		workName:  sync.OnceValue(in.workName),
 		overrides: sync.OnceValue(func() []*override.Policy { return override.Select(in.Content.Template, in.Overrides) }),
 		budget:    override.NewBudget(len(in.Clusters)), variants: map[variant]overridden{},
@@ -45,7 +45,7 @@ func (in Input) newCommon() *common {
 }
 
 // revised returns the content at the size of a share.
-func (c *common) revised(content *binding.Content, share workv1alpha2.TargetCluster) (manifest *unstructured.Unstructured, err error) {
+func (c *memo) revised(content *binding.Content, share workv1alpha2.TargetCluster) (manifest *unstructured.Unstructured, err error) {
 	key := shareOf{content, share.Replicas, ptr.Deref(share.Completions, -1)}
 	if manifest = c.shares[key]; manifest == nil {
 		if manifest, err = content.Rules.Revise(content.Manifest, share); err == nil {
@@ -65,7 +65,7 @@ func (m model) fits(work *workv1alpha1.Work) bool {
 	return m.manifests != nil && len(work.Labels) == len(m.labels) && maps.Equal(work.Annotations, m.annotations)
 }
 
-// shareAnnotations lets finished Works use one map where they can.
+// shareAnnotations makes rendered Works with equal annotations share one map.
 func shareAnnotations(works []*workv1alpha1.Work) []*workv1alpha1.Work {
 	for i := 1; i < len(works); i++ {
 		if maps.Equal(works[i].Annotations, works[i-1].Annotations) {

@@ -26,7 +26,7 @@ func NamespaceOptedOut(namespace *unstructured.Unstructured) bool {
 	return strings.EqualFold(namespace.GetLabels()[policyv1alpha1.SkipAutoPropagationLabel], "true")
 }
 
-// IsAutoPropagated reports whether an object is a Namespace whose copies are named by its finalizer, not by a binding.
+// IsAutoPropagated reports whether an object is a Namespace whose copies are tracked by its finalizer instead of a binding.
 func IsAutoPropagated(template *unstructured.Unstructured) bool {
 	return HasNamespaceFinalizer(template) && !NamespaceEmptied(template)
 }
@@ -36,15 +36,15 @@ func HasNamespaceFinalizer(template *unstructured.Unstructured) bool {
 	return object.KeyOf(template).IsNamespace() && slices.Contains(template.GetFinalizers(), flotillav1alpha1.NamespaceFinalizer)
 }
 
-// NamespaceEmptied reports whether a Namespace is being deleted and has lost all of its content. Its copies go only then,
-// so that the copies in them have been deleted or released first.
+// NamespaceEmptied reports whether a Namespace is being deleted and has no content left. Only then are its copies
+// withdrawn, so that the copies inside them have been deleted or released first.
 func NamespaceEmptied(namespace *unstructured.Unstructured) bool {
 	waiting, _, _ := unstructured.NestedStringSlice(namespace.Object, "spec", "finalizers")
 	return namespace.GetDeletionTimestamp() != nil && len(waiting) == 0
 }
 
-// automatic returns the Work of a Namespace that needs no binding.
-func (in Input) automatic(cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
+// namespaceWork returns the Work of a Namespace that needs no binding.
+func (in Input) namespaceWork(cluster *clusterv1alpha1.Cluster) *workv1alpha1.Work {
 	namespace := in.Content.Template
 	if cluster.DeletionTimestamp != nil {
 		return in.unjoining(namespace.GetAPIVersion(), namespace.GetUID(), cluster)

@@ -37,21 +37,21 @@ type overridden struct {
 
 // setOverridden gives a Work its manifest, as the override policies change it for the cluster.
 func (in Input) setOverridden(work *workv1alpha1.Work, plain *unstructured.Unstructured, cluster *clusterv1alpha1.Cluster) error {
-	target := override.Target{Cluster: cluster, Divided: in.Binding != nil && binding.Divided(in.Binding), Budget: in.common.budget}
+	target := override.Target{Cluster: cluster, Divided: in.Binding != nil && binding.Divided(in.Binding), Budget: in.memo.budget}
 	rules, err := override.Matching(in.selected(), target)
 	if err != nil {
 		return err
 	}
 	key := variant{plain, rules.ID}
-	result, known := in.common.variants[key]
+	result, known := in.memo.variants[key]
 	if !known {
 		result = in.override(plain, rules, target)
-		in.common.variants[key] = result
+		in.memo.variants[key] = result
 	}
 	if result.err != nil {
 		return result.err
 	}
-	// The copy gets the annotations that the Work has by now, which leaves out those below.
+	// The copy gets the annotations that the Work has at this point, and not those added below.
 	in.setManifest(work, result.manifest, in.Content.Template)
 	maps.Copy(work.Annotations, result.lists)
 	if in.PodSecurity != "" {
@@ -63,10 +63,10 @@ func (in Input) setOverridden(work *workv1alpha1.Work, plain *unstructured.Unstr
 func (in Input) override(plain *unstructured.Unstructured, rules override.Rules, target override.Target) overridden {
 	manifest, err := rules.Apply(plain, target)
 	if err == nil {
-		err = in.withinAllowance(plain, manifest, rules.Applied, target)
+		err = in.checkQuota(plain, manifest, rules.Applied, target)
 	}
 	if err == nil && in.Queued && len(rules.Applied) > 0 {
-		err = in.withinAdmission(plain, manifest, rules.Applied)
+		err = in.checkAdmitted(plain, manifest, rules.Applied)
 	}
 	if err != nil {
 		return overridden{err: err}

@@ -75,7 +75,7 @@ func TestWhatOverridesAddIsHeldOnceAndCounted(t *testing.T) {
 		t.Errorf("the Work lists %.100s", list)
 	}
 	if reason := byCluster(in)["m1"].Annotations[flotillav1alpha1.HeldAnnotation]; !strings.Contains(reason, override.OverMemoryLimit) {
-		t.Errorf("with no room, it is held for %q", reason)
+		t.Errorf("with no capacity, it is held for %q", reason)
 	}
 }
 

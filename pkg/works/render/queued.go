@@ -17,15 +17,15 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// dropQueueKeys removes from a copy's metadata what would have a member's Kueue queue it again, and the hub's own notes.
+// dropQueueKeys removes the hub's queue state from a copy, and the labels for which a member's Kueue would queue it again.
 func dropQueueKeys(labels, annotations map[string]string) {
 	delete(labels, kueue.QueueLabel)
 	delete(labels, kueue.ManagedLabel)
 	delete(annotations, jobs.RunAnnotation)
 }
 
-// withinAdmission refuses overrides that make a queued copy need more than its part of the reservation.
-func (in Input) withinAdmission(plain, overridden *unstructured.Unstructured, applied []override.Applied) error {
+// checkAdmitted rejects overrides that make a queued copy request more than its part of the reservation.
+func (in Input) checkAdmitted(plain, overridden *unstructured.Unstructured, applied []override.Applied) error {
 	admitted, err := in.demand(plain)
 	if err != nil {
 		return err

@@ -1,4 +1,3 @@
-// Package render computes the Works of one object: what each member should have, or remove.
 package render
 
 import (
@@ -24,13 +23,13 @@ import (
 type Input struct {
 	Key   object.Key
 	HubID string
-	// Content is the template's, if the hub has it.
+	// Content is the parsed template, if the hub has it.
 	Content    *binding.Content
 	Binding    *binding.Binding
 	Withdrawal *flotillav1alpha1.Withdrawal
-	// Problem, if set, is why the binding cannot follow its template. It holds every copy.
+	// Problem, if set, is why the binding cannot be updated from its template. It holds every copy.
 	Problem error
-	// Queued is set if the hub's queue has decided on the object, so that a member's must not.
+	// Queued is set if the hub's queue manages the object, so that a member's queue must not.
 	Queued bool
 	// Overrides are the override policies, of both kinds, that may select the object.
 	Overrides []*policyv1alpha1.OverridePolicy
@@ -42,42 +41,42 @@ type Input struct {
 	PodSecurity string
 	// Quota is the FederatedResourceQuota whose assignments are copies of this object.
 	Quota *policyv1alpha1.FederatedResourceQuota
-	// Returning is the UID of a template that is about to get a binding, so that losing one removes nothing.
+	// Returning is the UID of a template that is about to get a binding again, so that the missing binding removes no copy.
 	Returning types.UID
 	// Progress is how far each cluster's copy has run.
 	Progress map[string]interpreter.Progress
 	Clusters withdrawal.Clusters
-	// Hold is what a hub that was restored from a backup must not yet do, and RestoredAt when it was restored.
+	// Hold says which changes are suspended after a restore from a backup, and RestoredAt when that was.
 	Hold       restore.Hold
 	RestoredAt time.Time
-	// Revisions stand in for Content and Overrides if the binding has a rollout. They are those in use, by number.
+	// Revisions replaces Content and Overrides if the binding has a rollout. It holds the revisions in use, by number.
 	Revisions map[int64]Revision
 
 	// revision is the one being rendered.
 	revision *Revision
-	common   *common
+	memo     *memo
 }
 
-// Desired returns what stands against the object's Withdrawal.
+// Desired returns where the object is wanted now, which can cancel entries of its Withdrawal.
 func (in Input) Desired() withdrawal.Desired {
-	wants := withdrawal.Desired{Binding: in.Binding, Returning: in.Returning}
+	desired := withdrawal.Desired{Binding: in.Binding, Returning: in.Returning}
 	if in.Content != nil && IsAutoPropagated(in.Content.Template) {
-		wants.Source, wants.SourceClusters = in.Content.Template.GetUID(), sets.KeySet(in.Clusters)
+		desired.Source, desired.SourceClusters = in.Content.Template.GetUID(), sets.KeySet(in.Clusters)
 	}
 	if in.Quota != nil {
-		wants.Source, wants.SourceClusters = in.Quota.UID, in.assigned()
+		desired.Source, desired.SourceClusters = in.Quota.UID, in.assigned()
 	}
-	return wants
+	return desired
 }
 
 // Works returns at most one Work for each cluster. A removal comes before any new copy.
 func Works(in Input) []*workv1alpha1.Work {
 	works := map[string]*workv1alpha1.Work{}
-	in.common = in.newCommon()
+	in.memo = in.newMemo()
 	if in.Withdrawal != nil {
 		for name, entry := range withdrawal.Due(in.Withdrawal.Spec.Entries, in.Desired(), in.Clusters) {
 			works[name] = in.terminating(in.Withdrawal.Spec.Resource.APIVersion, entry, in.Withdrawal.CreationTimestamp)
-			in.askLastStatus(works[name], entry)
+			in.setCounted(works[name], entry)
 		}
 	}
 	if in.Withdrawal != nil && in.Returning != "" {
@@ -98,7 +97,7 @@ func Works(in Input) []*workv1alpha1.Work {
 	if in.Content != nil && IsAutoPropagated(in.Content.Template) {
 		for name, cluster := range in.Clusters {
 			if works[name] == nil {
-				works[name] = in.automatic(cluster)
+				works[name] = in.namespaceWork(cluster)
 			}
 		}
 	}

@@ -106,12 +106,12 @@ func evict(in *Input, mode policyv1alpha1.PurgeMode) {
 	in.Binding.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: "m1", PurgeMode: mode}}
 }
 
-func TestWhatClustersAreTold(t *testing.T) {
+func TestWhichWorkEachClusterGets(t *testing.T) {
 	now := metav1.Now()
 	for name, test := range map[string]struct {
-		automatic bool
-		edit      func(*Input)
-		m1, m2    string
+		namespaceWork bool
+		edit          func(*Input)
+		m1, m2        string
 	}{
 		"bound":                    {edit: func(*Input) {}, m1: "apply", m2: "apply"},
 		"the template is unknown":  {edit: func(in *Input) { in.Content = nil }, m1: "hold", m2: "hold"},
@@ -135,10 +135,10 @@ func TestWhatClustersAreTold(t *testing.T) {
 		"a wanted copy is not withdrawn":   {edit: func(in *Input) { withdraw(in, "t1") }, m1: "apply", m2: "apply"},
 		"an earlier object's copy is":      {edit: func(in *Input) { withdraw(in, "t0") }, m1: "delete", m2: "apply"},
 		"a binding on its way back":        {edit: func(in *Input) { in.Binding, in.Returning = nil, "t1"; withdraw(in, "t1") }, m1: "hold"},
-		"a namespace":                      {automatic: true, edit: func(*Input) {}, m1: "apply", m2: "apply"},
-		"a namespace still being emptied":  {automatic: true, edit: func(in *Input) { in.Content.Template.SetDeletionTimestamp(&now) }, m1: "hold", m2: "hold"},
-		"a namespace on a leaving cluster": {automatic: true, edit: func(in *Input) { in.Clusters["m1"].DeletionTimestamp = &now }, m1: "release", m2: "apply"},
-		"a namespace that opted out later": {automatic: true, edit: func(in *Input) {
+		"a namespace":                      {namespaceWork: true, edit: func(*Input) {}, m1: "apply", m2: "apply"},
+		"a namespace still being emptied":  {namespaceWork: true, edit: func(in *Input) { in.Content.Template.SetDeletionTimestamp(&now) }, m1: "hold", m2: "hold"},
+		"a namespace on a leaving cluster": {namespaceWork: true, edit: func(in *Input) { in.Clusters["m1"].DeletionTimestamp = &now }, m1: "release", m2: "apply"},
+		"a namespace that opted out later": {namespaceWork: true, edit: func(in *Input) {
 			in.Content.Template.SetLabels(map[string]string{policyv1alpha1.SkipAutoPropagationLabel: "True"})
 		}, m1: "hold", m2: "hold"},
 		"a cluster that leaves with its copies": {edit: func(in *Input) {
@@ -149,7 +149,7 @@ func TestWhatClustersAreTold(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := divided(t)
-			if test.automatic {
+			if test.namespaceWork {
 				in = unbound(t, namespace)
 			}
 			test.edit(&in)

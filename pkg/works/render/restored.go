@@ -13,7 +13,7 @@ import (
 // RestoredReason is why Works are held after a restore.
 const RestoredReason = "the hub was restored from a backup; once it is up to date, run: " + restore.ReleaseCommand
 
-// holdRestored holds what a restored hub must not yet do. Every removal passes through here, whatever its cause.
+// holdRestored suspends the changes that a restored hub must not make yet. Every removal passes through here.
 func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
 	if in.Hold == restore.Nothing {
 		return
@@ -21,7 +21,7 @@ func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
 	for cluster, work := range works {
 		switch {
 		case work.DeletionTimestamp != nil:
-			works[cluster] = in.postponed(cluster, work)
+			works[cluster] = in.heldRemoval(cluster, work)
 		case work.Spec.SuspendDispatching == nil && (in.Hold == restore.Everything || in.mayHaveRun(work)):
 			hold(work, RestoredReason)
 		}
@@ -34,8 +34,8 @@ func (in Input) mayHaveRun(work *workv1alpha1.Work) bool {
 		!in.Content.Template.GetCreationTimestamp().After(in.RestoredAt)
 }
 
-// postponed returns the held Work that stands in for a terminating one.
-func (in Input) postponed(cluster string, removal *workv1alpha1.Work) *workv1alpha1.Work {
+// heldRemoval returns the held Work that replaces a terminating one.
+func (in Input) heldRemoval(cluster string, removal *workv1alpha1.Work) *workv1alpha1.Work {
 	identity := removal.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
 	template := types.UID(identity.GetAnnotations()[workv1alpha1.TemplateUIDAnnotation])
 	work := in.newWork(in.Clusters[cluster], template, removal.CreationTimestamp)

@@ -13,11 +13,11 @@ import (
 
 // Revision is what the clusters at one revision of a rollout are rendered from.
 type Revision struct {
-	// Content is at today's scale.
+	// Content is the revision's template, with the current replica count.
 	Content *binding.Content
 	// Overrides are the policies that selected it, in order.
 	Overrides []*override.Policy
-	// Err, if set, holds those clusters.
+	// Err, if set, holds the copies at this revision.
 	Err error
 }
 
@@ -32,7 +32,7 @@ func (in Input) fillAt(number int64, work *workv1alpha1.Work, cluster string, sh
 		in.Content, in.revision = revision.Content, &revision
 		err = in.fill(work, cluster, share)
 	}
-	// Only now, or the copy would get it too, and be rewritten when its policy gains or loses a rollout.
+	// This is set last. Otherwise the copy would get it too, and be rewritten when its policy gains or loses a rollout.
 	work.Annotations[flotillav1alpha1.RevisionAnnotation] = strconv.FormatInt(number, 10)
 	return err
 }
@@ -42,5 +42,5 @@ func (in Input) selected() []*override.Policy {
 	if in.revision != nil {
 		return in.revision.Overrides
 	}
-	return in.common.overrides()
+	return in.memo.overrides()
 }

@@ -17,6 +17,7 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
@@ -24,8 +25,8 @@ import (
 
 var workFinalizers = []string{workv1alpha1.Finalizer}
 
-// snapshotAnnotations are those in which tools keep the whole object as they applied it, with whatever an override
-// takes out. They go here and not in Strip, which would change every template's hash and so wake Lazy policies.
+// snapshotAnnotations are where tools keep the whole object as they applied it, including whatever an override removes.
+// They are dropped here and not in Strip, which would change every template's hash and so activate Lazy policies.
 var snapshotAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied",
 }
@@ -52,7 +53,7 @@ func (in Input) workName() string {
 func (in Input) newWork(cluster *clusterv1alpha1.Cluster, template types.UID, created metav1.Time) *workv1alpha1.Work {
 	uid := binding.DerivedID(template, cluster.UID)
 	return &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
-		Name: in.common.workName(), Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
+		Name: in.memo.workName(), Namespace: clusterv1alpha1.ExecutionNamespacePrefix + cluster.Name, UID: uid,
 		CreationTimestamp: created, Finalizers: workFinalizers,
 		Labels: map[string]string{workv1alpha1.IDLabel: string(uid)}, Annotations: map[string]string{},
 	}}
@@ -64,10 +65,10 @@ func (in Input) terminating(apiVersion string, entry withdrawal.Entry, since met
 	work := in.newWork(cluster, entry.TemplateUID, since)
 	work.DeletionTimestamp = &since
 	work.Annotations[flotillav1alpha1.WithdrawalAnnotation] = withdrawal.Token(entry)
-	// A member that leaves the fleet keeps its namespaces, which may hold things that the hub never placed.
-	leavesIt := cluster.DeletionTimestamp != nil &&
+	// An unjoined member keeps its namespaces, which may hold objects that the hub never placed.
+	keptOnUnjoin := cluster.DeletionTimestamp != nil &&
 		(in.Key.IsNamespace() || cluster.Annotations[flotillav1alpha1.PreserveAnnotation] == "true")
-	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || leavesIt)
+	work.Spec.PreserveResourcesOnDeletion = new(entry.Preserve || keptOnUnjoin)
 	entry.Exclusive = in.Binding != nil && withdrawal.BlocksNewCopies(in.Binding, entry.Cluster)
 	work.Spec.Withdrawal = &entry.WithdrawalTerms
 	in.setIdentity(work, apiVersion, entry.TemplateUID)
@@ -98,58 +99,58 @@ func (in Input) setIdentity(work *workv1alpha1.Work, apiVersion string, template
 	work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: manifest}}}
 }
 
-// setManifest gives a Work its manifest, marked with the Work's labels and annotations and with where it came from.
-// All but the metadata stays shared with the template. The two marks that name the cluster are left to object.Addressed,
-// so that Works can share one manifest.
+// setManifest gives a Work its manifest, with the Work's labels and annotations and those that record its origin. All
+// but the metadata stays shared with the template. The two keys that differ by cluster are left to
+// object.WithWorkIdentity, so that Works can share one manifest.
 func (in Input) setManifest(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) {
-	known := in.common.models[shared]
+	known := in.memo.models[shared]
 	if !known.fits(work) {
-		manifests := []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: in.marked(work, shared, template)}}}
+		manifests := []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Object: in.withMetadata(work, shared, template)}}}
 		known = model{labels: work.Labels, annotations: maps.Clone(work.Annotations), manifests: manifests}
-		in.common.models[shared] = known
+		in.memo.models[shared] = known
 	}
 	work.Spec.Workload.Manifests = known.manifests
 }
 
-func (in Input) marked(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) *unstructured.Unstructured {
+func (in Input) withMetadata(work *workv1alpha1.Work, shared *unstructured.Unstructured, template metav1.Object) *unstructured.Unstructured {
 	manifest := &unstructured.Unstructured{Object: maps.Clone(shared.Object)}
 	delete(manifest.Object, "metadata")
 	manifest.SetNamespace(in.Key.Namespace)
 	manifest.SetName(in.Key.Name)
 
-	marks := labels.Merge(shared.GetLabels(), work.Labels)
-	marks[workv1alpha1.ManagedLabel] = "true"
-	marks[flotillav1alpha1.HubLabel] = in.HubID
-	delete(marks, flotillav1alpha1.PreservedLabel)
-	notes := labels.Merge(shared.GetAnnotations(), work.Annotations)
-	deleteKeys(notes, snapshotAnnotations)
-	deleteKeys(notes, trackingAnnotations)
+	copyLabels := labels.Merge(shared.GetLabels(), work.Labels)
+	copyLabels[workv1alpha1.ManagedLabel] = "true"
+	copyLabels[flotillav1alpha1.HubLabel] = in.HubID
+	delete(copyLabels, flotillav1alpha1.PreservedLabel)
+	copyAnnotations := labels.Merge(shared.GetAnnotations(), work.Annotations)
+	deleteKeys(copyAnnotations, snapshotAnnotations)
+	deleteKeys(copyAnnotations, trackingAnnotations)
 	if deletion.StageOf(in.Key.GroupKind()) != deletion.CustomObjects {
-		deleteKeys(marks, trackingLabels)
+		deleteKeys(copyLabels, trackingLabels)
 	}
 	if in.Queued {
-		dropQueueKeys(marks, notes)
+		dropQueueKeys(copyLabels, copyAnnotations)
 	}
 
-	notes[workv1alpha1.NamespaceAnnotation] = work.Namespace
-	notes[workv1alpha1.NameAnnotation] = work.Name
-	notes[workv1alpha1.TemplateUIDAnnotation] = string(template.GetUID())
+	copyAnnotations[workv1alpha1.NamespaceAnnotation] = work.Namespace
+	copyAnnotations[workv1alpha1.NameAnnotation] = work.Name
+	copyAnnotations[workv1alpha1.TemplateUIDAnnotation] = string(template.GetUID())
 	if generation := template.GetGeneration(); generation != 0 {
-		notes[workv1alpha1.TemplateGenerationAnnotation] = strconv.FormatInt(generation, 10)
+		copyAnnotations[workv1alpha1.TemplateGenerationAnnotation] = strconv.FormatInt(generation, 10)
 	}
-	listed := marks
-	if marks[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways && !deletion.Protected(template) {
+	listed := copyLabels
+	if copyLabels[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways && !deletion.Protected(template) {
 		// The agent takes a listed one for the template's, which protects nothing once that is deleted.
-		listed = maps.Clone(marks)
+		listed = maps.Clone(copyLabels)
 		delete(listed, policyv1alpha1.DeletionProtectedLabel)
 	}
-	notes[workv1alpha1.ManagedLabelsAnnotation] = keysOf(listed)
-	notes[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
-	notes[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(notes)
-	delete(marks, workv1alpha1.IDLabel)
-	delete(notes, workv1alpha1.NamespaceAnnotation)
-	manifest.SetLabels(marks)
-	manifest.SetAnnotations(notes)
+	copyAnnotations[workv1alpha1.ManagedLabelsAnnotation] = keysOf(listed)
+	copyAnnotations[workv1alpha1.ManagedAnnotationsAnnotation] = "" // The list names itself.
+	copyAnnotations[workv1alpha1.ManagedAnnotationsAnnotation] = keysOf(copyAnnotations)
+	delete(copyLabels, workv1alpha1.IDLabel)
+	delete(copyAnnotations, workv1alpha1.NamespaceAnnotation)
+	manifest.SetLabels(copyLabels)
+	manifest.SetAnnotations(copyAnnotations)
 	return manifest
 }
 
@@ -170,4 +171,18 @@ func conflictResolution(template *unstructured.Unstructured, policy policyv1alph
 		return workv1alpha1.ConflictOverwrite
 	}
 	return workv1alpha1.ConflictAbort
+}
+
+// setCounted tells the agent of a job's terminating Work how much of the copy's progress the hub has stored.
+func (in Input) setCounted(work *workv1alpha1.Work, entry withdrawal.Entry) {
+	if binding.Stopping(in.Binding, entry.Cluster) && in.Binding.Spec.Resource.UID == entry.TemplateUID {
+		pods := binding.RunOn(in.Binding, entry.Cluster).Pods
+		work.Annotations[flotillav1alpha1.CountedAnnotation] = interpreter.Progress{Succeeded: pods.Succeeded, Failed: pods.Failed}.Counts()
+	}
+}
+
+// expires reports whether the member will delete a Work's copy some time after it has finished.
+func expires(work *workv1alpha1.Work) bool {
+	manifest, ok := work.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
+	return ok && interpreter.Expires(manifest)
 }

@@ -17,16 +17,16 @@ import (
 )
 
 const (
-	// defaultDeadline is the schema's, for a policy that has not been through the API server.
+	// defaultDeadline is the CRD's default, for a policy that has not been through the API server.
 	defaultDeadline = 10 * time.Minute
-	// startGrace lets clusters be reached again, and their agents reconnect, before a hub that has started fails one.
+	// startGrace gives clusters and their agents time to reconnect after the hub starts, before any is marked as failed.
 	startGrace = 2 * time.Minute
 )
 
 // Health is what is known of a copy.
 type Health int
 
-// The healths of a copy. Unreported passes no gate and fails nothing.
+// The values of Health. An Unreported copy neither lets a stage complete nor fails it.
 const (
 	Unreported Health = iota
 	Healthy
@@ -36,7 +36,7 @@ const (
 // Copy is the object on one of its clusters.
 type Copy struct {
 	Cluster *clusterv1alpha1.Cluster
-	// Health is that at Revision, which is the one that the cluster was last sent.
+	// Health is the copy's health at Revision, the last revision that the cluster was sent.
 	Health   Health
 	Revision int64
 	// Problem says why it is Unhealthy.
@@ -49,7 +49,7 @@ type Copy struct {
 	Idle bool
 }
 
-// Input is what a rollout goes by.
+// Input is the state from which a rollout advances.
 type Input struct {
 	Policy *policyv1alpha1.Rollout
 	// Clusters are all Clusters, whether they have the object or not.
@@ -64,33 +64,33 @@ type Input struct {
 	StableLost bool
 	// Unsent is set if the hub may have stopped after it stored the last step and before the clusters were sent it.
 	Unsent bool
-	// Started is when the hub did.
+	// Started is when the hub started.
 	Started, Now time.Time
 }
 
-// Advance returns the State that a situation leads to, and when time alone can change that, if ever.
+// Advance returns the next State, and when to call it again if only the passing of time can change that.
 func Advance(before *State, in Input) (*State, time.Time) {
 	if before.Phase == workv1alpha2.RolloutComplete || before.Phase == workv1alpha2.RolloutRolledBack {
 		return before, time.Time{}
 	}
 	r := &run{State: before.DeepCopy(), Input: in, problems: map[string]string{}}
-	r.regroup()
+	r.assignStages()
 	if r.Phase == workv1alpha2.RolloutFailed || len(in.Copies) == 0 {
 		return r.State, time.Time{}
 	}
 	if in.Unsent && r.WaitingSince != nil {
-		r.WaitingSince = stamp(in.Now)
+		r.WaitingSince = ceilSecond(in.Now)
 	}
 	index := slices.IndexFunc(r.Stages, func(stage workv1alpha2.RolloutStage) bool { return stage.Name == r.Stage })
 	for index = max(index, 0); index < len(r.Stages); index++ {
 		if name := r.Stages[index].Name; r.Stage != name {
 			r.Stage, r.Approved, r.HealthySince = name, false, nil
 		}
-		if !r.pass(index) {
-			return r.State, r.wake
+		if !r.advanceStage(index) {
+			return r.State, r.requeueAt
 		}
 	}
-	settle(r.State, Latest(r.State).Number, workv1alpha2.RolloutComplete, "")
+	finish(r.State, Latest(r.State).Number, workv1alpha2.RolloutComplete, "")
 	return r.State, time.Time{}
 }
 
@@ -99,15 +99,15 @@ type run struct {
 	*State
 	Input
 
-	// rules are the policy's stages, and the last one.
+	// rules are the policy's stages, plus the implicit last one.
 	rules []policyv1alpha1.RolloutStage
 	// problems says why clusters have failed in this run.
-	problems map[string]string
-	wake     time.Time
+	problems  map[string]string
+	requeueAt time.Time
 }
 
-// regroup follows the clusters that have come and gone, and the policy's stages.
-func (r *run) regroup() {
+// assignStages puts the object's current clusters into the policy's current stages.
+func (r *run) assignStages() {
 	r.rules = slices.Clone(r.Policy.Stages)
 	if len(r.rules) == 0 || r.rules[len(r.rules)-1].Clusters != nil {
 		r.rules = append(r.rules, policyv1alpha1.RolloutStage{Name: policyv1alpha1.LastStage})
@@ -131,24 +131,24 @@ func (r *run) regroup() {
 	}
 }
 
-// survey sorts the clusters of the stages that have been reached. The healthy and the failed are in no list.
-type survey struct {
+// stageStatus classifies the clusters of the stages that have been reached. Healthy and failed clusters are in no list.
+type stageStatus struct {
 	unhealthy, unreported, suspended []string
-	// behind are those of the first stage that has any at an earlier revision, which is behindIn.
+	// behind are the clusters at an earlier revision in the first stage that has any, and behindIn is that stage.
 	behind   []string
 	behindIn int
 	rescaled bool
-	// witnessed is set if any cluster of those stages can show how the revision does.
-	witnessed bool
+	// hasRunningCopy is set if any cluster of those stages runs replicas, and so can show whether the revision works.
+	hasRunningCopy bool
 }
 
-func (r *run) survey(reached int) survey {
-	var found survey
+func (r *run) statusUpTo(reached int) stageStatus {
+	var found stageStatus
 	latest, assigned, failed := Latest(r.State).Number, AssignedRevisions(r.State), sets.New(r.Failed...)
 	for i, stage := range r.Stages[:reached+1] {
 		for _, name := range stage.Clusters {
 			c := r.Copies[name]
-			found.witnessed = found.witnessed || !c.Idle
+			found.hasRunningCopy = found.hasRunningCopy || !c.Idle
 			known := c.Health != Unreported && c.Revision == latest && !c.Rescaled
 			switch {
 			case c.Suspended:
@@ -178,64 +178,64 @@ func (r *run) survey(reached int) survey {
 	return found
 }
 
-// pass does what is due in a stage, and reports whether that is over.
-func (r *run) pass(index int) bool {
-	found := r.survey(index)
+// advanceStage takes the next step in a stage, and reports whether the stage is complete.
+func (r *run) advanceStage(index int) bool {
+	found := r.statusUpTo(index)
 	switch {
 	case len(found.unhealthy)+len(found.unreported) == 0:
 		r.WaitingSince = nil
 	case r.WaitingSince != nil:
 	case len(found.unhealthy) > 0:
-		r.WaitingSince, r.HealthySince = stamp(r.Now), nil
+		r.WaitingSince, r.HealthySince = ceilSecond(r.Now), nil
 	case found.rescaled:
 		// New replicas take time to start. If that ended the soak, an autoscaled workload might never complete one.
-		r.WaitingSince = stamp(r.Now)
+		r.WaitingSince = ceilSecond(r.Now)
 	}
 	if r.Phase == workv1alpha2.RolloutPaused {
 		return false
 	}
-	if len(r.Abandoned) > 0 && !found.witnessed {
+	if len(r.Abandoned) > 0 && !found.hasRunningCopy {
 		// Otherwise a scale to zero, or the canary's departure, would pass the revision that it was failing at.
-		r.Phase, r.Message = workv1alpha2.RolloutPaused, "it was not healthy on "+few(r.Abandoned)+", and now no cluster of the stage runs it"
+		r.Phase, r.Message = workv1alpha2.RolloutPaused, "it was not healthy on "+listSome(r.Abandoned)+", and now no cluster of the stage runs it"
 		return false
 	}
 	if r.Message = ""; r.HealthySince == nil {
 		r.Phase = workv1alpha2.RolloutProgressing
 	}
-	if !r.judge(found.unhealthy) || len(found.unreported) > 0 {
+	if !r.checkFailures(found.unhealthy) || len(found.unreported) > 0 {
 		return false
 	}
 	r.WaitingSince = nil
 	switch {
 	case len(found.behind) > 0:
-		r.release(found.behind, found.behindIn)
+		r.updateNextBatch(found.behind, found.behindIn)
 		return false
 	case len(found.suspended) > 0:
 		r.Phase, r.HealthySince = workv1alpha2.RolloutProgressing, nil
-		r.Message = "it waits for " + few(found.suspended) + ", where dispatching is suspended"
+		r.Message = "it waits for " + listSome(found.suspended) + ", where dispatching is suspended"
 		return false
 	}
-	return r.gate(index)
+	return r.stageComplete(index)
 }
 
-// judge fails the clusters that are past the deadline, and the rollout if they are too many. It reports whether
-// the rollout can go on without them.
-func (r *run) judge(unhealthy []string) bool {
+// checkFailures fails the clusters that are past the deadline, and the rollout if they are too many. It reports whether
+// the rollout can continue without them.
+func (r *run) checkFailures(unhealthy []string) bool {
 	if len(unhealthy) > 0 {
 		limit := defaultDeadline
 		if r.Policy.ProgressDeadline != nil {
 			limit = r.Policy.ProgressDeadline.Duration
 		}
-		r.wake = slices.MaxFunc([]time.Time{r.WaitingSince.Add(limit), r.Started.Add(min(limit, startGrace))}, time.Time.Compare)
-		if !r.Now.Before(r.wake) {
+		r.requeueAt = slices.MaxFunc([]time.Time{r.WaitingSince.Add(limit), r.Started.Add(min(limit, startGrace))}, time.Time.Compare)
+		if !r.Now.Before(r.requeueAt) {
 			for _, name := range unhealthy {
 				r.problems[name] = fmt.Sprintf("was not healthy within %s: %s", limit, r.Copies[name].Problem)
 			}
-			r.Failed, r.wake = sorted(sets.New(r.Failed...).Insert(unhealthy...)), time.Time{}
+			r.Failed, r.requeueAt = sorted(sets.New(r.Failed...).Insert(unhealthy...)), time.Time{}
 		}
 	}
 	if len(r.Failed) <= scaled(r.Policy.MaxFailures, len(r.Copies), false) {
-		return r.wake.IsZero()
+		return r.requeueAt.IsZero()
 	}
 
 	first := r.Failed[max(0, slices.IndexFunc(r.Failed, func(name string) bool { return r.problems[name] != "" }))]
@@ -243,10 +243,10 @@ func (r *run) judge(unhealthy []string) bool {
 	if len(r.Failed) > 1 {
 		message = fmt.Sprintf("%d clusters failed; %s", len(r.Failed), message)
 	}
-	r.wake = time.Time{}
+	r.requeueAt = time.Time{}
 	if r.Policy.OnFailure == policyv1alpha1.RollbackOnFailure {
 		if stable := Find(r.State, r.Stable); stable != nil && stable.Hash != "" && !r.StableLost {
-			settle(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
+			finish(r.State, r.Stable, workv1alpha2.RolloutRolledBack, fmt.Sprintf("in stage %s, %s", r.Stage, message))
 			return false
 		}
 		message += fmt.Sprintf("; it is not rolled back, as the hub does not have the content of revision %d", r.Stable)
@@ -255,9 +255,9 @@ func (r *run) judge(unhealthy []string) bool {
 	return false
 }
 
-// release gives the latest revision to the next batch of a stage. A batch costs one write, where a window that moved
-// on with each cluster would cost one for each.
-func (r *run) release(behind []string, stage int) {
+// updateNextBatch gives the latest revision to the next batch of a stage. A batch costs one write, whereas a sliding
+// window would cost one for each cluster.
+func (r *run) updateNextBatch(behind []string, stage int) {
 	if why := unknownExclusion(r.rules[stage], r.Clusters); why != "" {
 		r.Phase, r.HealthySince, r.Message = workv1alpha2.RolloutProgressing, nil, "it waits, as "+why
 		return
@@ -271,11 +271,11 @@ func (r *run) release(behind []string, stage int) {
 	}
 	latest := Latest(r.State)
 	latest.Clusters = sorted(batch.Insert(latest.Clusters...))
-	r.Phase, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutProgressing, stamp(r.Now), nil
+	r.Phase, r.WaitingSince, r.HealthySince = workv1alpha2.RolloutProgressing, ceilSecond(r.Now), nil
 }
 
-// gate reports whether a healthy stage has soaked and been approved.
-func (r *run) gate(index int) bool {
+// stageComplete reports whether a healthy stage has soaked and been approved.
+func (r *run) stageComplete(index int) bool {
 	occupied := func(stage workv1alpha2.RolloutStage) bool { return len(stage.Clusters) > 0 }
 	rule := r.rules[index]
 	if !occupied(r.Stages[index]) && slices.ContainsFunc(r.Stages[index:], occupied) {
@@ -286,10 +286,10 @@ func (r *run) gate(index int) bool {
 		}
 	}
 	if r.HealthySince == nil {
-		r.HealthySince = stamp(r.Now)
+		r.HealthySince = ceilSecond(r.Now)
 	}
 	if soak := rule.Soak; soak != nil && soak.Duration > 0 && occupied(r.Stages[index]) && r.Now.Before(r.HealthySince.Add(soak.Duration)) {
-		r.Phase, r.wake = workv1alpha2.RolloutSoaking, r.HealthySince.Add(soak.Duration)
+		r.Phase, r.requeueAt = workv1alpha2.RolloutSoaking, r.HealthySince.Add(soak.Duration)
 		return false
 	}
 	// An approval guards the stages after it, also when its own has no cluster.
@@ -300,7 +300,7 @@ func (r *run) gate(index int) bool {
 	return true
 }
 
-// scaled is 0 for no value. Admission has refused malformed ones.
+// scaled returns 0 for a nil value. Admission has rejected malformed ones.
 func scaled(value *intstr.IntOrString, total int, roundUp bool) int {
 	count, _ := intstr.GetScaledValueFromIntOrPercent(value, total, roundUp)
 	return count

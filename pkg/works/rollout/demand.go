@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// SetMaxRequests makes a binding ask for the most that any of some revisions does, since each may run at today's scale.
-// Quotas and capacity count by it. The first says on which nodes pods may run. Any workload may be nil.
+// SetMaxRequests sets a binding's replicas and requests to the maximum over some revisions, since any of them may run at the
+// current scale. Quotas and capacity count by that. The first gives the node constraints. Any workload may be nil.
 func SetMaxRequests(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Workload) {
 	spec.Replicas, spec.ReplicaRequirements, spec.Components = 0, nil, nil
 	for _, workload := range workloads {
@@ -28,7 +28,7 @@ func SetMaxRequests(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Wor
 			}
 			fallthrough
 		default:
-			widen(&spec.ReplicaRequirements.PodRequirements, &workload.Requirements.PodRequirements)
+			raiseRequests(&spec.ReplicaRequirements.PodRequirements, &workload.Requirements.PodRequirements)
 		}
 		for _, component := range workload.Components {
 			spec.Components = withComponent(spec.Components, component)
@@ -36,7 +36,8 @@ func SetMaxRequests(spec *workv1alpha2.BindingSpec, workloads []*interpreter.Wor
 	}
 }
 
-// CoversRequests reports whether a binding asks for all that a revision's pods do. Its replicas may be an autoscaler's.
+// CoversRequests reports whether a binding requests at least what a revision's pods do. It ignores the replica count,
+// which an autoscaler may have set.
 func CoversRequests(spec *workv1alpha2.BindingSpec, workload *interpreter.Workload) bool {
 	own := &interpreter.Workload{Requirements: spec.ReplicaRequirements, Components: spec.Components}
 	var alone, both workv1alpha2.BindingSpec
@@ -55,12 +56,12 @@ func withComponent(all []workv1alpha2.Component, other workv1alpha2.Component) [
 		if all[i].ReplicaRequirements == nil {
 			all[i].ReplicaRequirements = &workv1alpha2.PodRequirements{}
 		}
-		widen(all[i].ReplicaRequirements, other.ReplicaRequirements)
+		raiseRequests(all[i].ReplicaRequirements, other.ReplicaRequirements)
 	}
 	return all
 }
 
-func widen(needs, other *workv1alpha2.PodRequirements) {
+func raiseRequests(needs, other *workv1alpha2.PodRequirements) {
 	if len(other.ResourceRequest) > 0 {
 		needs.ResourceRequest = resources.Max(needs.ResourceRequest, other.ResourceRequest)
 	}

@@ -38,8 +38,8 @@ func TestRandomHistories(t *testing.T) {
 			if _, others, _ := strings.Cut(w.contents(), " "); strings.Contains(others, "bad") {
 				t.Fatalf("seed %d, step %d: the clusters have %s", seed, step, w.contents())
 			}
-			if writes := w.pass().writes; w.pass().writes != writes {
-				t.Fatalf("seed %d, step %d: passes go on writing: %+v", seed, step, w.state)
+			if writes := w.reconcile().writes; w.reconcile().writes != writes {
+				t.Fatalf("seed %d, step %d: reconciles go on writing: %+v", seed, step, w.state)
 			}
 		}
 		w.edit("last")

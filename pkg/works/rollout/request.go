@@ -10,7 +10,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Verb is what a person asks of a rollout.
+// Verb is what a user asks of a rollout.
 type Verb string
 
 // The verbs of a Request.
@@ -21,7 +21,7 @@ const (
 	Undo    Verb = "undo"
 )
 
-// Request is a person's word on the rollout of one revision.
+// Request is a user's command for the rollout of one revision.
 type Request struct {
 	Verb     Verb
 	Revision int64
@@ -29,7 +29,7 @@ type Request struct {
 	Stage string
 	// To is the revision that Undo returns to, or 0 for the last that was rolled out in full.
 	To int64
-	// ID tells the request from an equal one before it.
+	// ID distinguishes the request from an equal earlier one.
 	ID string
 }
 
@@ -63,8 +63,8 @@ func parseRequest(value string) (Request, error) {
 	return r, nil
 }
 
-// HandleRequest returns the State that has carried out the object's request, or that says why not. Each is answered once.
-// kept reports whether the hub still has the content of a revision.
+// HandleRequest returns the State after the object's request, or one that says why it was rejected. Each request is
+// handled once. kept reports whether the hub still has the content of a revision.
 func HandleRequest(before *State, obj Object, kept func(workv1alpha2.Revision) bool) *State {
 	if before == nil || obj.Request == "" || obj.Request == before.Request {
 		return before
@@ -84,7 +84,7 @@ func HandleRequest(before *State, obj Object, kept func(workv1alpha2.Revision) b
 	return s
 }
 
-// Reject returns the State that has turned a request down.
+// Reject returns the State that records the rejection of a request.
 func Reject(before *State, request, why string) *State {
 	s := before.DeepCopy()
 	s.Request, s.Refusal = request, why
@@ -116,7 +116,7 @@ func Apply(before *State, r Request, kept func(workv1alpha2.Revision) bool) (*St
 		if to.Hash == "" || !kept(*to) {
 			return nil, fmt.Errorf("the hub does not have the content of revision %d", to.Number)
 		}
-		settle(s, to.Number, workv1alpha2.RolloutRolledBack, "a person undid it")
+		finish(s, to.Number, workv1alpha2.RolloutRolledBack, "a person undid it")
 	default:
 		return nil, fmt.Errorf("there is nothing to %s: r%s", r.Verb, strings.TrimSuffix(Describe(s), ".")[1:])
 	}

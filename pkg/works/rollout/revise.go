@@ -36,7 +36,7 @@ func Revise(before *State, obj Object, now time.Time) *State {
 	revision := workv1alpha2.Revision{Number: 1, Hash: obj.Hash, TemplateGeneration: obj.Generation, CreatedAt: metav1.NewTime(now.Truncate(time.Second))}
 	s := before.DeepCopy()
 	if s == nil {
-		// A label from before is not about any of these revisions.
+		// A request label that predates the rollout state is not about any of these revisions.
 		s = &State{Revisions: []workv1alpha2.Revision{revision}, Stable: 1, Phase: workv1alpha2.RolloutComplete, Request: obj.Request}
 		if obj.Placed && obj.Unrecorded {
 			Latest(s).Hash, Latest(s).TemplateGeneration = "", 0
@@ -65,13 +65,13 @@ func Revise(before *State, obj Object, now time.Time) *State {
 	begin(s)
 	if stable := Find(s, s.Stable); !obj.Placed || stable != nil && stable.Hash == obj.Hash {
 		// There is nothing to protect, or the edit is a revert to what has passed every stage.
-		settle(s, revision.Number, workv1alpha2.RolloutComplete, "")
+		finish(s, revision.Number, workv1alpha2.RolloutComplete, "")
 	}
 	trim(s)
 	return s
 }
 
-// unstage keeps the clusters as they are when a policy loses its rollout, which alone must change no member.
+// unstage keeps the clusters as they are when a policy loses its rollout, since that edit alone must change no member.
 func unstage(s *State) *State {
 	if s.Phase == workv1alpha2.RolloutComplete {
 		return nil

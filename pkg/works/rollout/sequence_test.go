@@ -19,7 +19,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// world plays the hub's pass and the members, on a clock that moves only when told to.
+// world plays the hub's reconcile and the members, on a clock that moves only when told to.
 type world struct {
 	t *testing.T
 
@@ -51,11 +51,11 @@ func (w *world) setPolicy(text string) *world {
 		w.t.Fatal(err)
 	}
 	w.object.Staged = w.Policy != nil
-	return w.pass()
+	return w.reconcile()
 }
 
-// pass decides, stores the result as the API server would, and sends the clusters their revisions.
-func (w *world) pass() *world {
+// reconcile decides, stores the result as the API server would, and sends the clusters their revisions.
+func (w *world) reconcile() *world {
 	w.t.Helper()
 	if w.state == nil && !w.object.Staged {
 		return w
@@ -91,14 +91,14 @@ func (w *world) change(edit func(*Copy), clusters ...string) *world {
 		edit(&c)
 		w.Copies[name] = c
 	}
-	return w.pass()
+	return w.reconcile()
 }
 
 func (w *world) join(clusters ...string) *world { return w.change(func(*Copy) {}, clusters...) }
 
 func (w *world) leave(cluster string) *world {
 	delete(w.Copies, cluster)
-	return w.pass()
+	return w.reconcile()
 }
 
 func (w *world) report(health Health, clusters ...string) *world {
@@ -108,13 +108,13 @@ func (w *world) report(health Health, clusters ...string) *world {
 func (w *world) edit(hash string) *world {
 	w.object.Hash = hash
 	w.object.Generation++
-	return w.pass()
+	return w.reconcile()
 }
 
-// wait runs a pass only if the last one asked for it, as the hub does.
+// wait runs a reconcile only if the last one asked for it, as the hub does.
 func (w *world) wait(d time.Duration) *world {
 	if w.Now = w.Now.Add(d); !w.wake.IsZero() && !w.Now.Before(w.wake) {
-		w.pass()
+		w.reconcile()
 	}
 	return w
 }
@@ -130,7 +130,7 @@ func (w *world) ask(r Request) *world {
 	w.asked++
 	r.ID = fmt.Sprint(w.asked)
 	w.object.Request = r.String()
-	return w.pass()
+	return w.reconcile()
 }
 
 // contents gives what each cluster is sent, in the order of their names.
@@ -177,7 +177,7 @@ func TestGoodRevisionPassesEveryStage(t *testing.T) {
 	w.edit("v2").is("v2 v1 v1", "Revision 2 is rolling out in stage canary")
 	w.report(Unhealthy, "a").wait(time.Minute).is("v2 v1 v1", "rolling out")
 	w.report(Healthy, "a").is("v2 v1 v1", "soaking in stage canary")
-	w.wait(10*time.Minute-time.Second).pass().is("v2 v1 v1", "soaking")
+	w.wait(10*time.Minute-time.Second).reconcile().is("v2 v1 v1", "soaking")
 	w.wait(time.Second).is("v2 v2 v2", "rolling out in stage rest")
 	w.report(Healthy, "b").is("v2 v2 v2", "rolling out")
 	w.report(Healthy, "c").is("v2 v2 v2", "Revision 2 is rolled out").wrote(4)
@@ -190,7 +190,7 @@ func TestHealthAtAnotherRevisionCountsForNothing(t *testing.T) {
 
 func TestBadRevisionIsRolledBack(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
-	w.wait(5*time.Minute-time.Second).pass().is("bad v1", "rolling out")
+	w.wait(5*time.Minute-time.Second).reconcile().is("bad v1", "rolling out")
 	w.wait(time.Second).is("v1 v1", "rolled back to revision 1: in stage canary, a was not healthy within 5m0s: its copy is not ready").wrote(2)
 	w.report(Healthy, "a").restart(time.Hour).report(Healthy, "a", "b").join("c").is("v1 v1 v1", "rolled back").wrote(0)
 	w.ask(Request{Verb: Resume, Revision: 2}).is("bad v1 v1", "Revision 2 is rolling out in stage canary")
@@ -203,47 +203,47 @@ func TestNoRollbackToALostRevision(t *testing.T) {
 	w.report(Unhealthy, "a").wait(5*time.Minute).is("bad v1", "not rolled back, as the hub does not have the content of revision 1")
 }
 
-func TestFailureWaitsForAPerson(t *testing.T) {
+func TestAFailedRolloutWaitsForAUser(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Unhealthy, "a").wait(5*time.Minute).is("v2 v1", "has failed in stage canary")
-	w.ask(Request{Verb: Resume, Revision: 2}).wait(4*time.Minute).pass().is("v2 v1", "rolling out")
-	w.wait(time.Minute).report(Healthy, "a").wait(time.Hour).pass().is("v2 v1", "has failed")
+	w.ask(Request{Verb: Resume, Revision: 2}).wait(4*time.Minute).reconcile().is("v2 v1", "rolling out")
+	w.wait(time.Minute).report(Healthy, "a").wait(time.Hour).reconcile().is("v2 v1", "has failed")
 	w.ask(Request{Verb: Undo, Revision: 2}).is("v1 v1", "rolled back to revision 1: a person undid it")
 }
 
 func TestSoakNeedsUnbrokenHealth(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Healthy, "a").wait(9 * time.Minute)
-	w.report(Unhealthy, "a").wait(2*time.Minute).pass().is("v2 v1", "rolling out")
-	w.report(Healthy, "a").wait(9*time.Minute).pass().is("v2 v1", "soaking")
+	w.report(Unhealthy, "a").wait(2*time.Minute).reconcile().is("v2 v1", "rolling out")
+	w.report(Healthy, "a").wait(9*time.Minute).reconcile().is("v2 v1", "soaking")
 	w.report(Unhealthy, "a").wait(5*time.Minute).is("v2 v1", "has failed")
 }
 
 func TestScalingDoesNotEndASoak(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Healthy, "a").wait(9 * time.Minute)
-	w.change(func(c *Copy) { c.Rescaled = true }, "a").report(Unhealthy, "a").wait(2*time.Minute).pass().is("v2 v1", "soaking")
+	w.change(func(c *Copy) { c.Rescaled = true }, "a").report(Unhealthy, "a").wait(2*time.Minute).reconcile().is("v2 v1", "soaking")
 	w.report(Healthy, "a").is("v2 v2", "stage rest")
 }
 
 func TestRestartResumes(t *testing.T) {
 	w := newWorld(t, soaked, "a", "b").edit("v2").report(Healthy, "a").wait(4 * time.Minute).wrote(2)
-	w.restart(time.Minute).report(Healthy, "a").wait(5*time.Minute-time.Second).pass().is("v2 v1", "soaking")
-	w.restart(time.Hour).wait(time.Hour).pass().is("v2 v1", "soaking").wrote(0)
+	w.restart(time.Minute).report(Healthy, "a").wait(5*time.Minute-time.Second).reconcile().is("v2 v1", "soaking")
+	w.restart(time.Hour).wait(time.Hour).reconcile().is("v2 v1", "soaking").wrote(0)
 	w.report(Healthy, "a").is("v2 v2", "stage rest")
 
 	// b was sent nothing while the hub was down, so it gets its full time.
 	w.Unsent = true
 	w.restart(time.Hour).Unsent = false
-	w.report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).pass().is("v2 v2", "rolling out")
+	w.report(Healthy, "a").report(Unhealthy, "b").wait(4*time.Minute).reconcile().is("v2 v2", "rolling out")
 	w.wait(time.Minute).is("v2 v2", "has failed in stage rest: b")
 }
 
 func TestRestartKeepsTheDeadline(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a").wait(2 * time.Minute)
-	w.restart(time.Minute).report(Unhealthy, "a").wait(2*time.Minute-time.Second).pass().is("bad v1", "rolling out")
+	w.restart(time.Minute).report(Unhealthy, "a").wait(2*time.Minute-time.Second).reconcile().is("bad v1", "rolling out")
 	w.wait(time.Second).is("v1 v1", "rolled back")
 
 	// One that ran out meanwhile waits for the clusters to be reached again.
 	w.edit("worse").report(Unhealthy, "a").restart(time.Hour).report(Unhealthy, "a")
-	w.wait(startGrace-time.Second).pass().is("worse v1", "rolling out").wait(time.Second).is("v1 v1", "rolled back")
+	w.wait(startGrace-time.Second).reconcile().is("worse v1", "rolling out").wait(time.Second).is("v1 v1", "rolled back")
 }
 
 func TestApproval(t *testing.T) {
@@ -257,7 +257,7 @@ func TestApproval(t *testing.T) {
 	// The label stays on the object, and approves nothing more.
 	w.edit("v4").report(Healthy, "a").is("v4 v3", "waits for approval")
 	w.object.Request = "approve"
-	w.pass().is("v4 v3", "a request is VERB.REVISION")
+	w.reconcile().is("v4 v3", "a request is VERB.REVISION")
 }
 
 func TestEmptyStageKeepsOnlyItsApproval(t *testing.T) {
@@ -269,7 +269,7 @@ func TestStageThatSelectsNoClusterWaits(t *testing.T) {
 	const misspelt = "{stages: [{name: canary, clusters: {clusterNames: [aa]}, soak: 10m}], progressDeadline: 5m, onFailure: Rollback}"
 	const waits = `in stage canary: it waits, as the stage selects no Cluster: no Cluster is named "aa" (the nearest name is "a")`
 	w := newWorld(t, misspelt, "a", "b").edit("v2").is("v1 v1", waits).wrote(1)
-	w.wait(time.Hour).pass().restart(time.Hour).report(Healthy, "a", "b").is("v1 v1", waits).wrote(0)
+	w.wait(time.Hour).reconcile().restart(time.Hour).report(Healthy, "a", "b").is("v1 v1", waits).wrote(0)
 	w.setPolicy(soaked).is("v2 v1", "rolling out in stage canary.").report(Healthy, "a").is("v2 v1", "soaking")
 
 	// The soak of a canary that has left the fleet proves nothing.
@@ -279,7 +279,7 @@ func TestStageThatSelectsNoClusterWaits(t *testing.T) {
 	const later = "{stages: [{name: canary, clusters: {clusterNames: [a, gone]}}, {name: eu, clusters: {labelSelector: {matchLabels: {region: eu}}}}]}"
 	w = newWorld(t, later, "a", "b").edit("v2").report(Healthy, "a").is("v2 v1", "in stage eu: it waits, as the stage selects no Cluster.")
 	w.Clusters[2].Labels = map[string]string{"region": "eu"}
-	w.pass().is("v2 v2", "stage rest")
+	w.reconcile().is("v2 v2", "stage rest")
 
 	// It holds nothing back where no cluster comes after it.
 	newWorld(t, later, "a").edit("v2").report(Healthy, "a").is("v2", "is rolled out")
@@ -293,7 +293,7 @@ func TestStageWithAMisspeltExclusionWaits(t *testing.T) {
 
 func TestPause(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").ask(Request{Verb: Pause, Revision: 1}).is("v1 v1", "nothing to pause")
-	w.edit("v2").ask(Request{Verb: Pause, Revision: 2}).report(Unhealthy, "a").wait(time.Hour).pass().is("v2 v1", "is paused in stage canary")
+	w.edit("v2").ask(Request{Verb: Pause, Revision: 2}).report(Unhealthy, "a").wait(time.Hour).reconcile().is("v2 v1", "is paused in stage canary")
 	w.ask(Request{Verb: Resume, Revision: 2}).is("v2 v1", "rolling out")
 	w.ask(Request{Verb: Pause, Revision: 2}).report(Healthy, "a").is("v2 v1", "paused")
 	w.ask(Request{Verb: Resume, Revision: 2}).is("v2 v2", "stage rest")
@@ -355,7 +355,7 @@ func TestAbandonedCanaryPassesNothing(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
 	w.Abandoned = []string{"a"}
 	w.leave("a").Abandoned = nil
-	w.wait(time.Hour).pass().is("v1", paused).ask(Request{Verb: Resume, Revision: 2}).is("bad", "rolling out in stage rest.")
+	w.wait(time.Hour).reconcile().is("v1", paused).ask(Request{Verb: Resume, Revision: 2}).is("bad", "rolling out in stage rest.")
 
 	w = newWorld(t, rolledBack, "a", "b").edit("bad").report(Unhealthy, "a")
 	w.Abandoned = []string{"a"}
@@ -370,14 +370,14 @@ func TestAbandonedCanaryPassesNothing(t *testing.T) {
 
 func TestSuspendedClusterHoldsItsStage(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").change(func(c *Copy) { c.Suspended = true }, "a")
-	w.edit("v2").wait(time.Hour).pass().is("v1 v1", "waits for a, where dispatching is suspended")
+	w.edit("v2").wait(time.Hour).reconcile().is("v1 v1", "waits for a, where dispatching is suspended")
 	w.change(func(c *Copy) { c.Suspended = false }, "a").report(Unhealthy, "a").is("v2 v1", "rolling out in stage canary.")
 }
 
 func TestPolicyGainsAndLosesItsRollout(t *testing.T) {
 	w := newWorld(t, "", "a", "b").is("v1 v1", "no rollout").setPolicy(soaked).is("v1 v1", "Revision 1 is rolled out")
 	w.setPolicy("").is("v1 v1", "no rollout").setPolicy(soaked).edit("v2")
-	w.setPolicy("").wait(time.Hour).pass().is("v2 v1", "paused in stage canary: its policy no longer has a rollout")
+	w.setPolicy("").wait(time.Hour).reconcile().is("v2 v1", "paused in stage canary: its policy no longer has a rollout")
 	w.ask(Request{Verb: Resume, Revision: 2}).is("v2 v2", "no rollout")
 
 	w.setPolicy(rolledBack).edit("bad").report(Unhealthy, "a").wait(5*time.Minute).setPolicy("").is("v2 v2", "rolled back")

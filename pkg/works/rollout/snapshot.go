@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// Snapshot is the content of a revision. It may hold a Secret's data. It is stored as JSON, so its fields stay.
+// Snapshot is the content of a revision. It may hold a Secret's data. It is stored as JSON, so its fields must not change.
 type Snapshot struct {
 	// Manifest is the part of the template that members get.
 	Manifest *unstructured.Unstructured `json:"manifest"`
@@ -29,14 +29,14 @@ type Snapshot struct {
 	Overrides []*override.Policy `json:"overrides,omitempty"`
 }
 
-// Stageable reports whether an object can be rolled out. One that runs to its end has no next revision to give way to.
+// Stageable reports whether an object can be rolled out. One that runs to completion cannot be updated to a next revision.
 func Stageable(content *binding.Content) bool {
 	job := content.Workload != nil && content.Workload.Job != nil
 	return !job && !content.Colocated() && content.Template.GroupVersionKind().GroupKind() != schema.GroupKind{Kind: "Pod"}
 }
 
 // NewSnapshot returns the Snapshot of a template, given the override policies that may select it, and the hash that
-// identifies it. The hash leaves out what only scales the object, and the keys by which the federation is steered.
+// identifies it. The hash leaves out the replica count, and the labels and annotations that control propagation.
 func NewSnapshot(content *binding.Content, candidates []*override.Policy) (*Snapshot, string, error) {
 	snapshot := &Snapshot{Manifest: content.Manifest}
 	var rules []any
@@ -51,7 +51,7 @@ func NewSnapshot(content *binding.Content, candidates []*override.Policy) (*Snap
 	unscaled := withReplicas(content, 1)
 	body, annotations := maps.Clone(unscaled.Object), binding.WithoutFederationKeys(unscaled.GetAnnotations())
 	delete(body, "metadata")
-	// It repeats the replicas.
+	// This annotation repeats the replica count.
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	var hashes []string
 	for _, part := range [][]any{{body, binding.WithoutFederationKeys(unscaled.GetLabels()), annotations}, rules} {
@@ -71,7 +71,7 @@ func Changed(before, after string) (template, overrides bool) {
 	return oldTemplate != newTemplate, oldOverrides != newOverrides
 }
 
-// EquivalentOverrides reports whether other overrides make the same of the snapshot's manifest as its own, for every target.
+// EquivalentOverrides reports whether other overrides give the same manifest as the snapshot's own, for every target.
 func (s *Snapshot) EquivalentOverrides(others []*override.Policy, targets []override.Target) bool {
 	budget := override.NewBudget(2 * len(targets))
 	for _, target := range targets {
@@ -87,24 +87,24 @@ func (s *Snapshot) EquivalentOverrides(others []*override.Policy, targets []over
 	return true
 }
 
-// Content returns the template as it was at a generation, with the replicas and the steering keys that it has today.
-func (s *Snapshot) Content(today *binding.Content, generation int64, rules interpreter.Rules) (*binding.Content, error) {
+// Content returns the template as it was at a generation, with the current replica count and federation keys.
+func (s *Snapshot) Content(current *binding.Content, generation int64, rules interpreter.Rules) (*binding.Content, error) {
 	template := &unstructured.Unstructured{Object: maps.Clone(s.Manifest.Object)}
 	template.Object["metadata"] = runtime.DeepCopyJSONValue(s.Manifest.Object["metadata"])
-	template.SetLabels(steered(s.Manifest.GetLabels(), today.Manifest.GetLabels()))
-	template.SetAnnotations(steered(s.Manifest.GetAnnotations(), today.Manifest.GetAnnotations()))
-	template.SetUID(today.Template.GetUID())
+	template.SetLabels(withCurrentKeys(s.Manifest.GetLabels(), current.Manifest.GetLabels()))
+	template.SetAnnotations(withCurrentKeys(s.Manifest.GetAnnotations(), current.Manifest.GetAnnotations()))
+	template.SetUID(current.Template.GetUID())
 	template.SetGeneration(generation)
 	content, err := binding.Read(template, rules)
-	if err != nil || !today.HasReplicas() || !content.HasReplicas() || content.Workload.Replicas == today.Workload.Replicas {
+	if err != nil || !current.HasReplicas() || !content.HasReplicas() || content.Workload.Replicas == current.Workload.Replicas {
 		return content, err
 	}
-	content.Manifest = withReplicas(content, today.Workload.Replicas)
+	content.Manifest = withReplicas(content, current.Workload.Replicas)
 	content.Workload, err = rules.WorkloadOf(content.Manifest)
 	return content, err
 }
 
-// withReplicas leaves the manifest as it is where the hub cannot set them. They are then content like any other.
+// withReplicas leaves the manifest as it is if the hub cannot set its replicas. They then count as content.
 func withReplicas(content *binding.Content, replicas int32) *unstructured.Unstructured {
 	if content.HasReplicas() {
 		if revised, err := content.Rules.Revise(content.Manifest, workv1alpha2.TargetCluster{Replicas: replicas}); err == nil {
@@ -114,10 +114,10 @@ func withReplicas(content *binding.Content, replicas int32) *unstructured.Unstru
 	return content.Manifest
 }
 
-// steered returns the user's keys of then, and the federation's of today.
-func steered(then, today map[string]string) map[string]string {
-	all, users := binding.WithoutFederationKeys(then), binding.WithoutFederationKeys(today)
-	for key, value := range today {
+// withCurrentKeys returns the user's keys from then, and the federation's keys from current.
+func withCurrentKeys(then, current map[string]string) map[string]string {
+	all, users := binding.WithoutFederationKeys(then), binding.WithoutFederationKeys(current)
+	for key, value := range current {
 		if _, own := users[key]; !own {
 			all[key] = value
 		}

@@ -79,7 +79,7 @@ func TestWhatMakesARevision(t *testing.T) {
 	}
 }
 
-func TestOverridden(t *testing.T) {
+func TestEquivalentOverrides(t *testing.T) {
 	snapshot, _ := take(t, read(t), nil)
 	target := override.Target{Cluster: &clusterv1alpha1.Cluster{}}
 	target.Cluster.Name = "a"
@@ -123,7 +123,7 @@ func TestStoredRevisionHasTodaysScale(t *testing.T) {
 	}
 }
 
-func TestWhatRunsToItsEndIsNotStaged(t *testing.T) {
+func TestWhatRunsToCompletionIsNotStaged(t *testing.T) {
 	for kind, want := range map[string]bool{"apps/v1, kind: Deployment": true, "v1, kind: ConfigMap": true, "batch/v1, kind: Job": false, "v1, kind: Pod": false} {
 		if got := Stageable(read(t, "apps/v1, kind: Deployment", kind)); got != want {
 			t.Errorf("%s can be staged: %t", kind, got)

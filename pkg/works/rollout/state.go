@@ -1,7 +1,3 @@
-// Package rollout decides which revision of an object each of its clusters gets.
-//
-// Revise takes in an edit, Answer a person's request, and Advance the clusters' health and the time. Each returns a
-// new State and leaves its input as it was. The caller stores that State before any cluster is given what it says.
 package rollout
 
 import (
@@ -70,13 +66,13 @@ func Stopped(s *State) bool {
 	return s != nil && (s.Phase == workv1alpha2.RolloutFailed || s.Phase == workv1alpha2.RolloutRolledBack)
 }
 
-// Describe says in a sentence where a rollout stands.
+// Describe summarizes a rollout's progress in one sentence.
 func Describe(s *State) string {
 	var text string
 	switch s.Phase {
 	case workv1alpha2.RolloutComplete:
 		if text = "is rolled out"; len(s.Failed) > 0 {
-			text += ", and failed on " + few(s.Failed)
+			text += ", and failed on " + listSome(s.Failed)
 		}
 	case workv1alpha2.RolloutSoaking:
 		text = "is soaking in stage " + s.Stage
@@ -104,7 +100,7 @@ func inStage(s *State) string {
 	return " in stage " + s.Stage
 }
 
-func few(clusters []string) string {
+func listSome(clusters []string) string {
 	const most = 3
 	if len(clusters) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(clusters[:most], ", "), len(clusters)-most)
@@ -117,8 +113,8 @@ func begin(s *State) {
 	*s = State{Revisions: s.Revisions, Stable: s.Stable, Phase: workv1alpha2.RolloutProgressing, Request: s.Request, Refusal: s.Refusal}
 }
 
-// settle gives every cluster one revision.
-func settle(s *State, number int64, phase workv1alpha2.RolloutPhase, message string) {
+// finish puts every cluster on one revision.
+func finish(s *State, number int64, phase workv1alpha2.RolloutPhase, message string) {
 	for i := range s.Revisions {
 		s.Revisions[i].Clusters = nil
 	}
@@ -127,7 +123,7 @@ func settle(s *State, number int64, phase workv1alpha2.RolloutPhase, message str
 	s.Stable, s.Phase, s.Message, s.Failed = number, phase, message, failed
 }
 
-// stamp rounds up to the second that the API stores, so that no wait is cut short.
-func stamp(now time.Time) *metav1.Time {
+// ceilSecond rounds up to the whole second that the API stores, so that no wait is cut short.
+func ceilSecond(now time.Time) *metav1.Time {
 	return new(metav1.NewTime(now.Add(time.Second - 1).Truncate(time.Second)))
 }

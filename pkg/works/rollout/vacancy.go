@@ -9,16 +9,16 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 )
 
-// EmptyStageWarning says why a rollout waits at a stage: it selects no Cluster of the fleet, or excludes a name that
-// none has. Otherwise it is empty.
-func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
+// EmptyStageWarning says why a rollout waits at a stage: it selects no Cluster, or excludes a name that no Cluster has.
+// Otherwise it returns "".
+func EmptyStageWarning(stage policyv1alpha1.RolloutStage, clusters []*clusterv1alpha1.Cluster) string {
 	if stage.Clusters == nil {
 		return ""
 	}
 	var names []string
-	for _, cluster := range fleet {
+	for _, cluster := range clusters {
 		if placement.Selects(stage.Clusters, cluster) {
-			return unknownExclusion(stage, fleet)
+			return unknownExclusion(stage, clusters)
 		}
 		names = append(names, cluster.Name)
 	}
@@ -31,12 +31,12 @@ func EmptyStageWarning(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alph
 
 // unknownExclusion says that a stage excludes a name which no Cluster has, or nothing. If that is a misspelling, the
 // stage selects the very cluster that it was to spare.
-func unknownExclusion(stage policyv1alpha1.RolloutStage, fleet []*clusterv1alpha1.Cluster) string {
+func unknownExclusion(stage policyv1alpha1.RolloutStage, clusters []*clusterv1alpha1.Cluster) string {
 	if stage.Clusters == nil || len(stage.Clusters.Exclude) == 0 {
 		return ""
 	}
-	names := make([]string, len(fleet))
-	for i, cluster := range fleet {
+	names := make([]string, len(clusters))
+	for i, cluster := range clusters {
 		names[i] = cluster.Name
 	}
 	for _, name := range stage.Clusters.Exclude {

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds requests to schedule workloads afresh.
+// Package v1alpha1 holds WorkloadRebalancer, which has workloads scheduled again from scratch.
 //
 // +kubebuilder:object:generate=true
 // +groupName=apps.karmada.io

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// WorkloadRebalancer asks, once, for workloads to be scheduled as if they were new.
+// WorkloadRebalancer is a one-time request to schedule workloads again as if they were new.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -11,50 +11,50 @@ type WorkloadRebalancer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec names the workloads.
+	// Spec lists the workloads to reschedule.
 	Spec RebalancerSpec `json:"spec"`
-	// Status says which of them have been asked.
+	// Status reports the result for each workload.
 	Status RebalancerStatus `json:"status,omitempty,omitzero"`
 }
 
-// RebalancerSpec names workloads.
+// RebalancerSpec lists the workloads to reschedule.
 type RebalancerSpec struct {
-	// Workloads to schedule afresh.
+	// Workloads are the objects to reschedule.
 	// +kubebuilder:validation:MinItems=1
 	Workloads []Workload `json:"workloads"`
-	// TTLSecondsAfterFinished deletes the rebalancer so long after its finishTime.
+	// TTLSecondsAfterFinished is how long after status.finishTime the rebalancer is deleted.
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
 }
 
 // Workload names an object on the hub.
 type Workload struct {
-	// APIVersion of the object.
+	// APIVersion is the API group and version of the object.
 	APIVersion string `json:"apiVersion"`
-	// Kind of the object.
+	// Kind is the kind of the object.
 	Kind string `json:"kind"`
-	// Name of the object.
+	// Name is the name of the object.
 	Name string `json:"name"`
-	// Namespace of the object, if it has one.
+	// Namespace is the namespace of the object. It is empty for a cluster-scoped object.
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// RebalancerStatus says which workloads have been asked.
+// RebalancerStatus reports the result for each workload.
 type RebalancerStatus struct {
-	// ObservedWorkloads are sorted by apiVersion, kind, namespace and name.
+	// ObservedWorkloads has one result for each workload, sorted by apiVersion, kind, namespace and name.
 	ObservedWorkloads []ObservedWorkload `json:"observedWorkloads,omitempty"`
-	// ObservedGeneration is the generation that this status is about.
+	// ObservedGeneration is the generation of the rebalancer that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// FinishTime is when every workload had a result.
+	// FinishTime is when the last workload got its result.
 	FinishTime *metav1.Time `json:"finishTime,omitempty"`
 }
 
 // ObservedWorkload is the result for one workload.
 type ObservedWorkload struct {
-	// Workload names it.
+	// Workload identifies the object.
 	Workload Workload `json:"workload"`
-	// Result is Successful once its binding has the request, or Failed.
+	// Result is Successful once rescheduling has been requested on the workload's binding, or else Failed.
 	Result string `json:"result,omitempty"`
-	// Reason says why it failed.
+	// Reason says why the result is Failed.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Cluster is a member of the fleet.
+// Cluster is a member cluster that is registered with the hub.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -25,9 +25,9 @@ type Cluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says how to reach the member and where it is.
+	// Spec says how to connect to the member cluster and where it is located.
 	Spec ClusterSpec `json:"spec"`
-	// Status is what was last seen of the member.
+	// Status is the most recently observed state of the member cluster.
 	Status ClusterStatus `json:"status,omitempty,omitzero"`
 }
 
@@ -47,65 +47,65 @@ const (
 	Pull SyncMode = "Pull"
 )
 
-// ClusterSpec says how to reach a member and where it is.
+// ClusterSpec says how to connect to a member cluster and where it is located.
 type ClusterSpec struct {
-	// ID tells members apart whatever they are named. It is the UID of the member's kube-system namespace.
+	// ID identifies the member whatever its name. It is the UID of the member's kube-system namespace.
 	ID string `json:"id,omitempty"`
 	// SyncMode is Push when the hub connects to the member, and Pull when an agent in the member connects to the hub.
 	SyncMode SyncMode `json:"syncMode"`
 	// APIEndpoint is the URL of the member's API server.
 	APIEndpoint string `json:"apiEndpoint,omitempty"`
-	// SecretRef names the hub Secret with the member's "token" and "caBundle".
+	// SecretRef names the Secret on the hub that holds the member's "token" and "caBundle".
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
-	// ImpersonatorSecretRef names the hub Secret with a "token" that may only impersonate users on the member.
+	// ImpersonatorSecretRef names the Secret on the hub whose "token" may only impersonate users on the member.
 	ImpersonatorSecretRef *SecretReference `json:"impersonatorSecretRef,omitempty"`
-	// InsecureSkipTLSVerification accepts any certificate from the member.
+	// InsecureSkipTLSVerification makes the hub accept any serving certificate from the member.
 	InsecureSkipTLSVerification bool `json:"insecureSkipTLSVerification,omitempty"`
-	// ProxyURL is an http, https or socks5 proxy on the way to the member.
+	// ProxyURL is an http, https or socks5 proxy through which the hub connects to the member.
 	ProxyURL string `json:"proxyURL,omitempty"`
-	// ProxyHeader holds headers for the proxy. Commas separate the values of one header.
+	// ProxyHeader holds the headers to send to the proxy. Commas separate the values of one header.
 	ProxyHeader map[string]string `json:"proxyHeader,omitempty"`
-	// Provider is who hosts the member.
+	// Provider names the cloud or other platform that hosts the member.
 	Provider string `json:"provider,omitempty"`
-	// Region is the member's region.
+	// Region names the region in which the member runs.
 	Region string `json:"region,omitempty"`
-	// Zone is the older spelling of a single zone. It is moved into zones on write.
+	// Zone is the older form of zones, for a single zone. The hub moves its value into zones on write.
 	Zone string `json:"zone,omitempty"`
 	// Zones are the zones that the member spans.
 	Zones []string `json:"zones,omitempty"`
-	// Taints keep away new placements whose policy does not tolerate them.
+	// Taints keep new placements off the cluster unless their policy tolerates them.
 	Taints []corev1.Taint `json:"taints,omitempty"`
-	// ResourceModels are the grades into which nodes are sorted by their free resources.
+	// ResourceModels define the grades into which nodes are sorted by their available resources.
 	ResourceModels []ResourceModel `json:"resourceModels,omitempty"`
 }
 
 // SecretReference names a Secret on the hub.
 type SecretReference struct {
-	// Namespace of the Secret.
+	// Namespace is where the Secret is.
 	Namespace string `json:"namespace"`
-	// Name of the Secret.
+	// Name is the Secret's name.
 	Name string `json:"name"`
 }
 
 // ResourceModel is one grade of node.
 type ResourceModel struct {
-	// Grade is higher for nodes with more room.
+	// Grade numbers the model. Nodes in a higher grade have more resources available.
 	Grade int32 `json:"grade"`
-	// Ranges bound the free resources of a node in this grade.
+	// Ranges give the bounds on the available resources of a node in this grade.
 	Ranges []ResourceModelRange `json:"ranges"`
 }
 
 // ResourceModelRange bounds one resource.
 type ResourceModelRange struct {
-	// Name of the resource.
+	// Name is the resource, such as cpu or memory.
 	Name corev1.ResourceName `json:"name"`
-	// Min is the least amount in the range.
+	// Min is the lower bound of the range, and is included in it.
 	Min resource.Quantity `json:"min"`
-	// Max is the first amount above the range.
+	// Max is the upper bound of the range, and is not included in it.
 	Max resource.Quantity `json:"max"`
 }
 
-// ClusterStatus is what was last seen of a member.
+// ClusterStatus is the most recently observed state of a member cluster.
 type ClusterStatus struct {
 	// KubernetesVersion is the version of the member's API server.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
@@ -117,41 +117,41 @@ type ClusterStatus struct {
 	NodeSummary *NodeSummary `json:"nodeSummary,omitempty"`
 	// ResourceSummary totals the member's resources.
 	ResourceSummary *ResourceSummary `json:"resourceSummary,omitempty"`
-	// RemedyActions is kept for other controllers. The hub neither reads nor writes it.
+	// RemedyActions is reserved for other controllers. The hub neither reads nor writes it.
 	RemedyActions []string `json:"remedyActions,omitempty"`
 }
 
 // APIEnablement lists the resources of one group and version.
 type APIEnablement struct {
-	// GroupVersion is written as in an object's apiVersion.
+	// GroupVersion is the API group and version, written as in an object's apiVersion.
 	GroupVersion string `json:"groupVersion"`
-	// Resources leaves out subresources.
+	// Resources lists the resources served in this version, without their subresources.
 	Resources []APIResource `json:"resources,omitempty"`
 }
 
 // APIResource is one served kind.
 type APIResource struct {
-	// Name is the plural used in URLs.
+	// Name is the plural name of the resource, as used in URLs.
 	Name string `json:"name"`
-	// Kind of the resource's objects.
+	// Kind is the kind of the resource's objects.
 	Kind string `json:"kind"`
 }
 
 // NodeSummary counts nodes.
 type NodeSummary struct {
-	// TotalNum is the number of nodes.
+	// TotalNum counts all of the member's nodes, ready or not.
 	TotalNum int32 `json:"totalNum,omitempty"`
-	// ReadyNum is the number of ready nodes.
+	// ReadyNum counts the nodes whose Ready condition is true.
 	ReadyNum int32 `json:"readyNum,omitempty"`
 }
 
 // ResourceSummary totals a member's resources.
 type ResourceSummary struct {
-	// Allocatable is what all nodes offer to pods.
+	// Allocatable is the sum of what all nodes offer to pods.
 	Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
-	// Allocating is what pods that have no node yet request.
+	// Allocating is the sum of the requests of pods that are not yet bound to a node.
 	Allocating corev1.ResourceList `json:"allocating,omitempty"`
-	// Allocated is what unfinished pods on nodes request.
+	// Allocated is the sum of the requests of unfinished pods that are bound to a node.
 	Allocated corev1.ResourceList `json:"allocated,omitempty"`
 	// AllocatableModelings counts the nodes in each grade of spec.resourceModels.
 	AllocatableModelings []AllocatableModeling `json:"allocatableModelings,omitempty"`
@@ -159,9 +159,9 @@ type ResourceSummary struct {
 
 // AllocatableModeling counts the nodes of one grade.
 type AllocatableModeling struct {
-	// Grade is one of spec.resourceModels.
+	// Grade refers to an item of spec.resourceModels.
 	Grade int32 `json:"grade"`
-	// Count is the number of nodes.
+	// Count says how many nodes fall into this grade.
 	Count int32 `json:"count"`
 }
 

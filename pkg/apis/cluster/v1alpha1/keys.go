@@ -22,7 +22,7 @@ const (
 const (
 	// Finalizer keeps a Cluster until its member has confirmed every removal.
 	Finalizer = "karmada.io/cluster-controller"
-	// SystemLabel is "true" on execution namespaces and on what join makes.
+	// SystemLabel is "true" on execution namespaces and on the objects that karmadactl join creates.
 	SystemLabel = "karmada.io/system"
 	// ExecutionNamespacePrefix and a cluster's name make the namespace of that cluster's Works.
 	ExecutionNamespacePrefix = "karmada-es-"

@@ -13,39 +13,39 @@ type ResourceInterpreterCustomization struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec holds the kind and its scripts.
+	// Spec names the kind and holds its scripts.
 	Spec CustomizationSpec `json:"spec"`
 }
 
 // CustomizationSpec holds a kind and its scripts.
 type CustomizationSpec struct {
-	// Target is the kind.
+	// Target is the kind to which the scripts apply.
 	Target Target `json:"target"`
-	// Customizations are the scripts.
+	// Customizations holds the scripts, at most one for each operation.
 	Customizations Customizations `json:"customizations"`
 }
 
 // Target names a kind.
 type Target struct {
-	// APIVersion of the kind.
+	// APIVersion is the API group and version of the kind.
 	APIVersion string `json:"apiVersion"`
-	// Kind is its name.
+	// Kind is the name of the kind.
 	Kind string `json:"kind"`
 }
 
 // Customizations holds at most one script for each operation.
 type Customizations struct {
-	// Retention defines Retain(desired, observed), which returns desired with what the member's copy should keep.
+	// Retention defines Retain(desired, observed), which returns desired with the fields that the member's copy keeps.
 	Retention *Script `json:"retention,omitempty"`
-	// ReplicaResource defines GetReplicas(obj), which returns the count and what each replica needs.
+	// ReplicaResource defines GetReplicas(obj), which returns the replica count and the requirements of one replica.
 	ReplicaResource *Script `json:"replicaResource,omitempty"`
 	// ComponentResource defines GetComponents(obj), which returns the pod templates of a workload that has several.
 	ComponentResource *Script `json:"componentResource,omitempty"`
-	// ReplicaRevision defines ReviseReplica(obj, replicas), which returns obj with that count.
+	// ReplicaRevision defines ReviseReplica(obj, replicas), which returns obj with its replica count set.
 	ReplicaRevision *Script `json:"replicaRevision,omitempty"`
-	// StatusReflection defines ReflectStatus(observed), which returns the status that the hub needs of a copy.
+	// StatusReflection defines ReflectStatus(observed), which returns the part of a copy's status to report to the hub.
 	StatusReflection *Script `json:"statusReflection,omitempty"`
-	// StatusAggregation defines AggregateStatus(obj, items), which returns obj with the fleet's status.
+	// StatusAggregation defines AggregateStatus(obj, items), which returns obj with the combined status of its copies.
 	StatusAggregation *Script `json:"statusAggregation,omitempty"`
 	// HealthInterpretation defines InterpretHealth(observed), which returns whether a copy is healthy.
 	HealthInterpretation *Script `json:"healthInterpretation,omitempty"`
@@ -55,7 +55,7 @@ type Customizations struct {
 
 // Script is a Lua 5.1 program.
 type Script struct {
-	// LuaScript defines one global function.
+	// LuaScript is the source code. It must define the operation's function as a global.
 	LuaScript string `json:"luaScript"`
 }
 

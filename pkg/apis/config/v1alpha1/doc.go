@@ -1,4 +1,4 @@
-// Package v1alpha1 teaches the hub about custom kinds.
+// Package v1alpha1 holds ResourceInterpreterCustomization, which tells the hub how to handle a custom kind.
 //
 // +kubebuilder:object:generate=true
 // +groupName=config.karmada.io

@@ -10,11 +10,11 @@ const (
 	ShareAnnotation = "flotilla.dev/share"
 	// PreservedLabel is "true" on a copy that was released instead of deleted.
 	PreservedLabel = "flotilla.dev/preserved"
-	// RetainedAnnotation says why a copy was released, and not deleted, when its cluster was unjoined. The Cluster has
-	// it too until it goes, with a line for each such copy.
+	// RetainedAnnotation says why a copy was released instead of deleted when its cluster was unjoined. The Cluster has it
+	// too until it is gone, with a line for each such copy.
 	RetainedAnnotation = "flotilla.dev/retained"
-	// RetainedForLabel is on a claim, volume or snapshot that was orphaned to outlive a copy. It holds the UID of that
-	// copy's template.
+	// RetainedForLabel is on a PersistentVolumeClaim, volume or snapshot that was orphaned so that it outlives a copy. It
+	// holds the UID of that copy's template.
 	RetainedForLabel = "flotilla.dev/retained-for"
 	// OrphanDataFinalizer keeps a deleted copy until the claims, volumes and snapshots that it owns are orphaned.
 	OrphanDataFinalizer = "flotilla.dev/orphan-data"
@@ -24,16 +24,16 @@ const (
 const (
 	// HeldAnnotation says why dispatching is suspended.
 	HeldAnnotation = "flotilla.dev/held"
-	// FinishedAnnotation is "true" when the copy has run to its end and must not be created again.
+	// FinishedAnnotation is "true" when the copy has run to completion and must not be created again.
 	FinishedAnnotation = "flotilla.dev/finished"
-	// StartedAnnotation is "true" when the member has had a copy that it deletes by itself once that has finished.
+	// StartedAnnotation is "true" once the member has had a copy that it deletes by itself when that finishes.
 	StartedAnnotation = "flotilla.dev/started"
 	// CompletedIndexesAnnotation lists the indexes that earlier copies of a Job have completed.
 	CompletedIndexesAnnotation = "flotilla.dev/completed-indexes"
 	// CountedAnnotation, on a job's terminating Work, holds the succeeded and failed pods that the hub has stored, as in
-	// "2/0". The agent reports a copy that has got further, and waits, before it deletes it.
+	// "2/0". If the copy has higher counts, the agent reports them and waits before it deletes the copy.
 	CountedAnnotation = "flotilla.dev/counted"
-	// WithdrawalAnnotation identifies the entry behind a terminating Work. The agent quotes it in status.withdrawn.
+	// WithdrawalAnnotation identifies the Withdrawal entry of a terminating Work. The agent echoes it in status.withdrawn.
 	WithdrawalAnnotation = "flotilla.dev/withdrawal"
 	// RulesAnnotation gets a new value when the rules of the manifest's kind change, so that a pull agent reads them again.
 	RulesAnnotation = "flotilla.dev/rules"
@@ -41,8 +41,8 @@ const (
 	RevisionAnnotation = "flotilla.dev/revision"
 )
 
-// RolloutRequestLabel on a template asks the hub to approve, pause, resume or undo the rollout of one revision. It
-// is a label since an annotation would change a Deployment's generation. Members do not get it.
+// RolloutRequestLabel on a template asks the hub to approve, pause, resume or undo the rollout of one revision. It is a
+// label because an annotation would change a Deployment's generation. It is not propagated.
 const RolloutRequestLabel = "flotilla.dev/rollout-request"
 
 // Annotations on a binding, written together with its clusters.
@@ -51,12 +51,12 @@ const (
 	AffinityTermAnnotation = "flotilla.dev/affinity-term"
 	// RescheduledAnnotation holds the last rescheduleTriggeredAt that was acted on.
 	RescheduledAnnotation = "flotilla.dev/rescheduled-for"
-	// UnplacedAnnotation lists, separated by commas, the clusters that have a copy only because no others fit.
+	// UnplacedAnnotation lists, separated by commas, the clusters that keep a copy only because no other cluster fits.
 	UnplacedAnnotation = "flotilla.dev/unplaced"
 )
 
-// StatusCountsAnnotation set to LeastAdvanced on a policy gives a Duplicated workload the counts of its least
-// advanced member in place of the sums.
+// StatusCountsAnnotation set to LeastAdvanced on a policy makes a Duplicated workload report the replica counts of its
+// least advanced member instead of the sums.
 const (
 	StatusCountsAnnotation = "flotilla.dev/status-counts"
 	LeastAdvanced          = "least-advanced"
@@ -82,7 +82,7 @@ const LongRunningAnnotation = "flotilla.dev/long-running"
 // TrainingControllerLabel is "true" on a Cluster whose agent is to run its training jobs.
 const TrainingControllerLabel = "flotilla.dev/tfjob-controller"
 
-// AutoscaledAnnotation is "true" on a template whose retain-replicas label the hub set, on account of an HPA.
+// AutoscaledAnnotation is "true" on a template whose retain-replicas label the hub set because an HPA scales it.
 const AutoscaledAnnotation = "flotilla.dev/autoscaled"
 
 const (

@@ -8,8 +8,8 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// Withdrawal names the copies of one object that members still have to remove, or have retained. The hub writes it
-// before a binding stops wanting a copy, and deletes it when no such copy is left.
+// Withdrawal lists the copies of one object that member clusters still have to remove, or have retained. The hub writes
+// it before it takes a cluster out of a binding, and deletes it when no such copy is left.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -24,54 +24,54 @@ type Withdrawal struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec names the object and its copies.
+	// Spec identifies the object and the copies to remove.
 	Spec WithdrawalSpec `json:"spec"`
 }
 
 // WithdrawalSpec names an object and the copies of it to remove.
 type WithdrawalSpec struct {
-	// Resource is the object. Its UID is in each entry, since a name can be used again.
+	// Resource identifies the object on the hub. Its UID is in each entry, because a name can be reused.
 	Resource workv1alpha2.ObjectReference `json:"resource"`
-	// Entries are the copies, oldest first.
+	// Entries lists the copies to remove, oldest first.
 	Entries []WithdrawalEntry `json:"entries,omitempty"`
-	// LastPlacement lets a binding that was deleted while its template lives come back as it was.
+	// LastPlacement records a binding that was deleted while its object still exists, so that the hub can recreate it.
 	LastPlacement *LastPlacement `json:"lastPlacement,omitempty"`
 }
 
 // WithdrawalEntry is one copy to remove.
 type WithdrawalEntry struct {
-	// Cluster that has the copy.
+	// Cluster is the name of the cluster that has the copy.
 	Cluster string `json:"cluster"`
-	// ClusterUID ties the entry to one joining of that cluster.
+	// ClusterUID is the UID of that Cluster. The entry does not apply to a cluster that has joined again since.
 	ClusterUID types.UID `json:"clusterUID"`
-	// TemplateUID is the object that the copy was made from. A copy of any other is left alone.
+	// TemplateUID is the UID of the object that the copy was made from. A copy of any other object is left alone.
 	TemplateUID types.UID `json:"templateUID"`
-	// Preserve releases the copy instead of deleting it.
+	// Preserve leaves the copy on the member, unmanaged, instead of deleting it.
 	Preserve bool `json:"preserve,omitempty"`
-	// BindingUID is the binding that last wanted the copy. An automatic namespace has none.
+	// BindingUID is the UID of the binding that last had the cluster. An automatically propagated Namespace has none.
 	BindingUID types.UID `json:"bindingUID,omitempty"`
-	// BindingGeneration is that binding's generation when the entry was written.
+	// BindingGeneration is the generation of that binding when the entry was written.
 	BindingGeneration int64 `json:"bindingGeneration,omitempty"`
 
 	workv1alpha1.WithdrawalTerms `json:",inline"`
 	workv1alpha1.Retention       `json:",inline"`
 }
 
-// LastPlacement is what a deleted binding knew that cannot be worked out again.
+// LastPlacement is the part of a deleted binding that cannot be computed again.
 type LastPlacement struct {
-	// TemplateUID is the object that it placed.
+	// TemplateUID is the UID of the object that the binding placed.
 	TemplateUID types.UID `json:"templateUID"`
-	// AppliedPlacement is its policy.karmada.io/applied-placement annotation.
+	// AppliedPlacement is the binding's policy.karmada.io/applied-placement annotation.
 	AppliedPlacement string `json:"appliedPlacement,omitempty"`
-	// Clusters is its spec.clusters.
+	// Clusters is the binding's spec.clusters.
 	Clusters []workv1alpha2.TargetCluster `json:"clusters,omitempty"`
-	// Retired is its spec.retired.
+	// Retired is the binding's spec.retired.
 	Retired *workv1alpha2.PodCounts `json:"retired,omitempty"`
-	// Rollout is its spec.rollout.
+	// Rollout is the binding's spec.rollout.
 	Rollout *workv1alpha2.RolloutState `json:"rollout,omitempty"`
-	// Spec holds the content and the policy's settings that it had accepted, and how far its copies had run.
+	// Spec is the rest of the binding's spec: the accepted content, the policy's settings and the progress of its copies.
 	Spec *workv1alpha2.BindingSpec `json:"spec,omitempty"`
-	// StatusCounts is its flotilla.dev/status-counts annotation.
+	// StatusCounts is the binding's flotilla.dev/status-counts annotation.
 	StatusCounts string `json:"statusCounts,omitempty"`
 }
 

@@ -22,44 +22,46 @@ const (
 
 // ApplicationFailover moves a workload off a cluster where it stays unhealthy.
 type ApplicationFailover struct {
-	// DecisionConditions say when to move.
+	// DecisionConditions say when an unhealthy workload is moved.
 	DecisionConditions DecisionConditions `json:"decisionConditions"`
-	// PurgeMode says whether the old copy goes first (Directly), once its replacement is healthy (Gracefully), or Never.
+	// PurgeMode says when the old copy is deleted: before its replacement is created (Directly), once the replacement is
+	// healthy (Gracefully), or Never.
 	// +kubebuilder:validation:Enum=Directly;Gracefully;Never;Immediately;Graciously
 	// +kubebuilder:default=Gracefully
 	PurgeMode PurgeMode `json:"purgeMode,omitempty"`
-	// GracePeriodSeconds bounds the wait for a healthy replacement.
+	// GracePeriodSeconds is the longest that the old copy waits for its replacement to become healthy.
 	GracePeriodSeconds *int32 `json:"gracePeriodSeconds,omitempty"`
-	// StatePreservation carries values from the old copy's status to the new copy.
+	// StatePreservation copies values from the old copy's status into labels on the new copy.
 	StatePreservation *StatePreservation `json:"statePreservation,omitempty"`
 }
 
 // ClusterFailover says how a workload leaves a cluster with a NoExecute taint.
 type ClusterFailover struct {
-	// PurgeMode says whether the old copy goes first (Directly) or once its replacement is healthy (Gracefully).
+	// PurgeMode says when the old copy is deleted: before its replacement is created (Directly) or once that is healthy
+	// (Gracefully).
 	// +kubebuilder:validation:Enum=Directly;Gracefully
 	// +kubebuilder:default=Gracefully
 	PurgeMode PurgeMode `json:"purgeMode,omitempty"`
-	// StatePreservation carries values from the old copy's status to the new copy.
+	// StatePreservation copies values from the old copy's status into labels on the new copy.
 	StatePreservation *StatePreservation `json:"statePreservation,omitempty"`
 }
 
 // DecisionConditions say when an unhealthy workload moves.
 type DecisionConditions struct {
-	// TolerationSeconds is how long it may stay unhealthy.
+	// TolerationSeconds is how long a copy may stay unhealthy before the workload is moved.
 	// +kubebuilder:default=300
 	TolerationSeconds *int32 `json:"tolerationSeconds,omitempty"`
 }
 
 // StatePreservation carries values from an old copy's status to the new copy's labels.
 type StatePreservation struct {
-	// Rules each carry one value.
+	// Rules lists the values to preserve, one in each rule.
 	Rules []StatePreservationRule `json:"rules"`
 }
 
-// StatePreservationRule carries one value.
+// StatePreservationRule copies one value from the old copy's status into a label.
 type StatePreservationRule struct {
-	// AliasLabelName is the label on the new copy.
+	// AliasLabelName is the name of the label that holds the value on the new copy.
 	AliasLabelName string `json:"aliasLabelName"`
 	// JSONPath finds the value in the old copy's status.
 	JSONPath string `json:"jsonPath"`

@@ -22,7 +22,7 @@ const (
 	SkipAutoPropagationLabel = "namespace.karmada.io/skip-auto-propagation"
 	// AppliedPlacementAnnotation holds, on a binding, the placement last scheduled, as JSON.
 	AppliedPlacementAnnotation = "policy.karmada.io/applied-placement"
-	// DeletionProtectedLabel set to ProtectedAlways makes the hub refuse to delete an object.
+	// DeletionProtectedLabel set to ProtectedAlways makes the hub reject the deletion of an object.
 	DeletionProtectedLabel = "resourcetemplate.karmada.io/deletion-protected"
 	// ProtectedAlways is the only value of that label with an effect.
 	ProtectedAlways = "Always"

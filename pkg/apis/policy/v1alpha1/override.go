@@ -8,7 +8,7 @@ const (
 	AppliedClusterOverridesAnnotation = "policy.karmada.io/applied-cluster-overrides"
 )
 
-// OverridePolicy changes objects of its own namespace on their way to some clusters.
+// OverridePolicy changes the copies that selected clusters get of objects in its own namespace.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=op,categories=karmada-io
@@ -16,7 +16,7 @@ type OverridePolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which objects change, where and how.
+	// Spec says which objects are changed, for which clusters, and how.
 	Spec OverrideSpec `json:"spec"`
 }
 
@@ -30,7 +30,7 @@ type OverridePolicyList struct {
 	Items []OverridePolicy `json:"items"`
 }
 
-// ClusterOverridePolicy changes objects of any namespace, or of none, on their way to some clusters.
+// ClusterOverridePolicy changes the copies that selected clusters get of cluster-scoped objects, or of objects in any namespace.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cop,categories=karmada-io
@@ -38,7 +38,7 @@ type ClusterOverridePolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which objects change, where and how.
+	// Spec says which objects are changed, for which clusters, and how.
 	Spec OverrideSpec `json:"spec"`
 }
 
@@ -54,20 +54,20 @@ type ClusterOverridePolicyList struct {
 
 // OverrideSpec says which objects change, where and how.
 type OverrideSpec struct {
-	// ResourceSelectors choose the objects. Without any, every object is chosen.
+	// ResourceSelectors select the objects to change. If the list is empty, every object is selected.
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors,omitempty"`
-	// OverrideRules are applied in order.
+	// OverrideRules lists the changes, which are applied in order.
 	OverrideRules []OverrideRule `json:"overrideRules,omitempty"`
-	// TargetCluster and overriders are the older form of a single rule. They exclude overrideRules.
+	// TargetCluster, with overriders, is the older form of a single rule. It cannot be combined with overrideRules.
 	TargetCluster *ClusterAffinity `json:"targetCluster,omitempty"`
-	// Overriders and targetCluster are the older form of a single rule. They exclude overrideRules.
+	// Overriders, with targetCluster, is the older form of a single rule. It cannot be combined with overrideRules.
 	Overriders Overriders `json:"overriders,omitempty,omitzero"`
 }
 
 // OverrideRule is a change for some clusters.
 type OverrideRule struct {
-	// TargetCluster selects the clusters. Without it the rule is for all.
+	// TargetCluster selects the clusters to which the rule applies. If it is not set, the rule applies to all.
 	TargetCluster *ClusterAffinity `json:"targetCluster,omitempty"`
-	// Overriders are the change.
+	// Overriders are the changes to make.
 	Overriders Overriders `json:"overriders"`
 }

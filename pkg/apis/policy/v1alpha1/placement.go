@@ -7,35 +7,35 @@ import (
 
 // Placement chooses clusters and divides replicas among them.
 type Placement struct {
-	// ClusterAffinity limits the choice of clusters. Without it every cluster may be chosen.
+	// ClusterAffinity limits which clusters may be chosen. If it is not set, every cluster may be.
 	ClusterAffinity *ClusterAffinity `json:"clusterAffinity,omitempty"`
-	// ClusterAffinities are alternatives to try in order. They exclude clusterAffinity.
+	// ClusterAffinities are alternatives that are tried in order. They cannot be combined with clusterAffinity.
 	ClusterAffinities []ClusterAffinityTerm `json:"clusterAffinities,omitempty"`
-	// ClusterTolerations allow clusters with matching taints.
+	// ClusterTolerations allow clusters with matching taints to be chosen.
 	ClusterTolerations []corev1.Toleration `json:"clusterTolerations,omitempty"`
-	// SpreadConstraints bound the number of clusters, regions, zones, providers or label values used.
+	// SpreadConstraints limit the number of clusters, regions, zones, providers or label values that are used.
 	SpreadConstraints []SpreadConstraint `json:"spreadConstraints,omitempty"`
-	// ReplicaScheduling says how replicas are shared. Without it every cluster gets the full count.
+	// ReplicaScheduling says how replicas are divided among the clusters. If it is not set, every cluster runs all of them.
 	ReplicaScheduling *ReplicaScheduling `json:"replicaScheduling,omitempty"`
 	// WorkloadAffinity keeps groups of workloads together or apart.
 	WorkloadAffinity *WorkloadAffinity `json:"workloadAffinity,omitempty"`
-	// WhenUnschedulable says what becomes of copies on clusters that the placement no longer allows, while it cannot
-	// be met: they stay as they are (Hold, the default), or go (Delete).
+	// WhenUnschedulable applies while the placement cannot be satisfied. Copies on clusters that it no longer allows are
+	// then left as they are (Hold, the default) or deleted (Delete).
 	WhenUnschedulable UnschedulableAction `json:"whenUnschedulable,omitempty"`
 }
 
-// UnschedulableAction says what becomes of copies that have nowhere to go.
+// UnschedulableAction says what happens to existing copies while a placement cannot be satisfied.
 //
 // +kubebuilder:validation:Enum=Hold;Delete
 type UnschedulableAction string
 
-// What can become of copies that have nowhere to go.
+// The values of UnschedulableAction.
 const (
 	UnschedulableHold   UnschedulableAction = "Hold"
 	UnschedulableDelete UnschedulableAction = "Delete"
 )
 
-// ClusterAffinity selects the clusters that pass all of its parts.
+// ClusterAffinity selects the clusters that satisfy all of its fields.
 type ClusterAffinity struct {
 	// LabelSelector selects clusters by their labels.
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
@@ -47,28 +47,28 @@ type ClusterAffinity struct {
 	Exclude []string `json:"exclude,omitempty"`
 }
 
-// FieldSelector selects clusters by where they are.
+// FieldSelector selects clusters by provider, region or zone.
 type FieldSelector struct {
-	// MatchExpressions must all hold. Keys are provider, region and zone; operators are In and NotIn.
+	// MatchExpressions must all be satisfied. The keys are provider, region and zone, and the operators In and NotIn.
 	MatchExpressions []corev1.NodeSelectorRequirement `json:"matchExpressions,omitempty"`
 }
 
-// ClusterAffinityTerm is one named alternative.
+// ClusterAffinityTerm is one named alternative in clusterAffinities.
 type ClusterAffinityTerm struct {
-	// AffinityName is unique within the policy.
+	// AffinityName names the term. It must be unique within the policy.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=32
 	AffinityName string `json:"affinityName"`
 
 	ClusterAffinity `json:",inline"`
 
-	// OverflowAffinities take, in order, the replicas that do not fit this term's clusters.
+	// OverflowAffinities select further clusters, which in order take the replicas that do not fit on this term's clusters.
 	OverflowAffinities []OverflowAffinity `json:"overflowAffinities,omitempty"`
 }
 
 // OverflowAffinity is one named tier of extra clusters.
 type OverflowAffinity struct {
-	// AffinityName is unique within the term.
+	// AffinityName names the overflow tier. It must be unique within the term.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=32
 	AffinityName string `json:"affinityName"`
@@ -89,19 +89,19 @@ const (
 	SpreadByProvider SpreadField = "provider"
 )
 
-// SpreadConstraint bounds the number of groups of clusters that a workload uses.
+// SpreadConstraint limits the number of groups of clusters that a workload uses.
 type SpreadConstraint struct {
-	// SpreadByField groups clusters by a field. It is "cluster" when spreadByLabel is not set either.
+	// SpreadByField groups clusters by a field. It defaults to "cluster" unless spreadByLabel is set.
 	SpreadByField SpreadField `json:"spreadByField,omitempty"`
 	// SpreadByLabel groups clusters by their value for this label.
 	SpreadByLabel string `json:"spreadByLabel,omitempty"`
-	// MaxGroups is the most groups to use. Without it there is no upper bound.
+	// MaxGroups is the largest number of groups to use. If it is not set, there is no limit.
 	MaxGroups int `json:"maxGroups,omitempty"`
-	// MinGroups is the fewest groups to use, 1 by default.
+	// MinGroups is the smallest number of groups to use. It defaults to 1.
 	MinGroups int `json:"minGroups,omitempty"`
 }
 
-// ReplicaSchedulingType says whether replicas are copied or shared out.
+// ReplicaSchedulingType says whether replicas are duplicated on each cluster or divided among them.
 //
 // +kubebuilder:validation:Enum=Duplicated;Divided
 type ReplicaSchedulingType string
@@ -112,12 +112,12 @@ const (
 	Divided    ReplicaSchedulingType = "Divided"
 )
 
-// ReplicaDivisionPreference says how replicas are shared out.
+// ReplicaDivisionPreference says how replicas are divided.
 //
 // +kubebuilder:validation:Enum=Aggregated;Weighted
 type ReplicaDivisionPreference string
 
-// The ways to share out replicas.
+// The ways to divide replicas.
 const (
 	Aggregated ReplicaDivisionPreference = "Aggregated"
 	Weighted   ReplicaDivisionPreference = "Weighted"
@@ -125,12 +125,12 @@ const (
 
 // ReplicaScheduling says how a workload's replicas are shared among the chosen clusters.
 type ReplicaScheduling struct {
-	// ReplicaSchedulingType is Duplicated for the full count on each cluster, or Divided for that count in total.
+	// ReplicaSchedulingType is Duplicated to run all replicas on each cluster, or Divided to split them among the clusters.
 	// +kubebuilder:default=Divided
 	ReplicaSchedulingType ReplicaSchedulingType `json:"replicaSchedulingType,omitempty"`
 	// ReplicaDivisionPreference is Weighted (the default), or Aggregated to use as few clusters as can hold the replicas.
 	ReplicaDivisionPreference ReplicaDivisionPreference `json:"replicaDivisionPreference,omitempty"`
-	// WeightPreference gives the weights. Without it all clusters weigh the same.
+	// WeightPreference gives each cluster a weight. If it is not set, all clusters have the same weight.
 	WeightPreference *WeightPreference `json:"weightPreference,omitempty"`
 }
 
@@ -138,16 +138,16 @@ type ReplicaScheduling struct {
 type WeightPreference struct {
 	// StaticWeightList gives each cluster the largest weight that matches it. A cluster with none gets no replicas.
 	StaticWeightList []StaticWeight `json:"staticWeightList,omitempty"`
-	// DynamicWeight weighs each cluster by how many replicas it has room for.
+	// DynamicWeight weights each cluster by the number of replicas that fit in its available capacity.
 	// +kubebuilder:validation:Enum=AvailableReplicas
 	DynamicWeight string `json:"dynamicWeight,omitempty"`
 }
 
 // StaticWeight is the weight of some clusters.
 type StaticWeight struct {
-	// TargetCluster selects the clusters.
+	// TargetCluster selects the clusters that get this weight.
 	TargetCluster ClusterAffinity `json:"targetCluster"`
-	// Weight is that of each of them.
+	// Weight is the weight of each selected cluster.
 	// +kubebuilder:validation:Minimum=1
 	Weight int64 `json:"weight"`
 }

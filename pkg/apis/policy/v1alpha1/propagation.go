@@ -13,7 +13,7 @@ type PropagationPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which objects go where.
+	// Spec says which objects are propagated, and to which clusters.
 	Spec PropagationSpec `json:"spec"`
 }
 
@@ -28,30 +28,30 @@ type ClusterPropagationPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which objects go where.
+	// Spec says which objects are propagated, and to which clusters.
 	Spec PropagationSpec `json:"spec"`
 }
 
 // PropagationSpec says which objects go where.
 type PropagationSpec struct {
-	// ResourceSelectors choose the objects. One match is enough.
+	// ResourceSelectors select the objects to propagate. An object has to match only one of them.
 	// +kubebuilder:validation:MinItems=1
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors"`
 	// Association is the older name of propagateDeps and has no effect.
 	Association bool `json:"association,omitempty"`
-	// PropagateDeps also sends the ConfigMaps, Secrets and other objects that a selected object uses.
+	// PropagateDeps also propagates the ConfigMaps, Secrets and other objects that a selected object refers to.
 	PropagateDeps bool `json:"propagateDeps,omitempty"`
 	// Placement chooses the clusters and divides the replicas.
 	Placement Placement `json:"placement,omitempty"`
 	// Priority decides among policies of one kind that select an unclaimed object. The highest wins.
 	// +kubebuilder:default=0
 	Priority *int32 `json:"priority,omitempty"`
-	// Preemption, when Always, lets this policy take objects that a weaker policy has claimed.
+	// Preemption, if it is Always, lets this policy take over objects that a lower-ranking policy has claimed.
 	// +kubebuilder:default=Never
 	Preemption Preemption `json:"preemption,omitempty"`
 	// DependentOverrides names override policies that must exist before this policy applies.
 	DependentOverrides []string `json:"dependentOverrides,omitempty"`
-	// SchedulerName says who fills in the bindings' clusters. The hub does so only for "default-scheduler".
+	// SchedulerName names the scheduler that chooses the clusters. The hub does so only for "default-scheduler".
 	// +kubebuilder:default=default-scheduler
 	SchedulerName string `json:"schedulerName,omitempty"`
 	// Failover says when and how workloads leave a failing cluster.
@@ -60,29 +60,29 @@ type PropagationSpec struct {
 	// leave it alone (Abort) or adopt it in place (Overwrite).
 	// +kubebuilder:default=Abort
 	ConflictResolution ConflictResolution `json:"conflictResolution,omitempty"`
-	// ActivationPreference, when Lazy, makes edits of this policy wait for the next change of each object.
+	// ActivationPreference, if it is Lazy, delays the effect of this policy on each object until that object next changes.
 	ActivationPreference ActivationPreference `json:"activationPreference,omitempty"`
-	// Suspension stops changes from reaching members.
+	// Suspension stops changes from being dispatched to member clusters.
 	Suspension *Suspension `json:"suspension,omitempty"`
-	// PreserveResourcesOnDeletion leaves a member's copy running, unmanaged, where it would have been deleted.
+	// PreserveResourcesOnDeletion leaves a copy running on its member, unmanaged, when it would otherwise be deleted.
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
 	// SchedulePriority orders workloads that wait to be scheduled.
 	SchedulePriority *SchedulePriority `json:"schedulePriority,omitempty"`
-	// Rollout takes changes to the clusters in stages. Without it, a change goes to all at once.
+	// Rollout updates the clusters in stages. If it is not set, a change goes to all clusters at once.
 	Rollout *Rollout `json:"rollout,omitempty"`
 }
 
 // ResourceSelector chooses objects of one kind.
 type ResourceSelector struct {
-	// APIVersion of the objects. Members get them in this version.
+	// APIVersion is the API group and version of the objects. Member clusters get them in this version.
 	APIVersion string `json:"apiVersion"`
-	// Kind of the objects.
+	// Kind is the kind of the objects.
 	Kind string `json:"kind"`
-	// Namespace limits the choice to one namespace.
+	// Namespace limits the selection to one namespace.
 	Namespace string `json:"namespace,omitempty"`
-	// Name chooses one object. With a name, labelSelector is ignored.
+	// Name selects a single object. If it is set, labelSelector is ignored.
 	Name string `json:"name,omitempty"`
-	// LabelSelector chooses objects by their labels.
+	// LabelSelector selects objects by their labels.
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
 }
 
@@ -97,7 +97,7 @@ const (
 	PreemptNever  Preemption = "Never"
 )
 
-// ConflictResolution says what happens to an unmanaged object in a copy's place.
+// ConflictResolution says what happens when a member already has an unmanaged object with a copy's name.
 //
 // +kubebuilder:validation:Enum=Abort;Overwrite
 type ConflictResolution string
@@ -116,26 +116,26 @@ type ActivationPreference string
 // LazyActivation waits for the next change of the object.
 const LazyActivation ActivationPreference = "Lazy"
 
-// Suspension stops changes from reaching members. Deletions still do.
+// Suspension stops changes from being dispatched to member clusters. Deletions are still dispatched.
 type Suspension struct {
-	// Dispatching suspends every cluster.
+	// Dispatching, if it is true, suspends dispatching to every cluster.
 	Dispatching *bool `json:"dispatching,omitempty"`
-	// DispatchingOnClusters suspends some clusters.
+	// DispatchingOnClusters suspends dispatching to the listed clusters only.
 	DispatchingOnClusters *SuspendedClusters `json:"dispatchingOnClusters,omitempty"`
 }
 
 // SuspendedClusters names clusters that get no changes.
 type SuspendedClusters struct {
-	// ClusterNames are the clusters.
+	// ClusterNames lists the clusters to which dispatching is suspended.
 	ClusterNames []string `json:"clusterNames,omitempty"`
 }
 
 // SchedulePriority takes a priority from a priority class.
 type SchedulePriority struct {
-	// PriorityClassSource is the kind of class.
+	// PriorityClassSource says which kind of priority class the name refers to.
 	// +kubebuilder:validation:Enum=KubePriorityClass
 	PriorityClassSource string `json:"priorityClassSource"`
-	// PriorityClassName names the class on the hub.
+	// PriorityClassName is the name of a priority class on the hub.
 	PriorityClassName string `json:"priorityClassName"`
 }
 

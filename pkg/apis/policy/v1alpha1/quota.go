@@ -11,7 +11,7 @@ const (
 	QuotaNameLabel      = "federatedresourcequota.karmada.io/name"
 )
 
-// FederatedResourceQuota limits what a namespace may use over the whole fleet.
+// FederatedResourceQuota limits the resources that a namespace may use across all member clusters.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=karmada-io
@@ -24,15 +24,15 @@ type FederatedResourceQuota struct {
 
 	// Spec holds the limits.
 	Spec QuotaSpec `json:"spec"`
-	// Status holds the use.
+	// Status reports the current usage.
 	Status QuotaStatus `json:"status,omitempty,omitzero"`
 }
 
 // QuotaSpec holds a namespace's limits.
 type QuotaSpec struct {
-	// Overall is the limit for the whole fleet.
+	// Overall is the limit for all member clusters together.
 	Overall corev1.ResourceList `json:"overall"`
-	// StaticAssignments give clusters parts of it, each as a ResourceQuota of this name.
+	// StaticAssignments split the limit among clusters. Each of them gets a ResourceQuota with this quota's name.
 	StaticAssignments []StaticAssignment `json:"staticAssignments,omitempty"`
 }
 
@@ -40,17 +40,17 @@ type QuotaSpec struct {
 type StaticAssignment struct {
 	// ClusterName names the cluster.
 	ClusterName string `json:"clusterName"`
-	// Hard is the limit there.
+	// Hard is the limit in that cluster.
 	Hard corev1.ResourceList `json:"hard"`
 }
 
 // QuotaStatus holds what a namespace uses.
 type QuotaStatus struct {
-	// Overall is the limit in force.
+	// Overall is the limit that is being enforced.
 	Overall corev1.ResourceList `json:"overall,omitempty"`
-	// OverallUsed is the use over the whole fleet.
+	// OverallUsed is the usage in all member clusters together.
 	OverallUsed corev1.ResourceList `json:"overallUsed,omitempty"`
-	// AggregatedStatus has one item for each assignment.
+	// AggregatedStatus reports the ResourceQuota of each cluster in staticAssignments.
 	AggregatedStatus []ClusterQuotaStatus `json:"aggregatedStatus,omitempty"`
 }
 

@@ -8,37 +8,37 @@ import (
 // LastStage is the name of the stage that holds the clusters which no other selects.
 const LastStage = "rest"
 
-// Rollout takes a change of an object, or of its overrides, to its clusters stage by stage.
+// Rollout updates an object's clusters stage by stage when the object or its overrides change.
 type Rollout struct {
-	// Stages run in order. A cluster is in the first that selects it, and those in none form a last one, named "rest".
+	// Stages run in order. A cluster belongs to the first stage that selects it. The others form a last stage named "rest".
 	Stages []RolloutStage `json:"stages,omitempty"`
-	// ProgressDeadline is how long an updated cluster may be unhealthy before it has failed.
+	// ProgressDeadline is how long an updated cluster may be unhealthy before it counts as failed.
 	// +kubebuilder:default="10m"
 	// +kubebuilder:validation:Type=string
 	ProgressDeadline *metav1.Duration `json:"progressDeadline,omitempty"`
-	// MaxFailures is how many clusters may fail while the rollout goes on: a number, or a percentage of the object's
+	// MaxFailures is how many clusters may fail without stopping the rollout: a number, or a percentage of the object's
 	// clusters, rounded down.
 	// +kubebuilder:default=0
 	MaxFailures *intstr.IntOrString `json:"maxFailures,omitempty"`
-	// OnFailure says what happens when more fail: the clusters stay as they are (Pause), or all return to the last
-	// revision that was rolled out in full (Rollback). The object on the hub is never changed.
+	// OnFailure says what happens when more than maxFailures clusters fail: they all stay as they are (Pause), or return
+	// to the last fully rolled out revision (Rollback). The object on the hub is never changed.
 	// +kubebuilder:default=Pause
 	OnFailure RolloutFailureAction `json:"onFailure,omitempty"`
 }
 
 // RolloutStage is a group of clusters that must be healthy at a revision before the next group gets it.
 type RolloutStage struct {
-	// Name is unique within the policy.
+	// Name identifies the stage. It must be unique within the policy.
 	Name string `json:"name"`
-	// Clusters selects among the object's clusters. Without it, the stage has all that earlier stages leave.
+	// Clusters selects among the object's clusters. If it is not set, the stage has all that no earlier stage selects.
 	Clusters *ClusterAffinity `json:"clusters,omitempty"`
-	// Soak is how long the stage must stay healthy.
+	// Soak is how long the stage must stay healthy before the rollout continues.
 	// +kubebuilder:validation:Type=string
 	Soak *metav1.Duration `json:"soak,omitempty"`
-	// Approval makes the rollout wait for a person after this stage.
+	// Approval makes the rollout wait for manual approval after this stage.
 	Approval bool `json:"approval,omitempty"`
-	// MaxConcurrent is how many of the stage's clusters are updated at a time: a number, or a percentage of them,
-	// rounded up. Without it, all are.
+	// MaxConcurrent is how many of the stage's clusters are updated at a time: a number, or a percentage of them, rounded
+	// up. If it is not set, all are updated at once.
 	MaxConcurrent *intstr.IntOrString `json:"maxConcurrent,omitempty"`
 }
 

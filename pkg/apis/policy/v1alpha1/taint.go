@@ -13,40 +13,40 @@ type ClusterTaintPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which taints, where and when.
+	// Spec says which taints are set on which clusters, and when.
 	Spec TaintPolicySpec `json:"spec"`
 }
 
 // TaintPolicySpec says which taints go on which clusters, and when.
 type TaintPolicySpec struct {
-	// TargetClusters limits the policy to some clusters.
+	// TargetClusters limits the policy to the selected clusters.
 	TargetClusters *ClusterAffinity `json:"targetClusters,omitempty"`
-	// AddOnConditions add the taints when all of them hold. An empty list never does.
+	// AddOnConditions adds the taints when all of these conditions match. An empty list never matches.
 	AddOnConditions []ConditionMatch `json:"addOnConditions,omitempty"`
-	// RemoveOnConditions remove the taints when all of them hold. An empty list never does.
+	// RemoveOnConditions removes the taints when all of these conditions match. An empty list never matches.
 	RemoveOnConditions []ConditionMatch `json:"removeOnConditions,omitempty"`
-	// Taints are told apart by key and effect.
+	// Taints are the taints to add or remove. A taint is identified by its key and effect.
 	// +kubebuilder:validation:MinItems=1
 	Taints []Taint `json:"taints"`
 }
 
 // ConditionMatch tests one condition of a cluster. An absent condition never matches.
 type ConditionMatch struct {
-	// ConditionType names the condition.
+	// ConditionType is the type of the cluster's condition, such as Ready.
 	ConditionType string `json:"conditionType"`
 	// Operator is In or NotIn.
 	Operator corev1.NodeSelectorOperator `json:"operator"`
-	// StatusValues are among True, False and Unknown.
+	// StatusValues lists the statuses to compare with: True, False or Unknown.
 	StatusValues []metav1.ConditionStatus `json:"statusValues"`
 }
 
 // Taint is a taint to put on a cluster.
 type Taint struct {
-	// Key of the taint.
+	// Key is the key of the taint.
 	Key string `json:"key"`
 	// Effect is NoSchedule, or NoExecute to evict the workloads that do not tolerate it.
 	Effect corev1.TaintEffect `json:"effect"`
-	// Value of the taint.
+	// Value is the value of the taint.
 	Value string `json:"value,omitempty"`
 }
 

@@ -1,5 +1,5 @@
-// Package v1alpha1 holds the questions that a hub answers and does not store. Like a SubjectAccessReview, each is
-// created with a spec and comes back with a status.
+// Package v1alpha1 holds the requests that a hub answers without storing them. Like a SubjectAccessReview, each is
+// created with a spec and returned with a status.
 package v1alpha1
 
 import "k8s.io/apimachinery/pkg/runtime/schema"

@@ -28,25 +28,25 @@ type ExplanationSpec struct {
 type ExplanationStatus struct {
 	Outcome Outcome `json:"outcome"`
 	Message string  `json:"message"`
-	// Policies select the object: the winner, then the others by rank.
+	// Policies lists the policies that select the object: the winner first, then the others by rank.
 	Policies []PolicyStanding `json:"policies,omitempty"`
-	// Nearest almost select an object that none does, the likeliest first.
+	// Nearest lists the policies that almost select an object which no policy selects, the closest first.
 	Nearest []NearPolicy `json:"nearest,omitempty"`
-	// Term is the one of clusterAffinities in use, and PassedOver says why others are not.
+	// Term is the term of clusterAffinities in use, and PassedOver says why the others were skipped.
 	Term       string       `json:"term,omitempty"`
 	PassedOver []PassedTerm `json:"passedOver,omitempty"`
 	// Clusters are sorted by name.
 	Clusters []ClusterStanding `json:"clusters,omitempty"`
 	Queue    *QueueStanding    `json:"queue,omitempty"`
 	Rollout  *RolloutStanding  `json:"rollout,omitempty"`
-	// Holds keep the whole object from following its policy. One on a single copy is in that cluster's item.
+	// Holds say why all copies are left as they are. The reason for a single copy is in that cluster's item.
 	Holds     []string   `json:"holds,omitempty"`
 	Evictions []Eviction `json:"evictions,omitempty"`
-	// Warnings tell of names in its policies that no Cluster has.
+	// Warnings report cluster names in the object's policies that match no Cluster.
 	Warnings []string `json:"warnings,omitempty"`
-	// Overrides select the object, and are in the order in which they apply.
+	// Overrides lists the override policies that select the object, in the order in which they apply.
 	Overrides []OverrideUse `json:"overrides,omitempty"`
-	// Needs are the object's dependencies, and NeededBy the objects that it follows as theirs.
+	// Needs lists the object's dependencies, and NeededBy the objects that depend on it.
 	Needs    []Dependency `json:"needs,omitempty"`
 	NeededBy []Dependency `json:"neededBy,omitempty"`
 	Withheld Withheld     `json:"withheld,omitzero"`
@@ -61,7 +61,7 @@ const (
 	OutcomePlaced        Outcome = "Placed"
 	OutcomeUnschedulable Outcome = "Unschedulable"
 	OutcomeQueued        Outcome = "Queued"
-	// OutcomeWaiting is for an object that has a policy, which has not been acted on.
+	// OutcomeWaiting means that a policy selects the object but has not taken effect yet.
 	OutcomeWaiting    Outcome = "Waiting"
 	OutcomeUnselected Outcome = "Unselected"
 	OutcomeStaysOnHub Outcome = "StaysOnHub"
@@ -96,23 +96,23 @@ type PassedTerm struct {
 	Message string `json:"message"`
 }
 
-// ClusterStanding says why a cluster was or was not chosen, and how its copy is.
+// ClusterStanding says why a cluster was or was not chosen, and what state its copy is in.
 type ClusterStanding struct {
 	Name   string `json:"name"`
 	Chosen bool   `json:"chosen"`
-	// Rule is that of a binding's status.verdicts, or dependency, namespace or assignment.
+	// Rule is a rule of a binding's status.verdicts, or one of dependency, namespace and assignment.
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
 	// Replicas and Completions are its share, for kinds that have them.
 	Replicas    *int32 `json:"replicas,omitempty"`
 	Completions *int32 `json:"completions,omitempty"`
-	// Weight is its static weight, and Room how many replicas or whole workloads it could hold now.
+	// Weight is the cluster's static weight, and Room how many replicas or whole workloads fit on it now.
 	Weight int64  `json:"weight,omitempty"`
 	Room   *int64 `json:"room,omitempty"`
-	// Stage is the rollout's that it is in, and Revision the one that it gets.
+	// Stage is the rollout stage that the cluster is in, and Revision the revision that it gets.
 	Stage    string `json:"stage,omitempty"`
 	Revision int64  `json:"revision,omitempty"`
-	// Copy is set if the cluster has one, should have one, or has yet to remove one.
+	// Copy is set if the cluster has a copy, should have one, or has yet to remove one.
 	Copy *CopyReport `json:"copy,omitempty"`
 }
 
@@ -121,7 +121,7 @@ type CopyReport struct {
 	State CopyState `json:"state"`
 	// Health is the last reported, whatever the State.
 	Health workv1alpha1.Health `json:"health,omitempty"`
-	// Ready and Desired count its pods, for kinds that say.
+	// Ready and Desired count the copy's pods, for kinds that report them.
 	Ready   *int32 `json:"ready,omitempty"`
 	Desired *int32 `json:"desired,omitempty"`
 	// Message is the member's own error, or why the copy is held or retained.
@@ -130,7 +130,7 @@ type CopyReport struct {
 	Cause string `json:"cause,omitempty"`
 }
 
-// CopyState says in one word how a copy is.
+// CopyState summarizes the state of a copy in one word.
 type CopyState string
 
 // The states of a copy, the worst first.
@@ -141,11 +141,11 @@ const (
 	CopyUnreachable CopyState = "Unreachable"
 	CopyHeld        CopyState = "Held"
 	CopyRemoving    CopyState = "Removing"
-	// CopyRetained is no longer wanted on its member, which keeps it for what it holds.
+	// CopyRetained is no longer wanted on its member, which keeps it because it holds data.
 	CopyRetained CopyState = "Retained"
 	// CopyPending has not been reported on since it last changed.
 	CopyPending CopyState = "Pending"
-	// CopyApplied is as the hub wants it, and of unknown health.
+	// CopyApplied matches the hub's desired state, and its health is unknown.
 	CopyApplied CopyState = "Applied"
 	CopyHealthy CopyState = "Healthy"
 )
@@ -155,24 +155,24 @@ type QueueStanding struct {
 	// State is Waiting, Admitted or Finished.
 	State   string `json:"state"`
 	Message string `json:"message,omitempty"`
-	// The rest is the Workload's.
+	// The remaining fields come from the Workload.
 	Workload     string   `json:"workload,omitempty"`
 	LocalQueue   string   `json:"localQueue,omitempty"`
 	ClusterQueue string   `json:"clusterQueue,omitempty"`
 	Priority     int32    `json:"priority,omitempty"`
 	Flavors      []string `json:"flavors,omitempty"`
-	// Obstacles are the shortfall of quota, the last eviction, and admission checks that are not ready.
+	// Obstacles list missing quota, the last eviction, and the admission checks that are not ready.
 	Obstacles []string `json:"obstacles,omitempty"`
 }
 
-// RolloutStanding says how far the object's newest revision has come.
+// RolloutStanding reports the progress of the object's newest revision.
 type RolloutStanding struct {
 	Phase   workv1alpha2.RolloutPhase `json:"phase"`
 	Message string                    `json:"message,omitempty"`
-	// Revision is the newest, and Stable the one on the clusters that it has not reached.
+	// Revision is the newest revision, and Stable the one on the clusters that it has not reached.
 	Revision int64 `json:"revision"`
 	Stable   int64 `json:"stable"`
-	// Stage is the one of Stages that has been reached.
+	// Stage is the current one of Stages.
 	Stage  string   `json:"stage,omitempty"`
 	Stages []string `json:"stages,omitempty"`
 }
@@ -182,14 +182,14 @@ type Eviction struct {
 	Cluster string `json:"cluster"`
 	Reason  string `json:"reason"`
 	Message string `json:"message,omitempty"`
-	// Awaits says when the copy goes.
+	// Awaits says what has to happen before the copy is deleted.
 	Awaits string `json:"awaits"`
 }
 
 // OverrideUse is an override policy that selects the object. One whose rules differ by cluster has several items.
 type OverrideUse struct {
 	Policy workv1alpha2.ObjectReference `json:"policy"`
-	// Changes say what it does. They quote no value but the parts of an image.
+	// Changes describe what the policy does. They quote no values other than parts of an image reference.
 	Changes  []string `json:"changes,omitempty"`
 	Clusters []string `json:"clusters,omitempty"`
 }
@@ -197,7 +197,7 @@ type OverrideUse struct {
 // Dependency is an object at the other end of a dependency. One that stands for a label selector has no name.
 type Dependency struct {
 	Object workv1alpha2.ObjectReference `json:"object"`
-	// Trouble is set if the dependency should be on some cluster, and is not.
+	// Trouble is set if the dependency is missing from a cluster that needs it.
 	Trouble bool   `json:"trouble,omitempty"`
 	Message string `json:"message"`
 }

@@ -19,20 +19,20 @@ type Plan struct {
 	Status PlanStatus `json:"status"`
 }
 
-// PlanSpec is the change.
+// PlanSpec is the change to simulate.
 type PlanSpec struct {
-	// Objects are whole objects, in the order of their writes. Each is created, or takes the place of the stored one.
-	// The answer does not repeat them.
+	// Objects are complete objects, in the order in which they are written. Each is created or replaces the stored one.
+	// The response does not repeat them.
 	Objects []runtime.RawExtension `json:"objects,omitempty"`
-	// Deletions are objects to delete, in their order and as kubectl does. They exclude Objects.
+	// Deletions are the objects to delete, in order and as kubectl would. They cannot be combined with Objects.
 	Deletions []PlanReference `json:"deletions,omitempty"`
-	// WithoutClusters are gone for good.
+	// WithoutClusters are the clusters to treat as permanently lost.
 	WithoutClusters []string `json:"withoutClusters,omitempty"`
 	// Manifests asks for each changed copy, before and after.
 	Manifests bool `json:"manifests,omitempty"`
 }
 
-// PlanStatus is the state in which the fleet would come to rest, as against the present one.
+// PlanStatus compares the state to which the members would converge with the current one.
 type PlanStatus struct {
 	// Writes are the objects that would change on the hub.
 	Writes []PlannedWrite `json:"writes,omitempty"`
@@ -77,20 +77,20 @@ type PlannedObject struct {
 	Copies []PlannedCopies `json:"copies,omitempty"`
 	// Stages are set if the change would go out in stages. Copies are then as after the last.
 	Stages []PlannedStage `json:"stages,omitempty"`
-	// Caveats say how things may turn out otherwise.
+	// Caveats say why the real result may differ.
 	Caveats []PlanCaveat `json:"caveats,omitempty"`
 }
 
-// PlannedCopies are the copies of an object to which the same would happen.
+// PlannedCopies are the copies of an object that share one planned action.
 type PlannedCopies struct {
 	Clusters []string   `json:"clusters"`
 	Action   PlanAction `json:"action"`
-	// Reason goes with Hold, and with some other actions.
+	// Reason explains a Hold, and some other actions.
 	Reason string `json:"reason,omitempty"`
 	// ReplicasBefore and ReplicasAfter are those of each copy. They are unset where there is no copy, or no count.
 	ReplicasBefore *int32 `json:"replicasBefore,omitempty"`
 	ReplicasAfter  *int32 `json:"replicasAfter,omitempty"`
-	// Before and After are the manifests, if asked for, without the hub's own marks and without a Secret's values.
+	// Before and After are the manifests, if requested, without the hub's labels and annotations or a Secret's values.
 	Before map[string]any `json:"before,omitempty"`
 	After  map[string]any `json:"after,omitempty"`
 	// Withheld says why a manifest that was asked for is missing.
@@ -108,9 +108,9 @@ const (
 	ActionDelete PlanAction = "Delete"
 	// ActionRelease leaves a copy running, unmanaged.
 	ActionRelease PlanAction = "Release"
-	// ActionRetain leaves on its member a copy that is no longer wanted there, for what it holds.
+	// ActionRetain leaves a copy that is no longer wanted on its member, because it holds data.
 	ActionRetain PlanAction = "Retain"
-	// ActionHold leaves a copy as it is, or unmade, and keeps changes from it.
+	// ActionHold neither creates nor updates a copy.
 	ActionHold PlanAction = "Hold"
 	// ActionLose is for a copy on one of WithoutClusters.
 	ActionLose PlanAction = "Lose"
@@ -121,13 +121,13 @@ type PlannedStage struct {
 	Name     string           `json:"name"`
 	Clusters []string         `json:"clusters"`
 	Soak     *metav1.Duration `json:"soak,omitempty"`
-	// Approval is set if the rollout would wait for a person after the stage.
+	// Approval is set if the rollout would wait for manual approval after the stage.
 	Approval bool `json:"approval,omitempty"`
 	// Obstacle says why the rollout would not get past the stage.
 	Obstacle string `json:"obstacle,omitempty"`
 }
 
-// PlanCaveat is something that the plan cannot promise.
+// PlanCaveat is something that the plan cannot predict.
 type PlanCaveat struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
@@ -158,7 +158,7 @@ type PlanSummary struct {
 	AtRisk int `json:"atRisk"`
 }
 
-// HiddenChanges says how many, and never which.
+// HiddenChanges counts the changes that the caller may not read, without naming them.
 type HiddenChanges struct {
 	Objects int `json:"objects"`
 	// Deletions counts their copies that would be deleted, or are at risk.

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// harmless matches the commonest faults of a Secret, which quote no value.
+// harmless matches the most common errors about a Secret that quote none of its values.
 var harmless = regexp.MustCompile(`unknown field "[\w.]+"|illegal base64 data at input byte \d+|field is immutable|cannot unmarshal [a-z]+ into Go struct field \S+`)
 
-// Refusal returns the failure of a dry run, after the name of its subject. That of a Secret keeps only the fields and
-// the kinds of fault, since the API server and kubectl's patcher may quote the whole object.
+// Refusal returns the error of a dry run, prefixed with its subject. For a Secret it keeps only the field names and
+// error types, because the API server and kubectl's patcher may quote the whole object.
 func Refusal(subject string, kind schema.GroupKind, err error) error {
 	status := metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError, Message: err.Error()}
 	if answer, answered := errors.AsType[*apierrors.StatusError](err); answered {
@@ -39,7 +39,7 @@ func Refusal(subject string, kind schema.GroupKind, err error) error {
 	return &apierrors.StatusError{ErrStatus: status}
 }
 
-// isDenial reports whether a failure is the authorizer's, which has not seen the object.
+// isDenial reports whether an error comes from the authorizer, which has not seen the object.
 func isDenial(status metav1.Status) bool {
 	return status.Reason == metav1.StatusReasonForbidden && strings.Contains(status.Message, " is forbidden: User ")
 }

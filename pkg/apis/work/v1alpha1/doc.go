@@ -1,4 +1,4 @@
-// Package v1alpha1 holds Work, one object as one member should have it.
+// Package v1alpha1 holds Work, the desired state of one object on one member cluster.
 //
 // +kubebuilder:object:generate=true
 // +groupName=work.karmada.io

@@ -13,7 +13,7 @@ const (
 	ManagedAnnotationsAnnotation = "resourcetemplate.karmada.io/managed-annotations"
 )
 
-// ConflictResolutionAnnotation on a template beats its policy's conflictResolution. Works and copies carry the result.
+// ConflictResolutionAnnotation on a template overrides its policy's conflictResolution. Works and copies carry the result.
 const (
 	ConflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
 	ConflictOverwrite            = "overwrite"
@@ -27,7 +27,7 @@ const (
 	Finalizer = "karmada.io/execution-controller"
 )
 
-// AppliedMessage is that of a true Applied condition, unless the agent has more to say.
+// AppliedMessage is the message of a true Applied condition, unless the agent has a problem to report.
 const AppliedMessage = "Manifest has been successfully applied"
 
 // Conditions of a Work, each followed by its reasons.
@@ -35,7 +35,7 @@ const (
 	ConditionApplied        = "Applied"
 	ReasonAppliedSuccessful = "AppliedSuccessful"
 	ReasonAppliedFailed     = "AppliedFailed"
-	// ReasonDeleting says that the copy's deletion has begun, so the status beside it is the last.
+	// ReasonDeleting says that the copy's deletion has begun, so the status reported with it is final.
 	ReasonDeleting = "Deleting"
 
 	ConditionDispatching     = "Dispatching"

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Work is one object as one member should have it. The hub computes Works from templates and bindings and does
-// not store them, so only their status can be written.
+// Work is the desired state of one object on one member cluster. The hub computes Works from the objects and their
+// bindings and does not store them, so only their status can be written.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=wk,categories=karmada-io
@@ -18,37 +18,37 @@ type Work struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is what the member should have.
+	// Spec is the desired state on the member cluster.
 	Spec WorkSpec `json:"spec"`
-	// Status is the agent's report.
+	// Status is what the member's agent has reported.
 	Status WorkStatus `json:"status,omitempty,omitzero"`
 }
 
-// WorkSpec is what a member should have.
+// WorkSpec is the desired state of an object on a member cluster.
 type WorkSpec struct {
-	// Workload holds the object.
+	// Workload holds the manifest to apply.
 	Workload Workload `json:"workload,omitempty"`
 	// SuspendDispatching leaves the member's copy as it is. It does not stop a deletion.
 	SuspendDispatching *bool `json:"suspendDispatching,omitempty"`
 	// PreserveResourcesOnDeletion leaves the copy running, unmanaged, when the Work is deleted.
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
-	// Withdrawal says why and how the copy is to go. Only a terminating Work has it.
+	// Withdrawal says why and how the copy is to be removed. It is set only on a terminating Work.
 	Withdrawal *WithdrawalTerms `json:"withdrawal,omitempty"`
 }
 
-// WithdrawalTerms are the hub's part of the decision whether a copy is deleted. The agent adds what the copy holds.
+// WithdrawalTerms are the hub's input to the decision whether to delete a copy. The agent also checks whether it holds data.
 type WithdrawalTerms struct {
-	// Cause is why the copy is no longer wanted. Only TemplateDeleted lets data go.
+	// Cause is why the copy is no longer wanted. Only TemplateDeleted allows data to be deleted with it.
 	Cause WithdrawalCause `json:"cause,omitempty"`
-	// WithdrawnEarlier is set if the template was deleted after the copy had been withdrawn for another cause.
+	// WithdrawnEarlier is true if the object was deleted on the hub after the copy had been withdrawn for another cause.
 	WithdrawnEarlier bool `json:"withdrawnEarlier,omitempty"`
-	// Protected is set if the template had the label deletion-protected, which may not have reached the copy.
+	// Protected is true if the object on the hub had the deletion-protected label, which may not have reached the copy.
 	Protected bool `json:"protected,omitempty"`
-	// Exclusive is set if the copy's replacement waits until the copy's pods are gone.
+	// Exclusive is true if the copy's replacement is not created until the copy's pods are gone.
 	Exclusive bool `json:"exclusive,omitempty"`
-	// OrphanPods deletes the copy and leaves its pods, as the deletion of its template asked.
+	// OrphanPods deletes the copy but not its pods, because the object on the hub was deleted in that way.
 	OrphanPods bool `json:"orphanPods,omitempty"`
-	// Prune deletes a retained copy with all that it holds. karmadactl prune sets it.
+	// Prune deletes a retained copy together with its data. It is set by karmadactl prune.
 	Prune bool `json:"prune,omitempty"`
 }
 
@@ -65,17 +65,17 @@ const (
 	CauseUnjoin          WithdrawalCause = "Unjoin"
 )
 
-// Retention is an agent's answer that it has kept a copy which is no longer wanted.
+// Retention is an agent's report that it has kept a copy which is no longer wanted.
 type Retention struct {
-	// Retained is the reason. It is empty if the copy was not retained.
+	// Retained says why the member kept the copy. It is empty if the copy was not retained.
 	Retained string `json:"retained,omitempty"`
-	// Running is set if the retained copy may still run pods.
+	// Running is true if the retained copy may still run pods.
 	Running bool `json:"running,omitempty"`
 }
 
 // Workload holds a Work's object.
 type Workload struct {
-	// Manifests has exactly one item.
+	// Manifests holds the object. It always has exactly one item.
 	Manifests []Manifest `json:"manifests,omitempty"`
 }
 
@@ -88,12 +88,11 @@ type Manifest struct {
 
 // WorkStatus is an agent's report.
 type WorkStatus struct {
-	// Conditions are Applied and Dispatching. Their observedGeneration says which Work they are about.
+	// Conditions are Applied and Dispatching. Their observedGeneration says which generation of the Work they describe.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// ManifestStatuses has one item while the member has the copy.
+	// ManifestStatuses reports on the copy. It has one item while the member has the copy.
 	ManifestStatuses []ManifestStatus `json:"manifestStatuses,omitempty"`
-	// Withdrawn confirms that the copy is gone, released or retained, by quoting the Work's flotilla.dev/withdrawal
-	// annotation.
+	// Withdrawn echoes the Work's flotilla.dev/withdrawal annotation to confirm that the copy is deleted, released or retained.
 	Withdrawn string `json:"withdrawn,omitempty"`
 
 	Retention `json:",inline"`
@@ -106,29 +105,29 @@ type ManifestStatus struct {
 	// Status is the part of the copy's status that the hub needs.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Status *runtime.RawExtension `json:"status,omitempty"`
-	// Health of the copy.
+	// Health says whether the copy is healthy.
 	Health Health `json:"health,omitempty"`
 }
 
 // ResourceIdentifier names an object on a member.
 type ResourceIdentifier struct {
-	// Ordinal is its index in the Work's manifests.
+	// Ordinal is the index of the object in the Work's manifests.
 	Ordinal int `json:"ordinal"`
-	// Group of its API.
+	// Group is the API group of the object.
 	Group string `json:"group,omitempty"`
-	// Version of its API.
+	// Version is the API version of the object.
 	Version string `json:"version"`
-	// Kind of the object.
+	// Kind is the kind of the object.
 	Kind string `json:"kind"`
-	// Resource is the plural used in URLs.
+	// Resource is the plural name of the resource, as used in URLs.
 	Resource string `json:"resource"`
-	// Namespace of the object, if it has one.
+	// Namespace is the namespace of the object. It is empty for a cluster-scoped object.
 	Namespace string `json:"namespace,omitempty"`
-	// Name of the object.
+	// Name is the name of the object.
 	Name string `json:"name"`
 }
 
-// Health says whether a copy does its job.
+// Health says whether a copy is working as intended.
 //
 // +kubebuilder:validation:Enum=Healthy;Unhealthy;Unknown
 type Health string

@@ -2,7 +2,7 @@ package v1alpha2
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ResourceBinding records where one namespaced object is placed, and how its copies are doing.
+// ResourceBinding records the clusters on which one namespaced object is placed, and the status of its copies.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=rb,categories=karmada-io
@@ -14,7 +14,7 @@ type ResourceBinding struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec holds the object, its policy's settings and the clusters chosen.
+	// Spec identifies the object, and holds its policy's settings and the chosen clusters.
 	Spec BindingSpec `json:"spec"`
 	// Status holds the scheduler's reasons and each cluster's report.
 	Status BindingStatus `json:"status,omitempty,omitzero"`
@@ -30,7 +30,7 @@ type ResourceBindingList struct {
 	Items []ResourceBinding `json:"items"`
 }
 
-// ClusterResourceBinding records where one cluster-scoped object is placed, and how its copies are doing.
+// ClusterResourceBinding records the clusters on which one cluster-scoped object is placed, and the status of its copies.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=crb,categories=karmada-io
@@ -42,7 +42,7 @@ type ClusterResourceBinding struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec holds the object, its policy's settings and the clusters chosen.
+	// Spec identifies the object, and holds its policy's settings and the chosen clusters.
 	Spec BindingSpec `json:"spec"`
 	// Status holds the scheduler's reasons and each cluster's report.
 	Status BindingStatus `json:"status,omitempty,omitzero"`

@@ -13,7 +13,7 @@ const (
 const (
 	// DependenciesAnnotation lists, as JSON, what a binding's object needs.
 	DependenciesAnnotation = "resourcebinding.karmada.io/dependencies"
-	// DependedByLabelPrefix and a hash of a binding's name label the bindings of its dependencies with its id.
+	// DependedByLabelPrefix, with a hash of a binding's name, labels the bindings of its dependencies. The value is its id.
 	DependedByLabelPrefix = "resourcebinding.karmada.io/depended-by-"
 )
 
@@ -38,7 +38,7 @@ const (
 	ReasonUnschedulable  = "Unschedulable"
 	ReasonQuotaExceeded  = "QuotaExceeded"
 	ReasonSchedulerError = "SchedulerError"
-	// ReasonQueued is for a job or a pod that the hub's queue does not let run.
+	// ReasonQueued is for a job or a pod that the hub's queue has not admitted.
 	ReasonQueued = "Queued"
 )
 

@@ -5,61 +5,61 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ConditionRolledOut is on a binding that has a rollout. Its reason is the rollout's phase.
 const ConditionRolledOut = "RolledOut"
 
-// RolloutState says which revision of an object each cluster gets, and how far the newest has come. The hub stores it
-// before it acts on it.
+// RolloutState says which revision of an object each cluster gets, and how far the newest has been rolled out. The hub
+// stores it before acting on it.
 type RolloutState struct {
-	// Revisions are the object's, oldest first. The last is the object as it is on the hub.
+	// Revisions is the object's history, oldest first. The last item is the object as it is on the hub now.
 	// +kubebuilder:validation:MinItems=1
 	Revisions []Revision `json:"revisions"`
-	// Stable is the number of the revision on every cluster that no revision lists.
+	// Stable is the number of the revision that a cluster gets unless another revision lists the cluster.
 	Stable int64 `json:"stable"`
-	// Phase is that of the last revision's rollout.
+	// Phase is the phase of the latest revision's rollout.
 	Phase RolloutPhase `json:"phase"`
-	// Message says why it has stopped or was rolled back.
+	// Message says why the rollout has stopped or was rolled back.
 	Message string `json:"message,omitempty"`
-	// Stages are the policy's, with the object's clusters. A complete rollout has none.
+	// Stages lists the policy's stages with the object's clusters in each. It is empty once the rollout is complete.
 	Stages []RolloutStage `json:"stages,omitempty"`
-	// Stage names the one that has been reached.
+	// Stage is the name of the current stage.
 	Stage string `json:"stage,omitempty"`
-	// Approved is true once a person has approved that stage.
+	// Approved is true once the current stage has been approved.
 	Approved bool `json:"approved,omitempty"`
-	// WaitingSince starts the progress deadline of the updated clusters that are not healthy.
+	// WaitingSince is when the progress deadline started for the updated clusters that are not healthy.
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
-	// HealthySince starts the stage's soak.
+	// HealthySince is when the current stage became healthy. Its soak time counts from then.
 	HealthySince *metav1.Time `json:"healthySince,omitempty"`
-	// Failed names the clusters that have failed at the last revision.
+	// Failed lists the clusters on which the latest revision has failed.
 	Failed []string `json:"failed,omitempty"`
-	// Request is the last value of the object's flotilla.dev/rollout-request label that the hub has answered.
+	// Request is the last value of the object's flotilla.dev/rollout-request label that the hub has handled.
 	Request string `json:"request,omitempty"`
-	// Refusal says why that request was not carried out.
+	// Refusal says why the hub rejected that request.
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// Revision is one version of an object and of its overrides, whatever its scale.
+// Revision is one version of an object and its overrides. Scaling does not create a new revision.
 type Revision struct {
-	// Number grows with each change. Content that comes back gets a new one.
+	// Number increases with each change. A return to earlier content gets a new number too.
 	Number int64 `json:"number"`
-	// Hash identifies the content. It is empty for what the clusters had before the hub kept revisions.
+	// Hash identifies the content. It is empty for content that the clusters had before the hub kept revisions.
 	Hash string `json:"hash,omitempty"`
 	// TemplateGeneration is the last generation of the object that had this content.
 	TemplateGeneration int64 `json:"templateGeneration,omitempty"`
-	// CreatedAt is when it got its number.
+	// CreatedAt is when the revision was created.
 	CreatedAt metav1.Time `json:"createdAt"`
-	// Outcome is how its rollout ended. The last revision has none.
+	// Outcome is how the revision's rollout ended. It is empty for the latest revision.
 	Outcome RolloutPhase `json:"outcome,omitempty"`
-	// Clusters get this revision in place of the stable one.
+	// Clusters lists the clusters that get this revision instead of the stable one.
 	Clusters []string `json:"clusters,omitempty"`
 }
 
 // RolloutStage is a stage as it applies to one object.
 type RolloutStage struct {
-	// Name of the stage.
+	// Name is the name of the stage in the policy.
 	Name string `json:"name"`
-	// Clusters of the object that are in it.
+	// Clusters lists the object's clusters that are in the stage.
 	Clusters []string `json:"clusters,omitempty"`
 }
 
-// RolloutPhase says how far a revision has come.
+// RolloutPhase is the phase of a revision's rollout.
 type RolloutPhase string
 
 // The phases of a rollout. Superseded is only an outcome.

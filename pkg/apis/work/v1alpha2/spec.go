@@ -10,29 +10,29 @@ import (
 
 // BindingSpec holds an object, its policy's settings and the clusters chosen.
 type BindingSpec struct {
-	// Resource is the template: the object on the hub that members get copies of.
+	// Resource identifies the template, which is the object on the hub that member clusters get copies of.
 	Resource ObjectReference `json:"resource"`
-	// TemplateHash identifies the template content that was scheduled. Other content does not reach members.
+	// TemplateHash identifies the version of the template that was scheduled. No other version is sent to members.
 	TemplateHash string `json:"templateHash,omitempty"`
 	// PropagateDeps is copied from the policy.
 	PropagateDeps bool `json:"propagateDeps,omitempty"`
-	// ReplicaRequirements is what each replica needs.
+	// ReplicaRequirements are the resource requests and node constraints of one replica.
 	ReplicaRequirements *ReplicaRequirements `json:"replicaRequirements,omitempty"`
-	// Replicas is the number that the template asks for.
+	// Replicas is the number of replicas that the template asks for.
 	Replicas int32 `json:"replicas,omitempty"`
-	// Components replace replicas for a workload with several pod templates.
+	// Components is set instead of replicas for a workload with several pod templates.
 	Components []Component `json:"components,omitempty"`
-	// Clusters is the scheduler's result.
+	// Clusters lists the clusters that the scheduler has chosen, with the replicas of each.
 	Clusters []TargetCluster `json:"clusters,omitempty"`
-	// Retired counts a Job's pods on clusters that it has left.
+	// Retired counts a Job's finished pods on clusters that it has left.
 	Retired *PodCounts `json:"retired,omitempty"`
-	// Runs keep finished work from running again.
+	// Runs records the progress of a job's earlier copies, so that finished work does not run again.
 	Runs []Run `json:"runs,omitempty"`
-	// ResumeOn are the clusters on which the queue stopped a job that has claims. It goes back to them.
+	// ResumeOn lists the clusters on which the queue stopped a job that has PersistentVolumeClaims. The job resumes there.
 	ResumeOn []string `json:"resumeOn,omitempty"`
 	// Placement is copied from the policy.
 	Placement *policyv1alpha1.Placement `json:"placement,omitempty"`
-	// GracefulEvictionTasks are clusters that the workload is leaving.
+	// GracefulEvictionTasks has an item for each cluster that the workload is leaving.
 	GracefulEvictionTasks []GracefulEvictionTask `json:"gracefulEvictionTasks,omitempty"`
 	// RequiredBy lists the bindings whose objects depend on this one.
 	RequiredBy []BindingSnapshot `json:"requiredBy,omitempty"`
@@ -43,9 +43,9 @@ type BindingSpec struct {
 	// ConflictResolution is copied from the policy.
 	// +kubebuilder:default=Abort
 	ConflictResolution policyv1alpha1.ConflictResolution `json:"conflictResolution,omitempty"`
-	// RescheduleTriggeredAt asks for a fresh division when it is later than status.lastScheduledTime.
+	// RescheduleTriggeredAt has the object scheduled again from scratch if it is later than status.lastScheduledTime.
 	RescheduleTriggeredAt *metav1.Time `json:"rescheduleTriggeredAt,omitempty"`
-	// Suspension stops scheduling, or changes from reaching members.
+	// Suspension stops scheduling, or stops changes from being dispatched to member clusters.
 	Suspension *Suspension `json:"suspension,omitempty"`
 	// PreserveResourcesOnDeletion is copied from the policy.
 	PreserveResourcesOnDeletion *bool `json:"preserveResourcesOnDeletion,omitempty"`
@@ -59,37 +59,37 @@ type BindingSpec struct {
 
 // ObjectReference names an object on the hub.
 type ObjectReference struct {
-	// APIVersion of the object.
+	// APIVersion is the API group and version of the object.
 	APIVersion string `json:"apiVersion"`
-	// Kind of the object.
+	// Kind is the kind of the object.
 	Kind string `json:"kind"`
-	// Namespace of the object, if it has one.
+	// Namespace is the namespace of the object. It is empty for a cluster-scoped object.
 	Namespace string `json:"namespace,omitempty"`
-	// Name of the object.
+	// Name is the name of the object.
 	Name string `json:"name"`
-	// UID of the object.
+	// UID is the UID of the object.
 	UID types.UID `json:"uid,omitempty"`
-	// ResourceVersion that the object had when its content last changed.
+	// ResourceVersion is the version that the object had when its content last changed.
 	ResourceVersion string `json:"resourceVersion,omitempty"`
 }
 
-// TargetCluster is one cluster's share.
+// TargetCluster is a chosen cluster with its share of the replicas.
 type TargetCluster struct {
-	// Name of the cluster.
+	// Name is the name of the cluster.
 	Name string `json:"name"`
-	// Replicas that it runs. For a Job this is the parallelism.
+	// Replicas is the number of replicas that the cluster runs. For a Job it is the parallelism.
 	Replicas int32 `json:"replicas,omitempty"`
-	// Completions is its share of a divided Job's completions. Members cannot change it, so it is set once.
+	// Completions is the cluster's share of a divided Job's completions. It is set once, since a member cannot change it.
 	Completions *int32 `json:"completions,omitempty"`
 }
 
 // PodCounts counts a Job's finished pods.
 type PodCounts struct {
-	// Succeeded pods.
+	// Succeeded is the number of pods that succeeded.
 	Succeeded int32 `json:"succeeded,omitempty"`
-	// Failed pods.
+	// Failed is the number of pods that failed.
 	Failed int32 `json:"failed,omitempty"`
-	// CompletedIndexes are those of an unfinished Indexed Job, which its next copy starts with. Succeeded leaves them out.
+	// CompletedIndexes lists what an unfinished Indexed Job has completed. Its next copy skips these, and succeeded omits them.
 	CompletedIndexes string `json:"completedIndexes,omitempty"`
 }
 
@@ -97,17 +97,17 @@ type PodCounts struct {
 type ReplicaRequirements struct {
 	PodRequirements `json:",inline"`
 
-	// Namespace that the replicas run in.
+	// Namespace is the namespace in which the replicas run.
 	Namespace string `json:"namespace,omitempty"`
 }
 
 // PodRequirements is what one pod needs.
 type PodRequirements struct {
-	// NodeClaim limits the nodes that it can run on.
+	// NodeClaim limits the nodes on which the pod can run.
 	NodeClaim *NodeClaim `json:"nodeClaim,omitempty"`
-	// ResourceRequest is the total of its requests.
+	// ResourceRequest is the total of the pod's resource requests.
 	ResourceRequest corev1.ResourceList `json:"resourceRequest,omitempty"`
-	// PriorityClassName is that of the pod.
+	// PriorityClassName is the pod's priority class.
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 }
 
@@ -115,33 +115,33 @@ type PodRequirements struct {
 type NodeClaim struct {
 	// HardNodeAffinity is the pod's required node affinity.
 	HardNodeAffinity *corev1.NodeSelector `json:"hardNodeAffinity,omitempty"`
-	// NodeSelector is that of the pod.
+	// NodeSelector is the pod's node selector.
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
-	// Tolerations are those of the pod.
+	// Tolerations are the pod's tolerations.
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 }
 
 // Component is one pod template of a workload that has several.
 type Component struct {
-	// Name of the component.
+	// Name identifies the component within the workload.
 	// +kubebuilder:validation:MaxLength=32
 	Name string `json:"name"`
-	// Replicas of the component.
+	// Replicas is the number of pods of the component.
 	Replicas int32 `json:"replicas"`
-	// ReplicaRequirements is what each of them needs.
+	// ReplicaRequirements are the resource requests and node constraints of one of those pods.
 	ReplicaRequirements *PodRequirements `json:"replicaRequirements,omitempty"`
 }
 
-// GracefulEvictionTask is a cluster that a workload is leaving.
+// GracefulEvictionTask tracks a workload's departure from one cluster.
 type GracefulEvictionTask struct {
-	// FromCluster is the cluster.
+	// FromCluster is the name of the cluster that the workload is leaving.
 	FromCluster string `json:"fromCluster"`
-	// PurgeMode says when its copy is deleted.
+	// PurgeMode says when the copy on that cluster is deleted.
 	// +kubebuilder:validation:Enum=Immediately;Directly;Graciously;Gracefully;Never
 	PurgeMode policyv1alpha1.PurgeMode `json:"purgeMode,omitempty"`
-	// Replicas that it ran.
+	// Replicas is the number of replicas that the cluster ran.
 	Replicas *int32 `json:"replicas,omitempty"`
-	// Reason for the eviction, in one word.
+	// Reason is the cause of the eviction, in one CamelCase word.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`
@@ -149,49 +149,49 @@ type GracefulEvictionTask struct {
 	// Message gives the details.
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message,omitempty"`
-	// Producer is the controller that evicted.
+	// Producer names the controller that started the eviction.
 	Producer string `json:"producer"`
-	// GracePeriodSeconds bounds the wait for a healthy replacement.
+	// GracePeriodSeconds is the longest that the old copy waits for its replacement to become healthy.
 	GracePeriodSeconds *int32 `json:"gracePeriodSeconds,omitempty"`
-	// SuppressDeletion keeps the copy while true.
+	// SuppressDeletion keeps the old copy for as long as it is true.
 	SuppressDeletion *bool `json:"suppressDeletion,omitempty"`
-	// PreservedLabelState holds labels for the replacement.
+	// PreservedLabelState holds the values read from the old copy's status, which become labels on the replacement.
 	PreservedLabelState map[string]string `json:"preservedLabelState,omitempty"`
 	// CreationTimestamp is when a replacement was scheduled. The grace period starts then.
 	CreationTimestamp *metav1.Time `json:"creationTimestamp,omitempty"`
-	// ClustersBeforeFailover were the workload's clusters at that time.
+	// ClustersBeforeFailover lists the clusters that the workload had when the eviction began.
 	ClustersBeforeFailover []string `json:"clustersBeforeFailover,omitempty"`
 }
 
 // BindingSnapshot is the placement of a binding that depends on another.
 type BindingSnapshot struct {
-	// Namespace of the binding.
+	// Namespace is the namespace of the binding.
 	Namespace string `json:"namespace,omitempty"`
-	// Name of the binding.
+	// Name is the name of the binding.
 	Name string `json:"name"`
-	// Clusters of the binding.
+	// Clusters lists the clusters of the binding.
 	Clusters []TargetCluster `json:"clusters,omitempty"`
 }
 
-// Suspension stops scheduling, or changes from reaching members.
+// Suspension stops scheduling, or stops changes from being dispatched to member clusters.
 type Suspension struct {
 	policyv1alpha1.Suspension `json:",inline"`
 
-	// Scheduling keeps the clusters as they are. It is set on the binding itself and outlives policy edits.
+	// Scheduling, if it is true, keeps the chosen clusters as they are. It is set on the binding, and survives policy edits.
 	Scheduling *bool `json:"scheduling,omitempty"`
 }
 
 // SchedulePriority orders bindings that wait to be scheduled.
 type SchedulePriority struct {
-	// Priority is higher for those that go first.
+	// Priority orders the bindings. A higher value is scheduled first.
 	// +kubebuilder:default=0
 	Priority int32 `json:"priority,omitempty"`
 }
 
 // WorkloadAffinityGroups are the groups that a workload belongs to, each as "key=value".
 type WorkloadAffinityGroups struct {
-	// AffinityGroup shares its clusters.
+	// AffinityGroup is the group whose workloads are placed on the same clusters.
 	AffinityGroup string `json:"affinityGroup,omitempty"`
-	// AntiAffinityGroup shares none.
+	// AntiAffinityGroup is the group whose workloads are placed on different clusters.
 	AntiAffinityGroup string `json:"antiAffinityGroup,omitempty"`
 }

@@ -9,7 +9,7 @@ import (
 
 // BindingStatus holds the scheduler's reasons and each cluster's report.
 type BindingStatus struct {
-	// SchedulerObservedGeneration is the last generation that was scheduled with success.
+	// SchedulerObservedGeneration is the last generation of the binding that was scheduled successfully.
 	SchedulerObservedGeneration int64 `json:"schedulerObservedGeneration,omitempty"`
 	// SchedulerObservingAffinityName is the term of clusterAffinities in use.
 	SchedulerObservingAffinityName string `json:"schedulerObservingAffinityName,omitempty"`
@@ -27,11 +27,11 @@ type BindingStatus struct {
 type Verdict struct {
 	// Chosen is true for clusters that get a copy.
 	Chosen bool `json:"chosen"`
-	// Rule that decided, in one word.
+	// Rule names, in one word, the scheduling rule that decided.
 	Rule string `json:"rule"`
 	// Message gives the details.
 	Message string `json:"message"`
-	// Clusters that it applies to.
+	// Clusters lists the clusters to which the verdict applies.
 	Clusters []string `json:"clusters"`
 }
 
@@ -42,10 +42,10 @@ type AggregatedStatusItem struct {
 	// Status is the part of the copy's status that the hub needs.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Status *runtime.RawExtension `json:"status,omitempty"`
-	// Applied is true when the copy is as the hub wants it.
+	// Applied is true when the member has applied the current manifest.
 	Applied bool `json:"applied,omitempty"`
-	// AppliedMessage says why it is not, in the member's own words where it refused.
+	// AppliedMessage says why the manifest is not applied. If the member rejected it, this is the member's error.
 	AppliedMessage string `json:"appliedMessage,omitempty"`
-	// Health of the copy.
+	// Health says whether the copy is healthy.
 	Health workv1alpha1.Health `json:"health,omitempty"`
 }

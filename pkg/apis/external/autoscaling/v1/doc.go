@@ -1,4 +1,4 @@
-// Package v1 holds the request by which a cluster autoscaler is asked for nodes, with the schema of v1beta1.
+// Package v1 holds ProvisioningRequest, which asks a cluster autoscaler for nodes. It has the schema of v1beta1.
 //
 // +kubebuilder:object:generate=true
 // +groupName=autoscaling.x-k8s.io

@@ -6,7 +6,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/external/autoscaling/v1beta1"
 )
 
-// ProvisioningRequest asks a cluster's autoscaler for room for some pods.
+// ProvisioningRequest asks a cluster's autoscaler for the capacity to run a set of pods.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName={provreq,provreqs}

@@ -1,4 +1,4 @@
-// Package v1beta1 holds the request by which a cluster autoscaler is asked for nodes.
+// Package v1beta1 holds ProvisioningRequest, which asks a cluster autoscaler for nodes.
 //
 // +kubebuilder:object:generate=true
 // +groupName=autoscaling.x-k8s.io

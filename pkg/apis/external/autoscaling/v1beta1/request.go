@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ProvisioningRequest asks a cluster's autoscaler for room for some pods.
+// ProvisioningRequest asks a cluster's autoscaler for the capacity to run a set of pods.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName={provreq,provreqs}
@@ -31,17 +31,17 @@ type ProvisioningRequestList struct {
 	Items []ProvisioningRequest `json:"items"`
 }
 
-// ProvisioningRequestSpec cannot change.
+// ProvisioningRequestSpec describes the pods that need capacity. It is immutable.
 type ProvisioningRequestSpec struct {
-	// PodSets need the room.
+	// PodSets lists the pods that need capacity.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	PodSets []PodSet `json:"podSets"`
-	// ProvisioningClassName says how the autoscaler is to find it.
+	// ProvisioningClassName selects how the autoscaler provides the capacity.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	ProvisioningClassName string `json:"provisioningClassName"`
-	// Parameters are particular to the class.
+	// Parameters are passed to the autoscaler. Their meaning depends on the provisioning class.
 	// +kubebuilder:validation:MaxProperties=100
 	Parameters map[string]Parameter `json:"parameters,omitempty"`
 }
@@ -51,9 +51,9 @@ type ProvisioningRequestSpec struct {
 // +kubebuilder:validation:MaxLength=255
 type Parameter string
 
-// PodSet is pods that are all alike.
+// PodSet is a number of pods that have the same template.
 type PodSet struct {
-	// PodTemplateRef names a PodTemplate of the namespace.
+	// PodTemplateRef names a PodTemplate in the same namespace.
 	PodTemplateRef Reference `json:"podTemplateRef"`
 	// Count is the number of pods.
 	// +kubebuilder:validation:Minimum=1
@@ -69,11 +69,11 @@ type Reference struct {
 
 // ProvisioningRequestStatus is written by the autoscaler.
 type ProvisioningRequestStatus struct {
-	// Conditions say how far it has come.
+	// Conditions report the autoscaler's progress with the request.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// ProvisioningClassDetails are particular to the class.
+	// ProvisioningClassDetails are results from the autoscaler. Their meaning depends on the provisioning class.
 	// +kubebuilder:validation:MaxProperties=64
 	ProvisioningClassDetails map[string]string `json:"provisioningClassDetails,omitempty"`
 }

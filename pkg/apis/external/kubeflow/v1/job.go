@@ -10,18 +10,18 @@ type ReplicaType string
 
 // ReplicaSpec describes the pods of one role.
 type ReplicaSpec struct {
-	// Replicas is 1 if absent.
+	// Replicas is the number of pods in the role. It defaults to 1.
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Template describes each pod.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Template corev1.PodTemplateSpec `json:"template,omitempty"`
-	// RestartPolicy is Never if absent.
+	// RestartPolicy says what happens when a pod fails. It defaults to Never.
 	RestartPolicy RestartPolicy `json:"restartPolicy,omitempty"`
 }
 
-// RestartPolicy says what follows the failure of a pod.
+// RestartPolicy says what happens when a pod fails.
 type RestartPolicy string
 
 // The values of RestartPolicy.
@@ -32,26 +32,26 @@ const (
 	RestartExitCode  RestartPolicy = "ExitCode"
 )
 
-// RunPolicy governs a job's life.
+// RunPolicy controls a job's lifecycle.
 type RunPolicy struct {
-	// CleanPodPolicy says which pods go when it ends. It is None if absent.
+	// CleanPodPolicy says which pods are deleted when the job finishes. It defaults to None.
 	CleanPodPolicy *CleanPodPolicy `json:"cleanPodPolicy,omitempty"`
-	// TTLSecondsAfterFinished deletes the job so long after its end.
+	// TTLSecondsAfterFinished is how long after it finishes the job is deleted.
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
-	// ActiveDeadlineSeconds fails it so long after its start.
+	// ActiveDeadlineSeconds is how long after its start the job is failed if it has not finished.
 	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
-	// BackoffLimit fails it at so many restarts.
+	// BackoffLimit is the number of restarts at which the job is failed.
 	BackoffLimit *int32 `json:"backoffLimit,omitempty"`
-	// SchedulingPolicy matters only to a gang scheduler.
+	// SchedulingPolicy is used only by a gang scheduler.
 	SchedulingPolicy *SchedulingPolicy `json:"schedulingPolicy,omitempty"`
-	// Suspend removes its pods until it is false again.
+	// Suspend, while it is true, deletes the job's pods and creates no new ones.
 	// +kubebuilder:default=false
 	Suspend *bool `json:"suspend,omitempty"`
-	// ManagedBy names the controller that runs it. It cannot change.
+	// ManagedBy names the controller that runs the job. It is immutable.
 	ManagedBy *string `json:"managedBy,omitempty"`
 }
 
-// CleanPodPolicy says which pods go when a job ends.
+// CleanPodPolicy says which pods are deleted when a job finishes.
 type CleanPodPolicy string
 
 // The values of CleanPodPolicy.
@@ -61,7 +61,7 @@ const (
 	CleanNone    CleanPodPolicy = "None"
 )
 
-// SchedulingPolicy matters only to a gang scheduler.
+// SchedulingPolicy is used only by a gang scheduler.
 type SchedulingPolicy struct {
 	MinAvailable *int32 `json:"minAvailable,omitempty"`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="spec.runPolicy.schedulingPolicy.queue is immutable"
@@ -71,15 +71,15 @@ type SchedulingPolicy struct {
 	ScheduleTimeoutSeconds *int32              `json:"scheduleTimeoutSeconds,omitempty"`
 }
 
-// JobStatus says how far a job has come.
+// JobStatus reports a job's progress.
 type JobStatus struct {
 	// Conditions are in the order of their last change.
 	Conditions []JobCondition `json:"conditions,omitempty"`
 	// ReplicaStatuses counts the pods of each role.
 	ReplicaStatuses map[ReplicaType]ReplicaStatus `json:"replicaStatuses,omitempty"`
-	// StartTime is when it was last started or resumed.
+	// StartTime is when the job was last started or resumed.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
-	// CompletionTime is when it ended.
+	// CompletionTime is when the job finished.
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
 	// LastReconcileTime is never set by Flotilla.
 	LastReconcileTime *metav1.Time `json:"lastReconcileTime,omitempty"`

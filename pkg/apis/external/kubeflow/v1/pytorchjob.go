@@ -31,16 +31,16 @@ type PyTorchJobList struct {
 
 // PyTorchJobSpec describes the job.
 type PyTorchJobSpec struct {
-	// RunPolicy governs its life.
+	// RunPolicy controls the job's lifecycle.
 	RunPolicy RunPolicy `json:"runPolicy,omitempty"`
-	// PyTorchReplicaSpecs has the keys Master and Worker, in any letter case.
+	// PyTorchReplicaSpecs describes the pods of each role. The keys are Master and Worker, in any letter case.
 	PyTorchReplicaSpecs map[ReplicaType]ReplicaSpec `json:"pytorchReplicaSpecs"`
 	// NprocPerNode is the number of processes in each pod: auto, cpu, gpu or a number.
 	NprocPerNode *string `json:"nprocPerNode,omitempty"`
-	// ElasticPolicy is refused.
+	// ElasticPolicy is not supported. A job that sets it is rejected.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	ElasticPolicy *ElasticPolicy `json:"elasticPolicy,omitempty"`
 }
 
-// ElasticPolicy is known only so that it can be refused, and not dropped in silence.
+// ElasticPolicy is declared only so that it can be rejected instead of silently pruned.
 type ElasticPolicy struct{}

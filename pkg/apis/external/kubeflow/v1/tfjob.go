@@ -31,12 +31,12 @@ type TFJobList struct {
 
 // TFJobSpec describes the job.
 type TFJobSpec struct {
-	// RunPolicy governs its life.
+	// RunPolicy controls the job's lifecycle.
 	RunPolicy RunPolicy `json:"runPolicy,omitempty"`
-	// SuccessPolicy is empty, or AllWorkers to wait for every worker.
+	// SuccessPolicy is empty, or AllWorkers to have the job succeed only once every worker has.
 	SuccessPolicy *string `json:"successPolicy,omitempty"`
-	// TFReplicaSpecs has the keys Chief, Master, PS, Worker and Evaluator, in any letter case.
+	// TFReplicaSpecs describes the pods of each role. The keys are Chief, Master, PS, Worker and Evaluator, in any letter case.
 	TFReplicaSpecs map[ReplicaType]ReplicaSpec `json:"tfReplicaSpecs"`
-	// EnableDynamicWorker lets workers come and go.
+	// EnableDynamicWorker allows the number of workers to change while the job runs.
 	EnableDynamicWorker bool `json:"enableDynamicWorker,omitempty"`
 }

@@ -31,7 +31,7 @@ type AdmissionCheckList struct {
 	Items []AdmissionCheck `json:"items"`
 }
 
-// AdmissionCheckSpec says who carries out the check.
+// AdmissionCheckSpec says which controller carries out the check.
 type AdmissionCheckSpec struct {
 	kueue.AdmissionCheckSpec `json:",inline"`
 

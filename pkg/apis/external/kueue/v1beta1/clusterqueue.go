@@ -6,7 +6,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// ClusterQueue is a pool of fleet-wide quota, with the rules for sharing it.
+// ClusterQueue is a pool of quota across all member clusters, with the rules for sharing it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cq
@@ -39,29 +39,29 @@ type ClusterQueueList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.cohort) || !has(self.resourceGroups) || !self.resourceGroups.exists(g, g.flavors.exists(f, f.resources.exists(r, has(r.borrowingLimit))))",message="a borrowingLimit needs a cohort to borrow from"
 type ClusterQueueSpec struct {
-	// ResourceGroups hold the quota. A pod set gets one flavor of each group that it needs.
+	// ResourceGroups holds the quota. A pod set is assigned one flavor from each group whose resources it requests.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
 	ResourceGroups []kueue.ResourceGroup `json:"resourceGroups,omitempty"`
-	// Cohort joins the queues that borrow from each other.
+	// Cohort names the group of ClusterQueues that can borrow unused quota from each other.
 	Cohort kueue.ObjectName `json:"cohort,omitempty"`
 	// QueueingStrategy says whether a Workload that does not fit blocks those behind it.
 	// +kubebuilder:default=BestEffortFIFO
 	QueueingStrategy kueue.QueueingStrategy `json:"queueingStrategy,omitempty"`
-	// NamespaceSelector says who may use the queue. Absent means nobody, and {} everybody.
+	// NamespaceSelector selects the namespaces that may use the queue. If it is not set none may, and {} selects all.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// FlavorFungibility says where the search for a flavor stops.
+	// FlavorFungibility says whether to try the next flavor when one fits only by borrowing or preempting.
 	// +kubebuilder:default={}
 	FlavorFungibility *FlavorFungibility `json:"flavorFungibility,omitempty"`
-	// Preemption says whom a Workload may evict.
+	// Preemption says which Workloads a pending Workload may preempt.
 	// +kubebuilder:default={}
 	Preemption *kueue.Preemption `json:"preemption,omitempty"`
 	// AdmissionChecks names the checks that Workloads must pass.
 	// +kubebuilder:validation:MaxItems=64
 	AdmissionChecks []kueue.CheckName `json:"admissionChecks,omitempty"`
-	// AdmissionChecksStrategy takes the place of admissionChecks where some are for certain flavors.
+	// AdmissionChecksStrategy is used instead of admissionChecks when some checks apply only to certain flavors.
 	AdmissionChecksStrategy *AdmissionChecksStrategy `json:"admissionChecksStrategy,omitempty"`
-	// StopPolicy stops admission.
+	// StopPolicy stops new admissions (Hold), or also evicts the admitted Workloads (HoldAndDrain).
 	// +kubebuilder:default=None
 	StopPolicy *kueue.StopPolicy `json:"stopPolicy,omitempty"`
 	// FairSharing has no effect.
@@ -70,19 +70,19 @@ type ClusterQueueSpec struct {
 	AdmissionScope *kueue.AdmissionScope `json:"admissionScope,omitempty"`
 }
 
-// FlavorFungibility says where the search for a flavor stops.
+// FlavorFungibility says whether to try the next flavor when one fits only by borrowing or preempting.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.preference) || [self.whenCanBorrow, self.whenCanPreempt].all(p, p == 'TryNextFlavor')",message="a preference needs TryNextFlavor in both whenCanBorrow and whenCanPreempt"
 type FlavorFungibility struct {
-	// WhenCanBorrow applies at a flavor that fits by borrowing.
+	// WhenCanBorrow says whether to try the next flavor when this one fits by borrowing.
 	// +kubebuilder:default=MayStopSearch
 	// +kubebuilder:validation:Enum=MayStopSearch;TryNextFlavor;Borrow
 	WhenCanBorrow string `json:"whenCanBorrow,omitempty"`
-	// WhenCanPreempt applies at a flavor that fits by preempting.
+	// WhenCanPreempt says whether to try the next flavor when this one fits by preempting.
 	// +kubebuilder:default=TryNextFlavor
 	// +kubebuilder:validation:Enum=MayStopSearch;TryNextFlavor;Preempt
 	WhenCanPreempt string `json:"whenCanPreempt,omitempty"`
-	// Preference chooses between the two when neither stops the search.
+	// Preference chooses between borrowing and preempting when both policies are TryNextFlavor.
 	Preference *kueue.FungibilityPreference `json:"preference,omitempty"`
 }
 
@@ -100,28 +100,28 @@ type AdmissionChecksStrategy struct {
 
 // ClusterQueueStatus counts the queue's Workloads.
 type ClusterQueueStatus struct {
-	// Conditions holds Active.
+	// Conditions holds the Active condition.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// FlavorsReservation is the quota that is held.
+	// FlavorsReservation is the quota that Workloads have reserved, by flavor.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsReservation []kueue.FlavorUsage `json:"flavorsReservation,omitempty"`
-	// FlavorsUsage is the part that admitted Workloads hold.
+	// FlavorsUsage is the part of the reserved quota that admitted Workloads use.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsUsage []kueue.FlavorUsage `json:"flavorsUsage,omitempty"`
-	// PendingWorkloads wait for quota.
+	// PendingWorkloads counts the Workloads that are waiting for quota.
 	// +optional
 	PendingWorkloads int32 `json:"pendingWorkloads"`
-	// ReservingWorkloads hold quota.
+	// ReservingWorkloads counts the Workloads that have reserved quota.
 	// +optional
 	ReservingWorkloads int32 `json:"reservingWorkloads"`
-	// AdmittedWorkloads hold quota and have passed their checks.
+	// AdmittedWorkloads counts the Workloads that have reserved quota and passed their admission checks.
 	// +optional
 	AdmittedWorkloads int32 `json:"admittedWorkloads"`
 	// FairSharing is never set by the hub.

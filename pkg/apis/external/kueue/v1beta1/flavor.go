@@ -6,7 +6,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// ResourceFlavor is one kind of node that quota is given in.
+// ResourceFlavor describes one type of node for which quota is defined.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName={flavor,flavors,rf}

@@ -7,7 +7,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// LocalQueue is the way from a namespace into a ClusterQueue.
+// LocalQueue is a namespaced queue through which jobs are submitted to a ClusterQueue.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -37,26 +37,26 @@ type LocalQueueList struct {
 
 // LocalQueueStatus counts the queue's Workloads.
 type LocalQueueStatus struct {
-	// Conditions holds Active.
+	// Conditions holds the Active condition.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// PendingWorkloads wait for quota.
+	// PendingWorkloads counts the Workloads that are waiting for quota.
 	// +optional
 	PendingWorkloads int32 `json:"pendingWorkloads"`
-	// ReservingWorkloads hold quota.
+	// ReservingWorkloads counts the Workloads that have reserved quota.
 	// +optional
 	ReservingWorkloads int32 `json:"reservingWorkloads"`
-	// AdmittedWorkloads hold quota and have passed their checks.
+	// AdmittedWorkloads counts the Workloads that have reserved quota and passed their admission checks.
 	// +optional
 	AdmittedWorkloads int32 `json:"admittedWorkloads"`
-	// FlavorsReservation is the quota that is held.
+	// FlavorsReservation is the quota that Workloads have reserved, by flavor.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsReservation []kueue.LocalFlavorUsage `json:"flavorsReservation,omitempty"`
-	// FlavorUsage is the part that admitted Workloads hold.
+	// FlavorUsage is the part of the reserved quota that admitted Workloads use.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// WorkloadPriorityClass gives Workloads a priority in the queue, and leaves that of their pods alone.
+// WorkloadPriorityClass gives Workloads a priority in the queue, without changing the priority of their pods.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=wpc
@@ -15,7 +15,7 @@ type WorkloadPriorityClass struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Value is higher for those that go first.
+	// Value is the priority. Workloads with a higher value are admitted first.
 	Value int32 `json:"value"`
 	// Description says when to use the class.
 	// +kubebuilder:validation:MaxLength=2048

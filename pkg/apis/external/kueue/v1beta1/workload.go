@@ -7,7 +7,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// Workload is a job's place in the queue, and then its hold on quota.
+// Workload represents a job in the queue, and records the quota that is reserved for it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName={kwl,kueueworkload,kueueworkloads}
@@ -41,13 +41,13 @@ type WorkloadList struct {
 
 // WorkloadSpec says what the job needs.
 type WorkloadSpec struct {
-	// PodSets get quota together or not at all.
+	// PodSets lists the job's pods. Quota is reserved for all of the sets or for none.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=18
 	PodSets []kueue.PodSet `json:"podSets"`
-	// QueueName names a LocalQueue of the namespace.
+	// QueueName names a LocalQueue in the same namespace.
 	QueueName kueue.ObjectName `json:"queueName,omitempty"`
 	// PriorityClassName names the class that the priority came from.
 	PriorityClassName kueue.ObjectName `json:"priorityClassName,omitempty"`
@@ -55,12 +55,12 @@ type WorkloadSpec struct {
 	// +kubebuilder:default=""
 	// +kubebuilder:validation:Enum=kueue.x-k8s.io/workloadpriorityclass;scheduling.k8s.io/priorityclass;""
 	PriorityClassSource string `json:"priorityClassSource,omitempty"`
-	// Priority is higher for those that go first.
+	// Priority orders the queue. Workloads with a higher value are admitted first.
 	Priority *int32 `json:"priority,omitempty"`
 	// Active set to false evicts the Workload and keeps it out of the queue.
 	// +kubebuilder:default=true
 	Active *bool `json:"active,omitempty"`
-	// MaximumExecutionTimeSeconds deactivates a Workload that has been admitted for this long in all.
+	// MaximumExecutionTimeSeconds deactivates the Workload once it has been admitted for this long in total.
 	// +kubebuilder:validation:Minimum=1
 	MaximumExecutionTimeSeconds *int32 `json:"maximumExecutionTimeSeconds,omitempty"`
 }
@@ -71,37 +71,37 @@ const (
 	PodPriorityClassSource      = "scheduling.k8s.io/priorityclass"
 )
 
-// WorkloadStatus says how far the Workload has come.
+// WorkloadStatus reports the Workload's progress through the queue.
 type WorkloadStatus struct {
 	// Conditions are QuotaReserved, Admitted, Evicted and Finished.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Admission is the quota that it holds.
+	// Admission is the quota that is reserved for the Workload.
 	Admission *Admission `json:"admission,omitempty"`
-	// RequeueState keeps it out of the queue for a time.
+	// RequeueState says when an evicted Workload returns to the queue.
 	RequeueState *kueue.RequeueState `json:"requeueState,omitempty"`
-	// ReclaimablePods no longer need their quota.
+	// ReclaimablePods counts the pods of each set that no longer need their quota.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=18
 	ReclaimablePods []kueue.ReclaimablePod `json:"reclaimablePods,omitempty"`
-	// AdmissionChecks must all be Ready before it starts.
+	// AdmissionChecks holds the state of each check. All must be Ready before the Workload is admitted.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=8
 	AdmissionChecks []kueue.AdmissionCheckState `json:"admissionChecks,omitempty"`
-	// ResourceRequests is what a waiting Workload asks for.
+	// ResourceRequests lists the resources that a pending Workload requests.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=18
 	ResourceRequests []kueue.PodSetRequest `json:"resourceRequests,omitempty"`
-	// AccumulatedPastExecutionTimeSeconds is how long it ran under earlier admissions. The API has the typo.
+	// AccumulatedPastExecutionTimeSeconds is how long the Workload ran under earlier admissions. The misspelling is part of the API.
 	AccumulatedPastExecutionTimeSeconds *int32 `json:"accumulatedPastExexcutionTimeSeconds,omitempty"`
-	// SchedulingStats counts its evictions.
+	// SchedulingStats counts the Workload's evictions.
 	SchedulingStats *kueue.SchedulingStats `json:"schedulingStats,omitempty"`
-	// ClusterName is the member chosen for a Workload that needs one before it starts.
+	// ClusterName is the member cluster that was chosen for a Workload that needs one before it is admitted.
 	// +kubebuilder:validation:MaxLength=256
 	ClusterName *string `json:"clusterName,omitempty"`
 	// NominatedClusterNames is never set by the hub.
@@ -118,7 +118,7 @@ type WorkloadStatus struct {
 
 // Admission is a reservation of quota.
 type Admission struct {
-	// ClusterQueue names the queue that it is from.
+	// ClusterQueue names the queue in which the quota is reserved.
 	ClusterQueue kueue.ObjectName `json:"clusterQueue"`
 	// PodSetAssignments has one item for each pod set.
 	// +listType=map
@@ -129,15 +129,15 @@ type Admission struct {
 
 // PodSetAssignment is one pod set's quota.
 type PodSetAssignment struct {
-	// Name names the pod set.
+	// Name is the name of the pod set.
 	// +required
 	// +kubebuilder:default=main
 	Name kueue.PodSetName `json:"name,omitempty"`
 	// Flavors names the flavor of each resource.
 	Flavors map[corev1.ResourceName]string `json:"flavors,omitempty"`
-	// ResourceUsage is the total for its pods.
+	// ResourceUsage is the total that the pods of the set request.
 	ResourceUsage corev1.ResourceList `json:"resourceUsage,omitempty"`
-	// Count is the number of pods. Absent means all.
+	// Count is the number of pods for which quota is reserved. If it is not set, that is all of them.
 	// +kubebuilder:validation:Minimum=0
 	Count *int32 `json:"count,omitempty"`
 	// TopologyAssignment has no effect.

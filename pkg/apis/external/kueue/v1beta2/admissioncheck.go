@@ -29,9 +29,9 @@ type AdmissionCheckList struct {
 	Items []AdmissionCheck `json:"items"`
 }
 
-// AdmissionCheckSpec says who carries out the check.
+// AdmissionCheckSpec says which controller carries out the check.
 type AdmissionCheckSpec struct {
-	// ControllerName names the controller. It cannot change.
+	// ControllerName names the controller that carries out the check. It is immutable.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
@@ -56,7 +56,7 @@ type AdmissionCheckParameters struct {
 
 // AdmissionCheckStatus is written by the controller of the check.
 type AdmissionCheckStatus struct {
-	// Conditions holds Active.
+	// Conditions holds the Active condition.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16

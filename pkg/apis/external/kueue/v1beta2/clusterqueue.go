@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ClusterQueue is a pool of fleet-wide quota, with the rules for sharing it.
+// ClusterQueue is a pool of quota across all member clusters, with the rules for sharing it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cq
@@ -39,26 +39,26 @@ type ClusterQueueList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.cohortName) || !has(self.resourceGroups) || !self.resourceGroups.exists(g, g.flavors.exists(f, f.resources.exists(r, has(r.borrowingLimit))))",message="a borrowingLimit needs a cohort to borrow from"
 type ClusterQueueSpec struct {
-	// ResourceGroups hold the quota. A pod set gets one flavor of each group that it needs.
+	// ResourceGroups holds the quota. A pod set is assigned one flavor from each group whose resources it requests.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
 	ResourceGroups []ResourceGroup `json:"resourceGroups,omitempty"`
-	// CohortName joins the queues that borrow from each other.
+	// CohortName names the group of ClusterQueues that can borrow unused quota from each other.
 	CohortName ObjectName `json:"cohortName,omitempty"`
 	// QueueingStrategy says whether a Workload that does not fit blocks those behind it.
 	// +kubebuilder:default=BestEffortFIFO
 	QueueingStrategy QueueingStrategy `json:"queueingStrategy,omitempty"`
-	// NamespaceSelector says who may use the queue. Absent means nobody, and {} everybody.
+	// NamespaceSelector selects the namespaces that may use the queue. If it is not set none may, and {} selects all.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// FlavorFungibility says where the search for a flavor stops.
+	// FlavorFungibility says whether to try the next flavor when one fits only by borrowing or preempting.
 	// +kubebuilder:default={}
 	FlavorFungibility *FlavorFungibility `json:"flavorFungibility,omitempty"`
-	// Preemption says whom a Workload may evict.
+	// Preemption says which Workloads a pending Workload may preempt.
 	// +kubebuilder:default={}
 	Preemption *Preemption `json:"preemption,omitempty"`
 	// AdmissionChecksStrategy lists the checks that Workloads must pass.
 	AdmissionChecksStrategy *AdmissionChecksStrategy `json:"admissionChecksStrategy,omitempty"`
-	// StopPolicy stops admission.
+	// StopPolicy stops new admissions (Hold), or also evicts the admitted Workloads (HoldAndDrain).
 	// +kubebuilder:default=None
 	StopPolicy *StopPolicy `json:"stopPolicy,omitempty"`
 	// FairSharing has no effect.
@@ -69,16 +69,16 @@ type ClusterQueueSpec struct {
 	ConcurrentAdmissionPolicy *ConcurrentAdmissionPolicy `json:"concurrentAdmissionPolicy,omitempty"`
 }
 
-// ResourceGroup is resources that come from the same node.
+// ResourceGroup is a set of resources that a pod gets from the same flavor.
 //
 // +kubebuilder:validation:XValidation:rule="self.flavors.all(f, f.resources.size() == self.coveredResources.size())",message="each flavor must list all of coveredResources, and no more"
 type ResourceGroup struct {
-	// CoveredResources names them.
+	// CoveredResources names the resources in the group.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	CoveredResources []corev1.ResourceName `json:"coveredResources"`
-	// Flavors are tried in order.
+	// Flavors holds the quota of each flavor. They are tried in order.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
@@ -88,9 +88,9 @@ type ResourceGroup struct {
 
 // FlavorQuotas is the quota in one flavor.
 type FlavorQuotas struct {
-	// Name names a ResourceFlavor.
+	// Name is the name of a ResourceFlavor.
 	Name ObjectName `json:"name"`
-	// Resources lists the covered resources, in their order.
+	// Resources holds the quota of each covered resource, in the order of coveredResources.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
@@ -100,17 +100,17 @@ type FlavorQuotas struct {
 
 // ResourceQuota is the quota of one resource in one flavor.
 type ResourceQuota struct {
-	// Name names the resource.
+	// Name is the name of the resource.
 	Name corev1.ResourceName `json:"name"`
-	// NominalQuota is the queue's own.
+	// NominalQuota is the amount that belongs to this queue.
 	NominalQuota resource.Quantity `json:"nominalQuota"`
-	// BorrowingLimit is the most that it takes from its cohort. Absent means no limit.
+	// BorrowingLimit is the most that the queue may borrow from its cohort. If it is not set, there is no limit.
 	BorrowingLimit *resource.Quantity `json:"borrowingLimit,omitempty"`
-	// LendingLimit is the most that it lends. Absent means all.
+	// LendingLimit is the most that the queue lends to its cohort. If it is not set, all unused quota may be lent.
 	LendingLimit *resource.Quantity `json:"lendingLimit,omitempty"`
 }
 
-// QueueingStrategy says what happens behind a Workload that does not fit.
+// QueueingStrategy says whether a Workload that does not fit blocks those behind it.
 //
 // +kubebuilder:validation:Enum=StrictFIFO;BestEffortFIFO
 type QueueingStrategy string
@@ -121,21 +121,21 @@ const (
 	BestEffortFIFO QueueingStrategy = "BestEffortFIFO"
 )
 
-// FlavorFungibility says where the search for a flavor stops.
+// FlavorFungibility says whether to try the next flavor when one fits only by borrowing or preempting.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.preference) || [self.whenCanBorrow, self.whenCanPreempt].all(p, p == 'TryNextFlavor')",message="a preference needs TryNextFlavor in both whenCanBorrow and whenCanPreempt"
 type FlavorFungibility struct {
-	// WhenCanBorrow applies at a flavor that fits by borrowing.
+	// WhenCanBorrow says whether to try the next flavor when this one fits by borrowing.
 	// +kubebuilder:default=MayStopSearch
 	WhenCanBorrow FungibilityPolicy `json:"whenCanBorrow,omitempty"`
-	// WhenCanPreempt applies at a flavor that fits by preempting.
+	// WhenCanPreempt says whether to try the next flavor when this one fits by preempting.
 	// +kubebuilder:default=TryNextFlavor
 	WhenCanPreempt FungibilityPolicy `json:"whenCanPreempt,omitempty"`
-	// Preference chooses between the two when neither stops the search.
+	// Preference chooses between borrowing and preempting when both policies are TryNextFlavor.
 	Preference *FungibilityPreference `json:"preference,omitempty"`
 }
 
-// FungibilityPolicy says whether to look further.
+// FungibilityPolicy says whether to try the next flavor.
 //
 // +kubebuilder:validation:Enum=MayStopSearch;TryNextFlavor
 type FungibilityPolicy string
@@ -157,34 +157,34 @@ const (
 	PreemptionOverBorrowing FungibilityPreference = "PreemptionOverBorrowing"
 )
 
-// Preemption says whom a Workload that does not fit may evict.
+// Preemption says which Workloads may be preempted by one that does not fit.
 //
 // +kubebuilder:validation:XValidation:rule="self.reclaimWithinCohort != 'Never' || !has(self.borrowWithinCohort) || self.borrowWithinCohort.policy == 'Never'",message="borrowWithinCohort needs a reclaimWithinCohort other than Never"
 type Preemption struct {
-	// ReclaimWithinCohort applies to other queues' Workloads that borrow.
+	// ReclaimWithinCohort says which Workloads may be preempted in queues of the cohort that are borrowing.
 	// +kubebuilder:default=Never
 	// +kubebuilder:validation:Enum=Never;LowerPriority;Any
 	ReclaimWithinCohort PreemptionPolicy `json:"reclaimWithinCohort,omitempty"`
 	// BorrowWithinCohort lets a Workload preempt and borrow at once.
 	// +kubebuilder:default={}
 	BorrowWithinCohort *BorrowWithinCohort `json:"borrowWithinCohort,omitempty"`
-	// WithinClusterQueue applies to the queue's own Workloads.
+	// WithinClusterQueue says which Workloads of the same queue may be preempted.
 	// +kubebuilder:default=Never
 	// +kubebuilder:validation:Enum=Never;LowerPriority;LowerOrNewerEqualPriority
 	WithinClusterQueue PreemptionPolicy `json:"withinClusterQueue,omitempty"`
 }
 
-// BorrowWithinCohort says whom a borrowing Workload may evict.
+// BorrowWithinCohort says which Workloads may be preempted by one that has to borrow.
 type BorrowWithinCohort struct {
 	// Policy is Never or LowerPriority.
 	// +kubebuilder:default=Never
 	// +kubebuilder:validation:Enum=Never;LowerPriority
 	Policy PreemptionPolicy `json:"policy,omitempty"`
-	// MaxPriorityThreshold is the highest priority of a victim.
+	// MaxPriorityThreshold is the highest priority that a Workload may have and still be preempted in this way.
 	MaxPriorityThreshold *int32 `json:"maxPriorityThreshold,omitempty"`
 }
 
-// PreemptionPolicy selects victims.
+// PreemptionPolicy says which Workloads may be preempted.
 type PreemptionPolicy string
 
 // The values of PreemptionPolicy.
@@ -206,15 +206,15 @@ type AdmissionChecksStrategy struct {
 
 // AdmissionCheckRule is one check.
 type AdmissionCheckRule struct {
-	// Name names an AdmissionCheck.
+	// Name is the name of an AdmissionCheck.
 	Name CheckName `json:"name"`
-	// OnFlavors limits it to Workloads that got one of these. Empty means all.
+	// OnFlavors limits the check to Workloads that are assigned one of these flavors. If it is empty, it applies to all.
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
 	OnFlavors []ObjectName `json:"onFlavors,omitempty"`
 }
 
-// StopPolicy says how far a queue is stopped.
+// StopPolicy says whether a queue is stopped, and whether its admitted Workloads are evicted.
 //
 // +kubebuilder:validation:Enum=None;Hold;HoldAndDrain
 type StopPolicy string
@@ -258,28 +258,28 @@ type MigrationConstraints struct {
 
 // ClusterQueueStatus counts the queue's Workloads.
 type ClusterQueueStatus struct {
-	// Conditions holds Active.
+	// Conditions holds the Active condition.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// FlavorsReservation is the quota that is held.
+	// FlavorsReservation is the quota that Workloads have reserved, by flavor.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsReservation []FlavorUsage `json:"flavorsReservation,omitempty"`
-	// FlavorsUsage is the part that admitted Workloads hold.
+	// FlavorsUsage is the part of the reserved quota that admitted Workloads use.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsUsage []FlavorUsage `json:"flavorsUsage,omitempty"`
-	// PendingWorkloads wait for quota.
+	// PendingWorkloads counts the Workloads that are waiting for quota.
 	// +optional
 	PendingWorkloads int32 `json:"pendingWorkloads"`
-	// ReservingWorkloads hold quota.
+	// ReservingWorkloads counts the Workloads that have reserved quota.
 	// +optional
 	ReservingWorkloads int32 `json:"reservingWorkloads"`
-	// AdmittedWorkloads hold quota and have passed their checks.
+	// AdmittedWorkloads counts the Workloads that have reserved quota and passed their admission checks.
 	// +optional
 	AdmittedWorkloads int32 `json:"admittedWorkloads"`
 	// FairSharing is never set by the hub.

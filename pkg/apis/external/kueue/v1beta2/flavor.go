@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ResourceFlavor is one kind of node that quota is given in.
+// ResourceFlavor describes one type of node for which quota is defined.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName={flavor,flavors,rf}
@@ -39,7 +39,7 @@ type ResourceFlavorSpec struct {
 	// +mapType=atomic
 	// +kubebuilder:validation:MaxProperties=8
 	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
-	// NodeTaints must be tolerated by a pod set that is to get the flavor.
+	// NodeTaints are the taints that a pod set must tolerate to be assigned the flavor.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
 	NodeTaints []corev1.Taint `json:"nodeTaints,omitempty"`

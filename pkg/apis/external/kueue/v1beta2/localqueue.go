@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// LocalQueue is the way from a namespace into a ClusterQueue.
+// LocalQueue is a namespaced queue through which jobs are submitted to a ClusterQueue.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -36,10 +36,10 @@ type LocalQueueList struct {
 
 // LocalQueueSpec names the ClusterQueue.
 type LocalQueueSpec struct {
-	// ClusterQueue cannot change.
+	// ClusterQueue names the ClusterQueue that admits this queue's Workloads. It is immutable.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
 	ClusterQueue ObjectName `json:"clusterQueue,omitempty"`
-	// StopPolicy stops admission through this queue.
+	// StopPolicy stops new admissions through this queue (Hold), or also evicts its admitted Workloads (HoldAndDrain).
 	// +kubebuilder:default=None
 	StopPolicy *StopPolicy `json:"stopPolicy,omitempty"`
 	// FairSharing has no effect.
@@ -48,26 +48,26 @@ type LocalQueueSpec struct {
 
 // LocalQueueStatus counts the queue's Workloads.
 type LocalQueueStatus struct {
-	// Conditions holds Active.
+	// Conditions holds the Active condition.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// PendingWorkloads wait for quota.
+	// PendingWorkloads counts the Workloads that are waiting for quota.
 	// +optional
 	PendingWorkloads int32 `json:"pendingWorkloads"`
-	// ReservingWorkloads hold quota.
+	// ReservingWorkloads counts the Workloads that have reserved quota.
 	// +optional
 	ReservingWorkloads int32 `json:"reservingWorkloads"`
-	// AdmittedWorkloads hold quota and have passed their checks.
+	// AdmittedWorkloads counts the Workloads that have reserved quota and passed their admission checks.
 	// +optional
 	AdmittedWorkloads int32 `json:"admittedWorkloads"`
-	// FlavorsReservation is the quota that is held.
+	// FlavorsReservation is the quota that Workloads have reserved, by flavor.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	FlavorsReservation []LocalFlavorUsage `json:"flavorsReservation,omitempty"`
-	// FlavorsUsage is the part that admitted Workloads hold.
+	// FlavorsUsage is the part of the reserved quota that admitted Workloads use.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64

@@ -28,7 +28,7 @@ type ProvisioningRequestConfigList struct {
 	Items []ProvisioningRequestConfig `json:"items"`
 }
 
-// ProvisioningRequestConfigSpec says what to ask for, and how often.
+// ProvisioningRequestConfigSpec says what to request from the autoscaler, and how to retry.
 type ProvisioningRequestConfigSpec struct {
 	// ProvisioningClassName is passed to the autoscaler.
 	// +kubebuilder:validation:MinLength=1
@@ -36,16 +36,16 @@ type ProvisioningRequestConfigSpec struct {
 	// Parameters are passed to the autoscaler.
 	// +kubebuilder:validation:MaxProperties=100
 	Parameters map[string]Parameter `json:"parameters,omitempty"`
-	// ManagedResources limits requests to the pod sets that ask for one of these. Empty means all.
+	// ManagedResources limits requests to the pod sets that request one of these resources. If it is empty, all are included.
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=100
 	ManagedResources []corev1.ResourceName `json:"managedResources,omitempty"`
-	// RetryStrategy says how a failed request is repeated.
+	// RetryStrategy says how a failed request is retried.
 	// +kubebuilder:default={backoffLimitCount:3,backoffBaseSeconds:60,backoffMaxSeconds:1800}
 	RetryStrategy *RetryStrategy `json:"retryStrategy,omitempty"`
-	// PodSetUpdates passes details of a request on to the pods.
+	// PodSetUpdates copies details from a provisioned request to the admitted pods.
 	PodSetUpdates *ProvisioningPodSetUpdates `json:"podSetUpdates,omitempty"`
-	// PodSetMergePolicy joins pod sets that are alike into one item of the request.
+	// PodSetMergePolicy merges similar pod sets into one item of the request.
 	PodSetMergePolicy *PodSetMergePolicy `json:"podSetMergePolicy,omitempty"`
 }
 
@@ -69,7 +69,7 @@ type RetryStrategy struct {
 
 // ProvisioningPodSetUpdates lists what admitted pods take from their request.
 type ProvisioningPodSetUpdates struct {
-	// NodeSelector adds to their nodeSelector.
+	// NodeSelector lists the entries to add to the pods' nodeSelector.
 	// +listType=map
 	// +listMapKey=key
 	// +kubebuilder:validation:MaxItems=8
@@ -78,7 +78,7 @@ type ProvisioningPodSetUpdates struct {
 
 // NodeSelectorFromDetail is one item of a nodeSelector.
 type NodeSelectorFromDetail struct {
-	// Key is the label.
+	// Key is the node label to select by.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=317
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`

@@ -1,6 +1,6 @@
 package v1beta2
 
-// The types of this file are stored and converted, and not acted on.
+// The types in this file are stored and converted, but the hub does not act on them.
 
 // TopologyRequest has no effect.
 type TopologyRequest struct {

@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Workload is a job's place in the queue, and then its hold on quota.
-// Admission checks the rules between its fields, which as CEL would slow every write of its status.
+// Workload represents a job in the queue, and records the quota that is reserved for it. The rules between its fields
+// are checked at admission, because CEL rules would slow down every status write.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName={kwl,kueueworkload,kueueworkloads}
@@ -41,22 +41,22 @@ type WorkloadList struct {
 
 // WorkloadSpec says what the job needs.
 type WorkloadSpec struct {
-	// PodSets get quota together or not at all.
+	// PodSets lists the job's pods. Quota is reserved for all of the sets or for none.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=18
 	PodSets []PodSet `json:"podSets,omitempty"`
-	// QueueName names a LocalQueue of the namespace.
+	// QueueName names a LocalQueue in the same namespace.
 	QueueName ObjectName `json:"queueName,omitempty"`
-	// PriorityClassRef is where the priority came from.
+	// PriorityClassRef names the class that the priority came from.
 	PriorityClassRef *PriorityClassRef `json:"priorityClassRef,omitempty"`
-	// Priority is higher for those that go first.
+	// Priority orders the queue. Workloads with a higher value are admitted first.
 	Priority *int32 `json:"priority,omitempty"`
 	// Active set to false evicts the Workload and keeps it out of the queue.
 	// +kubebuilder:default=true
 	Active *bool `json:"active,omitempty"`
-	// MaximumExecutionTimeSeconds deactivates a Workload that has been admitted for this long in all.
+	// MaximumExecutionTimeSeconds deactivates the Workload once it has been admitted for this long in total.
 	// +kubebuilder:validation:Minimum=1
 	MaximumExecutionTimeSeconds *int32 `json:"maximumExecutionTimeSeconds,omitempty"`
 	// PreemptionGates has no effect.
@@ -66,7 +66,7 @@ type WorkloadSpec struct {
 	PreemptionGates []PreemptionGate `json:"preemptionGates,omitempty"`
 }
 
-// PodSet is pods that are all alike.
+// PodSet is a number of pods that have the same template.
 type PodSet struct {
 	// Name is unique within the Workload.
 	// +kubebuilder:default=main
@@ -81,7 +81,7 @@ type PodSet struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	Count int32 `json:"count"`
-	// MinCount lets the Workload start with fewer.
+	// MinCount is the smallest number of pods with which the Workload may be admitted.
 	// +kubebuilder:validation:Minimum=1
 	MinCount *int32 `json:"minCount,omitempty"`
 	// TopologyRequest has no effect.
@@ -105,37 +105,37 @@ type PreemptionGate struct {
 	Name string `json:"name"`
 }
 
-// WorkloadStatus says how far the Workload has come.
+// WorkloadStatus reports the Workload's progress through the queue.
 type WorkloadStatus struct {
 	// Conditions are QuotaReserved, Admitted, Evicted and Finished.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Admission is the quota that it holds.
+	// Admission is the quota that is reserved for the Workload.
 	Admission *Admission `json:"admission,omitempty"`
-	// RequeueState keeps it out of the queue for a time.
+	// RequeueState says when an evicted Workload returns to the queue.
 	RequeueState *RequeueState `json:"requeueState,omitempty"`
-	// ReclaimablePods no longer need their quota.
+	// ReclaimablePods counts the pods of each set that no longer need their quota.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=18
 	ReclaimablePods []ReclaimablePod `json:"reclaimablePods,omitempty"`
-	// AdmissionChecks must all be Ready before it starts.
+	// AdmissionChecks holds the state of each check. All must be Ready before the Workload is admitted.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=8
 	AdmissionChecks []AdmissionCheckState `json:"admissionChecks,omitempty"`
-	// ResourceRequests is what a waiting Workload asks for.
+	// ResourceRequests lists the resources that a pending Workload requests.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=18
 	ResourceRequests []PodSetRequest `json:"resourceRequests,omitempty"`
-	// AccumulatedPastExecutionTimeSeconds is how long it ran under earlier admissions.
+	// AccumulatedPastExecutionTimeSeconds is how long the Workload ran under earlier admissions.
 	AccumulatedPastExecutionTimeSeconds *int32 `json:"accumulatedPastExecutionTimeSeconds,omitempty"`
-	// SchedulingStats counts its evictions.
+	// SchedulingStats counts the Workload's evictions.
 	SchedulingStats *SchedulingStats `json:"schedulingStats,omitempty"`
-	// ClusterName is the member chosen for a Workload that needs one before it starts.
+	// ClusterName is the member cluster that was chosen for a Workload that needs one before it is admitted.
 	// +kubebuilder:validation:MaxLength=256
 	ClusterName *string `json:"clusterName,omitempty"`
 	// NominatedClusterNames is never set by the hub.
@@ -157,7 +157,7 @@ type WorkloadStatus struct {
 
 // Admission is a reservation of quota.
 type Admission struct {
-	// ClusterQueue names the queue that it is from.
+	// ClusterQueue names the queue in which the quota is reserved.
 	ClusterQueue ObjectName `json:"clusterQueue,omitempty"`
 	// PodSetAssignments has one item for each pod set.
 	// +optional
@@ -169,14 +169,14 @@ type Admission struct {
 
 // PodSetAssignment is one pod set's quota.
 type PodSetAssignment struct {
-	// Name names the pod set.
+	// Name is the name of the pod set.
 	// +kubebuilder:default=main
 	Name PodSetName `json:"name,omitempty"`
 	// Flavors names the flavor of each resource.
 	Flavors map[corev1.ResourceName]string `json:"flavors,omitempty"`
-	// ResourceUsage is the total for its pods.
+	// ResourceUsage is the total that the pods of the set request.
 	ResourceUsage corev1.ResourceList `json:"resourceUsage,omitempty"`
-	// Count is the number of pods. Absent means all.
+	// Count is the number of pods for which quota is reserved. If it is not set, that is all of them.
 	// +kubebuilder:validation:Minimum=0
 	Count *int32 `json:"count,omitempty"`
 	// TopologyAssignment has no effect.
@@ -189,27 +189,27 @@ type PodSetAssignment struct {
 
 // RequeueState keeps a Workload out of the queue for a time.
 type RequeueState struct {
-	// Count is how often that has happened.
+	// Count is the number of times that the Workload has been requeued.
 	// +kubebuilder:validation:Minimum=0
 	Count *int32 `json:"count,omitempty"`
-	// RequeueAt is when it returns.
+	// RequeueAt is when the Workload returns to the queue.
 	RequeueAt *metav1.Time `json:"requeueAt,omitempty"`
 }
 
 // ReclaimablePod counts pods that no longer need quota.
 type ReclaimablePod struct {
-	// Name names the pod set.
+	// Name is the name of the pod set.
 	Name PodSetName `json:"name"`
-	// Count only grows while quota is held.
+	// Count is the number of pods that no longer need quota. It cannot decrease while quota is reserved.
 	// +kubebuilder:validation:Minimum=0
 	Count int32 `json:"count"`
 }
 
-// AdmissionCheckState is the answer of one check.
+// AdmissionCheckState is the state of one admission check for a Workload.
 type AdmissionCheckState struct {
-	// Name names the AdmissionCheck.
+	// Name is the name of the AdmissionCheck.
 	Name CheckName `json:"name"`
-	// State is the answer.
+	// State is the result of the check.
 	State CheckState `json:"state"`
 	// LastTransitionTime is when the state last changed.
 	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
@@ -222,13 +222,13 @@ type AdmissionCheckState struct {
 	// RetryCount counts the retries.
 	// +kubebuilder:validation:Minimum=0
 	RetryCount *int32 `json:"retryCount,omitempty"`
-	// PodSetUpdates are merged into the pods when they start.
+	// PodSetUpdates are merged into the pod templates when the Workload is admitted.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=18
 	PodSetUpdates []PodSetUpdate `json:"podSetUpdates,omitempty"`
 }
 
-// CheckState is the answer of a check.
+// CheckState is the result of an admission check.
 //
 // +kubebuilder:validation:Enum=Pending;Ready;Retry;Rejected
 type CheckState string

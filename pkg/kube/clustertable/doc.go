@@ -1,0 +1,3 @@
+// Package clustertable merges the responses of several clusters, and marks each row and object with the cluster that it
+// came from.
+package clustertable

@@ -1,0 +1,2 @@
+// Package clusternames finds the cluster names in policies, and warns about those that match no Cluster.
+package clusternames

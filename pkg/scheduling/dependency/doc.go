@@ -1,0 +1,2 @@
+// Package dependency decides which clusters an object must be on because other objects, its parents, depend on it.
+package dependency
