@@ -35,8 +35,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/controllers/trainingttl"
 	"github.com/flotilla-federation/flotilla/pkg/kube/crds"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
-	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
 	"github.com/flotilla-federation/flotilla/pkg/kube/leader"
+	"github.com/flotilla-federation/flotilla/pkg/kube/protoclient"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/capacity"
 	"github.com/flotilla-federation/flotilla/pkg/server/agentapi"
 	"github.com/flotilla-federation/flotilla/pkg/server/roles"
@@ -82,7 +82,7 @@ func newControllers(ctx context.Context, r *replica, hubID string, installed []c
 	}
 	clientset, clientsetErr := kubernetes.NewForConfig(config)
 	live, liveErr := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
-	dynamic, dynamicErr := intern.NewClient(config, mgr.GetHTTPClient(), nil)
+	dynamic, dynamicErr := protoclient.New(config, mgr.GetHTTPClient(), nil)
 	if err := errors.Join(clientsetErr, liveErr, dynamicErr); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -80,5 +82,42 @@ func TestListsShareOnlyEqualOnesAndSurviveAppends(t *testing.T) {
 	}
 	if one, two := append(first, "c"), append(second, "d"); one[2] != "c" || two[2] != "d" {
 		t.Errorf("appending gave %v and %v", one, two)
+	}
+}
+
+func TestSharedReusesOnlyEqualValues(t *testing.T) {
+	parse := func(text string) *unstructured.Unstructured {
+		obj := &unstructured.Unstructured{}
+		if err := json.Unmarshal([]byte(text), &obj.Object); err != nil {
+			t.Fatal(err)
+		}
+		return obj
+	}
+	const known = `{"a": {"b": {"c": [1, {"d": null}]}, "n": 1}, "e": [{"f": {"g": 1}}]}`
+	for name, c := range map[string]struct {
+		fresh  string
+		shared bool
+	}{
+		"a neighbour differs": {`{"a": {"b": {"c": [1, {"d": null}]}, "n": 2}}`, true},
+		"a key is missing":    {`{"a": {"b": {"c": [1, {}]}}}`, false},
+		"another key is null": {`{"a": {"b": {"c": [1, {"x": null}]}}}`, false},
+		"a list is shorter":   {`{"a": {"b": {"c": [1]}}}`, false},
+		"a list is longer":    {`{"a": {"b": {"c": [1, {"d": null}, 2]}}}`, false},
+		"a type differs":      {`{"a": {"b": {"c": {"d": 1}}}, "e": "text"}`, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before := parse(known)
+			fresh := Shared(parse(c.fresh), before)
+			if diff := cmp.Diff(parse(c.fresh), fresh) + cmp.Diff(parse(known), before); diff != "" {
+				t.Errorf("a value changed:\n%s", diff)
+			}
+			address := func(obj *unstructured.Unstructured) uintptr {
+				value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "a", "b")
+				return reflect.ValueOf(value).Pointer()
+			}
+			if shared := address(fresh) == address(before); shared != c.shared {
+				t.Errorf("shared = %t, want %t", shared, c.shared)
+			}
+		})
 	}
 }

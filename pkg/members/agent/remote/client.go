@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
+	"github.com/flotilla-federation/flotilla/pkg/kube/protoclient"
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
@@ -54,7 +54,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if client.objects, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	if client.copies, err = intern.NewClient(config, httpClient, manifest.NeedsManagers); err != nil {
+	if client.copies, err = protoclient.New(config, httpClient, manifest.NeedsManagers); err != nil {
 		return nil, err
 	}
 	if client.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {

@@ -1,8 +1,7 @@
-package intern
+package protoclient
 
 import (
 	"math/rand"
-	"reflect"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -53,42 +52,5 @@ func TestProtobufGivesWhatJSONDoes(t *testing.T) {
 	}
 	if compared < 100 {
 		t.Errorf("compared only %d kinds", compared)
-	}
-}
-
-func TestShared(t *testing.T) {
-	parse := func(text string) *unstructured.Unstructured {
-		obj := &unstructured.Unstructured{}
-		if err := json.Unmarshal([]byte(text), &obj.Object); err != nil {
-			t.Fatal(err)
-		}
-		return obj
-	}
-	const known = `{"a": {"b": {"c": [1, {"d": null}]}, "n": 1}, "e": [{"f": {"g": 1}}]}`
-	for name, c := range map[string]struct {
-		fresh  string
-		shared bool
-	}{
-		"a neighbour differs": {`{"a": {"b": {"c": [1, {"d": null}]}, "n": 2}}`, true},
-		"a key is missing":    {`{"a": {"b": {"c": [1, {}]}}}`, false},
-		"another key is null": {`{"a": {"b": {"c": [1, {"x": null}]}}}`, false},
-		"a list is shorter":   {`{"a": {"b": {"c": [1]}}}`, false},
-		"a list is longer":    {`{"a": {"b": {"c": [1, {"d": null}, 2]}}}`, false},
-		"a type differs":      {`{"a": {"b": {"c": {"d": 1}}}, "e": "text"}`, false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			before := parse(known)
-			fresh := Shared(parse(c.fresh), before)
-			if diff := cmp.Diff(parse(c.fresh), fresh) + cmp.Diff(parse(known), before); diff != "" {
-				t.Errorf("a value changed:\n%s", diff)
-			}
-			address := func(obj *unstructured.Unstructured) uintptr {
-				value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "a", "b")
-				return reflect.ValueOf(value).Pointer()
-			}
-			if shared := address(fresh) == address(before); shared != c.shared {
-				t.Errorf("shared = %t, want %t", shared, c.shared)
-			}
-		})
 	}
 }

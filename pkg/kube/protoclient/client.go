@@ -1,4 +1,4 @@
-package intern
+package protoclient
 
 import (
 	"net/http"
@@ -30,7 +30,7 @@ type client struct{ json, protobuf dynamic.Interface }
 
 // New returns a dynamic client that sends JSON, and accepts protobuf responses for built-in kinds. Those lack any field
 // that only a later Kubernetes has, and their managed fields unless keepManagers returns true.
-func NewClient(config *rest.Config, connection *http.Client, keepManagers func([]metav1.ManagedFieldsEntry) bool) (dynamic.Interface, error) {
+func New(config *rest.Config, connection *http.Client, keepManagers func([]metav1.ManagedFieldsEntry) bool) (dynamic.Interface, error) {
 	plain, err := dynamic.NewForConfigAndClient(config, connection)
 	if err != nil {
 		return nil, err
