@@ -1,6 +1,3 @@
-// Package controlplane runs a Kubernetes control plane in one process, from one
-// data folder: etcd, the API server and a choice of controllers. The hub and the
-// sandbox's members are both made from it.
 package controlplane
 
 import (
@@ -166,7 +163,7 @@ func (p *plane) serve(ctx context.Context) error {
 			return nil
 		}
 	})
-	group.Go(func() error { return p.credentials.keepFresh(ctx, p.server.Loopback()) })
+	group.Go(func() error { return p.credentials.renewCertificates(ctx, p.server.Loopback()) })
 	group.Go(func() error {
 		defer stopServing()
 		defer p.awaitHooks(serving)
@@ -197,7 +194,7 @@ func (p *plane) runClients(ctx context.Context) error {
 		return nil
 	})
 	group.Go(func() error {
-		p.announce(ctx)
+		p.logWhenReady(ctx)
 		<-ctx.Done()
 		klog.FromContext(ctx).Info("Shutting down")
 		return nil

@@ -154,9 +154,9 @@ func (c *credentials) issue(now time.Time) error {
 	return nil
 }
 
-// keepFresh renews the certificates until ctx ends. It cannot renew the one by which the API server reaches itself,
+// renewCertificates renews the certificates until ctx ends. It cannot renew the one by which the API server reaches itself,
 // which Kubernetes makes at each start to last three years, so it fails when that expires.
-func (c *credentials) keepFresh(ctx context.Context, loopback *rest.Config) error {
+func (c *credentials) renewCertificates(ctx context.Context, loopback *rest.Config) error {
 	own, err := certutil.ParseCertsPEM(loopback.CAData)
 	if err != nil {
 		return fmt.Errorf("cannot read the loopback certificate: %w", err)

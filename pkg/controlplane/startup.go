@@ -55,7 +55,7 @@ func (p *plane) awaitHooks(ctx context.Context) {
 	_ = retry(ctx, "start the API server", p.healthy)
 }
 
-func (p *plane) announce(ctx context.Context) {
+func (p *plane) logWhenReady(ctx context.Context) {
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		return p.ready() == nil && p.get(ctx, "/readyz") == nil, nil
 	})

@@ -26,19 +26,19 @@ const (
 	writesInFlight = 50
 )
 
-// share is whose requests count together: a namespace's, or else a user's.
-type share struct {
+// tenant names whose requests count together: a namespace, or else a user.
+type tenant struct {
 	namespace, user string
 	writes          bool
 }
 
-// inFlight counts the requests of each share.
+// inFlight counts the requests of each tenant.
 type inFlight struct {
 	mu     sync.Mutex
-	counts map[share]int
+	counts map[tenant]int
 }
 
-func (f *inFlight) enter(s share) bool {
+func (f *inFlight) enter(s tenant) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.counts[s] >= readsInFlight || s.writes && f.counts[s] >= writesInFlight {
@@ -48,7 +48,7 @@ func (f *inFlight) enter(s share) bool {
 	return true
 }
 
-func (f *inFlight) leave(s share) {
+func (f *inFlight) leave(s tenant) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.counts[s]--; f.counts[s] == 0 {
@@ -59,7 +59,7 @@ func (f *inFlight) leave(s share) {
 // limitRequests keeps one namespace from taking all of the requests in flight, and rejects a body that would be costly to
 // decode. Admission comes too late for that.
 func limitRequests(next http.Handler) http.Handler {
-	running := &inFlight{counts: map[share]int{}}
+	running := &inFlight{counts: map[tenant]int{}}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, _ := request.RequestInfoFrom(r.Context())
 		who, _ := request.UserFrom(r.Context())
@@ -70,7 +70,7 @@ func limitRequests(next http.Handler) http.Handler {
 		reject := func(err error) {
 			responsewriters.ErrorNegotiated(err, scheme.Codecs, schema.GroupVersion{Version: "v1"}, w, r)
 		}
-		own := share{namespace: info.Namespace, writes: r.Method != http.MethodGet}
+		own := tenant{namespace: info.Namespace, writes: r.Method != http.MethodGet}
 		if own.namespace == "" {
 			// A tenant can make any number of service accounts.
 			var err error

@@ -47,7 +47,7 @@ func startChild(base, program string, args []string) (*child, error) {
 		}
 		pidFile := base + ".pid"
 		started <- datadir.WriteFile(pidFile, []byte(strconv.Itoa(c.command.Process.Pid)+"\n"))
-		// How it ended is in ProcessState. Its id may now pass to a stranger.
+		// How it ended is in ProcessState. Its id may now pass to another process.
 		_ = c.command.Wait()
 		_ = os.Remove(pidFile)
 	}()

@@ -49,7 +49,7 @@ func (s *sandbox) joinMember(ctx context.Context, member *server) error {
 	case apierrors.IsNotFound(err):
 		err = join.Join(ctx, hubConfig, memberConfig, join.Options{Name: member.name})
 	case pulls && datadir.Missing(marker):
-		// The last run ended while registering. This finishes that, or is refused if nothing was left to do.
+		// The last run ended while registering. This finishes that, or is rejected if nothing was left to do.
 		if err = register(ctx, hubConfig, memberConfig, member.name); errors.Is(err, bootstrap.ErrRejected) {
 			err = nil
 		}

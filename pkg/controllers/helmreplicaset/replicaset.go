@@ -30,7 +30,7 @@ func replicaSetFor(d *appsv1.Deployment) *appsv1.ReplicaSet {
 	}
 }
 
-// statusFor is empty until every member has rolled out. The sums would pass for ready once one member of a Duplicated
+// statusFor is empty until every member has rolled out. The sums would look ready once one member of a Duplicated
 // Deployment is.
 func statusFor(d *appsv1.Deployment, generation int64) appsv1.ReplicaSetStatus {
 	done := slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == interpreter.ReasonRolledOut })

@@ -1,4 +1,3 @@
-// Package metrics holds the metrics that several of the hub's controllers share.
 package metrics
 
 import (

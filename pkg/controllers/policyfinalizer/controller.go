@@ -1,4 +1,3 @@
-// Package policyfinalizer lets a deleted propagation policy go once no binding carries its claim.
 package policyfinalizer
 
 import (
@@ -20,7 +19,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
 
-const recheck = 100 * time.Millisecond
+const recheckInterval = 100 * time.Millisecond
 
 // Add registers the controllers of both kinds of policy.
 func Add(mgr manager.Manager) error {
@@ -45,8 +44,8 @@ func add[P client.Object](mgr manager.Manager, kind P, idLabel, finalizer string
 		if err := errors.Join(hub.List(ctx, &namespaced, claimed...), hub.List(ctx, &wide, claimed...)); err != nil {
 			return reconcile.Result{}, err
 		}
-		if len(wide.Items) > 0 || awaits(policy, namespaced.Items) {
-			return reconcile.Result{RequeueAfter: recheck}, nil
+		if len(wide.Items) > 0 || hasClaimants(policy, namespaced.Items) {
+			return reconcile.Result{RequeueAfter: recheckInterval}, nil
 		}
 		if !controllerutil.RemoveFinalizer(policy, finalizer) {
 			return reconcile.Result{}, nil
@@ -56,9 +55,9 @@ func add[P client.Object](mgr manager.Manager, kind P, idLabel, finalizer string
 	return builder.ControllerManagedBy(mgr).For(kind, builder.WithPredicates(deleted)).Complete(reconcile.AsReconciler(hub, objectReconciler[P](release)))
 }
 
-// awaits reports whether a policy has yet to be released by one of the bindings that carry its id. A namespace's user
-// can put a cluster-wide policy's id on a binding that no pass will take it off, and that must not keep the policy.
-func awaits(policy client.Object, bindings []binding.Binding) bool {
+// hasClaimants reports whether a policy has yet to be released by one of the bindings that carry its id. A namespace's user
+// can put a cluster-wide policy's id on a binding that no reconcile will take it off, and that must not keep the policy.
+func hasClaimants(policy client.Object, bindings []binding.Binding) bool {
 	wide, isWide := policy.(*policyv1alpha1.ClusterPropagationPolicy)
 	if !isWide {
 		return len(bindings) > 0

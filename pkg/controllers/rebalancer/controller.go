@@ -1,4 +1,3 @@
-// Package rebalancer passes the requests of WorkloadRebalancers on to bindings, and deletes those that have expired.
 package rebalancer
 
 import (

@@ -1,4 +1,3 @@
-// Package taintpolicy adds and removes the taints of ClusterTaintPolicies as clusters' conditions change.
 package taintpolicy
 
 import (

@@ -23,7 +23,7 @@ func decide(cluster *clusterv1alpha1.Cluster, policies []policyv1alpha1.ClusterT
 	}
 	var verdicts []verdict
 	for _, policy := range slices.SortedFunc(slices.Values(policies), oldestFirst) {
-		add, remove := hold(policy.Spec.AddOnConditions, cluster), hold(policy.Spec.RemoveOnConditions, cluster)
+		add, remove := conditionsMatch(policy.Spec.AddOnConditions, cluster), conditionsMatch(policy.Spec.RemoveOnConditions, cluster)
 		if !add && !remove || policy.DeletionTimestamp != nil || !placement.Selects(policy.Spec.TargetClusters, cluster) {
 			continue
 		}
@@ -55,8 +55,8 @@ func oldestFirst(a, b policyv1alpha1.ClusterTaintPolicy) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-// hold reports whether there are matches, and the cluster passes them all.
-func hold(matches []policyv1alpha1.ConditionMatch, cluster *clusterv1alpha1.Cluster) bool {
+// conditionsMatch reports whether there are matches, and the cluster passes them all.
+func conditionsMatch(matches []policyv1alpha1.ConditionMatch, cluster *clusterv1alpha1.Cluster) bool {
 	for _, match := range matches {
 		condition := meta.FindStatusCondition(cluster.Status.Conditions, match.ConditionType)
 		if condition == nil || slices.Contains(match.StatusValues, condition.Status) != (match.Operator == corev1.NodeSelectorOpIn) {

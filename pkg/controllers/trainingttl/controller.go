@@ -1,4 +1,3 @@
-// Package trainingttl deletes finished training jobs from the hub when their time is up. Their copies go with them.
 package trainingttl
 
 import (

@@ -1,5 +1,3 @@
-// Package apiserver builds Kubernetes' API server, with room for admission
-// plugins and an in-process API of our own.
 package apiserver
 
 import (
@@ -44,7 +42,7 @@ type Config struct {
 	AdvertiseAddress net.IP
 	Etcd             storagebackend.TransportConfig
 	Files            Files
-	// CheckKeys refuses an etcd that was written with other keys than those in Files.
+	// CheckKeys rejects an etcd that was written with other keys than those in Files.
 	CheckKeys bool
 	// Replicated is whether other servers may share the etcd.
 	Replicated bool
@@ -68,7 +66,7 @@ type Files struct {
 type Profile struct {
 	// ServiceRange is the CIDR from which Services get their addresses.
 	ServiceRange string
-	// Unrouted are networks that exist only in this server's objects. It dials no address in them, which could be a stranger's.
+	// Unrouted are networks that exist only in this server's objects. It dials no address in them, which could be someone else's.
 	Unrouted []netip.Prefix
 	// InertTemplates keeps the objects that are meant for other clusters from acting on this server.
 	InertTemplates bool
@@ -138,7 +136,7 @@ func (s *Server) Build(plugins Plugins) (err error) {
 	kube, extensions := config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config
 	for _, generic := range []*genericapiserver.Config{kube, extensions, &config.Aggregator.GenericConfig.Config} {
 		generic.EffectiveVersion = releasedVersion{generic.EffectiveVersion}
-		generic.RESTOptionsGetter = aroundStores{generic.RESTOptionsGetter, explaining}
+		generic.RESTOptionsGetter = storeMiddleware{generic.RESTOptionsGetter, explainEtcdErrors}
 		if c.Replicated && generic.APIServerID != "" {
 			// The id comes from the host's name, so two replicas on one machine would fight over one Lease.
 			generic.APIServerID += fmt.Sprintf("-%d", options.SecureServing.BindPort)
@@ -148,14 +146,14 @@ func (s *Server) Build(plugins Plugins) (err error) {
 		}
 	}
 	custom := &config.ApiExtensions.ExtraConfig
-	custom.CRDRESTOptionsGetter = aroundStores{aroundStores{custom.CRDRESTOptionsGetter, explaining}, c.Large.noting}
+	custom.CRDRESTOptionsGetter = storeMiddleware{storeMiddleware{custom.CRDRESTOptionsGetter, explainEtcdErrors}, c.Large.trackStores}
 	if options.Etcd.EnableWatchCache && !c.Settings.sets("watch-cache-sizes") {
-		custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, sharing(&intern.Pool{}, c.Large)}
+		custom.CRDRESTOptionsGetter = storeMiddleware{custom.CRDRESTOptionsGetter, shareValues(&intern.Pool{}, c.Large)}
 	}
-	custom.CRDRESTOptionsGetter = aroundStores{custom.CRDRESTOptionsGetter, listable}
+	custom.CRDRESTOptionsGetter = storeMiddleware{custom.CRDRESTOptionsGetter, limitDepth}
 	custom.AuthResolverWrapper = answerInMemory(custom.AuthResolverWrapper, c.Converters)
 	if len(c.Unrouted) > 0 && kube.EgressSelector == nil {
-		config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = refusing(c.Unrouted)
+		config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = rejectingDialer(c.Unrouted)
 	}
 	var transformCRDs cache.TransformFunc
 	if c.InertTemplates {

@@ -33,7 +33,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.Args, "kube-apiserver-arg", nil, "A flag of kube-apiserver, as name=value. May be repeated.")
 }
 
-// Validate lets a program refuse bad flags before it starts anything.
+// Validate lets a program reject bad flags before it starts anything.
 func (s Settings) Validate() error {
 	o := options.NewServerRunOptions()
 	if err := s.applyTo(o); err != nil {
@@ -111,7 +111,7 @@ func set(sections map[string]*pflag.FlagSet, arg string) error {
 		if flag == nil {
 			continue
 		}
-		if why := refusal(section, flag.Name); why != "" {
+		if why := whyReserved(section, flag.Name); why != "" {
 			return fmt.Errorf("%s cannot be passed: %s", name, why)
 		}
 		return flags.Set(name, value)
@@ -119,8 +119,8 @@ func set(sections map[string]*pflag.FlagSet, arg string) error {
 	return fmt.Errorf("kube-apiserver has no flag %q", name)
 }
 
-// refusal says why a flag is not the operator's to pass, or nothing.
-func refusal(section, name string) string {
+// whyReserved says why a flag is not the operator's to pass, or nothing.
+func whyReserved(section, name string) string {
 	switch {
 	case section == "logs":
 		return "the hub has one log, whose level is -v"

@@ -16,16 +16,16 @@ import (
 // bulkSpecField is the one field of a spec that grows with the fleet.
 const bulkSpecField = "clusters"
 
-// bulkApart reads the status and spec.clusters of a stored object as they are. Kubernetes walks what it reads along
+// bulkCodec reads the status and spec.clusters of a stored object as they are. Kubernetes walks what it reads along
 // the schema seven times. That changes nothing in fields which it pruned when it wrote them, and which have no defaults.
-type bulkApart struct {
+type bulkCodec struct {
 	runtime.Codec
 	pool *intern.Pool
 }
 
 type fields = map[string]json.RawMessage
 
-func (c bulkApart) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (c bulkCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	var stored struct {
 		APIVersion string          `json:"apiVersion"`
 		Kind       string          `json:"kind"`
@@ -67,7 +67,7 @@ func (c bulkApart) Decode(data []byte, defaults *schema.GroupVersionKind, into r
 	return obj, kind, nil
 }
 
-func (c bulkApart) decodeField(encoded []byte, shared bool) (value any, err error) {
+func (c bulkCodec) decodeField(encoded []byte, shared bool) (value any, err error) {
 	if shared {
 		return c.pool.Decode(encoded)
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestTheBulkApartGivesTheSameObject(t *testing.T) {
 	pool := &intern.Pool{}
-	codec := bulkApart{sharingCodec{unstructured.UnstructuredJSONScheme, pool}, pool}
+	codec := bulkCodec{sharingCodec{unstructured.UnstructuredJSONScheme, pool}, pool}
 	var got, want []runtime.Object
 	for _, content := range []string{
 		`"spec": {"replicas": 1}`,
@@ -43,7 +43,7 @@ func TestTheBulkApartGivesTheSameObject(t *testing.T) {
 }
 
 func TestARequestMayChangeItsBulk(t *testing.T) {
-	codec := bulkApart{unstructured.UnstructuredJSONScheme, &intern.Pool{}}
+	codec := bulkCodec{unstructured.UnstructuredJSONScheme, &intern.Pool{}}
 	for range 2 {
 		obj := &unstructured.Unstructured{}
 		if err := runtime.DecodeInto(codec, []byte(`{"apiVersion": "a/v1", "kind": "A", "metadata": {}, "status": {"a": {"b": "stored"}}}`), obj); err != nil {

@@ -11,21 +11,21 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/limits"
 )
 
-// listable serves a stored object without the part that is nested too deep for a list or a watch to carry, so that it
-// does not take the rest of its kind with it. Admission refuses such an object, but has not always.
-func listable(next storeOpener) storeOpener {
+// limitDepth serves a stored object without the part that is nested too deep for a list or a watch to carry, so that it
+// does not take the rest of its kind with it. Admission rejects such an object, but has not always.
+func limitDepth(next storeOpener) storeOpener {
 	return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
-		r.config.Codec = listableCodec{r.config.Codec, r.resource}
+		r.config.Codec = depthCodec{r.config.Codec, r.resource}
 		return next(r)
 	}
 }
 
-type listableCodec struct {
+type depthCodec struct {
 	runtime.Codec
 	resource schema.GroupResource
 }
 
-func (c listableCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (c depthCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	cut := false
 	// A feature gate has Kubernetes store CBOR.
 	if len(data) > 0 && data[0] == '{' {

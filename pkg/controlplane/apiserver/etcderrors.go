@@ -16,8 +16,8 @@ import (
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
 )
 
-// explaining gives etcd's refusals a status and words of their own. The API server would report them as its own faults.
-func explaining(next storeOpener) storeOpener {
+// explainEtcdErrors gives etcd's rejections a status and words of their own. The API server would report them as its own faults.
+func explainEtcdErrors(next storeOpener) storeOpener {
 	return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
 		store, destroy, err := next(r)
 		return explainingStore{store}, destroy, err

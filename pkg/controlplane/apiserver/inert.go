@@ -33,14 +33,14 @@ func hideTemplates(config *app.Config) (cache.TransformFunc, error) {
 	front.LoopbackClientConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return actingAPIServices{next} })
 
 	kube := config.KubeAPIs.ControlPlane
-	kube.Generic.RESTOptionsGetter = aroundStores{kube.Generic.RESTOptionsGetter, actingBindings}
+	kube.Generic.RESTOptionsGetter = storeMiddleware{kube.Generic.RESTOptionsGetter, actingBindings}
 
 	custom, written := config.ApiExtensions.GenericConfig, newAsWritten()
 	custom.AdmissionControl = admission.NewChainHandler(custom.AdmissionControl, written)
-	return written.transform, disarm(kube.VersionedInformers, kube.APIResourceConfigSource)
+	return written.transform, hideFromInformers(kube.VersionedInformers, kube.APIResourceConfigSource)
 }
 
-func disarm(factory informers.SharedInformerFactory, served serverstorage.APIResourceConfigSource) error {
+func hideFromInformers(factory informers.SharedInformerFactory, served serverstorage.APIResourceConfigSource) error {
 	rules, roles := admissionv1.SchemeGroupVersion.WithResource, rbacv1.SchemeGroupVersion.WithResource
 	for _, resource := range []schema.GroupVersionResource{
 		rules("validatingwebhookconfigurations"), rules("validatingadmissionpolicies"), rules("validatingadmissionpolicybindings"),
@@ -55,14 +55,14 @@ func disarm(factory informers.SharedInformerFactory, served serverstorage.APIRes
 		if err != nil {
 			return err
 		}
-		if err := informer.Informer().SetTransform(disarmed); err != nil {
+		if err := informer.Informer().SetTransform(withoutEffect); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func disarmed(item any) (any, error) {
+func withoutEffect(item any) (any, error) {
 	if obj, ok := item.(metav1.Object); ok {
 		// This takes the place of the factory's transform, which does only that.
 		obj.SetManagedFields(nil)

@@ -44,7 +44,7 @@ type keyCheck struct {
 	own     keyRecord
 }
 
-// checkKeys refuses an etcd that was written with other keys. One with no record of them gets this server's.
+// checkKeys rejects an etcd that was written with other keys. One with no record of them gets this server's.
 func checkKeys(ctx context.Context, storage storagebackend.Config, files Files) error {
 	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
@@ -64,7 +64,7 @@ func checkKeys(ctx context.Context, storage storagebackend.Config, files Files) 
 	}
 	defer func() { _ = c.etcd.Close() }()
 	for {
-		if settled, err := c.settle(ctx); settled || err != nil {
+		if settled, err := c.verifyOrRecord(ctx); settled || err != nil {
 			return err
 		}
 	}
@@ -97,8 +97,8 @@ func (c *keyCheck) readOwn(ctx context.Context) error {
 	return err
 }
 
-// settle returns false if another replica wrote the record at the same moment.
-func (c *keyCheck) settle(ctx context.Context) (bool, error) {
+// verifyOrRecord returns false if another replica wrote the record at the same moment.
+func (c *keyCheck) verifyOrRecord(ctx context.Context) (bool, error) {
 	found, err := c.get(ctx, c.key())
 	if err != nil {
 		return false, err

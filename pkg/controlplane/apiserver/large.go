@@ -41,8 +41,8 @@ func (l *Large) has(resource schema.GroupResource) bool {
 	return l != nil && slices.Contains(l.resources, resource)
 }
 
-// remember returns what to call before the store is destroyed: its watch cache would seem to be loading for ever.
-func (l *Large) remember(resource schema.GroupResource, store *openStore) (forget func()) {
+// track returns what to call before the store is destroyed: its watch cache would seem to be loading for ever.
+func (l *Large) track(resource schema.GroupResource, store *openStore) (forget func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.latest[resource] = store
@@ -74,14 +74,14 @@ func (l *Large) List(ctx context.Context, resource schema.GroupResource) (*unstr
 	})
 }
 
-// noting learns of each store that is opened. A CRD that changes gets a new one.
-func (l *Large) noting(next storeOpener) storeOpener {
+// trackStores learns of each store that is opened. A CRD that changes gets a new one.
+func (l *Large) trackStores(next storeOpener) storeOpener {
 	return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
 		store, destroy, err := next(r)
 		if err != nil || !l.has(r.resource) {
 			return store, destroy, err
 		}
-		forget := l.remember(r.resource, &openStore{store, r.prefix})
+		forget := l.track(r.resource, &openStore{store, r.prefix})
 		return store, func() {
 			forget()
 			destroy()

@@ -42,9 +42,9 @@ func (t inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 		served.Body = http.NoBody
 	}
 
-	w := &answer{header: http.Header{}, started: make(chan struct{}), chunks: make(chan []byte, chunksWaiting), served: ctx}
+	w := &pipeWriter{header: http.Header{}, started: make(chan struct{}), chunks: make(chan []byte, chunksWaiting), served: ctx}
 	go w.serve(t.handler, served)
-	body := &answerBody{answer: w, caller: r.Context(), end: func() { unlink(); cancel() }}
+	body := &pipeBody{pipeWriter: w, caller: r.Context(), end: func() { unlink(); cancel() }}
 	select {
 	case <-w.started:
 		return &http.Response{
@@ -59,8 +59,8 @@ func (t inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 // CancelRequest keeps client-go from warning when a client times out. The context has ended the request by then.
 func (inProcess) CancelRequest(*http.Request) {}
 
-// answer is the handler's side.
-type answer struct {
+// pipeWriter is the handler's side.
+type pipeWriter struct {
 	header http.Header
 	served context.Context
 	unsent []byte
@@ -73,7 +73,7 @@ type answer struct {
 	ending  error
 }
 
-func (w *answer) serve(handler http.Handler, r *http.Request) {
+func (w *pipeWriter) serve(handler http.Handler, r *http.Request) {
 	defer close(w.chunks)
 	defer func(body io.Closer) {
 		// The filters log a panic and pass it on, as they do the abort of an answer that has timed out.
@@ -88,16 +88,16 @@ func (w *answer) serve(handler http.Handler, r *http.Request) {
 	w.ending = io.EOF
 }
 
-func (w *answer) Header() http.Header { return w.header }
+func (w *pipeWriter) Header() http.Header { return w.header }
 
-func (w *answer) WriteHeader(code int) {
+func (w *pipeWriter) WriteHeader(code int) {
 	if w.code == 0 {
 		w.code, w.sent = code, w.header.Clone()
 		close(w.started)
 	}
 }
 
-func (w *answer) Write(data []byte) (int, error) {
+func (w *pipeWriter) Write(data []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
 	if w.unsent = append(w.unsent, data...); len(w.unsent) >= chunkBytes {
 		w.Flush()
@@ -105,7 +105,7 @@ func (w *answer) Write(data []byte) (int, error) {
 	return len(data), w.served.Err()
 }
 
-func (w *answer) Flush() {
+func (w *pipeWriter) Flush() {
 	if w.WriteHeader(http.StatusOK); len(w.unsent) > 0 {
 		select {
 		case w.chunks <- w.unsent:
@@ -116,36 +116,36 @@ func (w *answer) Flush() {
 }
 
 // CloseNotify has to exist, or the filters would hide Flush. They go by the context.
-func (*answer) CloseNotify() <-chan bool { return nil }
+func (*pipeWriter) CloseNotify() <-chan bool { return nil }
 
-// answerBody is the caller's side.
-type answerBody struct {
-	answer *answer
-	caller context.Context
-	end    func()
-	chunk  bytes.Reader
+// pipeBody is the caller's side.
+type pipeBody struct {
+	pipeWriter *pipeWriter
+	caller     context.Context
+	end        func()
+	chunk      bytes.Reader
 }
 
-func (b *answerBody) Read(into []byte) (int, error) {
+func (b *pipeBody) Read(into []byte) (int, error) {
 	if b.chunk.Len() == 0 {
 		var chunk []byte
 		select {
-		case chunk = <-b.answer.chunks:
-		case <-b.answer.served.Done():
+		case chunk = <-b.pipeWriter.chunks:
+		case <-b.pipeWriter.served.Done():
 		}
-		// From then on chunks are dropped, so what follows must not pass for the rest.
-		if b.answer.served.Err() != nil {
+		// From then on chunks are dropped, so what follows must not be taken for the rest.
+		if b.pipeWriter.served.Err() != nil {
 			return 0, cmp.Or(b.caller.Err(), errClosed)
 		}
 		if chunk == nil {
-			return 0, b.answer.ending
+			return 0, b.pipeWriter.ending
 		}
 		b.chunk.Reset(chunk)
 	}
 	return b.chunk.Read(into)
 }
 
-func (b *answerBody) Close() error {
+func (b *pipeBody) Close() error {
 	b.end()
 	return nil
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// exemptOwnWrites lets the server's own writes pass users' webhooks, and those of its own objects their policies too.
+// exemptOwnWrites lets the server's own writes skip users' webhooks, and those of its own objects their policies too.
 // Either could otherwise stop a hub, or keep it from starting so that nobody could remove the cause.
 func exemptOwnWrites(plugin admission.Interface, name string) admission.Interface {
 	switch name {
 	case mutatingwebhook.PluginName, validatingwebhook.PluginName:
-		return exempting{plugin, byServer}
+		return exemptingPlugin{plugin, byServer}
 	case mutatingpolicy.PluginName, validatingpolicy.PluginName:
-		return exempting{plugin, func(a admission.Attributes) bool { return byServer(a) && ofServer(a) }}
+		return exemptingPlugin{plugin, func(a admission.Attributes) bool { return byServer(a) && ofServer(a) }}
 	}
 	return plugin
 }
@@ -40,13 +40,13 @@ func ofServer(a admission.Attributes) bool {
 		object.Key{Group: a.GetKind().Group, Kind: a.GetKind().Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}, obj.GetLabels())
 }
 
-type exempting struct {
+type exemptingPlugin struct {
 	admission.Interface
 	exempt func(admission.Attributes) bool
 }
 
 // Admit implements admission.MutationInterface.
-func (e exempting) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+func (e exemptingPlugin) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	if plugin, mutates := e.Interface.(admission.MutationInterface); mutates && !e.exempt(a) {
 		return plugin.Admit(ctx, a, o)
 	}
@@ -54,7 +54,7 @@ func (e exempting) Admit(ctx context.Context, a admission.Attributes, o admissio
 }
 
 // Validate implements admission.ValidationInterface.
-func (e exempting) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+func (e exemptingPlugin) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
 	if plugin, validates := e.Interface.(admission.ValidationInterface); validates && !e.exempt(a) {
 		return plugin.Validate(ctx, a, o)
 	}

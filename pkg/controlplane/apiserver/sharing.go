@@ -10,16 +10,16 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kube/intern"
 )
 
-// sharing has the watch cache hold once what custom objects have in common. It keeps them as maps, at ten times their
+// shareValues has the watch cache hold once what custom objects have in common. It keeps them as maps, at ten times their
 // size, and every version of the last 75 s too; and a fleet's Clusters and bindings mostly repeat each other.
 //
 // It needs the watch cache, whose readers never change an object.
-func sharing(pool *intern.Pool, large *Large) func(storeOpener) storeOpener {
+func shareValues(pool *intern.Pool, large *Large) func(storeOpener) storeOpener {
 	return func(next storeOpener) storeOpener {
 		return func(r storeRequest) (storage.Interface, factory.DestroyFunc, error) {
 			r.config.Codec = sharingCodec{r.config.Codec, pool}
 			if large.has(r.resource) {
-				r.config.Codec = bulkApart{r.config.Codec, pool}
+				r.config.Codec = bulkCodec{r.config.Codec, pool}
 			}
 			return next(r)
 		}

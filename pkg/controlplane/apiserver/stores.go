@@ -19,13 +19,13 @@ type storeRequest struct {
 
 type storeOpener func(storeRequest) (storage.Interface, factory.DestroyFunc, error)
 
-// aroundStores has every store opened through a middleware.
-type aroundStores struct {
+// storeMiddleware has every store opened through a function.
+type storeMiddleware struct {
 	generic.RESTOptionsGetter
 	middleware func(next storeOpener) storeOpener
 }
 
-func (a aroundStores) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+func (a storeMiddleware) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
 	options, err := a.RESTOptionsGetter.GetRESTOptions(resource, example)
 	open := options.Decorator
 	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),

@@ -1,7 +1,3 @@
-// Package backup writes a hub's objects and keys to one archive, and makes a data folder from it.
-//
-// An archive is a gzipped tar: the manifest, the files that it lists, and their checksums as sha256sum writes them.
-// That order lets it be written and read as a stream, with no room on disk.
 package backup
 
 import (
@@ -179,7 +175,7 @@ func newReader(in io.Reader) (*reader, error) {
 	if err := copySummed(&manifest, r.archive, manifestFile, &r.sums); err != nil {
 		return nil, damaged(err)
 	}
-	// A newer manifest may have another shape, and is to be refused for its version.
+	// A newer manifest may have another shape, and is to be rejected for its version.
 	if err := json.Unmarshal(manifest.Bytes(), &r.Manifest); err != nil && r.Version <= version {
 		return nil, damaged(err)
 	}

@@ -27,7 +27,7 @@ import (
 // markOverhead is what the snapshot's file may grow by at one write.
 const markOverhead = 32 << 20
 
-// checkSnapshot refuses a file that etcd could not run on.
+// checkSnapshot rejects a file that etcd could not run on.
 func checkSnapshot(file string, external bool) error {
 	status, err := snapshot.NewV3(zap.NewNop()).Status(file)
 	if err != nil {
@@ -42,9 +42,9 @@ func checkSnapshot(file string, external bool) error {
 	return nil
 }
 
-// leaveMark stores the mark in the snapshot itself, so that no hub can run on these objects without it, whichever etcd
+// writeMark stores the mark in the snapshot itself, so that no hub can run on these objects without it, whichever etcd
 // they go to. It returns the snapshot's new revision.
-func leaveMark(ctx context.Context, file, encryption string, mark *corev1.ConfigMap) (int64, error) {
+func writeMark(ctx context.Context, file, encryption string, mark *corev1.ConfigMap) (int64, error) {
 	info, err := os.Stat(file)
 	if err != nil {
 		return 0, err

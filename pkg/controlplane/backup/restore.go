@@ -62,7 +62,7 @@ func (t Target) Restore(ctx context.Context, in io.Reader) (Restored, error) {
 		if err := checkSnapshot(snapshot, external); err != nil {
 			return err
 		}
-		revision, err := leaveMark(ctx, snapshot, filepath.Join(draft, encryptionFile), restore.Mark(t.Hold, archive.Created, now))
+		revision, err := writeMark(ctx, snapshot, filepath.Join(draft, encryptionFile), restore.Mark(t.Hold, archive.Created, now))
 		if err != nil {
 			return err
 		}

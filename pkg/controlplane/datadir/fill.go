@@ -19,7 +19,7 @@ func Fill(path string, write func(draft string) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := vacant(root); err != nil {
+	if err := checkEmpty(root); err != nil {
 		return err
 	}
 	var made []string
@@ -43,7 +43,7 @@ func Fill(path string, write func(draft string) error) (err error) {
 	}
 	defer dir.Close()
 	// A server may have come and gone since the first look.
-	if err := vacant(root); err != nil {
+	if err := checkEmpty(root); err != nil {
 		return err
 	}
 	if err = dir.fill(write); err != nil {
@@ -97,8 +97,8 @@ func (d *Dir) clear() error {
 	return os.RemoveAll(d.Path(draftFolder))
 }
 
-// vacant returns nil if the folder holds nothing but what an unfinished Fill has left.
-func vacant(root string) error {
+// checkEmpty returns nil if the folder holds nothing but what an unfinished Fill has left.
+func checkEmpty(root string) error {
 	names, err := content(root)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -1,5 +1,3 @@
-// Package etcd runs a one-member etcd inside the process, reachable only
-// through a unix socket in a private folder.
 package etcd
 
 import (
@@ -41,8 +39,8 @@ type Server struct {
 	guarding, serving atomic.Bool
 	// snapshots is held for reading while one is sent.
 	snapshots sync.RWMutex
-	// stopUpkeep returns when the upkeep has ended.
-	stopUpkeep func()
+	// stopMaintenance returns when the maintenance has ended.
+	stopMaintenance func()
 }
 
 // Start runs etcd on the data in dataDir, with its socket in runDir, and
@@ -50,7 +48,7 @@ type Server struct {
 func Start(ctx context.Context, dataDir, runDir string, quota Quota) (*Server, error) {
 	s, err := run(ctx, runDir, newSpace(dataDir, quota, datadir.Free))
 	if err == nil {
-		s.startUpkeep(ctx)
+		s.startMaintenance(ctx)
 	}
 	return s, err
 }
@@ -66,7 +64,7 @@ func run(ctx context.Context, runDir string, space *space) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{socket: socket, logLevel: zap.NewAtomicLevel(), space: space, stopUpkeep: func() {}}
+	s := &Server{socket: socket, logLevel: zap.NewAtomicLevel(), space: space, stopMaintenance: func() {}}
 	err = s.space.enoughToStart()
 	if err == nil {
 		err = s.linkFrom(runDir)
@@ -164,7 +162,7 @@ func (s *Server) config(dataDir string) *embed.Config {
 	config.Dir = dataDir
 	config.QuotaBackendBytes = s.space.ceiling
 	config.EnableGRPCGateway = false
-	config.GRPCAdditionalServerOptions = []grpc.ServerOption{grpc.ChainUnaryInterceptor(s.guard), grpc.ChainStreamInterceptor(s.noteSnapshot)}
+	config.GRPCAdditionalServerOptions = []grpc.ServerOption{grpc.ChainUnaryInterceptor(s.guard), grpc.ChainStreamInterceptor(s.trackSnapshot)}
 	config.ListenClientUrls = []url.URL{{Scheme: "unix", Path: s.socket}}
 	config.AdvertiseClientUrls = config.ListenClientUrls
 
@@ -187,7 +185,7 @@ func (s *Server) Endpoint() string {
 	return (&url.URL{Scheme: "unix", Path: s.socket}).String()
 }
 
-// Serving says that the API server is ready. Until then it may create objects though room is low: an upgrade adds
+// Serving says that the API server is ready. Until then it may create objects though space is low: an upgrade adds
 // some, and only a server that has started can delete any.
 func (s *Server) Serving() { s.serving.Store(true) }
 
@@ -198,7 +196,7 @@ func (s *Server) Stopped() <-chan struct{} {
 
 // Close stops etcd.
 func (s *Server) Close() {
-	s.stopUpkeep()
+	s.stopMaintenance()
 	s.stop()
 	s.removeSocketFolder()
 }

@@ -21,22 +21,22 @@ const mib = 1 << 20
 
 func TestWantsDefrag(t *testing.T) {
 	for name, test := range map[string]struct {
-		size, inUse, room   int64
-		idle, rested, alarm bool
-		want                bool
+		size, inUse, freeSpace int64
+		idle, rested, alarm    bool
+		want                   bool
 	}{
-		"mostly waste":               {size: 300, inUse: 100, room: 9000, rested: true, want: true},
-		"done a moment ago":          {size: 300, inUse: 100, room: 9000},
-		"little to gain":             {size: 50, inUse: 5, room: 9000, rested: true},
-		"a long stall":               {size: 900, inUse: 400, room: 9000, rested: true},
-		"a long stall at the start":  {size: 900, inUse: 400, room: 9000, idle: true, want: true},
-		"past the quota":             {size: 1100, inUse: 900, room: 9000, want: true},
-		"past the quota, all in use": {size: 1100, inUse: 1050, room: 9000},
-		"an alarm":                   {size: 1100, inUse: 1050, room: 9000, alarm: true, want: true},
-		"a low disk":                 {size: 60, inUse: 40, room: 90, want: true},
-		"no room for the copy":       {size: 900, inUse: 180, room: 200, alarm: true},
+		"mostly waste":               {size: 300, inUse: 100, freeSpace: 9000, rested: true, want: true},
+		"done a moment ago":          {size: 300, inUse: 100, freeSpace: 9000},
+		"little to gain":             {size: 50, inUse: 5, freeSpace: 9000, rested: true},
+		"a long stall":               {size: 900, inUse: 400, freeSpace: 9000, rested: true},
+		"a long stall at the start":  {size: 900, inUse: 400, freeSpace: 9000, idle: true, want: true},
+		"past the quota":             {size: 1100, inUse: 900, freeSpace: 9000, want: true},
+		"past the quota, all in use": {size: 1100, inUse: 1050, freeSpace: 9000},
+		"an alarm":                   {size: 1100, inUse: 1050, freeSpace: 9000, alarm: true, want: true},
+		"a low disk":                 {size: 60, inUse: 40, freeSpace: 90, want: true},
+		"no room for the copy":       {size: 900, inUse: 180, freeSpace: 200, alarm: true},
 	} {
-		u := usage{size: test.size * mib, inUse: test.inUse * mib, room: test.room * mib, quota: 1000 * mib, alarm: test.alarm}
+		u := usage{size: test.size * mib, inUse: test.inUse * mib, freeSpace: test.freeSpace * mib, quota: 1000 * mib, alarm: test.alarm}
 		if got := u.wantsDefrag(test.idle, test.rested); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
@@ -44,19 +44,19 @@ func TestWantsDefrag(t *testing.T) {
 }
 
 // serve runs a real etcd on a disk that has so many bytes free besides the reserve.
-func serve(t *testing.T, room *atomic.Int64) (*Server, *clientv3.Client) {
+func serve(t *testing.T, freeSpace *atomic.Int64) (*Server, *clientv3.Client) {
 	t.Helper()
 	dataDir := filepath.Join(t.TempDir(), "etcd")
 	s, err := run(t.Context(), t.TempDir(), newSpace(dataDir, leastQuota, func(string) int64 {
 		if datadir.Missing(filepath.Join(dataDir, reserveFile)) {
-			return room.Load()
+			return freeSpace.Load()
 		}
-		return room.Load() - reserveBytes
+		return freeSpace.Load() - reserveBytes
 	}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.startUpkeep(t.Context())
+	s.startMaintenance(t.Context())
 	t.Cleanup(s.Close)
 	client, err := clientv3.New(clientv3.Config{Endpoints: []string{s.Endpoint()}, Logger: zap.NewNop()})
 	if err != nil {
@@ -74,14 +74,14 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 func TestFullDisk(t *testing.T) {
-	var room atomic.Int64
-	room.Store(1000 * mib)
-	s, client := serve(t, &room)
-	put := func(key string, size int, refusal string) {
+	var freeSpace atomic.Int64
+	freeSpace.Store(1000 * mib)
+	s, client := serve(t, &freeSpace)
+	put := func(key string, size int, rejection string) {
 		t.Helper()
 		_, err := client.Txn(t.Context()).Then(clientv3.OpPut(key, strings.Repeat("x", size))).Commit()
-		if (err == nil) != (refusal == "") || !strings.Contains(fmt.Sprint(err), refusal) {
-			t.Errorf("with %d MiB, put %s = %v, want %q", room.Load()/mib, key, err, refusal)
+		if (err == nil) != (rejection == "") || !strings.Contains(fmt.Sprint(err), rejection) {
+			t.Errorf("with %d MiB, put %s = %v, want %q", freeSpace.Load()/mib, key, err, rejection)
 		}
 	}
 	put("/kept", 10, "")
@@ -90,7 +90,7 @@ func TestFullDisk(t *testing.T) {
 		t.Error("no reserve was set aside")
 	}
 
-	room.Store(reserveBytes)
+	freeSpace.Store(reserveBytes)
 	put("/upgrade", 10, "")
 	s.Serving()
 	put("/new", 10, "disk is nearly full (64.0 MiB free)")
@@ -107,7 +107,7 @@ func TestFullDisk(t *testing.T) {
 		t.Errorf("with little room, Writable = %v", err)
 	}
 
-	room.Store(mib)
+	freeSpace.Store(mib)
 	put("/kept", 10, "disk is full")
 	if err := s.Writable(); err == nil || !strings.Contains(err.Error(), "disk is full") {
 		t.Errorf("with no room, Writable = %v", err)
@@ -119,7 +119,7 @@ func TestFullDisk(t *testing.T) {
 		t.Errorf("get = %v, %v", kept, err)
 	}
 
-	room.Store(1000 * mib)
+	freeSpace.Store(1000 * mib)
 	put("/new", 10, "")
 	eventually(t, "the reserve again", func() bool { return !datadir.Missing(s.space.reservePath()) })
 }
@@ -133,9 +133,9 @@ func TestStartOnAFullDisk(t *testing.T) {
 }
 
 func TestRecoveryFromAnAlarm(t *testing.T) {
-	var room atomic.Int64
-	room.Store(1000 * mib)
-	s, client := serve(t, &room)
+	var freeSpace atomic.Int64
+	freeSpace.Store(1000 * mib)
+	s, client := serve(t, &freeSpace)
 	s.Serving()
 	// These writes go around the guard, until etcd itself objects.
 	for i := 0; !s.usage().alarm; i++ {

@@ -14,14 +14,14 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// slack is how much an object may grow by in one write when room is low. A deletion timestamp or a condition fits.
-const slack = 1 << 10
+// allowedGrowth is how much an object may grow by in one write when space is low. A deletion timestamp or a condition fits.
+const allowedGrowth = 1 << 10
 
-// vital matches the keys that may be created when room is low: the records that a deletion needs, and the API server's
+// essential matches the keys that may be created when space is low: the records that a deletion needs, and the API server's
 // own leases and compaction.
-var vital = regexp.MustCompile(`/flotilla\.dev/withdrawals/|/leases/[^/]+/[^/]+$|/masterleases/|^compact_rev_key$`)
+var essential = regexp.MustCompile(`/flotilla\.dev/withdrawals/|/leases/[^/]+/[^/]+$|/masterleases/|^compact_rev_key$`)
 
-// guard refuses the writes that there is no room for, with an error that the API server passes on to its client.
+// guard rejects the writes that there is no space for, with an error that the API server passes on to its client.
 func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	var puts []*pb.PutRequest
 	switch request := request.(type) {
@@ -42,15 +42,15 @@ func (s *Server) guard(ctx context.Context, request any, _ *grpc.UnaryServerInfo
 	// A deletion has no put, but may need the reserve that a reading gives up.
 	level, cause := s.usage().shortage()
 	for _, put := range puts {
-		if level == full || level == low && s.serving.Load() && !harmless(ctx, s.etcd.Server, put) {
-			refusedWrites.Inc()
+		if level == full || level == low && s.serving.Load() && !allowedWhenLow(ctx, s.etcd.Server, put) {
+			rejectedWrites.Inc()
 			return nil, status.Error(codes.ResourceExhausted, cause)
 		}
 	}
 	return handle(ctx, request)
 }
 
-// Writable returns the cause while every write but a deletion is refused.
+// Writable returns the cause while every write but a deletion is rejected.
 func (s *Server) Writable() error {
 	if level, cause := s.usage().shortage(); level == full {
 		return errors.New(cause)
@@ -58,18 +58,18 @@ func (s *Server) Writable() error {
 	return nil
 }
 
-func harmless(ctx context.Context, server *etcdserver.EtcdServer, put *pb.PutRequest) bool {
-	if vital.Match(put.Key) {
+func allowedWhenLow(ctx context.Context, server *etcdserver.EtcdServer, put *pb.PutRequest) bool {
+	if essential.Match(put.Key) {
 		return true
 	}
 	stored, err := server.KV().Range(ctx, put.Key, nil, mvcc.RangeOptions{})
-	return err == nil && len(stored.KVs) == 1 && len(put.Value) <= len(stored.KVs[0].Value)+slack
+	return err == nil && len(stored.KVs) == 1 && len(put.Value) <= len(stored.KVs[0].Value)+allowedGrowth
 }
 
 func (s *Server) usage() usage {
 	backend := s.etcd.Server.Backend()
 	return usage{
-		size: backend.Size(), inUse: backend.SizeInUse(), quota: s.space.quota, room: s.space.room(),
+		size: backend.Size(), inUse: backend.SizeInUse(), quota: s.space.quota, freeSpace: s.space.freeSpace(),
 		alarm: len(spaceAlarms(s.etcd.Server)) > 0,
 	}
 }
@@ -78,9 +78,9 @@ func spaceAlarms(server *etcdserver.EtcdServer) []*pb.AlarmMember {
 	return slices.DeleteFunc(server.Alarms(), func(alarm *pb.AlarmMember) bool { return alarm.Alarm != pb.AlarmType_NOSPACE })
 }
 
-// noteSnapshot keeps a defragmentation from starting while a snapshot is sent. It would wait for the snapshot's
+// trackSnapshot keeps a defragmentation from starting while a snapshot is sent. It would wait for the snapshot's
 // reader, however slow, and hold up every request meanwhile.
-func (s *Server) noteSnapshot(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+func (s *Server) trackSnapshot(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	if info.FullMethod == pb.Maintenance_Snapshot_FullMethodName {
 		s.snapshots.RLock()
 		defer s.snapshots.RUnlock()

@@ -16,18 +16,18 @@ import (
 
 const (
 	upkeepPeriod = time.Second
-	// A defragmentation stops all requests while it copies what is in use. Unless room is short, it is done only if
+	// A defragmentation stops all requests while it copies what is in use. Unless space is short, it is done only if
 	// that is at most briefCopy, it frees half of the file and at least worthwhile, and not again for routinePause.
 	briefCopy    = 256 << 20
 	worthwhile   = 64 << 20
 	routinePause = time.Hour
-	// restFactor bounds the share of time that goes into making room, when there is none to be made.
+	// restFactor bounds the share of time that goes into freeing space, when there is none to free.
 	restFactor = 20
 )
 
 // wantsCompaction reports whether history must go now. Otherwise the API server drops it, every five minutes.
 func (u usage) wantsCompaction() bool {
-	return u.alarm || u.inUse >= u.quota/10*9 || u.room < lowDisk && u.room >= fullDisk
+	return u.alarm || u.inUse >= u.quota/10*9 || u.freeSpace < lowDisk && u.freeSpace >= fullDisk
 }
 
 // wantsDefrag reports whether to shrink the file. idle is set while no client waits, and rested if the last time was
@@ -35,19 +35,19 @@ func (u usage) wantsCompaction() bool {
 func (u usage) wantsDefrag(idle, rested bool) bool {
 	waste := u.size - u.inUse
 	switch {
-	case u.room < u.inUse+fullDisk:
+	case u.freeSpace < u.inUse+fullDisk:
 		// The copy would not fit.
 		return false
 	case u.alarm:
 		return waste >= u.size/32
-	case u.size > u.quota, u.room < lowDisk:
+	case u.size > u.quota, u.freeSpace < lowDisk:
 		return waste >= u.size/8 && waste >= 1<<20
 	}
 	return waste >= u.size/2 && waste >= worthwhile && (idle || rested && u.inUse <= briefCopy)
 }
 
-// upkeep makes room, and says when there is none.
-type upkeep struct {
+// maintenance frees space, and says when there is none.
+type maintenance struct {
 	*Server
 
 	compactedAt int64
@@ -57,34 +57,34 @@ type upkeep struct {
 	told                       shortage
 }
 
-// startUpkeep does the first round before it returns, when a stall costs nothing.
-func (s *Server) startUpkeep(ctx context.Context) {
+// startMaintenance does the first round before it returns, when a stall costs nothing.
+func (s *Server) startMaintenance(ctx context.Context) {
 	registerMetrics()
-	u := &upkeep{Server: s}
-	u.round(ctx, true)
+	u := &maintenance{Server: s}
+	u.runOnce(ctx, true)
 	s.guarding.Store(true)
 
 	// The API server goes on writing for a while after ctx has ended.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { wait.UntilWithContext(ctx, func(ctx context.Context) { u.round(ctx, false) }, upkeepPeriod) })
-	s.stopUpkeep = func() {
+	running.Go(func() { wait.UntilWithContext(ctx, func(ctx context.Context) { u.runOnce(ctx, false) }, upkeepPeriod) })
+	s.stopMaintenance = func() {
 		cancel()
 		running.Wait()
 		s.space.keepReserve(false)
 	}
 }
 
-func (u *upkeep) round(ctx context.Context, idle bool) {
-	u.tell(u.usage())
-	if err := errors.Join(u.compact(ctx), u.defragment(idle), u.disarm(ctx)); err != nil && ctx.Err() == nil {
+func (u *maintenance) runOnce(ctx context.Context, idle bool) {
+	u.logShortage(u.usage())
+	if err := errors.Join(u.compact(ctx), u.defragment(idle), u.clearAlarm(ctx)); err != nil && ctx.Err() == nil {
 		klog.ErrorS(err, "Cannot make room in etcd")
 	}
 	u.space.keepReserve(true)
-	u.tell(u.usage())
+	u.logShortage(u.usage())
 }
 
-func (u *upkeep) compact(ctx context.Context) error {
+func (u *maintenance) compact(ctx context.Context) error {
 	server, start := u.etcd.Server, time.Now()
 	revision := server.KV().Rev()
 	if !u.usage().wantsCompaction() || revision == u.compactedAt || start.Before(u.nextCompaction) {
@@ -101,7 +101,7 @@ func (u *upkeep) compact(ctx context.Context) error {
 	return nil
 }
 
-func (u *upkeep) defragment(idle bool) error {
+func (u *maintenance) defragment(idle bool) error {
 	before, start := u.usage(), time.Now()
 	if !before.wantsDefrag(idle, start.Sub(u.lastDefrag) >= routinePause) || start.Before(u.nextDefrag) || !u.snapshots.TryLock() {
 		return nil
@@ -120,8 +120,8 @@ func (u *upkeep) defragment(idle bool) error {
 	return nil
 }
 
-// disarm ends a NOSPACE alarm once the file is clear of etcd's limit.
-func (u *upkeep) disarm(ctx context.Context) error {
+// clearAlarm ends a NOSPACE alarm once the file is clear of etcd's limit.
+func (u *maintenance) clearAlarm(ctx context.Context) error {
 	if u.usage().size > u.space.ceiling-4<<20 {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (u *upkeep) disarm(ctx context.Context) error {
 	return nil
 }
 
-func (u *upkeep) tell(now usage) {
+func (u *maintenance) logShortage(now usage) {
 	level, cause := now.shortage()
 	record(now, level)
 	switch level {

@@ -14,7 +14,7 @@ var (
 	diskFreeBytes = gauge("disk_free_bytes", "Room on the embedded etcd's disk, its reserve included.")
 	shortageLevel = gauge("space_shortage", "0 if the embedded etcd takes every write, 1 if it refuses new objects, 2 if all but deletions.")
 
-	refusedWrites = metrics.NewCounter(&metrics.CounterOpts{
+	rejectedWrites = metrics.NewCounter(&metrics.CounterOpts{
 		Name: "flotilla_etcd_refused_writes_total",
 		Help: "Writes that the embedded etcd refused for want of room.",
 	})
@@ -31,13 +31,13 @@ func gauge(name, help string) *metrics.Gauge {
 
 // registerMetrics is left out by a server on an external etcd, whose zeros would look like a full disk.
 var registerMetrics = sync.OnceFunc(func() {
-	legacyregistry.MustRegister(sizeBytes, inUseBytes, quotaBytes, diskFreeBytes, shortageLevel, refusedWrites, defragmentations)
+	legacyregistry.MustRegister(sizeBytes, inUseBytes, quotaBytes, diskFreeBytes, shortageLevel, rejectedWrites, defragmentations)
 })
 
 func record(u usage, level shortage) {
 	sizeBytes.Set(float64(u.size))
 	inUseBytes.Set(float64(u.inUse))
 	quotaBytes.Set(float64(u.quota))
-	diskFreeBytes.Set(float64(u.room))
+	diskFreeBytes.Set(float64(u.freeSpace))
 	shortageLevel.Set(float64(level))
 }

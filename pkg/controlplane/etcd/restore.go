@@ -7,7 +7,7 @@ import (
 	"go.uber.org/zap"
 )
 
-// RestoreOverhead is the room that Restore needs besides a copy of the snapshot.
+// RestoreOverhead is the space that Restore needs besides a copy of the snapshot.
 const RestoreOverhead = logBytes + 32<<20
 
 // Restore makes dataDir from a snapshot file, for Start. Its revision is higher by bump, and all before it compacted.

@@ -15,11 +15,11 @@ import (
 	folder "github.com/flotilla-federation/flotilla/pkg/controlplane/datadir"
 )
 
-// etcd dies when a write to its files fails, so writes are refused while some room is left.
+// etcd dies when a write to its files fails, so writes are rejected while some space is left.
 const (
-	// lowDisk is the room below which only what helps to free some is let through.
+	// lowDisk is the space below which only what helps to free some is let through.
 	lowDisk = 96 << 20
-	// fullDisk is the room below which nothing is stored. The next segment of etcd's log and a step of its
+	// fullDisk is the space below which nothing is stored. The next segment of etcd's log and a step of its
 	// database fit.
 	fullDisk = 32 << 20
 	// reserveBytes are kept in a file that is given up when the disk runs low, even if it is filled in one go.
@@ -33,14 +33,14 @@ const (
 // Every margin has to hold a segment, and etcd's own 64 MB would leave nothing of a small disk. It reads any size.
 func init() { wal.SegmentSizeBytes = segmentBytes }
 
-// shortage is how little room there is.
+// shortage is how little space there is.
 type shortage int
 
 const (
 	none shortage = iota
-	// low refuses new objects and growth.
+	// low rejects new objects and growth.
 	low
-	// full refuses all but deletions.
+	// full rejects all but deletions.
 	full
 )
 
@@ -48,23 +48,23 @@ const (
 type usage struct {
 	// size is that of the file, and inUse the part of it that is not free pages.
 	size, inUse, quota int64
-	// room is what the disk has free, and the reserve.
-	room int64
-	// alarm is set once etcd itself has refused to grow.
+	// freeSpace is what the disk has free, and the reserve.
+	freeSpace int64
+	// alarm is set once etcd itself has stopped growing.
 	alarm bool
 }
 
-// shortage returns the cause too, for whoever's write is refused.
+// shortage returns the cause too, for whoever's write is rejected.
 func (u usage) shortage() (shortage, string) {
 	const resumes = "; writes resume by themselves"
 	switch {
-	case u.room < fullDisk:
-		return full, fmt.Sprintf("the server's disk is full (%s free): free up %s%s", folder.Size(u.room), folder.Size(lowDisk-u.room), resumes)
+	case u.freeSpace < fullDisk:
+		return full, fmt.Sprintf("the server's disk is full (%s free): free up %s%s", folder.Size(u.freeSpace), folder.Size(lowDisk-u.freeSpace), resumes)
 	case u.alarm:
 		return full, fmt.Sprintf("etcd has raised its NOSPACE alarm (a file of %s, with a quota of %s): delete objects or raise --etcd-quota%s",
 			folder.Size(u.size), folder.Size(u.quota), resumes)
-	case u.room < lowDisk:
-		return low, fmt.Sprintf("the server's disk is nearly full (%s free): free up %s%s", folder.Size(u.room), folder.Size(lowDisk-u.room), resumes)
+	case u.freeSpace < lowDisk:
+		return low, fmt.Sprintf("the server's disk is nearly full (%s free): free up %s%s", folder.Size(u.freeSpace), folder.Size(lowDisk-u.freeSpace), resumes)
 	case u.inUse >= u.quota:
 		return low, fmt.Sprintf("etcd is full (%s in use, with a quota of %s): delete objects or raise --etcd-quota%s",
 			folder.Size(u.inUse), folder.Size(u.quota), resumes)
@@ -111,15 +111,15 @@ func (s *space) enoughToStart() error {
 	return nil
 }
 
-// room returns what the disk could still take, and gives up the reserve if that is little.
-func (s *space) room() int64 {
+// freeSpace returns what the disk could still take, and gives up the reserve if that is little.
+func (s *space) freeSpace() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room := s.free(filepath.Dir(s.dataDir)) + s.reserved
-	if room < lowDisk {
+	freeSpace := s.free(filepath.Dir(s.dataDir)) + s.reserved
+	if freeSpace < lowDisk {
 		s.release()
 	}
-	return room
+	return freeSpace
 }
 
 func (s *space) release() {
@@ -128,7 +128,7 @@ func (s *space) release() {
 	}
 }
 
-// keepReserve sets the reserve aside when the disk has room for it, and gives it up otherwise.
+// keepReserve sets the reserve aside when the disk has space for it, and gives it up otherwise.
 func (s *space) keepReserve(keep bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -50,7 +50,7 @@ func (a *Authority) Ensure(path string, id Identity, now time.Time) (KeyPair, er
 		return KeyPair{}, err
 	}
 	want := id.template(now)
-	if old, err := tls.X509KeyPair(content, content); err == nil && a.stillServes(old.Leaf, want, now) {
+	if old, err := tls.X509KeyPair(content, content); err == nil && a.stillValid(old.Leaf, want, now) {
 		return encode(old.Leaf, old.PrivateKey)
 	}
 
@@ -73,7 +73,7 @@ func (a *Authority) Ensure(path string, id Identity, now time.Time) (KeyPair, er
 	return pair, datadir.WriteFile(path, slices.Concat(pair.CertPEM, pair.KeyPEM))
 }
 
-func (a *Authority) stillServes(have, want *x509.Certificate, now time.Time) bool {
+func (a *Authority) stillValid(have, want *x509.Certificate, now time.Time) bool {
 	return have.CheckSignatureFrom(a.cert) == nil &&
 		!now.Before(have.NotBefore) && now.Before(halfLife(have)) && life(have) <= life(want)+time.Second &&
 		have.Subject.String() == want.Subject.String() &&

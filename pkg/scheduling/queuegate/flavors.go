@@ -22,7 +22,7 @@ type Flavors func(name string) *kueue.ResourceFlavor
 // Nodes reports whether a cluster has a node with all of some labels.
 type Nodes func(cluster string, labels map[string]string) (found, known bool)
 
-// Narrow returns the filter that turns down a cluster unless, for each pod set, it has a node of that set's flavors.
+// Narrow returns the filter that rejects a cluster unless, for each pod set, it has a node of that set's flavors.
 func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alpha1.Cluster) placement.Rejection {
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		for i := range w.Spec.PodSets {
@@ -53,7 +53,7 @@ func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alph
 }
 
 // Pods returns what the pods of a reserved Workload ask of a member once they are started. succeeded and placed
-// count, by pod set, those that need no room, or none beyond what their own bindings hold.
+// count, by pod set, those that need no capacity, or none beyond what their own bindings hold.
 func Pods(w *kueue.Workload, flavors Flavors, succeeded, placed map[string]int32) ([]workv1alpha2.Component, error) {
 	var components []workv1alpha2.Component
 	for i := range w.Spec.PodSets {

@@ -51,25 +51,25 @@ func (v Verdict) Blocked() bool { return v.State == NotAdmitted || v.State == St
 
 var podKind = schema.GroupKind{Kind: "Pod"}
 
-// Check decides on a queued template. asks is nil if the template cannot be read, and w if it has no Workload.
-func Check(template *unstructured.Unstructured, asks *interpreter.Workload, w *kueue.Workload) Verdict {
-	if w != nil && !belongs(template, w) {
+// Check decides on a queued template. demand is nil if the template cannot be read, and w if it has no Workload.
+func Check(template *unstructured.Unstructured, demand *interpreter.Workload, w *kueue.Workload) Verdict {
+	if w != nil && !ownsWorkload(template, w) {
 		w = nil
 	}
 	switch {
 	case isPod(template) && template.GetDeletionTimestamp() != nil:
 		return Verdict{State: NotAdmitted, Message: "the pod is being deleted"}
-	case binding.Finished(asks):
+	case binding.Finished(demand):
 		return Verdict{State: Finished}
 	case Stopped(template):
-		return Verdict{State: NotAdmitted, Message: waitsFor(template, w)}
+		return Verdict{State: NotAdmitted, Message: waitingMessage(template, w)}
 	case w == nil || !workload.MayRun(w):
-		return Verdict{State: Stopping, Message: waitsFor(template, w)}
+		return Verdict{State: Stopping, Message: waitingMessage(template, w)}
 	case IsGroup(w) && MemberOf(w) == "":
-		return Verdict{State: NotAdmitted, Message: progressOf(w)}
-	case asks == nil:
+		return Verdict{State: NotAdmitted, Message: statusMessage(w)}
+	case demand == nil:
 		return Verdict{State: Stopping, Message: "its pods cannot be counted against the Workload " + w.Name}
-	case !isPod(template) && exceeds(asks, w):
+	case !isPod(template) && exceedsAdmission(demand, w):
 		return Verdict{State: Stopping, Message: fmt.Sprintf("it asks for more pods than the Workload %s was admitted with", w.Name)}
 	}
 	return Verdict{State: Admitted, Member: MemberOf(w)}
@@ -125,7 +125,7 @@ func MemberOf(w *kueue.Workload) string { return ptr.Deref(w.Status.ClusterName,
 // Differs reports whether a Workload changed in a way that matters to a template that owned both versions.
 func Differs(before, after *kueue.Workload) bool {
 	return before.UID != after.UID || before.Generation != after.Generation || MemberOf(before) != MemberOf(after) ||
-		progressOf(before) != progressOf(after) || !equality.Semantic.DeepEqual(before.Status.Admission, after.Status.Admission) ||
+		statusMessage(before) != statusMessage(after) || !equality.Semantic.DeepEqual(before.Status.Admission, after.Status.Admission) ||
 		!IsGroup(after) && !slices.Equal(before.Status.ReclaimablePods, after.Status.ReclaimablePods)
 }
 
@@ -140,23 +140,23 @@ func groupOf(template *unstructured.Unstructured) string {
 	return template.GetLabels()[kueue.PodGroupLabel]
 }
 
-// belongs tells the template's Workload from that of an earlier object of its name, and a group's pod from a surplus one.
-func belongs(template *unstructured.Unstructured, w *kueue.Workload) bool {
+// ownsWorkload tells the template's Workload from that of an earlier object of its name, and a group's pod from a surplus one.
+func ownsWorkload(template *unstructured.Unstructured, w *kueue.Workload) bool {
 	uid := template.GetUID()
 	return w.Labels[kueue.JobUIDLabel] == string(uid) ||
 		slices.ContainsFunc(w.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == uid })
 }
 
-// exceeds reports whether a job asks for more pods than w has quota for, beside those that it will not run again.
-func exceeds(asks *interpreter.Workload, w *kueue.Workload) bool {
-	asked, admitted := int64(asks.Replicas), int64(0)
-	for _, component := range asks.Components {
+// exceedsAdmission reports whether a job asks for more pods than w has quota for, beside those that it will not run again.
+func exceedsAdmission(demand *interpreter.Workload, w *kueue.Workload) bool {
+	asked, admitted := int64(demand.Replicas), int64(0)
+	for _, component := range demand.Components {
 		asked += int64(component.Replicas)
 	}
 	for i := range w.Spec.PodSets {
 		set := &w.Spec.PodSets[i]
 		covered := min(int64(workload.CountOf(w, set))+int64(reclaimable(w, set.Name)), int64(set.Count))
-		for _, component := range asks.Components {
+		for _, component := range demand.Components {
 			if strings.EqualFold(component.Name, set.Name) && int64(component.Replicas) > covered {
 				return true
 			}
@@ -175,24 +175,24 @@ func reclaimable(w *kueue.Workload, podSet string) int32 {
 	return 0
 }
 
-func waitsFor(template *unstructured.Unstructured, w *kueue.Workload) string {
+func waitingMessage(template *unstructured.Unstructured, w *kueue.Workload) string {
 	name, queue := WorkloadName(template), template.GetLabels()[kueue.QueueLabel]
 	switch {
 	case w != nil:
-		return progressOf(w)
+		return statusMessage(w)
 	case groupOf(template) != "":
 		return fmt.Sprintf("waiting for the pod group %s to be complete, and its Workload to enter the queue %s", name, queue)
 	}
 	// The Workload follows at once, and the binding need not be written again for that.
-	return waitsForQuota(name, queue)
+	return quotaMessage(name, queue)
 }
 
-// waitsForQuota quotes no shortfall, since each change of that would rewrite every waiting binding.
-func waitsForQuota(name, queue string) string {
+// quotaMessage quotes no shortfall, since each change of that would rewrite every waiting binding.
+func quotaMessage(name, queue string) string {
 	return fmt.Sprintf("the Workload %s waits for quota in the queue %s; its QuotaReserved condition says why", name, queue)
 }
 
-func progressOf(w *kueue.Workload) string {
+func statusMessage(w *kueue.Workload) string {
 	subject := fmt.Sprintf("the Workload %s in the queue %s", w.Name, w.Spec.QueueName)
 	reason := func(condition string) string { return meta.FindStatusCondition(w.Status.Conditions, condition).Reason }
 	switch {
@@ -205,9 +205,9 @@ func progressOf(w *kueue.Workload) string {
 	case !workload.Reserved(w) && !workload.Active(w):
 		return subject + " is deactivated"
 	case !workload.Reserved(w) && workload.Evicted(w):
-		return fmt.Sprintf("stopped after an eviction (%s): %s", reason(kueue.Evicted), waitsForQuota(w.Name, w.Spec.QueueName))
+		return fmt.Sprintf("stopped after an eviction (%s): %s", reason(kueue.Evicted), quotaMessage(w.Name, w.Spec.QueueName))
 	case !workload.Reserved(w):
-		return waitsForQuota(w.Name, w.Spec.QueueName)
+		return quotaMessage(w.Name, w.Spec.QueueName)
 	case !workload.ChecksReady(w):
 		var pending []string
 		for _, check := range w.Status.AdmissionChecks {

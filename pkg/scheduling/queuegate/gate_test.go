@@ -83,7 +83,7 @@ func TestCheck(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		template string
-		asks     *interpreter.Workload
+		demand   *interpreter.Workload
 		w        *kueue.Workload
 		want     Verdict
 	}{
@@ -111,7 +111,7 @@ func TestCheck(t *testing.T) {
 		"a group with a member":     {ungated, four, queued(grouped, admitted, onM1), Verdict{State: Admitted, Member: "m1"}},
 		"a terminating pod":         {fmt.Sprintf(pod, deletedAt, ""), ended, queued(grouped, admitted, onM1), Verdict{State: NotAdmitted, Message: "being deleted"}},
 	} {
-		got := Check(&unstructured.Unstructured{Object: *parse[map[string]any](t, test.template)}, test.asks, test.w)
+		got := Check(&unstructured.Unstructured{Object: *parse[map[string]any](t, test.template)}, test.demand, test.w)
 		if got.State != test.want.State || got.Member != test.want.Member || !strings.Contains(got.Message, test.want.Message) {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}

@@ -16,24 +16,24 @@ const RuleClaims = "claims"
 type Filter = func(*clusterv1alpha1.Cluster) placement.Rejection
 
 // Homes returns those of the clusters with a job's data that it should wait for, and when that may change by itself.
-// It waits for room, and for a member that is away or cordoned. It gives up one that it would be evicted from, or
+// It waits for capacity, and for a member that is away or cordoned. It gives up one that it would be evicted from, or
 // that lacks the nodes of its admission.
 func (s Search) Homes(withData []string) (homes []string, later time.Time) {
 	needs := s.Narrow
 	if s.Provisioned {
 		needs = provisions
 	}
-	// The policy is to judge each as a member that has the job already.
+	// The policy is to check each as a member that has the job already.
 	s.Provisioned = true
 	for _, cluster := range s.Clusters {
 		if !slices.Contains(withData, cluster.Name) {
 			continue
 		}
-		if objection := needs(cluster); objection.Rule != "" && !objection.Unknown && cluster.IsReady() {
+		if rejection := needs(cluster); rejection.Rule != "" && !rejection.Unknown && cluster.IsReady() {
 			continue
 		}
 		s.Member = cluster.Name
-		if tenure, _, until := s.Tenure(); tenure == Kept {
+		if state, _, until := s.CheckMember(); state == Usable {
 			homes = append(homes, cluster.Name)
 			if later.IsZero() || !until.IsZero() && until.Before(later) {
 				later = until
@@ -43,7 +43,7 @@ func (s Search) Homes(withData []string) (homes []string, later time.Time) {
 	return homes, later
 }
 
-// Confine returns a filter that also turns down every cluster but a job's homes, if it has any.
+// Confine returns a filter that also rejects every cluster but a job's homes, if it has any.
 func Confine(homes []string, filter Filter) Filter {
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		if len(homes) > 0 && !slices.Contains(homes, cluster.Name) {

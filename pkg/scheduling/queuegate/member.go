@@ -47,44 +47,44 @@ type Search struct {
 	Clusters    []*clusterv1alpha1.Cluster
 	// Home, if it has any items, holds the only clusters to choose from.
 	Home []string
-	// Room, for the whole Workload, Narrow and Peers are those of a placement.Request.
-	Room   func(cluster string) (int64, bool)
-	Narrow func(*clusterv1alpha1.Cluster) placement.Rejection
-	Peers  placement.Peers
-	Now    time.Time
+	// AvailableReplicas, for the whole Workload, Narrow and Peers are those of a placement.Request.
+	AvailableReplicas func(cluster string) (int64, bool)
+	Narrow            func(*clusterv1alpha1.Cluster) placement.Rejection
+	Peers             placement.Peers
+	Now               time.Time
 }
 
-// Tenure is how a Workload stands with its member.
-type Tenure int
+// MemberState says whether a Workload can go on using its member.
+type MemberState int
 
-// The values of Tenure.
+// The values of MemberState.
 const (
-	// Kept stays.
-	Kept Tenure = iota
-	// Unhealthy and Tainted are to leave by the rules of failover.
+	// Usable lets the Workload stay.
+	Usable MemberState = iota
+	// Unhealthy and Tainted mean that it is to leave by the rules of failover.
 	Unhealthy
 	Tainted
-	// Deselected runs on a member that a policy no longer allows. It leaves at once, but only for another.
+	// Deselected means that it runs on a member that a policy no longer allows. It leaves at once, but only for another.
 	Deselected
-	// Barred cannot stay, even with nowhere else to go.
-	Barred
+	// Unusable means that it cannot stay, even with nowhere else to go.
+	Unusable
 )
 
-// Tenure says whether the Workload can stay on its member, and if not, why. For one that is Kept, later is when
+// CheckMember says whether the Workload can stay on its member, and if not, why. For one that is Usable, later is when
 // that may end by itself, if ever.
-func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
+func (s Search) CheckMember() (state MemberState, why string, later time.Time) {
 	// What keeps only new copies away does not matter once pods run there, or nodes are being made for them.
 	running := slices.ContainsFunc(s.Owners, func(o Owner) bool { return binding.WantedClusters(o.Binding).Has(s.Member) })
 	for _, b := range s.policies() {
-		switch objection, held := s.objection(b, s.Member, s.Provisioned || running); {
+		switch rejection, held := s.rejection(b, s.Member, s.Provisioned || running); {
 		case held && running:
-			tenure, why = Deselected, objection
-		case objection != "":
-			return Barred, objection, later
+			state, why = Deselected, rejection
+		case rejection != "":
+			return Unusable, rejection, later
 		}
 	}
-	if tenure == Deselected {
-		return tenure, why, later
+	if state == Deselected {
+		return state, why, later
 	}
 	situation := failover.Input{Clusters: map[string]*clusterv1alpha1.Cluster{}, Now: s.Now}
 	if slices.ContainsFunc(s.Owners, func(o Owner) bool { return o.Unreported }) {
@@ -95,7 +95,7 @@ func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 	}
 	for _, owner := range s.Owners {
 		if failover.IsEvicting(owner.Binding, s.Member) {
-			return Barred, "the binding " + owner.Binding.Name + " is being evicted from it", later
+			return Unusable, "the binding " + owner.Binding.Name + " is being evicted from it", later
 		}
 		there := *owner.Binding
 		there.Spec.Clusters = []workv1alpha2.TargetCluster{{Name: s.Member}}
@@ -104,36 +104,36 @@ func (s Search) Tenure() (tenure Tenure, why string, later time.Time) {
 		case len(due) > 0 && due[0].Reason == failover.ReasonTaint:
 			return Tainted, due[0].Message, later
 		case len(due) > 0:
-			tenure, why = Unhealthy, due[0].Message
+			state, why = Unhealthy, due[0].Message
 		case later.IsZero() || !next.IsZero() && next.Before(later):
 			later = next
 		}
 	}
-	return tenure, why, later
+	return state, why, later
 }
 
 // Choose finds a member other than the present one.
 func (s Search) Choose() placement.Decision {
 	if !s.Provisioned {
-		return s.choose(s.Room, s.Narrow)
+		return s.choose(s.AvailableReplicas, s.Narrow)
 	}
-	anyRoom := func(cluster string) (int64, bool) {
-		room, known := s.Room(cluster)
-		return room + 1, known
+	ignoreCapacity := func(cluster string) (int64, bool) {
+		available, known := s.AvailableReplicas(cluster)
+		return available + 1, known
 	}
-	withNodes := s.choose(anyRoom, func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
-		if objection := provisions(cluster); objection.Rule != "" {
-			return objection
+	withNodes := s.choose(ignoreCapacity, func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
+		if rejection := provisions(cluster); rejection.Rule != "" {
+			return rejection
 		}
 		return s.Narrow(cluster)
 	})
 	if withNodes.Scheduled() || withNodes.Deferred {
 		return withNodes
 	}
-	return s.choose(anyRoom, provisions)
+	return s.choose(ignoreCapacity, provisions)
 }
 
-func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Rejection) placement.Decision {
+func (s Search) choose(available func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Rejection) placement.Decision {
 	policies, narrow := s.policies(), Confine(s.Home, narrow)
 	trial := s.trial(policies[0], "")
 	if s.Member != "" {
@@ -142,18 +142,18 @@ func (s Search) choose(room func(string) (int64, bool), narrow func(*clusterv1al
 	for _, owner := range s.Owners {
 		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, owner.Binding.Spec.GracefulEvictionTasks...)
 	}
-	return schedule(trial, binding.ScheduleInput{Clusters: s.Clusters, AvailableReplicas: room, Peers: s.Peers, Filter: func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
+	return schedule(trial, binding.ScheduleInput{Clusters: s.Clusters, AvailableReplicas: available, Peers: s.Peers, Filter: func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		for _, other := range policies[1:] {
-			if objection, _ := s.objection(other, cluster.Name, false); objection != "" {
-				return placement.Rejection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + objection}
+			if rejection, _ := s.rejection(other, cluster.Name, false); rejection != "" {
+				return placement.Rejection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + rejection}
 			}
 		}
 		return narrow(cluster)
 	}})
 }
 
-// objection says why a binding's placement keeps it from a cluster, or nothing, and whether a copy there is held.
-func (s Search) objection(b *binding.Binding, cluster string, settled bool) (why string, held bool) {
+// rejection says why a binding's placement keeps it from a cluster, or nothing, and whether a copy there is held.
+func (s Search) rejection(b *binding.Binding, cluster string, settled bool) (why string, held bool) {
 	var current string
 	if settled {
 		current = cluster

@@ -28,7 +28,7 @@ func flavors(name string) *kueue.ResourceFlavor {
 // search builds one over clusters such as "m1 main ps autoscaler NoExecute full", for pods with these binding specs.
 // A later cluster has more room.
 func search(t *testing.T, w *kueue.Workload, clusters []string, specs ...string) Search {
-	s, rooms, nodes := Search{Now: now}, map[string]int64{}, map[string]labels.Set{}
+	s, capacities, nodes := Search{Now: now}, map[string]int64{}, map[string]labels.Set{}
 	serve := func(c *clusterv1alpha1.Cluster, version, kind string) {
 		c.Status.APIEnablements = append(c.Status.APIEnablements, clusterv1alpha1.APIEnablement{GroupVersion: version, Resources: []clusterv1alpha1.APIResource{{Kind: kind}}})
 	}
@@ -37,13 +37,13 @@ func search(t *testing.T, w *kueue.Workload, clusters []string, specs ...string)
 		c := &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: words[0]}}
 		c.Status.Conditions = []metav1.Condition{{Type: clusterv1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
 		serve(c, "v1", "Pod")
-		s.Clusters, rooms[c.Name], nodes[c.Name] = append(s.Clusters, c), int64(i+1), labels.Set{}
+		s.Clusters, capacities[c.Name], nodes[c.Name] = append(s.Clusters, c), int64(i+1), labels.Set{}
 		for _, word := range words[1:] {
 			switch word {
 			case "autoscaler":
 				serve(c, "autoscaling.x-k8s.io/v1", "ProvisioningRequest")
 			case "full":
-				rooms[c.Name] = 0
+				capacities[c.Name] = 0
 			case "NoExecute", "NoSchedule":
 				c.Spec.Taints = []corev1.Taint{{Key: "t", Effect: corev1.TaintEffect(word), TimeAdded: &metav1.Time{Time: now}}}
 			default:
@@ -51,7 +51,7 @@ func search(t *testing.T, w *kueue.Workload, clusters []string, specs ...string)
 			}
 		}
 	}
-	s.Room = func(cluster string) (int64, bool) { return rooms[cluster], true }
+	s.AvailableReplicas = func(cluster string) (int64, bool) { return capacities[cluster], true }
 	s.Narrow = Narrow(w, flavors, func(cluster string, wanted map[string]string) (bool, bool) {
 		return labels.SelectorFromSet(wanted).Matches(nodes[cluster]), true
 	})
@@ -100,33 +100,33 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestTenure(t *testing.T) {
+func TestCheckMember(t *testing.T) {
 	const running = "clusters: [{name: m1}], "
 	for name, test := range map[string]struct {
 		cluster, spec           string
 		provisioned, unreported bool
-		want                    Tenure
+		want                    MemberState
 		later                   time.Duration
 	}{
 		"full by now":                {cluster: "m1 full", spec: anywhere},
 		"cordoned under its pods":    {cluster: "m1 NoSchedule", spec: running + anywhere},
-		"cordoned before any pod":    {cluster: "m1 NoSchedule", spec: anywhere, want: Barred},
+		"cordoned before any pod":    {cluster: "m1 NoSchedule", spec: anywhere, want: Unusable},
 		"cordoned while it scales":   {cluster: "m1 NoSchedule", spec: anywhere, provisioned: true},
 		"tainted while it scales":    {cluster: "m1 NoExecute", spec: anywhere, provisioned: true, want: Tainted},
 		"tainted":                    {cluster: "m1 NoExecute", spec: running + anywhere, want: Tainted},
 		"tolerated for a time":       {cluster: "m1 NoExecute", spec: running + "placement: {clusterTolerations: [{key: t, operator: Exists, tolerationSeconds: 9}]}", later: 9 * time.Second},
 		"unhealthy for too long":     {cluster: "m1", spec: running + anywhere + ", failover: {application: {decisionConditions: {tolerationSeconds: 30}}}", want: Unhealthy},
-		"unjoined":                   {cluster: "m2", spec: running + anywhere, want: Barred},
+		"unjoined":                   {cluster: "m2", spec: running + anywhere, want: Unusable},
 		"no longer selected":         {cluster: "m1", spec: running + only("m2"), want: Deselected},
-		"nor to be held":             {cluster: "m1", spec: running + "placement: {whenUnschedulable: Delete, clusterAffinity: {exclude: [m1]}}", want: Barred},
-		"deselected before any pod":  {cluster: "m1", spec: only("m2"), provisioned: true, want: Barred},
+		"nor to be held":             {cluster: "m1", spec: running + "placement: {whenUnschedulable: Delete, clusterAffinity: {exclude: [m1]}}", want: Unusable},
+		"deselected before any pod":  {cluster: "m1", spec: only("m2"), provisioned: true, want: Unusable},
 		"tainted, and yet to report": {cluster: "m1 NoExecute", spec: running + anywhere, unreported: true},
-		"evicted by someone's order": {cluster: "m1", spec: "gracefulEvictionTasks: [{fromCluster: m1}], " + anywhere, want: Barred},
+		"evicted by someone's order": {cluster: "m1", spec: "gracefulEvictionTasks: [{fromCluster: m1}], " + anywhere, want: Unusable},
 	} {
 		s := search(t, queued(admitted), []string{test.cluster}, test.spec)
 		s.Member, s.Provisioned, s.Owners[0].Unreported = "m1", test.provisioned, test.unreported
-		got, why, later := s.Tenure()
-		if got != test.want || (why == "") != (got == Kept) || later.IsZero() != (test.later == 0) || test.later > 0 && later.Sub(now) != test.later {
+		got, why, later := s.CheckMember()
+		if got != test.want || (why == "") != (got == Usable) || later.IsZero() != (test.later == 0) || test.later > 0 && later.Sub(now) != test.later {
 			t.Errorf("%s: got %v, %q, until %v; want %v", name, got, why, later, test.want)
 		}
 	}

@@ -33,12 +33,12 @@ func (s Snapshot) Flavor(name string) *kueue.ResourceFlavor { return s.Flavors[n
 func (s Snapshot) Filter(nodes Nodes) Filter {
 	check, checked := Narrow(s.Workload, s.Flavor, nodes), map[string]placement.Rejection{}
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
-		objection, known := checked[cluster.Name]
+		rejection, known := checked[cluster.Name]
 		if !known {
-			objection = check(cluster)
-			checked[cluster.Name] = objection
+			rejection = check(cluster)
+			checked[cluster.Name] = rejection
 		}
-		return objection
+		return rejection
 	}
 }
 

@@ -32,11 +32,11 @@ func (k *Kubelet) RegisterNodes(ctx context.Context, cluster string, count int) 
 			return fmt.Errorf("cannot register node %s: %w", node.Name, err)
 		}
 	}
-	return k.announce(ctx, port)
+	return k.publishEndpoint(ctx, port)
 }
 
-// announce tells the API server where to reach the nodes. That changes with each start.
-func (k *Kubelet) announce(ctx context.Context, port int32) error {
+// publishEndpoint tells the API server where to reach the nodes. That changes with each start.
+func (k *Kubelet) publishEndpoint(ctx context.Context, port int32) error {
 	nodes, err := k.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (k *Kubelet) announce(ctx context.Context, port int32) error {
 }
 
 func newNode(name, version string, now metav1.Time) *corev1.Node {
-	room := corev1.ResourceList{
+	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:              resource.MustParse("64"),
 		corev1.ResourceMemory:           resource.MustParse("256Gi"),
 		corev1.ResourceEphemeralStorage: resource.MustParse("1Ti"),
@@ -64,8 +64,8 @@ func newNode(name, version string, now metav1.Time) *corev1.Node {
 			Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH},
 		},
 		Status: corev1.NodeStatus{
-			Capacity:    room,
-			Allocatable: room,
+			Capacity:    capacity,
+			Allocatable: capacity,
 			Conditions: []corev1.NodeCondition{{
 				Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now,
 				Reason: "KubeletReady", Message: "This node is simulated and runs no containers",

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// report words a pod's state as a kubelet would. All containers of a pod share one state.
+// report describes a pod's state as a kubelet would. All containers of a pod share one state.
 type report struct {
 	pod *corev1.Pod
 	now metav1.Time

@@ -1,5 +1,3 @@
-// Package member is one cluster of the sandbox: a real API server, Kubernetes'
-// controllers and scheduler, and simulated nodes.
 package member
 
 import (
@@ -81,7 +79,7 @@ func (m *member) run(ctx context.Context, loopback *rest.Config) error {
 	group.Go(func() error { return nodes.Run(ctx) })
 	group.Go(func() error { return runScheduler(ctx, client, config) })
 	group.Go(func() error {
-		// Admission refuses pods until a controller has made their service account.
+		// Admission rejects pods until a controller has made their service account.
 		return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 			_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 			m.takesPods.Store(err == nil)

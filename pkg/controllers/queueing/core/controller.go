@@ -1,7 +1,3 @@
-// Package core gives quota to Workloads, and keeps the status of queues.
-//
-// Watches feed the scheduler's state, one loop decides, and workers write. Writes are what limits the rate of
-// admission, so all that only informs (why a Workload waits, the counts of a queue, Events) gives way under load.
 package core
 
 import (
@@ -62,22 +58,22 @@ type controller struct {
 	checks        *store[*kueue.AdmissionCheck]
 
 	mu sync.Mutex
-	// members holds the unfinished Workloads that name a LocalQueue, or have a reservation in a ClusterQueue.
-	members map[key]sets.Set[key]
-	// unsettled are the Workloads to look at after the next decision, so that one write can do for both.
-	unsettled sets.Set[key]
+	// workloadsByQueue holds the unfinished Workloads that name a LocalQueue, or have a reservation in a ClusterQueue.
+	workloadsByQueue map[key]sets.Set[key]
+	// dirty are the Workloads to sync after the next cycle, so that one write can do for both.
+	dirty sets.Set[key]
 
-	// changed wakes the loop that decides, and rounds counts its turns.
+	// changed wakes the scheduling loop, and cycles counts its runs.
 	changed chan struct{}
-	rounds  atomic.Uint64
+	cycles  atomic.Uint64
 
-	moves, explanations, statuses workqueue.TypedRateLimitingInterface[key]
-	releases                      workqueue.TypedRateLimitingInterface[guarded]
-	// writing keeps a move and an explanation of one Workload from running into each other.
-	writing keymutex.KeyMutex
+	workloadSyncs, explanations, statuses workqueue.TypedRateLimitingInterface[key]
+	finalizers                            workqueue.TypedRateLimitingInterface[finalized]
+	// workloadLocks keeps two workers from writing one Workload at once.
+	workloadLocks keymutex.KeyMutex
 
-	load                                  *load
-	explanationPace, statusPace, eventful *rate.Limiter
+	load                                            *load
+	explanationLimiter, statusLimiter, eventLimiter *rate.Limiter
 }
 
 // Add registers the controller with a manager.
@@ -85,12 +81,12 @@ func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, op
 	registerMetrics()
 	c := &controller{
 		Options: opts, client: mgr.GetClient(), recorder: recorder, state: scheduler.New(),
-		members: map[key]sets.Set[key]{}, unsettled: sets.New[key](), changed: make(chan struct{}, 1),
-		moves: newQueue[key]("queue-workloads"), explanations: newQueue[key]("queue-explanations"),
-		statuses: newQueue[key]("queue-statuses"), releases: newQueue[guarded]("queue-finalizers"),
-		writing: keymutex.NewHashed(1024),
-		load:    newLoad(), explanationPace: rate.NewLimiter(busyWrites, 1), statusPace: rate.NewLimiter(busyWrites, 1),
-		eventful: rate.NewLimiter(busyWrites, eventBurst),
+		workloadsByQueue: map[key]sets.Set[key]{}, dirty: sets.New[key](), changed: make(chan struct{}, 1),
+		workloadSyncs: newQueue[key]("queue-workloads"), explanations: newQueue[key]("queue-explanations"),
+		statuses: newQueue[key]("queue-statuses"), finalizers: newQueue[finalized]("queue-finalizers"),
+		workloadLocks: keymutex.NewHashed(1024),
+		load:          newLoad(), explanationLimiter: rate.NewLimiter(busyWrites, 1), statusLimiter: rate.NewLimiter(busyWrites, 1),
+		eventLimiter: rate.NewLimiter(busyWrites, eventBurst),
 	}
 	if err := c.watch(ctx, mgr.GetCache()); err != nil {
 		return err
@@ -106,11 +102,11 @@ func (c *controller) Start(ctx context.Context) error {
 	}
 	c.decide()
 	running, ctx := errgroup.WithContext(ctx)
-	running.Go(func() error { return runWorkers(ctx, "queue-workloads", c.moves, writers, c.move) })
+	running.Go(func() error { return runWorkers(ctx, "queue-workloads", c.workloadSyncs, writers, c.syncWorkload) })
 	running.Go(func() error { return runWorkers(ctx, "queue-statuses", c.statuses, 1, c.writeStatus) })
-	running.Go(func() error { return runWorkers(ctx, "queue-finalizers", c.releases, 1, c.release) })
+	running.Go(func() error { return runWorkers(ctx, "queue-finalizers", c.finalizers, 1, c.finalize) })
 	if c.Schedule {
-		running.Go(func() error { return runWorkers(ctx, "queue-explanations", c.explanations, 1, c.explainFirst) })
+		running.Go(func() error { return runWorkers(ctx, "queue-explanations", c.explanations, 1, c.explainIfStale) })
 		running.Go(func() error { c.refreshExplanations(ctx); return nil })
 	}
 	for {
@@ -134,29 +130,29 @@ func (c *controller) wake() {
 // decide lets the scheduler act on all that has changed, and hands out the writes.
 func (c *controller) decide() {
 	c.mu.Lock()
-	unsettled := c.unsettled
-	c.unsettled = sets.New[key]()
+	dirty := c.dirty
+	c.dirty = sets.New[key]()
 	c.mu.Unlock()
 
 	if c.Schedule {
 		decision := c.state.Decide()
 		for _, preemption := range decision.Preemptions {
-			c.moves.Add(client.ObjectKeyFromObject(preemption.Victim))
+			c.workloadSyncs.Add(client.ObjectKeyFromObject(preemption.Victim))
 		}
 		for _, reservation := range decision.Reservations {
-			c.moves.Add(client.ObjectKeyFromObject(reservation.Workload))
-			c.load.count()
+			c.workloadSyncs.Add(client.ObjectKeyFromObject(reservation.Workload))
+			c.load.observe()
 		}
 	}
-	for workload := range unsettled {
-		c.moves.Add(workload)
+	for workload := range dirty {
+		c.workloadSyncs.Add(workload)
 	}
 	changes := c.state.TakeChanges()
 	for _, name := range changes.ClusterQueues {
-		c.measure(name)
+		c.updateMetrics(name)
 		c.statuses.AddAfter(key{Name: name}, statusDelay)
 		if queue := c.clusterQueues.get(key{Name: name}); queue != nil {
-			c.releaseIfHeld(queue, guarded{kindClusterQueue, name})
+			c.enqueueIfDeleted(queue, finalized{kindClusterQueue, name})
 		}
 	}
 	for _, queue := range changes.LocalQueues {
@@ -167,7 +163,7 @@ func (c *controller) decide() {
 			c.explanations.AddAfter(workload, explanationDelay)
 		}
 	}
-	c.rounds.Add(1)
+	c.cycles.Add(1)
 }
 
 func newQueue[T comparable](name string) workqueue.TypedRateLimitingInterface[T] {

@@ -25,9 +25,9 @@ const (
 	compareRate, compareBatch = 2000, 100
 )
 
-// explainFirst writes why a Workload waits, when it does not say so yet or gives a reason of another kind.
-func (c *controller) explainFirst(ctx context.Context, k key) error {
-	if w, _ := c.explained(k); w == nil {
+// explainIfStale writes why a Workload waits, when it does not say so yet or gives a reason of another kind.
+func (c *controller) explainIfStale(ctx context.Context, k key) error {
+	if w, _ := c.pendingExplanation(k); w == nil {
 		return nil
 	}
 	return c.explain(ctx, k)
@@ -35,11 +35,11 @@ func (c *controller) explainFirst(ctx context.Context, k key) error {
 
 // explain brings up to date why a Workload waits, when there is time for it.
 func (c *controller) explain(ctx context.Context, k key) error {
-	if err := c.load.giveWay(ctx, c.explanationPace); err != nil {
+	if err := c.load.throttle(ctx, c.explanationLimiter); err != nil {
 		return err
 	}
-	defer c.lock(k)()
-	w, next := c.explained(k)
+	defer c.lockWorkload(k)()
+	w, next := c.pendingExplanation(k)
 	if w == nil {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (c *controller) explain(ctx context.Context, k key) error {
 	}
 	before, after := meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved), meta.FindStatusCondition(next.Status.Conditions, kueue.QuotaReserved)
 	if before == nil || before.Reason != after.Reason {
-		c.tell(w, kueue.ReasonPending, after.Message)
+		c.recordEvent(w, kueue.ReasonPending, after.Message)
 	}
 	return nil
 }
@@ -64,8 +64,8 @@ func (c *controller) tryExplain(ctx context.Context, k key) bool {
 	return err == nil
 }
 
-// explained returns a waiting Workload as it is and as it should be, or nil if it needs no new explanation.
-func (c *controller) explained(k key) (w, next *kueue.Workload) {
+// pendingExplanation returns a waiting Workload as it is and as it should be, or nil if it needs no new explanation.
+func (c *controller) pendingExplanation(k key) (w, next *kueue.Workload) {
 	if w = c.workloads.get(k); w == nil || workload.Reserved(w) {
 		return nil, nil
 	}
@@ -73,8 +73,8 @@ func (c *controller) explained(k key) (w, next *kueue.Workload) {
 	if !waits {
 		return nil, nil
 	}
-	said := meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved)
-	if said != nil && said.Reason == why.Reason && said.Message == why.Message && said.ObservedGeneration == w.Generation {
+	stored := meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved)
+	if stored != nil && stored.Reason == why.Reason && stored.Message == why.Message && stored.ObservedGeneration == w.Generation {
 		return nil, nil
 	}
 	next = withOwnStatus(w)
@@ -83,10 +83,10 @@ func (c *controller) explained(k key) (w, next *kueue.Workload) {
 	return w, next
 }
 
-// sweep is one pass over the Workloads of a LocalQueue.
+// sweep is one scan of the Workloads of a LocalQueue.
 type sweep struct {
-	// round is the scheduler's when the pass began.
-	round uint64
+	// cycle is the scheduler's when the scan began.
+	cycle uint64
 	left  []key
 }
 
@@ -95,17 +95,17 @@ type sweep struct {
 func (c *controller) refreshExplanations(ctx context.Context) {
 	writes, comparisons := rate.NewLimiter(refreshRate, refreshBurst), rate.NewLimiter(compareRate, compareBatch)
 	sweeps := map[key]*sweep{}
-	// turn goes on with a sweep until it has written once, or compared a batch.
-	turn := func(s *sweep) {
+	// advance goes on with a sweep until it has written once, or compared a batch.
+	advance := func(s *sweep) {
 		for range min(len(s.left), compareBatch) {
 			k := s.left[0]
 			s.left = s.left[1:]
 			if comparisons.Wait(ctx) != nil {
 				return
 			}
-			if w, _ := c.explained(k); w != nil && meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved) != nil {
+			if w, _ := c.pendingExplanation(k); w != nil && meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved) != nil {
 				if writes.Wait(ctx) != nil || !c.tryExplain(ctx, k) {
-					s.round = 0
+					s.cycle = 0
 				}
 				return
 			}
@@ -116,23 +116,23 @@ func (c *controller) refreshExplanations(ctx context.Context) {
 		for more, end := true, time.Now().Add(explanationDelay); more && time.Now().Before(end) && ctx.Err() == nil; {
 			more = false
 			for _, s := range sweeps {
-				turn(s)
+				advance(s)
 				more = more || len(s.left) > 0
 			}
 		}
 	}, explanationDelay/2)
 }
 
-// beginSweeps starts a pass over each LocalQueue that has none under way, if anything has changed since its last.
+// beginSweeps starts a scan of each LocalQueue that has none under way, if anything has changed since its last.
 func (c *controller) beginSweeps(sweeps map[key]*sweep) {
 	c.mu.Lock()
-	queues := slices.Collect(maps.Keys(c.members))
-	maps.DeleteFunc(sweeps, func(queue key, _ *sweep) bool { return c.members[queue] == nil })
+	queues := slices.Collect(maps.Keys(c.workloadsByQueue))
+	maps.DeleteFunc(sweeps, func(queue key, _ *sweep) bool { return c.workloadsByQueue[queue] == nil })
 	c.mu.Unlock()
-	round := c.rounds.Load()
+	cycle := c.cycles.Load()
 	for _, queue := range queues {
-		if last := sweeps[queue]; queue.Namespace != "" && (last == nil || len(last.left) == 0 && last.round != round) {
-			sweeps[queue] = &sweep{round: round, left: c.membersOf(queue)}
+		if last := sweeps[queue]; queue.Namespace != "" && (last == nil || len(last.left) == 0 && last.cycle != cycle) {
+			sweeps[queue] = &sweep{cycle: cycle, left: c.workloadsIn(queue)}
 		}
 	}
 }

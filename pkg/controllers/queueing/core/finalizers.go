@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
-// guarded names a cluster-scoped object that the in-use finalizer holds.
-type guarded struct{ Kind, Name string }
+// finalized names a cluster-scoped object that the in-use finalizer holds.
+type finalized struct{ Kind, Name string }
 
 const (
 	kindClusterQueue = "ClusterQueue"
@@ -20,51 +20,51 @@ const (
 	kindCheck        = "AdmissionCheck"
 )
 
-// namedBy returns the flavors and checks that a ClusterQueue keeps in use.
-func namedBy(queue *kueue.ClusterQueue) []guarded {
-	var named []guarded
+// referencedBy returns the flavors and checks that a ClusterQueue keeps in use.
+func referencedBy(queue *kueue.ClusterQueue) []finalized {
+	var named []finalized
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, flavor := range group.Flavors {
-			named = append(named, guarded{kindFlavor, flavor.Name})
+			named = append(named, finalized{kindFlavor, flavor.Name})
 		}
 	}
 	for _, rule := range workload.CheckRules(queue) {
-		named = append(named, guarded{kindCheck, rule.Name})
+		named = append(named, finalized{kindCheck, rule.Name})
 	}
 	return named
 }
 
-// held reports whether obj is deleted and waits for the in-use finalizer.
-func held(obj client.Object) bool {
+// awaitsFinalizer reports whether obj is deleted and waits for the in-use finalizer.
+func awaitsFinalizer(obj client.Object) bool {
 	return obj.GetDeletionTimestamp() != nil && controllerutil.ContainsFinalizer(obj, kueue.InUseFinalizer)
 }
 
-func (c *controller) releaseIfHeld(obj client.Object, name guarded) {
-	if held(obj) {
-		c.releases.Add(name)
+func (c *controller) enqueueIfDeleted(obj client.Object, name finalized) {
+	if awaitsFinalizer(obj) {
+		c.finalizers.Add(name)
 	}
 }
 
-// release lets a deleted object go once nothing uses it.
-func (c *controller) release(ctx context.Context, g guarded) error {
+// finalize lets a deleted object go once nothing uses it.
+func (c *controller) finalize(ctx context.Context, g finalized) error {
 	k := key{Name: g.Name}
 	named := func() bool {
-		return slices.ContainsFunc(c.clusterQueues.all(), func(q *kueue.ClusterQueue) bool { return slices.Contains(namedBy(q), g) })
+		return slices.ContainsFunc(c.clusterQueues.all(), func(q *kueue.ClusterQueue) bool { return slices.Contains(referencedBy(q), g) })
 	}
 	switch g.Kind {
 	case kindClusterQueue:
 		// The scheduler knows of the deletion by now, so it reserves no more. Its count includes those not yet written.
-		if queue := c.clusterQueues.get(k); queue != nil && held(queue) {
+		if queue := c.clusterQueues.get(k); queue != nil && awaitsFinalizer(queue) {
 			if report, exists := c.state.ClusterQueue(g.Name); exists && report.Status.ReservingWorkloads == 0 {
 				return c.removeFinalizer(ctx, queue)
 			}
 		}
 	case kindFlavor:
-		if flavor := c.flavors.get(k); flavor != nil && held(flavor) && !named() {
+		if flavor := c.flavors.get(k); flavor != nil && awaitsFinalizer(flavor) && !named() {
 			return c.removeFinalizer(ctx, flavor)
 		}
 	case kindCheck:
-		if check := c.checks.get(k); check != nil && held(check) && !named() {
+		if check := c.checks.get(k); check != nil && awaitsFinalizer(check) && !named() {
 			return c.removeFinalizer(ctx, check)
 		}
 	}

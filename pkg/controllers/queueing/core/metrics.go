@@ -35,8 +35,8 @@ var (
 
 var registerMetrics = sync.OnceFunc(func() { legacyregistry.MustRegister(pending, reserving, admissions, evictions) })
 
-// measure sets the gauges of a ClusterQueue, or drops its series if it is gone.
-func (c *controller) measure(name string) {
+// updateMetrics sets the gauges of a ClusterQueue, or drops its series if it is gone.
+func (c *controller) updateMetrics(name string) {
 	report, exists := c.state.ClusterQueue(name)
 	if !exists {
 		series := map[string]string{queueLabel: name}

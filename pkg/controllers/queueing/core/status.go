@@ -12,7 +12,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 )
 
-// statusDelay lets one write of a queue's status tell of several changes.
+// statusDelay lets one write of a queue's status cover several changes.
 const statusDelay = 200 * time.Millisecond
 
 // writeStatus brings the status of a ClusterQueue or a LocalQueue up to date, when there is time for it.
@@ -20,7 +20,7 @@ func (c *controller) writeStatus(ctx context.Context, k key) error {
 	if write := c.statusWrite(k); write == nil {
 		return nil
 	}
-	if err := c.load.giveWay(ctx, c.statusPace); err != nil {
+	if err := c.load.throttle(ctx, c.statusLimiter); err != nil {
 		return err
 	}
 	if write := c.statusWrite(k); write != nil {

@@ -13,7 +13,7 @@ import (
 
 // store holds the newest version of each object of a kind, from its watch or from the controller's own write.
 type store[T client.Object] struct {
-	// mu lets changed hear of versions in their order, and before anyone can get them.
+	// mu makes changed see versions in order, and before anyone can get them.
 	mu      sync.RWMutex
 	objects *assumecache.Cache[T]
 	// changed gets nil for the side of a change on which the object does not exist.

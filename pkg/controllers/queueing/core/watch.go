@@ -49,27 +49,27 @@ func (c *controller) workloadChanged(k key, before, after *kueue.Workload) {
 		c.state.SetWorkload(after)
 	}
 	if before == nil {
-		c.load.count()
+		c.load.observe()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, queue := range queuesOf(before) {
-		if c.members[queue].Delete(k).Len() == 0 {
-			delete(c.members, queue)
+		if c.workloadsByQueue[queue].Delete(k).Len() == 0 {
+			delete(c.workloadsByQueue, queue)
 		}
 	}
 	for _, queue := range queuesOf(after) {
-		if c.members[queue] == nil {
-			c.members[queue] = sets.New[key]()
+		if c.workloadsByQueue[queue] == nil {
+			c.workloadsByQueue[queue] = sets.New[key]()
 		}
-		c.members[queue].Insert(k)
+		c.workloadsByQueue[queue].Insert(k)
 	}
 	if after != nil {
-		c.unsettled.Insert(k)
+		c.dirty.Insert(k)
 	}
 }
 
-// queuesOf returns the queues that w is a member of.
+// queuesOf returns the queues that w waits in or has a reservation in.
 func queuesOf(w *kueue.Workload) []key {
 	if w == nil || workload.Finished(w) {
 		return nil
@@ -83,18 +83,18 @@ func queuesOf(w *kueue.Workload) []key {
 
 func localQueueOf(w *kueue.Workload) key { return key{Namespace: w.Namespace, Name: w.Spec.QueueName} }
 
-func (c *controller) membersOf(queue key) []key {
+func (c *controller) workloadsIn(queue key) []key {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.members[queue].UnsortedList()
+	return c.workloadsByQueue[queue].UnsortedList()
 }
 
-// unsettle has the members of a queue looked at again.
-func (c *controller) unsettle(queue key) {
+// markDirty has the Workloads of a queue synced after the next cycle.
+func (c *controller) markDirty(queue key) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for member := range c.members[queue] {
-		c.unsettled.Insert(member)
+	for k := range c.workloadsByQueue[queue] {
+		c.dirty.Insert(k)
 	}
 }
 
@@ -105,19 +105,19 @@ func (c *controller) clusterQueueChanged(k key, before, after *kueue.ClusterQueu
 	} else {
 		c.state.SetClusterQueue(after)
 		c.statuses.AddAfter(k, statusDelay)
-		c.releaseIfHeld(after, guarded{kindClusterQueue, k.Name})
+		c.enqueueIfDeleted(after, finalized{kindClusterQueue, k.Name})
 	}
 	if before != nil && (after == nil || after.Generation != before.Generation) {
-		for _, named := range namedBy(before) {
-			c.releases.Add(named)
+		for _, named := range referencedBy(before) {
+			c.finalizers.Add(named)
 		}
 	}
 	if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec.StopPolicy, after.Spec.StopPolicy) ||
 		!equality.Semantic.DeepEqual(workload.CheckRules(before), workload.CheckRules(after)) {
-		c.unsettle(k)
+		c.markDirty(k)
 		for _, local := range c.localQueues.all() {
 			if local.Spec.ClusterQueue == k.Name {
-				c.unsettle(client.ObjectKeyFromObject(local))
+				c.markDirty(client.ObjectKeyFromObject(local))
 			}
 		}
 	}
@@ -132,7 +132,7 @@ func (c *controller) localQueueChanged(k key, before, after *kueue.LocalQueue) {
 	c.state.SetLocalQueue(after)
 	c.statuses.AddAfter(k, statusDelay)
 	if before == nil || before.Generation != after.Generation {
-		c.unsettle(k)
+		c.markDirty(k)
 	}
 }
 
@@ -143,7 +143,7 @@ func (c *controller) flavorChanged(k key, _, after *kueue.ResourceFlavor) {
 		return
 	}
 	c.state.SetFlavor(after)
-	c.releaseIfHeld(after, guarded{kindFlavor, k.Name})
+	c.enqueueIfDeleted(after, finalized{kindFlavor, k.Name})
 }
 
 func (c *controller) checkChanged(k key, _, after *kueue.AdmissionCheck) {
@@ -153,7 +153,7 @@ func (c *controller) checkChanged(k key, _, after *kueue.AdmissionCheck) {
 		return
 	}
 	c.state.SetCheck(after)
-	c.releaseIfHeld(after, guarded{kindCheck, k.Name})
+	c.enqueueIfDeleted(after, finalized{kindCheck, k.Name})
 }
 
 func (c *controller) observeNamespace(obj metav1.Object, deleted bool) {

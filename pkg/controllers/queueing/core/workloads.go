@@ -16,20 +16,20 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 )
 
-// refusalDelay is how long a Workload leaves its place to others after the API server has refused its reservation.
-const refusalDelay = 30 * time.Second
+// rejectionDelay is how long a Workload leaves its place to others after the API server has rejected its reservation.
+const rejectionDelay = 30 * time.Second
 
-// move takes a Workload to its next state, with what the scheduler has decided for it, in one write.
+// syncWorkload takes a Workload to its next state, with what the scheduler has decided for it, in one write.
 //
 // A decision is never taken back after an error, as the write may yet take effect. It is repeated, and its quota stays
 // assumed, until there is another version of the Workload.
-func (c *controller) move(ctx context.Context, k key) error {
-	defer c.lock(k)()
+func (c *controller) syncWorkload(ctx context.Context, k key) error {
+	defer c.lockWorkload(k)()
 	w := c.workloads.get(k)
 	if w == nil {
 		return nil
 	}
-	if held(w) && workload.Abandoned(w) {
+	if awaitsFinalizer(w) && workload.Abandoned(w) {
 		return c.removeFinalizer(ctx, w)
 	}
 	now, next := time.Now(), withOwnStatus(w)
@@ -44,7 +44,7 @@ func (c *controller) move(ctx context.Context, k key) error {
 		return c.patch(ctx, w, inactive)
 	}
 	if !todo.Wake.IsZero() {
-		c.moves.AddAfter(k, todo.Wake.Sub(now))
+		c.workloadSyncs.AddAfter(k, todo.Wake.Sub(now))
 	}
 	if c.Schedule && !workload.Reserved(next) && !workload.Finished(next) {
 		if why := workload.HeldBack(next, now); why != "" {
@@ -58,7 +58,7 @@ func (c *controller) move(ctx context.Context, k key) error {
 
 var errQueueGone = errors.New("the ClusterQueue no longer exists")
 
-// reserve writes a reservation. If that is refused, it postpones the Workload, which also ends the assumption.
+// reserve writes a reservation. If that is rejected, it postpones the Workload, which also ends the assumption.
 func (c *controller) reserve(ctx context.Context, w, next *kueue.Workload, admission *kueue.Admission, now time.Time) error {
 	err := errQueueGone
 	if queue := c.clusterQueues.get(key{Name: admission.ClusterQueue}); queue != nil {
@@ -69,7 +69,7 @@ func (c *controller) reserve(ctx context.Context, w, next *kueue.Workload, admis
 		}
 	}
 	c.recorder.Warning(w, "ReservationRefused", fmt.Sprintf("Cannot reserve quota in ClusterQueue %s: %v", admission.ClusterQueue, err))
-	workload.Postpone(next, now.Add(refusalDelay))
+	workload.Postpone(next, now.Add(rejectionDelay))
 	return c.write(ctx, w, next)
 }
 
@@ -90,13 +90,13 @@ func withOwnStatus(w *kueue.Workload) *kueue.Workload {
 	return &kueue.Workload{ObjectMeta: w.ObjectMeta, Spec: w.Spec, Status: *w.Status.DeepCopy()}
 }
 
-func (c *controller) lock(k key) (unlock func()) {
+func (c *controller) lockWorkload(k key) (unlock func()) {
 	id := k.String()
-	c.writing.LockKey(id)
-	return func() { _ = c.writing.UnlockKey(id) }
+	c.workloadLocks.LockKey(id)
+	return func() { _ = c.workloadLocks.UnlockKey(id) }
 }
 
-// write stores the status of next if it differs from that of w, and tells of what it has changed.
+// write stores the status of next if it differs from that of w, and records Events and metrics for the change.
 func (c *controller) write(ctx context.Context, w, next *kueue.Workload) error {
 	if equality.Semantic.DeepEqual(&w.Status, &next.Status) {
 		return nil
@@ -113,18 +113,18 @@ func (c *controller) write(ctx context.Context, w, next *kueue.Workload) error {
 		}
 	}
 	if workload.Reserved(next) && !workload.Reserved(w) {
-		c.tell(next, kueue.QuotaReserved, "Quota reserved in ClusterQueue "+next.Status.Admission.ClusterQueue)
+		c.recordEvent(next, kueue.QuotaReserved, "Quota reserved in ClusterQueue "+next.Status.Admission.ClusterQueue)
 	}
 	if workload.Admitted(next) && !workload.Admitted(w) {
 		admissions.WithLabelValues(next.Status.Admission.ClusterQueue).Inc()
-		c.tell(next, kueue.Admitted, "Admitted by ClusterQueue "+next.Status.Admission.ClusterQueue)
+		c.recordEvent(next, kueue.Admitted, "Admitted by ClusterQueue "+next.Status.Admission.ClusterQueue)
 	}
 	return nil
 }
 
-// tell records an Event of the scheduler that repeats a condition, unless there have been too many.
-func (c *controller) tell(w *kueue.Workload, reason, message string) {
-	if c.Schedule && c.eventful.Allow() {
+// recordEvent records an Event of the scheduler that repeats a condition, unless there have been too many.
+func (c *controller) recordEvent(w *kueue.Workload, reason, message string) {
+	if c.Schedule && c.eventLimiter.Allow() {
 		c.recorder.Notable(w, reason, message)
 	}
 }

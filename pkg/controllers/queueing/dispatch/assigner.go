@@ -91,7 +91,7 @@ func (c *Controller) chooseMember(key object.Key, w *kueue.Workload, owners queu
 	}
 	needs := capacity.Workload{Key: sharedKey(key), Components: pods}
 	c.Fleet.Decide(needs, owners.Unfinished[0].Binding, func(available func(string) (int64, bool), peers placement.Peers) {
-		if search.Room = available; search.Member == "" {
+		if search.AvailableReplicas = available; search.Member == "" {
 			// The peers of a group that moves would be its own pods, on the member that it leaves.
 			search.Peers = peers
 		}
@@ -106,12 +106,12 @@ func (c *Controller) chooseMember(key object.Key, w *kueue.Workload, owners queu
 
 // reviewMember takes a Workload off a member that it can no longer use.
 func (c *Controller) reviewMember(ctx context.Context, key object.Key, w *kueue.Workload, owners queuegate.WorkloadOwners, search queuegate.Search) error {
-	tenure, why, later := search.Tenure()
+	state, why, later := search.CheckMember()
 	if !later.IsZero() {
 		c.State.enqueue(key, time.Until(later))
 	}
-	evicted := tenure == queuegate.Unhealthy || tenure == queuegate.Tainted
-	if tenure == queuegate.Kept || evicted && failover.Outage(search.Clusters) != nil {
+	evicted := state == queuegate.Unhealthy || state == queuegate.Tainted
+	if state == queuegate.Usable || evicted && failover.Outage(search.Clusters) != nil {
 		c.forget(key)
 		return nil
 	}
@@ -119,7 +119,7 @@ func (c *Controller) reviewMember(ctx context.Context, key object.Key, w *kueue.
 	if decision := c.chooseMember(key, w, owners, search); decision.Scheduled() {
 		next = &decision.Clusters[0].Name
 	}
-	if next == nil && (tenure == queuegate.Unhealthy || tenure == queuegate.Deselected || tenure == queuegate.Tainted && !search.Provisioned) {
+	if next == nil && (state == queuegate.Unhealthy || state == queuegate.Deselected || state == queuegate.Tainted && !search.Provisioned) {
 		c.Recorder.Warning(w, "EvictWorkloadFromClusterFailed", fmt.Sprintf("Stays on %s although %s: no other cluster can take over.", search.Member, why))
 		c.Fleet.ReleaseEviction(sharedKey(key))
 		c.State.enqueue(key, evictionRetry)

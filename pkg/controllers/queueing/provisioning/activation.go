@@ -45,7 +45,7 @@ func (a activation) Reconcile(ctx context.Context, check *kueue.AdmissionCheck) 
 	if !meta.SetStatusCondition(&check.Status.Conditions, active) {
 		return reconcile.Result{}, nil
 	}
-	return retried(reconcile.Result{}, a.client.Status().Update(ctx, check))
+	return retryIfRaced(reconcile.Result{}, a.client.Status().Update(ctx, check))
 }
 
 // checksUsing returns the AdmissionChecks that name a config.

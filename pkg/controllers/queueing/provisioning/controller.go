@@ -1,4 +1,3 @@
-// Package provisioning is the admission check that asks an autoscaler for nodes.
 package provisioning
 
 import (

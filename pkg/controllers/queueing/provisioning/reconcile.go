@@ -23,12 +23,12 @@ import (
 )
 
 const (
-	// obstacleRetry is how often something that stands in a request's way is looked at again. No watch covers them all.
-	obstacleRetry = 5 * time.Second
-	raceRetry     = 250 * time.Millisecond
+	// userErrorRetry is how often something that stands in a request's way is looked at again. No watch covers them all.
+	userErrorRetry = 5 * time.Second
+	raceRetry      = 250 * time.Millisecond
 )
 
-// errStale ends a pass that was decided from objects that have changed since.
+// errStale ends a reconcile that was decided from objects that have changed since.
 var errStale = errors.New("the cache is behind")
 
 type reconciler struct {
@@ -37,8 +37,8 @@ type reconciler struct {
 	recorder *events.Recorder
 }
 
-// pass is one reconcile of one Workload.
-type pass struct {
+// scope is the state of one reconcile of one Workload.
+type scope struct {
 	*reconciler
 
 	workload *kueue.Workload
@@ -48,17 +48,17 @@ type pass struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
-	p := &pass{reconciler: r, workload: &kueue.Workload{}}
-	if err := r.client.Get(ctx, key.NamespacedName, p.workload); err != nil {
+	s := &scope{reconciler: r, workload: &kueue.Workload{}}
+	if err := r.client.Get(ctx, key.NamespacedName, s.workload); err != nil {
 		// The garbage collector takes the requests of one that is gone.
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	err := p.run(ctx)
-	return retried(p.result, err)
+	err := s.run(ctx)
+	return retryIfRaced(s.result, err)
 }
 
-// retried keeps a lost race out of the log.
-func retried(result reconcile.Result, err error) (reconcile.Result, error) {
+// retryIfRaced keeps a lost race out of the log.
+func retryIfRaced(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {
 	case errors.Is(err, errStale), apierrors.IsConflict(err), apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err):
 		return reconcile.Result{RequeueAfter: raceRetry}, nil
@@ -68,49 +68,49 @@ func retried(result reconcile.Result, err error) (reconcile.Result, error) {
 	return result, nil
 }
 
-func (p *pass) run(ctx context.Context) error {
-	in, err := p.observe(ctx)
+func (s *scope) run(ctx context.Context) error {
+	in, err := s.observe(ctx)
 	if err != nil {
 		return err
 	}
 	if in.FlavorError != nil {
-		p.again(obstacleRetry)
+		s.requeueAfter(userErrorRetry)
 	}
 	plan := provisioning.Decide(in)
 	for i, step := range plan.Steps {
 		if in.Checks[i].State.State == kueue.CheckReady && step.State.State != kueue.CheckReady {
-			// A Ready check with no request stays Ready, so its request must not go first. The write brings another pass.
-			return p.writeStates(ctx, plan.Steps[i:i+1])
+			// A Ready check with no request stays Ready, so its request must not go first. The write brings another reconcile.
+			return s.writeStates(ctx, plan.Steps[i:i+1])
 		}
 	}
 	for _, request := range plan.Delete {
-		if err := p.deleteRequest(ctx, request); err != nil {
+		if err := s.deleteRequest(ctx, request); err != nil {
 			return err
 		}
 	}
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
-		p.again(step.Wait)
+		s.requeueAfter(step.Wait)
 		if step.Request == nil {
 			continue
 		}
-		if err := p.provide(ctx, step); errors.As(err, new(obstacle)) {
+		if err := s.ensureRequest(ctx, step); errors.As(err, new(userError)) {
 			step.Set(kueue.CheckPending, err.Error())
-			p.again(obstacleRetry)
+			s.requeueAfter(userErrorRetry)
 		} else if err != nil {
 			return err
 		}
 	}
-	return p.writeStates(ctx, plan.Steps)
+	return s.writeStates(ctx, plan.Steps)
 }
 
-func (p *pass) observe(ctx context.Context) (in provisioning.Input, err error) {
-	w := p.workload
+func (s *scope) observe(ctx context.Context) (in provisioning.Input, err error) {
+	w := s.workload
 	in = provisioning.Input{Workload: w, Flavors: map[string][]kueue.PodSetUpdate{}, Now: time.Now()}
-	if in.Checks, err = queued.ProvisioningChecks(ctx, p.client, w); err != nil {
+	if in.Checks, err = queued.ProvisioningChecks(ctx, s.client, w); err != nil {
 		return in, err
 	}
-	if in.Requests, err = p.requestsOf(ctx, w); err != nil {
+	if in.Requests, err = s.requestsOf(ctx, w); err != nil {
 		return in, err
 	}
 	in.Requests = slices.DeleteFunc(in.Requests, func(request *autoscaling.ProvisioningRequest) bool { return !ownedBy(request, w) })
@@ -118,13 +118,13 @@ func (p *pass) observe(ctx context.Context) (in provisioning.Input, err error) {
 		return in, nil
 	}
 	for _, set := range w.Spec.PodSets {
-		if in.Flavors[set.Name], in.FlavorError = queued.FlavorUpdates(ctx, p.client, w, set.Name); in.FlavorError != nil {
+		if in.Flavors[set.Name], in.FlavorError = queued.FlavorUpdates(ctx, s.client, w, set.Name); in.FlavorError != nil {
 			break
 		}
 	}
 	if name := provisioning.MemberOf(w); name != "" {
 		var member clusterv1alpha1.Cluster
-		if err := p.client.Get(ctx, client.ObjectKey{Name: name}, &member); client.IgnoreNotFound(err) != nil {
+		if err := s.client.Get(ctx, client.ObjectKey{Name: name}, &member); client.IgnoreNotFound(err) != nil {
 			return in, fmt.Errorf("reading the Cluster %s: %w", name, err)
 		}
 		in.Version = provisioning.VersionOn(&member)
@@ -145,52 +145,52 @@ func (r *reconciler) requestsOf(ctx context.Context, w client.Object) ([]*autosc
 	return requests, nil
 }
 
-func (p *pass) writeStates(ctx context.Context, steps []provisioning.Step) error {
-	next := p.workload.DeepCopy()
+func (s *scope) writeStates(ctx context.Context, steps []provisioning.Step) error {
+	next := s.workload.DeepCopy()
 	for _, step := range steps {
 		checks := next.Status.AdmissionChecks
 		checks[slices.IndexFunc(checks, func(c kueue.AdmissionCheckState) bool { return c.Name == step.State.Name })] = step.State
 	}
-	if equality.Semantic.DeepEqual(next.Status.AdmissionChecks, p.workload.Status.AdmissionChecks) {
+	if equality.Semantic.DeepEqual(next.Status.AdmissionChecks, s.workload.Status.AdmissionChecks) {
 		return nil
 	}
-	return p.client.Status().Update(ctx, next)
+	return s.client.Status().Update(ctx, next)
 }
 
 // confirm comes before each write to another object, where the Workload's version cannot be a precondition.
-func (p *pass) confirm(ctx context.Context) error {
-	if p.confirmed {
+func (s *scope) confirm(ctx context.Context) error {
+	if s.confirmed {
 		return nil
 	}
 	var stored kueue.Workload
-	if err := p.live.Get(ctx, client.ObjectKeyFromObject(p.workload), &stored); err != nil {
+	if err := s.live.Get(ctx, client.ObjectKeyFromObject(s.workload), &stored); err != nil {
 		return err
 	}
-	if p.confirmed = stored.ResourceVersion == p.workload.ResourceVersion; !p.confirmed {
+	if s.confirmed = stored.ResourceVersion == s.workload.ResourceVersion; !s.confirmed {
 		return errStale
 	}
 	return nil
 }
 
-// again asks for another pass after at most this time, unless that is 0.
-func (p *pass) again(after time.Duration) {
-	if after > 0 && (p.result.RequeueAfter == 0 || after < p.result.RequeueAfter) {
-		p.result.RequeueAfter = after
+// requeueAfter asks for another reconcile after at most this time, unless that is 0.
+func (s *scope) requeueAfter(after time.Duration) {
+	if after > 0 && (s.result.RequeueAfter == 0 || after < s.result.RequeueAfter) {
+		s.result.RequeueAfter = after
 	}
 }
 
-func (p *pass) deleteRequest(ctx context.Context, request *autoscaling.ProvisioningRequest) error {
-	if err := p.delete(ctx, request); err != nil {
+func (s *scope) deleteRequest(ctx context.Context, request *autoscaling.ProvisioningRequest) error {
+	if err := s.delete(ctx, request); err != nil {
 		return err
 	}
 	// The garbage collector would take them too, but may be slow to.
 	var templates corev1.PodTemplateList
-	if err := p.client.List(ctx, &templates, client.InNamespace(request.Namespace), client.MatchingFields{byOwner: request.Name}); err != nil {
+	if err := s.client.List(ctx, &templates, client.InNamespace(request.Namespace), client.MatchingFields{byOwner: request.Name}); err != nil {
 		return fmt.Errorf("listing PodTemplates: %w", err)
 	}
 	for _, template := range templates.Items {
 		if len(template.OwnerReferences) == 1 && ownedBy(&template, request) {
-			if err := p.delete(ctx, &template); err != nil {
+			if err := s.delete(ctx, &template); err != nil {
 				return err
 			}
 		}
@@ -198,9 +198,9 @@ func (p *pass) deleteRequest(ctx context.Context, request *autoscaling.Provision
 	return nil
 }
 
-func (p *pass) delete(ctx context.Context, obj client.Object) error {
-	if err := p.confirm(ctx); err != nil {
+func (s *scope) delete(ctx context.Context, obj client.Object) error {
+	if err := s.confirm(ctx); err != nil {
 		return err
 	}
-	return client.IgnoreNotFound(p.client.Delete(ctx, obj, client.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}))
+	return client.IgnoreNotFound(s.client.Delete(ctx, obj, client.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}))
 }

@@ -19,115 +19,115 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/provisioning"
 )
 
-// obstacle is an error that is the user's to mend, and so becomes the check's message.
-type obstacle string
+// userError is an error that is the user's to fix, and so becomes the check's message.
+type userError string
 
-func (o obstacle) Error() string { return string(o) }
+func (o userError) Error() string { return string(o) }
 
-// provide makes a step's request and its templates exist, and says what keeps them from the autoscaler.
-func (p *pass) provide(ctx context.Context, step *provisioning.Step) error {
+// ensureRequest makes a step's request and its templates exist, and says what keeps them from the autoscaler.
+func (s *scope) ensureRequest(ctx context.Context, step *provisioning.Step) error {
 	request := step.Request
 	if request.UID == "" {
-		if err := p.createRequest(ctx, request); err != nil {
+		if err := s.createRequest(ctx, request); err != nil {
 			return err
 		}
 	}
-	if member := provisioning.MemberOf(p.workload); request.Annotations[provisioning.MemberAnnotation] != member {
+	if member := provisioning.MemberOf(s.workload); request.Annotations[provisioning.MemberAnnotation] != member {
 		metav1.SetMetaDataAnnotation(&request.ObjectMeta, provisioning.MemberAnnotation, member)
-		if err := p.client.Update(ctx, request); err != nil {
+		if err := s.client.Update(ctx, request); err != nil {
 			return fmt.Errorf("naming the request's member: %w", err)
 		}
 	}
 	var problems []error
 	for _, template := range step.Demand.Templates(request) {
-		problems = append(problems, p.provideTemplate(ctx, request, template), p.refusal(ctx, provisioning.TemplateKind, template))
+		problems = append(problems, s.ensureTemplate(ctx, request, template), s.memberRejection(ctx, provisioning.TemplateKind, template))
 	}
-	return errors.Join(append(problems, p.refusal(ctx, provisioning.RequestV1beta1, request))...)
+	return errors.Join(append(problems, s.memberRejection(ctx, provisioning.RequestV1beta1, request))...)
 }
 
-func (p *pass) createRequest(ctx context.Context, request *autoscaling.ProvisioningRequest) error {
-	if err := p.confirm(ctx); err != nil {
+func (s *scope) createRequest(ctx context.Context, request *autoscaling.ProvisioningRequest) error {
+	if err := s.confirm(ctx); err != nil {
 		return err
 	}
 	var holder autoscaling.ProvisioningRequest
-	switch err := p.live.Get(ctx, client.ObjectKeyFromObject(request), &holder); {
+	switch err := s.live.Get(ctx, client.ObjectKeyFromObject(request), &holder); {
 	case apierrors.IsNotFound(err):
 	case err != nil:
 		return err
 	case holder.DeletionTimestamp != nil:
-		return obstacle(fmt.Sprintf("waiting for the earlier ProvisioningRequest %q to go", request.Name))
-	case ownedBy(&holder, p.workload):
+		return userError(fmt.Sprintf("waiting for the earlier ProvisioningRequest %q to go", request.Name))
+	case ownedBy(&holder, s.workload):
 		return errStale
-	case !leftOver(&holder, provisioning.WorkloadKind, p.workload):
+	case !leftOver(&holder, provisioning.WorkloadKind, s.workload):
 		return taken(provisioning.RequestV1beta1, request)
 	default:
-		if err := p.deleteRequest(ctx, &holder); err != nil {
+		if err := s.deleteRequest(ctx, &holder); err != nil {
 			return err
 		}
 	}
-	if err := p.create(ctx, provisioning.RequestV1beta1, request); err != nil {
+	if err := s.create(ctx, provisioning.RequestV1beta1, request); err != nil {
 		return err
 	}
-	p.recorder.Notable(p.workload, "ProvisioningRequestCreated", fmt.Sprintf("Created ProvisioningRequest: %q", request.Name))
+	s.recorder.Notable(s.workload, "ProvisioningRequestCreated", fmt.Sprintf("Created ProvisioningRequest: %q", request.Name))
 	return nil
 }
 
-func (p *pass) provideTemplate(ctx context.Context, request *autoscaling.ProvisioningRequest, template *corev1.PodTemplate) error {
+func (s *scope) ensureTemplate(ctx context.Context, request *autoscaling.ProvisioningRequest, template *corev1.PodTemplate) error {
 	key := client.ObjectKeyFromObject(template)
-	if cached := (&corev1.PodTemplate{}); p.client.Get(ctx, key, cached) == nil && ownedBy(cached, request) {
+	if cached := (&corev1.PodTemplate{}); s.client.Get(ctx, key, cached) == nil && ownedBy(cached, request) {
 		return nil
 	}
 	var stored autoscaling.ProvisioningRequest
-	if err := p.live.Get(ctx, client.ObjectKeyFromObject(request), &stored); err != nil {
+	if err := s.live.Get(ctx, client.ObjectKeyFromObject(request), &stored); err != nil {
 		return err
 	} else if stored.UID != request.UID {
 		return errStale
 	}
 	var holder corev1.PodTemplate
-	switch err := p.live.Get(ctx, key, &holder); {
+	switch err := s.live.Get(ctx, key, &holder); {
 	case apierrors.IsNotFound(err):
 	case err != nil, ownedBy(&holder, request):
 		return err
 	case holder.DeletionTimestamp != nil:
-		return obstacle(fmt.Sprintf("waiting for the earlier PodTemplate %q to go", template.Name))
-	case len(holder.OwnerReferences) == 0 && p.sameOnceStored(ctx, template, &holder):
+		return userError(fmt.Sprintf("waiting for the earlier PodTemplate %q to go", template.Name))
+	case len(holder.OwnerReferences) == 0 && s.sameOnceStored(ctx, template, &holder):
 		holder.OwnerReferences = template.OwnerReferences
-		return p.client.Update(ctx, &holder)
+		return s.client.Update(ctx, &holder)
 	case !leftOver(&holder, provisioning.RequestV1beta1, request):
 		return taken(provisioning.TemplateKind, template)
 	default:
-		if err := p.delete(ctx, &holder); err != nil {
+		if err := s.delete(ctx, &holder); err != nil {
 			return err
 		}
 	}
-	return p.create(ctx, provisioning.TemplateKind, template)
+	return s.create(ctx, provisioning.TemplateKind, template)
 }
 
 // sameOnceStored asks the API server whether a wanted template differs from a stored one in more than defaults.
-func (p *pass) sameOnceStored(ctx context.Context, wanted, stored *corev1.PodTemplate) bool {
+func (s *scope) sameOnceStored(ctx context.Context, wanted, stored *corev1.PodTemplate) bool {
 	trial := stored.DeepCopy()
 	trial.Template = *wanted.Template.DeepCopy()
-	return p.client.Update(ctx, trial, client.DryRunAll) == nil && equality.Semantic.DeepEqual(trial.Template, stored.Template)
+	return s.client.Update(ctx, trial, client.DryRunAll) == nil && equality.Semantic.DeepEqual(trial.Template, stored.Template)
 }
 
-func (p *pass) create(ctx context.Context, kind schema.GroupVersionKind, obj client.Object) error {
-	err := p.client.Create(ctx, obj)
+func (s *scope) create(ctx context.Context, kind schema.GroupVersionKind, obj client.Object) error {
+	err := s.client.Create(ctx, obj)
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		return obstacle(fmt.Sprintf("Cannot create the %s %q: %v", kind.Kind, obj.GetName(), err))
+		return userError(fmt.Sprintf("Cannot create the %s %q: %v", kind.Kind, obj.GetName(), err))
 	}
 	return err
 }
 
-// refusal says why an object's copy is not on the member, if its binding knows.
-func (p *pass) refusal(ctx context.Context, kind schema.GroupVersionKind, obj client.Object) error {
+// memberRejection says why an object's copy is not on the member, if its binding knows.
+func (s *scope) memberRejection(ctx context.Context, kind schema.GroupVersionKind, obj client.Object) error {
 	key := object.Key{Group: kind.Group, Kind: kind.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 	var b workv1alpha2.ResourceBinding
-	if err := p.client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.BindingName()}, &b); err != nil || object.KeyOfReference(b.Spec.Resource) != key {
+	if err := s.client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.BindingName()}, &b); err != nil || object.KeyOfReference(b.Spec.Resource) != key {
 		return client.IgnoreNotFound(err)
 	}
 	for _, item := range b.Status.AggregatedStatus {
-		if item.ClusterName == provisioning.MemberOf(p.workload) && !item.Applied && item.AppliedMessage != "" {
-			return obstacle(fmt.Sprintf("the %s %q is not applied on %s: %s", kind.Kind, key.Name, item.ClusterName, item.AppliedMessage))
+		if item.ClusterName == provisioning.MemberOf(s.workload) && !item.Applied && item.AppliedMessage != "" {
+			return userError(fmt.Sprintf("the %s %q is not applied on %s: %s", kind.Kind, key.Name, item.ClusterName, item.AppliedMessage))
 		}
 	}
 	return nil
@@ -138,6 +138,6 @@ func leftOver(obj metav1.Object, kind schema.GroupVersionKind, owner metav1.Obje
 	return len(obj.GetOwnerReferences()) == 1 && slices.Contains(owners(obj, kind), owner.GetName())
 }
 
-func taken(kind schema.GroupVersionKind, obj metav1.Object) obstacle {
-	return obstacle(fmt.Sprintf("the %s %q exists and belongs to something else", kind.Kind, obj.GetName()))
+func taken(kind schema.GroupVersionKind, obj metav1.Object) userError {
+	return userError(fmt.Sprintf("the %s %q exists and belongs to something else", kind.Kind, obj.GetName()))
 }

@@ -1,4 +1,3 @@
-// Package queued is what the controllers of queued jobs and of queued pods have in common.
 package queued
 
 import (

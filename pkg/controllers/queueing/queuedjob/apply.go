@@ -19,59 +19,59 @@ import (
 // reasonNotQueued is that of the warning on a job that cannot be given a Workload.
 const reasonNotQueued = "ErrWorkloadCompose"
 
-func (p *pass) act(ctx context.Context) error {
+func (s *scope) apply(ctx context.Context) error {
 	var err error
-	switch p.step.Action {
+	switch s.step.Action {
 	case jobs.Rest, jobs.AwaitStop:
 	case jobs.Complain:
-		p.recorder.Warning(p.job.Unstructured, reasonNotQueued, p.step.Message)
+		s.recorder.Warning(s.job.Unstructured, reasonNotQueued, s.step.Message)
 	case jobs.Create, jobs.Update:
-		return p.describe(ctx)
+		return s.ensureWorkload(ctx)
 	case jobs.Start:
-		return p.start(ctx)
+		return s.start(ctx)
 	case jobs.Stop:
-		p.job.Suspend(true)
-		if err = p.hub.Update(ctx, p.job.Unstructured); err == nil {
-			p.recorder.Stopped(p.job.Unstructured, p.step.Message)
+		s.job.Suspend(true)
+		if err = s.hub.Update(ctx, s.job.Unstructured); err == nil {
+			s.recorder.Stopped(s.job.Unstructured, s.step.Message)
 		}
 	case jobs.Reset:
-		p.job.Reset()
-		err = p.hub.Status().Update(ctx, p.job.Unstructured)
+		s.job.Reset()
+		err = s.hub.Status().Update(ctx, s.job.Unstructured)
 	case jobs.Restore:
-		p.job.Restore()
-		err = p.hub.Update(ctx, p.job.Unstructured)
+		s.job.Restore()
+		err = s.hub.Update(ctx, s.job.Unstructured)
 	case jobs.Reclaim:
-		p.w.Status.ReclaimablePods = p.step.Reclaimable
-		err = p.hub.Status().Update(ctx, p.w)
+		s.w.Status.ReclaimablePods = s.step.Reclaimable
+		err = s.hub.Status().Update(ctx, s.w)
 	case jobs.Release:
-		workload.Release(p.w, time.Now())
-		p.w.Status.ReclaimablePods = p.step.Reclaimable
-		err = p.hub.Status().Update(ctx, p.w)
+		workload.Release(s.w, time.Now())
+		s.w.Status.ReclaimablePods = s.step.Reclaimable
+		err = s.hub.Status().Update(ctx, s.w)
 	case jobs.Finish:
-		err = p.finish(ctx, p.step.Reason, p.step.Message)
+		err = s.finish(ctx, s.step.Reason, s.step.Message)
 	case jobs.Delete:
-		err = p.hub.Delete(ctx, p.w, client.Preconditions{UID: &p.w.UID, ResourceVersion: &p.w.ResourceVersion})
+		err = s.hub.Delete(ctx, s.w, client.Preconditions{UID: &s.w.UID, ResourceVersion: &s.w.ResourceVersion})
 	case jobs.Finalize:
-		controllerutil.RemoveFinalizer(p.w, kueue.InUseFinalizer)
-		err = p.hub.Update(ctx, p.w)
+		controllerutil.RemoveFinalizer(s.w, kueue.InUseFinalizer)
+		err = s.hub.Update(ctx, s.w)
 	}
 	// The event of that deletion is on its way.
 	return client.IgnoreNotFound(err)
 }
 
-// describe creates or updates the Workload, and tells the job's owner what is in the way.
-func (p *pass) describe(ctx context.Context) error {
-	write := p.create
-	if p.step.Action == jobs.Update {
-		write = p.update
+// ensureWorkload creates or updates the Workload, and tells the job's owner what is in the way.
+func (s *scope) ensureWorkload(ctx context.Context) error {
+	write := s.create
+	if s.step.Action == jobs.Update {
+		write = s.update
 	}
 	switch err := write(ctx); {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 	case apierrors.IsNotFound(err):
 		// A priority class, which is watched for.
-		p.recorder.Warning(p.job.Unstructured, reasonNotQueued, err.Error())
+		s.recorder.Warning(s.job.Unstructured, reasonNotQueued, err.Error())
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
-		p.recorder.Warning(p.job.Unstructured, reasonNotQueued, err.Error())
+		s.recorder.Warning(s.job.Unstructured, reasonNotQueued, err.Error())
 		return err
 	default:
 		return err
@@ -79,67 +79,67 @@ func (p *pass) describe(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) create(ctx context.Context) error {
-	w, err := queued.NewWorkload(ctx, p.live, p.workloadName(), p.job, p.step.PodSets)
+func (s *scope) create(ctx context.Context) error {
+	w, err := queued.NewWorkload(ctx, s.live, s.workloadName(), s.job, s.step.PodSets)
 	if err != nil {
 		return err
 	}
-	p.job.Own(w)
-	if err := p.hub.Create(ctx, w); err != nil {
+	s.job.Own(w)
+	if err := s.hub.Create(ctx, w); err != nil {
 		return err
 	}
-	p.recorder.Created(p.job.Unstructured, w)
+	s.recorder.Created(s.job.Unstructured, w)
 	return nil
 }
 
-func (p *pass) update(ctx context.Context) error {
-	if jobs.PriorityClass(p.step.PodSets) != jobs.PriorityClass(p.w.Spec.PodSets) {
-		fresh, err := queued.NewWorkload(ctx, p.live, p.w.Name, p.job, p.step.PodSets)
+func (s *scope) update(ctx context.Context) error {
+	if jobs.PriorityClass(s.step.PodSets) != jobs.PriorityClass(s.w.Spec.PodSets) {
+		fresh, err := queued.NewWorkload(ctx, s.live, s.w.Name, s.job, s.step.PodSets)
 		if err != nil {
 			return err
 		}
-		p.w.Spec.Priority, p.w.Spec.PriorityClassRef = fresh.Spec.Priority, fresh.Spec.PriorityClassRef
+		s.w.Spec.Priority, s.w.Spec.PriorityClassRef = fresh.Spec.Priority, fresh.Spec.PriorityClassRef
 	}
-	workload.Describe(p.w, p.job, p.step.PodSets)
-	return client.IgnoreNotFound(p.hub.Update(ctx, p.w))
+	workload.Describe(s.w, s.job, s.step.PodSets)
+	return client.IgnoreNotFound(s.hub.Update(ctx, s.w))
 }
 
-func (p *pass) start(ctx context.Context) error {
+func (s *scope) start(ctx context.Context) error {
 	var updates []kueue.PodSetUpdate
-	for _, set := range p.w.Spec.PodSets {
-		added, err := queued.Updates(ctx, p.live, p.w, set.Name)
+	for _, set := range s.w.Spec.PodSets {
+		added, err := queued.Updates(ctx, s.live, s.w, set.Name)
 		if err != nil {
 			return err
 		}
 		updates = append(updates, added...)
 	}
-	err := p.job.Start(p.w, updates)
+	err := s.job.Start(s.w, updates)
 	if err == nil {
-		err = p.hub.Update(ctx, p.job.Unstructured)
+		err = s.hub.Update(ctx, s.job.Unstructured)
 	}
 	switch {
 	case err == nil:
-		p.recorder.Started(p.job.Unstructured, p.w)
+		s.recorder.Started(s.job.Unstructured, s.w)
 	case errors.Is(err, workload.ErrConflict), apierrors.IsInvalid(err):
 		// It would hold its quota for ever, and never run.
 		cause := err.Error()
-		if err = p.finish(ctx, kueue.ReasonFailedToStart, cause); err == nil {
-			p.recorder.Warning(p.job.Unstructured, kueue.ReasonFailedToStart, cause)
+		if err = s.finish(ctx, kueue.ReasonFailedToStart, cause); err == nil {
+			s.recorder.Warning(s.job.Unstructured, kueue.ReasonFailedToStart, cause)
 		}
 	}
 	return client.IgnoreNotFound(err)
 }
 
-func (p *pass) finish(ctx context.Context, reason, message string) error {
+func (s *scope) finish(ctx context.Context, reason, message string) error {
 	// A condition's message has a limit, and a job's has none.
 	const maxMessage = 4096
 	if runes := []rune(message); len(runes) > maxMessage {
 		message = string(runes[:maxMessage])
 	}
-	workload.Finish(p.w, reason, message, time.Now())
-	if err := p.hub.Status().Update(ctx, p.w); err != nil {
+	workload.Finish(s.w, reason, message, time.Now())
+	if err := s.hub.Status().Update(ctx, s.w); err != nil {
 		return err
 	}
-	p.recorder.Finished(p.job.Unstructured, p.w)
+	s.recorder.Finished(s.job.Unstructured, s.w)
 	return nil
 }

@@ -1,4 +1,3 @@
-// Package queuedjob starts and stops jobs as their Workloads say.
 package queuedjob
 
 import (
@@ -50,9 +49,9 @@ func Add(mgr manager.Manager, recorder *events.Recorder, fleet queueing.Fleet, t
 	})
 	b := builder.TypedControllerManagedBy[object.Key](mgr).Named("queuedjob").
 		WithOptions(queued.Options[object.Key](queue, workers)).
-		Watches(&kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(r.owner)).
-		Watches(&kueue.WorkloadPriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting)).
-		Watches(&schedulingv1.PriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.waiting))
+		Watches(&kueue.Workload{}, handler.TypedEnqueueRequestsFromMapFunc(r.ownerOf)).
+		Watches(&kueue.WorkloadPriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.suspendedJobs)).
+		Watches(&schedulingv1.PriorityClass{}, handler.TypedEnqueueRequestsFromMapFunc(r.suspendedJobs))
 	for _, kind := range r.kinds {
 		job := &unstructured.Unstructured{}
 		job.SetGroupVersionKind(kind)
@@ -83,7 +82,7 @@ func whenEstablished(crds cache.Cache, name string, watch source.TypedSource[obj
 	})
 }
 
-func (r *reconciler) owner(_ context.Context, w client.Object) []object.Key {
+func (r *reconciler) ownerOf(_ context.Context, w client.Object) []object.Key {
 	key, _ := jobs.Owner(w.(*kueue.Workload))
 	if _, ours := r.kinds[key.GroupKind()]; !ours {
 		return nil
@@ -91,8 +90,8 @@ func (r *reconciler) owner(_ context.Context, w client.Object) []object.Key {
 	return []object.Key{key}
 }
 
-// waiting returns the jobs that may have been missing a priority class.
-func (r *reconciler) waiting(ctx context.Context, _ client.Object) []object.Key {
+// suspendedJobs returns the jobs that may have been missing a priority class.
+func (r *reconciler) suspendedJobs(ctx context.Context, _ client.Object) []object.Key {
 	var keys []object.Key
 	for _, kind := range r.kinds {
 		list := &unstructured.UnstructuredList{}

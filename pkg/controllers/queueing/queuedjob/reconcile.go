@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// lookAgain is for what no event announces, such as the end of a stranger's Workload that has a job's name. It also
+	// recheckInterval is for what no event announces, such as the end of someone else's Workload that has a job's name. It also
 	// bounds how long quota would idle if the fleet missed a change.
-	lookAgain = 10 * time.Second
-	// afterConflict leaves time for the cache to catch up.
-	afterConflict = 100 * time.Millisecond
+	recheckInterval = 10 * time.Second
+	// conflictDelay leaves time for the cache to catch up.
+	conflictDelay = 100 * time.Millisecond
 )
 
 type reconciler struct {
@@ -37,8 +37,8 @@ type reconciler struct {
 	fleet    queueing.Fleet
 }
 
-// pass is a job and its Workload, either of which may be nil, and the step that they call for.
-type pass struct {
+// scope is a job and its Workload, either of which may be nil, and the step that they call for.
+type scope struct {
 	*reconciler
 	key  object.Key
 	job  *jobs.Job
@@ -48,48 +48,48 @@ type pass struct {
 
 // Reconcile takes one step. The event of that write brings the next.
 func (r *reconciler) Reconcile(ctx context.Context, key object.Key) (reconcile.Result, error) {
-	p, err := r.decide(ctx, key, r.jobs, r.hub)
-	if err == nil && p.step.Action != jobs.Rest && p.step.Action != jobs.AwaitStop {
+	s, err := r.decide(ctx, key, r.jobs, r.hub)
+	if err == nil && s.step.Action != jobs.Rest && s.step.Action != jobs.AwaitStop {
 		// A resource version guards only the object that is written, and each step also rests on the other.
-		p, err = r.decide(ctx, key, r.live, r.live)
+		s, err = r.decide(ctx, key, r.live, r.live)
 	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	switch err := p.act(ctx); {
+	switch err := s.apply(ctx); {
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
-		return reconcile.Result{RequeueAfter: afterConflict}, nil
+		return reconcile.Result{RequeueAfter: conflictDelay}, nil
 	case err != nil:
-		return reconcile.Result{}, fmt.Errorf("%s: %s: %w", key, p.step.Action, err)
-	case p.step.Action == jobs.AwaitStop, p.step.Action == jobs.Complain:
-		return reconcile.Result{RequeueAfter: lookAgain}, nil
+		return reconcile.Result{}, fmt.Errorf("%s: %s: %w", key, s.step.Action, err)
+	case s.step.Action == jobs.AwaitStop, s.step.Action == jobs.Complain:
+		return reconcile.Result{RequeueAfter: recheckInterval}, nil
 	}
 	return reconcile.Result{}, nil
 }
 
-func (r *reconciler) decide(ctx context.Context, key object.Key, jobsFrom, workloadsFrom client.Reader) (*pass, error) {
-	p := &pass{reconciler: r, key: key, w: &kueue.Workload{}}
+func (r *reconciler) decide(ctx context.Context, key object.Key, jobsFrom, workloadsFrom client.Reader) (*scope, error) {
+	s := &scope{reconciler: r, key: key, w: &kueue.Workload{}}
 	job := &unstructured.Unstructured{}
 	job.SetGroupVersionKind(r.kinds[key.GroupKind()])
 	if err := jobsFrom.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, job); err == nil {
-		p.job = jobs.Of(job)
+		s.job = jobs.Of(job)
 	} else if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
-	if err := workloadsFrom.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: p.workloadName()}, p.w); apierrors.IsNotFound(err) {
-		p.w = nil
+	if err := workloadsFrom.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: s.workloadName()}, s.w); apierrors.IsNotFound(err) {
+		s.w = nil
 	} else if err != nil {
 		return nil, err
 	}
 	presence := queueing.Running
 	switch {
-	case p.w != nil && jobs.Abandoned(p.w, p.job):
+	case s.w != nil && jobs.Abandoned(s.w, s.job):
 		presence = r.fleet.Presence(key, nil)
-	case p.job != nil && queueing.Queued(job):
+	case s.job != nil && queueing.Queued(job):
 		presence = r.fleet.Presence(key, job)
 	}
-	p.step = jobs.Next(p.job, p.w, presence)
-	return p, nil
+	s.step = jobs.Next(s.job, s.w, presence)
+	return s, nil
 }
 
-func (p *pass) workloadName() string { return workload.Name(p.key.GroupKind(), p.key.Name) }
+func (s *scope) workloadName() string { return workload.Name(s.key.GroupKind(), s.key.Name) }

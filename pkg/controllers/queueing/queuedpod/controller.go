@@ -1,4 +1,3 @@
-// Package queuedpod starts and stops pods and pod groups as their Workloads say.
 package queuedpod
 
 import (
@@ -27,9 +26,9 @@ import (
 const (
 	byGroup = "queuedpod.group"
 	workers = 5
-	// settlePerPod delays a group by its size. A decision reads all of its pods, so a large group takes its
+	// batchDelayPerPod delays a group by its size. A decision reads all of its pods, so a large group takes its
 	// changes in batches.
-	settlePerPod = 2 * time.Millisecond
+	batchDelayPerPod = 2 * time.Millisecond
 )
 
 type keyQueue = workqueue.TypedRateLimitingInterface[object.Key]
@@ -103,9 +102,9 @@ func (r *reconciler) closingGroups(ctx context.Context, namespace *corev1.Namesp
 }
 
 func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, object.Key] {
-	left := func(pod *corev1.Pod, keys keyQueue) {
+	removed := func(pod *corev1.Pod, keys keyQueue) {
 		if key := pods.KeyOf(pod); key.Group && queueing.Queued(pod) && !pods.Gated(pod) {
-			r.notes.depart(key, pod.Name)
+			r.history.recordDeletion(key, pod.Name)
 		}
 		enqueue(pod, keys)
 	}
@@ -113,16 +112,16 @@ func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, object.K
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Pod], keys keyQueue) { enqueue(e.Object, keys) },
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], keys keyQueue) {
 			if e.ObjectOld.UID != e.ObjectNew.UID {
-				left(e.ObjectOld, keys)
+				removed(e.ObjectOld, keys)
 			}
 			enqueue(e.ObjectNew, keys)
 		},
-		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], keys keyQueue) { left(e.Object, keys) },
+		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], keys keyQueue) { removed(e.Object, keys) },
 	}
 }
 
 func enqueue(pod *corev1.Pod, keys keyQueue) {
 	if queueing.Queued(pod) {
-		keys.AddAfter(workKey(pods.KeyOf(pod)), time.Duration(pods.GroupSize(pod)-1)*settlePerPod)
+		keys.AddAfter(workKey(pods.KeyOf(pod)), time.Duration(pods.GroupSize(pod)-1)*batchDelayPerPod)
 	}
 }

@@ -8,37 +8,37 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/pods"
 )
 
-// notes is what the controller carries from one decision to the next. Its zero value is ready.
-type notes struct {
+// history is what the controller remembers from one reconcile to the next. Its zero value is ready.
+type history struct {
 	mu sync.Mutex
-	// departed are started pods whose deletion has been seen, until a decision has taken that in. The garbage
+	// deleted are started pods whose deletion has been seen, until a decision has taken that in. The garbage
 	// collector may take them off their Workload before then.
-	departed map[pods.Key]sets.Set[string]
+	deleted map[pods.Key]sets.Set[string]
 	// warned are the warnings of the last decision.
 	warned map[pods.Key]sets.Set[string]
 }
 
-func (n *notes) depart(key pods.Key, name string) {
+func (n *history) recordDeletion(key pods.Key, name string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	store(&n.departed, key, sets.New(name).Union(n.departed[key]))
+	store(&n.deleted, key, sets.New(name).Union(n.deleted[key]))
 }
 
-// departures returns a set that is never changed.
-func (n *notes) departures(key pods.Key) sets.Set[string] {
+// deletions returns a set that is never changed.
+func (n *history) deletions(key pods.Key) sets.Set[string] {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.departed[key]
+	return n.deleted[key]
 }
 
-func (n *notes) forget(key pods.Key, departed sets.Set[string]) {
+func (n *history) forget(key pods.Key, deleted sets.Set[string]) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	store(&n.departed, key, n.departed[key].Difference(departed))
+	store(&n.deleted, key, n.deleted[key].Difference(deleted))
 }
 
 // swapWarnings returns those of the decision before.
-func (n *notes) swapWarnings(key pods.Key, warnings sets.Set[string]) sets.Set[string] {
+func (n *history) swapWarnings(key pods.Key, warnings sets.Set[string]) sets.Set[string] {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	before := n.warned[key]

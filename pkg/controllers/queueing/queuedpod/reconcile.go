@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// afterRace is the wait after a write has lost to another.
-	afterRace = 50 * time.Millisecond
+	// conflictDelay is the wait after a write has lost to another.
+	conflictDelay = 50 * time.Millisecond
 	// maxWarned is how many pods of a group get one warning.
 	maxWarned = 10
 )
@@ -31,21 +31,21 @@ type reconciler struct {
 	managed  cache.Cache
 	fleet    queueing.Fleet
 	recorder queued.Recorder
-	notes    notes
+	history  history
 }
 
 // Reconcile asks the caches whether there is anything to do, and the API server what. A step for one pod depends on
 // all the others and on the Workload, which no precondition of a write can cover.
 func (r *reconciler) Reconcile(ctx context.Context, work object.Key) (reconcile.Result, error) {
 	key := pods.Key{Namespace: work.Namespace, Name: work.Name, Group: work.Kind == groupKind}
-	departed := r.notes.departures(key)
-	state, err := r.read(ctx, key, r.managed, r.hub, client.MatchingFields{byGroup: key.Name}, departed)
+	deleted := r.history.deletions(key)
+	state, err := r.read(ctx, key, r.managed, r.hub, client.MatchingFields{byGroup: key.Name}, deleted)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	plan := pods.Decide(state, time.Now())
 	if writes(state, plan) {
-		known := departed.Clone()
+		known := deleted.Clone()
 		for _, pod := range state.Pods {
 			known.Insert(pod.Name)
 		}
@@ -53,14 +53,14 @@ func (r *reconciler) Reconcile(ctx context.Context, work object.Key) (reconcile.
 			return reconcile.Result{}, err
 		}
 		plan = pods.Decide(state, time.Now())
-		switch err := r.carryOut(ctx, state, plan); {
+		switch err := r.apply(ctx, state, plan); {
 		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
-			return reconcile.Result{RequeueAfter: afterRace}, nil
+			return reconcile.Result{RequeueAfter: conflictDelay}, nil
 		case err != nil:
 			return reconcile.Result{}, err
 		}
 	}
-	r.notes.forget(key, departed.Clone().Delete(state.Vanished...))
+	r.history.forget(key, deleted.Clone().Delete(state.Vanished...))
 	r.warn(key, plan.Warnings)
 	return reconcile.Result{RequeueAfter: plan.Recheck}, nil
 }
@@ -136,7 +136,7 @@ func (r *reconciler) warn(key pods.Key, warnings []pods.Warning) {
 		}
 	}
 	each(func(id string, _ pods.Pod, _ pods.Warning) { current.Insert(id) })
-	before := r.notes.swapWarnings(key, current)
+	before := r.history.swapWarnings(key, current)
 	each(func(id string, pod pods.Pod, warning pods.Warning) {
 		if !before.Has(id) {
 			r.recorder.Warning(pod.Pod, warning.Reason, warning.Message)

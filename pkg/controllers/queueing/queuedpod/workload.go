@@ -23,7 +23,7 @@ func writes(state pods.State, plan pods.Plan) bool {
 		len(plan.Stop)+len(plan.Excess)+len(plan.Fail)+len(plan.Finalize)+len(plan.Start) > 0
 }
 
-func (r *reconciler) carryOut(ctx context.Context, state pods.State, plan pods.Plan) error {
+func (r *reconciler) apply(ctx context.Context, state pods.State, plan pods.Plan) error {
 	if plan.Create != nil {
 		if err := r.create(ctx, state.Key, plan.Create); err != nil {
 			if !apierrors.IsAlreadyExists(err) {

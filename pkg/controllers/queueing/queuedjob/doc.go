@@ -1,0 +1,2 @@
+// Package queuedjob starts and stops jobs as their Workloads say.
+package queuedjob

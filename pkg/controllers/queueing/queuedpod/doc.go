@@ -1,0 +1,2 @@
+// Package queuedpod starts and stops pods and pod groups as their Workloads say.
+package queuedpod

@@ -1,0 +1,2 @@
+// Package rebalancer passes the requests of WorkloadRebalancers on to bindings, and deletes those that have expired.
+package rebalancer

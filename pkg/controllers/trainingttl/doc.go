@@ -1,0 +1,2 @@
+// Package trainingttl deletes finished training jobs from the hub when their time is up. Their copies go with them.
+package trainingttl
