@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -29,6 +30,31 @@ var _ = Describe("While an agent is away", func() {
 		start()
 		Eventually(on(hub, job), harness.Patience).Should(beCompleteWith(2))
 		Expect(now(copies(job))).To(Equal("-/-/x"))
+	})
+
+	It("a custom object that finishes as it is purged directly does not run again, and another moves", func() {
+		crd := ns.WidgetCRD()
+		propagate(harness.PolicyFor(crd))
+		DeferCleanup(func() { remove(crd) })
+		policy := harness.PolicyFor(ns.Widget("any")).WholeKind().On(m3.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
+			spec.Failover = &policyv1alpha1.Failover{Cluster: &policyv1alpha1.ClusterFailover{PurgeMode: policyv1alpha1.PurgeDirectly}}
+		})
+		create(policy.Object())
+		finished, running := ns.Widget("finished"), ns.Widget("running")
+		for _, widget := range []client.Object{finished, running} {
+			Eventually(func() error { return hub.Create(ctx, widget) }).Should(Succeed())
+			Eventually(bindingOf(widget)).Should(And(beFullyApplied(), haveReport(m3)))
+		}
+		start := sandbox.EndAgent(m3, syscall.SIGTERM)
+		Expect(m3.Patch(ctx, finished.DeepCopy(), client.RawPatch(client.Merge.Type(),
+			[]byte(`{"status":{"conditions":[{"type":"Succeeded","status":"True"}]}}`)))).To(Succeed())
+		moveTo(policy, m1)
+		Eventually(bindingOf(finished)).Should(HaveField("Spec.GracefulEvictionTasks", HaveLen(1)))
+
+		start()
+		Eventually(copies(running), harness.Patience).Should(Equal("x/-/-"))
+		Eventually(copies(finished)).Should(Equal("-/-/-"))
+		Consistently(copies(finished)).Should(Equal("-/-/-"))
 	})
 
 	It("a namespace that is deleted and made again ends on the member before its successor's objects arrive", func() {

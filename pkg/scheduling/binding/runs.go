@@ -79,7 +79,7 @@ func RetiredCounts(run Run) workv1alpha2.PodCounts {
 }
 
 // RecordRemovedCopies records the copies that before has and next does not: the result of one that has finished and, if
-// awaited is set, that any other has yet to give its last status. progress is what next was scheduled with.
+// awaited is set or it is purged directly, that any other has yet to give its last status. progress is what next was scheduled with.
 func RecordRemovedCopies(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
 	active := ActiveClusters(next)
 	next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping && active.Has(run.Cluster) })
@@ -87,9 +87,13 @@ func RecordRemovedCopies(next, before *Binding, content *Content, progress map[s
 		if active.Has(target.Name) {
 			continue
 		}
+		// A copy that goes before its replacement starts may be a job of a kind that is not known as one.
+		direct := slices.ContainsFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
+			return task.FromCluster == target.Name && PurgesDirectly(task)
+		})
 		known := progress[target.Name]
 		run := Run{
-			Cluster: target.Name, Completions: target.Completions, Stopping: awaited && !known.Finished,
+			Cluster: target.Name, Completions: target.Completions, Stopping: (awaited || direct) && !known.Finished,
 			Indexed: indexed(content),
 			Pods:    workv1alpha2.PodCounts{Succeeded: known.Succeeded, Failed: known.Failed},
 		}

@@ -26,6 +26,7 @@ import (
 //	m1 gone      it confirms that its copy is deleted
 //	m1 silent    it stops being ready
 //	m1 purged    the job is evicted from it, with the purge mode Directly
+//	m1 moved to m2  the same, and the policy selects m2
 //	unbind       the binding is deleted, and comes back
 //	= m1:2/4     the binding's clusters must be these, with parallelism and completions
 func TestFinishedWorkRunsOnce(t *testing.T) {
@@ -59,6 +60,8 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"a Volcano Job that has finished", volcano, false, []string{"on m1", "m1" + stamped, "on m1 m2", "= m1:0", "on m2", "= m1:0"}},
 		{"one that finishes as it leaves", volcano, false, []string{"on m1", "on m2", "=", "m1" + stamped, "m1 gone", "="}},
 		{"an unknown kind does not move once finished", widget, false, []string{"on m1", "m1" + stamped, "on m2", "= m1:0"}},
+		{"or that finishes as it is purged", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1" + stamped, "m1 gone", "="}},
+		{"while one that has not finished moves", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1 gone", "= m2:0"}},
 		{"but a further cluster gets its own copy", widget, false, []string{"on m1", "m1" + stamped, "on m1 m2", "= m1:0 m2:0"}},
 		{"a binding that comes back", job, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "unbind", "=", "m1 gone", "= m2:1/1"}},
 	} {
@@ -120,6 +123,9 @@ func (w *runWorld) play(step string) {
 		w.cluster(subject).Status.Conditions = nil
 	case rest == "purged":
 		w.b.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: subject, PurgeMode: policyv1alpha1.PurgeDirectly}}
+	case strings.HasPrefix(rest, "moved to "):
+		w.play(subject + " purged")
+		w.play("on " + strings.TrimPrefix(rest, "moved to "))
 	case rest == "gone":
 		w.last[subject] = LastStatus{Final: true}
 	default:
