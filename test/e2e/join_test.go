@@ -83,6 +83,22 @@ var _ = Describe("Joining and unjoining", Ordered, ContinueOnFailure, func() {
 		Eventually(joinObjects).Should(BeEmpty())
 	})
 
+	It("lets the member serve until its replicas run elsewhere", func() {
+		joinSpare()
+		web := ns.Deployment("web", 2)
+		propagate(harness.PolicyFor(web).On(m1.Name, m4.Name).Weight(m1.Name, 1).Weight(m4.Name, 1))
+		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
+		Expect(now(replicas(web, m1, m4))).To(Equal("1/1"))
+		unblock := blockPods(m1)
+
+		unjoin := karmadactl.Start(joinArgs("unjoin", m4.Name, m4)...)
+		Eventually(replicas(web, m1, m4)).Should(Equal("2/1"))
+		Consistently(replicas(web, m1, m4)).Should(Equal("2/1"))
+		unblock()
+		Eventually(unjoin.ExitCode, harness.Patience).Should(BeZero())
+		Expect(now(replicas(web, m1, m4))).To(Equal("2/-"))
+	})
+
 	It("gives a new member the quota that was assigned to it, and takes it away again", func() {
 		create(assignedQuota(m1, m4))
 		Eventually(assignedCPU(m1, m4)).Should(Equal("1/-"))
