@@ -12,6 +12,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
@@ -80,9 +81,7 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 		items = p.reports(p.key, before, p.view).Items()
 	}
 	binding.RecordRemovedCopies(next, before, p.content, p.scheduledWith, items, p.content.RunsToCompletion() || p.gated(next))
-	awaited := binding.AwaitLastStatus(next, before, func(name string) bool {
-		return p.view.byName[name] != nil && p.view.byName[name].IsReady()
-	})
+	awaited := binding.AwaitLastStatus(next, before, p.view.byName, failover.ClusterLost)
 	p.summarizeRuns(next)
 	p.tidyResumption(next)
 	if awaited == "" || decision == nil {
@@ -90,7 +89,7 @@ func (p *pass) recordRuns(next *binding.Binding, decision *placement.Decision) {
 	}
 	decision.Clusters, decision.Verdicts = next.Spec.Clusters, slices.Clone(decision.Verdicts)
 	decision.Reason = workv1alpha2.ReasonUnschedulable
-	decision.Message = "waiting for " + awaited + " to stop its copy and say how far it got, so that no finished work runs again"
+	decision.Message = binding.AwaitingMessage(awaited)
 	for i := range decision.Verdicts {
 		if verdict := &decision.Verdicts[i]; verdict.Chosen && !binding.HasCluster(next, verdict.Cluster) {
 			verdict.Chosen, verdict.Rule, verdict.Message = false, placement.RuleJob, "would be chosen, but "+awaited+" has to stop its copy first"

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
@@ -163,9 +164,10 @@ func keepIndexes(b *Binding, run Run, progress interpreter.Progress) {
 	}
 }
 
-// AwaitLastStatus takes the clusters that before does not have out of next, while a member that can answer has yet
-// to say how far its copy got. It returns that member. A copy that is replaced unheard counts no further.
-func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (awaited string) {
+// AwaitLastStatus takes the clusters that before does not have out of next, while a member has yet to say how far its
+// copy got. It returns that member. One that is only not ready is waited for, since its copy may be running or have
+// finished. A lost one is not, unless the job must never run twice. A copy that is replaced unheard counts no further.
+func AwaitLastStatus(next, before *Binding, clusters map[string]*clusterv1alpha1.Cluster, lost func(*clusterv1alpha1.Cluster) bool) (awaited string) {
 	isNew := func(target workv1alpha2.TargetCluster) bool {
 		return !slices.ContainsFunc(before.Spec.Clusters, func(had workv1alpha2.TargetCluster) bool { return had.Name == target.Name })
 	}
@@ -181,8 +183,12 @@ func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (aw
 				eviction = task
 			}
 		}
-		// A direct purge waits even for a member that is away.
-		if !run.Stopping || !unhurried || ptr.Deref(eviction.SuppressDeletion, false) || !ready(run.Cluster) && !PurgesDirectly(eviction) {
+		// The policy counts too, as the task goes if the eviction is called off while the copy is stopping.
+		cluster, rules := clusters[run.Cluster], next.Spec.Failover
+		direct := PurgesDirectly(eviction) ||
+			rules != nil && rules.Cluster != nil && PurgesDirectly(workv1alpha2.GracefulEvictionTask{PurgeMode: rules.Cluster.PurgeMode})
+		givenUp := cluster == nil || !direct && (lost(cluster) || cluster.DeletionTimestamp != nil && !cluster.IsReady())
+		if !run.Stopping || !unhurried || ptr.Deref(eviction.SuppressDeletion, false) || givenUp {
 			continue
 		}
 		awaited = run.Cluster
@@ -199,4 +205,10 @@ func AwaitLastStatus(next, before *Binding, ready func(cluster string) bool) (aw
 		next.Spec.Clusters = nil
 	}
 	return awaited
+}
+
+// AwaitingMessage says why a job is not placed while AwaitLastStatus waits for a cluster, and how to end the wait.
+func AwaitingMessage(cluster string) string {
+	return "waiting for " + cluster + " to stop its copy and say how far it got, so that no finished work runs again; " +
+		"if that member is down for good, unjoin it or, unless the purge mode is Directly, taint it NoExecute"
 }

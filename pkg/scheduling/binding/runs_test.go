@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,6 +26,9 @@ import (
 //	m1 STATUS    the member reports this
 //	m1 gone      it confirms that its copy is deleted
 //	m1 silent    it stops being ready
+//	m1 tainted   it gets a NoExecute taint
+//	m1 unjoined  its Cluster is being deleted
+//	directly     the policy has the purge mode Directly
 //	m1 purged    the job is evicted from it, with the purge mode Directly
 //	m1 moved to m2  the same, and the policy selects m2
 //	unbind       the binding is deleted, and comes back
@@ -48,8 +52,11 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"the rest waits for the last status", job, true, []string{"on m1", `m1 {"succeeded":1}`, "on m2", "=", `m1 {"succeeded":3}`, "=", "m1 gone", "= m2:1/1"}},
 		{"a share that completes as it leaves", job, true, []string{"on m1", "on m2", "m1" + complete, "=", "m1 gone", "="}},
 		{"a share that fails as it leaves", job, true, []string{"on m1 m2", "on m2 m3", "= m2:2/2", "m1" + failed, "= m2:0/2"}},
-		{"a silent member is not waited for", job, true, []string{"on m1", "on m2", "=", "m1 silent", "= m2:4/4", "m1" + complete, "= m2:4/4"}},
-		{"unless the purge is direct", job, true, []string{"on m1", "on m1 m2", "m1 silent", "m1 purged", "=", `m1 {"succeeded":3}`, "m1 gone", "= m2:1/1"}},
+		{"a silent member is waited for", job, true, []string{"on m1", "on m2", "m1 silent", "=", `m1 {"succeeded":3}`, "m1 gone", "= m2:1/1"}},
+		{"until it is unjoined", job, true, []string{"on m1", "on m2", "m1 silent", "m1 unjoined", "= m2:4/4"}},
+		{"a policy that purges directly waits with no task", job, true, []string{"directly", "on m1", "on m2", "m1 silent", "m1 tainted", "=", "m1 gone", "= m2:4/4"}},
+		{"a lost member is not waited for", job, true, []string{"on m1", "on m2", "m1 silent", "=", "m1 tainted", "= m2:4/4", "m1" + complete, "= m2:4/4"}},
+		{"unless the purge is direct", job, true, []string{"on m1", "on m1 m2", "m1 silent", "m1 tainted", "m1 purged", "=", `m1 {"succeeded":3}`, "m1 gone", "= m2:1/1"}},
 		{"an Indexed Job keeps all of its indexes", indexed, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "m1 gone", "= m2:4/4"}},
 		{"unless it was complete", indexed, true, []string{"on m1", "on m2", "m1" + complete, "m1 gone", "="}},
 		{"a failure stops the other shares", job, true, []string{"on m1 m2", "m1" + failed, "= m1:2/2 m2:0/2", "on m2 m3", "= m2:0/2"}},
@@ -121,6 +128,13 @@ func (w *runWorld) play(step string) {
 		w.b = New(w.content.Template, LastPlacement(w.b))
 	case rest == "silent":
 		w.cluster(subject).Status.Conditions = nil
+	case subject == "directly":
+		w.b.Spec.Failover = &policyv1alpha1.Failover{Cluster: &policyv1alpha1.ClusterFailover{PurgeMode: policyv1alpha1.PurgeDirectly}}
+		w.play("on m1")
+	case rest == "tainted":
+		w.cluster(subject).Spec.Taints = []corev1.Taint{{Key: "down", Effect: corev1.TaintEffectNoExecute}}
+	case rest == "unjoined":
+		w.cluster(subject).DeletionTimestamp = &metav1.Time{}
 	case rest == "purged":
 		w.b.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: subject, PurgeMode: policyv1alpha1.PurgeDirectly}}
 	case strings.HasPrefix(rest, "moved to "):
@@ -146,7 +160,8 @@ func (w *runWorld) pass(t *testing.T) {
 		t.Fatal(err)
 	}
 	RecordRemovedCopies(next, w.b, w.content, fleet.Progress, items, w.content.RunsToCompletion())
-	AwaitLastStatus(next, w.b, func(name string) bool { return w.cluster(name).IsReady() })
+	byName := map[string]*clusterv1alpha1.Cluster{"m1": w.cluster("m1"), "m2": w.cluster("m2"), "m3": w.cluster("m3")}
+	AwaitLastStatus(next, w.b, byName, func(c *clusterv1alpha1.Cluster) bool { return !c.IsReady() && len(c.Spec.Taints) > 0 })
 	w.b = next
 }
 
