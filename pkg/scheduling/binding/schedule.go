@@ -143,12 +143,8 @@ func requestOf(b *Binding, content *Content, in ScheduleInput) placement.Request
 	}
 	job := content.Workload.Job
 	request.Job = &placement.Job{
-		Completions: job.Completions, Indexed: job.Indexed, Finished: finished,
+		Completions: job.Completions, Indexed: job.Indexed, Finished: finished, Progress: in.Progress,
 		Retired: ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{}), Draining: in.Draining,
-		Progress: make(map[string]placement.Progress, len(in.Progress)),
-	}
-	for cluster, progress := range in.Progress {
-		request.Job.Progress[cluster] = placement.Progress{Succeeded: progress.Succeeded, Failed: progress.Failed, Finished: progress.Finished}
 	}
 	return request
 }

@@ -9,10 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 func TestJobSequences(t *testing.T) {
-	type progress = map[string]Progress
+	type progress = map[string]interpreter.Progress
 	type jobStep struct {
 		step
 		progress progress
@@ -21,7 +22,7 @@ func TestJobSequences(t *testing.T) {
 		drained bool
 		retired workv1alpha2.PodCounts
 	}
-	done := func(n int32) Progress { return Progress{Succeeded: n, Finished: true} }
+	done := func(n int32) interpreter.Progress { return interpreter.Progress{Succeeded: n, Finished: true} }
 	succeeded := func(n int32) workv1alpha2.PodCounts { return workv1alpha2.PodCounts{Succeeded: n} }
 	for name, test := range map[string]struct {
 		job   Job
@@ -125,7 +126,7 @@ type run struct {
 func (r *run) decide() {
 	got := Decide(r.req, r.clusters)
 	next := r.req.after(got)
-	next.Job.Progress = map[string]Progress{}
+	next.Job.Progress = map[string]interpreter.Progress{}
 	before := map[string]workv1alpha2.TargetCluster{}
 	for _, target := range r.req.Current {
 		before[target.Name] = target

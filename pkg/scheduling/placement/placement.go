@@ -12,6 +12,7 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // Request is one object to place.
@@ -80,18 +81,12 @@ type Job struct {
 	// Finished is set once the template is Complete or Failed. No cluster is added after that.
 	Finished bool
 	// Progress is the last known progress of each cluster's copy.
-	Progress map[string]Progress
+	Progress map[string]interpreter.Progress
 	// Retired holds the stored counts of clusters that left.
 	Retired workv1alpha2.PodCounts
 	// Draining are clusters that still have to remove an earlier copy, and get no new one until they have.
 	// A cluster that a decision drops must be in here by the next one, or its pods are counted twice.
 	Draining sets.Set[string]
-}
-
-// Progress is how far one cluster's copy of a Job has run.
-type Progress struct {
-	Succeeded, Failed int32
-	Finished          bool
 }
 
 // Decision is a placement with its reasons.

@@ -12,6 +12,7 @@ import (
 
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // step is one decision in a sequence. A nil policy or fleet stays as it was.
@@ -221,7 +222,7 @@ func TestVerdicts(t *testing.T) {
 func TestKeep(t *testing.T) {
 	req := workload(only(policy{}, "m9"), 9)
 	req.Current = []workv1alpha2.TargetCluster{{Name: "m3", Replicas: 3}, {Name: "m2", Replicas: 2}, {Name: "m1", Replicas: 1}}
-	req.Job = &Job{Retired: workv1alpha2.PodCounts{Succeeded: 1}, Progress: map[string]Progress{"m1": {Succeeded: 2}, "m2": {Failed: 4}, "m3": {Succeeded: 8}}}
+	req.Job = &Job{Retired: workv1alpha2.PodCounts{Succeeded: 1}, Progress: map[string]interpreter.Progress{"m1": {Succeeded: 2}, "m2": {Failed: 4}, "m3": {Succeeded: 8}}}
 	got := Keep(req, members("m2 leaving", "m3 down", "m4"))
 	if show(got.Clusters) != "m3=3" || got.Retired != (workv1alpha2.PodCounts{Succeeded: 3, Failed: 4}) {
 		t.Errorf("got %q, %+v", show(got.Clusters), got.Retired)
