@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// Run is how far one cluster's copy got.
+// Run is the recorded progress of one cluster's copy.
 type Run = workv1alpha2.Run
 
 // RunOn returns the binding's record for a cluster, or nil.
@@ -23,7 +23,7 @@ func RunOn(b *Binding, cluster string) *Run {
 	return nil
 }
 
-// Stopping reports whether a binding, which may be nil, waits for the last status of its copy on a cluster.
+// Stopping reports whether a binding, which may be nil, is waiting for the final status of its copy on a cluster.
 func Stopping(b *Binding, cluster string) bool {
 	return b != nil && slices.ContainsFunc(b.Spec.Runs, func(run Run) bool { return run.Stopping && run.Cluster == cluster })
 }
@@ -37,13 +37,13 @@ func FinishedRuns(b *Binding) []Run {
 	return slices.DeleteFunc(slices.Clone(b.Spec.Runs), func(run Run) bool { return active.Has(run.Cluster) || !isResult(b, run) })
 }
 
-// isResult leaves out an ordinary share that has made its completions, of which spec.retired says all.
+// isResult reports whether a finished run has to be kept. An ordinary share that succeeded is fully counted in spec.retired.
 func isResult(b *Binding, run Run) bool {
 	progress := interpreter.ProgressOf(Key(b).GroupKind(), run.Status)
 	return progress.Finished && (run.Completions == nil || run.Indexed || progress.Aborted) && !FailsOver(b, run.Status)
 }
 
-// FailsOver reports whether a copy's status shows a failure that is not final, as the policy asks for another try elsewhere.
+// FailsOver reports whether a copy's status shows a failure that the policy retries on another cluster.
 func FailsOver(b *Binding, status *runtime.RawExtension) bool {
 	return b.Spec.Failover != nil && b.Spec.Failover.Application != nil && interpreter.MayFailOver(Key(b).GroupKind(), status)
 }
@@ -55,7 +55,7 @@ func Started(b *Binding, cluster string) bool {
 	})
 }
 
-// withReports adds to runs what only the binding's status knows: which copies there have been, and how far they got.
+// withReports adds to runs what only the binding's status records: which copies exist, and their progress.
 func withReports(b *Binding, runs []Run) []Run {
 	kind, active := Key(b).GroupKind(), ActiveClusters(b)
 	for _, item := range b.Status.AggregatedStatus {
@@ -79,8 +79,8 @@ func RetiredCounts(run Run) workv1alpha2.PodCounts {
 	return run.Pods
 }
 
-// RecordRemovedCopies records the copies that before has and next does not: the result of one that has finished and, if
-// awaited is set or it is purged directly, that any other has yet to give its last status. progress is what next was scheduled with.
+// RecordRemovedCopies adds a run for each copy that before has and next does not: the result of a finished copy or, if awaited is
+// set or it is purged directly, a note that its final status is outstanding. progress is what next was scheduled with.
 func RecordRemovedCopies(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
 	active := ActiveClusters(next)
 	next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping && active.Has(run.Cluster) })
@@ -113,20 +113,20 @@ func RecordRemovedCopies(next, before *Binding, content *Content, progress map[s
 
 // LastStatus is what is known of a copy that is stopping.
 type LastStatus struct {
-	// Report is the member's latest, if it has made any.
+	// Report is the member's latest report, if any.
 	Report workv1alpha1.ManifestStatus
-	// Final is set if no other will follow.
+	// Final is set if no further report will follow.
 	Final bool
 }
 
-// CountRuns takes in what the copies that are stopping have done since the binding left them. It drops the runs
-// that say nothing more.
+// CountRuns adds the progress that stopping copies have made since the binding left their clusters. It drops the runs
+// that are no longer needed.
 func CountRuns(b *Binding, last func(cluster string) LastStatus) {
 	var kept []Run
 	active, reported := ActiveClusters(b), ReportedClusters(b)
 	for _, run := range b.Spec.Runs {
 		if run.Stopping && !active.Has(run.Cluster) {
-			count(b, &run, last(run.Cluster))
+			countRun(b, &run, last(run.Cluster))
 		}
 		if active.Has(run.Cluster) && !reported.Has(run.Cluster) || !active.Has(run.Cluster) && (run.Stopping || isResult(b, run)) {
 			kept = append(kept, run)
@@ -135,7 +135,7 @@ func CountRuns(b *Binding, last func(cluster string) LastStatus) {
 	b.Spec.Runs = kept
 }
 
-func count(b *Binding, run *Run, last LastStatus) {
+func countRun(b *Binding, run *Run, last LastStatus) {
 	progress, before := interpreter.ProgressOf(Key(b).GroupKind(), last.Report.Status), RetiredCounts(*run)
 	run.Pods = workv1alpha2.PodCounts{Succeeded: max(run.Pods.Succeeded, progress.Succeeded), Failed: max(run.Pods.Failed, progress.Failed)}
 	if after := RetiredCounts(*run); after != before {
@@ -150,8 +150,8 @@ func count(b *Binding, run *Run, last LastStatus) {
 	run.Stopping = !progress.Finished && !last.Final
 }
 
-// keepIndexes notes what the one copy of an Indexed Job has completed. That includes what it started with, unless it
-// was stopped before it got those.
+// keepIndexes records the indexes that an Indexed Job's copy has completed. They include those that it started with,
+// unless it was stopped before it got them.
 func keepIndexes(b *Binding, run Run, progress interpreter.Progress) {
 	total := ptr.Deref(b.Spec.Retired, workv1alpha2.PodCounts{})
 	if run.Completions == nil || progress.Finished {
@@ -164,18 +164,16 @@ func keepIndexes(b *Binding, run Run, progress interpreter.Progress) {
 	}
 }
 
-// AwaitLastStatus takes the clusters that before does not have out of next, while a member has yet to say how far its
-// copy got. It returns that member. One that is only not ready is waited for, since its copy may be running or have
-// finished. A lost one is not, unless the job must never run twice. A copy that is replaced unheard counts no further.
+// AwaitLastStatus removes from next the clusters that before does not have, while a member has yet to report its copy's final
+// status. It returns that member. One that is merely not ready is waited for, since its copy may be running or have finished. A
+// lost one is not, unless the job must never run twice. A copy that is replaced without a final status is not counted further.
 func AwaitLastStatus(next, before *Binding, clusters map[string]*clusterv1alpha1.Cluster, lost func(*clusterv1alpha1.Cluster) bool) (awaited string) {
-	isNew := func(target workv1alpha2.TargetCluster) bool {
-		return !slices.ContainsFunc(before.Spec.Clusters, func(had workv1alpha2.TargetCluster) bool { return had.Name == target.Name })
-	}
+	isNew := func(target workv1alpha2.TargetCluster) bool { return !HasCluster(before, target.Name) }
 	if !slices.ContainsFunc(next.Spec.Clusters, isNew) {
 		return ""
 	}
-	// With a result on record, a binding that is left with no cluster would pass for finished.
-	unhurried := len(FinishedRuns(next)) == 0
+	// With a finished run on record, a binding that is left with no cluster would look finished.
+	canWait := len(FinishedRuns(next)) == 0
 	for _, run := range next.Spec.Runs {
 		var eviction workv1alpha2.GracefulEvictionTask
 		for _, task := range next.Spec.GracefulEvictionTasks {
@@ -183,17 +181,17 @@ func AwaitLastStatus(next, before *Binding, clusters map[string]*clusterv1alpha1
 				eviction = task
 			}
 		}
-		// The policy counts too, as the task goes if the eviction is called off while the copy is stopping.
+		// The policy counts too, because the task is removed if the eviction is cancelled while the copy is stopping.
 		cluster, rules := clusters[run.Cluster], next.Spec.Failover
 		direct := PurgesDirectly(eviction) ||
 			rules != nil && rules.Cluster != nil && PurgesDirectly(workv1alpha2.GracefulEvictionTask{PurgeMode: rules.Cluster.PurgeMode})
 		givenUp := cluster == nil || !direct && (lost(cluster) || cluster.DeletionTimestamp != nil && !cluster.IsReady())
-		if !run.Stopping || !unhurried || ptr.Deref(eviction.SuppressDeletion, false) || givenUp {
+		if !run.Stopping || !canWait || ptr.Deref(eviction.SuppressDeletion, false) || givenUp {
 			continue
 		}
 		awaited = run.Cluster
 		if WantedClusters(before).Difference(ActiveClusters(before)).Has(run.Cluster) {
-			// The eviction is on record, and a replacement is possible. A job gains nothing by running beside that.
+			// The eviction is stored and a replacement is possible. A job gains nothing by running alongside its replacement.
 			next.Spec.GracefulEvictionTasks = slices.DeleteFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
 				return task.FromCluster == run.Cluster && !PurgesDirectly(task)
 			})

@@ -20,7 +20,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// TestFinishedWorkRunsOnce plays sequences of these steps, with a pass after each:
+// TestFinishedWorkRunsOnce plays sequences of these steps, with a reconcile after each:
 //
 //	on m1 m2     the policy selects these clusters
 //	m1 STATUS    the member reports this
@@ -35,14 +35,14 @@ import (
 //	= m1:2/4     the binding's clusters must be these, with parallelism and completions
 func TestFinishedWorkRunsOnce(t *testing.T) {
 	const (
-		job      = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4, completions: 4}}`
-		indexed  = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4, completions: 4, completionMode: Indexed}}`
-		queue    = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4}}`
-		volcano  = `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}`
-		widget   = `{apiVersion: example.com/v1, kind: Widget}`
-		failed   = ` {"failed":1,"conditions":[{"type":"Failed","status":"True"}]}`
-		complete = ` {"succeeded":4,"conditions":[{"type":"Complete","status":"True"}]}`
-		stamped  = ` {"flotilla.dev/ended":"Succeeded"}`
+		job       = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4, completions: 4}}`
+		indexed   = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4, completions: 4, completionMode: Indexed}}`
+		queue     = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4}}`
+		volcano   = `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}`
+		widget    = `{apiVersion: example.com/v1, kind: Widget}`
+		failed    = ` {"failed":1,"conditions":[{"type":"Failed","status":"True"}]}`
+		complete  = ` {"succeeded":4,"conditions":[{"type":"Complete","status":"True"}]}`
+		annotated = ` {"flotilla.dev/ended":"Succeeded"}`
 	)
 	for _, test := range []struct {
 		name, template string
@@ -64,12 +64,12 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"but no full copy", job, false, []string{"on m1 m2", "m1" + failed, "= m1:4 m2:4"}},
 		{"a full copy that completes as it leaves", job, false, []string{"on m1", "on m2", "=", "m1" + complete, "m1 gone", "="}},
 		{"a cluster runs its full copy once", job, false, []string{"on m1 m2", "m1" + complete, "on m2", "m1 gone", "on m1 m2", "= m2:4"}},
-		{"a Volcano Job that has finished", volcano, false, []string{"on m1", "m1" + stamped, "on m1 m2", "= m1:0", "on m2", "= m1:0"}},
-		{"one that finishes as it leaves", volcano, false, []string{"on m1", "on m2", "=", "m1" + stamped, "m1 gone", "="}},
-		{"an unknown kind does not move once finished", widget, false, []string{"on m1", "m1" + stamped, "on m2", "= m1:0"}},
-		{"or that finishes as it is purged", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1" + stamped, "m1 gone", "="}},
+		{"a Volcano Job that has finished", volcano, false, []string{"on m1", "m1" + annotated, "on m1 m2", "= m1:0", "on m2", "= m1:0"}},
+		{"one that finishes as it leaves", volcano, false, []string{"on m1", "on m2", "=", "m1" + annotated, "m1 gone", "="}},
+		{"an unknown kind does not move once finished", widget, false, []string{"on m1", "m1" + annotated, "on m2", "= m1:0"}},
+		{"or that finishes as it is purged", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1" + annotated, "m1 gone", "="}},
 		{"while one that has not finished moves", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1 gone", "= m2:0"}},
-		{"but a further cluster gets its own copy", widget, false, []string{"on m1", "m1" + stamped, "on m1 m2", "= m1:0 m2:0"}},
+		{"but a further cluster gets its own copy", widget, false, []string{"on m1", "m1" + annotated, "on m1 m2", "= m1:0 m2:0"}},
 		{"a binding that comes back", job, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "unbind", "=", "m1 gone", "= m2:1/1"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -77,7 +77,7 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 			for i, step := range test.steps {
 				if want, check := strings.CutPrefix(step, "="); !check {
 					w.play(step)
-					w.pass(t)
+					w.reconcile(t)
 				} else if got := w.shares(); got != want {
 					t.Fatalf("after %q: got %q, want %q", test.steps[:i], got, want)
 				}
@@ -147,7 +147,7 @@ func (w *runWorld) play(step string) {
 	}
 }
 
-func (w *runWorld) pass(t *testing.T) {
+func (w *runWorld) reconcile(t *testing.T) {
 	CountRuns(w.b, func(cluster string) LastStatus { return w.last[cluster] })
 	var items []workv1alpha2.AggregatedStatusItem
 	next, fleet := w.b.DeepCopy(), ScheduleInput{Clusters: w.clusters, Progress: map[string]interpreter.Progress{}}
