@@ -27,7 +27,7 @@ func TestHealthNamesTheCause(t *testing.T) {
 		err            error
 		reason, ending string
 	}{
-		"healthy":       {"ok", nil, ReasonReady, "workloads."},
+		"healthy":       {"ok", nil, ReasonReady, "passes its health check."},
 		"revoked token": {"", apierrors.NewUnauthorized(""), ReasonCollectionFailed, "revoked or has expired."},
 		"failed checks": {
 			"[+]ping ok\n[-]etcd failed: reason withheld\n[-]shutdown failed: reason withheld\n",
