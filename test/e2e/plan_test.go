@@ -115,6 +115,21 @@ var _ = Describe("karmadactl plan", func() {
 		Expect(now(label(clusterOf(m2), "plan", hub))).To(BeEmpty())
 	})
 
+	It("does not count what the hub is about to do anyway", func() {
+		web := ns.Deployment("web", 2)
+		policy := harness.PolicyFor(web).Named("web")
+		kubectl.Reading(harness.YAML(policy.On(m1.Name).Object(), web)).Run("apply", "-f", "-")
+		Eventually(on(hub, web)).Should(haveReadyReplicas(2))
+		blockPods(m2)
+		kubectl.Reading(harness.YAML(policy.On(m2.Name).Object())).Run("apply", "-f", "-")
+		Eventually(copies(web)).Should(Equal("x/x/-"))
+
+		labelled := fmt.Sprintf("{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {plan: unused}}}\n", m1.Name)
+		Expect(planned(1, labelled, "--fail-on-delete")).NotTo(ContainSubstring("deployment.apps/web"))
+		Expect(planned(3, harness.YAML(policy.On(m3.Name).Object()), "--fail-on-delete")).To(ContainSubstring("deployment.apps/web"))
+		Expect(now(copies(web))).To(Equal("x/x/-"))
+	})
+
 	It("shows the end of a staged rollout, and its stages", func() {
 		web := ns.Deployment("web", 3)
 		policy := harness.PolicyFor(web).Divided().With(func(spec *policyv1alpha1.PropagationSpec) {

@@ -47,7 +47,7 @@ func featurePlugins(enabled features, live client.Client) admission.Interface {
 
 // serves only decides a warning, so doubt counts as yes.
 func (r *replica) serves(ctx context.Context, kind schema.GroupVersionKind) bool {
-	_, served, err := templates.Resolve(ctx, r.clientset.DiscoveryClient, kind)
+	_, served, err := templates.NewResolver(r.clientset.DiscoveryClient).Watchable(ctx, kind)
 	return served || err != nil
 }
 

@@ -1,76 +1,50 @@
 package propagation
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/index"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
-	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/works/leftover"
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
-// leftoverInterval is the time between two looks at whether found copies can be decided on.
-const leftoverInterval = 300 * time.Millisecond
+const (
+	// leftoverInterval is the time between two checks of whether found copies can be decided on.
+	leftoverInterval = 300 * time.Millisecond
+	// leftOnLabel is on the ConfigMap that records what unjoins have left on a member. It holds the Cluster's last name.
+	leftOnLabel = "flotilla.dev/left-on"
+)
 
-// leftovers gives a Withdrawal's entry to copies that agents find with no Work, and that the hub remembers.
-type leftovers struct {
-	c          *Controller
-	withdrawn  leftover.Recent
-	departures departures
-
-	mu sync.Mutex
-	// found waits for its cluster to get what it is due. A pass then takes it from due.
-	found map[foundAt]*foundCopy
-	due   map[object.Key]map[string]*foundCopy
-}
-
-type foundAt struct {
-	key     object.Key
-	cluster string
-}
-
-type foundCopy struct {
-	leftover.Copy
-	fate       leftover.Outcome
-	clusterUID types.UID
-	// schedulable is set once a look has found the cluster so.
-	schedulable bool
-}
-
-func newLeftovers(c *Controller) *leftovers {
-	return &leftovers{c: c, found: map[foundAt]*foundCopy{}, due: map[object.Key]map[string]*foundCopy{}}
-}
-
-func (l *leftovers) hooks() hooks {
-	return hooks{reported: l.reported, run: func(ctx context.Context) {
-		wait.UntilWithContext(ctx, func(context.Context) { l.look() }, leftoverInterval)
-	}}
-}
-
-// reported remembers a confirmed withdrawal, which a delayed create or a member's restore can undo.
-func (l *leftovers) reported(key object.Key, before, after *workv1alpha1.Work) {
-	cluster := l.c.fleet.Load().byName[workstore.ClusterOf(after)]
+// rememberWithdrawal remembers a confirmed withdrawal, which a delayed create or a member's restore can undo.
+func (c *Controller) rememberWithdrawal(key object.Key, before, after *workv1alpha1.Work) {
+	cluster := c.store.Clusters().ByName[workstore.ClusterOf(after)]
 	switch {
 	case cluster == nil || agent.ManifestOf(after) == nil:
-	case confirmed(after) && after.Status.Retained == "":
-		l.withdrawn.Add(digestOf(after), fateOf(key, after, cluster))
+	case deletion.Confirmed(after) && after.Status.Retained == "":
+		c.withdrawn.Add(digestOf(after), outcomeOf(key, after, cluster))
 	case before.Status.Withdrawn != after.Status.Withdrawn || len(before.Status.Conditions) == 0:
-		l.withdrawn.Remove(digestOf(after))
+		c.withdrawn.Remove(digestOf(after))
 	}
 }
 
@@ -82,7 +56,7 @@ func digestOf(work *workv1alpha1.Work) leftover.Digest {
 	}.Digest()
 }
 
-func fateOf(key object.Key, work *workv1alpha1.Work, cluster *clusterv1alpha1.Cluster) leftover.Outcome {
+func outcomeOf(key object.Key, work *workv1alpha1.Work, cluster *clusterv1alpha1.Cluster) leftover.Outcome {
 	switch leaving := cluster.DeletionTimestamp != nil; {
 	case leaving && key.IsNamespace():
 		return leftover.Preserved
@@ -96,126 +70,98 @@ func fateOf(key object.Key, work *workv1alpha1.Work, cluster *clusterv1alpha1.Cl
 
 // Unnamed takes an agent's word that its member has a copy with no Work, and reports whether the hub will see to it.
 func (c *Controller) Unnamed(ctx context.Context, name string, found leftover.Copy) (known bool, err error) {
-	cluster, l := c.fleet.Load().byName[name], c.leftovers
+	cluster := c.store.Clusters().ByName[name]
 	if cluster == nil || c.Works.Cluster(name).Get(found.Key()) != nil {
 		// The agent is behind, and will ask again.
 		return true, nil
 	}
-	fate, known := l.withdrawn.Get(found.Digest())
+	outcome, known := c.withdrawn.Get(found.Digest())
 	if !known && found.WorkUID != binding.DerivedID(found.TemplateUID, cluster.UID) {
-		record, err := l.departures.of(ctx, c.Client, cluster)
+		record, err := c.departures.of(ctx, c.Client, cluster)
 		if err != nil {
 			return false, err
 		}
-		fate, known = record[found.Digest()]
+		outcome, known = record[found.Digest()]
 	}
-	if !known || found.Released && fate != leftover.LeftRunning {
+	if !known || found.Released && outcome != leftover.LeftRunning {
 		return false, nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.found[foundAt{found.Key(), name}] = &foundCopy{Copy: found, fate: fate, clusterUID: cluster.UID}
+	c.store.Leftovers.Add(name, index.Leftover{Copy: found, Outcome: outcome, ClusterUID: cluster.UID})
 	return true, nil
 }
 
-// look hands found copies to their passes. A member that has just joined first has to be given all that it is due,
-// dependencies included, so that what is wanted there is taken back in place.
-func (l *leftovers) look() {
-	view, idle := l.c.fleet.Load(), l.c.specQueue.Len() == 0
-	var keys []object.Key
-	l.mu.Lock()
-	for at, found := range l.found {
-		switch cluster := view.byName[at.cluster]; {
-		case cluster == nil || cluster.UID != found.clusterUID:
-			delete(l.found, at)
-		case !schedulable(cluster) || !found.schedulable || !idle:
-			found.schedulable = schedulable(cluster)
-		default:
-			if l.due[at.key] == nil {
-				l.due[at.key] = map[string]*foundCopy{}
-			}
-			l.due[at.key][at.cluster] = found
-			delete(l.found, at)
-			keys = append(keys, at.key)
-		}
-	}
-	l.mu.Unlock()
-	l.c.enqueueAll(keys)
+func (c *Controller) checkLeftovers() {
+	c.store.Enqueue.Batch(c.store.Leftovers.Check(c.store.Clusters(), c.specQueue.Len() == 0))
 }
 
-// schedulable reports whether a cluster's health keeps nothing from it.
-func schedulable(cluster *clusterv1alpha1.Cluster) bool {
-	for _, taint := range cluster.Spec.Taints {
-		if taint.Key == clusterv1alpha1.TaintNotReady || taint.Key == clusterv1alpha1.TaintUnreachable {
-			return false
-		}
-	}
-	return cluster.IsReady()
+// departures reads and writes the ConfigMaps that have leftOnLabel. Each is named after the member's id, so that it is found under any name.
+type departures struct {
+	mu sync.Mutex
+	// read holds the records that have been asked for, by name.
+	read map[string]leftover.Record
 }
 
-// nameLeftovers adds an entry for each found copy of the object that is not to stay.
-func (p *pass) nameLeftovers(ctx context.Context) error {
-	l := p.leftovers
-	l.mu.Lock()
-	due := maps.Clone(l.due[p.key])
-	l.mu.Unlock()
-	if p.decision != nil && p.decision.Deferred {
-		// The binding may yet want the cluster, once its room is known.
-		return nil
-	}
-	for name, found := range due {
-		step := leftover.Nothing
-		if cluster := p.view.byName[name]; cluster != nil && cluster.UID == found.clusterUID {
-			step = leftover.Decide(found.Copy, found.fate, p.placementOf(found.Copy, cluster))
-		}
-		switch step {
-		case leftover.Wait:
-			continue
-		case leftover.Withdraw, leftover.Release:
-			if err := p.withdrawLeftover(ctx, name, found.Copy, step == leftover.Release); err != nil {
-				return err
-			}
-		}
-		l.mu.Lock()
-		if delete(l.due[p.key], name); len(l.due[p.key]) == 0 {
-			delete(l.due, p.key)
-		}
-		l.mu.Unlock()
-	}
-	return nil
+func recordOf(cluster *clusterv1alpha1.Cluster) *corev1.ConfigMap {
+	sum := sha256.Sum256([]byte(cmp.Or(cluster.Spec.ID, cluster.Name)))
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: object.SystemNamespace, Name: fmt.Sprintf("flotilla-left-%x", sum[:8])}}
 }
 
-func (p *pass) placementOf(found leftover.Copy, cluster *clusterv1alpha1.Cluster) leftover.Placement {
-	b := p.binding
-	now := leftover.Placement{
-		Named: binding.WantedClusters(b).Has(cluster.Name) || p.input().Desired().SourceClusters.Has(cluster.Name) ||
-			withdrawal.ClustersOf(p.entries(), found.TemplateUID).Has(cluster.Name),
-		Bound: b != nil && b.Spec.Resource.UID == found.TemplateUID,
+func (d *departures) of(ctx context.Context, hub client.Reader, cluster *clusterv1alpha1.Cluster) (leftover.Record, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	stored := recordOf(cluster)
+	if d.read[stored.Name] == nil {
+		if err := hub.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading what was left on cluster %s: %w", cluster.Name, err)
+		}
+		if d.read == nil {
+			d.read = map[string]leftover.Record{}
+		}
+		d.read[stored.Name] = leftover.Memberships(stored.BinaryData).All()
 	}
-	if now.Bound {
-		now.Selects = b.Spec.Placement != nil && cluster.DeletionTimestamp == nil && !placement.IgnoresClusterChange(b.Spec.Placement, cluster, cluster)
-		now.Preserves = ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
-	}
-	return now
+	return d.read[stored.Name], nil
 }
 
-// withdrawLeftover never gives the cause TemplateDeleted: whoever deleted the template did not know of this copy, so
-// its data is retained.
-func (p *pass) withdrawLeftover(ctx context.Context, cluster string, found leftover.Copy, release bool) error {
-	spec := p.withdrawalSpec(found.APIVersion)
-	complete := func(entry *withdrawal.Entry) {
-		entry.Cause, entry.Preserve = workv1alpha1.CausePlacement, entry.Preserve || release
+// Leaving records the copies that a terminating Cluster may take with it, since nothing else will name them. drained
+// says that the member has confirmed every removal. It returns false, having done nothing, while the hub starts.
+func (c *Controller) Leaving(ctx context.Context, cluster *clusterv1alpha1.Cluster, drained bool) (bool, error) {
+	if !c.Works.IsOpen() {
+		return false, nil
 	}
-	if b := p.binding; b != nil && b.Spec.Resource.UID == found.TemplateUID {
-		spec.Resource.APIVersion = b.Spec.Resource.APIVersion
-		spec.Entries = p.addEntries(spec.Entries, b, sets.New(cluster), complete)
-	} else {
-		entry := withdrawal.Entry{TemplateUID: found.TemplateUID}
-		complete(&entry)
-		spec.Entries = withdrawal.Add(spec.Entries, entry, sets.New(cluster), p.view.byName)
+	d := &c.departures
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	stored := recordOf(cluster)
+	delete(d.read, stored.Name)
+	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading what was left on cluster %s: %w", cluster.Name, err)
 	}
-	if p.withdrawal != nil {
-		spec.LastPlacement = p.withdrawal.Spec.LastPlacement
+	before := leftover.Memberships(stored.BinaryData)
+	record, works := leftover.Decode(before[string(cluster.UID)]), c.Works.Cluster(cluster.Name)
+	for _, key := range works.Keys() {
+		// A Cluster that was never Ready has no APIs, and has had no copies.
+		if work := works.Get(key); work != nil && agent.ManifestOf(work) != nil && len(cluster.Status.APIEnablements) > 0 {
+			record[digestOf(work)] = outcomeOf(key, work, cluster)
+		}
 	}
-	return p.saveWithdrawal(ctx, spec)
+	if drained {
+		maps.DeleteFunc(record, func(_ leftover.Digest, outcome leftover.Outcome) bool { return outcome != leftover.LeftRunning })
+	}
+
+	// What earlier memberships left stays on record: the agent may not have found it yet.
+	stored.Labels, stored.BinaryData = map[string]string{leftOnLabel: cluster.Name}, before.With(cluster.UID, record)
+	var err error
+	switch {
+	case maps.EqualFunc(stored.BinaryData, before, bytes.Equal):
+	case len(stored.BinaryData) == 0:
+		err = client.IgnoreNotFound(c.Client.Delete(ctx, stored))
+	case stored.UID == "":
+		err = c.Client.Create(ctx, stored)
+	default:
+		err = c.Client.Update(ctx, stored)
+	}
+	if err != nil {
+		return false, fmt.Errorf("recording what is left on cluster %s: %w", cluster.Name, err)
+	}
+	return true, nil
 }

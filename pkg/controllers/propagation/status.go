@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"time"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,33 +13,30 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/index"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
 )
 
-func (c *Controller) outcomeOf(key object.Key) *outcome {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.outcomes[key]
-}
-
 // enqueueStatus asks for a status write, as late as is likely to save another.
 func (c *Controller) enqueueStatus(key object.Key) {
-	if last := c.outcomeOf(key); last != nil {
-		c.statusQueue.AddAfter(key, aggregate.StatusDelay(last.binding, c.Works.Each(key), c.fleet.Load().byName))
+	if rendered := c.store.Memory(key).Binding; rendered != nil {
+		c.statusQueue.AddAfter(key, aggregate.StatusDelay(rendered, c.Works.Each(key), c.store.Clusters().ByName))
 	}
 }
 
 // reconcileStatus writes the status of a binding and of its template, where they have changed.
 func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error {
-	last, b := c.outcomeOf(key), c.bindings.Get(key)
-	if last == nil || b == nil || b.UID != last.binding.UID || b.Generation != last.binding.Generation {
-		// The Works are of another spec. Its pass will ask again, once a Withdrawal names any cluster that it lost.
+	in := c.store.Snapshot(key)
+	last, b := in.Memory, in.Binding
+	if !reconcile.SameSpec(last.Binding, b) {
+		// The Works are of another spec. Its reconcile will ask again, once a Withdrawal names any cluster that it lost.
 		return nil
 	}
-	now, reports := time.Now(), c.reports(key, b, c.fleet.Load())
-	status := reports.BindingStatus(last.decision, now)
-	template := c.templates.Get(key).ByAPIVersion[b.Spec.Resource.APIVersion]
+	reports := in.Reports(b)
+	status := reports.BindingStatus(last.Decision, in.Now)
+	template := in.Found.ByAPIVersion[b.Spec.Resource.APIVersion]
 	if template != nil && template.GetUID() != b.Spec.Resource.UID {
 		template = nil
 	}
@@ -48,13 +45,13 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 	if err := c.writeBindingStatus(ctx, b, shown, template); err != nil || template == nil {
 		return err
 	}
-	fleet, queued := reports.StatusInput(status, now), c.queued(key, template)
-	fleet.Released = last.released != 0 && last.released == template.GetGeneration()
+	fleet, queued := reports.StatusInput(status, in.Now), in.Queued
+	fleet.Released = last.Released != 0 && last.Released == template.GetGeneration()
 	if queued && len(fleet.Members) == 0 {
 		// It has run once whatever its policy says, so the retired counts are all that there is.
 		fleet.Duplicated = false
 	}
-	aggregated, changed, err := c.kinds.rules(template.GroupVersionKind()).Aggregate(template, fleet)
+	aggregated, changed, err := c.store.Kinds.Rules(template.GroupVersionKind()).Aggregate(template, fleet)
 	if err == nil && changed {
 		if err = c.templates.UpdateStatus(ctx, template, aggregated); queued {
 			// The watch may not tell of a version that the write has already cached.
@@ -62,7 +59,7 @@ func (c *Controller) reconcileStatus(ctx context.Context, key object.Key) error 
 		}
 	}
 	if err != nil {
-		if !raced(err) {
+		if !reconcile.Raced(err) {
 			c.Recorder.Warning(template, "AggregateStatusFailed", err.Error())
 		}
 		return fmt.Errorf("writing the object's status: %w", err)
@@ -77,13 +74,13 @@ func (c *Controller) writeBindingStatus(ctx context.Context, b *binding.Binding,
 	}
 	next := b.DeepCopy()
 	next.Status = *status.DeepCopy()
-	if err := c.Client.Status().Update(ctx, stored(next)); err != nil {
+	if err := c.Client.Status().Update(ctx, binding.AsObject(next)); err != nil {
 		return fmt.Errorf("writing the binding's status: %w", err)
 	}
 	key := binding.Key(b)
-	c.bindings.Put(key, next)
-	if !binding.WantedClusters(b).IsSuperset(binding.ReportedClusters(b)) || len(unfinished(next)) < len(unfinished(b)) {
-		// A cluster that no longer shows an old result can take a new share of a Job, and a finished copy needs no room.
+	c.store.Bindings.Put(key, next)
+	if !binding.WantedClusters(b).IsSuperset(binding.ReportedClusters(b)) || len(index.Unfinished(next)) < len(index.Unfinished(b)) {
+		// A cluster that no longer shows an old result can take a new share of a Job, and a finished copy needs no capacity.
 		c.specQueue.Add(key)
 	}
 	if template != nil {
@@ -96,12 +93,30 @@ func (c *Controller) writeBindingStatus(ctx context.Context, b *binding.Binding,
 func (c *Controller) announceStatus(before, after *binding.Binding, template *unstructured.Unstructured) {
 	const aggregated = "Gathered the clusters' reports."
 	c.Recorder.Routine(template, "AggregateStatusSucceed", aggregated)
-	c.Recorder.Routine(stored(after), "AggregateStatusSucceed", aggregated)
+	c.Recorder.Routine(binding.AsObject(after), "AggregateStatusSucceed", aggregated)
 
 	was := meta.FindStatusCondition(before.Status.Conditions, workv1alpha2.ConditionScheduled)
 	is := meta.FindStatusCondition(after.Status.Conditions, workv1alpha2.ConditionScheduled)
 	if is != nil && is.Status == metav1.ConditionFalse && is.Reason != workv1alpha2.ReasonQueued && (was == nil || was.Message != is.Message) {
 		c.Recorder.Warning(template, "ScheduleBindingFailed", is.Message)
-		c.Recorder.Warning(stored(after), "ScheduleBindingFailed", is.Message)
+		c.Recorder.Warning(binding.AsObject(after), "ScheduleBindingFailed", is.Message)
 	}
+}
+
+// summarize returns a binding's status as it is stored, and as the template's is worked out from. They differ in
+// how much they have of a custom kind's status. template may be nil.
+func (c *Controller) summarize(reports aggregate.Reports, status workv1alpha2.BindingStatus, template *unstructured.Unstructured) (shown, whole workv1alpha2.BindingStatus) {
+	shown, whole = status, status
+	summary := c.store.SummaryOf(reports.Binding)
+	if summary == nil {
+		return shown, whole
+	}
+	shown.AggregatedStatus, whole.AggregatedStatus = slices.Clone(status.AggregatedStatus), slices.Clone(status.AggregatedStatus)
+	for i, item := range status.AggregatedStatus {
+		shown.AggregatedStatus[i].Status = summary.Of(item.Status)
+		if work := reports.Works[item.ClusterName]; template != nil && (work == nil || len(work.Status.ManifestStatuses) == 0) {
+			whole.AggregatedStatus[i].Status = summary.Completed(item.Status, template)
+		}
+	}
+	return shown, whole
 }

@@ -38,12 +38,6 @@ func Routable(kind schema.GroupKind) bool {
 	return kind == provisioning.RequestV1.GroupKind() || kind == provisioning.TemplateKind.GroupKind()
 }
 
-// OwnedByQueue reports whether a template is a Workload's, as far as the template alone can tell.
-func OwnedByQueue(template *unstructured.Unstructured) bool {
-	return Routable(template.GroupVersionKind().GroupKind()) && match.ClaimOn(template) == match.Claim{} &&
-		(controllerOf(template, provisioning.WorkloadKind) != nil || controllerOf(template, provisioning.RequestV1) != nil)
-}
-
 // ExcludesPolicies reports whether no policy may select the template.
 func (r Route) ExcludesPolicies(template metav1.Object) bool {
 	// A claim shows that an earlier reconcile found the template to belong to no Workload.

@@ -28,7 +28,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
-	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/simulate"
 	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 )
@@ -91,8 +91,8 @@ func (r *request) warn(format string, args ...any) {
 }
 
 // admit returns the objects that would change, as the API server would store them.
-func (r *request) admit(ctx context.Context) (propagation.Proposal, error) {
-	proposal := propagation.Proposal{New: sets.New[object.Key](), Restated: sets.New[object.Key](), Without: r.spec.WithoutClusters}
+func (r *request) admit(ctx context.Context) (simulate.Proposal, error) {
+	proposal := simulate.Proposal{New: sets.New[object.Key](), Restated: sets.New[object.Key](), Without: r.spec.WithoutClusters}
 	for _, name := range proposal.Without {
 		if !addressable(name) {
 			return proposal, apierrors.NewBadRequest(fmt.Sprintf("%.64q is not the name of a cluster", name))

@@ -16,11 +16,11 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
-	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/simulate"
 )
 
 // admitDeletions adds to a proposal the objects that the API server would let the caller delete.
-func (r *request) admitDeletions(ctx context.Context, proposal *propagation.Proposal) error {
+func (r *request) admitDeletions(ctx context.Context, proposal *simulate.Proposal) error {
 	if proposal.Delete = len(r.spec.Deletions) > 0; proposal.Delete && len(r.spec.Objects) > 0 {
 		return apierrors.NewBadRequest("spec.objects and spec.deletions exclude each other")
 	}

@@ -24,6 +24,7 @@ import (
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation"
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/simulate"
 	"github.com/flotilla-federation/flotilla/pkg/kube/authz"
 	"github.com/flotilla-federation/flotilla/pkg/server/reviewapi"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
@@ -79,7 +80,7 @@ func (r *request) answer(ctx context.Context, controller *propagation.Controller
 		return err
 	}
 	r.lost = sets.New(proposal.Without...)
-	outcomes, err := controller.Foresee(ctx, proposal)
+	outcomes, err := controller.Simulate(ctx, proposal)
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func (r *request) answer(ctx context.Context, controller *propagation.Controller
 }
 
 // stepwise returns the outcomes if the hub acts between the writes, or nil if there is no telling or no need.
-func (r *request) stepwise(ctx context.Context, controller *propagation.Controller, proposal propagation.Proposal) (map[object.Key]*plan.Outcome, error) {
+func (r *request) stepwise(ctx context.Context, controller *propagation.Controller, proposal simulate.Proposal) (map[object.Key]*plan.Outcome, error) {
 	if len(proposal.Objects) < 2 {
 		return nil, nil
 	}
@@ -115,7 +116,7 @@ func (r *request) stepwise(ctx context.Context, controller *propagation.Controll
 	limited, cancel := context.WithTimeout(ctx, min(maxStepwiseTime, time.Until(deadline)/2))
 	defer cancel()
 	proposal.Stepwise = true
-	outcomes, err := controller.Foresee(limited, proposal)
+	outcomes, err := controller.Simulate(limited, proposal)
 	if err != nil && limited.Err() != nil {
 		r.warn("there was no time to find out whether the order of the writes matters")
 		return nil, nil

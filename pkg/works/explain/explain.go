@@ -37,6 +37,8 @@ type Facts struct {
 	Counted bool
 	// Routed is set if it follows a Workload, and so no policy. Assigned is set for a quota with static assignments.
 	Routed, Assigned bool
+	// Terminating is set if its namespace is being deleted.
+	Terminating bool
 
 	Standings []match.Candidate
 	Near      []match.NearMiss
@@ -109,6 +111,8 @@ func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
 		return reviewv1alpha1.OutcomeDeleted, s.deleted()
 	case s.Template.GetDeletionTimestamp() != nil:
 		return reviewv1alpha1.OutcomeDeleted, "being deleted, and waiting for its finalizers"
+	case s.Terminating:
+		return reviewv1alpha1.OutcomeWaiting, "its namespace is being deleted, so its copies stay as they are until it is deleted itself"
 	case s.Assigned:
 		return reviewv1alpha1.OutcomePlaced, "stays on the hub, and its staticAssignments go to their clusters as ResourceQuotas"
 	case render.ShouldAutoPropagate(s.Template) && b == nil:

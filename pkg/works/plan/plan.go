@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
-// Outcome is one object as it is, and as the hub's passes would leave it.
+// Outcome is one object as it is, and as the hub's reconciles would leave it.
 type Outcome struct {
 	Key object.Key
 	// APIVersion is the one that members get, and Written the one in which the change writes the object, if it does.
@@ -121,8 +121,7 @@ func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) 
 	}
 	ends := byCluster(stepwise.After.Works)
 	for _, cluster := range clustersOf(ends, c.after) {
-		a, b := c.after[cluster], ends[cluster]
-		if stands(a) != stands(b) || stands(a) && (heldFor(a) != heldFor(b) || !c.sameManifest(a, b)) {
+		if !c.sameEnd(c.after[cluster], ends[cluster]) {
 			others = append(others, cluster)
 		}
 	}

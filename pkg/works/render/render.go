@@ -84,7 +84,11 @@ func Works(in Input) []*workv1alpha1.Work {
 			if works[name] == nil && in.Clusters[name] != nil {
 				works[name] = in.newWork(in.Clusters[name], in.Returning, in.Withdrawal.CreationTimestamp)
 				in.setIdentity(works[name], in.Withdrawal.Spec.Resource.APIVersion, in.Returning)
-				hold(works[name], "the binding was deleted, and is about to come back")
+				reason := "the binding was deleted, and is about to come back"
+				if in.Problem != nil {
+					reason = "the binding was deleted, and cannot come back: " + in.Problem.Error()
+				}
+				hold(works[name], reason)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 )
@@ -88,6 +89,11 @@ func (s *Store) upsert(key object.Key, work workv1alpha1.Work) {
 // sameIdentity lets a Work keep its unique name after the name it asked for has become free.
 func sameIdentity(key object.Key, stored, work *workv1alpha1.Work) bool {
 	return stored.UID == work.UID && (stored.Name == work.Name || stored.Name == key.UniqueName())
+}
+
+// Unchanged reports whether publishing a Work would leave the stored one of the same identity as it is.
+func Unchanged(stored, work *workv1alpha1.Work) bool {
+	return sameContent(stored, withRulesVersion(work, stored.Annotations[flotillav1alpha1.RulesAnnotation]))
 }
 
 func sameContent(a, b *workv1alpha1.Work) bool {

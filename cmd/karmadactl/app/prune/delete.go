@@ -18,7 +18,6 @@ import (
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
-	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
@@ -86,7 +85,7 @@ func (c Copy) request(ctx context.Context, hub client.Client) error {
 		if b == nil || b.UID != c.binding.UID || lastCopies(b)[c.Cluster] == "" {
 			return errChanged
 		}
-		return patch(ctx, hub, stored(b), operation{Op: "remove", Path: lastCopies(b)[c.Cluster]})
+		return patch(ctx, hub, binding.AsObject(b), operation{Op: "remove", Path: lastCopies(b)[c.Cluster]})
 	})
 }
 
@@ -168,21 +167,13 @@ func withdrawalOf(ctx context.Context, hub client.Reader, key object.Key) (*flot
 func bindingOf(ctx context.Context, hub client.Reader, key object.Key) (*binding.Binding, error) {
 	for _, name := range []string{key.BindingName(), key.UniqueName()} {
 		b := &binding.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: name}}
-		if err := hub.Get(ctx, client.ObjectKeyFromObject(b), stored(b)); client.IgnoreNotFound(err) != nil {
+		if err := hub.Get(ctx, client.ObjectKeyFromObject(b), binding.AsObject(b)); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		} else if err == nil && binding.Key(b) == key {
 			return b, nil
 		}
 	}
 	return nil, nil
-}
-
-// stored returns b as the kind under which the API server keeps it.
-func stored(b *binding.Binding) client.Object {
-	if b.Namespace == "" {
-		return (*workv1alpha2.ClusterResourceBinding)(b)
-	}
-	return b
 }
 
 // operation is one step of a JSON patch.

@@ -1,7 +1,3 @@
-// Package revisions keeps the content of the revisions that bindings name.
-//
-// Each is a Secret in a namespace of the hub's own. So it is encrypted at rest with whatever configuration Secrets
-// are, and no right in the object's namespace reads or writes it.
 package revisions
 
 import (
@@ -117,18 +113,15 @@ func (s *Store) Put(ctx context.Context, key object.Key, id ID, snapshot *rollou
 	if known, _ := s.get(key, name); known.stored {
 		return nil
 	}
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	of, err := json.Marshal(owner(key))
-	if err = errors.Join(err, json.NewEncoder(packer).Encode(snapshot), packer.Close()); err != nil {
-		return fmt.Errorf("encoding the revision: %w", err)
+	packed, err := Pack(snapshot)
+	if err != nil {
+		return err
 	}
-	if packed.Len() > corev1.MaxSecretSize {
-		return ErrTooLarge
-	}
+	// It has only strings.
+	of, _ := json.Marshal(owner(key))
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: object.RevisionNamespace, Name: name, Annotations: map[string]string{ownerAnnotation: string(of)}},
-		Type:       secretType, Immutable: new(true), Data: map[string][]byte{dataKey: packed.Bytes()},
+		Type:       secretType, Immutable: new(true), Data: map[string][]byte{dataKey: packed},
 	}
 	s.set(key, name, entry{})
 	if err = s.client.Create(ctx, secret); apierrors.IsNotFound(err) {
@@ -166,6 +159,24 @@ func (s *Store) Get(key object.Key, id ID) (*rollout.Snapshot, error) {
 	}
 	s.set(key, name, entry{stored: true, snapshot: snapshot})
 	return snapshot, nil
+}
+
+// Reader returns a Get for a dry run, which leaves the Store as it is.
+func (s *Store) Reader() func(object.Key, ID) (*rollout.Snapshot, error) {
+	return NewStore(s.client).Get
+}
+
+// Pack returns a revision as it is stored.
+func Pack(snapshot *rollout.Snapshot) ([]byte, error) {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(packer).Encode(snapshot), packer.Close()); err != nil {
+		return nil, fmt.Errorf("encoding the revision: %w", err)
+	}
+	if packed.Len() > corev1.MaxSecretSize {
+		return nil, ErrTooLarge
+	}
+	return packed.Bytes(), nil
 }
 
 // unpack returns nil and no cause, which might quote the content.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -13,49 +12,61 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 )
 
-// Draft is a Watcher's objects with proposed ones laid over them. Its writes stay in memory, and it reads a kind that
-// the Watcher lacks from the API server, without starting a watch. It is for one goroutine.
+// Draft is a Watcher's objects with proposed ones laid over them. It reads a kind that the Watcher lacks
+// from the API server, without starting a watch. It is for one goroutine.
 type Draft struct {
 	// ctx bounds the reads that Get and Keys may have to make.
 	ctx  context.Context
 	live *Watcher
-	// nextVersion returns a resource version that is later than any other.
-	nextVersion func() string
-	err         error
+	err  error
 
 	// watches have no objects while their kind has only been read by name.
-	watches  map[schema.GroupKind]map[string]*watch
+	watches map[schema.GroupKind]map[string]*watch
+	// stored holds each object as it was first read, or nil if it was absent.
+	stored map[versionedKey]*unstructured.Unstructured
+	// proposed holds nil for an object that is to be deleted. assumed holds the later writes to an object, by version.
 	proposed map[object.Key]*unstructured.Unstructured
-	// seen holds each object, by version, as it was first read or last written. It is nil there if it is absent.
-	seen map[object.Key]map[string]*unstructured.Unstructured
+	assumed  map[object.Key]map[string]*unstructured.Unstructured
+}
+
+type versionedKey struct {
+	object.Key
+	version string
 }
 
 // Draft returns a Draft that can be used until ctx ends.
-func (w *Watcher) Draft(ctx context.Context, nextVersion func() string) *Draft {
+func (w *Watcher) Draft(ctx context.Context) *Draft {
 	return &Draft{
-		ctx: ctx, live: w, nextVersion: nextVersion, watches: map[schema.GroupKind]map[string]*watch{},
-		proposed: map[object.Key]*unstructured.Unstructured{}, seen: map[object.Key]map[string]*unstructured.Unstructured{},
+		ctx: ctx, live: w, watches: map[schema.GroupKind]map[string]*watch{}, stored: map[versionedKey]*unstructured.Unstructured{},
+		proposed: map[object.Key]*unstructured.Unstructured{}, assumed: map[object.Key]map[string]*unstructured.Unstructured{},
 	}
 }
 
-// Propose lays an object over the stored one, if there is any.
-func (d *Draft) Propose(template *unstructured.Unstructured) {
-	key := object.KeyOf(template)
+// Propose lays an object over the stored one, in every version. A nil template hides it.
+func (d *Draft) Propose(key object.Key, template *unstructured.Unstructured) {
 	d.proposed[key] = template
-	delete(d.seen, key)
+	delete(d.assumed, key)
 }
 
-// Remove hides the stored object, if there is any.
-func (d *Draft) Remove(key object.Key) {
-	d.proposed[key] = nil
-	delete(d.seen, key)
+// Assume keeps the result of a write to one version of an object.
+func (d *Draft) Assume(template *unstructured.Unstructured) {
+	key := object.KeyOf(template)
+	if d.assumed[key] == nil {
+		d.assumed[key] = map[string]*unstructured.Unstructured{}
+	}
+	d.assumed[key][template.GroupVersionKind().Version] = template
+}
+
+// Reset drops what was proposed and assumed, and keeps what has been read.
+func (d *Draft) Reset() {
+	clear(d.proposed)
+	clear(d.assumed)
 }
 
 // Err returns the first read that failed. What the Draft has said since is not to be trusted.
@@ -64,12 +75,6 @@ func (d *Draft) Err() error { return d.err }
 func (d *Draft) fail(kind schema.GroupKind, err error) {
 	d.err = cmp.Or(d.err, fmt.Errorf("reading the objects of the kind %s: %w", kind, err))
 }
-
-// Run implements Source. A Draft has nothing to do in the background.
-func (*Draft) Run(context.Context) {}
-
-// Settled implements Source. A Draft never waits for a list.
-func (*Draft) Settled() bool { return true }
 
 func (d *Draft) versions(kind schema.GroupKind) map[string]*watch {
 	if d.watches[kind] == nil {
@@ -83,13 +88,13 @@ func (d *Draft) versions(kind schema.GroupKind) map[string]*watch {
 	return d.watches[kind]
 }
 
-// Want implements Source.
+// Want implements Reader.
 func (d *Draft) Want(kind schema.GroupVersionKind) {
 	versions := d.versions(kind.GroupKind())
 	if versions[kind.Version] != nil || object.ReservedKind(kind.GroupKind()) {
 		return
 	}
-	resource, served, err := Resolve(d.ctx, d.live.discovery, kind)
+	resource, served, err := NewResolver(d.live.discovery).Watchable(d.ctx, kind)
 	if err != nil {
 		d.fail(kind.GroupKind(), err)
 	}
@@ -98,7 +103,7 @@ func (d *Draft) Want(kind schema.GroupVersionKind) {
 	}
 }
 
-// Get implements Source.
+// Get implements Reader.
 func (d *Draft) Get(key object.Key) Lookup {
 	found, proposed := Lookup{ByAPIVersion: map[string]*unstructured.Unstructured{}}, d.proposed[key]
 	for version, watch := range d.versions(key.GroupKind()) {
@@ -110,12 +115,7 @@ func (d *Draft) Get(key object.Key) Lookup {
 			continue
 		}
 		found.State = max(found.State, Absent)
-		template, seen := d.seen[key][version]
-		if !seen {
-			template = d.read(key, version, watch)
-			d.keep(key, version, template)
-		}
-		if template != nil {
+		if template := d.version(key, version, watch); template != nil {
 			found.State, found.ByAPIVersion[template.GetAPIVersion()] = Present, template
 			if found.Newest == nil || !assumecache.NotNewer(template, found.Newest) {
 				found.Newest = template
@@ -125,14 +125,10 @@ func (d *Draft) Get(key object.Key) Lookup {
 	return found
 }
 
-func (d *Draft) keep(key object.Key, version string, template *unstructured.Unstructured) {
-	if d.seen[key] == nil {
-		d.seen[key] = map[string]*unstructured.Unstructured{}
+func (d *Draft) version(key object.Key, version string, watch *watch) *unstructured.Unstructured {
+	if assumed := d.assumed[key][version]; assumed != nil {
+		return assumed
 	}
-	d.seen[key][version] = template
-}
-
-func (d *Draft) read(key object.Key, version string, watch *watch) *unstructured.Unstructured {
 	if proposed, laid := d.proposed[key]; laid {
 		if proposed == nil {
 			return nil
@@ -142,6 +138,15 @@ func (d *Draft) read(key object.Key, version string, watch *watch) *unstructured
 		renamed.SetGroupVersionKind(key.GroupKind().WithVersion(version))
 		return renamed
 	}
+	template, known := d.stored[versionedKey{key, version}]
+	if !known {
+		template = d.read(key, watch)
+		d.stored[versionedKey{key, version}] = template
+	}
+	return template
+}
+
+func (d *Draft) read(key object.Key, watch *watch) *unstructured.Unstructured {
 	if watch.objects != nil {
 		return watch.objects.Get(key)
 	}
@@ -159,7 +164,7 @@ func (d *Draft) read(key object.Key, version string, watch *watch) *unstructured
 	return trim(template)
 }
 
-// Keys implements Source.
+// Keys implements Reader.
 func (d *Draft) Keys(kind schema.GroupKind) []object.Key {
 	var keys []object.Key
 	for _, watch := range d.versions(kind) {
@@ -190,61 +195,4 @@ func (d *Draft) list(kind schema.GroupKind, watch *watch) {
 	}); err != nil {
 		d.fail(kind, err)
 	}
-}
-
-// Exists implements Source.
-func (d *Draft) Exists(_ context.Context, key object.Key, uid types.UID) (bool, error) {
-	template := d.Get(key).Newest
-	return template != nil && template.GetUID() == uid, nil
-}
-
-// PatchMetadata implements Source.
-func (d *Draft) PatchMetadata(_ context.Context, template *unstructured.Unstructured, patch MetadataPatch) (*unstructured.Unstructured, error) {
-	next := d.next(template)
-	next.SetLabels(patched(next.GetLabels(), patch.Labels))
-	next.SetAnnotations(patched(next.GetAnnotations(), patch.Annotations))
-	if patch.Finalizers != nil {
-		next.SetFinalizers(slices.Clone(patch.Finalizers))
-	}
-	return next, nil
-}
-
-// SetReplicas implements Source.
-func (d *Draft) SetReplicas(_ context.Context, template *unstructured.Unstructured, replicas int32) (*unstructured.Unstructured, error) {
-	next := d.next(template)
-	return next, unstructured.SetNestedField(next.Object, int64(replicas), "spec", "replicas")
-}
-
-// UpdateStatus implements Source.
-func (d *Draft) UpdateStatus(_ context.Context, template *unstructured.Unstructured, status map[string]any) error {
-	d.next(template).Object["status"] = status
-	return nil
-}
-
-// DryRun implements Source.
-func (d *Draft) DryRun(ctx context.Context, edited *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return d.live.DryRun(ctx, edited)
-}
-
-// next returns the template's next version, for the caller to change.
-func (d *Draft) next(template *unstructured.Unstructured) *unstructured.Unstructured {
-	next := template.DeepCopy()
-	next.SetResourceVersion(d.nextVersion())
-	d.keep(object.KeyOf(next), next.GroupVersionKind().Version, next)
-	return next
-}
-
-func patched(values map[string]string, patch map[string]*string) map[string]string {
-	if values == nil {
-		values = map[string]string{}
-	}
-	for key, value := range patch {
-		if delete(values, key); value != nil {
-			values[key] = *value
-		}
-	}
-	if len(values) == 0 {
-		return nil
-	}
-	return values
 }

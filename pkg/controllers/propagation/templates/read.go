@@ -29,6 +29,13 @@ type Lookup struct {
 	ByAPIVersion map[string]*unstructured.Unstructured
 }
 
+// Reader is a Watcher, or a Draft of one.
+type Reader interface {
+	Want(schema.GroupVersionKind)
+	Get(object.Key) Lookup
+	Keys(schema.GroupKind) []object.Key
+}
+
 // Get returns what is known of an object. The objects are shared and must not be changed.
 func (w *Watcher) Get(key object.Key) Lookup {
 	w.mu.RLock()

@@ -1,12 +1,9 @@
-// Package templates watches the hub's objects of whichever kinds are in use, as those kinds come and go.
 package templates
 
 import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -142,30 +139,8 @@ func (w *Watcher) kinds(keep func(*watch) bool) []schema.GroupVersionKind {
 	return kinds
 }
 
-// Resolve returns the resource through which a kind can be watched, if the hub serves one.
-func Resolve(ctx context.Context, client *discovery.DiscoveryClient, kind schema.GroupVersionKind) (schema.GroupVersionResource, bool, error) {
-	if !object.WellFormed(kind.GroupVersion()) {
-		// Discovery would fail for ever, which keeps the kind Unknown in its other versions too.
-		return schema.GroupVersionResource{}, false, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	list, err := client.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
-	if apierrors.IsNotFound(err) {
-		return schema.GroupVersionResource{}, false, nil
-	} else if err != nil {
-		return schema.GroupVersionResource{}, false, err
-	}
-	for _, resource := range list.APIResources {
-		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") && slices.Contains(resource.Verbs, "watch") {
-			return kind.GroupVersion().WithResource(resource.Name), true, nil
-		}
-	}
-	return schema.GroupVersionResource{}, false, nil
-}
-
 func (w *Watcher) start(ctx context.Context, kind schema.GroupVersionKind) {
-	resource, served, err := Resolve(ctx, w.discovery, kind)
+	resource, served, err := NewResolver(w.discovery).Watchable(ctx, kind)
 	if err != nil {
 		klog.V(1).InfoS("Cannot tell whether a kind is served", "kind", kind, "err", err)
 		return

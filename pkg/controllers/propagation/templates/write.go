@@ -23,6 +23,48 @@ type MetadataPatch struct {
 	ResourceVersion string             `json:"resourceVersion"`
 }
 
+// PatchTo returns the patch that gives a template these labels and annotations. An empty value removes its key.
+func PatchTo(template metav1.Object, labels, annotations map[string]string) MetadataPatch {
+	return MetadataPatch{Labels: changes(template.GetLabels(), labels), Annotations: changes(template.GetAnnotations(), annotations)}
+}
+
+func changes(current, wanted map[string]string) map[string]*string {
+	patch := map[string]*string{}
+	for key, value := range wanted {
+		if current[key] == value {
+			continue
+		}
+		if patch[key] = nil; value != "" {
+			patch[key] = &value
+		}
+	}
+	return patch
+}
+
+// ApplyTo changes a template as the API server would.
+func (p MetadataPatch) ApplyTo(template metav1.Object) {
+	template.SetLabels(patched(template.GetLabels(), p.Labels))
+	template.SetAnnotations(patched(template.GetAnnotations(), p.Annotations))
+	if p.Finalizers != nil {
+		template.SetFinalizers(p.Finalizers)
+	}
+}
+
+func patched(values map[string]string, patch map[string]*string) map[string]string {
+	if values == nil {
+		values = map[string]string{}
+	}
+	for key, value := range patch {
+		if delete(values, key); value != nil {
+			values[key] = *value
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return values
+}
+
 // PatchMetadata changes exactly this version of a template, and returns the next.
 func (w *Watcher) PatchMetadata(ctx context.Context, template *unstructured.Unstructured, patch MetadataPatch) (*unstructured.Unstructured, error) {
 	patch.ResourceVersion = template.GetResourceVersion()
@@ -30,6 +72,14 @@ func (w *Watcher) PatchMetadata(ctx context.Context, template *unstructured.Unst
 	if err != nil {
 		return nil, err
 	}
+	return w.write(template, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return client.Patch(ctx, template.GetName(), types.MergePatchType, body, metav1.PatchOptions{})
+	})
+}
+
+// SetReplicas changes spec.replicas in exactly this version of a template, and returns the next.
+func (w *Watcher) SetReplicas(ctx context.Context, template *unstructured.Unstructured, replicas int32) (*unstructured.Unstructured, error) {
+	body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, template.GetResourceVersion(), replicas)
 	return w.write(template, func(client dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return client.Patch(ctx, template.GetName(), types.MergePatchType, body, metav1.PatchOptions{})
 	})

@@ -1,0 +1,102 @@
+package propagation
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
+	"github.com/flotilla-federation/flotilla/pkg/kube/fairqueue"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
+)
+
+// outagePeriod only bounds how late a pause of evictions is announced. Each reconcile checks for one itself.
+const outagePeriod = time.Second
+
+var (
+	placements = metrics.NewCounter(&metrics.CounterOpts{
+		Name: "flotilla_placements_total",
+		Help: "Bindings whose clusters or shares were set or changed.",
+	})
+	evictionsBegun = metrics.NewCounter(&metrics.CounterOpts{
+		Name: "flotilla_evictions_total",
+		Help: "Evictions of one object from one cluster that have begun.",
+	})
+	evictionsPaused = metrics.NewGauge(&metrics.GaugeOpts{
+		Name: "flotilla_evictions_paused",
+		Help: "1 while evictions are paused because more than half of the fleet is unreachable, otherwise 0.",
+	})
+	rolloutsEnded = metrics.NewCounterVec(&metrics.CounterOpts{
+		Name: "flotilla_rollouts_total",
+		Help: "Staged rollouts that have ended, by outcome: Complete, Failed or RolledBack.",
+	}, []string{"outcome"})
+	restoreHold = metrics.NewGauge(&metrics.GaugeOpts{
+		Name: "flotilla_restore_hold",
+		Help: "1 while a hub that was restored from a backup removes nothing from members.",
+	})
+)
+
+func init() {
+	legacyregistry.MustRegister(placements, evictionsBegun, evictionsPaused, rolloutsEnded, restoreHold)
+}
+
+// measureQueue can be called once for each reconciler in a process.
+func measureQueue(reconciler string, queue *fairqueue.Queue) {
+	legacyregistry.RawMustRegister(metrics.NewGaugeFunc(&metrics.GaugeOpts{
+		Name:        "flotilla_reconcile_queue_depth",
+		Help:        "Objects that are due for a reconcile and wait for a worker.",
+		ConstLabels: map[string]string{"reconciler": reconciler},
+	}, func() float64 { return float64(queue.Len()) }))
+}
+
+// announce records the Events, metrics and log lines of a reconcile.
+func (c *Controller) announce(result *reconcile.Result) {
+	for _, event := range result.Events {
+		switch event.Level {
+		case reconcile.Routine:
+			c.Recorder.Routine(event.Object, event.Reason, event.Message)
+		case reconcile.Notable:
+			c.Recorder.Notable(event.Object, event.Reason, event.Message)
+		case reconcile.Warning:
+			c.Recorder.Warning(event.Object, event.Reason, event.Message)
+		}
+	}
+	if result.Placed {
+		placements.Inc()
+	}
+	for _, task := range result.Evicted {
+		evictionsBegun.Inc()
+		klog.InfoS("Evicting", "object", result.Key, "cluster", task.FromCluster, "reason", task.Reason, "message", task.Message)
+	}
+	if result.RolloutEnded != "" {
+		rolloutsEnded.WithLabelValues(string(result.RolloutEnded)).Inc()
+	}
+}
+
+// announceOutages tells of each pause of evictions that begins or ends, until ctx ends.
+func (c *Controller) announceOutages(ctx context.Context) {
+	for paused := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(outagePeriod):
+		}
+		unreachable := failover.Outage(c.store.Clusters().List)
+		switch {
+		case unreachable != nil && !paused:
+			evictionsPaused.Set(1)
+			klog.ErrorS(nil, "Evictions are paused: more than half of the fleet is unreachable, so check the hub's own network",
+				"unreachable", klog.KObjSlice(unreachable))
+			for _, cluster := range unreachable {
+				c.Recorder.Warning(cluster, "EvictionsPaused", "The cluster keeps its workloads: "+reconcile.EvictionsPaused+".")
+			}
+		case unreachable == nil && paused:
+			evictionsPaused.Set(0)
+			klog.InfoS("Evictions resume: at least half of the fleet is reachable")
+		}
+		paused = unreachable != nil
+	}
+}
