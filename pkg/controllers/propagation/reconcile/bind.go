@@ -167,7 +167,7 @@ func (s *scope) desiredBinding() (*binding.Binding, *placement.Decision) {
 		return s.Binding, nil
 	}
 	decision := &result
-	if decision.Deferred {
+	if s.deferred = decision.Deferred; s.deferred {
 		// The stored Scheduled condition stands until the clusters' capacity is known.
 		decision = nil
 	}

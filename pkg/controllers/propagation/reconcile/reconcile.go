@@ -74,6 +74,8 @@ type scope struct {
 	preempts   bool
 	activation match.Activation
 	revision   revision
+	// deferred is set if the scheduler waits to learn the clusters' capacity.
+	deferred bool
 	// scheduledWith is the progress that the scheduler saw, and so retired.
 	scheduledWith map[string]interpreter.Progress
 }

@@ -60,7 +60,7 @@ func (s *scope) addEntries(entries []withdrawal.Entry, b *binding.Binding, clust
 
 // withdrawLeftovers adds an entry for each copy with no Work that is not to stay.
 func (s *scope) withdrawLeftovers() error {
-	if s.Decision != nil && s.Decision.Deferred {
+	if s.deferred {
 		// The binding may yet want the cluster, once its capacity is known.
 		return nil
 	}
