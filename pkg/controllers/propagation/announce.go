@@ -1,9 +1,6 @@
 package propagation
 
 import (
-	"context"
-	"time"
-
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
@@ -13,9 +10,6 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 )
 
-// outagePeriod only bounds how late a pause of evictions is announced. Each reconcile checks for one itself.
-const outagePeriod = time.Second
-
 var (
 	placements = metrics.NewCounter(&metrics.CounterOpts{
 		Name: "flotilla_placements_total",
@@ -24,6 +18,10 @@ var (
 	evictionsBegun = metrics.NewCounter(&metrics.CounterOpts{
 		Name: "flotilla_evictions_total",
 		Help: "Evictions of one object from one cluster that have begun.",
+	})
+	evictionsWaiting = metrics.NewGauge(&metrics.GaugeOpts{
+		Name: "flotilla_evictions_waiting",
+		Help: "Objects whose eviction waits for the rate limit.",
 	})
 	evictionsPaused = metrics.NewGauge(&metrics.GaugeOpts{
 		Name: "flotilla_evictions_paused",
@@ -40,7 +38,7 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(placements, evictionsBegun, evictionsPaused, rolloutsEnded, restoreHold)
+	legacyregistry.MustRegister(placements, evictionsBegun, evictionsWaiting, evictionsPaused, rolloutsEnded, restoreHold)
 }
 
 // measureQueue can be called once for each reconciler in a process.
@@ -55,14 +53,7 @@ func measureQueue(reconciler string, queue *fairqueue.Queue) {
 // announce records the Events, metrics and log lines of a reconcile.
 func (c *Controller) announce(result *reconcile.Result) {
 	for _, event := range result.Events {
-		switch event.Level {
-		case reconcile.Routine:
-			c.Recorder.Routine(event.Object, event.Reason, event.Message)
-		case reconcile.Notable:
-			c.Recorder.Notable(event.Object, event.Reason, event.Message)
-		case reconcile.Warning:
-			c.Recorder.Warning(event.Object, event.Reason, event.Message)
-		}
+		event.Level(c.Recorder, event.Object, event.Reason, event.Message)
 	}
 	if result.Placed {
 		placements.Inc()
@@ -76,27 +67,20 @@ func (c *Controller) announce(result *reconcile.Result) {
 	}
 }
 
-// announceOutages tells of each pause of evictions that begins or ends, until ctx ends.
-func (c *Controller) announceOutages(ctx context.Context) {
-	for paused := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(outagePeriod):
+// announceOutage tells of a pause of evictions that has begun or ended, and returns whether there is one.
+func (c *Controller) announceOutage(paused bool) bool {
+	unreachable := failover.Outage(c.store.Clusters().List)
+	switch {
+	case unreachable != nil && !paused:
+		evictionsPaused.Set(1)
+		klog.ErrorS(nil, "Evictions are paused: more than half of the fleet is unreachable, so check the hub's own network",
+			"unreachable", klog.KObjSlice(unreachable))
+		for _, cluster := range unreachable {
+			c.Recorder.Warning(cluster, "EvictionsPaused", "The cluster keeps its workloads: "+reconcile.EvictionsPaused+".")
 		}
-		unreachable := failover.Outage(c.store.Clusters().List)
-		switch {
-		case unreachable != nil && !paused:
-			evictionsPaused.Set(1)
-			klog.ErrorS(nil, "Evictions are paused: more than half of the fleet is unreachable, so check the hub's own network",
-				"unreachable", klog.KObjSlice(unreachable))
-			for _, cluster := range unreachable {
-				c.Recorder.Warning(cluster, "EvictionsPaused", "The cluster keeps its workloads: "+reconcile.EvictionsPaused+".")
-			}
-		case unreachable == nil && paused:
-			evictionsPaused.Set(0)
-			klog.InfoS("Evictions resume: at least half of the fleet is reachable")
-		}
-		paused = unreachable != nil
+	case unreachable == nil && paused:
+		evictionsPaused.Set(0)
+		klog.InfoS("Evictions resume: at least half of the fleet is reachable")
 	}
+	return unreachable != nil
 }

@@ -1,13 +1,13 @@
 package propagation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,7 +19,6 @@ import (
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
@@ -44,6 +43,8 @@ const (
 	workers = 9
 	// A kind that cannot be listed in this time is held, so that it does not keep the others from members.
 	listTimeout = 30 * time.Second
+	// outagePeriod only bounds how late a pause of evictions is announced. Each reconcile checks for one itself.
+	outagePeriod = time.Second
 )
 
 // Config is what a Controller works with.
@@ -109,10 +110,10 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer c.specQueue.ShutDown()
 	defer c.statusQueue.ShutDown()
 
-	spec, specErr := newWorkers("spec", c.specQueue, c.reconcile)
-	status, statusErr := newWorkers("status", c.statusQueue, c.reconcileStatus)
+	measureQueue("spec", c.specQueue)
+	measureQueue("status", c.statusQueue)
 	running.Go(func() { c.templates.Run(ctx) })
-	if err := cmp.Or(specErr, statusErr, c.watch(ctx)); err != nil {
+	if err := c.watch(ctx); err != nil {
 		return err
 	}
 	if err := c.revisions.Load(ctx); err != nil {
@@ -136,20 +137,17 @@ func (c *Controller) Start(ctx context.Context) error {
 	c.store.Enqueue.Backlog(append(known, c.revisions.Keys()...)...)
 	close(c.started)
 	running.Go(func() { c.store.Scheduler.Run(ctx) })
-	running.Go(func() { c.store.Evictions.Run(ctx, c.retryEviction) })
-	running.Go(func() { c.announceOutages(ctx) })
+	running.Go(func() { c.grantEvictions(ctx) })
 	running.Go(func() { wait.Until(c.checkLeftovers, leftoverInterval, ctx.Done()) })
-	running.Go(func() { statusErr = status.Start(ctx) })
-	specErr = spec.Start(ctx)
-	cancel()
-	running.Wait()
-	return errors.Join(specErr, statusErr)
+	group, working := errgroup.WithContext(ctx)
+	group.Go(func() error { return runWorkers(working, "spec", c.specQueue, c.reconcile) })
+	group.Go(func() error { return runWorkers(working, "status", c.statusQueue, c.reconcileStatus) })
+	return group.Wait()
 }
 
-// newWorkers returns the workers of one reconciler. They retry any error with back-off, and as an edit.
-func newWorkers(name string, queue *fairqueue.Queue, do func(context.Context, object.Key) error) (manager.Runnable, error) {
-	measureQueue(name, queue)
-	return ctrlcontroller.NewTypedUnmanaged("propagation-"+name, ctrlcontroller.TypedOptions[object.Key]{
+// runWorkers runs one reconciler until ctx ends. It retries any error with back-off, and as an edit.
+func runWorkers(ctx context.Context, name string, queue *fairqueue.Queue, do func(context.Context, object.Key) error) error {
+	loop, err := ctrlcontroller.NewTypedUnmanaged("propagation-"+name, ctrlcontroller.TypedOptions[object.Key]{
 		MaxConcurrentReconciles: workers,
 		// A panic would leave reservations and running reconciles behind, which only a restart clears.
 		RecoverPanic: new(false),
@@ -175,6 +173,35 @@ func newWorkers(name string, queue *fairqueue.Queue, do func(context.Context, ob
 			return ctrlreconcile.Result{Priority: new(0)}, err
 		}),
 	})
+	if err != nil {
+		return err
+	}
+	return loop.Start(ctx)
+}
+
+// grantEvictions enqueues each object or Workload when its turn to be evicted comes, so that waiting costs nothing.
+func (c *Controller) grantEvictions(ctx context.Context) {
+	limiter, check := c.store.Evictions, time.Tick(outagePeriod)
+	for paused := false; ctx.Err() == nil; {
+		key, granted, again := limiter.GrantNext(time.Now())
+		evictionsWaiting.Set(float64(limiter.Len()))
+		if enqueue, isWorkload := c.evictionRetries.Load(key); granted && isWorkload {
+			enqueue.(func())()
+		} else if granted {
+			c.Enqueue(key)
+		}
+		var turn <-chan time.Time
+		if !again.IsZero() {
+			turn = time.After(time.Until(again))
+		}
+		select {
+		case <-ctx.Done():
+		case <-turn:
+		case <-limiter.Queued:
+		case <-check:
+			paused = c.announceOutage(paused)
+		}
+	}
 }
 
 // reconcile is the spec reconciler.

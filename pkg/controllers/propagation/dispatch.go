@@ -65,15 +65,6 @@ func (c *Controller) ReleaseEviction(key object.Key) {
 	c.evictionRetries.Delete(key)
 }
 
-// retryEviction enqueues a Workload or a template whose turn has come.
-func (c *Controller) retryEviction(key object.Key) {
-	if enqueue, isWorkload := c.evictionRetries.Load(key); isWorkload {
-		enqueue.(func())()
-	} else {
-		c.Enqueue(key)
-	}
-}
-
 // Owner implements dispatch.Fleet.
 func (c *Controller) Owner(key object.Key, member string) queuegate.OwnerStatus {
 	return reconcile.Owner(c.store.Snapshot(key), &c.store.Ledgers, member)

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"errors"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -31,9 +32,14 @@ func Outage(clusters []*clusterv1alpha1.Cluster) []*clusterv1alpha1.Cluster {
 	return unreachable
 }
 
-// EvictionLimiter lets objects start their evictions at a fixed rate, in FIFO order. It is not safe for concurrent use.
+// EvictionLimiter lets objects start their evictions at a fixed rate, in FIFO order. It is safe for concurrent use.
 type EvictionLimiter struct {
-	rate float64
+	// Rate is how many permits it grants each second.
+	Rate float64
+	// Queued receives after an object has been queued, so that GrantNext can be called.
+	Queued chan struct{}
+
+	mu sync.Mutex
 	// nextGrant is the earliest time at which another permit may be granted.
 	nextGrant time.Time
 	queue     list.List
@@ -44,23 +50,31 @@ type EvictionLimiter struct {
 
 // NewEvictionLimiter returns a limiter that grants this many permits a second.
 func NewEvictionLimiter(rate float64) *EvictionLimiter {
-	return &EvictionLimiter{rate: rate, waiting: map[object.Key]*list.Element{}, granted: map[object.Key]bool{}}
+	return &EvictionLimiter{Rate: rate, Queued: make(chan struct{}, 1), waiting: map[object.Key]*list.Element{}, granted: map[object.Key]bool{}}
 }
 
 // Acquire reports whether the object has a permit. If it has none, it is queued for one.
 func (l *EvictionLimiter) Acquire(key object.Key) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if _, ok := l.granted[key]; ok {
 		l.granted[key] = true
 		return true
 	}
 	if l.waiting[key] == nil {
 		l.waiting[key] = l.queue.PushBack(key)
+		select {
+		case l.Queued <- struct{}{}:
+		default:
+		}
 	}
 	return false
 }
 
 // Done uses up a permit that Acquire has returned. Until then the object can acquire it again, as after a failed write.
 func (l *EvictionLimiter) Done(key object.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.granted[key] {
 		delete(l.granted, key)
 	}
@@ -68,6 +82,8 @@ func (l *EvictionLimiter) Done(key object.Key) {
 
 // Forget gives up the object's permit or its place in the queue.
 func (l *EvictionLimiter) Forget(key object.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if place := l.waiting[key]; place != nil {
 		l.queue.Remove(place)
 		delete(l.waiting, key)
@@ -78,20 +94,26 @@ func (l *EvictionLimiter) Forget(key object.Key) {
 // GrantNext grants the next permit, if the rate allows that now. It also returns when to call again, or the zero time
 // if that is only after the next Acquire.
 func (l *EvictionLimiter) GrantNext(now time.Time) (key object.Key, ok bool, again time.Time) {
-	if l.queue.Len() == 0 || l.rate == 0 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.queue.Len() == 0 || l.Rate == 0 {
 		return key, false, time.Time{}
 	}
 	if now.Before(l.nextGrant) {
 		return key, false, l.nextGrant
 	}
-	key = l.queue.Front().Value.(object.Key)
-	l.Forget(key)
-	l.granted[key], l.nextGrant = false, now.Add(time.Duration(float64(time.Second)/l.rate))
+	key = l.queue.Remove(l.queue.Front()).(object.Key)
+	delete(l.waiting, key)
+	l.granted[key], l.nextGrant = false, now.Add(time.Duration(float64(time.Second)/l.Rate))
 	return key, true, l.nextGrant
 }
 
 // Len returns the number of objects that wait for a permit.
-func (l *EvictionLimiter) Len() int { return l.queue.Len() }
+func (l *EvictionLimiter) Len() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.queue.Len()
+}
 
 // slowestRate is one eviction in about three hours. Anyone who asks for less means 0.
 const slowestRate = 0.0001

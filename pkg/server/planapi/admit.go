@@ -43,8 +43,8 @@ type request struct {
 	spec   reviewv1alpha1.PlanSpec
 	status reviewv1alpha1.PlanStatus
 	caller *authz.Caller
-	// own and muted have the caller's rights. Only own passes warnings on.
-	own, muted dynamic.Interface
+	// own and quiet have the caller's rights. Only own passes warnings on.
+	own, quiet dynamic.Interface
 	mapper     meta.RESTMapper
 
 	// lost are the clusters that would be gone with their copies.
@@ -71,7 +71,7 @@ func newRequest(loopback *rest.Config, caller *authz.Caller, spec reviewv1alpha1
 
 	who, own := caller.User, rest.CopyConfig(loopback)
 	own.Impersonate = rest.ImpersonationConfig{UserName: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
-	muted := rest.CopyConfig(own)
+	quiet := rest.CopyConfig(own)
 	own.WarningHandlerWithContext = relay{}
 	if who.GetName() == "" {
 		// To impersonate nobody is to act as the hub.
@@ -80,7 +80,7 @@ func newRequest(loopback *rest.Config, caller *authz.Caller, spec reviewv1alpha1
 	if r.own, err = dynamic.NewForConfig(own); err != nil {
 		return nil, err
 	}
-	r.muted, err = dynamic.NewForConfig(muted)
+	r.quiet, err = dynamic.NewForConfig(quiet)
 	return r, err
 }
 
@@ -227,7 +227,7 @@ func writable(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: part}
 }
 
-// noteUnplanned warns of a write that takes effect through more than the propagation pass.
+// noteUnplanned warns of a write that takes effect through more than the propagation controller.
 func (r *request) noteUnplanned(key object.Key, created bool) {
 	switch {
 	case key.Group == kueue.GroupVersion.Group:

@@ -1,7 +1,3 @@
-// Package planapi answers Plans.
-//
-// It trusts nothing that is posted. Each object goes through the API server as a dry run in the caller's name, so a
-// plan can make the hub work out only what the caller could make it do.
 package planapi
 
 import (
@@ -36,7 +32,7 @@ var Limits = reviewapi.Limits{Bytes: 16 << 20, Concurrent: 2}
 const (
 	maxObjects     = 2000
 	maxAnswerBytes = 32 << 20
-	// maxTime leaves room, within the API server's minute, to say that it has run out.
+	// maxTime leaves time, within the API server's minute, to say that it has run out.
 	maxTime = 50 * time.Second
 	// maxStepwiseTime bounds the second run, which a plan can do without.
 	maxStepwiseTime = 15 * time.Second
@@ -93,7 +89,7 @@ func (r *request) answer(ctx context.Context, controller *propagation.Controller
 			outcomes[key] = plan.Untouched(o)
 		}
 	}
-	room := maxAnswerBytes
+	bytesLeft := maxAnswerBytes
 	for _, key := range slices.SortedFunc(maps.Keys(outcomes), object.Compare) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -102,7 +98,7 @@ func (r *request) answer(ctx context.Context, controller *propagation.Controller
 		if other == nil && stepwise != nil {
 			other = plan.Untouched(outcomes[key])
 		}
-		r.add(ctx, outcomes[key], other, &room)
+		r.add(ctx, outcomes[key], other, &bytesLeft)
 	}
 	return nil
 }
@@ -124,11 +120,11 @@ func (r *request) stepwise(ctx context.Context, controller *propagation.Controll
 	return outcomes, err
 }
 
-// add tells of an object, or counts it if the caller may not read it or the answer has no room left.
-func (r *request) add(ctx context.Context, o, stepwise *plan.Outcome, room *int) {
+// add tells of an object, or counts it if the caller may not read it or the answer is full.
+func (r *request) add(ctx context.Context, o, stepwise *plan.Outcome, bytesLeft *int) {
 	visible := r.mayRead(ctx, o)
 	finding := plan.Describe(o, stepwise, plan.Question{
-		Manifests: r.spec.Manifests && visible && *room > 0, Lost: r.lost,
+		Manifests: r.spec.Manifests && visible && *bytesLeft > 0, Lost: r.lost,
 		MayReadOverride: func(namespace, name string) bool {
 			if namespace == "" {
 				return visible && r.caller.MayRead(ctx, clusterOverrides, "", name)
@@ -145,12 +141,12 @@ func (r *request) add(ctx context.Context, o, stepwise *plan.Outcome, room *int)
 		return
 	}
 	finding.Add(&r.status.Summary)
-	if *room > 0 {
+	if *bytesLeft > 0 {
 		// All of it was JSON before.
 		text, _ := json.Marshal(finding.PlannedObject)
-		*room -= len(text)
+		*bytesLeft -= len(text)
 	}
-	if *room > 0 {
+	if *bytesLeft > 0 {
 		r.status.Objects = append(r.status.Objects, finding.PlannedObject)
 	} else {
 		r.status.Omitted++

@@ -45,9 +45,9 @@ func TestAPlanRunsOutOfTime(t *testing.T) {
 }
 
 func TestObjectsPastTheSizeOfAnAnswerAreCounted(t *testing.T) {
-	r, room := &request{caller: admin()}, 2500
+	r, bytesLeft := &request{caller: admin()}, 2500
 	for _, name := range []string{"a", "b", "c", "d"} {
-		r.add(t.Context(), &plan.Outcome{Key: object.Key{Name: name}, Assigned: true, Problem: strings.Repeat("x", 1000)}, nil, &room)
+		r.add(t.Context(), &plan.Outcome{Key: object.Key{Name: name}, Assigned: true, Problem: strings.Repeat("x", 1000)}, nil, &bytesLeft)
 	}
 	if len(r.status.Objects) != 2 || r.status.Omitted != 2 {
 		t.Errorf("%d objects are shown and %d counted, want 2 of each", len(r.status.Objects), r.status.Omitted)

@@ -25,9 +25,9 @@ func clusterReference(name string) Reference {
 	return Reference{APIVersion: clusterv1alpha1.GroupVersion.String(), Kind: "Cluster", Name: name}
 }
 
-// live returns what the scheduler decides now, if that is what the binding has. It is not while a quota refuses the
+// currentPlacement returns what the scheduler decides now, if that is what the binding has. It is not while a quota rejects the
 // result, capacity is unknown, or the write is still to come.
-func (s *story) live() *placement.Explanation {
+func (s *builder) currentPlacement() *placement.Explanation {
 	if s.Placement == nil || s.Placement.Deferred {
 		return nil
 	}
@@ -55,9 +55,9 @@ func sharesOf(b *binding.Binding) map[string]*workv1alpha2.TargetCluster {
 }
 
 // verdicts returns the scheduler's, by cluster: those of now, or else those that the binding has stored.
-func (s *story) verdicts() map[string]placement.Verdict {
+func (s *builder) verdicts() map[string]placement.Verdict {
 	verdicts := map[string]placement.Verdict{}
-	switch live, b := s.live(), s.Binding; {
+	switch live, b := s.currentPlacement(), s.Binding; {
 	case live != nil:
 		s.Term = live.AffinityName
 		for _, term := range live.SkippedTerms {
@@ -79,16 +79,16 @@ func (s *story) verdicts() map[string]placement.Verdict {
 	return verdicts
 }
 
-// tellClusters shows every cluster to a reader of the binding, whose status names them all. What is read from a
+// addClusters shows every cluster to a reader of the binding, whose status names them all. What is read from a
 // Cluster itself needs the right to that one.
-func (s *story) tellClusters() {
-	verdicts, copies, shares, live := s.verdicts(), s.copies(), sharesOf(s.Binding), s.live()
+func (s *builder) addClusters() {
+	verdicts, copies, shares, live := s.verdicts(), s.copies(), sharesOf(s.Binding), s.currentPlacement()
 	required := sets.New[string]()
 	if s.Binding != nil {
 		required = binding.RequiredClusters(s.Binding)
 	}
 	for _, name := range sets.List(sets.KeySet(verdicts).Union(sets.KeySet(copies))) {
-		// Each refusal costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
+		// Each denial costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
 		readable := func() bool { return s.mayRead(clusterReference(name)) }
 		if s.Binding == nil && !s.wasBound(copies[name]) && !readable() {
 			s.Withheld.Clusters++
@@ -97,7 +97,7 @@ func (s *story) tellClusters() {
 		item, share := reviewv1alpha1.ClusterStanding{Name: name, Copy: copies[name]}, shares[name]
 		verdict, judged := verdicts[name]
 		if judged = judged && verdict.Chosen == (share != nil); !judged || !verdict.Chosen {
-			verdict = s.otherwise(name, verdict, judged, share != nil, required.Has(name))
+			verdict = s.fallbackVerdict(name, verdict, judged, share != nil, required.Has(name))
 		}
 		item.Chosen, item.Rule, item.Message = verdict.Chosen, verdict.Rule, verdict.Message
 		if share != nil && s.Counted {
@@ -122,14 +122,14 @@ func (s *story) tellClusters() {
 }
 
 // wasBound reports whether a copy is retained, and the reader could read the binding that used to name its cluster.
-func (s *story) wasBound(report *reviewv1alpha1.CopyReport) bool {
+func (s *builder) wasBound(report *reviewv1alpha1.CopyReport) bool {
 	key := s.Subject.Key
 	return report != nil && report.State == reviewv1alpha1.CopyRetained &&
 		s.mayRead(scoped(workv1alpha2.GroupVersion, "ResourceBinding", key.Namespace, key.BindingName()))
 }
 
-// otherwise returns the verdict on a cluster that the scheduler has turned down, or has not judged as it now is.
-func (s *story) otherwise(name string, verdict placement.Verdict, judged, hasShare, required bool) placement.Verdict {
+// fallbackVerdict returns the verdict on a cluster that the scheduler has rejected, or has not judged as it now is.
+func (s *builder) fallbackVerdict(name string, verdict placement.Verdict, judged, hasShare, required bool) placement.Verdict {
 	work := s.Works[name]
 	staying := work != nil && work.DeletionTimestamp == nil
 	switch {

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -17,16 +19,18 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
 	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
 )
 
 // copies returns a report for each cluster that has a Work or should have a copy.
-func (s *story) copies() map[string]*reviewv1alpha1.CopyReport {
+func (s *builder) copies() map[string]*reviewv1alpha1.CopyReport {
 	// A Namespace's copies have no binding, and are read as if they had.
 	all := ptr.Deref(s.Binding, binding.Binding{})
 	all.Spec.Clusters = slices.Clone(all.Spec.Clusters)
 	for name, work := range s.Works {
-		if work.DeletionTimestamp == nil || work.Status.Withdrawn != work.Annotations[flotillav1alpha1.WithdrawalAnnotation] {
+		if !deletion.Confirmed(work) {
 			all.Spec.Clusters = append(all.Spec.Clusters, workv1alpha2.TargetCluster{Name: name})
 		}
 	}
@@ -60,7 +64,7 @@ func reportOf(item workv1alpha2.AggregatedStatusItem, work *workv1alpha1.Work, r
 	case !item.Applied:
 		report.State = reviewv1alpha1.CopyPending
 	case item.Health == workv1alpha1.Unhealthy:
-		report.State, report.Message = reviewv1alpha1.CopyUnhealthy, cmp.Or(item.AppliedMessage, status.complaint())
+		report.State, report.Message = reviewv1alpha1.CopyUnhealthy, cmp.Or(item.AppliedMessage, status.problem())
 	case item.Health == workv1alpha1.Healthy:
 		report.State = reviewv1alpha1.CopyHealthy
 	default:
@@ -111,8 +115,8 @@ func (s status) counts() (ready, desired *int32) {
 	return nil, nil
 }
 
-// complaint returns what an unhealthy copy says is wrong, or nothing.
-func (s status) complaint() string {
+// problem returns what an unhealthy copy says is wrong, or nothing.
+func (s status) problem() string {
 	for _, container := range s.Containers {
 		if waiting := container.State.Waiting; waiting != nil && waiting.Reason != "" {
 			return join(waiting.Reason, waiting.Message)
@@ -134,4 +138,57 @@ func (s status) complaint() string {
 // join puts colons between the parts that are not empty.
 func join(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
+
+var causes = map[workv1alpha1.WithdrawalCause]string{
+	workv1alpha1.CauseTemplateDeleted: "the object was deleted",
+	workv1alpha1.CausePlacement:       "the placement left the cluster",
+	workv1alpha1.CauseEviction:        "it was evicted",
+	workv1alpha1.CauseDependency:      "nothing on the cluster needs it any more",
+	workv1alpha1.CauseQueue:           "the queue stopped it",
+	workv1alpha1.CauseUnjoin:          "the cluster is being unjoined",
+}
+
+// addRetained adds the copies that members have retained. It goes by the Withdrawal, which outlasts a restart.
+func (s *builder) addRetained(copies map[string]*reviewv1alpha1.CopyReport) {
+	for _, entry := range s.Entries {
+		// A Work that is not terminating takes the copy back.
+		if work := s.Works[entry.Cluster]; !withdrawal.Retained(entry) || work == nil || work.DeletionTimestamp == nil {
+			continue
+		}
+		message := "retained since " + entry.Retained
+		if cause := causes[entry.Cause]; cause != "" {
+			message = fmt.Sprintf("%s (%s); %s", cause, entry.Cause, message)
+		}
+		if entry.Running {
+			message += "; it may still run"
+		}
+		copies[entry.Cluster] = &reviewv1alpha1.CopyReport{State: reviewv1alpha1.CopyRetained, Cause: string(entry.Cause), Message: message}
+		s.retained++
+	}
+}
+
+// deleted is the message of an object that the hub no longer has.
+func (s *builder) deleted() string {
+	if s.retained > 0 && s.retained == len(s.Entries) {
+		return "deleted from the hub"
+	}
+	return "deleted from the hub, and not every member has removed its copy yet"
+}
+
+// withRetained adds the retained copies to the outcome's message, as a reader may not see their rows.
+func (s *builder) withRetained(message string) string {
+	if s.retained == 0 {
+		return message
+	}
+	return fmt.Sprintf("%s; it is retained on %s, until karmadactl prune deletes it there", message, count(s.retained, "cluster"))
+}
+
+// lastCopies completes a sentence that says that no cluster fits.
+func (s *builder) lastCopies() string {
+	held := binding.HeldClusters(s.Binding)
+	if len(held) == 0 {
+		return ""
+	}
+	return "; its last copies are held on " + reviewv1alpha1.SomeClusters(sets.List(held)) + ", until a cluster fits or karmadactl prune deletes them"
 }

@@ -3,9 +3,10 @@ package explain
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Need is an object that the template refers to.
@@ -27,7 +28,7 @@ type Parent struct {
 	Alone *binding.Binding
 }
 
-func (s *story) tellDependencies() {
+func (s *builder) addDependencies() {
 	for _, need := range s.Dependencies {
 		if s.mayRead(need.Object) {
 			message, trouble := s.meets(need)
@@ -49,7 +50,7 @@ func (s *story) tellDependencies() {
 }
 
 // meets says whether a dependency is where the object is.
-func (s *story) meets(need Need) (message string, trouble bool) {
+func (s *builder) meets(need Need) (message string, trouble bool) {
 	wanted, follows := binding.WantedClusters(s.Binding), s.Binding.Spec.PropagateDeps
 	applied := sets.New[string]()
 	if need.Binding != nil {

@@ -1,5 +1,3 @@
-// Package explain tells why an object is where it is. It decides nothing: it puts the reasons of the decisions into
-// one answer, and leaves out what its reader may not see.
 package explain
 
 import (
@@ -71,8 +69,8 @@ type Facts struct {
 	Parents      []Parent
 }
 
-// story is an answer in the making.
-type story struct {
+// builder puts an answer together.
+type builder struct {
 	Facts
 	reviewv1alpha1.ExplanationStatus
 
@@ -83,28 +81,28 @@ type story struct {
 
 // Explain returns the answer for a reader who may read the object, and the others that mayRead allows.
 func Explain(facts Facts, mayRead func(Reference) bool) reviewv1alpha1.ExplanationStatus {
-	s := &story{Facts: facts, mayRead: mayRead}
-	s.tellPolicies()
-	s.tellQueue()
+	s := &builder{Facts: facts, mayRead: mayRead}
+	s.addPolicies()
+	s.addQueue()
 	if b := s.Binding; b != nil && !mayRead(bindingReference(b)) {
 		s.Withheld.Binding = true
 		s.Outcome, s.Message = reviewv1alpha1.OutcomeWithheld, "it has a binding that you may not read"
 		return s.ExplanationStatus
 	}
-	s.tellClusters()
-	s.tellRollout()
-	s.tellHolds()
-	s.tellEvictions()
-	s.tellOverrides()
-	s.tellDependencies()
-	s.tellUnknownNames()
+	s.addClusters()
+	s.addRollout()
+	s.addHolds()
+	s.addEvictions()
+	s.addOverrides()
+	s.addDependencies()
+	s.addUnknownNames()
 	s.Outcome, s.Message = s.outcome()
 	s.Message = s.withRetained(s.Message)
 	s.redact()
 	return s.ExplanationStatus
 }
 
-func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
+func (s *builder) outcome() (reviewv1alpha1.Outcome, string) {
 	b, exclusion := s.Binding, match.ExclusionReason(s.Subject)
 	switch {
 	case s.Template == nil:
@@ -138,9 +136,9 @@ func (s *story) outcome() (reviewv1alpha1.Outcome, string) {
 }
 
 // scheduling is the outcome of an object that has a policy.
-func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
+func (s *builder) scheduling() (reviewv1alpha1.Outcome, string) {
 	var reason, message, under string
-	if live := s.live(); live != nil {
+	if live := s.currentPlacement(); live != nil {
 		reason, message = live.Reason, live.Message
 		if live.TermName != "" {
 			under = "under the term " + live.TermName + " of clusterAffinities, "
@@ -151,9 +149,9 @@ func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
 		}
 	}
 	switch {
-	case s.shut() && reason == workv1alpha2.ReasonQueued:
+	case s.Verdict.Blocked() && reason == workv1alpha2.ReasonQueued:
 		return reviewv1alpha1.OutcomeQueued, message
-	case s.shut():
+	case s.Verdict.Blocked():
 		return reviewv1alpha1.OutcomeQueued, "the queue does not let it run"
 	case len(s.Holds) > 0 && (reason == "" || s.Problem != "" || !binding.ScheduledByHub(s.Binding)):
 		return reviewv1alpha1.OutcomeWaiting, "it has a policy, but is held"
@@ -169,7 +167,7 @@ func (s *story) scheduling() (reviewv1alpha1.Outcome, string) {
 }
 
 // redact takes a Secret's values out of the texts that scripts and members have a part in.
-func (s *story) redact() {
+func (s *builder) redact() {
 	if s.Subject.Key.GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
 		return
 	}

@@ -3,13 +3,15 @@ package explain
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
-	"k8s.io/utils/ptr"
+	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
 )
 
-func (s *story) tellHolds() {
+func (s *builder) addHolds() {
 	hold := func(when bool, reason string) {
 		if when {
 			s.Holds = append(s.Holds, reason)
@@ -32,7 +34,7 @@ func (s *story) tellHolds() {
 	}
 }
 
-func (s *story) tellEvictions() {
+func (s *builder) addEvictions() {
 	if s.Binding == nil {
 		return
 	}
@@ -56,5 +58,27 @@ func (s *story) tellEvictions() {
 			}
 		}
 		s.Evictions = append(s.Evictions, eviction)
+	}
+}
+
+func (s *builder) addRollout() {
+	if s.Binding == nil || s.Binding.Spec.Rollout == nil {
+		return
+	}
+	state := s.Binding.Spec.Rollout
+	s.Rollout = &reviewv1alpha1.RolloutStanding{
+		Phase: state.Phase, Message: rollout.Describe(state), Revision: rollout.Latest(state).Number, Stable: state.Stable, Stage: state.Stage,
+	}
+	stages, assigned := map[string]string{}, rollout.AssignedRevisions(state)
+	for _, stage := range state.Stages {
+		s.Rollout.Stages = append(s.Rollout.Stages, stage.Name)
+		for _, name := range stage.Clusters {
+			stages[name] = stage.Name
+		}
+	}
+	for i, cluster := range s.Clusters {
+		if cluster.Chosen {
+			s.Clusters[i].Stage, s.Clusters[i].Revision = stages[cluster.Name], assigned(cluster.Name)
+		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// tellOverrides goes by what the Works say was applied, which in a rollout can be an earlier form of a policy.
-func (s *story) tellOverrides() {
+// addOverrides goes by what the Works say was applied, which in a rollout can be an earlier form of a policy.
+func (s *builder) addOverrides() {
 	uses := s.applied()
 	var order []Reference
 	for _, policy := range s.Selected {
@@ -41,7 +41,7 @@ func overrideReference(namespace, name string) Reference {
 }
 
 // applied returns, for each policy, the sets of changes that it makes on the clusters that the answer shows.
-func (s *story) applied() map[Reference][]reviewv1alpha1.OverrideUse {
+func (s *builder) applied() map[Reference][]reviewv1alpha1.OverrideUse {
 	uses := map[Reference][]reviewv1alpha1.OverrideUse{}
 	for annotation, namespace := range map[string]string{
 		policyv1alpha1.AppliedClusterOverridesAnnotation: "", policyv1alpha1.AppliedOverridesAnnotation: s.Subject.Key.Namespace,

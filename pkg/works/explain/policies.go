@@ -1,8 +1,12 @@
 package explain
 
 import (
+	"maps"
+	"slices"
+
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/clusternames"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 )
 
@@ -13,7 +17,7 @@ func policyReference(policy *match.Policy) Reference {
 	return scoped(policyv1alpha1.GroupVersion, "PropagationPolicy", policy.Namespace, policy.Name)
 }
 
-func (s *story) tellPolicies() {
+func (s *builder) addPolicies() {
 	for _, standing := range s.Standings {
 		if policy := policyReference(standing.Policy); s.mayRead(policy) {
 			s.Policies = append(s.Policies, reviewv1alpha1.PolicyStanding{Policy: policy, Won: standing.Won, Reason: standing.Reason})
@@ -35,6 +39,32 @@ func (s *story) tellPolicies() {
 		case policy.Namespace == "" || policy.Namespace == s.Subject.Key.Namespace:
 			// Even a count would let one tenant try out names against the policies of another.
 			s.Withheld.Policies++
+		}
+	}
+}
+
+// maxUnknown is how many unknown names are told for one policy.
+const maxUnknown = 10
+
+// addUnknownNames warns of the names in the object's policies that no Cluster has.
+func (s *builder) addUnknownNames() {
+	if s.Binding == nil {
+		return
+	}
+	existing := slices.Sorted(maps.Keys(s.Fleet))
+	warn := func(prefix string, lists []clusternames.List) {
+		for _, sentence := range clusternames.Warnings(lists, existing, maxUnknown) {
+			s.Warnings = append(s.Warnings, prefix+sentence)
+		}
+	}
+	if len(s.Standings) > 0 && !s.Withheld.Winner {
+		warn("", clusternames.InPolicy(&s.Standings[0].Policy.Spec))
+	} else if placement := s.Binding.Spec.Placement; placement != nil {
+		warn("", clusternames.InPlacement(placement))
+	}
+	for _, policy := range s.Selected {
+		if ref := overrideReference(policy.Namespace, policy.Name); s.mayRead(ref) {
+			warn(ref.Kind+" "+ref.Name+": ", clusternames.InOverride(&policy.Spec))
 		}
 	}
 }

@@ -19,11 +19,7 @@ func WorkloadReference(namespace, name string) Reference {
 	return Reference{APIVersion: kueue.GroupVersion.String(), Kind: "Workload", Namespace: namespace, Name: name}
 }
 
-func (s *story) shut() bool {
-	return s.Verdict.State == queuegate.NotAdmitted || s.Verdict.State == queuegate.Stopping
-}
-
-func (s *story) tellQueue() {
+func (s *builder) addQueue() {
 	states := map[queuegate.State]string{queuegate.NotAdmitted: "Waiting", queuegate.Stopping: "Waiting", queuegate.Admitted: "Admitted", queuegate.Finished: "Finished"}
 	if s.Verdict.State == queuegate.Unqueued {
 		return

@@ -20,8 +20,8 @@ func (o *Outcome) Discount(baseline *Outcome, lost []string) {
 	for _, cluster := range clusters {
 		before, after, end := c.before[cluster], c.after[cluster], ends[cluster]
 		same := !slices.Contains(lost, cluster) && c.sameEnd(after, end) && retention(after) == retention(end)
-		if same && before != nil && !stands(after) {
-			same = o.fate(before).action == baseline.fate(before).action
+		if same && before != nil && !wantsCopy(after) {
+			same = o.effect(before).action == baseline.effect(before).action
 		}
 		if differs = differs || !same; same {
 			after = before
@@ -45,5 +45,5 @@ func (o *Outcome) Discount(baseline *Outcome, lost []string) {
 
 // sameEnd reports whether two Works, which may be nil, leave a member with the same copy or with none.
 func (c *comparison) sameEnd(a, b *workv1alpha1.Work) bool {
-	return stands(a) == stands(b) && (!stands(a) || heldFor(a) == heldFor(b) && c.sameManifest(a, b))
+	return wantsCopy(a) == wantsCopy(b) && (!wantsCopy(a) || heldFor(a) == heldFor(b) && c.sameManifest(a, b))
 }

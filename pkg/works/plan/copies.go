@@ -27,7 +27,7 @@ type comparison struct {
 
 // change is what happens on one cluster. Either Work may be nil.
 type change struct {
-	fate
+	effect
 
 	cluster       string
 	before, after *workv1alpha1.Work
@@ -37,16 +37,16 @@ func newComparison(o *Outcome, q Question) *comparison {
 	return &comparison{Outcome: o, Question: q, before: byCluster(o.Before.Works), after: byCluster(o.After.Works), readable: map[[2]string]bool{}}
 }
 
-// stands reports whether a Work, which may be nil, asks for a copy.
-func stands(work *workv1alpha1.Work) bool { return work != nil && work.DeletionTimestamp == nil }
+// wantsCopy reports whether a Work, which may be nil, asks for a copy.
+func wantsCopy(work *workv1alpha1.Work) bool { return work != nil && work.DeletionTimestamp == nil }
 
 func heldFor(work *workv1alpha1.Work) string {
 	return work.Annotations[flotillav1alpha1.HeldAnnotation]
 }
 
-// unmade reports whether a Work has no copy to its name, as one that was held from the start.
-func unmade(work *workv1alpha1.Work) bool {
-	return !stands(work) || heldFor(work) != "" && len(work.Status.ManifestStatuses) == 0
+// hasNoCopy reports whether a Work has no copy to its name, as one that was held from the start.
+func hasNoCopy(work *workv1alpha1.Work) bool {
+	return !wantsCopy(work) || heldFor(work) != "" && len(work.Status.ManifestStatuses) == 0
 }
 
 func manifestOf(work *workv1alpha1.Work) *unstructured.Unstructured {
@@ -61,24 +61,24 @@ func overridesOf(work *workv1alpha1.Work) [2]string {
 func (c *comparison) changes() []change {
 	var all []change
 	for _, cluster := range clustersOf(c.before, c.after) {
-		if before, after := c.before[cluster], c.after[cluster]; stands(before) || stands(after) || c.disturbs(before, after) {
-			result := c.fateOn(cluster, before, after)
-			result.reason = c.discreet(result.reason)
+		if before, after := c.before[cluster], c.after[cluster]; wantsCopy(before) || wantsCopy(after) || c.reopens(before, after) {
+			result := c.effectOn(cluster, before, after)
+			result.reason = c.redacted(result.reason)
 			all = append(all, change{result, cluster, before, after})
 		}
 	}
 	return all
 }
 
-func (c *comparison) fateOn(cluster string, before, after *workv1alpha1.Work) fate {
+func (c *comparison) effectOn(cluster string, before, after *workv1alpha1.Work) effect {
 	if c.Lost.Has(cluster) {
-		return fate{action: reviewv1alpha1.ActionLose}
+		return effect{action: reviewv1alpha1.ActionLose}
 	}
-	if stands(after) {
+	if wantsCopy(after) {
 		action, reason := c.action(before, after)
-		return fate{action: action, reason: reason}
+		return effect{action: action, reason: reason}
 	}
-	result := c.fate(before)
+	result := c.effect(before)
 	if result.action == reviewv1alpha1.ActionDelete && after != nil && !deletion.Confirmed(after) {
 		result.reason = "once the cluster is ready again"
 	}
@@ -90,13 +90,13 @@ func (c *comparison) action(before, after *workv1alpha1.Work) (reviewv1alpha1.Pl
 	switch {
 	case heldFor(after) != "":
 		// A held Work may not have the content, so a write that it keeps back does not show in it.
-		if stands(before) && heldFor(before) == heldFor(after) && c.Written == "" && c.sameManifest(before, after) {
+		if wantsCopy(before) && heldFor(before) == heldFor(after) && c.Written == "" && c.sameManifest(before, after) {
 			return reviewv1alpha1.ActionNone, ""
 		}
 		return reviewv1alpha1.ActionHold, heldFor(after)
 	case retention(before) != "" && !deletion.OnlyData(retention(before)):
 		return reviewv1alpha1.ActionUpdate, "its retained copy is taken back"
-	case unmade(before):
+	case hasNoCopy(before):
 		return reviewv1alpha1.ActionCreate, ""
 	case heldFor(before) != "":
 		return reviewv1alpha1.ActionUpdate, "it is no longer held"
@@ -115,7 +115,7 @@ func (c *comparison) sameManifest(a, b *workv1alpha1.Work) bool {
 	if overridesOf(a) != overridesOf(b) && (!c.mayRead(a) || !c.mayRead(b)) {
 		return false
 	}
-	return reflect.DeepEqual(unmarked(manifestOf(a)), unmarked(manifestOf(b)))
+	return reflect.DeepEqual(withoutOrigin(manifestOf(a)), withoutOrigin(manifestOf(b)))
 }
 
 // mayRead reports whether the caller may read every override that went into a Work.
@@ -148,12 +148,12 @@ func (c *comparison) grouped(changes []change) []reviewv1alpha1.PlannedCopies {
 	index, sharesBefore, sharesAfter := map[[sha256.Size]byte]int{}, shares(c.Before), shares(c.After)
 	for _, change := range changes {
 		copies := reviewv1alpha1.PlannedCopies{Action: change.action, Reason: change.reason}
-		if !unmade(change.before) {
+		if !hasNoCopy(change.before) {
 			copies.ReplicasBefore = c.replicas(change.before, sharesBefore[change.cluster])
 		}
-		if stands(change.after) && heldFor(change.after) != "" {
+		if wantsCopy(change.after) && heldFor(change.after) != "" {
 			copies.ReplicasAfter = copies.ReplicasBefore
-		} else if stands(change.after) {
+		} else if wantsCopy(change.after) {
 			copies.ReplicasAfter = c.replicas(change.after, sharesAfter[change.cluster])
 		}
 		if c.Manifests {
@@ -210,14 +210,14 @@ func (c *comparison) addManifests(copies *reviewv1alpha1.PlannedCopies, change c
 	case !c.mayRead(change.before) || !c.mayRead(change.after):
 		copies.Withheld = "you may not read an override policy that applies to it"
 		return
-	case unmade(change.before):
+	case hasNoCopy(change.before):
 	case heldFor(change.before) != "":
 		copies.Withheld = "the hub does not know what a held copy has"
 	default:
-		copies.Before = unmarked(manifestOf(change.before))
+		copies.Before = withoutOrigin(manifestOf(change.before))
 	}
-	if stands(change.after) {
-		copies.After = unmarked(manifestOf(change.after))
+	if wantsCopy(change.after) {
+		copies.After = withoutOrigin(manifestOf(change.after))
 	}
 	if IsSecret(c.Key) {
 		copies.Before, copies.After = masked(copies.Before, copies.After, " (before)"), masked(copies.After, copies.Before, " (after)")

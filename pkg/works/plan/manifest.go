@@ -15,9 +15,9 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
-// marks are the labels and annotations that only say where a copy came from. Some are ids that a new object has yet
+// originKeys are the labels and annotations that only say where a copy came from. Some are ids that a new object has yet
 // to get.
-var marks = []string{
+var originKeys = []string{
 	corev1.LastAppliedConfigAnnotation, flotillav1alpha1.HubLabel, flotillav1alpha1.RevisionAnnotation,
 	workv1alpha1.ManagedLabel, workv1alpha1.IDLabel, workv1alpha1.NamespaceAnnotation, workv1alpha1.NameAnnotation,
 	workv1alpha1.TemplateUIDAnnotation, workv1alpha1.TemplateGenerationAnnotation,
@@ -28,10 +28,10 @@ var marks = []string{
 	policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterNameAnnotation,
 }
 
-// unmarked returns a manifest without the marks. All but the metadata stays shared with it.
-func unmarked(manifest *unstructured.Unstructured) map[string]any {
+// withoutOrigin returns a manifest without the originKeys. All but the metadata stays shared with it.
+func withoutOrigin(manifest *unstructured.Unstructured) map[string]any {
 	without := func(values map[string]string) map[string]string {
-		for _, key := range marks {
+		for _, key := range originKeys {
 			delete(values, key)
 		}
 		if values[workv1alpha1.ConflictResolutionAnnotation] == workv1alpha1.ConflictAbort {
@@ -88,8 +88,8 @@ func maskedMap(values, other map[string]any, suffix string) map[string]any {
 	return shown
 }
 
-// discreet returns a message about the object that cannot quote a Secret. The hub's own never do; a script's may.
-func (o *Outcome) discreet(message string) string {
+// redacted returns a message about the object that cannot quote a Secret. The hub's own never do; a script's may.
+func (o *Outcome) redacted(message string) string {
 	if message != "" && IsSecret(o.Key) && o.Rules != interpreter.BuiltIn {
 		return "the reason is not shown, as a script that reads Secrets may have written it"
 	}

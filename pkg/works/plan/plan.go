@@ -1,4 +1,3 @@
-// Package plan tells the difference between the Works that members have and those that they would have.
 package plan
 
 import (
@@ -69,24 +68,24 @@ type Finding struct {
 func Describe(o, stepwise *Outcome, q Question) *Finding {
 	f := &Finding{PlannedObject: reviewv1alpha1.PlannedObject{
 		PlanReference: reviewv1alpha1.PlanReference{APIVersion: o.APIVersion, Kind: o.Key.Kind, Namespace: o.Key.Namespace, Name: o.Key.Name},
-		PolicyBefore:  policyName(o.Before.Policy), PolicyAfter: policyName(o.After.Policy), Problem: o.discreet(o.Problem), Stages: o.Stages,
+		PolicyBefore:  policyName(o.Before.Policy), PolicyAfter: policyName(o.After.Policy), Problem: o.redacted(o.Problem), Stages: o.Stages,
 	}}
 	c := newComparison(o, q)
-	changes, doubt := c.changes(), ""
+	changes, uncertainty := c.changes(), ""
 	for _, change := range changes {
 		count(&f.Summary, change.action)
-		doubt = cmp.Or(doubt, change.doubt)
+		uncertainty = cmp.Or(uncertainty, change.uncertainty)
 	}
 	if stepwise != nil {
-		f.heedOrder(c, changes, stepwise)
+		f.compareOrder(c, changes, stepwise)
 	}
 	if f.Summary == (reviewv1alpha1.PlanSummary{}) && len(f.Caveats)+len(f.Stages) == 0 && f.PolicyBefore == f.PolicyAfter &&
 		(o.Problem == "" || o.Known && o.Written == "") {
 		return nil
 	}
 	f.Copies = c.grouped(changes)
-	if doubt != "" {
-		f.caveat(reviewv1alpha1.CaveatMember, doubt)
+	if uncertainty != "" {
+		f.caveat(reviewv1alpha1.CaveatMember, uncertainty)
 	}
 	if o.Tie != "" {
 		f.caveat(reviewv1alpha1.CaveatTie, o.Tie)
@@ -108,13 +107,13 @@ func (f *Finding) caveat(reason, message string) {
 	f.Caveats = append(f.Caveats, reviewv1alpha1.PlanCaveat{Reason: reason, Message: message})
 }
 
-// heedOrder tells what goes otherwise if the hub acts after each write.
-func (f *Finding) heedOrder(c *comparison, changes []change, stepwise *Outcome) {
+// compareOrder tells what goes otherwise if the hub acts after each write.
+func (f *Finding) compareOrder(c *comparison, changes []change, stepwise *Outcome) {
 	const then = "if the hub acts between the writes, in their order, "
 	var deleted, others []string
 	for _, change := range changes {
 		_, removed := stepwise.Removals[change.cluster]
-		if removed && stands(change.before) && stepwise.fate(change.before).action == reviewv1alpha1.ActionDelete &&
+		if removed && wantsCopy(change.before) && stepwise.effect(change.before).action == reviewv1alpha1.ActionDelete &&
 			change.action != reviewv1alpha1.ActionDelete && change.action != reviewv1alpha1.ActionLose {
 			deleted = append(deleted, change.cluster)
 		}

@@ -26,10 +26,10 @@ func Relate(outcomes map[object.Key]*Outcome) {
 		after := byCluster(o.After.Works)
 		for _, work := range o.Before.Works {
 			cluster := workstore.ClusterOf(work)
-			if _, removed := o.Removals[cluster]; !removed || !stands(work) || stands(after[cluster]) {
+			if _, removed := o.Removals[cluster]; !removed || !wantsCopy(work) || wantsCopy(after[cluster]) {
 				continue
 			}
-			switch o.fate(work).action {
+			switch o.effect(work).action {
 			case reviewv1alpha1.ActionRelease:
 				for _, container := range []object.Key{{Kind: "Namespace", Name: key.Namespace}, o.definition()} {
 					outcomes[container].amend(cluster, func(r *Removal) { r.preserved = true })

@@ -34,12 +34,12 @@ func RemovalOf(work *workv1alpha1.Work) Removal {
 	}
 }
 
-// fate is what an agent would do with a copy, by all that the hub knows of it.
-type fate struct {
+// effect is what an agent would do with a copy, by all that the hub knows of it.
+type effect struct {
 	action reviewv1alpha1.PlanAction
 	reason string
-	// doubt says what only the member can tell.
-	doubt string
+	// uncertainty says what only the member can tell.
+	uncertainty string
 }
 
 // retention returns why a Work's member has retained its copy, or nothing. The Work may be nil.
@@ -50,9 +50,9 @@ func retention(work *workv1alpha1.Work) string {
 	return work.Status.Retained
 }
 
-// disturbs reports whether the change decides anew on an unwanted copy that is retained, or that a member which is away
+// reopens reports whether the change decides anew on an unwanted copy that is retained, or that a member which is away
 // would retain. Either Work may be nil.
-func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
+func (o *Outcome) reopens(before, after *workv1alpha1.Work) bool {
 	if retention(before) != "" {
 		return retention(after) == ""
 	}
@@ -60,11 +60,11 @@ func (o *Outcome) disturbs(before, after *workv1alpha1.Work) bool {
 		!RemovalOf(before).Preserve && !deletion.MayLoseData(RemovalOf(before).WithdrawalTerms)
 }
 
-// fate decides on the copy that a Work stands for, once that is withdrawn.
-func (o *Outcome) fate(work *workv1alpha1.Work) fate {
+// effect decides on the copy that a Work stands for, once that is withdrawn.
+func (o *Outcome) effect(work *workv1alpha1.Work) effect {
 	removal := o.Removals[workstore.ClusterOf(work)]
 	if removal.Preserve {
-		return fate{action: reviewv1alpha1.ActionRelease}
+		return effect{action: reviewv1alpha1.ActionRelease}
 	}
 	if o.Deleted && removal.Cause != workv1alpha1.CauseUnjoin {
 		// What an earlier step has retained goes too.
@@ -81,25 +81,25 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	switch {
 	case deletion.OnlyData(was) && decision.Action == deletion.Delete:
 		// Claims that were orphaned go only when they are pruned.
-		return fate{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + was}
+		return effect{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + was}
 	case decision.Action == deletion.Release && decision.Reason == "":
-		return fate{action: reviewv1alpha1.ActionRelease, reason: "it holds preserved objects"}
+		return effect{action: reviewv1alpha1.ActionRelease, reason: "it holds preserved objects"}
 	case was != "" && decision.Action != deletion.Delete:
 		decision.Reason = was
 	}
 	switch decision.Action {
 	case deletion.Release:
-		return fate{action: reviewv1alpha1.ActionRelease, reason: "released, since " + decision.Reason}
+		return effect{action: reviewv1alpha1.ActionRelease, reason: "released, since " + decision.Reason}
 	case deletion.Retain, deletion.OrphanData:
-		return fate{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + decision.Reason}
+		return effect{action: reviewv1alpha1.ActionRetain, reason: "retained, since " + decision.Reason}
 	case deletion.Delete:
 	}
 
-	deleted, keepsData := fate{action: reviewv1alpha1.ActionDelete}, !deletion.MayLoseData(removal.WithdrawalTerms)
+	deleted, keepsData := effect{action: reviewv1alpha1.ActionDelete}, !deletion.MayLoseData(removal.WithdrawalTerms)
 	whenDeleted, _, _ := unstructured.NestedString(copied.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	switch {
 	case stage == deletion.Containers:
-		deleted.doubt = "only a member can tell whether it holds objects that are not leaving with it; if so, it is not deleted there"
+		deleted.uncertainty = "only a member can tell whether it holds objects that are not leaving with it; if so, it is not deleted there"
 	case was != "":
 		deleted.reason = "it goes too, although it has been retained since " + was
 	case holds.Data != "":
@@ -109,9 +109,9 @@ func (o *Outcome) fate(work *workv1alpha1.Work) fate {
 	case whenDeleted == "Delete":
 		deleted.reason = "its claims go with it, as its persistentVolumeClaimRetentionPolicy says"
 	case keepsData && deletion.DataKinds[o.Key.GroupKind()].Noun != "":
-		deleted.doubt = "its claim has not been reported as bound; a member on which it is bound by then retains it"
+		deleted.uncertainty = "its claim has not been reported as bound; a member on which it is bound by then retains it"
 	case keepsData && stage == deletion.CustomObjects:
-		deleted.doubt = "only a member can tell whether it owns claims, volumes or snapshots; if so those are retained, and with a finalizer it is too"
+		deleted.uncertainty = "only a member can tell whether it owns claims, volumes or snapshots; if so those are retained, and with a finalizer it is too"
 	}
 	if removal.Graceful && deleted.reason == "" {
 		deleted.reason = "it keeps serving until its replacement is healthy, or the grace period ends"

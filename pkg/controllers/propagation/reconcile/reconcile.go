@@ -14,6 +14,7 @@ import (
 
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/kube/events"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/placement"
@@ -161,14 +162,14 @@ type Event struct {
 	Reason, Message string
 }
 
-// Level is how much an Event matters. The levels are those of an events.Recorder.
-type Level int
+// Level is how much an Event matters, as the method that records it.
+type Level func(recorder *events.Recorder, about runtime.Object, reason, message string)
 
 // The levels of an Event.
-const (
-	Routine Level = iota
-	Notable
-	Warning
+var (
+	Routine Level = (*events.Recorder).Routine
+	Notable Level = (*events.Recorder).Notable
+	Warning Level = (*events.Recorder).Warning
 )
 
 // AddEvent adds an Event to the Result.

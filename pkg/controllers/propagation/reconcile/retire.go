@@ -77,6 +77,7 @@ func (s *scope) handOver(b *binding.Binding) error {
 	if err != nil {
 		return err
 	}
+	// addEntries takes preserveResourcesOnDeletion into account itself, since a queued copy is an exception.
 	model := s.afterDeletion(uid, s.orphaned(b), nil)
 	if deleted {
 		entries = withdrawal.TemplateDeleted(entries, s.afterDeletion(uid, s.orphaned(b), &b.Spec))

@@ -160,12 +160,12 @@ type Ledgers struct {
 	// A reconcile reserves in these, before it writes. One that is added here belongs in dryRun too.
 	Scheduler *index.Scheduler
 	Usage     *quota.Ledger
-	Evictions *index.Evictions
+	Evictions *failover.EvictionLimiter
 }
 
 // dryRun returns Ledgers in which a reconcile in a namespace reserves nothing.
 func (l Ledgers) dryRun(namespace string) *Ledgers {
-	l.Scheduler, l.Usage, l.Evictions = l.Scheduler.DryRun(), l.Usage.Fork(namespace), index.NewEvictions(l.Evictions.Rate)
+	l.Scheduler, l.Usage, l.Evictions = l.Scheduler.DryRun(), l.Usage.Fork(namespace), failover.NewEvictionLimiter(l.Evictions.Rate)
 	return &l
 }
 

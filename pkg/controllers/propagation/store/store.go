@@ -125,7 +125,7 @@ func New(config Config) *Store {
 			Orphaning:       cache.NewExpiring(),
 			Scheduler:       index.NewScheduler(config.Capacity, enqueue),
 			Usage:           config.Usage,
-			Evictions:       index.NewEvictions(config.EvictionRate),
+			Evictions:       failover.NewEvictionLimiter(config.EvictionRate),
 		},
 		Enqueue: enqueue, config: config, guesses: cache.NewExpiring(), overrideBytes: override.NewLedger(),
 		memory: map[object.Key]reconcile.Memory{}, running: map[object.Key]*index.Clusters{}, startTime: map[string]time.Duration{},

@@ -116,10 +116,7 @@ func (d *Draft) Get(key object.Key) Lookup {
 		}
 		found.State = max(found.State, Absent)
 		if template := d.version(key, version, watch); template != nil {
-			found.State, found.ByAPIVersion[template.GetAPIVersion()] = Present, template
-			if found.Newest == nil || !assumecache.NotNewer(template, found.Newest) {
-				found.Newest = template
-			}
+			found.add(template)
 		}
 	}
 	return found

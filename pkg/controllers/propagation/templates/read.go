@@ -29,6 +29,13 @@ type Lookup struct {
 	ByAPIVersion map[string]*unstructured.Unstructured
 }
 
+func (l *Lookup) add(template *unstructured.Unstructured) {
+	l.State, l.ByAPIVersion[template.GetAPIVersion()] = Present, template
+	if l.Newest == nil || !assumecache.NotNewer(template, l.Newest) {
+		l.Newest = template
+	}
+}
+
 // Reader is a Watcher, or a Draft of one.
 type Reader interface {
 	Want(schema.GroupVersionKind)
@@ -48,10 +55,7 @@ func (w *Watcher) Get(key object.Key) Lookup {
 		case listed:
 			versions++
 			if template := watch.objects.Get(key); template != nil {
-				found.ByAPIVersion[template.GetAPIVersion()] = template
-				if found.Newest == nil || !assumecache.NotNewer(template, found.Newest) {
-					found.Newest = template
-				}
+				found.add(template)
 			}
 		case unserved:
 		}
@@ -64,7 +68,6 @@ func (w *Watcher) Get(key object.Key) Lookup {
 	case len(found.ByAPIVersion) < versions:
 		return Lookup{State: Unknown}
 	}
-	found.State = Present
 	return found
 }
 

@@ -27,7 +27,7 @@ import (
 // the nodes' leases, and a hub, which has no nodes, keeps nothing in it.
 func standInFor(resource schema.GroupResource) string {
 	if resource == quotas {
-		// Assignments are refused where nothing is propagated.
+		// Assignments are rejected where nothing is propagated.
 		return corev1.NamespaceDefault
 	}
 	return corev1.NamespaceNodeLease
@@ -57,14 +57,14 @@ func (r *request) noteCreated(stored *unstructured.Unstructured) error {
 // cluster-wide one, so the caller has it there too. Warnings would be about the stand-in.
 func (r *request) inNewNamespace(ctx context.Context, sent *unstructured.Unstructured, resource schema.GroupVersionResource) (*unstructured.Unstructured, error) {
 	namespace, standIn := sent.GetNamespace(), standInFor(resource.GroupResource())
-	stored, err := r.muted.Resource(resource).Namespace(standIn).Create(ctx, moved(sent, standIn),
+	stored, err := r.quiet.Resource(resource).Namespace(standIn).Create(ctx, moved(sent, standIn),
 		metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	if apierrors.IsAlreadyExists(err) {
 		// Only storage, which comes after every check, finds that out.
 		return sent, nil
-	} else if refusal, answered := errors.AsType[*apierrors.StatusError](err); answered {
-		refusal.ErrStatus.Message = strings.ReplaceAll(refusal.ErrStatus.Message, standIn, namespace)
-		return nil, refusal
+	} else if rejection, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		rejection.ErrStatus.Message = strings.ReplaceAll(rejection.ErrStatus.Message, standIn, namespace)
+		return nil, rejection
 	} else if err != nil {
 		return nil, err
 	}
