@@ -107,7 +107,7 @@ type claimAdmission struct {
 func (p claimAdmission) Admit(_ context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	c := p.replica.controllers()
 	if obj, err := meta.Accessor(a.GetObject()); err == nil && c != nil && a.GetSubresource() == "" && !a.IsDryRun() {
-		c.propagation.Stamp(a.GetKind(), obj)
+		c.propagation.GuessClaim(a.GetKind(), obj)
 	}
 	return nil
 }

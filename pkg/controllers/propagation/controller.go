@@ -151,12 +151,12 @@ func runWorkers(ctx context.Context, name string, queue *fairqueue.Queue, do fun
 		MaxConcurrentReconciles: workers,
 		// A panic would leave reservations and running reconciles behind, which only a restart clears.
 		RecoverPanic: new(false),
-		// It would log conflicts and held objects as errors.
+		// It would log conflicts and held objects as errors. Requests keep ctx, and so its logger.
 		Logger: logr.Discard(),
 		NewQueue: func(string, workqueue.TypedRateLimiter[object.Key]) workqueue.TypedRateLimitingInterface[object.Key] {
 			return queue
 		},
-		Reconciler: ctrlreconcile.TypedFunc[object.Key](func(ctx context.Context, key object.Key) (ctrlreconcile.Result, error) {
+		Reconciler: ctrlreconcile.TypedFunc[object.Key](func(_ context.Context, key object.Key) (ctrlreconcile.Result, error) {
 			start, result := time.Now(), "success"
 			err := do(ctx, key)
 			switch {
@@ -227,8 +227,8 @@ func (c *Controller) Stalled(limit time.Duration) bool {
 // Kinds returns the rules of every kind. It knows them all once the Works are open.
 func (c *Controller) Kinds() *customkind.Registry { return c.store.Kinds }
 
-// Stamp gives an object that is about to be created the claim that its first reconcile is likely to write.
-func (c *Controller) Stamp(kind schema.GroupVersionKind, obj metav1.Object) {
+// GuessClaim gives an object that is about to be created the claim that its first reconcile is likely to write.
+func (c *Controller) GuessClaim(kind schema.GroupVersionKind, obj metav1.Object) {
 	c.store.GuessClaim(kind, obj)
 }
 

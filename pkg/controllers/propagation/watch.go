@@ -38,18 +38,11 @@ func (c *Controller) watch(ctx context.Context) error {
 	}
 	go marks.RunWithContext(ctx)
 
-	synced := []toolscache.DoneChecker{handler.HasSyncedChecker()}
-	for _, watch := range c.store.Watches() {
-		informer, err := c.Informers.GetInformer(ctx, watch.Kind)
-		if err == nil {
-			handler, err = informer.AddEventHandler(assumecache.Handler(watch.Handle))
-		}
-		if err != nil {
-			return fmt.Errorf("watching %T: %w", watch.Kind, err)
-		}
-		synced = append(synced, handler.HasSyncedChecker())
+	synced, err := assumecache.Subscribe(ctx, c.Informers, c.store.Watches()...)
+	if err != nil {
+		return err
 	}
-	if toolscache.WaitFor(ctx, "", synced...); c.Queue != nil {
+	if toolscache.WaitFor(ctx, "", append(synced, handler.HasSyncedChecker())...); c.Queue != nil {
 		select {
 		case <-c.Queue.Synced():
 		case <-ctx.Done():

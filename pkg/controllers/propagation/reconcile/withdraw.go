@@ -90,7 +90,7 @@ func (s *scope) placementOf(found leftover.Copy, cluster *clusterv1alpha1.Cluste
 		Bound: b != nil && b.Spec.Resource.UID == found.TemplateUID,
 	}
 	if now.Bound {
-		now.Selects = b.Spec.Placement != nil && cluster.DeletionTimestamp == nil && !placement.IgnoresClusterChange(b.Spec.Placement, cluster, cluster)
+		now.Selects = b.Spec.Placement != nil && cluster.DeletionTimestamp == nil && placement.MaySelect(b.Spec.Placement, cluster)
 		now.Preserves = ptr.Deref(b.Spec.PreserveResourcesOnDeletion, false)
 	}
 	return now

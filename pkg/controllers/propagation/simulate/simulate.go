@@ -20,6 +20,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/revisions"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/store"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/templates"
+	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/queuegate"
 	"github.com/flotilla-federation/flotilla/pkg/works/plan"
 	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
@@ -101,7 +102,7 @@ type simulation struct {
 	store    *store.Store
 	works    *overlay
 	queue    worklist
-	watches  map[schema.GroupVersionKind]store.Watch
+	watches  map[schema.GroupVersionKind]assumecache.Watch
 	// unloaded holds the objects of each namespace that the indexes have not been told of. Since those are by
 	// namespace, a plan pays only for the ones that it reaches.
 	unloaded map[string][]object.Key
@@ -126,7 +127,7 @@ type simulation struct {
 func newSimulation(from *origin, proposal Proposal) (*simulation, error) {
 	s := &simulation{
 		DryRun: reconcile.DryRun{Stored: from.Revision}, from: from, proposal: proposal, works: newOverlay(from),
-		queue: worklist{muted: true, due: sets.New[object.Key]()}, watches: map[schema.GroupVersionKind]store.Watch{}, unloaded: map[string][]object.Key{},
+		queue: worklist{muted: true, due: sets.New[object.Key]()}, watches: map[schema.GroupVersionKind]assumecache.Watch{}, unloaded: map[string][]object.Key{},
 		written: map[object.Key]string{}, deleted: map[object.Key]*unstructured.Unstructured{}, gone: sets.New[types.UID](),
 		outcomes: map[object.Key]*plan.Outcome{}, ties: map[object.Key]tie{}, drawn: map[likeness]tie{}, graceful: map[object.Key][]string{},
 	}
@@ -158,15 +159,15 @@ func newSimulation(from *origin, proposal Proposal) (*simulation, error) {
 }
 
 // queueWatches do what the dispatch controller does with an event, short of choosing a member.
-func (s *simulation) queueWatches(jobs *queuegate.Cache) []store.Watch {
-	return []store.Watch{
-		store.On(func(w *kueue.Workload, deleted bool) {
+func (s *simulation) queueWatches(jobs *queuegate.Cache) []assumecache.Watch {
+	return []assumecache.Watch{
+		assumecache.On(func(w *kueue.Workload, deleted bool) {
 			owners, _ := jobs.UpdateWorkload(w, deleted)
 			requests, _ := jobs.UpdateRoute(w, deleted)
 			s.store.EnqueueOwners(true, owners...)
 			s.store.Enqueue.Now(requests...)
 		}),
-		store.On(func(flavor *kueue.ResourceFlavor, deleted bool) {
+		assumecache.On(func(flavor *kueue.ResourceFlavor, deleted bool) {
 			s.store.EnqueueOwners(false, jobs.UpdateFlavor(flavor, deleted)...)
 		}),
 	}

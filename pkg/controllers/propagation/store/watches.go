@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
@@ -32,35 +31,22 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/rollout"
 )
 
-// Watch is the handler of one kind.
-type Watch struct {
-	// Kind is an empty object.
-	Kind   client.Object
-	Handle func(obj metav1.Object, deleted bool)
-}
-
-// On returns the Watch of the kind that a handler takes.
-func On[T any, P interface {
-	*T
-	client.Object
-}](handle func(obj P, deleted bool)) Watch {
-	return Watch{P(new(T)), func(obj metav1.Object, deleted bool) { handle(obj.(P), deleted) }}
-}
-
 // Watches returns the handlers of all that a Store learns from informers, but for templates. A plan calls them too.
-func (s *Store) Watches() []Watch {
-	services := On(s.Kinds.SetAPIService)
+func (s *Store) Watches() []assumecache.Watch {
+	services := assumecache.On(s.Kinds.SetAPIService)
 	services.Kind.GetObjectKind().SetGroupVersionKind(customkind.APIServiceKind)
-	return []Watch{
-		On(s.clusterChanged), On(s.withdrawalChanged), On(s.QuotaChanged), On(s.priorityClassChanged),
-		On(s.definitionChanged), On(s.Kinds.SetCustomization), services,
-		On(s.bindingChanged), On(func(b *workv1alpha2.ClusterResourceBinding, deleted bool) {
+	return []assumecache.Watch{
+		assumecache.On(s.clusterChanged), assumecache.On(s.withdrawalChanged), assumecache.On(s.QuotaChanged),
+		assumecache.On(s.bindingChanged), assumecache.On(s.policyChanged), assumecache.On(s.overrideChanged),
+		assumecache.On(s.priorityClassChanged), assumecache.On(s.definitionChanged), assumecache.On(s.Kinds.SetCustomization), services,
+		// A cluster-scoped kind is its namespaced twin with no namespace.
+		assumecache.On(func(b *workv1alpha2.ClusterResourceBinding, deleted bool) {
 			s.bindingChanged((*binding.Binding)(b), deleted)
 		}),
-		On(s.policyChanged), On(func(p *policyv1alpha1.ClusterPropagationPolicy, deleted bool) {
+		assumecache.On(func(p *policyv1alpha1.ClusterPropagationPolicy, deleted bool) {
 			s.policyChanged((*match.Policy)(p), deleted)
 		}),
-		On(s.overrideChanged), On(func(p *policyv1alpha1.ClusterOverridePolicy, deleted bool) {
+		assumecache.On(func(p *policyv1alpha1.ClusterOverridePolicy, deleted bool) {
 			s.overrideChanged((*override.Policy)(p), deleted)
 		}),
 	}

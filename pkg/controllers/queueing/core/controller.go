@@ -49,7 +49,7 @@ type controller struct {
 	client   client.Client
 	recorder *events.Recorder
 	state    *scheduler.State
-	synced   []toolscache.InformerSynced
+	synced   []toolscache.DoneChecker
 
 	workloads     *store[*kueue.Workload]
 	clusterQueues *store[*kueue.ClusterQueue]
@@ -97,7 +97,7 @@ func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, op
 // Start runs until ctx ends.
 func (c *controller) Start(ctx context.Context) error {
 	// Quota would look free, and a queue unused, until every stored reservation is known.
-	if !toolscache.WaitForCacheSync(ctx.Done(), c.synced...) {
+	if !toolscache.WaitFor(ctx, "", c.synced...) {
 		return nil
 	}
 	c.decide()

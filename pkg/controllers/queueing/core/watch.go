@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,29 +15,19 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
 )
 
-func (c *controller) watch(ctx context.Context, informers cache.Informers) error {
+func (c *controller) watch(ctx context.Context, informers cache.Informers) (err error) {
 	c.workloads, c.clusterQueues, c.localQueues = newStore(c.workloadChanged), newStore(c.clusterQueueChanged), newStore(c.localQueueChanged)
 	c.flavors, c.checks = newStore(c.flavorChanged), newStore(c.checkChanged)
-	for kind, observe := range map[client.Object]func(metav1.Object, bool){
-		&kueue.Workload{}:       c.workloads.observe,
-		&kueue.ClusterQueue{}:   c.clusterQueues.observe,
-		&kueue.LocalQueue{}:     c.localQueues.observe,
-		&kueue.ResourceFlavor{}: c.flavors.observe,
-		&kueue.AdmissionCheck{}: c.checks.observe,
-		&corev1.Namespace{}:     c.observeNamespace,
-		&corev1.LimitRange{}:    c.observeLimitRange,
-	} {
-		informer, err := informers.GetInformer(ctx, kind)
-		if err != nil {
-			return fmt.Errorf("watching %T: %w", kind, err)
-		}
-		handler, err := informer.AddEventHandler(assumecache.Handler(observe))
-		if err != nil {
-			return fmt.Errorf("watching %T: %w", kind, err)
-		}
-		c.synced = append(c.synced, handler.HasSynced)
-	}
-	return nil
+	c.synced, err = assumecache.Subscribe(ctx, informers, []assumecache.Watch{
+		{Kind: &kueue.Workload{}, Handle: c.workloads.observe},
+		{Kind: &kueue.ClusterQueue{}, Handle: c.clusterQueues.observe},
+		{Kind: &kueue.LocalQueue{}, Handle: c.localQueues.observe},
+		{Kind: &kueue.ResourceFlavor{}, Handle: c.flavors.observe},
+		{Kind: &kueue.AdmissionCheck{}, Handle: c.checks.observe},
+		{Kind: &corev1.Namespace{}, Handle: c.observeNamespace},
+		{Kind: &corev1.LimitRange{}, Handle: c.observeLimitRange},
+	}...)
+	return err
 }
 
 func (c *controller) workloadChanged(k key, before, after *kueue.Workload) {

@@ -1,8 +1,8 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -68,8 +68,9 @@ type Controller struct {
 
 // Start runs until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if err := c.watch(ctx); err != nil {
-		return err
+	synced, err := assumecache.Subscribe(ctx, c.Informers, assumecache.On(c.workloadChanged), assumecache.On(c.flavorChanged))
+	if err != nil || !toolscache.WaitFor(ctx, "", synced...) {
+		return cmp.Or(err, ctx.Err())
 	}
 	close(c.State.synced)
 	go func() {
@@ -97,26 +98,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	return loop.Start(ctx)
 }
 
-// watch returns when the handlers have seen all that exists.
-func (c *Controller) watch(ctx context.Context) error {
-	var synced []toolscache.DoneChecker
-	for kind, handle := range map[client.Object]func(metav1.Object, bool){&kueue.Workload{}: c.workloadChanged, &kueue.ResourceFlavor{}: c.flavorChanged} {
-		informer, err := c.Informers.GetInformer(ctx, kind)
-		if err != nil {
-			return fmt.Errorf("watching %T: %w", kind, err)
-		}
-		handler, err := informer.AddEventHandler(assumecache.Handler(handle))
-		if err != nil {
-			return fmt.Errorf("watching %T: %w", kind, err)
-		}
-		synced = append(synced, handler.HasSyncedChecker())
-	}
-	toolscache.WaitFor(ctx, "", synced...)
-	return ctx.Err()
-}
-
-func (c *Controller) workloadChanged(obj metav1.Object, deleted bool) {
-	w := obj.(*kueue.Workload)
+func (c *Controller) workloadChanged(w *kueue.Workload, deleted bool) {
 	c.store(w, deleted)
 	if requests, changed := c.State.UpdateRoute(w, deleted); changed {
 		c.Fleet.WatchKinds(c.State.KindsInUse()...)
@@ -133,8 +115,8 @@ func (c *Controller) store(w *kueue.Workload, deleted bool) {
 	}
 }
 
-func (c *Controller) flavorChanged(obj metav1.Object, deleted bool) {
-	c.Fleet.EnqueueOwners(false, c.State.UpdateFlavor(obj.(*kueue.ResourceFlavor), deleted)...)
+func (c *Controller) flavorChanged(flavor *kueue.ResourceFlavor, deleted bool) {
+	c.Fleet.EnqueueOwners(false, c.State.UpdateFlavor(flavor, deleted)...)
 }
 
 // Reconcile implements reconcile.TypedReconciler.
