@@ -14,7 +14,8 @@ func (o *Outcome) Changes() bool {
 // Discount takes out of the Outcome what happens in baseline too, which is the object's Outcome without the change.
 // lost are the clusters that the change takes away with their copies.
 func (o *Outcome) Discount(baseline *Outcome, lost []string) {
-	c, ends := newComparison(o, Question{MayReadOverride: func(string, string) bool { return true }}), byCluster(baseline.After.Works)
+	// The caller may not be allowed to read an override, so other overrides count as another manifest.
+	c, ends := newComparison(o, Question{MayReadOverride: func(string, string) bool { return false }}), byCluster(baseline.After.Works)
 	clusters, differs := clustersOf(c.before, c.after), false
 	o.After.Works = nil
 	for _, cluster := range clusters {
