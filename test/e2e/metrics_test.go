@@ -71,8 +71,12 @@ var _ = Describe("The hub's metrics", func() {
 		Expect(err).NotTo(HaveOccurred())
 		names := regexp.MustCompile(`flotilla_\w+`).FindAllString(string(rules), -1)
 		Expect(names).NotTo(BeEmpty())
-		for _, name := range names {
-			Eventually(hub.Metrics).WithArguments(name).Should(ContainElement(MatchRegexp(`^%s[ {]`, name)))
-		}
+		Eventually(func(g Gomega) {
+			served, err := hub.Metrics("flotilla_")
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, name := range names {
+				g.Expect(served).To(ContainElement(MatchRegexp(`^%s[ {]`, name)))
+			}
+		}).Should(Succeed())
 	})
 })
