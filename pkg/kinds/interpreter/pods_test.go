@@ -50,3 +50,13 @@ func TestHasEarlierPods(t *testing.T) {
 		}
 	}
 }
+
+func TestKindsThatMayMakePods(t *testing.T) {
+	for kind, want := range map[string]bool{
+		"Pod": true, "ReplicationController": true, "CronJob.batch": true, "Job.batch": true, "DaemonSet.apps": true,
+		"Deployment.apps": true, "ReplicaSet.apps": true, "StatefulSet.apps": true, "Widget.example.com": true,
+		"Service": false, "PodTemplate": false, "ControllerRevision.apps": false,
+	} {
+		expectEqual(t, kind, want, MayMakePods(schema.ParseGroupKind(kind)))
+	}
+}

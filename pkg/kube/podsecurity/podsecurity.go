@@ -2,26 +2,13 @@ package podsecurity
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/pod-security-admission/api"
 )
 
 // Annotation on a Work holds the Level that the member must enforce in the copy's namespace.
 const Annotation = "flotilla.dev/pod-security"
-
-var podMakers = []schema.GroupKind{
-	{Kind: "Pod"}, {Kind: "ReplicationController"}, {Group: "batch", Kind: "CronJob"}, {Group: "batch", Kind: "Job"},
-	{Group: "apps", Kind: "DaemonSet"}, {Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "StatefulSet"},
-}
-
-// MayMakePods reports whether objects of a kind may create pods. That is assumed of every custom kind.
-func MayMakePods(kind schema.GroupKind) bool {
-	return slices.Contains(podMakers, kind) || !scheme.Scheme.IsGroupRegistered(kind.Group)
-}
 
 // Level returns what a namespace with these labels enforces, such as "restricted:latest", or nothing.
 func Level(labels map[string]string) string {

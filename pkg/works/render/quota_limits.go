@@ -11,7 +11,6 @@ import (
 	resources "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
-	"github.com/flotilla-federation/flotilla/pkg/kube/podsecurity"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/quota"
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
@@ -19,7 +18,7 @@ import (
 // checkQuota rejects a copy if the namespace's own overrides make it request more of a limited resource, since its
 // quota was charged only for the share. Cluster-wide overrides are the administrator's, and may add more.
 func (in Input) checkQuota(share, overridden *unstructured.Unstructured, applied []override.Applied, target override.Target) error {
-	if len(in.Limited) == 0 || !podsecurity.MayMakePods(in.Key.GroupKind()) {
+	if len(in.Limited) == 0 || !interpreter.MayMakePods(in.Key.GroupKind()) {
 		return nil
 	}
 	var wide, own []*override.Policy

@@ -13,6 +13,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/kube/podsecurity"
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 	"github.com/flotilla-federation/flotilla/pkg/works/render"
@@ -54,7 +55,7 @@ func (s *Store) publish(result *reconcile.Result) {
 func (s *Store) confine(in *render.Input) (done func()) {
 	key := in.Key
 	in.Limited = s.Usage.LimitedResources(key.Namespace)
-	if in.Content != nil && podsecurity.MayMakePods(key.GroupKind()) {
+	if in.Content != nil && interpreter.MayMakePods(key.GroupKind()) {
 		if namespace := s.namespaceOf(key); namespace != nil {
 			in.PodSecurity = podsecurity.Level(namespace.GetLabels())
 		} else {

@@ -20,6 +20,7 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/customkind"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/kube/assumecache"
 	"github.com/flotilla-federation/flotilla/pkg/kube/podsecurity"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
@@ -166,7 +167,7 @@ func (s *Store) TemplateChanged(key object.Key, before, after *unstructured.Unst
 	if key.IsNamespace() && after != nil && s.started.Load() != nil &&
 		(before == nil || podsecurity.Level(before.GetLabels()) != podsecurity.Level(after.GetLabels())) {
 		s.Enqueue.Batch(slices.DeleteFunc(s.Bindings.Keys(), func(bound object.Key) bool {
-			return bound.Namespace != key.Name || !podsecurity.MayMakePods(bound.GroupKind())
+			return bound.Namespace != key.Name || !interpreter.MayMakePods(bound.GroupKind())
 		}))
 	}
 	if after != nil && reconcile.OrphansDependents(after) {
