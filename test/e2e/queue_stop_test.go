@@ -5,10 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	kubeflowv1 "github.com/flotilla-federation/flotilla/pkg/apis/external/kubeflow/v1"
-	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/test/harness"
@@ -37,7 +34,7 @@ var _ = Describe("A queued job that is stopped", func() {
 		create(claim)
 		policy := harness.PolicyFor(job).On(m2.Name).With(func(s *policyv1alpha1.PropagationSpec) { s.PropagateDeps = true })
 		propagate(policy)
-		Eventually(on(hub, job)).Should(haveCondition(string(kubeflowv1.Running), metav1.ConditionTrue))
+		Eventually(trainingPods(m2, job)).Should(HaveLen(2))
 		Eventually(copies(claim)).Should(Equal("-/x/-"))
 		beSameClaim := And(HaveField("UID", now(on(m2, claim)).UID), HaveField("DeletionTimestamp", BeNil()))
 
@@ -63,45 +60,49 @@ var _ = Describe("A queued job that is stopped", func() {
 		Expect(now(on(m2, claim))).To(beSameClaim)
 
 		By("being evicted from the member")
+		editPolicy(policy, func(s *policyv1alpha1.PropagationSpec) { s.Placement.ClusterAffinities = nil })
+		Eventually(bindingOf(job)).Should(HaveField("Spec.Placement.ClusterAffinities", BeEmpty()))
 		taintNoExecute(m2)
 		Eventually(copies(job)).Should(Equal("x/-/-"))
 		Consistently(on(m2, claim)).Should(beSameClaim)
 	})
 
-	Context("while a member still has a deleted Job of the same name", func() {
-		// replace deletes a Job whose copy stays on member1 until allow is called, and queues another of its name.
-		replace := func(earlier *batchv1.Job) (job *batchv1.Job, allow func()) {
+	Context("by its deletion, and that a member still runs,", func() {
+		var policy *harness.Policy
+		var allowDeletion func()
+		BeforeEach(func() {
+			deleted := inQueue(plainJob("twice"))
+			policy = harness.PolicyFor(deleted).On(m1.Name).Divided()
+			propagate(policy)
+			Eventually(jobPodsOn(m1, deleted)).Should(HaveLen(1))
+			allowDeletion = rejectDeletion(m1, deleted)
+			remove(deleted)
+		})
+		createNamesake := func(job *batchv1.Job) *batchv1.Job {
 			GinkgoHelper()
-			propagate(harness.PolicyFor(earlier).On(m1.Name))
-			Eventually(jobPodsOn(m1, earlier)).Should(HaveLen(1))
-			allow = rejectDeletion(m1, earlier)
-			remove(earlier)
-			job = inQueue(plainJob(earlier.Name))
-			job.Labels["successor"] = "true"
+			job.Annotations = map[string]string{"successor": "true"}
 			create(job)
 			Eventually(bindingOf(job)).Should(HaveField("Spec.Resource.UID", job.UID))
-			return job, allow
+			return job
 		}
-		beSuccessor := And(HaveField("Labels", HaveKey("successor")), HaveField("Status.Active", int32(1)))
+		beRunningNamesake := And(HaveField("Annotations", HaveKey("successor")), HaveField("Status.Active", int32(1)))
 
-		It("gets the quota of that Job once it has gone", func() {
-			job, allow := replace(inQueue(plainJob("twice")))
+		It("leaves its quota to a new Job of the same name once it has gone", func() {
+			job := createNamesake(inQueue(plainJob("twice")))
 			Consistently(bindingOf(job)).Should(HaveField("Spec.Clusters", BeEmpty()))
-			allow()
-			Eventually(on(m1, job), harness.Patience).Should(beSuccessor)
+			allowDeletion()
+			Eventually(on(m1, job), harness.Patience).Should(beRunningNamesake)
 		})
 
-		It("does not wait for a last status behind that Job's removal", func() {
-			job, allow := replace(plainJob("twice"))
+		It("does not block a new Job of the same name that waits for its last status from that member", func() {
+			// The queue would not start it so soon.
+			job := createNamesake(plainJob("twice"))
 			Eventually(bindingOf(job)).Should(HaveField("Spec.Clusters", HaveLen(1)))
-			entry := now(workloadOf(job))
-			edit(hub, entry, func(w *kueue.Workload) { w.Spec.Active = new(false) })
+			editPolicy(policy, func(s *policyv1alpha1.PropagationSpec) { s.Placement.ClusterAffinity.ClusterNames = []string{m2.Name} })
 			Eventually(bindingOf(job)).Should(HaveField("Spec.Runs", ConsistOf(HaveField("Stopping", true))))
-
-			allow()
-			Eventually(workloadOf(job), harness.Patience).Should(HaveField("Status.Admission", BeNil()))
-			edit(hub, entry, func(w *kueue.Workload) { w.Spec.Active = new(true) })
-			Eventually(on(m1, job)).Should(beSuccessor)
+			allowDeletion()
+			Eventually(on(m2, job), harness.Patience).Should(beRunningNamesake)
+			Expect(now(copies(job))).To(Equal("-/x/-"))
 		})
 	})
 })
