@@ -22,8 +22,8 @@ type Flavors func(name string) *kueue.ResourceFlavor
 // Nodes reports whether a cluster has a node with all of some labels.
 type Nodes func(cluster string, labels map[string]string) (found, known bool)
 
-// Narrow returns the filter that rejects a cluster unless, for each pod set, it has a node of that set's flavors.
-func Narrow(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alpha1.Cluster) placement.Rejection {
+// FlavorFilter returns the filter that rejects a cluster unless, for each pod set, it has a node of that set's flavors.
+func FlavorFilter(w *kueue.Workload, flavors Flavors, nodes Nodes) func(*clusterv1alpha1.Cluster) placement.Rejection {
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		for i := range w.Spec.PodSets {
 			set := &w.Spec.PodSets[i]

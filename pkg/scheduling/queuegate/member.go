@@ -45,11 +45,11 @@ type Search struct {
 	// Provisioned is set if the member's autoscaler is to make the nodes.
 	Provisioned bool
 	Clusters    []*clusterv1alpha1.Cluster
-	// Home, if it has any items, holds the only clusters to choose from.
-	Home []string
-	// AvailableReplicas, for the whole Workload, Narrow and Peers are those of a placement.Request.
+	// Required, if it has any items, holds the only clusters to choose from.
+	Required []string
+	// AvailableReplicas, for the whole Workload, Filter and Peers are those of a placement.Request.
 	AvailableReplicas func(cluster string) (int64, bool)
-	Narrow            func(*clusterv1alpha1.Cluster) placement.Rejection
+	Filter            func(*clusterv1alpha1.Cluster) placement.Rejection
 	Peers             placement.Peers
 	Now               time.Time
 }
@@ -115,7 +115,7 @@ func (s Search) CheckMember() (state MemberState, why string, later time.Time) {
 // Choose finds a member other than the present one.
 func (s Search) Choose() placement.Decision {
 	if !s.Provisioned {
-		return s.choose(s.AvailableReplicas, s.Narrow)
+		return s.choose(s.AvailableReplicas, s.Filter)
 	}
 	ignoreCapacity := func(cluster string) (int64, bool) {
 		available, known := s.AvailableReplicas(cluster)
@@ -125,7 +125,7 @@ func (s Search) Choose() placement.Decision {
 		if rejection := provisions(cluster); rejection.Rule != "" {
 			return rejection
 		}
-		return s.Narrow(cluster)
+		return s.Filter(cluster)
 	})
 	if withNodes.Scheduled() || withNodes.Deferred {
 		return withNodes
@@ -133,8 +133,8 @@ func (s Search) Choose() placement.Decision {
 	return s.choose(ignoreCapacity, provisions)
 }
 
-func (s Search) choose(available func(string) (int64, bool), narrow func(*clusterv1alpha1.Cluster) placement.Rejection) placement.Decision {
-	policies, narrow := s.policies(), Confine(s.Home, narrow)
+func (s Search) choose(available func(string) (int64, bool), filter func(*clusterv1alpha1.Cluster) placement.Rejection) placement.Decision {
+	policies, filter := s.policies(), Restrict(s.Required, filter)
 	trial := s.trial(policies[0], "")
 	if s.Member != "" {
 		trial.Spec.GracefulEvictionTasks = append(trial.Spec.GracefulEvictionTasks, failover.Task{FromCluster: s.Member})
@@ -148,7 +148,7 @@ func (s Search) choose(available func(string) (int64, bool), narrow func(*cluste
 				return placement.Rejection{Rule: placement.RuleAffinity, Message: "for the pod " + other.Spec.Resource.Name + ": " + rejection}
 			}
 		}
-		return narrow(cluster)
+		return filter(cluster)
 	}})
 }
 

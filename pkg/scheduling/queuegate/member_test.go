@@ -52,7 +52,7 @@ func search(t *testing.T, w *kueue.Workload, clusters []string, specs ...string)
 		}
 	}
 	s.AvailableReplicas = func(cluster string) (int64, bool) { return capacities[cluster], true }
-	s.Narrow = Narrow(w, flavors, func(cluster string, wanted map[string]string) (bool, bool) {
+	s.Filter = FlavorFilter(w, flavors, func(cluster string, wanted map[string]string) (bool, bool) {
 		return labels.SelectorFromSet(wanted).Matches(nodes[cluster]), true
 	})
 	for i, spec := range specs {
@@ -132,7 +132,7 @@ func TestCheckMember(t *testing.T) {
 	}
 }
 
-func TestNarrowAsksOnlyForLabels(t *testing.T) {
+func TestFlavorFilterAsksOnlyForLabels(t *testing.T) {
 	unlisted := func(string, map[string]string) (bool, bool) { return false, false }
 	for name, test := range map[string]struct {
 		flavors Flavors
@@ -142,7 +142,7 @@ func TestNarrowAsksOnlyForLabels(t *testing.T) {
 		"labels":    {flavors, placement.Rejection{Rule: placement.RuleFlavor, Message: "has no node of the flavor main", Unknown: true}},
 		"no flavor": {func(string) *kueue.ResourceFlavor { return nil }, placement.Rejection{Rule: placement.RuleFlavor, Message: "the assigned flavor any does not exist"}},
 	} {
-		if got := Narrow(queued(admitted), test.flavors, unlisted)(&clusterv1alpha1.Cluster{}); got != test.want {
+		if got := FlavorFilter(queued(admitted), test.flavors, unlisted)(&clusterv1alpha1.Cluster{}); got != test.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -31,7 +31,7 @@ func (s Snapshot) Flavor(name string) *kueue.ResourceFlavor { return s.Flavors[n
 // Filter rejects the clusters that lack nodes of the Workload's flavors. It checks each cluster once, so that all of a
 // decision sees the same answer.
 func (s Snapshot) Filter(nodes Nodes) Filter {
-	check, checked := Narrow(s.Workload, s.Flavor, nodes), map[string]placement.Rejection{}
+	check, checked := FlavorFilter(s.Workload, s.Flavor, nodes), map[string]placement.Rejection{}
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
 		rejection, known := checked[cluster.Name]
 		if !known {

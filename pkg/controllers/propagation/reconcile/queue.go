@@ -114,10 +114,10 @@ func (s *scope) preferClustersWithData(next *binding.Binding, filter queuegate.F
 	if len(withData) == 0 || next.Spec.Placement == nil {
 		return filter
 	}
-	search := queuegate.Search{Owners: []queuegate.Owner{{Binding: next}}, Clusters: s.Clusters.List, Narrow: filter, Now: s.Now}
-	homes, later := search.Homes(withData)
+	search := queuegate.Search{Owners: []queuegate.Owner{{Binding: next}}, Clusters: s.Clusters.List, Filter: filter, Now: s.Now}
+	required, later := search.RequiredClusters(withData)
 	s.requeueAt(later)
-	return queuegate.Confine(homes, filter)
+	return queuegate.Restrict(required, filter)
 }
 
 // Owner describes a job or pod of a Workload that has this member, or none.

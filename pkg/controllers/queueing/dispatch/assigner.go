@@ -51,7 +51,7 @@ func (c *Controller) assignMember(ctx context.Context, key object.Key) error {
 	search := queuegate.Search{
 		Owners: owners.Unfinished, Member: queuegate.MemberOf(w), Provisioned: provisioned || !queuegate.IsGroup(w),
 		Clusters: c.Fleet.Clusters(), Now: time.Now(),
-		Narrow: c.State.WorkloadSnapshot(w).Filter(func(cluster string, labels map[string]string) (bool, bool) {
+		Filter: c.State.WorkloadSnapshot(w).Filter(func(cluster string, labels map[string]string) (bool, bool) {
 			return c.Capacity.Cluster(cluster).HasNode(labels)
 		}),
 	}
@@ -63,7 +63,7 @@ func (c *Controller) assignMember(ctx context.Context, key object.Key) error {
 		return nil
 	}
 	var later time.Time
-	if search.Home, later = search.Homes(owners.DataOn); !later.IsZero() {
+	if search.Required, later = search.RequiredClusters(owners.DataOn); !later.IsZero() {
 		c.State.enqueue(key, time.Until(later))
 	}
 	decision := c.chooseMember(key, w, owners, search)

@@ -15,11 +15,11 @@ const RuleClaims = "claims"
 // Filter can keep a new copy from a cluster.
 type Filter = func(*clusterv1alpha1.Cluster) placement.Rejection
 
-// Homes returns those of the clusters with a job's data that it should wait for, and when that may change by itself.
+// RequiredClusters returns those of the clusters with a job's data that it should wait for, and when that may change by itself.
 // It waits for capacity, and for a member that is away or cordoned. It gives up one that it would be evicted from, or
 // that lacks the nodes of its admission.
-func (s Search) Homes(withData []string) (homes []string, later time.Time) {
-	needs := s.Narrow
+func (s Search) RequiredClusters(withData []string) (required []string, later time.Time) {
+	needs := s.Filter
 	if s.Provisioned {
 		needs = provisions
 	}
@@ -34,20 +34,20 @@ func (s Search) Homes(withData []string) (homes []string, later time.Time) {
 		}
 		s.Member = cluster.Name
 		if state, _, until := s.CheckMember(); state == Usable {
-			homes = append(homes, cluster.Name)
+			required = append(required, cluster.Name)
 			if later.IsZero() || !until.IsZero() && until.Before(later) {
 				later = until
 			}
 		}
 	}
-	return homes, later
+	return required, later
 }
 
-// Confine returns a filter that also rejects every cluster but a job's homes, if it has any.
-func Confine(homes []string, filter Filter) Filter {
+// Restrict returns a filter that also rejects every cluster but the required ones, if there are any.
+func Restrict(required []string, filter Filter) Filter {
 	return func(cluster *clusterv1alpha1.Cluster) placement.Rejection {
-		if len(homes) > 0 && !slices.Contains(homes, cluster.Name) {
-			return placement.Rejection{Rule: RuleClaims, Message: "the data of its claims is on " + strings.Join(homes, " and ")}
+		if len(required) > 0 && !slices.Contains(required, cluster.Name) {
+			return placement.Rejection{Rule: RuleClaims, Message: "the data of its claims is on " + strings.Join(required, " and ")}
 		}
 		return filter(cluster)
 	}

@@ -19,7 +19,7 @@ func TestAJobReturnsToItsData(t *testing.T) {
 		"or the member has left":         {home: "m0", spec: anywhere, want: "m2"},
 	} {
 		s := search(t, queued(twoSets, admitted), []string{test.home, "m2 main ps"}, test.spec)
-		s.Home, _ = s.Homes([]string{"m1"})
+		s.Required, _ = s.RequiredClusters([]string{"m1"})
 		decision, got := s.Choose(), ""
 		if decision.Scheduled() {
 			got = decision.Clusters[0].Name
