@@ -29,13 +29,13 @@ var _ = Describe("A queued job that is stopped", func() {
 				ContainElement(And(HaveField("GroupVersion", "kubeflow.org/v1"), HaveField("Resources", HaveLen(2))))))
 		}
 		DeferCleanup(func() { kubectl.Run("delete", "tfjobs", "--all", here()) })
-		claim := ns.Claim("checkpoints")
+		claim := claimWithVolumes("checkpoints", m2)
 		job := inQueue(tfJob("train", 1, "1h", askForQuota, func(pod *corev1.PodTemplateSpec) { harness.MountClaim(&pod.Spec, claim.Name) }))
 		create(claim)
 		policy := harness.PolicyFor(job).On(m2.Name).With(func(s *policyv1alpha1.PropagationSpec) { s.PropagateDeps = true })
 		propagate(policy)
 		Eventually(trainingPods(m2, job)).Should(HaveLen(2))
-		Eventually(copies(claim)).Should(Equal("-/x/-"))
+		awaitBound(claim, m2)
 		beSameClaim := And(HaveField("UID", now(on(m2, claim)).UID), HaveField("DeletionTimestamp", BeNil()))
 
 		By("being preempted")
