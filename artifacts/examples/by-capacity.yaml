@@ -1,4 +1,4 @@
-# Six replicas divided by free room between member1 and member2. What they cannot hold overflows to member3.
+# Six replicas divided by available capacity between member1 and member2. What they cannot hold overflows to member3.
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:

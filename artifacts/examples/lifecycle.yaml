@@ -62,7 +62,7 @@ metadata:
   name: ledger
   labels:
     tier: backend
-    # With Always, the hub refuses to delete it.
+    # With Always, the hub rejects its deletion.
     resourcetemplate.karmada.io/deletion-protected: Never
 spec:
   replicas: 1

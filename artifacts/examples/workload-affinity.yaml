@@ -15,7 +15,7 @@ spec:
       kind: Deployment
       labelSelector:
         matchLabels: {service: ingest}
-  # When room is short, these get it first.
+  # When capacity is short, these get it first.
   schedulePriority: {priorityClassSource: KubePriorityClass, priorityClassName: example-critical}
   placement:
     workloadAffinity:

@@ -1,4 +1,4 @@
-# A Volcano Job goes whole to one cluster that has room for all of its tasks. A FlinkDeployment is placed the same way.
+# A Volcano Job goes whole to one cluster that has capacity for all of its tasks. A FlinkDeployment is placed the same way.
 # The CRD is a stand-in for the sandbox: leave it and its policy out where Volcano is installed. Apply this twice.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

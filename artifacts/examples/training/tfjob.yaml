@@ -10,7 +10,7 @@ spec:
   resourceSelectors:
     - {apiVersion: kubeflow.org/v1, kind: TFJob}
   propagateDeps: true
-  # Any member that serves TFJob and has room for every replica.
+  # Any member that serves TFJob and has capacity for every replica.
   placement: {}
 ---
 apiVersion: v1
