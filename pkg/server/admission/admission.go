@@ -1,4 +1,3 @@
-// Package admission defaults and validates the federation's kinds inside the hub's API server.
 package admission
 
 import (
@@ -92,7 +91,7 @@ func (p *plugin) Admit(ctx context.Context, a admission.Attributes, _ admission.
 	return p.markConfined(ctx, a)
 }
 
-// Validate refuses what is invalid, and warns of what will not do as its author expects.
+// Validate rejects what is invalid, and warns of what will not do as its author expects.
 func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
 	if a.GetOperation() == admission.Delete {
 		p.warnOfRestore(ctx, a)
@@ -139,7 +138,7 @@ func (p *plugin) rulesFor(a admission.Attributes) (kind rules, obj, old *unstruc
 	return p.kinds[a.GetKind().GroupKind()], obj, old
 }
 
-// warnOfConflictResolution does not refuse: the object is its owner's, and may have been valid elsewhere.
+// warnOfConflictResolution does not reject: the object is its owner's, and may have been valid elsewhere.
 func warnOfConflictResolution(ctx context.Context, a admission.Attributes) {
 	const key = workv1alpha1.ConflictResolutionAnnotation
 	if a.GetSubresource() != "" || object.ReservedKind(a.GetKind().GroupKind()) {

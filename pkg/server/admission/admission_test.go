@@ -79,7 +79,7 @@ func stored(t *testing.T, text string) *unstructured.Unstructured {
 	return obj
 }
 
-// expect checks the paths of the refused fields, which are separated by spaces.
+// expect checks the paths of the rejected fields, which are separated by spaces.
 func expect(t *testing.T, err error, want string) {
 	t.Helper()
 	var paths []string

@@ -20,8 +20,8 @@ import (
 // fewNames are looked up one by one, which costs less than a list of a large fleet.
 const fewNames = 8
 
-// unknownClusters warns of names that no Cluster has, and of a rollout's stages that select none. It does not refuse
-// them, as the cluster may be about to join. Doubt counts as existing.
+// unknownClusters warns of names that no Cluster has, and of a rollout's stages that select none. It does not reject
+// them, as the cluster may be about to join. A name that cannot be looked up counts as existing.
 func (h Hub) unknownClusters(ctx context.Context, obj, old *unstructured.Unstructured) []string {
 	if obj.GroupVersionKind().Group != policyv1alpha1.GroupVersion.Group || sameSpec(obj, old) {
 		return nil

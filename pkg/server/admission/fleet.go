@@ -15,7 +15,7 @@ import (
 // maxClusters keeps a binding that names every cluster within what can be stored.
 const maxClusters = 2000
 
-// limitFleet refuses one Cluster too many. Those that are created at the same moment do not see each other.
+// limitFleet rejects one Cluster too many. Those that are created at the same moment do not see each other.
 func (p *plugin) limitFleet(ctx context.Context, a admission.Attributes) error {
 	if a.GetOperation() != admission.Create || a.GetKind() != clusterv1alpha1.GroupVersion.WithKind("Cluster") {
 		return nil

@@ -20,7 +20,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
-// requireWriter refuses a namespace's policy that selects a kind which its author may not write there. The hub acts
+// requireWriter rejects a namespace's policy that selects a kind which its author may not write there. The hub acts
 // with its own rights, so the policy would let the author move or rewrite what an administrator put there.
 func (p *plugin) requireWriter(ctx context.Context, a admission.Attributes, obj, old *unstructured.Unstructured) error {
 	if a.GetNamespace() == "" || a.GetKind().Group != policyv1alpha1.GroupVersion.Group || sameSpec(obj, old) || privileged(a) {

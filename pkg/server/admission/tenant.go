@@ -31,7 +31,7 @@ var (
 	workloadKind = schema.GroupKind{Group: kueue.GroupVersion.Group, Kind: "Workload"}
 )
 
-// confine refuses a user's write in one namespace that would be felt in others. The hub's own writes skip its cost.
+// confine rejects a user's write in one namespace that would affect others. The hub's own writes skip its cost.
 func (p *plugin) confine(ctx context.Context, a admission.Attributes) error {
 	obj, custom := a.GetObject().(*unstructured.Unstructured)
 	if !custom || a.GetNamespace() == "" || a.GetUserInfo().GetName() == user.APIServerUser {
@@ -58,7 +58,7 @@ func (p *plugin) confine(ctx context.Context, a admission.Attributes) error {
 	return nil
 }
 
-// validateReadable refuses what the schema allows but the hub's types cannot hold. One such object would stop the
+// validateReadable rejects what the schema allows but the hub's types cannot hold. One such object would stop the
 // watch of its kind in every namespace.
 func validateReadable(obj, old *unstructured.Unstructured) field.ErrorList {
 	for _, part := range []string{"spec", "status"} {
@@ -107,7 +107,7 @@ func validateReportedAmounts(obj *unstructured.Unstructured) (problems field.Err
 	return problems
 }
 
-// validateScope refuses a ResourceBinding of a cluster-scoped kind. Doubt counts as namespaced, since the binding's
+// validateScope rejects a ResourceBinding of a cluster-scoped kind. A kind that cannot be looked up counts as namespaced, since the binding's
 // key keeps its namespace and so matches no such object.
 func (p *plugin) validateScope(obj *unstructured.Unstructured) field.ErrorList {
 	spec, _ := obj.Object["spec"].(map[string]any)
@@ -134,7 +134,7 @@ func onlyActivation(obj, old *unstructured.Unstructured) bool {
 	return same("spec", "active") && same("metadata", "generation", "managedFields")
 }
 
-// requireCreator refuses a user who may not create Workloads. Any other edit can forge a priority, a smaller demand or
+// requireCreator rejects a user who may not create Workloads. Any other edit can forge a priority, a smaller demand or
 // an owner, or free quota that is in use: no more than a creator can do anyway.
 func (p *plugin) requireCreator(ctx context.Context, a admission.Attributes) error {
 	allowed, err := authz.Allowed(ctx, p.hub.Client, a.GetUserInfo(), authorizationv1.ResourceAttributes{

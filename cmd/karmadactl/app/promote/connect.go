@@ -22,7 +22,7 @@ import (
 
 const requestTimeout = 15 * time.Second
 
-// connect makes both clients, and sees to it that the member is the Cluster's.
+// connect makes both clients, and checks that the member is the Cluster's.
 func (p *Plan) connect(ctx context.Context, hub *rest.Config, opts Options) (err error) {
 	if p.hub, err = newClient(hub); err != nil {
 		return fmt.Errorf("connecting to the hub: %w", err)

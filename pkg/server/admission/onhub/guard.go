@@ -23,7 +23,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 )
 
-// Guard returns the plugin that refuses to delete, or to break, what the hub needs. installs reports whether the hub
+// Guard returns the plugin that rejects to delete, or to break, what the hub needs. installs reports whether the hub
 // installs the CRD of a name.
 func Guard(live client.Client, installs func(name string) bool) admission.Interface {
 	return guard{Handler: admission.NewHandler(admission.Update, admission.Delete), live: live, installs: installs}

@@ -21,12 +21,12 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 )
 
-// searchTime bounds the look into a namespace, since an aggregated API may hang.
+// searchTime bounds the search of a namespace, since an aggregated API may hang.
 const searchTime = 10 * time.Second
 
 var oneProtected = metav1.ListOptions{LabelSelector: policyv1alpha1.DeletionProtectedLabel + "=" + policyv1alpha1.ProtectedAlways, Limit: 1}
 
-// Protected returns the plugin that refuses to delete a CRD or a Namespace which has a protected object. The API server
+// Protected returns the plugin that rejects to delete a CRD or a Namespace which has a protected object. The API server
 // would delete the first one's with no admission. The second would never end, and its object would lose all that it uses.
 func Protected(loopback *rest.Config) admission.Interface {
 	return protected{Handler: admission.NewHandler(admission.Delete), loopback: loopback}

@@ -1,0 +1,2 @@
+// Package admission defaults and validates the federation's kinds inside the hub's API server.
+package admission
