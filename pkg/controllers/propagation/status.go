@@ -18,9 +18,9 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/index"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
-	"github.com/flotilla-federation/flotilla/pkg/members/agent"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/works/aggregate"
+	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 	"github.com/flotilla-federation/flotilla/pkg/works/workstore"
 )
 
@@ -175,13 +175,13 @@ func (c *Controller) announceReport(key object.Key, before, after *workv1alpha1.
 
 // Defaulted reports whether the fields at path hold only what the hub filled in. It asks the API server what it
 // would store without them, which is right for every kind.
-func (c *Controller) Defaulted(ctx context.Context, manifest *unstructured.Unstructured, path []string) (bool, error) {
-	key := object.KeyOf(manifest)
-	template := c.templates.Get(key).ByAPIVersion[manifest.GetAPIVersion()]
+func (c *Controller) Defaulted(ctx context.Context, rendered *unstructured.Unstructured, path []string) (bool, error) {
+	key := object.KeyOf(rendered)
+	template := c.templates.Get(key).ByAPIVersion[rendered.GetAPIVersion()]
 	if template == nil {
 		return false, fmt.Errorf("the hub no longer has %s", key)
 	}
-	result, err := c.templates.DryRun(ctx, agent.Without(template, path))
+	result, err := c.templates.DryRun(ctx, manifest.Without(template, path))
 	if apierrors.IsInvalid(err) {
 		return false, nil
 	} else if err != nil {

@@ -19,7 +19,6 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
 	"github.com/flotilla-federation/flotilla/pkg/works/leftover"
-	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
 )
 
 const (
@@ -70,11 +69,6 @@ type Options struct {
 	// Unnamed tells the hub of a copy of its own that no Work names. It returns whether the hub remembers that copy,
 	// and will withdraw or release it.
 	Unnamed func(ctx context.Context, found leftover.Copy) (known bool, err error)
-}
-
-// Without returns obj less the fields at a path such as Options.Defaulted is given. It does not change obj.
-func Without(obj *unstructured.Unstructured, path []string) *unstructured.Unstructured {
-	return manifest.Without(obj, path)
 }
 
 type agent struct {

@@ -42,7 +42,7 @@ func (s *Server) getDefaulted(r *http.Request, rendered *unstructured.Unstructur
 	}
 	// The hub does a dry run of the template without the field. That must stay the same object, and must reveal nothing
 	// that the member's manifest leaves out.
-	if slices.Contains([]string{"apiVersion", "kind", "metadata"}, path[0]) || agent.Without(rendered, path) == rendered {
+	if slices.Contains([]string{"apiVersion", "kind", "metadata"}, path[0]) || manifest.Without(rendered, path) == rendered {
 		return protocol.DefaultedResult{}, nil
 	}
 	defaulted, err := s.Defaulted(r.Context(), rendered, path)
