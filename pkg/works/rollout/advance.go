@@ -258,10 +258,6 @@ func (r *run) checkFailures(unhealthy []string) bool {
 // updateNextBatch gives the latest revision to the next batch of a stage. A batch costs one write, whereas a sliding
 // window would cost one for each cluster.
 func (r *run) updateNextBatch(behind []string, stage int) {
-	if why := unknownExclusion(r.rules[stage], r.Clusters); why != "" {
-		r.Phase, r.HealthySince, r.Message = workv1alpha2.RolloutProgressing, nil, "it waits, as "+why
-		return
-	}
 	if limit := r.rules[stage].MaxConcurrent; limit != nil {
 		behind = behind[:min(len(behind), max(1, scaled(limit, len(r.Stages[stage].Clusters), true)))]
 	}

@@ -285,12 +285,6 @@ func TestStageThatSelectsNoClusterWaits(t *testing.T) {
 	newWorld(t, later, "a").edit("v2").report(Healthy, "a").is("v2", "is rolled out")
 }
 
-func TestStageWithAMisspeltExclusionWaits(t *testing.T) {
-	const policy = "{stages: [{name: canary, clusters: {exclude: [%s]}}]}"
-	w := newWorld(t, fmt.Sprintf(policy, "bb"), "a", "b").edit("v2").is("v1 v1", `may be misspelt: no Cluster is named "bb"`)
-	w.wait(time.Hour).is("v1 v1", "it waits").setPolicy(fmt.Sprintf(policy, "b")).is("v2 v1", "rolling out in stage canary.")
-}
-
 func TestPause(t *testing.T) {
 	w := newWorld(t, rolledBack, "a", "b").ask(Request{Verb: Pause, Revision: 1}).is("v1 v1", "nothing to pause")
 	w.edit("v2").ask(Request{Verb: Pause, Revision: 2}).report(Unhealthy, "a").wait(time.Hour).reconcile().is("v2 v1", "is paused in stage canary")
