@@ -52,6 +52,13 @@ var _ = Describe("What differs on one member", func() {
 		setLabel(m2, claim, policyv1alpha1.DeletionProtectedLabel, "")
 		karmadactl.Run("prune", here(), "--yes")
 		Eventually(copies(claim)).Should(Equal("x/-/-"))
+
+		By("keeping the owner of a protected claim when its template is deleted")
+		Eventually(on(m1, claim)).Should(HaveField("OwnerReferences", HaveLen(1)))
+		setLabel(m1, claim, policyv1alpha1.DeletionProtectedLabel, policyv1alpha1.ProtectedAlways)
+		Expect(hub.Delete(ctx, db)).To(Succeed())
+		Eventually(retentions(db)).Should(HavePrefix("member1 TemplateDeleted: it owns"))
+		Expect(now(on(m1, claim)).DeletionTimestamp).To(BeNil())
 	})
 
 	It("is a dependency that an override names, which goes there alone and stays through a restart", func() {

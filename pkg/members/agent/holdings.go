@@ -21,7 +21,10 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
 
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+var (
+	crdKind         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+)
 
 // namespaceCache briefly caches a list of one namespace, for the copies that leave it together.
 type namespaceCache[T any] struct {
@@ -63,7 +66,11 @@ func (a *agent) holdingsOf(ctx context.Context, key object.Key, observed *unstru
 	}
 	// Looking for a cluster-scoped owner takes a list of every claim, and no built-in kind is one.
 	mayOwn := key.Namespace != "" || stage == deletion.CustomObjects
-	if deletion.MayLoseData(terms) || !mayOwn || deletion.Decide(terms, holds).Action != deletion.Delete {
+	if deletion.MayLoseData(terms) {
+		// Only protected data matters now. An ordinary deletion is spared the list.
+		mayOwn = stage == deletion.CustomObjects || key.GroupKind() == statefulSetKind
+	}
+	if !mayOwn || deletion.Decide(terms, holds).Action != deletion.Delete {
 		return holds, nil
 	}
 	var owned []dataObject
@@ -75,6 +82,7 @@ func (a *agent) holdingsOf(ctx context.Context, key object.Key, observed *unstru
 		return holds, fmt.Errorf("looking for data that it owns: %w", err)
 	}
 	holds.Owned = namesOf(owned)
+	holds.OwnedProtected = namesOf(slices.DeleteFunc(slices.Clone(owned), func(item dataObject) bool { return !deletion.Protected(item.meta) }))
 	if stage == deletion.Support && key.Namespace != "" {
 		holds.UsedBy, err = a.retainedUser(ctx, key, observed)
 	}

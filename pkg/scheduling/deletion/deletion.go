@@ -23,6 +23,8 @@ type Holdings struct {
 	Protected, ProtectedOnMember bool
 	// Owned are the claims, volumes and snapshots that the garbage collector would delete after the copy.
 	Owned []string
+	// OwnedProtected are those of them that have the label deletion-protected.
+	OwnedProtected []string
 	// Runs is set if the copy is of a kind that can have pods.
 	Runs bool
 	// Finalizers are the copy's. An operator that has set one may delete data by itself.
@@ -68,6 +70,8 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 		return decision
 	}
 	switch {
+	case MayLoseData(terms) && len(holds.OwnedProtected) > 0:
+		return retain("it owns %s", summarize(holds.OwnedProtected))
 	case terms.Prune:
 	case holds.Preserved:
 		return Decision{Action: Release}

@@ -48,6 +48,15 @@ func TestDecide(t *testing.T) {
 	}
 }
 
+func TestProtectedDataKeepsItsOwnerFromADeletionAndAPrune(t *testing.T) {
+	claim := []string{"PersistentVolumeClaim shop/data"}
+	for _, terms := range []workv1alpha1.WithdrawalTerms{{Cause: workv1alpha1.CauseTemplateDeleted}, {Cause: workv1alpha1.CausePlacement, Prune: true}} {
+		if got := Decide(terms, Holdings{Owned: claim, OwnedProtected: claim, Runs: true}); got.Action != Retain {
+			t.Errorf("%+v: got %+v", terms, got)
+		}
+	}
+}
+
 func TestATemplatesProtectionCountsBeforeItReachesTheCopy(t *testing.T) {
 	if got := Decide(workv1alpha1.WithdrawalTerms{Cause: workv1alpha1.CausePlacement, Protected: true}, Holdings{}); got.Action != Retain {
 		t.Errorf("got %+v", got)

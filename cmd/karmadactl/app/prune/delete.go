@@ -134,7 +134,7 @@ func (r *Result) follow(ctx context.Context, hub client.Client) (bool, error) {
 		r.Done, r.Outcome = true, "deleted"
 	case withdrawal.Retained(record.Spec.Entries[at]):
 		entry := record.Spec.Entries[at]
-		if r.State == Held && holdsData(r.Key) && !entry.Protected {
+		if r.State == Held && holdsData(r.Key) && !entry.Protected && entry.Retained != deletion.ProtectedOnMember {
 			// Its listing has warned of the data.
 			return false, markPruned(ctx, hub, r.Key, entry)
 		}

@@ -147,7 +147,7 @@ func retained(key object.Key, entry withdrawal.Entry) Copy {
 	case deletion.StageOf(key.GroupKind()).MayRunPods():
 		c.Notes = append(c.Notes, "takes along any claims, volumes and snapshots that it owns or has left, with their data")
 	}
-	if entry.Protected {
+	if entry.Protected || entry.Retained == deletion.ProtectedOnMember {
 		c.Notes = append(c.Notes, "goes although it is labelled deletion-protected")
 	}
 	return c
