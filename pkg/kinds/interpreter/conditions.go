@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -153,10 +154,7 @@ func (c copies) condition(v mergedCondition, stored Fields, schema apiextensions
 	if !allows(schema.Properties["status"], v.status) {
 		v.status = conditionFalse
 	}
-	most := int64(maxConditionMessage)
-	if limit := schema.Properties["message"].MaxLength; limit != nil {
-		most = min(most, *limit)
-	}
+	most := min(maxConditionMessage, ptr.Deref(schema.Properties["message"].MaxLength, maxConditionMessage))
 	message := strings.ToValidUTF8(v.message[:min(int64(len(v.message)), most)], "")
 
 	now := c.now().UTC().Format(time.RFC3339)

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,10 +33,7 @@ func PodDependencies(pod *corev1.PodSpec, namespace string) []Dependency {
 	for i := range pod.Volumes {
 		refs.addVolume(&pod.Volumes[i].VolumeSource)
 	}
-	account := pod.ServiceAccountName
-	if account == "" {
-		account = pod.DeprecatedServiceAccount
-	}
+	account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount)
 	// Every cluster puts its own kube-root-ca.crt and its own default account in each namespace.
 	return slices.Concat(
 		coreDependencies("ConfigMap", namespace, refs.configMaps.Delete("kube-root-ca.crt")),
@@ -74,10 +72,8 @@ func TemplateDependencies(obj Fields, paths ...[]string) ([]Dependency, error) {
 
 func coreDependencies(kind, namespace string, names sets.Set[string]) []Dependency {
 	var dependencies []Dependency
-	for _, name := range sets.List(names) {
-		if name != "" {
-			dependencies = append(dependencies, Dependency{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name})
-		}
+	for _, name := range sets.List(names.Delete("")) {
+		dependencies = append(dependencies, Dependency{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name})
 	}
 	return dependencies
 }

@@ -1,10 +1,10 @@
 package interpreter
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -140,8 +140,8 @@ func aggregateDeployment(status *appsv1.DeploymentStatus, template Fields, repor
 		set(appsv1.DeploymentAvailable, false, reasonUnavailable, message)
 		set(appsv1.DeploymentProgressing, true, reasonRollingOut, message)
 	}
-	if failure := replicaFailure(reports); failure != nil {
-		set(appsv1.DeploymentReplicaFailure, true, failure.Reason, failure.Message)
+	if reason, message := replicaFailure(reports); message != "" {
+		set(appsv1.DeploymentReplicaFailure, true, reason, message)
 	} else {
 		status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c appsv1.DeploymentCondition) bool {
 			return c.Type == appsv1.DeploymentReplicaFailure
@@ -162,20 +162,18 @@ func rolloutMessage(progress rollout, fleet Fleet) string {
 }
 
 // replicaFailure names the members that cannot create or delete pods, and quotes the first.
-func replicaFailure(reports []report[deploymentItem]) *condition {
+func replicaFailure(reports []report[deploymentItem]) (reason, message string) {
 	var first *condition
 	var clusters []string
 	for _, member := range reports {
 		if failure := trueCondition(member.item.Conditions, appsv1.DeploymentReplicaFailure); failure != nil {
-			if clusters = append(clusters, member.Cluster); first == nil {
-				first = failure
-			}
+			clusters, first = append(clusters, member.Cluster), cmp.Or(first, failure)
 		}
 	}
 	if first == nil {
-		return nil
+		return "", ""
 	}
-	return &condition{Status: corev1.ConditionTrue, Reason: first.Reason, Message: "On " + joinSome(clusters) + ": " + first.Message}
+	return first.Reason, "On " + joinSome(clusters) + ": " + first.Message
 }
 
 func setDeploymentCondition(status *appsv1.DeploymentStatus, next appsv1.DeploymentCondition, now metav1.Time) {

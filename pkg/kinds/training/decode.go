@@ -13,16 +13,9 @@ import (
 
 // decode converts an object to its Go type. The error names the field at fault.
 func decode[T any](object *unstructured.Unstructured) (*T, error) {
-	convert := func(content any) (*T, error) {
-		typed := new(T)
-		return typed, interpreter.Decode(content, typed)
-	}
-	typed, err := convert(object.Object)
-	if err != nil {
-		return nil, locateError(nil, object.Object, err, func(content any) error {
-			_, err := convert(content)
-			return err
-		})
+	typed := new(T)
+	if err := interpreter.Decode(object.Object, typed); err != nil {
+		return nil, locateError(nil, object.Object, err, func(content any) error { return interpreter.Decode(content, new(T)) })
 	}
 	return typed, nil
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -118,9 +119,7 @@ func (s *search) choose(set *podSetRequest, count int32, p *groupRequest, before
 			if !borrows || stopsToBorrow {
 				return o
 			}
-			if borrowing == nil {
-				borrowing = o
-			}
+			borrowing = cmp.Or(borrowing, o)
 			continue
 		}
 		if s.fitMode < fitAfterEvictions {
@@ -131,21 +130,15 @@ func (s *search) choose(set *podSetRequest, count int32, p *groupRequest, before
 		case stopsToPreempt && (!fitResult.borrows || stopsToBorrow):
 			return o
 		case fitResult.borrows && s.prefersPreemption():
-			if both == nil {
-				both = o
-			}
-		case preempting == nil:
-			preempting = o
+			both = cmp.Or(both, o)
+		default:
+			preempting = cmp.Or(preempting, o)
 		}
 	}
-	ranked := [...]*flavorOption{borrowing, preempting, both}
 	if s.prefersPreemption() {
-		ranked[0], ranked[1] = preempting, borrowing
+		return cmp.Or(preempting, borrowing, both)
 	}
-	if i := slices.IndexFunc(ranked[:], func(o *flavorOption) bool { return o != nil }); i >= 0 {
-		return ranked[i]
-	}
-	return nil
+	return cmp.Or(borrowing, preempting, both)
 }
 
 func (s *search) prefersPreemption() bool {

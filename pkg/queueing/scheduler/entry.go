@@ -152,11 +152,8 @@ func (e *entry) behindBlocker() bool {
 }
 
 func waits(w *kueue.Workload) bool {
-	rejected := func(c kueue.AdmissionCheckState) bool {
-		return c.State == kueue.CheckRetry || c.State == kueue.CheckRejected
-	}
 	return !workload.Reserved(w) && !workload.Finished(w) && workload.Active(w) && w.DeletionTimestamp == nil &&
-		!slices.ContainsFunc(w.Status.AdmissionChecks, rejected) &&
+		workload.CheckInState(w, kueue.CheckRetry) == nil && workload.CheckInState(w, kueue.CheckRejected) == nil &&
 		(w.Status.RequeueState == nil || w.Status.RequeueState.RequeueAt == nil)
 }
 
@@ -167,7 +164,7 @@ func (s *State) track(e *entry) {
 	case e.reservation != nil:
 		e.heldQuota = s.heldQuotaOf(w, e.reservation.Admission)
 		e.heldQuota.since = math.MaxInt64
-	case workload.Reserved(w) && !workload.Finished(w):
+	case workload.HoldsQuota(w):
 		e.heldQuota = s.heldQuotaOf(w, w.Status.Admission)
 		e.heldQuota.since = meta.FindStatusCondition(w.Status.Conditions, kueue.QuotaReserved).LastTransitionTime.Unix()
 		// One that is being deleted or has been deactivated is as sure to leave as one that is evicted.

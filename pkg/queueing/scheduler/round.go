@@ -148,9 +148,7 @@ func (s *State) grant(e *entry, p *plan, d *Decision) {
 // close records the round's preemptors, and marks the Workloads whose reason for waiting may have changed.
 func (s *State) close(l *cursor) {
 	q := l.queue
-	for e := range q.preemptors {
-		q.unexplained.Insert(e)
-	}
+	maps.Copy(q.unexplained, q.preemptors)
 	clear(q.preemptors)
 	for _, e := range q.earmarked {
 		e.class.members.add(e)

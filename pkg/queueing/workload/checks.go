@@ -21,8 +21,8 @@ func CheckRules(queue *kueue.ClusterQueue) []kueue.AdmissionCheckRule {
 	return ptr.Deref(queue.Spec.AdmissionChecksStrategy, kueue.AdmissionChecksStrategy{}).AdmissionChecks
 }
 
-// checkInState returns the first check that is in a state, or nil.
-func checkInState(w *kueue.Workload, state kueue.CheckState) *kueue.AdmissionCheckState {
+// CheckInState returns the first check that is in a state, or nil.
+func CheckInState(w *kueue.Workload, state kueue.CheckState) *kueue.AdmissionCheckState {
 	if i := slices.IndexFunc(w.Status.AdmissionChecks, func(c kueue.AdmissionCheckState) bool { return c.State == state }); i >= 0 {
 		return &w.Status.AdmissionChecks[i]
 	}

@@ -68,7 +68,7 @@ func deactivated(w *kueue.Workload) bool {
 
 // mustDeactivate returns why w cannot stay active, if it cannot.
 func mustDeactivate(w *kueue.Workload, now time.Time) string {
-	if check := checkInState(w, kueue.CheckRejected); check != nil {
+	if check := CheckInState(w, kueue.CheckRejected); check != nil {
 		return checkMessage(check)
 	}
 	if pastMaxExecutionTime(w, now) {
@@ -121,7 +121,7 @@ func evictIfStopped(w *kueue.Workload, queues Surroundings, now time.Time) {
 	if !evictable {
 		return
 	}
-	if check := checkInState(w, kueue.CheckRetry); check != nil {
+	if check := CheckInState(w, kueue.CheckRetry); check != nil {
 		Evict(w, kueue.ReasonAdmissionCheck, checkMessage(check), now)
 		return
 	}
@@ -211,7 +211,7 @@ func HeldBack(w *kueue.Workload, now time.Time) string {
 	if why := mustDeactivate(w, now); why != "" {
 		return why
 	}
-	if check := checkInState(w, kueue.CheckRetry); check != nil {
+	if check := CheckInState(w, kueue.CheckRetry); check != nil {
 		return checkMessage(check)
 	}
 	if at := requeueTime(w); at.After(now) {

@@ -81,6 +81,13 @@ func PurgesDirectly(task workv1alpha2.GracefulEvictionTask) bool {
 	return task.PurgeMode == policyv1alpha1.PurgeDirectly || task.PurgeMode == policyv1alpha1.PurgeImmediately
 }
 
+// HasTask reports whether the binding has a task for a cluster that passes a test.
+func HasTask(b *Binding, cluster string, test func(workv1alpha2.GracefulEvictionTask) bool) bool {
+	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
+		return task.FromCluster == cluster && test(task)
+	})
+}
+
 // ReportedClusters returns the clusters that the stored status has an item for.
 func ReportedClusters(b *Binding) sets.Set[string] {
 	reported := make(sets.Set[string], len(b.Status.AggregatedStatus))

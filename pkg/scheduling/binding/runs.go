@@ -89,9 +89,7 @@ func RecordRemovedCopies(next, before *Binding, content *Content, progress map[s
 			continue
 		}
 		// A copy that goes before its replacement starts may be a job of a kind that is not known as one.
-		direct := slices.ContainsFunc(next.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
-			return task.FromCluster == target.Name && PurgesDirectly(task)
-		})
+		direct := HasTask(next, target.Name, PurgesDirectly)
 		known := progress[target.Name]
 		run := Run{
 			Cluster: target.Name, Completions: target.Completions, Stopping: (awaited || direct) && !known.Finished,

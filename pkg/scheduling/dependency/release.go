@@ -45,11 +45,8 @@ func (s State) releasedOn() sets.Set[string] {
 	if s.Withdrawal == nil {
 		return nil
 	}
-	var (
-		returning types.UID
-		clusters  = sets.New[string]()
-		wanted    = binding.WantedClusters(s.Binding)
-	)
+	var returning types.UID
+	clusters, wanted := sets.New[string](), binding.WantedClusters(s.Binding)
 	if last := s.Withdrawal.Spec.LastPlacement; last != nil && s.Binding == nil {
 		returning = last.TemplateUID
 	}

@@ -83,7 +83,7 @@ func DependsOnHealth(b *binding.Binding) bool {
 
 // IsEvicting reports whether the binding is being evicted from the cluster.
 func IsEvicting(b *binding.Binding, cluster string) bool {
-	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task Task) bool { return task.FromCluster == cluster && !binding.IsMove(task) })
+	return binding.HasTask(b, cluster, func(task Task) bool { return !binding.IsMove(task) })
 }
 
 // liveCluster returns a cluster, or nil if it is gone or being deleted.

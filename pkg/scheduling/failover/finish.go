@@ -135,9 +135,7 @@ func reportsCurrent(rendered, b *binding.Binding, task Task) bool {
 		slices.EqualFunc(rendered.Spec.Clusters, b.Spec.Clusters, func(x, y workv1alpha2.TargetCluster) bool {
 			return x.Name == y.Name && x.Replicas == y.Replicas
 		}) &&
-		slices.ContainsFunc(rendered.Spec.GracefulEvictionTasks, func(was Task) bool {
-			return was.FromCluster == task.FromCluster && was.PurgeMode == task.PurgeMode
-		})
+		binding.HasTask(rendered, task.FromCluster, func(was Task) bool { return was.PurgeMode == task.PurgeMode })
 }
 
 // replaced reports whether the targets are all healthy with their shares or, once the grace period is over, any has a
@@ -148,7 +146,7 @@ func replaced(task Task, b *binding.Binding, in Input, overdue bool) bool {
 	}
 	healthy, present := true, false
 	for _, target := range b.Spec.Clusters {
-		if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(t Task) bool { return t.FromCluster == target.Name && binding.IsMove(t) && !moveObsolete(t, b) }) {
+		if binding.HasTask(b, target.Name, func(t Task) bool { return binding.IsMove(t) && !moveObsolete(t, b) }) {
 			// It gives up replicas, perhaps because it cannot run them.
 			continue
 		}

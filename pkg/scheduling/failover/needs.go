@@ -126,10 +126,8 @@ func (w *WorkloadIndex) Need(b *binding.Binding, cluster *clusterv1alpha1.Cluste
 // needOf says whether one workload needs b's copy on a cluster.
 func needOf(user, b *binding.Binding, cluster *clusterv1alpha1.Cluster, now time.Time) Need {
 	stays := binding.HasCluster(user, cluster.Name)
-	at := slices.IndexFunc(user.Spec.GracefulEvictionTasks, func(task Task) bool {
-		return task.FromCluster == cluster.Name && !binding.PurgesDirectly(task)
-	})
-	if !stays && at < 0 || finishedOn(user, cluster.Name) {
+	kept := binding.HasTask(user, cluster.Name, func(task Task) bool { return !binding.PurgesDirectly(task) })
+	if !stays && !kept || finishedOn(user, cluster.Name) {
 		return Unneeded
 	}
 	claim := match.ClaimOn(user)

@@ -3,6 +3,7 @@ package failover
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,13 +20,10 @@ func ParsePath(text string) (*jsonpath.JSONPath, error) {
 	if err != nil {
 		return nil, err
 	}
+	isIdentifier := func(step jsonpath.Node) bool { return step.Type() == jsonpath.NodeIdentifier }
 	for _, node := range parsed.Root.Nodes {
-		if list, action := node.(*jsonpath.ListNode); action {
-			for _, step := range list.Nodes {
-				if step.Type() == jsonpath.NodeIdentifier {
-					return nil, errors.New("must be a path such as {.checkpoint.id}, with no range")
-				}
-			}
+		if action, is := node.(*jsonpath.ListNode); is && slices.ContainsFunc(action.Nodes, isIdentifier) {
+			return nil, errors.New("must be a path such as {.checkpoint.id}, with no range")
 		}
 	}
 	path := jsonpath.New("jsonPath")

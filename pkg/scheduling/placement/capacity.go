@@ -233,9 +233,5 @@ func shareOf(c *candidate) int64 {
 }
 
 func totalCapacity(candidates []*candidate) int64 {
-	var sum int64
-	for _, c := range candidates {
-		sum += c.capacity
-	}
-	return sum
+	return sum(candidates, func(c *candidate) int64 { return c.capacity })
 }

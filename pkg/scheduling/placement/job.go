@@ -71,9 +71,7 @@ func (p *placer) shareCompletions(existing []*candidate) outcome {
 	if p.Job.Indexed && remainder > 0 {
 		remainder = int64(*p.Job.Completions)
 	}
-	for _, c := range existing {
-		remainder -= completionsOf(c)
-	}
+	remainder -= sum(existing, completionsOf)
 	started := len(existing) > 0 || done > 0
 
 	candidates := where(p.allowed, func(c *candidate) bool { return c.current != nil || p.eligible(c) && p.reachable(c) })
@@ -229,11 +227,7 @@ func (p *placer) freeCluster(candidates, existing []*candidate) ([]*candidate, s
 
 // balance moves parallelism among the shares. A share that finishes causes no move, unless another has no parallelism.
 func (p *placer) balance(shares []*candidate, changed bool) {
-	var capacity int64
-	for _, c := range shares {
-		capacity += completionsOf(c)
-	}
-	parallelism := min(int64(p.Replicas), capacity)
+	parallelism := min(int64(p.Replicas), sum(shares, completionsOf))
 	running := where(shares, p.running)
 	finished := where(shares, func(c *candidate) bool { return !p.running(c) })
 	starved := total(finished) > 0 && len(where(running, hasReplicas)) < len(running)

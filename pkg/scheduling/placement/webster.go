@@ -43,10 +43,7 @@ func take(candidates []*candidate, n int64, floor limit) int64 {
 // shift moves n replicas in one direction, as far as each cluster has leeway, and returns how many it could not.
 // turn orders clusters by where their next step of replicas ends.
 func shift(candidates []*candidate, n, direction int64, leeway limit, turn func(a, b *candidate, step int64) int) int64 {
-	var all int64
-	for _, c := range candidates {
-		all += max(leeway(c), 0)
-	}
+	all := sum(candidates, func(c *candidate) int64 { return max(leeway(c), 0) })
 	for left, m := min(n, all), int64(len(candidates)); left > 0; {
 		// While a step is left for each of m clusters, the one whose step ends first is sure to get it whole. So each
 		// round halves what is left.
@@ -66,10 +63,13 @@ func shift(candidates []*candidate, n, direction int64, leeway limit, turn func(
 	return max(n-all, 0)
 }
 
-func total(candidates []*candidate) int64 {
-	var sum int64
+func sum(candidates []*candidate, amount func(*candidate) int64) (n int64) {
 	for _, c := range candidates {
-		sum += c.replicas
+		n += amount(c)
 	}
-	return sum
+	return n
+}
+
+func total(candidates []*candidate) int64 {
+	return sum(candidates, func(c *candidate) int64 { return c.replicas })
 }

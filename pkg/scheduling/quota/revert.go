@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
@@ -66,9 +67,7 @@ func RejectedDecision(decision placement.Decision, kept *binding.Binding, reject
 	rejected := placement.Decision{
 		Clusters: kept.Spec.Clusters, Reason: workv1alpha2.ReasonQuotaExceeded, Message: rejection.Error(),
 		AffinityName: kept.Annotations[flotillav1alpha1.AffinityTermAnnotation], Verdicts: slices.Clone(decision.Verdicts),
-	}
-	if kept.Spec.Retired != nil {
-		rejected.Retired = *kept.Spec.Retired
+		Retired: ptr.Deref(kept.Spec.Retired, workv1alpha2.PodCounts{}),
 	}
 	for i, verdict := range rejected.Verdicts {
 		switch {

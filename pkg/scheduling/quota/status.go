@@ -55,8 +55,7 @@ func RecordedClusters(q *Quota) sets.Set[string] {
 
 // Status returns a quota's status. used is the usage of its namespace's bindings, and works are by cluster.
 func Status(q *Quota, used corev1.ResourceList, works map[string]*workv1alpha1.Work, clusters withdrawal.Clusters) policyv1alpha1.QuotaStatus {
-	status := policyv1alpha1.QuotaStatus{Overall: q.Spec.Overall, OverallUsed: UsageByLimit(Limits(q), used)}
-	status.OverallUsed = resources.RemoveZeros(status.OverallUsed)
+	status := policyv1alpha1.QuotaStatus{Overall: q.Spec.Overall, OverallUsed: resources.RemoveZeros(UsageByLimit(Limits(q), used))}
 	stored := map[string]corev1.ResourceQuotaStatus{}
 	for _, item := range q.Status.AggregatedStatus {
 		stored[item.ClusterName] = item.ResourceQuotaStatus

@@ -181,15 +181,13 @@ func clusterExists(entry Entry, clusters Clusters) bool {
 
 // CauseOf returns why a cluster is dropped when b is updated to next. dequeued is set if the queue has stopped the object.
 func CauseOf(b, next *binding.Binding, cluster *clusterv1alpha1.Cluster, dequeued bool) workv1alpha1.WithdrawalCause {
-	evicted := func(task workv1alpha2.GracefulEvictionTask) bool {
-		return task.FromCluster == cluster.Name && !binding.IsMove(task)
-	}
+	evicts := func(task workv1alpha2.GracefulEvictionTask) bool { return !binding.IsMove(task) }
 	switch {
 	case cluster.DeletionTimestamp != nil:
 		return workv1alpha1.CauseUnjoin
 	case dequeued:
 		return workv1alpha1.CauseQueue
-	case slices.ContainsFunc(slices.Concat(b.Spec.GracefulEvictionTasks, next.Spec.GracefulEvictionTasks), evicted):
+	case binding.HasTask(b, cluster.Name, evicts), binding.HasTask(next, cluster.Name, evicts):
 		return workv1alpha1.CauseEviction
 	case binding.RequiredClusters(b).Has(cluster.Name) && !binding.HasCluster(b, cluster.Name):
 		return workv1alpha1.CauseDependency
@@ -199,7 +197,5 @@ func CauseOf(b, next *binding.Binding, cluster *clusterv1alpha1.Cluster, dequeue
 
 // BlocksNewCopies reports whether the binding's new copies wait for the one on this cluster to stop.
 func BlocksNewCopies(b *binding.Binding, cluster string) bool {
-	return slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
-		return task.FromCluster == cluster && binding.PurgesDirectly(task)
-	})
+	return binding.HasTask(b, cluster, binding.PurgesDirectly)
 }

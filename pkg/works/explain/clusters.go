@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -83,10 +84,7 @@ func (s *builder) verdicts() map[string]placement.Verdict {
 // Cluster itself needs the right to that one.
 func (s *builder) addClusters() {
 	verdicts, copies, shares, live := s.verdicts(), s.copies(), sharesOf(s.Binding), s.currentPlacement()
-	required := sets.New[string]()
-	if s.Binding != nil {
-		required = binding.RequiredClusters(s.Binding)
-	}
+	required := binding.RequiredClusters(cmp.Or(s.Binding, &binding.Binding{}))
 	for _, name := range sets.List(sets.KeySet(verdicts).Union(sets.KeySet(copies))) {
 		// Each denial costs the authorizer a scan of its bindings, so it is asked only where the answer matters.
 		readable := func() bool { return s.mayRead(clusterReference(name)) }

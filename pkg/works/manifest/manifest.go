@@ -14,6 +14,7 @@ import (
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // FieldManager owns the fields that an agent writes.
@@ -57,12 +58,7 @@ func WithHash(obj *unstructured.Unstructured) (*unstructured.Unstructured, error
 	if err != nil {
 		return nil, err
 	}
-	all := map[string]any{}
-	maps.Copy(all, section(obj, annotations))
-	all[flotillav1alpha1.AppliedHashAnnotation] = hash
-	out, metadata := editable(obj)
-	metadata[annotations] = all
-	return out, nil
+	return &unstructured.Unstructured{Object: interpreter.Fields(obj.Object).With(hash, "metadata", annotations, flotillav1alpha1.AppliedHashAnnotation)}, nil
 }
 
 // WithPreconditions returns obj as a write that succeeds only against that version of that object.
@@ -121,20 +117,16 @@ func without(value any, path []string) (any, bool) {
 func editable(obj *unstructured.Unstructured) (*unstructured.Unstructured, map[string]any) {
 	metadata := map[string]any{}
 	maps.Copy(metadata, metadataOf(obj))
-	out := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-	out.Object["metadata"] = metadata
-	return out, metadata
+	return &unstructured.Unstructured{Object: interpreter.Fields(obj.Object).With(metadata, "metadata")}, metadata
 }
 
-func metadataOf(obj *unstructured.Unstructured) map[string]any {
-	metadata, _ := obj.Object["metadata"].(map[string]any)
-	return metadata
+func metadataOf(obj *unstructured.Unstructured) interpreter.Fields {
+	return interpreter.AsFields(obj.Object["metadata"])
 }
 
 // section returns the labels or the annotations of obj without copying them.
 func section(obj *unstructured.Unstructured, name string) map[string]any {
-	values, _ := metadataOf(obj)[name].(map[string]any)
-	return values
+	return interpreter.AsFields(metadataOf(obj)[name])
 }
 
 // managedByHub reports whether the hub may set or remove a label or an annotation of the copy.

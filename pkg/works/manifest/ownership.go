@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 )
 
 // untrackedManager is the manager to which the API server assigns the fields of an object that had none when first applied.
@@ -21,10 +23,8 @@ func Adopting(observed *unstructured.Unstructured) bool {
 
 // WasUntracked reports whether obj has fields from a time when it had no managers.
 func WasUntracked(obj *unstructured.Unstructured) bool {
-	entries, _ := metadataOf(obj)["managedFields"].([]any)
-	return slices.ContainsFunc(entries, func(entry any) bool {
-		fields, _ := entry.(map[string]any)
-		return fields["manager"] == untrackedManager
+	return slices.ContainsFunc(metadataOf(obj).List("managedFields"), func(entry any) bool {
+		return interpreter.AsFields(entry)["manager"] == untrackedManager
 	})
 }
 
@@ -39,9 +39,8 @@ func toMove(manager, operation any) bool {
 
 // Trim returns obj without its managed fields, unless it NeedsManagers.
 func Trim(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	entries, _ := metadataOf(obj)["managedFields"].([]any)
-	for _, entry := range entries {
-		if fields, _ := entry.(map[string]any); toMove(fields["manager"], fields["operation"]) {
+	for _, entry := range metadataOf(obj).List("managedFields") {
+		if fields := interpreter.AsFields(entry); toMove(fields["manager"], fields["operation"]) {
 			return obj
 		}
 	}

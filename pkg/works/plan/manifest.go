@@ -62,13 +62,8 @@ func masked(secret, other map[string]any, suffix string) map[string]any {
 	}
 	shown := maskedMap(secret, other, suffix)
 	for _, path := range [][]string{{"apiVersion"}, {"kind"}, {"type"}, {"immutable"}, {"metadata", "namespace"}, {"metadata", "name"}, {"metadata", "labels"}} {
-		value, found, _ := unstructured.NestedFieldNoCopy(secret, path...)
-		switch {
-		case !found:
-		case len(path) == 1:
-			shown[path[0]] = value
-		default:
-			shown[path[0]].(map[string]any)[path[1]] = value
+		if value, found, _ := unstructured.NestedFieldNoCopy(secret, path...); found {
+			interpreter.Fields(shown).Set(value, path...)
 		}
 	}
 	return shown

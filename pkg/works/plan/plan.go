@@ -3,8 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -182,7 +180,5 @@ func byCluster(list []*workv1alpha1.Work) map[string]*workv1alpha1.Work {
 }
 
 func clustersOf(a, b map[string]*workv1alpha1.Work) []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sets.List(sets.KeySet(a).Union(sets.KeySet(b)))
 }

@@ -68,9 +68,7 @@ func (in Input) addBound(works map[string]*workv1alpha1.Work) {
 
 // leavingReason says why a cluster that is not a target still has a copy.
 func leavingReason(b *binding.Binding, cluster string) string {
-	if slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(task workv1alpha2.GracefulEvictionTask) bool {
-		return task.FromCluster == cluster && binding.IsMove(task)
-	}) {
+	if binding.HasTask(b, cluster, binding.IsMove) {
 		return "the object is moving to other clusters"
 	}
 	return "the workload is being evicted from the cluster"

@@ -30,10 +30,7 @@ func (in Input) addAssigned(works map[string]*workv1alpha1.Work) {
 		work := in.newWork(cluster, q.UID, q.CreationTimestamp)
 		work.Labels[policyv1alpha1.QuotaNamespaceLabel], work.Labels[policyv1alpha1.QuotaNameLabel] = q.Namespace, q.Name
 		if hard, wanted := assigned[name]; wanted {
-			const conflicts = workv1alpha1.ConflictResolutionAnnotation
-			if work.Annotations[conflicts] = workv1alpha1.ConflictAbort; q.Annotations[conflicts] == workv1alpha1.ConflictOverwrite {
-				work.Annotations[conflicts] = workv1alpha1.ConflictOverwrite
-			}
+			work.Annotations[workv1alpha1.ConflictResolutionAnnotation] = conflictResolution(q, policyv1alpha1.ConflictAbort)
 			in.setManifest(work, resourceQuota(hard), q)
 		} else {
 			in.setIdentity(work, apiVersion, q.UID)

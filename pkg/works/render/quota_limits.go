@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -71,8 +70,5 @@ func (in Input) oneRunAtATime(manifest *unstructured.Unstructured) *unstructured
 	if demand, _, err := quota.DemandOf(manifest, in.Content.Rules); err == nil && len(resources.Mask(demand.Total, in.Limited)) == 0 {
 		return manifest
 	}
-	content := maps.Clone(manifest.Object)
-	spec = maps.Clone(spec)
-	content["spec"], spec["concurrencyPolicy"] = spec, string(batchv1.ForbidConcurrent)
-	return &unstructured.Unstructured{Object: content}
+	return &unstructured.Unstructured{Object: interpreter.Fields(manifest.Object).With(string(batchv1.ForbidConcurrent), "spec", "concurrencyPolicy")}
 }

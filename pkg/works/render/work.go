@@ -165,7 +165,7 @@ func keysOf(values map[string]string) string {
 }
 
 // conflictResolution returns the template's own choice, or else the policy's.
-func conflictResolution(template *unstructured.Unstructured, policy policyv1alpha1.ConflictResolution) string {
+func conflictResolution(template metav1.Object, policy policyv1alpha1.ConflictResolution) string {
 	own := template.GetAnnotations()[workv1alpha1.ConflictResolutionAnnotation]
 	if own == workv1alpha1.ConflictOverwrite || own != workv1alpha1.ConflictAbort && policy == policyv1alpha1.ConflictOverwrite {
 		return workv1alpha1.ConflictOverwrite
