@@ -6,10 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
@@ -157,4 +160,26 @@ func SummaryPaths(group string) (paths [][]string) {
 		}
 	}
 	return paths
+}
+
+func init() {
+	Register(
+		apiServiceKind, autoscalerKind, budgetKind, claimKind, clusterRoleKind, cronJobKind, daemonSetKind, deploymentKind,
+		ingressKind, jobKind, namespaceKind, podKind, replicaSetKind, replicationControllerKind, secretKind, serviceKind,
+		serviceAccountKind, serviceImportKind, statefulSetKind, volumeKind,
+	)
+}
+
+// builtInGroups are the API groups that need no CRD.
+var builtInGroups = func() sets.Set[string] {
+	groups := sets.New(apiextensionsv1.GroupName, "apiregistration.k8s.io")
+	for _, version := range clientgoscheme.Scheme.PrioritizedVersionsAllGroups() {
+		groups.Insert(version.Group)
+	}
+	return groups
+}()
+
+// MayMakePods reports whether objects of a kind can lead to pods. Those of any custom kind may.
+func MayMakePods(kind schema.GroupKind) bool {
+	return Lookup(kind).PodSets != nil || Lookup(kind).unscheduledPods != nil || !clientgoscheme.Scheme.IsGroupRegistered(kind.Group)
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Caller caches the authorization decisions for the user of one request. It is not safe for concurrent use.
@@ -62,4 +64,17 @@ func (c *Caller) Forbidden(verb string, resource schema.GroupResource, namespace
 	}
 	return apierrors.NewForbidden(resource, name, fmt.Errorf("user %q cannot %s resource %q in API group %q %s",
 		c.User.GetName(), verb, resource.Resource, resource.Group, scope))
+}
+
+// Allowed reports whether the hub would let a user do something.
+func Allowed(ctx context.Context, hub client.Writer, who user.Info, what authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: map[string]authorizationv1.ExtraValue{},
+		ResourceAttributes: &what,
+	}}
+	for key, values := range who.GetExtra() {
+		review.Spec.Extra[key] = values
+	}
+	err := hub.Create(ctx, review)
+	return review.Status.Allowed, err
 }

@@ -1,6 +1,8 @@
 package provisioning
 
 import (
+	"crypto/sha1"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	autoscaling "github.com/flotilla-federation/flotilla/pkg/apis/external/autoscaling/v1beta1"
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/workload"
@@ -152,4 +155,88 @@ func reservationOf(w *kueue.Workload) string {
 func outdated(request *autoscaling.ProvisioningRequest, w *kueue.Workload) bool {
 	reservation, member := request.Annotations[reservationAnnotation], request.Annotations[MemberAnnotation]
 	return !workload.Reserved(w) || reservation != "" && reservation != reservationOf(w) || member != "" && member != MemberOf(w)
+}
+
+// Annotations on the hub's requests.
+const (
+	// MemberAnnotation names the one member that a request is for. Its status is that member's answer.
+	MemberAnnotation = "flotilla.dev/provisioning-member"
+	// reservationAnnotation identifies the reservation that a request was made for.
+	reservationAnnotation = "flotilla.dev/provisioning-reservation"
+	// attemptAnnotation holds the attempt, which a name that was cut does not show.
+	attemptAnnotation = "flotilla.dev/provisioning-attempt"
+)
+
+// RequestName returns the name of the request of one attempt.
+func RequestName(workload, check string, attempt int) string {
+	return truncateName(workload + "-" + check + "-" + strconv.Itoa(attempt))
+}
+
+// TemplateName returns the name of a request's PodTemplate for one pod set.
+func TemplateName(request, podSet string) string {
+	return truncateName("ppt-" + request + "-" + podSet)
+}
+
+func truncateName(name string) string {
+	const longest = 247
+	if len(name) <= longest {
+		return name
+	}
+	sum := sha1.Sum([]byte(name))
+	// No part of a name may start with a dash.
+	return strings.TrimSuffix(name[:longest], ".") + "-" + hex.EncodeToString(sum[:])[:5]
+}
+
+// AttemptOf returns which attempt of a check a request is, or 0 if it is not that check's.
+func AttemptOf(request *autoscaling.ProvisioningRequest, workload, check string) int {
+	suffix := request.Name[strings.LastIndex(request.Name, "-")+1:]
+	for _, text := range []string{suffix, request.Annotations[attemptAnnotation], "1"} {
+		if attempt, err := strconv.Atoi(text); err == nil && attempt > 0 && RequestName(workload, check, attempt) == request.Name {
+			return attempt
+		}
+	}
+	return 0
+}
+
+// Current returns the request of a check's highest attempt and that attempt, or nil and 0.
+func Current(requests []*autoscaling.ProvisioningRequest, workload, check string) (current *autoscaling.ProvisioningRequest, highest int) {
+	for _, request := range requests {
+		if attempt := AttemptOf(request, workload, check); attempt > highest {
+			current, highest = request, attempt
+		}
+	}
+	return current, highest
+}
+
+// The kinds of a request. The hub serves both.
+var (
+	RequestV1beta1 = autoscaling.GroupVersion.WithKind("ProvisioningRequest")
+	RequestV1      = RequestV1beta1.GroupKind().WithVersion("v1")
+)
+
+// VersionOn returns the API version in which a member gets requests, or "" if it serves none or is nil.
+func VersionOn(member *clusterv1alpha1.Cluster) string {
+	if member == nil {
+		return ""
+	}
+	for _, version := range []string{RequestV1.GroupVersion().String(), RequestV1beta1.GroupVersion().String()} {
+		if slices.ContainsFunc(member.Status.APIEnablements, func(api clusterv1alpha1.APIEnablement) bool {
+			return api.GroupVersion == version &&
+				slices.ContainsFunc(api.Resources, func(r clusterv1alpha1.APIResource) bool { return r.Kind == RequestV1.Kind })
+		}) {
+			return version
+		}
+	}
+	return ""
+}
+
+// consumerAnnotations tie a pod to its request, in the keys that an autoscaler of that API version reads.
+func consumerAnnotations(request *autoscaling.ProvisioningRequest, version string) map[string]string {
+	if version != RequestV1.GroupVersion().String() {
+		return map[string]string{"cluster-autoscaler.kubernetes.io/consume-provisioning-request": request.Name}
+	}
+	return map[string]string{
+		"autoscaling.x-k8s.io/consume-provisioning-request": request.Name,
+		"autoscaling.x-k8s.io/provisioning-class-name":      request.Spec.ProvisioningClassName,
+	}
 }

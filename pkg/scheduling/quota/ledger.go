@@ -247,3 +247,17 @@ func (a *account) check(key object.Key, before, after corev1.ResourceList) error
 	slices.Sort(exceeded)
 	return fmt.Errorf("%s: %s", denial, strings.Join(exceeded[:min(len(exceeded), named)], "; "))
 }
+
+// Fork returns a Ledger that decides on one namespace as this one does now, and enqueues nothing.
+func (l *Ledger) Fork(namespace string) *Ledger {
+	fork := NewLedger()
+	fork.enqueue = func(...object.Key) {}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if a := l.accounts[namespace]; a != nil {
+		fork.edit(namespace, func(own *account) {
+			own.limits, own.charges, own.stored, own.claimed = maps.Clone(a.limits), maps.Clone(a.charges), a.stored, a.claimed
+		})
+	}
+	return fork
+}

@@ -1,11 +1,14 @@
 package render
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -14,9 +17,11 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/restore"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/withdrawal"
+	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
 
 // Input is all that an object's Works depend on. Any of the pointers may be nil.
@@ -107,4 +112,76 @@ func Works(in Input) []*workv1alpha1.Work {
 	}
 	in.holdRestored(works)
 	return shareAnnotations(slices.Collect(maps.Values(works)))
+}
+
+// Revision is what the clusters at one revision of a rollout are rendered from.
+type Revision struct {
+	// Content is the revision's template, with the current replica count.
+	Content *binding.Content
+	// Overrides are the policies that selected it, in order.
+	Overrides []*override.Policy
+	// Err, if set, holds the copies at this revision.
+	Err error
+}
+
+// fillAt is fill for a cluster at one revision of a rollout.
+func (in Input) fillAt(number int64, work *workv1alpha1.Work, cluster string, share *workv1alpha2.TargetCluster) error {
+	revision, known := in.Revisions[number]
+	err := revision.Err
+	if !known {
+		err = fmt.Errorf("the binding's rollout has no revision %d", number)
+	}
+	if err == nil {
+		in.Content, in.revision = revision.Content, &revision
+		err = in.fill(work, cluster, share)
+	}
+	// This is set last. Otherwise the copy would get it too, and be rewritten when its policy gains or loses a rollout.
+	work.Annotations[flotillav1alpha1.RevisionAnnotation] = strconv.FormatInt(number, 10)
+	return err
+}
+
+// selected returns the override policies that apply to the content, in order.
+func (in Input) selected() []*override.Policy {
+	if in.revision != nil {
+		return in.revision.Overrides
+	}
+	return in.memo.overrides()
+}
+
+// RestoredReason is why Works are held after a restore.
+const RestoredReason = "the hub was restored from a backup; once it is up to date, run: " + restore.ReleaseCommand
+
+// holdRestored suspends the changes that a restored hub must not make yet. Every removal passes through here.
+func (in Input) holdRestored(works map[string]*workv1alpha1.Work) {
+	if in.Hold == restore.Nothing {
+		return
+	}
+	for cluster, work := range works {
+		switch {
+		case work.DeletionTimestamp != nil:
+			works[cluster] = in.heldRemoval(cluster, work)
+		case work.Spec.SuspendDispatching == nil && (in.Hold == restore.Everything || in.mayHaveRun(work)):
+			hold(work, RestoredReason)
+		}
+	}
+}
+
+// mayHaveRun reports whether a Work is of a job from the backup, which may have finished or started elsewhere since.
+func (in Input) mayHaveRun(work *workv1alpha1.Work) bool {
+	return in.Content != nil && (in.Queued || in.Content.RunsToCompletion()) && work.Annotations[flotillav1alpha1.FinishedAnnotation] == "" &&
+		!in.Content.Template.GetCreationTimestamp().After(in.RestoredAt)
+}
+
+// heldRemoval returns the held Work that replaces a terminating one.
+func (in Input) heldRemoval(cluster string, removal *workv1alpha1.Work) *workv1alpha1.Work {
+	identity := removal.Spec.Workload.Manifests[0].Object.(*unstructured.Unstructured)
+	template := types.UID(identity.GetAnnotations()[workv1alpha1.TemplateUIDAnnotation])
+	work := in.newWork(in.Clusters[cluster], template, removal.CreationTimestamp)
+	if binding.WantedClusters(in.Binding).Has(cluster) {
+		// The binding must not take a report on an earlier object of its name for its own.
+		template, work = in.Binding.Spec.Resource.UID, in.boundWork(cluster)
+	}
+	in.setIdentity(work, identity.GetAPIVersion(), template)
+	hold(work, RestoredReason)
+	return work
 }
