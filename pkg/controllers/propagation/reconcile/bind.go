@@ -66,7 +66,7 @@ func (s *scope) bind() error {
 // needsBinding reports whether the template should have a binding: a policy selects it, or another object depends on it.
 // In a namespace that is being deleted, its copies wait for its own deletion.
 func (s *scope) needsBinding() bool {
-	return s.frozen() || s.Policy != nil && s.activation != match.Dormant || s.live() && s.required()
+	return s.namespaceTerminating() || s.Policy != nil && s.activation != match.Dormant || s.live() && s.required()
 }
 
 // currentBinding returns the stored binding or else, for a template that exists, the one that is to come back or an empty one.
@@ -104,7 +104,7 @@ func (s *scope) accept() (*binding.Binding, bool) {
 		s.revision.revised = nil
 	}
 	next := b.DeepCopy()
-	if next != nil && !s.frozen() && (current && s.live() || !s.ledgers.Policies.Has(match.ClaimOn(next))) {
+	if next != nil && !s.namespaceTerminating() && (current && s.live() || !s.ledgers.Policies.Has(match.ClaimOn(next))) {
 		binding.SetClaim(next, s.Claim())
 	}
 	return next, false
@@ -143,7 +143,7 @@ func (s *scope) desiredBinding() (*binding.Binding, *placement.Decision) {
 	if s.queued(next) {
 		// Its quota covers no copies for the sake of other objects.
 		next.Spec.RequiredBy = nil
-	} else if !s.frozen() {
+	} else if !s.namespaceTerminating() {
 		s.setRequiredBy(next)
 	}
 	in := s.scheduleInput(next)

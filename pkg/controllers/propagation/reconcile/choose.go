@@ -132,7 +132,7 @@ func (s *scope) freeze() {
 	s.Policy, s.preempts, s.Problem = nil, false, errTerminating
 }
 
-func (s *scope) frozen() bool { return errors.Is(s.Problem, errTerminating) }
+func (s *scope) namespaceTerminating() bool { return errors.Is(s.Problem, errTerminating) }
 
 // chooseWrittenVersion takes the template in the version that its author wrote, if the hub cannot convert it.
 func (s *scope) chooseWrittenVersion() {

@@ -19,7 +19,7 @@ import (
 
 // claim writes the policy's claim on the template, or removes one that no longer holds.
 func (s *scope) claim() error {
-	if !s.live() || s.frozen() {
+	if !s.live() || s.namespaceTerminating() {
 		return nil
 	}
 	claim := s.Claim()

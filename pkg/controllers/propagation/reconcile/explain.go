@@ -38,7 +38,7 @@ func Explain(in Snapshot, ledgers *Ledgers, hub *DryRun) explain.Facts {
 		// A reconcile does not count the pods of an object that has no policy.
 		s.Verdict = queuegate.Check(s.Template, s.Content.Workload, s.Queue.Workload)
 	}
-	f.Verdict, f.Workload, f.Dormant, f.Terminating = s.Verdict, s.Queue.Workload, decided.Dormant, s.frozen()
+	f.Verdict, f.Workload, f.Dormant, f.Terminating = s.Verdict, s.Queue.Workload, decided.Dormant, s.namespaceTerminating()
 	f.Routed = s.Queue.Route.ExcludesPolicies(s.Template)
 
 	switch {

@@ -14,7 +14,7 @@ import (
 
 // finish sets what the Works are rendered from, and what the next reconcile remembers.
 func (s *scope) finish() {
-	if failure := cmp.Or(s.Err, s.Problem); failure != nil && !Raced(failure) && s.Template != nil && !s.frozen() {
+	if failure := cmp.Or(s.Err, s.Problem); failure != nil && !Raced(failure) && s.Template != nil && !s.namespaceTerminating() {
 		s.AddEvent(Warning, s.Template, "ApplyPolicyFailed", failure.Error())
 	}
 	if s.Binding == nil {
