@@ -10,6 +10,7 @@ import (
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/deletion"
 )
 
 // Run is the recorded progress of one cluster's copy.
@@ -84,12 +85,16 @@ func RetiredCounts(run Run) workv1alpha2.PodCounts {
 func RecordRemovedCopies(next, before *Binding, content *Content, progress map[string]interpreter.Progress, items []workv1alpha2.AggregatedStatusItem, awaited bool) {
 	active := ActiveClusters(next)
 	next.Spec.Runs = slices.DeleteFunc(next.Spec.Runs, func(run Run) bool { return run.Stopping && active.Has(run.Cluster) })
+	// A task turns direct only once there is a replacement, which is too late to record a run. That of an object without
+	// pods, such as a route, never does.
+	willPurge := policyPurgesDirectly(next) &&
+		(deletion.StageOf(Key(next).GroupKind()).MayRunPods() || next.Spec.Replicas > 0 || len(next.Spec.Components) > 0)
 	for _, target := range before.Spec.Clusters {
 		if active.Has(target.Name) {
 			continue
 		}
 		// A copy that goes before its replacement starts may be a job of a kind that is not known as one.
-		direct := HasTask(next, target.Name, PurgesDirectly)
+		direct := HasTask(next, target.Name, func(task workv1alpha2.GracefulEvictionTask) bool { return PurgesDirectly(task) || willPurge })
 		known := progress[target.Name]
 		run := Run{
 			Cluster: target.Name, Completions: target.Completions, Stopping: (awaited || direct) && !known.Finished,
@@ -107,6 +112,11 @@ func RecordRemovedCopies(next, before *Binding, content *Content, progress map[s
 			next.Spec.Runs = append(next.Spec.Runs, run)
 		}
 	}
+}
+
+func policyPurgesDirectly(b *Binding) bool {
+	rules := b.Spec.Failover
+	return rules != nil && rules.Cluster != nil && PurgesDirectly(workv1alpha2.GracefulEvictionTask{PurgeMode: rules.Cluster.PurgeMode})
 }
 
 // LastStatus is what is known of a copy that is stopping.
@@ -180,9 +190,7 @@ func AwaitLastStatus(next, before *Binding, clusters map[string]*clusterv1alpha1
 			}
 		}
 		// The policy counts too, because the task is removed if the eviction is cancelled while the copy is stopping.
-		cluster, rules := clusters[run.Cluster], next.Spec.Failover
-		direct := PurgesDirectly(eviction) ||
-			rules != nil && rules.Cluster != nil && PurgesDirectly(workv1alpha2.GracefulEvictionTask{PurgeMode: rules.Cluster.PurgeMode})
+		cluster, direct := clusters[run.Cluster], PurgesDirectly(eviction) || policyPurgesDirectly(next)
 		givenUp := cluster == nil || !direct && (lost(cluster) || cluster.DeletionTimestamp != nil && !cluster.IsReady())
 		if !run.Stopping || !canWait || ptr.Deref(eviction.SuppressDeletion, false) || givenUp {
 			continue

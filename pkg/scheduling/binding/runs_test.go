@@ -29,6 +29,7 @@ import (
 //	m1 tainted   it gets a NoExecute taint
 //	m1 unjoined  its Cluster is being deleted
 //	directly     the policy has the purge mode Directly
+//	m1 evicted   the job is evicted from it, and has nowhere to go yet
 //	m1 purged    the job is evicted from it, with the purge mode Directly
 //	m1 moved to m2  the same, and the policy selects m2
 //	unbind       the binding is deleted, and comes back
@@ -40,6 +41,7 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		queue     = `{apiVersion: batch/v1, kind: Job, spec: {parallelism: 4}}`
 		volcano   = `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}`
 		widget    = `{apiVersion: example.com/v1, kind: Widget}`
+		route     = `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute}`
 		failed    = ` {"failed":1,"conditions":[{"type":"Failed","status":"True"}]}`
 		complete  = ` {"succeeded":4,"conditions":[{"type":"Complete","status":"True"}]}`
 		annotated = ` {"flotilla.dev/ended":"Succeeded"}`
@@ -68,6 +70,8 @@ func TestFinishedWorkRunsOnce(t *testing.T) {
 		{"one that finishes as it leaves", volcano, false, []string{"on m1", "on m2", "=", "m1" + annotated, "m1 gone", "="}},
 		{"an unknown kind does not move once finished", widget, false, []string{"on m1", "m1" + annotated, "on m2", "= m1:0"}},
 		{"or that finishes as it is purged", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1" + annotated, "m1 gone", "="}},
+		{"also if it had nowhere to go at first", widget, false, []string{"directly", "m1 evicted", "m1 moved to m2", "=", "m1" + annotated, "m1 gone", "="}},
+		{"a route does not wait for its old copy", route, false, []string{"directly", "m1 evicted", "on m2", "= m2:0"}},
 		{"while one that has not finished moves", widget, false, []string{"on m1", "m1 moved to m2", "=", "m1 gone", "= m2:0"}},
 		{"but a further cluster gets its own copy", widget, false, []string{"on m1", "m1" + annotated, "on m1 m2", "= m1:0 m2:0"}},
 		{"a binding that comes back", job, true, []string{"on m1", "on m2", `m1 {"succeeded":3}`, "unbind", "=", "m1 gone", "= m2:1/1"}},
@@ -135,6 +139,8 @@ func (w *runWorld) play(step string) {
 		w.cluster(subject).Spec.Taints = []corev1.Taint{{Key: "down", Effect: corev1.TaintEffectNoExecute}}
 	case rest == "unjoined":
 		w.cluster(subject).DeletionTimestamp = &metav1.Time{}
+	case rest == "evicted":
+		w.b.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: subject, PurgeMode: policyv1alpha1.PurgeGracefully}}
 	case rest == "purged":
 		w.b.Spec.GracefulEvictionTasks = []workv1alpha2.GracefulEvictionTask{{FromCluster: subject, PurgeMode: policyv1alpha1.PurgeDirectly}}
 	case strings.HasPrefix(rest, "moved to "):
