@@ -72,6 +72,7 @@ func NewIndex() *Index {
 
 // Update records the state of a namespaced object, as a parent and as a dependency.
 func (x *Index) Update(key object.Key, state State) Change {
+	overridden := overriddenNeedsOf(key, state)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	ns := x.namespaces[key.Namespace]
@@ -82,7 +83,7 @@ func (x *Index) Update(key object.Key, state State) Change {
 	var entries []workv1alpha2.BindingSnapshot
 	var releaseOn sets.Set[string]
 	if b := state.Binding; b != nil {
-		after, entries, releaseOn = parentOf(key, state, before), b.Spec.RequiredBy, ReleaseOn(b)
+		after, entries, releaseOn = parentOf(key, state, overridden, before), b.Spec.RequiredBy, ReleaseOn(b)
 		if after != nil && state.Rolling != nil && ns != nil && ns.hasStaleDependents(after) {
 			after.rolling = true
 			after.held = after.held.Union(state.Rolling())

@@ -49,7 +49,7 @@ type parent struct {
 }
 
 // parentOf returns nil for a binding that affects no dependency. previous may be nil.
-func parentOf(key object.Key, state State, previous *parent) *parent {
+func parentOf(key object.Key, state State, overridden overriddenNeeds, previous *parent) *parent {
 	b, releasedOn := state.Binding, state.releasedOn()
 	annotation := b.Annotations[workv1alpha2.DependenciesAnnotation]
 	if annotation == "" && state.Held.Len()+releasedOn.Len() == 0 {
@@ -78,7 +78,7 @@ func parentOf(key object.Key, state State, previous *parent) *parent {
 			p.held = p.wanted
 		}
 	}
-	p.addOverridden(state)
+	p.addOverridden(overridden)
 	return p
 }
 
@@ -137,10 +137,18 @@ func same(a, b *parent) bool {
 		a.overwrite == b.overwrite && a.preserve == b.preserve && equality.Semantic.DeepEqual(a.requiredBy, b.requiredBy))
 }
 
-// addOverridden adds what the parent's overridden copies need and its template does not. Each such need holds only on
-// the clusters whose copy has it, so a Secret that an override names for one cluster reaches no other. Nothing of this
-// is stored: until the Works are rendered again, their clusters are held and keep what they have.
-func (p *parent) addOverridden(state State) {
+// overriddenNeeds are the needs of a parent's overridden copies.
+type overriddenNeeds struct {
+	byID map[string]Need
+	// unknown are the clusters whose copy could not be read.
+	unknown sets.Set[string]
+}
+
+// overriddenNeedsOf may run scripts, so it must not be called under the Index's lock.
+func overriddenNeedsOf(key object.Key, state State) (found overriddenNeeds) {
+	if state.Binding == nil || state.Binding.Annotations[workv1alpha2.DependenciesAnnotation] == "" {
+		return found
+	}
 	byManifest := map[*unstructured.Unstructured]sets.Set[string]{}
 	for _, work := range state.Works {
 		if work.Annotations[policyv1alpha1.AppliedOverridesAnnotation] == "" && work.Annotations[policyv1alpha1.AppliedClusterOverridesAnnotation] == "" {
@@ -152,22 +160,33 @@ func (p *parent) addOverridden(state State) {
 		}
 		byManifest[manifest].Insert(strings.TrimPrefix(work.Namespace, clusterv1alpha1.ExecutionNamespacePrefix))
 	}
-	added := map[string]Need{}
+	found.byID = map[string]Need{}
 	for manifest, clusters := range byManifest {
 		var declared Declaration
 		asked, err := state.Dependencies(manifest)
 		if err == nil {
-			declared, err = Declare(p.key, asked)
+			declared, err = Declare(key, asked)
 		}
 		if err != nil {
-			// What these copies need is unknown, so they lose nothing.
-			p.held = p.held.Union(clusters)
+			found.unknown = found.unknown.Union(clusters)
 		}
 		for _, need := range declared.Needs {
-			need.clusters = clusters.Union(added[need.id()].clusters)
-			added[need.id()] = need
+			need.clusters = clusters.Union(found.byID[need.id()].clusters)
+			found.byID[need.id()] = need
 		}
 	}
+	return found
+}
+
+// addOverridden adds what the parent's overridden copies need and its template does not. Each such need holds only on
+// the clusters whose copy has it, so a Secret that an override names for one cluster reaches no other. Nothing of this
+// is stored: until the Works are rendered again, their clusters are held and keep what they have.
+func (p *parent) addOverridden(overridden overriddenNeeds) {
+	if len(overridden.unknown) > 0 {
+		// What these copies need is unknown, so they lose nothing.
+		p.held = p.held.Union(overridden.unknown)
+	}
+	added := overridden.byID
 	if len(added) == 0 {
 		return
 	}
