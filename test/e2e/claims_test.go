@@ -58,8 +58,9 @@ var _ = Describe("A template is claimed", func() {
 
 		// Admission leaves a Lazy policy's claim to the controller.
 		other := ns.ConfigMap("other", "1")
-		createActivePolicy(harness.PolicyFor(other).Named("lazy").On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
-			spec.ActivationPreference = policyv1alpha1.LazyActivation
+		createActivePolicy(harness.PolicyFor(other).Named("lazy").Priority(1).On(m2.Name).With(func(spec *policyv1alpha1.PropagationSpec) {
+			// The policy "all" claims the probe if the hub sees that before this policy.
+			spec.ActivationPreference, spec.Preemption = policyv1alpha1.LazyActivation, policyv1alpha1.PreemptAlways
 		}))
 		Expect(hub.Create(ctx, other)).To(Succeed())
 		Expect(other.Annotations).To(BeEmpty())

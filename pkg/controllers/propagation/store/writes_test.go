@@ -187,3 +187,22 @@ func TestABindingDoesNotComeBackInATerminatingNamespace(t *testing.T) {
 		t.Errorf("why says %q", answer.Message)
 	}
 }
+
+func TestAClaimFromAdmissionSavesAWriteAndYieldsToAStrongerPolicy(t *testing.T) {
+	for winner, want := range map[string][]string{"web": {"SaveBinding"}, "stronger": {"PatchTemplate", "SaveBinding"}} {
+		w := newWorld(t, webKey)
+		w.place("a")
+		w.restart()
+		w.works.Open()
+		w.write(deployment)
+		w.store.GuessClaim(w.templates[webKey].GroupVersionKind(), w.templates[webKey])
+		if winner != w.policy.Name {
+			w.place("b")
+			w.policy.Name, w.policy.Labels[policyv1alpha1.IDLabel], w.policy.Spec.Priority = winner, winner, new(int32(1))
+			w.watch()
+		}
+		if w.reconcile(math.MaxInt); !slices.Equal(w.writes, want) || match.ClaimOn(w.templates[webKey]).Name != winner {
+			t.Errorf("wrote %v and the claim of %v, want %v and that of %s", w.writes, match.ClaimOn(w.templates[webKey]), want, winner)
+		}
+	}
+}
