@@ -2,14 +2,13 @@ package admission
 
 import (
 	"context"
-	"errors"
-	"net"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -35,13 +34,10 @@ func parse(t *testing.T, text string) *unstructured.Unstructured {
 	return obj
 }
 
-// unreachable returns a client whose every request fails, without a connection being tried.
-func unreachable(t *testing.T) client.Client {
+// startingHub returns a client that knows no kind yet, and so sends no request.
+func startingHub(t *testing.T) client.Client {
 	t.Helper()
-	dial := func(context.Context, string, string) (net.Conn, error) {
-		return nil, errors.New("there is no API server")
-	}
-	c, err := client.New(&rest.Config{Host: "127.0.0.1", Dial: dial}, client.Options{})
+	c, err := client.New(&rest.Config{Host: "127.0.0.1"}, client.Options{Mapper: meta.NewDefaultRESTMapper(nil)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +55,7 @@ func write(t *testing.T, obj, old runtime.Object, subresource string) (warnings,
 		&user.DefaultInfo{Groups: []string{user.SystemPrivilegedGroup}})
 	p := New(Hub{
 		Served: func(_ context.Context, kind schema.GroupVersionKind) bool { return kind.Kind != "Missing" },
-		Client: unreachable(t),
+		Client: startingHub(t),
 	})
 	var said warnings
 	ctx := warning.WithWarningRecorder(t.Context(), &said)
