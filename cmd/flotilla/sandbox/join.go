@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/datadir"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 	"github.com/flotilla-federation/flotilla/pkg/members/join"
@@ -29,11 +29,7 @@ func (s *sandbox) joinMember(ctx context.Context, member *server) error {
 	if err != nil {
 		return err
 	}
-	scheme := runtime.NewScheme()
-	if err := clusterv1alpha1.AddToScheme(scheme); err != nil {
-		return err
-	}
-	clusters, err := client.New(hubConfig, client.Options{Scheme: scheme})
+	clusters, err := client.New(hubConfig, client.Options{Scheme: external.NewScheme()})
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 	"github.com/pmezard/go-difflib/difflib"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
+
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 const (
@@ -24,12 +25,8 @@ const (
 
 // printPlan writes the table, the notes, any diffs, and the sums.
 func printPlan(out io.Writer, status *reviewv1alpha1.PlanStatus) error {
-	var sections []string
-	for _, section := range []string{planTable(status.Objects), planNotes(status.Objects), planDiffs(status.Objects), planSums(status)} {
-		if section != "" {
-			sections = append(sections, section)
-		}
-	}
+	sections := []string{planTable(status.Objects), planNotes(status.Objects), planDiffs(status.Objects), planSums(status)}
+	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	// Messages and manifests hold other users' text.
 	return printers.WriteEscaped(out, strings.Join(sections, "\n"))
 }
@@ -147,17 +144,18 @@ func planCell(obj reviewv1alpha1.PlannedObject, copies reviewv1alpha1.PlannedCop
 func planNotes(objects []reviewv1alpha1.PlannedObject) string {
 	var text strings.Builder
 	for _, obj := range objects {
-		notes := notesOn(obj)
-		if len(notes) == 0 {
-			continue
+		if notes := notesOn(obj); len(notes) > 0 {
+			text.WriteString(planHeading(obj) + ":\n  " + strings.Join(notes, "\n  ") + "\n")
 		}
-		text.WriteString(planName(obj.PlanReference))
-		if obj.Namespace != "" {
-			text.WriteString(" in " + obj.Namespace)
-		}
-		text.WriteString(":\n  " + strings.Join(notes, "\n  ") + "\n")
 	}
 	return text.String()
+}
+
+func planHeading(obj reviewv1alpha1.PlannedObject) string {
+	if obj.Namespace == "" {
+		return planName(obj.PlanReference)
+	}
+	return planName(obj.PlanReference) + " in " + obj.Namespace
 }
 
 func notesOn(obj reviewv1alpha1.PlannedObject) []string {
@@ -222,11 +220,7 @@ func planDiffs(objects []reviewv1alpha1.PlannedObject) string {
 			clusters[diff] = append(clusters[diff], copies.Clusters...)
 		}
 		for _, diff := range diffs {
-			name := planName(obj.PlanReference)
-			if obj.Namespace != "" {
-				name += " in " + obj.Namespace
-			}
-			name += " on " + reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(clusters[diff])))
+			name := planHeading(obj) + " on " + reviewv1alpha1.SomeClusters(slices.Sorted(slices.Values(clusters[diff])))
 			text.WriteString("--- " + name + " (live)\n+++ " + name + " (planned)\n" + diff)
 		}
 	}

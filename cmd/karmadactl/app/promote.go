@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
-	"k8s.io/kubectl/pkg/util/completion"
 
 	"github.com/flotilla-federation/flotilla/cmd/karmadactl/app/promote"
 )
@@ -63,7 +62,7 @@ A promotion that fails or is interrupted before the adoption removes what it cre
 	flags.StringVarP(&p.output, "output", "o", "", "Print the objects as yaml or json, and change nothing.")
 	flags.BoolVar(&p.dryRun, "dry-run", false, "Check that the object can be promoted, and change nothing.")
 	cobra.CheckErr(cmd.MarkFlagRequired("cluster"))
-	completeFlag(cmd, "cluster", func(prefix string) []string { return completion.CompGetResource(hub.factory, clusterResource, prefix) })
+	hub.completeClusterFlag(cmd, "cluster")
 	return cmd
 }
 

@@ -10,14 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-federation/flotilla/cmd/karmadactl/app/prune"
-	"github.com/flotilla-federation/flotilla/pkg/apis"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 )
 
 type pruneOptions struct {
@@ -128,13 +127,9 @@ func (o *pruneOptions) complete(cmd *cobra.Command, args []string) (client.Clien
 			return nil, err
 		}
 	}
-	scheme := runtime.NewScheme()
-	if err := apis.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
 	config = rest.CopyConfig(config)
 	config.QPS = -1
-	return client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	return client.New(config, client.Options{Scheme: external.NewScheme(), Mapper: mapper})
 }
 
 // kindFilter also takes the name of a kind that the hub no longer serves, as the listing prints it.
@@ -177,21 +172,19 @@ func (o *pruneOptions) confirm(cmd *cobra.Command, copies []prune.Copy) (bool, e
 
 // pruneListing returns the table, and what each deletion would do besides.
 func pruneListing(copies []prune.Copy) string {
-	var text strings.Builder
-	table := printers.GetNewTabWriter(&text)
-	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) }
-	row("NAMESPACE", "OBJECT", "CLUSTER", "STATE", "CAUSE", "REASON")
+	rows := [][]string{{"NAMESPACE", "OBJECT", "CLUSTER", "STATE", "CAUSE", "REASON"}}
 	var notes []string
 	for _, c := range copies {
 		name := strings.ToLower(c.Key.GroupKind().String()) + "/" + c.Key.Name
 		// The reason quotes the member, which must not be able to forge a row.
-		row(c.Key.Namespace, name, c.Cluster, string(c.State), c.Cause, strings.Join(strings.Fields(c.Reason), " "))
+		rows = append(rows, []string{c.Key.Namespace, name, c.Cluster, string(c.State), c.Cause, strings.Join(strings.Fields(c.Reason), " ")})
 		for _, note := range c.Notes {
 			notes = append(notes, fmt.Sprintf("  %s on %s %s\n", c.Key, c.Cluster, note))
 		}
 	}
+	var text strings.Builder
 	// Writing to a builder cannot fail.
-	_ = table.Flush()
+	_ = printRows(&text, rows)
 	if len(notes) > 0 {
 		text.WriteString("\nIf it is pruned:\n" + strings.Join(notes, ""))
 	}

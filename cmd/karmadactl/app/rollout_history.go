@@ -57,5 +57,5 @@ func printHistory(out io.Writer, b *binding.Binding) error {
 			cmp.Or(strings.Join(changes, ","), "-"), string(cmp.Or(revision.Outcome, state.Phase)), someClusters(clusters[revision.Number]),
 		})
 	}
-	return printRolloutRows(out, rows)
+	return printRows(out, rows)
 }

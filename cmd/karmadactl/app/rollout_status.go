@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/cli-runtime/pkg/printers"
 	watchtools "k8s.io/client-go/tools/watch"
 
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
@@ -29,11 +28,9 @@ import (
 const claimGrace = 10 * time.Second
 
 func newRolloutStatus(hub *hub) *cobra.Command {
-	var (
-		live     bool
-		revision int64
-		timeout  time.Duration
-	)
+	var live bool
+	var revision int64
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "status KIND/NAME",
 		Short: "Follow a rollout until it ends",
@@ -210,7 +207,7 @@ func printStages(out io.Writer, b *binding.Binding) error {
 			strconv.Itoa(own.Intersection(failed).Len()), someClusters(stage.Clusters),
 		})
 	}
-	return printRolloutRows(out, rows)
+	return printRows(out, rows)
 }
 
 func someClusters(names []string) string {
@@ -219,14 +216,4 @@ func someClusters(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ","), len(names)-most)
 	}
 	return cmp.Or(strings.Join(names, ","), "<none>")
-}
-
-func printRolloutRows(out io.Writer, rows [][]string) error {
-	table := printers.GetNewTabWriter(out)
-	for _, row := range rows {
-		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
-			return err
-		}
-	}
-	return table.Flush()
 }

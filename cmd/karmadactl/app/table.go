@@ -1,12 +1,16 @@
 package app
 
 import (
+	"fmt"
+	"io"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/cli-runtime/pkg/printers"
 )
 
 // asTable returns the table that a server sent, or makes one of names and ages from its objects. Each row has its
@@ -42,4 +46,15 @@ func eachObject(obj runtime.Unstructured, visit func(*unstructured.Unstructured)
 		return visit(obj.(*unstructured.Unstructured))
 	}
 	return obj.EachListItem(func(item runtime.Object) error { return visit(item.(*unstructured.Unstructured)) })
+}
+
+// printRows writes rows with their cells aligned as kubectl does.
+func printRows(out io.Writer, rows [][]string) error {
+	table := printers.GetNewTabWriter(out)
+	for _, row := range rows {
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
 }

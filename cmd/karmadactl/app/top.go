@@ -2,14 +2,12 @@ package app
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/kubectl/pkg/cmd/top"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 )
@@ -60,13 +58,10 @@ func acrossMembers(hub *hub, cmd *cobra.Command, run func(factory cmdutil.Factor
 		if len(rows) == 0 && anyAnswered(replies) {
 			cmd.PrintErrln("No resources found")
 		}
-		out := printers.GetNewTabWriter(cmd.OutOrStdout())
-		for i, row := range rows {
-			if i > 0 || !cmdutil.GetFlagBool(cmd, "no-headers") {
-				_, _ = fmt.Fprintln(out, strings.Join(row, "\t"))
-			}
+		if len(rows) > 0 && cmdutil.GetFlagBool(cmd, "no-headers") {
+			rows = rows[1:]
 		}
-		cmdutil.CheckErr(out.Flush())
+		cmdutil.CheckErr(printRows(cmd.OutOrStdout(), rows))
 		cmdutil.CheckErr(exitStatus(cmd, replies))
 	}
 }

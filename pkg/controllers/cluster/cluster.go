@@ -46,9 +46,6 @@ type Hooks struct {
 
 // Add registers the controller with a manager.
 func Add(ctx context.Context, mgr manager.Manager, opts monitor.Options, recorder *events.Recorder, hooks Hooks) error {
-	if err := opts.Validate(); err != nil {
-		return err
-	}
 	hub := hub{Client: mgr.GetClient(), live: mgr.GetAPIReader()}
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &clusterv1alpha1.Cluster{}, idIndex, idOf); err != nil {
 		return err

@@ -8,9 +8,8 @@ import (
 )
 
 var readyGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
-	Name:           "flotilla_cluster_ready",
-	Help:           "1 if the cluster's Ready condition is true, otherwise 0.",
-	StabilityLevel: metrics.ALPHA,
+	Name: "flotilla_cluster_ready",
+	Help: "1 if the cluster's Ready condition is true, otherwise 0.",
 }, []string{"cluster"})
 
 func init() { legacyregistry.MustRegister(readyGauge) }
@@ -21,8 +20,4 @@ func recordReadiness(cluster *clusterv1alpha1.Cluster) {
 		value = 1
 	}
 	readyGauge.WithLabelValues(cluster.Name).Set(value)
-}
-
-func forgetReadiness(name string) {
-	readyGauge.Delete(map[string]string{"cluster": name})
 }

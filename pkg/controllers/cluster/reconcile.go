@@ -36,7 +36,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch err := r.hub.Get(ctx, request.NamespacedName, cluster); {
 	case apierrors.IsNotFound(err):
 		r.monitors.stop(request.Name)
-		forgetReadiness(request.Name)
+		readyGauge.DeleteLabelValues(request.Name)
 		r.draining.Delete(request.Name)
 		// The namespace is still there if somebody else dropped the finalizer.
 		return reconcile.Result{}, r.removeExecutionSpace(ctx, request.Name)

@@ -23,10 +23,10 @@ const recheckInterval = 100 * time.Millisecond
 
 // Add registers the controllers of both kinds of policy.
 func Add(mgr manager.Manager) error {
-	if err := add(mgr, &policyv1alpha1.PropagationPolicy{}, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer); err != nil {
-		return err
-	}
-	return add(mgr, &policyv1alpha1.ClusterPropagationPolicy{}, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer)
+	return errors.Join(
+		add(mgr, &policyv1alpha1.PropagationPolicy{}, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer),
+		add(mgr, &policyv1alpha1.ClusterPropagationPolicy{}, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer),
+	)
 }
 
 func add[P client.Object](mgr manager.Manager, kind P, idLabel, finalizer string) error {

@@ -7,9 +7,7 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -17,12 +15,6 @@ import (
 type approver struct {
 	reviewer
 	cache client.Reader
-}
-
-func addApprover(mgr manager.Manager, r reviewer) error {
-	return builder.ControllerManagedBy(mgr).Named("agent-certificates").
-		For(&certificatesv1.CertificateSigningRequest{}).
-		Complete(approver{reviewer: r, cache: mgr.GetClient()})
 }
 
 func (a approver) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

@@ -88,7 +88,9 @@ type entry struct {
 	end          context.CancelFunc
 }
 
-func (r *registrations) watch(ctx context.Context, config *rest.Config) error {
+// Start watches the Clusters until ctx ends. It does not block.
+func (f *AgentFilter) Start(ctx context.Context, config *rest.Config) error {
+	r := &f.registrations
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return err

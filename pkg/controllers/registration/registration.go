@@ -1,10 +1,10 @@
 package registration
 
 import (
-	"context"
 	"errors"
 
-	"k8s.io/client-go/rest"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
@@ -18,12 +18,8 @@ type AgentFilter struct {
 // NewAgentFilter returns a filter that answers agents with 503 until Start. live must not read from a cache.
 func NewAgentFilter(live client.Client) *AgentFilter { return &AgentFilter{hub: reviewer{live}} }
 
-// Start watches the Clusters until ctx ends. It does not block.
-func (f *AgentFilter) Start(ctx context.Context, config *rest.Config) error {
-	return f.registrations.watch(ctx, config)
-}
-
 // Add registers the controllers with a manager. live must not read from a cache.
 func Add(mgr manager.Manager, live client.Client) error {
-	return errors.Join(addApprover(mgr, reviewer{live}), addRBAC(mgr))
+	approvals := builder.ControllerManagedBy(mgr).Named("agent-certificates").For(&certificatesv1.CertificateSigningRequest{})
+	return errors.Join(approvals.Complete(approver{reviewer: reviewer{live}, cache: mgr.GetClient()}), addRBAC(mgr))
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
@@ -31,10 +32,6 @@ type asWritten struct {
 	*admission.Handler
 	// definitions holds those CRDs as they are stored, by name.
 	definitions sync.Map
-}
-
-func newAsWritten() *asWritten {
-	return &asWritten{Handler: admission.NewHandler(admission.Create, admission.Update)}
 }
 
 // transform is for the informer by which the server serves custom resources. It may be given its own result.
@@ -79,12 +76,7 @@ func (w *asWritten) Admit(ctx context.Context, a admission.Attributes, _ admissi
 			return err
 		}
 	}
-	annotations := obj.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[key] = now
-	obj.SetAnnotations(annotations)
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{key: now}))
 	return nil
 }
 

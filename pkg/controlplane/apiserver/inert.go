@@ -35,7 +35,7 @@ func hideTemplates(config *app.Config) (cache.TransformFunc, error) {
 	kube := config.KubeAPIs.ControlPlane
 	kube.Generic.RESTOptionsGetter = storeMiddleware{kube.Generic.RESTOptionsGetter, actingBindings}
 
-	custom, written := config.ApiExtensions.GenericConfig, newAsWritten()
+	custom, written := config.ApiExtensions.GenericConfig, &asWritten{Handler: admission.NewHandler(admission.Create, admission.Update)}
 	custom.AdmissionControl = admission.NewChainHandler(custom.AdmissionControl, written)
 	return written.transform, hideFromInformers(kube.VersionedInformers, kube.APIResourceConfigSource)
 }

@@ -51,16 +51,13 @@ func connectToMember(ctx context.Context, config *rest.Config, cluster *clusterv
 type access struct {
 	leavingMember
 	cluster, namespace string
-	// shared is set once another hub is found to use the namespace.
-	shared bool
 }
 
 func accessOf(member leavingMember, cluster *clusterv1alpha1.Cluster, namespace string) *access {
-	if namespace == "" {
+	if ref := cluster.Spec.SecretRef; namespace == "" && ref != nil {
+		namespace = ref.Namespace
+	} else if namespace == "" {
 		namespace = object.ClusterNamespace
-		if ref := cluster.Spec.SecretRef; ref != nil {
-			namespace = ref.Namespace
-		}
 	}
 	return &access{leavingMember: member, cluster: cluster.Name, namespace: namespace}
 }
@@ -76,36 +73,33 @@ func (a *access) remove(ctx context.Context) []Leftover {
 	if a.obstacle != "" {
 		return []Leftover{{Why: "the hub's accounts, because " + a.obstacle, Objects: left}}
 	}
-	deleting := func(obj client.Object) func() error {
-		return func() error { return a.member.Delete(ctx, obj) }
+	failed := func(err error, left []string) []Leftover {
+		return []Leftover{{Why: fmt.Sprintf("the hub's accounts, because deleting them failed (%v)", err), Objects: left}}
 	}
-	for i, step := range []func() error{
-		deleting(newRoleBinding(a.namespace, a.cluster)),
-		deleting(newRole(a.cluster)),
-		deleting(newAccount(a.namespace, accountName(a.cluster))),
-		func() error { return a.removeShared(ctx) },
-	} {
-		if err := client.IgnoreNotFound(step()); err != nil {
-			return []Leftover{{Why: fmt.Sprintf("the hub's accounts, because deleting them failed (%v)", err), Objects: left[i:]}}
+	own := []client.Object{newRoleBinding(a.namespace, a.cluster), newRole(a.cluster), newAccount(a.namespace, accountName(a.cluster))}
+	for i, obj := range own {
+		if err := a.member.Delete(ctx, obj); client.IgnoreNotFound(err) != nil {
+			return failed(err, left[i:])
 		}
 	}
-	if a.shared {
+	if shared, err := a.removeShared(ctx); client.IgnoreNotFound(err) != nil {
+		return failed(err, left[len(own):])
+	} else if shared {
 		return nil
 	}
 	return a.member.removeNamespace(ctx, a.namespace)
 }
 
-// removeShared deletes the impersonator unless another hub uses it.
-func (a *access) removeShared(ctx context.Context) error {
+// removeShared deletes the impersonator unless another hub uses the namespace.
+func (a *access) removeShared(ctx context.Context) (shared bool, err error) {
 	var accounts corev1.ServiceAccountList
 	if err := a.member.List(ctx, &accounts, client.InNamespace(a.namespace)); err != nil {
-		return err
+		return false, err
 	}
-	a.shared = slices.ContainsFunc(accounts.Items, func(account corev1.ServiceAccount) bool {
+	if slices.ContainsFunc(accounts.Items, func(account corev1.ServiceAccount) bool {
 		return madeByJoin(&account) && account.Name != impersonatorAccount && account.Name != accountName(a.cluster)
-	})
-	if a.shared {
-		return nil
+	}) {
+		return true, nil
 	}
-	return a.member.Delete(ctx, newAccount(a.namespace, impersonatorAccount))
+	return false, a.member.Delete(ctx, newAccount(a.namespace, impersonatorAccount))
 }

@@ -36,10 +36,6 @@ func (h agentNamespace) validate() error {
 	return nil
 }
 
-func (h agentNamespace) namespace() *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: systemMeta("", string(h))}
-}
-
 func (h agentNamespace) account() *corev1.ServiceAccount { return newAccount(string(h), agentAccount) }
 
 func (h agentNamespace) secret() *corev1.Secret {
@@ -103,29 +99,17 @@ func (h agentNamespace) deployment(opts RegisterOptions) *appsv1.Deployment {
 }
 
 // remove deletes what Register made in the namespace, and returns what stays.
-func (h agentNamespace) remove(ctx context.Context, member server) ([]string, error) {
-	objs := h.objects()
-	for i, obj := range objs {
-		err := member.Get(ctx, client.ObjectKeyFromObject(obj), obj)
-		if err == nil && madeByJoin(obj) {
-			err = member.Delete(ctx, obj)
+func (h agentNamespace) remove(ctx context.Context, member server) (left []string, err error) {
+	for _, obj := range []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()} {
+		// Nothing is deleted after a failure.
+		if err == nil {
+			if err = member.Get(ctx, client.ObjectKeyFromObject(obj), obj); err == nil && madeByJoin(obj) {
+				err = member.Delete(ctx, obj)
+			}
 		}
-		if client.IgnoreNotFound(err) != nil {
-			return describeAll(member, objs[i:]), err
+		if err = client.IgnoreNotFound(err); err != nil {
+			left = append(left, member.describe(obj))
 		}
 	}
-	return nil, nil
-}
-
-// objects are in the order of their removal.
-func (h agentNamespace) objects() []client.Object {
-	return []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()}
-}
-
-func describeAll(on server, objs []client.Object) []string {
-	var names []string
-	for _, obj := range objs {
-		names = append(names, on.describe(obj))
-	}
-	return names
+	return left, err
 }

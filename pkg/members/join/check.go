@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,10 +58,8 @@ func clash(cluster *clusterv1alpha1.Cluster, others []clusterv1alpha1.Cluster) e
 			return fmt.Errorf("the name %q is already taken by another member (id %s)", other.Name, other.Spec.ID)
 		}
 		for _, theirs := range secretRefs(&other) {
-			for _, ours := range secretRefs(cluster) {
-				if ours == theirs {
-					return fmt.Errorf("the hub's Secret %s/%s belongs to cluster %q: choose another name", ours.Namespace, ours.Name, other.Name)
-				}
+			if slices.Contains(secretRefs(cluster), theirs) {
+				return fmt.Errorf("the hub's Secret %s/%s belongs to cluster %q: choose another name", theirs.Namespace, theirs.Name, other.Name)
 			}
 		}
 	}

@@ -9,12 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/pkg/apis"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
@@ -33,11 +32,6 @@ type server struct {
 
 // connect sends no request. Its kinds are listed because discovery would not heed a context's deadline.
 func connect(name string, config *rest.Config) (server, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, apis.AddToScheme)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return server{}, err
-	}
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
@@ -54,7 +48,7 @@ func connect(name string, config *rest.Config) (server, error) {
 	if config.WarningHandler == nil && config.WarningHandlerWithContext == nil {
 		config.WarningHandler = rest.NoWarnings{}
 	}
-	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+	c, err := client.NewWithWatch(config, client.Options{Scheme: external.NewScheme(), Mapper: mapper})
 	if err != nil {
 		return server{}, fmt.Errorf("connecting to the %s: %w", name, err)
 	}

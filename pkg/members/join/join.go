@@ -85,7 +85,7 @@ func (j *joining) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := j.ensure(ctx, j.hub, &corev1.Namespace{ObjectMeta: systemMeta("", j.namespace)}); err != nil {
+	if err := j.ensure(ctx, j.hub, newNamespace(j.namespace)); err != nil {
 		return err
 	}
 	for _, secret := range secrets {
@@ -118,7 +118,7 @@ func (j *joining) lostRace(ctx context.Context) bool {
 func (j *joining) prepareMember(ctx context.Context) ([]*corev1.Secret, error) {
 	name := j.cluster.Name
 	for _, obj := range []client.Object{
-		&corev1.Namespace{ObjectMeta: systemMeta("", j.namespace)},
+		newNamespace(j.namespace),
 		newAccount(j.namespace, impersonatorAccount),
 		newAccount(j.namespace, accountName(name)),
 		newRole(name),

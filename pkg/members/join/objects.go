@@ -27,6 +27,10 @@ func madeByJoin(obj metav1.Object) bool {
 	return obj.GetLabels()[clusterv1alpha1.SystemLabel] == "true"
 }
 
+func newNamespace(name string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: systemMeta("", name)}
+}
+
 func newAccount(namespace, name string) *corev1.ServiceAccount {
 	return &corev1.ServiceAccount{ObjectMeta: systemMeta(namespace, name)}
 }

@@ -136,7 +136,7 @@ func (r *registering) prepareMember(ctx context.Context) error {
 			return fmt.Errorf("removing the credentials of an earlier registration: %w", err)
 		}
 	}
-	for _, obj := range []client.Object{r.home.namespace(), r.home.account(), r.home.role(), r.home.roleBinding(), r.home.secret()} {
+	for _, obj := range []client.Object{newNamespace(string(r.home)), r.home.account(), r.home.role(), r.home.roleBinding(), r.home.secret()} {
 		if err := r.ensure(ctx, r.member, obj); err != nil {
 			return err
 		}

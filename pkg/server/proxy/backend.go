@@ -40,7 +40,7 @@ type backend struct {
 }
 
 // open returns a backend over which the member lets the hub impersonate the caller.
-func (h *Handler) open(ctx context.Context, hub client.Reader, cluster *clusterv1alpha1.Cluster, who caller) (*backend, error) {
+func (h *Handler) open(ctx context.Context, cluster *clusterv1alpha1.Cluster, who caller) (*backend, error) {
 	name, spec := cluster.Name, &cluster.Spec
 	switch {
 	case !isSet(spec.ImpersonatorSecretRef) && spec.SyncMode == clusterv1alpha1.Pull:
@@ -54,7 +54,7 @@ func (h *Handler) open(ctx context.Context, hub client.Reader, cluster *clusterv
 		}
 		return nil, unavailable(name, "is not ready: %s", why)
 	}
-	impersonator, owner, err := connections(ctx, hub, spec)
+	impersonator, owner, err := connections(ctx, h.hub, spec)
 	if err != nil {
 		return nil, unavailable(name, "cannot be reached: %v", err)
 	}

@@ -37,7 +37,7 @@ var (
 )
 
 // fanOut reads a path from every cluster that the caller may reach.
-func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, hub client.Client, who caller, path string) error {
+func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, who caller, path string) error {
 	query := r.URL.Query()
 	info, err := memberRequests.NewRequestInfo(&http.Request{Method: r.Method, URL: &url.URL{Path: path, RawQuery: query.Encode()}})
 	if err != nil {
@@ -46,12 +46,12 @@ func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, hub client.Clie
 	if err := checkFanOut(r, info, query); err != nil {
 		return err
 	}
-	clusters, err := allowedClusters(r.Context(), hub)
+	clusters, err := allowedClusters(r.Context(), h.hub)
 	if err != nil {
 		return err
 	}
 	if !info.IsResourceRequest {
-		return h.forwardToAny(w, r, hub, clusters, who, path)
+		return h.forwardToAny(w, r, clusters, who, path)
 	}
 
 	// A server may answer in one page, whatever the limit.
@@ -68,7 +68,7 @@ func (h *Handler) fanOut(w http.ResponseWriter, r *http.Request, hub client.Clie
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, fanOutTimeout)
 			defer cancel()
-			backend, err := h.open(ctx, hub, &clusters[i], who)
+			backend, err := h.open(ctx, &clusters[i], who)
 			var body []byte
 			if err == nil {
 				body, err = asCaller{backend, who}.read(ctx, path, query.Encode(), accept, &used)
@@ -139,10 +139,10 @@ func allowedClusters(ctx context.Context, hub client.Client) ([]clusterv1alpha1.
 }
 
 // forwardToAny lets the first usable cluster answer for all, which gives a client its discovery.
-func (h *Handler) forwardToAny(w http.ResponseWriter, r *http.Request, hub client.Client, clusters []clusterv1alpha1.Cluster, who caller, path string) (err error) {
+func (h *Handler) forwardToAny(w http.ResponseWriter, r *http.Request, clusters []clusterv1alpha1.Cluster, who caller, path string) (err error) {
 	for i := range clusters {
 		var backend *backend
-		if backend, err = h.open(r.Context(), hub, &clusters[i], who); err == nil {
+		if backend, err = h.open(r.Context(), &clusters[i], who); err == nil {
 			backend.forward(w, r, who, path)
 			break
 		}

@@ -61,13 +61,13 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, name string) err
 		return err
 	}
 	if name == everyCluster {
-		return h.fanOut(w, r, h.hub, who, path)
+		return h.fanOut(w, r, who, path)
 	}
 	cluster := &clusterv1alpha1.Cluster{}
 	if err := h.hub.Get(r.Context(), client.ObjectKey{Name: name}, cluster); err != nil {
 		return err
 	}
-	backend, err := h.open(r.Context(), h.hub, cluster, who)
+	backend, err := h.open(r.Context(), cluster, who)
 	if err != nil {
 		return err
 	}

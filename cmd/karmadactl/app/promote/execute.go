@@ -21,6 +21,7 @@ import (
 	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
+	"github.com/flotilla-federation/flotilla/pkg/scheduling/binding"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/match"
 	"github.com/flotilla-federation/flotilla/pkg/works/override"
 )
@@ -227,12 +228,8 @@ func (e *execution) await(ctx context.Context, step func(context.Context, *unstr
 func (e *execution) scheduled(ctx context.Context, template *unstructured.Unstructured) (pending string, err error) {
 	key := object.KeyOf(template)
 	for _, name := range []string{key.BindingName(), key.UniqueName()} {
-		b := &workv1alpha2.ResourceBinding{}
-		var kind client.Object = b
-		if key.Namespace == "" {
-			kind = (*workv1alpha2.ClusterResourceBinding)(b)
-		}
-		if err := e.hub.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, kind); client.IgnoreNotFound(err) != nil {
+		b := &binding.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: name}}
+		if err := e.hub.Get(ctx, client.ObjectKeyFromObject(b), binding.AsObject(b)); client.IgnoreNotFound(err) != nil {
 			return "", fmt.Errorf("reading its binding: %w", err)
 		}
 		if object.KeyOfReference(b.Spec.Resource) != key || match.ClaimOn(b) != match.ClaimBy(e.policy) {

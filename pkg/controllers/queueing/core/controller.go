@@ -24,6 +24,7 @@ import (
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/controllers/queueing/queued"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/queueing/scheduler"
 )
 
@@ -120,12 +121,7 @@ func (c *controller) Start(ctx context.Context) error {
 }
 
 // wake asks for a decision.
-func (c *controller) wake() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
-}
+func (c *controller) wake() { task.Notify(c.changed) }
 
 // decide lets the scheduler act on all that has changed, and hands out the writes.
 func (c *controller) decide() {

@@ -12,24 +12,20 @@ const queueLabel = "cluster_queue"
 // The gauges have Kueue's names, which dashboards and alerts rely on.
 var (
 	pending = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Name:           "kueue_pending_workloads",
-		Help:           "Workloads that wait for quota. The status is inadmissible for those tried and set aside, otherwise active.",
-		StabilityLevel: metrics.ALPHA,
+		Name: "kueue_pending_workloads",
+		Help: "Workloads that wait for quota. The status is inadmissible for those tried and set aside, otherwise active.",
 	}, []string{queueLabel, "status"})
 	reserving = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Name:           "kueue_reserving_active_workloads",
-		Help:           "Unfinished Workloads that hold quota.",
-		StabilityLevel: metrics.ALPHA,
+		Name: "kueue_reserving_active_workloads",
+		Help: "Unfinished Workloads that hold quota.",
 	}, []string{queueLabel})
 	admissions = metrics.NewCounterVec(&metrics.CounterOpts{
-		Name:           "flotilla_queue_admissions_total",
-		Help:           "Admissions of Workloads.",
-		StabilityLevel: metrics.ALPHA,
+		Name: "flotilla_queue_admissions_total",
+		Help: "Admissions of Workloads.",
 	}, []string{queueLabel})
 	evictions = metrics.NewCounterVec(&metrics.CounterOpts{
-		Name:           "flotilla_queue_evictions_total",
-		Help:           "Evictions of Workloads by the queue.",
-		StabilityLevel: metrics.ALPHA,
+		Name: "flotilla_queue_evictions_total",
+		Help: "Evictions of Workloads by the queue.",
 	}, []string{queueLabel, "reason"})
 )
 

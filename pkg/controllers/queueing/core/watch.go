@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,8 +23,8 @@ func (c *controller) watch(ctx context.Context, informers cache.Informers) (err 
 		{Kind: &kueue.LocalQueue{}, Handle: c.localQueues.observe},
 		{Kind: &kueue.ResourceFlavor{}, Handle: c.flavors.observe},
 		{Kind: &kueue.AdmissionCheck{}, Handle: c.checks.observe},
-		{Kind: &corev1.Namespace{}, Handle: c.observeNamespace},
-		{Kind: &corev1.LimitRange{}, Handle: c.observeLimitRange},
+		assumecache.On(c.observeNamespace),
+		assumecache.On(c.observeLimitRange),
 	}...)
 	return err
 }
@@ -145,20 +144,20 @@ func (c *controller) checkChanged(k key, _, after *kueue.AdmissionCheck) {
 	c.enqueueIfDeleted(after, finalized{kindCheck, k.Name})
 }
 
-func (c *controller) observeNamespace(obj metav1.Object, deleted bool) {
+func (c *controller) observeNamespace(obj *corev1.Namespace, deleted bool) {
 	defer c.wake()
 	if deleted {
 		c.state.RemoveNamespace(obj.GetName())
 	} else {
-		c.state.SetNamespace(obj.(*corev1.Namespace))
+		c.state.SetNamespace(obj)
 	}
 }
 
-func (c *controller) observeLimitRange(obj metav1.Object, deleted bool) {
+func (c *controller) observeLimitRange(obj *corev1.LimitRange, deleted bool) {
 	defer c.wake()
 	if deleted {
-		c.state.RemoveLimitRange(key{Namespace: obj.GetNamespace(), Name: obj.GetName()})
+		c.state.RemoveLimitRange(client.ObjectKeyFromObject(obj))
 	} else {
-		c.state.SetLimitRange(obj.(*corev1.LimitRange))
+		c.state.SetLimitRange(obj)
 	}
 }

@@ -14,14 +14,15 @@ type history struct {
 	// deleted are started pods whose deletion has been seen, until a decision has taken that in. The garbage
 	// collector may take them off their Workload before then.
 	deleted map[pods.Key]sets.Set[string]
-	// warned are the warnings of the last decision.
-	warned map[pods.Key]sets.Set[string]
 }
 
 func (n *history) recordDeletion(key pods.Key, name string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	store(&n.deleted, key, sets.New(name).Union(n.deleted[key]))
+	if n.deleted == nil {
+		n.deleted = map[pods.Key]sets.Set[string]{}
+	}
+	n.deleted[key] = sets.New(name).Union(n.deleted[key])
 }
 
 // deletions returns a set that is never changed.
@@ -34,25 +35,9 @@ func (n *history) deletions(key pods.Key) sets.Set[string] {
 func (n *history) forget(key pods.Key, deleted sets.Set[string]) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	store(&n.deleted, key, n.deleted[key].Difference(deleted))
-}
-
-// swapWarnings returns those of the decision before.
-func (n *history) swapWarnings(key pods.Key, warnings sets.Set[string]) sets.Set[string] {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	before := n.warned[key]
-	store(&n.warned, key, warnings)
-	return before
-}
-
-func store(all *map[pods.Key]sets.Set[string], key pods.Key, set sets.Set[string]) {
-	switch {
-	case len(set) == 0:
-		delete(*all, key)
-	case *all == nil:
-		*all = map[pods.Key]sets.Set[string]{key: set}
-	default:
-		(*all)[key] = set
+	if left := n.deleted[key].Difference(deleted); len(left) > 0 {
+		n.deleted[key] = left
+	} else {
+		delete(n.deleted, key)
 	}
 }

@@ -2,6 +2,7 @@ package queuedpod
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,8 @@ type reconciler struct {
 	fleet    queueing.Fleet
 	recorder queued.Recorder
 	history  history
+	// warned holds, by key, the set of warnings of the last decision. One key has one reconcile at a time.
+	warned sync.Map
 }
 
 // Reconcile asks the caches whether there is anything to do, and the API server what. A step for one pod depends on
@@ -127,19 +130,19 @@ func podKey(key pods.Key, name string) object.Key {
 
 // warn records the warnings that are new.
 func (r *reconciler) warn(key pods.Key, warnings []pods.Warning) {
+	stored, _ := r.warned.LoadAndDelete(key)
+	before, _ := stored.(sets.Set[string])
 	current := sets.New[string]()
-	each := func(visit func(id string, pod pods.Pod, warning pods.Warning)) {
-		for _, warning := range warnings {
-			for _, pod := range warning.Pods[:min(maxWarned, len(warning.Pods))] {
-				visit(string(pod.UID)+warning.Message, pod, warning)
+	for _, warning := range warnings {
+		for _, pod := range warning.Pods[:min(maxWarned, len(warning.Pods))] {
+			id := string(pod.UID) + warning.Message
+			current.Insert(id)
+			if !before.Has(id) {
+				r.recorder.Warning(pod.Pod, warning.Reason, warning.Message)
 			}
 		}
 	}
-	each(func(id string, _ pods.Pod, _ pods.Warning) { current.Insert(id) })
-	before := r.history.swapWarnings(key, current)
-	each(func(id string, pod pods.Pod, warning pods.Warning) {
-		if !before.Has(id) {
-			r.recorder.Warning(pod.Pod, warning.Reason, warning.Message)
-		}
-	})
+	if len(current) > 0 {
+		r.warned.Store(key, current)
+	}
 }

@@ -3,6 +3,7 @@ package queueapi
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -96,12 +97,7 @@ func (k rules[T]) check(w write) problems {
 	for _, problem := range before.found {
 		known.Insert(problem.cause.Error())
 	}
-	update := validator{sent: w.obj}
-	for _, problem := range now.found {
-		if !known.Has(problem.cause.Error()) {
-			update.found = append(update.found, problem)
-		}
-	}
+	update := validator{sent: w.obj, found: slices.DeleteFunc(now.found, func(p problem) bool { return known.Has(p.cause.Error()) })}
 	if k.change != nil && obj != nil && old != nil {
 		k.change(&update, obj, old)
 	}

@@ -3,7 +3,6 @@ package queuedpod
 import (
 	"context"
 	"errors"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
@@ -100,7 +100,7 @@ func (p *plugin) create(ctx context.Context, a admission.Attributes, pod *corev1
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, kueue.RoleHashAnnotation, role)
 	}
 	markQueued(pod)
-	addFinalizer(pod)
+	controllerutil.AddFinalizer(pod, kueue.ManagedFinalizer)
 	pods.SetGated(&pod.Spec, true)
 	return nil
 }
@@ -135,11 +135,5 @@ func markQueued(pod *corev1.Pod) {
 	queueing.Mark(pod, true)
 	if _, set := pod.Labels[kueue.ManagedLabel]; !set {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, kueue.ManagedLabel, "true")
-	}
-}
-
-func addFinalizer(pod *corev1.Pod) {
-	if !slices.Contains(pod.Finalizers, kueue.ManagedFinalizer) {
-		pod.Finalizers = append(pod.Finalizers, kueue.ManagedFinalizer)
 	}
 }

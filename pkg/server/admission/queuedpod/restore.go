@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/warning"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	kueue "github.com/flotilla-federation/flotilla/pkg/apis/external/kueue/v1beta2"
 	"github.com/flotilla-federation/flotilla/pkg/queueing"
@@ -24,7 +25,7 @@ func (p *plugin) restore(ctx context.Context, pod, old *corev1.Pod) error {
 	if manifest := !queueing.Queued(pod); manifest {
 		keep(&pod.Labels, old.Labels, kueue.QueueLabel)
 		if slices.Contains(old.Finalizers, kueue.ManagedFinalizer) {
-			addFinalizer(pod)
+			controllerutil.AddFinalizer(pod, kueue.ManagedFinalizer)
 		}
 		if err := p.restoreCheckUpdates(ctx, pod, old); err != nil {
 			return err
