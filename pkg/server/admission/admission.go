@@ -37,16 +37,18 @@ type Hub struct {
 }
 
 // rules admit one kind. On create, old is nil.
-type rules interface {
-	// mutate runs before the schema is checked, and must leave malformed objects for that check to explain.
-	mutate(obj, old *unstructured.Unstructured)
-	validate(ctx context.Context, obj, old *unstructured.Unstructured) (warnings []string, problems field.ErrorList)
+type rules struct {
+	// mutate, if set, runs before the schema is checked, and must leave malformed objects for that check to explain.
+	mutate   func(obj, old *unstructured.Unstructured)
+	validate validator
 }
+
+type validator func(ctx context.Context, obj, old *unstructured.Unstructured) (warnings []string, problems field.ErrorList)
 
 type plugin struct {
 	*admission.Handler
 	hub   Hub
-	kinds map[schema.GroupKind]rules
+	kinds map[schema.GroupKind]*rules
 }
 
 var (
@@ -56,33 +58,33 @@ var (
 
 // New returns the mutating and validating plugin.
 func New(hub Hub) admission.Interface {
-	served := hub.Served
 	policy, work := policyv1alpha1.GroupVersion.Group, workv1alpha2.GroupVersion.Group
+	namespaced := policyRules{hub.Served, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer}
+	wide := policyRules{hub.Served, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer}
 	return &plugin{
 		Handler: admission.NewHandler(admission.Create, admission.Update, admission.Delete),
 		hub:     hub,
-		kinds: map[schema.GroupKind]rules{
-			{Group: policy, Kind: "PropagationPolicy"}:                       policyRules{served, policyv1alpha1.IDLabel, policyv1alpha1.Finalizer},
-			{Group: policy, Kind: "ClusterPropagationPolicy"}:                policyRules{served, policyv1alpha1.ClusterIDLabel, policyv1alpha1.ClusterFinalizer},
-			{Group: clusterv1alpha1.GroupVersion.Group, Kind: "Cluster"}:     clusterRules{},
-			{Group: work, Kind: "ResourceBinding"}:                           bindingRules{},
-			{Group: work, Kind: "ClusterResourceBinding"}:                    bindingRules{},
-			{Group: flotillav1alpha1.GroupVersion.Group, Kind: "Withdrawal"}: recordRules{},
+		kinds: map[schema.GroupKind]*rules{
+			{Group: policy, Kind: "PropagationPolicy"}:        {namespaced.mutate, namespaced.validate},
+			{Group: policy, Kind: "ClusterPropagationPolicy"}: {wide.mutate, wide.validate},
+			{Group: policy, Kind: "OverridePolicy"}:           {mutateOverride, onSpec(hub.admitOverride)},
+			{Group: policy, Kind: "ClusterOverridePolicy"}:    {mutateOverride, onSpec(hub.admitOverride)},
+			{Group: policy, Kind: "ClusterTaintPolicy"}:       {validate: onSpec(admitTaintPolicy)},
+			{Group: policy, Kind: "FederatedResourceQuota"}:   {mutateQuota, admitQuota},
+			{Group: work, Kind: "ResourceBinding"}:            {dropManagedFields, admitBinding},
+			{Group: work, Kind: "ClusterResourceBinding"}:     {dropManagedFields, admitBinding},
 
-			{Group: policy, Kind: "OverridePolicy"}:         overrideRules{hub: hub},
-			{Group: policy, Kind: "ClusterOverridePolicy"}:  overrideRules{hub: hub},
-			{Group: policy, Kind: "ClusterTaintPolicy"}:     taintPolicyRules{},
-			{Group: policy, Kind: "FederatedResourceQuota"}: quotaRules{},
-
-			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 rebalancerRules{},
-			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: customizationRules{hub: hub},
+			{Group: clusterv1alpha1.GroupVersion.Group, Kind: "Cluster"}:                         {mutateCluster, admitCluster},
+			{Group: flotillav1alpha1.GroupVersion.Group, Kind: "Withdrawal"}:                     {dropManagedFields, admitAny},
+			{Group: appsv1alpha1.GroupVersion.Group, Kind: "WorkloadRebalancer"}:                 {validate: onSpec(admitRebalancer)},
+			{Group: configv1alpha1.GroupVersion.Group, Kind: "ResourceInterpreterCustomization"}: {validate: onSpec(hub.admitCustomization)},
 		},
 	}
 }
 
 // Admit fills in defaults.
 func (p *plugin) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
-	if kind, obj, old := p.rulesFor(a); kind != nil {
+	if kind, obj, old := p.rulesFor(a); kind != nil && kind.mutate != nil {
 		kind.mutate(obj, old)
 	}
 	if obj, custom := a.GetObject().(*unstructured.Unstructured); custom && a.GetKind().Group == clusterv1alpha1.GroupVersion.Group {
@@ -127,7 +129,7 @@ func (p *plugin) Validate(ctx context.Context, a admission.Attributes, _ admissi
 	return p.enforceQuota(ctx, a)
 }
 
-func (p *plugin) rulesFor(a admission.Attributes) (kind rules, obj, old *unstructured.Unstructured) {
+func (p *plugin) rulesFor(a admission.Attributes) (kind *rules, obj, old *unstructured.Unstructured) {
 	obj, custom := a.GetObject().(*unstructured.Unstructured)
 	if !custom || a.GetSubresource() != "" {
 		return nil, nil, nil

@@ -13,26 +13,21 @@ import (
 	workv1alpha2 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha2"
 )
 
-// recordRules admit what the hub writes for each workload.
-type recordRules struct{}
-
-// mutate drops managedFields, which make up a third of the cost of a write. The API server tracks no more managers
-// for an object that has none, until somebody applies to it.
-func (recordRules) mutate(obj, old *unstructured.Unstructured) {
+// dropManagedFields is for what the hub writes for each workload, where they make up a third of the cost of a write.
+// The API server tracks no more managers for an object that has none, until somebody applies to it.
+func dropManagedFields(obj, old *unstructured.Unstructured) {
 	if old == nil {
 		obj.SetManagedFields(nil)
 	}
 }
 
-func (recordRules) validate(context.Context, *unstructured.Unstructured, *unstructured.Unstructured) ([]string, field.ErrorList) {
+func admitAny(context.Context, *unstructured.Unstructured, *unstructured.Unstructured) ([]string, field.ErrorList) {
 	return nil, nil
 }
 
-// bindingRules admit both kinds of binding. They run for every workload, so they read the few fields they need
-// in place. The schema has checked the types.
-type bindingRules struct{ recordRules }
-
-func (bindingRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+// admitBinding admits both kinds of binding. It runs for every workload, so it reads the few fields it needs in place.
+// The schema has checked the types.
+func admitBinding(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
 	spec, _ := obj.Object["spec"].(map[string]any)
 	var before map[string]any
 	if old != nil {

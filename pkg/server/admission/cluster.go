@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -19,9 +20,7 @@ import (
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
-type clusterRules struct{}
-
-func (clusterRules) mutate(obj, old *unstructured.Unstructured) {
+func mutateCluster(obj, old *unstructured.Unstructured) {
 	keepFinalizer(obj, old, clusterv1alpha1.Finalizer)
 	// A stored spec that cannot be read has nothing to carry over.
 	before, _ := specOf[clusterv1alpha1.ClusterSpec](old)
@@ -45,7 +44,7 @@ func keepRegistration(obj, old *unstructured.Unstructured) {
 	}
 }
 
-func (clusterRules) validate(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+func admitCluster(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
 	if sameSpec(obj, old) {
 		return nil, nil
 	}
@@ -66,9 +65,7 @@ func defaultCluster(spec, old *clusterv1alpha1.ClusterSpec, now metav1.Time) {
 	if old == nil {
 		old = &clusterv1alpha1.ClusterSpec{}
 	}
-	if spec.ID == "" {
-		spec.ID = old.ID
-	}
+	spec.ID = cmp.Or(spec.ID, old.ID)
 	// Applying a manifest with zone again merges it with the zones that it became the last time.
 	reapplied := len(spec.Zones) == 1 && slices.Equal(spec.Zones, old.Zones)
 	if spec.Zone != "" && (len(spec.Zones) == 0 || reapplied) {
@@ -161,9 +158,7 @@ func validateTaints(taints []corev1.Taint, list *field.Path) field.ErrorList {
 		path := list.Index(i)
 		problems = append(problems, metavalidation.ValidateLabelName(taint.Key, path.Child("key"))...)
 		problems = append(problems, invalid(path.Child("value"), taint.Value, validation.IsValidLabelValue(taint.Value))...)
-		if !slices.Contains(taintEffects, taint.Effect) {
-			problems = append(problems, field.NotSupported(path.Child("effect"), taint.Effect, taintEffects))
-		}
+		problems = append(problems, oneOf(path.Child("effect"), taint.Effect, taintEffects)...)
 		if slices.ContainsFunc(taints[:i], matches(&taint)) {
 			problems = append(problems, field.Duplicate(path, taint.Key+":"+string(taint.Effect)))
 		}

@@ -16,28 +16,16 @@ import (
 
 var customizationsPath = specPath.Child("customizations")
 
-// customizationRules admit a ResourceInterpreterCustomization.
-type customizationRules struct{ hub Hub }
-
-func (customizationRules) mutate(_, _ *unstructured.Unstructured) {}
-
-func (r customizationRules) validate(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
-	if sameSpec(obj, old) {
-		return nil, nil
-	}
-	spec, err := specOf[configv1alpha1.CustomizationSpec](obj)
-	if err != nil {
-		return nil, undecodable(err)
-	}
+func (h Hub) admitCustomization(ctx context.Context, obj *unstructured.Unstructured, spec *configv1alpha1.CustomizationSpec) ([]string, field.ErrorList) {
 	if problems := validateCustomization(spec); len(problems) > 0 {
 		return nil, problems
 	}
 	var others configv1alpha1.ResourceInterpreterCustomizationList
-	if err := r.hub.Client.List(ctx, &others); err != nil {
+	if err := h.Client.List(ctx, &others); err != nil {
 		return nil, field.ErrorList{field.InternalError(customizationsPath, fmt.Errorf("listing the other customizations: %w", err))}
 	}
 	var warnings []string
-	if !r.hub.Served(ctx, schema.FromAPIVersionAndKind(spec.Target.APIVersion, spec.Target.Kind)) {
+	if !h.Served(ctx, schema.FromAPIVersionAndKind(spec.Target.APIVersion, spec.Target.Kind)) {
 		warnings = append(warnings, fmt.Sprintf("spec.target: the hub does not serve %s %s yet", spec.Target.APIVersion, spec.Target.Kind))
 	}
 	return warnings, repeatedOperations(obj.GetName(), spec, others.Items)

@@ -26,12 +26,7 @@ const (
 	maxPointerLength      = 1024
 )
 
-// overrideRules admit either kind of override policy. The cluster-wide one is the one with no namespace.
-type overrideRules struct {
-	hub Hub
-}
-
-func (overrideRules) mutate(obj, _ *unstructured.Unstructured) {
+func mutateOverride(obj, _ *unstructured.Unstructured) {
 	editSpec(obj, func(spec *policyv1alpha1.OverrideSpec) {
 		for i := range spec.ResourceSelectors {
 			spec.ResourceSelectors[i].Namespace = cmp.Or(spec.ResourceSelectors[i].Namespace, obj.GetNamespace())
@@ -39,20 +34,14 @@ func (overrideRules) mutate(obj, _ *unstructured.Unstructured) {
 	})
 }
 
-func (r overrideRules) validate(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
-	if sameSpec(obj, old) {
-		return nil, nil
-	}
-	spec, err := specOf[policyv1alpha1.OverrideSpec](obj)
-	if err != nil {
-		return nil, undecodable(err)
-	}
+// admitOverride admits either kind of override policy. The cluster-wide one is the one with no namespace.
+func (h Hub) admitOverride(ctx context.Context, obj *unstructured.Unstructured, spec *policyv1alpha1.OverrideSpec) ([]string, field.ErrorList) {
 	var review overrideReview
 	review.spec(spec, obj.GetNamespace())
 	if len(review.problems) > 0 {
 		return nil, review.problems
 	}
-	served := func(kind schema.GroupVersionKind) bool { return r.hub.Served(ctx, kind) }
+	served := func(kind schema.GroupVersionKind) bool { return h.Served(ctx, kind) }
 	return append(selectorWarnings(spec.ResourceSelectors, served), review.warnings[:min(len(review.warnings), maxProblems)]...), nil
 }
 

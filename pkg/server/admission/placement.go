@@ -56,9 +56,7 @@ func validateAffinity(affinity policyv1alpha1.ClusterAffinity, path *field.Path)
 		if !slices.Contains(selectableFields, policyv1alpha1.SpreadField(requirement.Key)) {
 			problems = append(problems, field.NotSupported(list.Index(i).Child("key"), requirement.Key, selectableFields))
 		}
-		if !slices.Contains(fieldOperators, requirement.Operator) {
-			problems = append(problems, field.NotSupported(list.Index(i).Child("operator"), requirement.Operator, fieldOperators))
-		}
+		problems = append(problems, oneOf(list.Index(i).Child("operator"), requirement.Operator, fieldOperators)...)
 	}
 	return problems
 }

@@ -1,10 +1,12 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -31,12 +33,7 @@ func (r policyRules) mutate(obj, old *unstructured.Unstructured) {
 		if old != nil && old.GetLabels()[r.idLabel] != "" {
 			id = old.GetLabels()[r.idLabel]
 		}
-		labels := obj.GetLabels()
-		if labels == nil {
-			labels = map[string]string{}
-		}
-		labels[r.idLabel] = id
-		obj.SetLabels(labels)
+		obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{r.idLabel: id}))
 	}
 	keepFinalizer(obj, old, r.finalizer)
 	editSpec(obj, func(spec *policyv1alpha1.PropagationSpec) { defaultPolicy(spec, obj.GetNamespace()) })
@@ -60,7 +57,11 @@ func (r policyRules) validate(ctx context.Context, obj, old *unstructured.Unstru
 		return nil, problems
 	}
 	served := func(kind schema.GroupVersionKind) bool { return r.served(ctx, kind) }
-	return append(selectorWarnings(spec.ResourceSelectors, served), idleInPolicy(spec)...), nil
+	warnings := selectorWarnings(spec.ResourceSelectors, served)
+	if spec.Association && !spec.PropagateDeps {
+		warnings = append(warnings, "spec.association has no effect: use spec.propagateDeps")
+	}
+	return warnings, nil
 }
 
 func (r policyRules) validateMetadata(obj, old *unstructured.Unstructured) field.ErrorList {
@@ -87,9 +88,7 @@ func defaultPolicy(spec *policyv1alpha1.PropagationSpec, namespace string) {
 	const gracePeriodSeconds = 600
 	for i := range spec.ResourceSelectors {
 		selector := &spec.ResourceSelectors[i]
-		if selector.Namespace == "" {
-			selector.Namespace = namespace
-		}
+		selector.Namespace = cmp.Or(selector.Namespace, namespace)
 		if kindOf(*selector).GroupKind() == (schema.GroupKind{Group: "multicluster.x-k8s.io", Kind: "ServiceImport"}) {
 			spec.PropagateDeps = true
 		}
@@ -99,9 +98,7 @@ func defaultPolicy(spec *policyv1alpha1.PropagationSpec, namespace string) {
 		if constraint.SpreadByField == "" && constraint.SpreadByLabel == "" {
 			constraint.SpreadByField = policyv1alpha1.SpreadByCluster
 		}
-		if constraint.MinGroups == 0 {
-			constraint.MinGroups = 1
-		}
+		constraint.MinGroups = cmp.Or(constraint.MinGroups, 1)
 	}
 	if scheduling := spec.Placement.ReplicaScheduling; divided(spec.Placement) && scheduling.ReplicaDivisionPreference == "" {
 		scheduling.ReplicaDivisionPreference = policyv1alpha1.Weighted

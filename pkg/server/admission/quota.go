@@ -35,13 +35,11 @@ var (
 	assignmentsPath = specPath.Child("staticAssignments")
 )
 
-type quotaRules struct{}
-
-func (quotaRules) mutate(obj, old *unstructured.Unstructured) {
+func mutateQuota(obj, old *unstructured.Unstructured) {
 	keepFinalizer(obj, old, flotillav1alpha1.QuotaFinalizer)
 }
 
-func (quotaRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+func admitQuota(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
 	if sameSpec(obj, old) {
 		return nil, nil
 	}

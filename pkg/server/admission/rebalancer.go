@@ -13,19 +13,7 @@ import (
 // maxRebalancedWorkloads leaves space in one etcd value for the status, which names each workload again.
 const maxRebalancedWorkloads = 1000
 
-// rebalancerRules admit a WorkloadRebalancer.
-type rebalancerRules struct{}
-
-func (rebalancerRules) mutate(_, _ *unstructured.Unstructured) {}
-
-func (rebalancerRules) validate(_ context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
-	if sameSpec(obj, old) {
-		return nil, nil
-	}
-	spec, err := specOf[appsv1alpha1.RebalancerSpec](obj)
-	if err != nil {
-		return nil, undecodable(err)
-	}
+func admitRebalancer(_ context.Context, _ *unstructured.Unstructured, spec *appsv1alpha1.RebalancerSpec) ([]string, field.ErrorList) {
 	list := specPath.Child("workloads")
 	problems := tooMany(list, len(spec.Workloads), maxRebalancedWorkloads)
 	if problems != nil {

@@ -16,19 +16,7 @@ import (
 
 var conditionStatuses = []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown}
 
-// taintPolicyRules admit a ClusterTaintPolicy.
-type taintPolicyRules struct{}
-
-func (taintPolicyRules) mutate(_, _ *unstructured.Unstructured) {}
-
-func (taintPolicyRules) validate(_ context.Context, obj, old *unstructured.Unstructured) (warnings []string, problems field.ErrorList) {
-	if sameSpec(obj, old) {
-		return nil, nil
-	}
-	spec, err := specOf[policyv1alpha1.TaintPolicySpec](obj)
-	if err != nil {
-		return nil, undecodable(err)
-	}
+func admitTaintPolicy(_ context.Context, _ *unstructured.Unstructured, spec *policyv1alpha1.TaintPolicySpec) (warnings []string, problems field.ErrorList) {
 	if spec.TargetClusters != nil {
 		problems = validateAffinity(*spec.TargetClusters, specPath.Child("targetClusters"))
 	}
@@ -59,16 +47,12 @@ func validateConditionMatches(all []policyv1alpha1.ConditionMatch, list *field.P
 		if match.ConditionType == "" {
 			problems = append(problems, field.Required(path.Child("conditionType"), ""))
 		}
-		if !slices.Contains(fieldOperators, match.Operator) {
-			problems = append(problems, field.NotSupported(path.Child("operator"), match.Operator, fieldOperators))
-		}
+		problems = append(problems, oneOf(path.Child("operator"), match.Operator, fieldOperators)...)
 		if len(match.StatusValues) == 0 {
 			problems = append(problems, field.Required(path.Child("statusValues"), ""))
 		}
 		for j, status := range match.StatusValues {
-			if !slices.Contains(conditionStatuses, status) {
-				problems = append(problems, field.NotSupported(path.Child("statusValues").Index(j), status, conditionStatuses))
-			}
+			problems = append(problems, oneOf(path.Child("statusValues").Index(j), status, conditionStatuses)...)
 		}
 	}
 	return problems

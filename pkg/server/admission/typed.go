@@ -1,12 +1,14 @@
 package admission
 
 import (
+	"context"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 var (
@@ -31,6 +33,20 @@ func specOf[Spec any](obj *unstructured.Unstructured) (*Spec, error) {
 // an object stored under older rules can still be relabelled and deleted.
 func sameSpec(obj, old *unstructured.Unstructured) bool {
 	return old != nil && reflect.DeepEqual(obj.Object["spec"], old.Object["spec"])
+}
+
+// onSpec returns a validator that decodes the spec for check, unless an update leaves it alone.
+func onSpec[Spec any](check func(context.Context, *unstructured.Unstructured, *Spec) ([]string, field.ErrorList)) validator {
+	return func(ctx context.Context, obj, old *unstructured.Unstructured) ([]string, field.ErrorList) {
+		if sameSpec(obj, old) {
+			return nil, nil
+		}
+		spec, err := specOf[Spec](obj)
+		if err != nil {
+			return nil, undecodable(err)
+		}
+		return check(ctx, obj, spec)
+	}
 }
 
 // editSpec runs a typed edit, and writes back only what that changed. A full round trip would drop a user's
@@ -85,11 +101,8 @@ func replay(target, before, after any) any {
 
 // keepFinalizer adds a finalizer, also back to a replacement that lacks it, unless the object is being deleted.
 func keepFinalizer(obj, old *unstructured.Unstructured, finalizer string) {
-	if old != nil && old.GetDeletionTimestamp() != nil {
-		return
-	}
-	if finalizers := obj.GetFinalizers(); !slices.Contains(finalizers, finalizer) {
-		obj.SetFinalizers(append(finalizers, finalizer))
+	if old == nil || old.GetDeletionTimestamp() == nil {
+		controllerutil.AddFinalizer(obj, finalizer)
 	}
 }
 
@@ -104,4 +117,11 @@ func invalid(path *field.Path, value string, messages []string) field.ErrorList 
 		problems = append(problems, field.Invalid(path, value, message))
 	}
 	return problems
+}
+
+func oneOf[T ~string](path *field.Path, value T, supported []T) field.ErrorList {
+	if slices.Contains(supported, value) {
+		return nil
+	}
+	return field.ErrorList{field.NotSupported(path, value, supported)}
 }
