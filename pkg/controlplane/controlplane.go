@@ -101,7 +101,7 @@ func run(ctx context.Context, o Options, spec Spec) error {
 	checkKeys := o.PKIDir != "" || !o.EmbedsEtcd()
 	writable := func() error { return nil }
 	if o.EmbedsEtcd() {
-		store, err := etcd.Start(ctx, dir.Path(etcdFolder), dir.Path(runFolder), o.EtcdQuota)
+		store, err := etcd.Start(ctx, dir.Path(datadir.EtcdFolder), dir.Path(datadir.RunFolder), o.EtcdQuota)
 		if err != nil {
 			return err
 		}

@@ -26,10 +26,6 @@ import (
 const AdminKubeconfig = datadir.Kubeconfig
 
 const (
-	etcdFolder = datadir.EtcdFolder
-	runFolder  = datadir.RunFolder
-	pkiFolder  = datadir.PKIFolder
-
 	// replicaUser is who a follower is to the leader.
 	replicaUser = "system:flotilla:replica"
 
@@ -38,9 +34,8 @@ const (
 )
 
 var certificateExpiry = metrics.NewGaugeVec(&metrics.GaugeOpts{
-	Name:           "flotilla_certificate_expiration_timestamp_seconds",
-	Help:           "When each of this server's certificates expires, in seconds since 1970.",
-	StabilityLevel: metrics.ALPHA,
+	Name: "flotilla_certificate_expiration_timestamp_seconds",
+	Help: "When each of this server's certificates expires, in seconds since 1970.",
 }, []string{"certificate"})
 
 func init() {
@@ -73,11 +68,11 @@ type credentials struct {
 func ensureCredentials(o Options, dir *datadir.Dir, name string, addresses addresses) (*credentials, error) {
 	c := &credentials{
 		dir: dir, name: name, addresses: addresses, life: o.CertificateLifetime, keys: o.Keys(), replicated: !o.EmbedsEtcd(),
-		authentication: authentication{source: o.AuthenticationConfig, target: dir.Path(pkiFolder, "authentication.yaml")},
+		authentication: authentication{source: o.AuthenticationConfig, target: dir.Path(datadir.PKIFolder, "authentication.yaml")},
 	}
 	c.files = apiserver.Files{
 		CA:                c.keys.CACert(),
-		Serving:           dir.Path(pkiFolder, "apiserver.pem"),
+		Serving:           dir.Path(datadir.PKIFolder, "apiserver.pem"),
 		ServiceAccountKey: c.keys.ServiceAccountKey(),
 		Authentication:    c.authentication.target,
 		Encryption:        c.keys.Encryption(),
@@ -89,7 +84,7 @@ func ensureCredentials(o Options, dir *datadir.Dir, name string, addresses addre
 		if c.authority, err = c.keys.Load(now); err != nil {
 			err = fmt.Errorf("--pki-dir: %w", err)
 		}
-	case datadir.Missing(c.files.Encryption) && !datadir.Missing(dir.Path(etcdFolder)):
+	case datadir.Missing(c.files.Encryption) && !datadir.Missing(dir.Path(datadir.EtcdFolder)):
 		err = fmt.Errorf("%s, which holds the key to the stored Secrets, is missing: restore it from a backup", c.files.Encryption)
 	default:
 		c.authority, err = c.keys.Ensure(name, now)
@@ -123,7 +118,7 @@ func (c *credentials) issue(now time.Time) error {
 	}
 	privileged := []string{user.SystemPrivilegedGroup}
 	if c.replicated {
-		pair, err := ensure("replica", c.dir.Path(pkiFolder, "replica.pem"), pki.Identity{Name: replicaUser, Groups: privileged})
+		pair, err := ensure("replica", c.dir.Path(datadir.PKIFolder, "replica.pem"), pki.Identity{Name: replicaUser, Groups: privileged})
 		if err != nil {
 			return err
 		}
@@ -133,7 +128,7 @@ func (c *credentials) issue(now time.Time) error {
 		}
 		c.replica.Store(&certificate)
 	}
-	admin, err := ensure("admin", c.dir.Path(pkiFolder, "admin.pem"), pki.Identity{Name: "system:admin", Groups: privileged})
+	admin, err := ensure("admin", c.dir.Path(datadir.PKIFolder, "admin.pem"), pki.Identity{Name: "system:admin", Groups: privileged})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/datadir"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/etcd"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
 )
@@ -103,7 +104,7 @@ func (o Options) Keys() pki.Keys {
 	if o.PKIDir != "" {
 		return pki.Keys(o.PKIDir)
 	}
-	return pki.Keys(filepath.Join(o.DataDir, pkiFolder))
+	return pki.Keys(filepath.Join(o.DataDir, datadir.PKIFolder))
 }
 
 // EmbedsEtcd reports whether etcd runs in the process, so that there can be no other replica.

@@ -64,7 +64,7 @@ func register(ctx context.Context, hub, member *rest.Config, name string) error 
 	}
 	err = join.Register(ctx, member, join.RegisterOptions{
 		Invitation: bootstrap.Invitation{Address: hub.Host, Token: token.Value, CAHashes: []string{bootstrap.Hash(authorities[0])}},
-		Name:       name, Namespace: object.SystemNamespace, Image: agentCommand,
+		Options:    join.Options{Name: name, Namespace: object.SystemNamespace}, Image: agentCommand,
 	})
 	return errors.Join(err, secrets.Delete(ctx, secret.Name, metav1.DeleteOptions{}))
 }

@@ -99,17 +99,19 @@ func (h agentNamespace) deployment(opts RegisterOptions) *appsv1.Deployment {
 }
 
 // remove deletes what Register made in the namespace, and returns what stays.
-func (h agentNamespace) remove(ctx context.Context, member server) (left []string, err error) {
-	for _, obj := range []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()} {
-		// Nothing is deleted after a failure.
-		if err == nil {
-			if err = member.Get(ctx, client.ObjectKeyFromObject(obj), obj); err == nil && madeByJoin(obj) {
-				err = member.Delete(ctx, obj)
-			}
+func (h agentNamespace) remove(ctx context.Context, member server) (left []string, _ error) {
+	inOrder := []client.Object{h.emptyDeployment(), h.roleBinding(), h.role(), h.account(), h.secret()}
+	for i, obj := range inOrder {
+		err := member.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+		if err == nil && madeByJoin(obj) {
+			err = member.Delete(ctx, obj)
 		}
-		if err = client.IgnoreNotFound(err); err != nil {
-			left = append(left, member.describe(obj))
+		if client.IgnoreNotFound(err) != nil {
+			for _, obj := range inOrder[i:] {
+				left = append(left, member.describe(obj))
+			}
+			return left, err
 		}
 	}
-	return left, err
+	return nil, nil
 }

@@ -21,18 +21,11 @@ import (
 // RegisterOptions describe the pull member to register, and its agent.
 type RegisterOptions struct {
 	bootstrap.Invitation
-	// Name of the Cluster.
-	Name string
-	// Namespace of the agent on the member.
-	Namespace string
-	// Provider, Region and Zones say where the member is.
-	Provider, Region string
-	Zones            []string
+	// Options are as for a Join, but Namespace is that of the agent on the member, and must be set.
+	Options
 	// Image and Replicas are those of the agent's Deployment.
 	Image    string
 	Replicas int32
-	// DryRun stops after the checks, having written nothing.
-	DryRun bool
 }
 
 // Register enrols a member, installs its agent and waits for the rollout, until ctx ends. If it fails before the

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,9 +59,7 @@ func (b *batch) send(n int, request func(i int) (metav1.Object, error)) {
 			if errs[i] == nil && object != nil {
 				b.done = append(b.done, object)
 			}
-			if b.err == nil {
-				b.err = errs[i]
-			}
+			b.err = cmp.Or(b.err, errs[i])
 			rejected = rejected || errs[i] != nil && !apierrors.IsAlreadyExists(errs[i])
 		}
 	}

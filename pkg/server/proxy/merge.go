@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -36,9 +37,7 @@ func merge(answers []answer, list bool) (merged any, warnings []string, err erro
 			absence = a.err
 		default:
 			warnings = append(warnings, fmt.Sprintf("cluster %s is left out: %s", a.cluster, strings.Join(strings.Fields(a.err.Error()), " ")))
-			if failure == nil {
-				failure = a.err
-			}
+			failure = cmp.Or(failure, a.err)
 		}
 	}
 	switch {

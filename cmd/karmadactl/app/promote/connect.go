@@ -7,16 +7,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-federation/flotilla/pkg/apis"
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/apis/external"
 	"github.com/flotilla-federation/flotilla/pkg/members/probe"
 )
 
@@ -73,15 +71,11 @@ func (p *Plan) hubsAccess(ctx context.Context) (*rest.Config, error) {
 func newClient(config *rest.Config) (client.Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout = -1, cmp.Or(config.Timeout, requestTimeout)
-	kinds, builder := runtime.NewScheme(), runtime.NewSchemeBuilder(scheme.AddToScheme, apis.AddToScheme)
-	if err := builder.AddToScheme(kinds); err != nil {
-		return nil, err
-	}
 	served, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, err
 	}
 	cached := memory.NewMemCacheClient(served)
 	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, nil)
-	return client.New(config, client.Options{Scheme: kinds, Mapper: mapper})
+	return client.New(config, client.Options{Scheme: external.NewScheme(), Mapper: mapper})
 }
