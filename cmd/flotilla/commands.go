@@ -1,8 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,6 +17,7 @@ import (
 	"github.com/flotilla-federation/flotilla/cmd/flotilla/sandbox/member"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
+	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
 	"github.com/flotilla-federation/flotilla/pkg/kube/version"
 )
 
@@ -94,6 +100,49 @@ func newVersionCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintf(command.OutOrStdout(), "flotilla %s (Kubernetes %s, %s, %s/%s)\n",
 				version.Own(), apiserver.KubernetesVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}
+
+func newKubeconfigCommand() *cobra.Command {
+	var dataDir string
+	command := &cobra.Command{
+		Use:   "kubeconfig --data-dir DIR",
+		Short: "Print a hub's admin.kubeconfig",
+		Long: `Print DIR/admin.kubeconfig, which gives every permission on the hub.
+
+It is for "kubectl exec" in an image that has no other program.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if dataDir == "" {
+				return errors.New("--data-dir is required")
+			}
+			kubeconfig, err := os.ReadFile(filepath.Join(dataDir, controlplane.AdminKubeconfig))
+			if err != nil {
+				return fmt.Errorf("cannot read the kubeconfig that a hub writes as it starts: %w", err)
+			}
+			_, err = command.OutOrStdout().Write(kubeconfig)
+			return err
+		},
+	}
+	command.Flags().StringVar(&dataDir, "data-dir", "", "The hub's data folder. Required.")
+	return command
+}
+
+func newCreatePKICommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "create-pki DIR",
+		Short: "Make the keys that the replicas of a hub share",
+		Long: `Make a folder for "flotilla serve --pki-dir": a certificate authority, the key
+that signs tokens and the key to the stored Secrets. Files that exist are kept.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			keys := pki.Keys(args[0])
+			if _, err := keys.Ensure(hub.Name, time.Now()); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintln(command.OutOrStdout(), strings.Join(keys.Files(), "\n"))
 			return err
 		},
 	}

@@ -1,20 +1,27 @@
 package app
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+	"k8s.io/kubectl/pkg/scheme"
 	"k8s.io/kubectl/pkg/util/completion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/external"
+	reviewv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/review/v1alpha1"
 )
 
 const clusterResource = "clusters.cluster.karmada.io"
@@ -76,4 +83,32 @@ func (h *hub) clusters() (client.Client, error) {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(clusterv1alpha1.GroupVersion.WithKind("Cluster"), meta.RESTScopeRoot)
 	return client.New(config, client.Options{Scheme: external.NewScheme(), Mapper: mapper})
+}
+
+// ask posts a question to one of the hub's review resources, and decodes the answer.
+func (h *hub) ask(ctx context.Context, resource string, question, answer any) error {
+	config, err := h.config()
+	if err != nil {
+		return err
+	}
+	config = rest.CopyConfig(config)
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	api, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(question)
+	if err != nil {
+		return err
+	}
+	result := api.Post().AbsPath(reviewv1alpha1.Path(resource)).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+	if status, ok := errors.AsType[*apierrors.StatusError](result.Error()); ok && apierrors.IsNotFound(status) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == "" {
+		return fmt.Errorf("the server does not serve %s: it is no Flotilla hub, or an older one", reviewv1alpha1.GroupVersion)
+	} else if result.Error() != nil {
+		return result.Error()
+	}
+	// Its error has been seen above.
+	body, _ = result.Raw()
+	return kjson.Unmarshal(body, answer)
 }

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -150,4 +152,19 @@ func patchFrom(base *clusterv1alpha1.Cluster) client.Patch {
 // superseded reports whether a write lost to a change that the cache has yet to show, and that will be reconciled.
 func superseded(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+var readyGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
+	Name: "flotilla_cluster_ready",
+	Help: "1 if the cluster's Ready condition is true, otherwise 0.",
+}, []string{"cluster"})
+
+func init() { legacyregistry.MustRegister(readyGauge) }
+
+func recordReadiness(cluster *clusterv1alpha1.Cluster) {
+	value := 0.0
+	if cluster.IsReady() {
+		value = 1
+	}
+	readyGauge.WithLabelValues(cluster.Name).Set(value)
 }

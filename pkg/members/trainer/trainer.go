@@ -8,12 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
@@ -128,4 +130,33 @@ func (t *trainer) warn(ctx context.Context, reason, message string) {
 
 func (t *trainer) fail(ctx context.Context, doing string, err error) {
 	t.warn(ctx, ReasonFailed, fmt.Sprintf("The training controller cannot %s, and will try again: %v", doing, err))
+}
+
+// reportingLock passes on the failures that the elector only logs.
+type reportingLock struct {
+	resourcelock.Interface
+	trainer *trainer
+}
+
+func (l reportingLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	held, raw, err := l.Interface.Get(ctx)
+	if apierrors.IsNotFound(err) {
+		return held, raw, err
+	}
+	return held, raw, l.report(ctx, err)
+}
+
+func (l reportingLock) Create(ctx context.Context, held resourcelock.LeaderElectionRecord) error {
+	return l.report(ctx, l.Interface.Create(ctx, held))
+}
+
+func (l reportingLock) Update(ctx context.Context, held resourcelock.LeaderElectionRecord) error {
+	return l.report(ctx, l.Interface.Update(ctx, held))
+}
+
+func (l reportingLock) report(ctx context.Context, err error) error {
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		l.trainer.fail(ctx, "hold the Lease "+l.Describe(), err)
+	}
+	return err
 }

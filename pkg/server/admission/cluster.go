@@ -3,20 +3,27 @@ package admission
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/request"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kinds/interpreter"
 	"github.com/flotilla-federation/flotilla/pkg/members/bootstrap"
 )
 
@@ -180,4 +187,51 @@ func defaultReasons(cluster *unstructured.Unstructured) {
 			condition["reason"] = "Unspecified"
 		}
 	}
+}
+
+// maxClusters keeps a binding that names every cluster within what can be stored.
+const maxClusters = 2000
+
+// limitFleet rejects one Cluster too many. Those that are created at the same moment do not see each other.
+func (p *plugin) limitFleet(ctx context.Context, a admission.Attributes) error {
+	if a.GetOperation() != admission.Create || a.GetKind() != clusterv1alpha1.GroupVersion.WithKind("Cluster") {
+		return nil
+	}
+	first := &metav1.PartialObjectMetadataList{}
+	first.SetGroupVersionKind(clusterv1alpha1.GroupVersion.WithKind("ClusterList"))
+	// A hub that is starting may not list the kind in its discovery yet.
+	if err := p.hub.Client.List(ctx, first, client.Limit(1)); err != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("counting the Clusters: %w", err)
+	}
+	if others := first.RemainingItemCount; others != nil && *others+1 >= maxClusters {
+		return admission.NewForbidden(a, fmt.Errorf("a hub has at most %d Clusters: unjoin one, or use another hub", maxClusters))
+	}
+	return nil
+}
+
+// checkClusterStatus rejects a status that the schema allows but the hub could not decode, or only in hours. A pull
+// agent writes it, and one such Cluster would keep the hub from seeing any.
+func checkClusterStatus(a admission.Attributes) error {
+	obj, custom := a.GetObject().(*unstructured.Unstructured)
+	if !custom || a.GetSubresource() != "status" || a.GetKind().Group != clusterv1alpha1.GroupVersion.Group {
+		return nil
+	}
+	refuse := func(path *field.Path, err error) error {
+		problem := field.Invalid(path, field.OmitValueType{}, fmt.Sprintf("%.200s", err))
+		return apierrors.NewInvalid(a.GetKind().GroupKind(), obj.GetName(), field.ErrorList{problem})
+	}
+	status, _ := obj.Object["status"].(map[string]any)
+	summary, _ := status["resourceSummary"].(map[string]any)
+	for name, list := range summary {
+		quantities, _ := list.(map[string]any)
+		for _, quantity := range quantities {
+			if _, err := interpreter.ParseQuantity(fmt.Sprint(quantity)); err != nil {
+				return refuse(field.NewPath("status", "resourceSummary", name), err)
+			}
+		}
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(status, &clusterv1alpha1.ClusterStatus{}); err != nil {
+		return refuse(field.NewPath("status"), err)
+	}
+	return nil
 }

@@ -3,9 +3,11 @@ package queuedpod
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -123,5 +125,39 @@ func (r *reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, object.K
 func enqueue(pod *corev1.Pod, keys keyQueue) {
 	if queueing.Queued(pod) {
 		keys.AddAfter(workKey(pods.KeyOf(pod)), time.Duration(pods.GroupSize(pod)-1)*batchDelayPerPod)
+	}
+}
+
+// history is what the controller remembers from one reconcile to the next. Its zero value is ready.
+type history struct {
+	mu sync.Mutex
+	// deleted are started pods whose deletion has been seen, until a decision has taken that in. The garbage
+	// collector may take them off their Workload before then.
+	deleted map[pods.Key]sets.Set[string]
+}
+
+func (n *history) recordDeletion(key pods.Key, name string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.deleted == nil {
+		n.deleted = map[pods.Key]sets.Set[string]{}
+	}
+	n.deleted[key] = sets.New(name).Union(n.deleted[key])
+}
+
+// deletions returns a set that is never changed.
+func (n *history) deletions(key pods.Key) sets.Set[string] {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.deleted[key]
+}
+
+func (n *history) forget(key pods.Key, deleted sets.Set[string]) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if left := n.deleted[key].Difference(deleted); len(left) > 0 {
+		n.deleted[key] = left
+	} else {
+		delete(n.deleted, key)
 	}
 }

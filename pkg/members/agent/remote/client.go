@@ -179,3 +179,10 @@ func missing(err error) metav1.StatusDetails {
 	}
 	return *status.ErrStatus.Details
 }
+
+// PatchStatus sends a merge patch to the status subresource.
+func (o Object) PatchStatus(ctx context.Context, patch []byte) (*unstructured.Unstructured, error) {
+	return o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return o.client.Patch(ctx, o.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manifest.FieldManager}, "status")
+	})
+}

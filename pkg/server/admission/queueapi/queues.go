@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -91,5 +92,28 @@ func once[T comparable](r *validator, path *field.Path, seen sets.Set[T], name T
 func localQueueChange(r *validator, queue, old *kueue.LocalQueue) {
 	if name := queue.Spec.ClusterQueue; name != old.Spec.ClusterQueue {
 		r.invalid(field.Invalid(specPath.Child("clusterQueue"), name, "cannot change"))
+	}
+}
+
+// admissionCheckChange covers what the schema's rule does not see: a spec that comes or goes.
+func admissionCheckChange(r *validator, check, old *kueue.AdmissionCheck) {
+	if name := check.Spec.ControllerName; name != old.Spec.ControllerName {
+		r.invalid(field.Invalid(specPath.Child("controllerName"), name, "cannot change"))
+	}
+}
+
+func provisioningConfig(r *validator, config *kueue.ProvisioningRequestConfig) {
+	for i, name := range config.Spec.ManagedResources {
+		r.forbid(metav1validation.ValidateLabelName(string(name), specPath.Child("managedResources").Index(i))...)
+	}
+	notNegative := func(name string, value *int32) {
+		if value != nil {
+			r.forbid(apivalidation.ValidateNonnegativeField(int64(*value), specPath.Child("retryStrategy", name))...)
+		}
+	}
+	if retry := config.Spec.RetryStrategy; retry != nil {
+		notNegative("backoffLimitCount", retry.BackoffLimitCount)
+		notNegative("backoffBaseSeconds", retry.BackoffBaseSeconds)
+		notNegative("backoffMaxSeconds", retry.BackoffMaxSeconds)
 	}
 }

@@ -2,14 +2,22 @@ package training
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"reflect"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/flotilla-federation/flotilla/pkg/kinds/training"
 )
@@ -67,4 +75,45 @@ func changedManager(job *training.Job, old *unstructured.Unstructured) field.Err
 		return field.ErrorList{field.Invalid(field.NewPath("spec", "runPolicy", "managedBy"), now, "field is immutable")}
 	}
 	return nil
+}
+
+// checkTemplates has Kubernetes validate each pod template, which the schema takes as it comes. Otherwise the first
+// rejection would be a member's, after the job had waited for its quota.
+func (p plugin) checkTemplates(ctx context.Context, job *training.Job, obj *unstructured.Unstructured) (field.ErrorList, error) {
+	var problems field.ErrorList
+	for i, role := range job.Roles {
+		path := job.Path(&job.Roles[i]).Child("template")
+		written, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", job.Kind.ReplicaSpecsField, role.Key, "template")
+		warnOfUnknownFields(ctx, path, written)
+
+		trial := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, GenerateName: "trial-"}, Template: role.Template}
+		// The replica's policy replaces the template's.
+		trial.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
+		var rejection *apierrors.StatusError
+		switch err := p.hub.Create(ctx, trial, client.DryRunAll); {
+		case apierrors.IsInvalid(err) && errors.As(err, &rejection) && rejection.ErrStatus.Details != nil:
+			for _, cause := range rejection.ErrStatus.Details.Causes {
+				// A policy about PodTemplates is not one about jobs.
+				if rest, ours := strings.CutPrefix(cause.Field, "template"); ours {
+					fault := field.ErrorType(cause.Type)
+					problems = append(problems, &field.Error{
+						Type: fault, Field: path.String() + rest, BadValue: field.OmitValueType{},
+						Detail: strings.TrimPrefix(strings.TrimPrefix(cause.Message, fault.String()), ": "),
+					})
+				}
+			}
+		case err != nil && !apierrors.IsForbidden(err) && !apierrors.IsBadRequest(err):
+			return nil, fmt.Errorf("checking %s: %w", path, err)
+		}
+	}
+	return problems, nil
+}
+
+// warnOfUnknownFields does not reject, since a member may be newer than the hub.
+func warnOfUnknownFields(ctx context.Context, path *field.Path, template any) {
+	raw, _ := json.Marshal(template) // It came from JSON.
+	unknown, _ := strictjson.UnmarshalStrict(raw, &corev1.PodTemplateSpec{}, strictjson.DisallowUnknownFields)
+	for _, err := range unknown[:min(len(unknown), maxProblems)] {
+		warning.AddWarning(ctx, "", fmt.Sprintf("%s: %v", path, err))
+	}
 }

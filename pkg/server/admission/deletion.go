@@ -2,8 +2,10 @@ package admission
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -12,8 +14,19 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	policyv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/policy/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/restore"
 )
+
+// protect rejects to delete an object, of any kind, that is labelled as protected.
+func protect(a admission.Attributes) error {
+	obj, err := meta.Accessor(a.GetOldObject())
+	if err == nil && obj.GetLabels()[policyv1alpha1.DeletionProtectedLabel] == policyv1alpha1.ProtectedAlways {
+		//nolint:staticcheck // Clients match Karmada's sentence.
+		return admission.NewForbidden(a, fmt.Errorf("This resource is protected; to delete it, first remove its label %s", policyv1alpha1.DeletionProtectedLabel))
+	}
+	return nil
+}
 
 // warnOfRestore tells whoever deletes something on a restored hub that its copies stay. They may not be the one who
 // restored it.
