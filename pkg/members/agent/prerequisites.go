@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
 )
 
@@ -48,12 +49,7 @@ func (w *prerequisitePoller) set(key object.Key, need prerequisite) {
 	}
 }
 
-func (w *prerequisitePoller) pollSoon() {
-	select {
-	case w.soon <- struct{}{}:
-	default:
-	}
-}
+func (w *prerequisitePoller) pollSoon() { task.Notify(w.soon) }
 
 func (w *prerequisitePoller) run(ctx context.Context) {
 	for delay := maxPollInterval; ; delay = min(2*delay, maxPollInterval) {

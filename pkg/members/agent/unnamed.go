@@ -11,6 +11,7 @@ import (
 
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
+	"github.com/flotilla-federation/flotilla/pkg/kube/task"
 	"github.com/flotilla-federation/flotilla/pkg/members/agent/remote"
 	"github.com/flotilla-federation/flotilla/pkg/works/leftover"
 	"github.com/flotilla-federation/flotilla/pkg/works/manifest"
@@ -53,12 +54,7 @@ func (s *unnamedTracker) get(key object.Key) unnamedCopy {
 
 func (s *unnamedTracker) set(key object.Key, known unnamedCopy) { s.byKey.Store(key, known) }
 
-func (s *unnamedTracker) watchBroken() {
-	select {
-	case s.broken <- struct{}{}:
-	default:
-	}
-}
+func (s *unnamedTracker) watchBroken() { task.Notify(s.broken) }
 
 // checkUnnamed handles a key that has no Work. It never changes the member: if the copy is to go, the hub sends a
 // terminating Work.

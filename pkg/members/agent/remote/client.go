@@ -186,3 +186,14 @@ func (o Object) PatchStatus(ctx context.Context, patch []byte) (*unstructured.Un
 		return o.client.Patch(ctx, o.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manifest.FieldManager}, "status")
 	})
 }
+
+// DeleteIf deletes the object if it meets the conditions.
+func (o Object) DeleteIf(ctx context.Context, conditions metav1.Preconditions, dependents metav1.DeletionPropagation) error {
+	_, err := o.do(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return nil, o.client.Delete(ctx, o.name, metav1.DeleteOptions{Preconditions: &conditions, PropagationPolicy: &dependents})
+	})
+	if missing(err).Name == o.name {
+		return nil
+	}
+	return err
+}
