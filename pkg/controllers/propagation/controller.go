@@ -74,8 +74,6 @@ type Controller struct {
 
 	specQueue, statusQueue *fairqueue.Queue
 	started                chan struct{}
-	// evictionRetries holds the func() that enqueues each key which waits for an eviction on the queue's behalf.
-	evictionRetries sync.Map
 	// withdrawn and departures remember the copies that the hub has let go of.
 	withdrawn  leftover.Recent
 	departures departures
@@ -185,9 +183,7 @@ func (c *Controller) grantEvictions(ctx context.Context) {
 	for paused := false; ctx.Err() == nil; {
 		key, granted, again := limiter.GrantNext(time.Now())
 		evictionsWaiting.Set(float64(limiter.Len()))
-		if enqueue, isWorkload := c.evictionRetries.Load(key); granted && isWorkload {
-			enqueue.(func())()
-		} else if granted {
+		if granted && (c.Queue == nil || !c.Queue.EvictionGranted(key)) {
 			c.Enqueue(key)
 		}
 		var turn <-chan time.Time

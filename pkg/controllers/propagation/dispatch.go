@@ -22,6 +22,8 @@ type Queue interface {
 	Synced() <-chan struct{}
 	// PresenceChanged is called when Presence may have changed without a reconcile: for these keys, or else for any.
 	PresenceChanged(keys ...object.Key)
+	// EvictionGranted enqueues a key whose turn to be evicted has come, and reports true, if it is a Workload's.
+	EvictionGranted(key object.Key) bool
 }
 
 // Started implements dispatch.Fleet.
@@ -54,16 +56,10 @@ func (c *Controller) Decide(needs capacity.Workload, lead *binding.Binding, deci
 }
 
 // RequestEviction implements dispatch.Fleet.
-func (c *Controller) RequestEviction(key object.Key, retry func()) bool {
-	c.evictionRetries.Store(key, retry)
-	return c.store.Evictions.Acquire(key)
-}
+func (c *Controller) RequestEviction(key object.Key) bool { return c.store.Evictions.Acquire(key) }
 
 // ReleaseEviction implements dispatch.Fleet.
-func (c *Controller) ReleaseEviction(key object.Key) {
-	c.store.Evictions.Forget(key)
-	c.evictionRetries.Delete(key)
-}
+func (c *Controller) ReleaseEviction(key object.Key) { c.store.Evictions.Forget(key) }
 
 // Owner implements dispatch.Fleet.
 func (c *Controller) Owner(key object.Key, member string) queuegate.OwnerStatus {

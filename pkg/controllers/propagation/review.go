@@ -62,14 +62,16 @@ func (c *Controller) Explain(ctx context.Context, caller *authz.Caller, asked *r
 			return err
 		}
 	}
-	facts := reconcile.Explain(in, &c.store.Ledgers, &reconcile.DryRun{Stored: c.revisions.Reader()})
+	eventsIn := cmp.Or(key.Namespace, metav1.NamespaceDefault)
+	mayListEvents := caller.May(ctx, "list", corev1.Resource("events"), eventsIn, "")
+	facts := reconcile.Explain(in, &c.store.Ledgers, &reconcile.DryRun{Stored: c.revisions.Reader()}, mayListEvents)
 	if key.Kind == "FederatedResourceQuota" && object.ReservedKind(key.GroupKind()) {
 		// Its Works are under the key of its copies.
 		copies := c.store.Snapshot(object.Key{Kind: quota.CopyKind.Kind, Namespace: key.Namespace, Name: key.Name})
 		facts.Works, facts.Assigned = copies.Reports(nil).Works, len(copies.Works) > 0
 	}
-	if len(facts.Standings) > 0 && facts.Binding == nil && facts.Problem == "" && !facts.Dormant {
-		facts.Problem = c.lastFailure(ctx, caller, facts.Template)
+	if mayListEvents && len(facts.Standings) > 0 && facts.Binding == nil && facts.Problem == "" && !facts.Dormant {
+		facts.Problem = c.lastFailure(ctx, eventsIn, facts.Template)
 	}
 	asked.Status = explain.Explain(facts, func(other explain.Reference) bool {
 		served, err := kinds.Find(ctx, reconcile.KindOf(other))
@@ -84,11 +86,7 @@ func (c *Controller) Explain(ctx context.Context, caller *authz.Caller, asked *r
 }
 
 // lastFailure returns why the API server has rejected a template's first binding. Only an Event has that.
-func (c *Controller) lastFailure(ctx context.Context, caller *authz.Caller, template metav1.Object) string {
-	namespace := cmp.Or(template.GetNamespace(), metav1.NamespaceDefault)
-	if !caller.May(ctx, "list", corev1.Resource("events"), namespace, "") {
-		return ""
-	}
+func (c *Controller) lastFailure(ctx context.Context, namespace string, template metav1.Object) string {
 	var list corev1.EventList
 	about := client.MatchingFields{"involvedObject.uid": string(template.GetUID()), "reason": "ApplyPolicyFailed"}
 	if err := c.Client.List(ctx, &list, client.InNamespace(namespace), about); err != nil {

@@ -22,18 +22,25 @@ import (
 )
 
 // Explain reconciles an object as a dry run, and returns the reasons beside what is stored. It writes nothing and
-// reserves nothing, so it can run beside the object's own reconcile.
-func Explain(in Snapshot, ledgers *Ledgers, hub *DryRun) explain.Facts {
+// reserves nothing, so it can run beside the object's own reconcile. mayListEvents says whether the reader may see the
+// Events of the object's namespace.
+func Explain(in Snapshot, ledgers *Ledgers, hub *DryRun, mayListEvents bool) explain.Facts {
 	s := newScope(in, ledgers.dryRun(in.Key.Namespace), hub)
 	f := explain.Facts{Subject: match.Template{Key: s.Key}, Binding: s.Binding, Entries: s.Entries(), Fleet: s.Clusters.ByName, Works: s.Reports(nil).Works}
 	if s.Found.State != templates.Present {
 		return f
 	}
-	// The run's own objects have moved on with its writes, so the stored ones are taken in the version that it chose.
+	// The run's own objects move on with its writes, so s keeps the stored ones.
 	decided := Run(in, s.ledgers, hub)
-	s.Template = cmp.Or(s.Found.ByAPIVersion[decided.Template.GetAPIVersion()], s.Found.Newest)
-	f.Subject, f.Template, f.Counted = s.subject(), s.Template, s.read().HasReplicas()
-	s.Policy, s.Problem, s.Verdict = decided.Policy, decided.Problem, decided.Verdict
+	s.choosePolicy()
+	f.Subject, f.Template, f.Counted, s.Verdict = s.subject(), s.Template, s.read().HasReplicas(), decided.Verdict
+	switch {
+	case s.Binding != nil || mayListEvents:
+		// It may tell of other objects, such as a quota or a PriorityClass, but so do the binding and the Events.
+		s.Problem = decided.Problem
+	case s.Policy != nil:
+		s.Problem = cmp.Or(s.Problem, s.missingOverrides())
+	}
 	if s.Queued && s.Content != nil {
 		// A reconcile does not count the pods of an object that has no policy.
 		s.Verdict = queuegate.Check(s.Template, s.Content.Workload, s.Queue.Workload)

@@ -42,6 +42,8 @@ func (l *Ledgers) Unbound() (keys []object.Key) {
 }
 
 func (s *scope) recordUnbound() error {
+	// This comes before any write, since the Works are rendered even if that fails.
+	s.holdQuotaNamesake()
 	for _, kind := range unboundKinds {
 		if apiVersion, entry, clusters := kind.dropped(s); len(clusters) > 0 {
 			if err := s.saveWithdrawal(apiVersion, withdrawal.Add(s.Entries(), entry, clusters, s.Clusters.ByName), s.LastPlacement()); err != nil {
@@ -112,12 +114,11 @@ func (quotas) dropped(s *scope) (apiVersion string, entry withdrawal.Entry, clus
 	return quota.CopyKind.GroupVersion().String(), entry, quota.RecordedClusters(s.Quota).Difference(sets.KeySet(quota.Assignments(s.Quota)))
 }
 
-func (q quotas) record(s *scope) error {
+func (quotas) record(s *scope) error {
 	before := s.Quota
 	if before == nil {
 		return nil
 	}
-	q.holdNamesake(s)
 	if before.DeletionTimestamp != nil {
 		return s.write(ReleaseQuota{}, "releasing the quota")
 	}
@@ -141,8 +142,11 @@ func (q quotas) record(s *scope) error {
 	return nil
 }
 
-// holdNamesake stops a propagated ResourceQuota that has the quota's name. Its copies stay, and it gets no more.
-func (quotas) holdNamesake(s *scope) {
+// holdQuotaNamesake stops a propagated ResourceQuota that has the quota's name. Its copies stay, and it gets no more.
+func (s *scope) holdQuotaNamesake() {
+	if s.Quota == nil {
+		return
+	}
 	assigned := sets.KeySet(quota.Assignments(s.Quota))
 	if len(assigned) == 0 || s.Binding == nil && !s.needsBinding() {
 		return

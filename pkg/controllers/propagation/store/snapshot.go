@@ -33,7 +33,10 @@ func (s *Store) Reconcile(key object.Key, hub reconcile.Hub) *reconcile.Result {
 	s.running[key] = in.Clusters
 	s.mu.Unlock()
 
-	result := reconcile.Run(s.complete(in, s.lookUp(in)), &s.Ledgers, hub)
+	if reconcile.FollowsTemplate(in.Withdrawal) {
+		s.Templates.Want(reconcile.KindOf(in.Withdrawal.Spec.Resource))
+	}
+	result := reconcile.Run(s.complete(in, s.Templates.Get(key), true), &s.Ledgers, hub)
 	if result.Render != nil {
 		s.publish(result)
 	}
@@ -53,14 +56,14 @@ func (s *Store) Snapshot(key object.Key) reconcile.Snapshot {
 	s.mu.RLock()
 	in := s.stored(key)
 	s.mu.RUnlock()
-	return s.complete(in, s.lookUp(in))
+	return s.complete(in, s.Templates.Get(key), false)
 }
 
 // WithTemplate returns a Snapshot with a template that no watch has.
 func (s *Store) WithTemplate(in reconcile.Snapshot, template *unstructured.Unstructured) reconcile.Snapshot {
 	return s.complete(in, templates.Lookup{
 		State: templates.Present, Newest: template, ByAPIVersion: map[string]*unstructured.Unstructured{template.GetAPIVersion(): template},
-	})
+	}, false)
 }
 
 // stored begins a Snapshot with the part that reconciles write. The caller holds mu.
@@ -71,14 +74,8 @@ func (s *Store) stored(key object.Key) reconcile.Snapshot {
 	}
 }
 
-func (s *Store) lookUp(in reconcile.Snapshot) templates.Lookup {
-	if reconcile.FollowsTemplate(in.Withdrawal) {
-		s.Templates.Want(reconcile.KindOf(in.Withdrawal.Spec.Resource))
-	}
-	return s.Templates.Get(in.Key)
-}
-
-func (s *Store) complete(in reconcile.Snapshot, found templates.Lookup) reconcile.Snapshot {
+// complete adds the rest. Only a reconcile sets mayWatch, which starts the watch of a kind that the queue asks for.
+func (s *Store) complete(in reconcile.Snapshot, found templates.Lookup, mayWatch bool) reconcile.Snapshot {
 	in.Found, in.Works, in.Leftovers = found, s.config.Works.Of(in.Key), s.Leftovers.Due(in.Key)
 	in.Now, in.Started = time.Now(), ptr.Deref(s.started.Load(), time.Time{})
 	in.Hold, in.Simulated = s.restored.Load().hold, s.simulated
@@ -91,7 +88,9 @@ func (s *Store) complete(in reconcile.Snapshot, found templates.Lookup) reconcil
 	if s.config.Queue != nil {
 		in.Queued = s.queued(in.Key, found.Newest)
 		in.Queue = s.config.Queue.Snapshot(in.Key, found.Newest, func(kind schema.GroupVersionKind, key object.Key) *unstructured.Unstructured {
-			s.Templates.Want(kind)
+			if mayWatch {
+				s.Templates.Want(kind)
+			}
 			return s.Templates.Get(key).Newest
 		})
 	}
@@ -126,7 +125,7 @@ func (s *Store) Presence(key object.Key, asked metav1.Object) queueing.Presence 
 	if running || behind || found.State == templates.Unknown {
 		return queueing.Running
 	}
-	return reconcile.Presence(s.complete(in, found), &s.Ledgers, asked == nil)
+	return reconcile.Presence(s.complete(in, found, false), &s.Ledgers, asked == nil)
 }
 
 // Drained reports whether a cluster that is being deleted has confirmed every removal, and can get no new copy.

@@ -153,14 +153,17 @@ func TestExplainingChangesNothing(t *testing.T) {
 	w.place("a")
 	w.policy.Spec.SchedulePriority = &policyv1alpha1.SchedulePriority{PriorityClassName: "gold"}
 	w.restart()
-	explainIt := func() explain.Facts {
-		return reconcile.Explain(w.store.Snapshot(webKey), &w.store.Ledgers, &reconcile.DryRun{})
+	explainIt := func(mayListEvents bool) explain.Facts {
+		return reconcile.Explain(w.store.Snapshot(webKey), &w.store.Ledgers, &reconcile.DryRun{}, mayListEvents)
 	}
-	if facts := explainIt(); !strings.Contains(facts.Problem, `PriorityClass "gold"`) {
+	if facts := explainIt(true); !strings.Contains(facts.Problem, `PriorityClass "gold"`) {
 		t.Errorf("the problem is %q", facts.Problem)
 	}
+	if facts := explainIt(false); facts.Problem != "" {
+		t.Errorf("a reader who may not list Events is told %q", facts.Problem)
+	}
 	w.notify(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "gold"}})
-	if facts := explainIt(); facts.Problem != "" || facts.Binding != nil || len(facts.Standings) != 1 {
+	if facts := explainIt(true); facts.Problem != "" || facts.Binding != nil || len(facts.Standings) != 1 {
 		t.Errorf("got %+v", facts)
 	}
 	if w.store.Bindings.Get(webKey) != nil || len(w.works.Of(webKey)) > 0 || match.ClaimOn(w.templates[webKey]) != (match.Claim{}) {
@@ -182,7 +185,7 @@ func TestABindingDoesNotComeBackInATerminatingNamespace(t *testing.T) {
 	if works := w.works.Of(webKey); w.stored.Binding != nil || len(works) != 1 || works[0].Annotations[flotillav1alpha1.HeldAnnotation] != want {
 		t.Errorf("got the binding %v and the Works %v", w.stored.Binding, works)
 	}
-	answer := explain.Explain(reconcile.Explain(w.store.Snapshot(webKey), &w.store.Ledgers, &reconcile.DryRun{}), func(explain.Reference) bool { return true })
+	answer := explain.Explain(reconcile.Explain(w.store.Snapshot(webKey), &w.store.Ledgers, &reconcile.DryRun{}, false), func(explain.Reference) bool { return true })
 	if !strings.HasPrefix(answer.Message, "its namespace is being deleted") {
 		t.Errorf("why says %q", answer.Message)
 	}
@@ -204,5 +207,22 @@ func TestAClaimFromAdmissionSavesAWriteAndYieldsToAStrongerPolicy(t *testing.T) 
 		if w.reconcile(math.MaxInt); !slices.Equal(w.writes, want) || match.ClaimOn(w.templates[webKey]).Name != winner {
 			t.Errorf("wrote %v and the claim of %v, want %v and that of %s", w.writes, match.ClaimOn(w.templates[webKey]), want, winner)
 		}
+	}
+}
+
+func TestAQuotaHoldsItsNamesakeEvenIfAWriteFails(t *testing.T) {
+	w := newWorld(t, quotaKey)
+	w.assign("a")
+	w.restart()
+	w.settle()
+	w.write(`{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: shop, name: cpu, uid: namesake}}`)
+	w.place("c")
+	w.policy.Spec.ResourceSelectors = []policyv1alpha1.ResourceSelector{{APIVersion: "v1", Kind: "ResourceQuota", Namespace: "shop", Name: "cpu"}}
+	w.assign("b")
+	w.watch()
+
+	w.allowed, w.writes = 0, nil
+	if result := w.store.Reconcile(quotaKey, w); !errors.Is(result.Err, errCrashed) || result.Render.Problem == nil {
+		t.Errorf("got the error %v, and rendered with the problem %v", result.Err, result.Render.Problem)
 	}
 }

@@ -125,7 +125,7 @@ func (c *Controller) reviewMember(ctx context.Context, key object.Key, w *kueue.
 		c.State.enqueue(key, evictionRetry)
 		return nil
 	}
-	if evicted && !c.Fleet.RequestEviction(sharedKey(key), func() { c.State.enqueue(key, batchDelay) }) {
+	if evicted && !c.Fleet.RequestEviction(sharedKey(key)) {
 		return nil
 	}
 

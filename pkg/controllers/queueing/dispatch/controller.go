@@ -48,8 +48,8 @@ type Fleet interface {
 	// Decide calls decide with the available capacity for needs and the peers of lead, while no other decision that
 	// depends on either is being made.
 	Decide(needs capacity.Workload, lead *binding.Binding, decide func(available func(cluster string) (int64, bool), peers placement.Peers))
-	// RequestEviction reports whether the rate limit lets key begin an eviction. If not, retry is called when it does.
-	RequestEviction(key object.Key, retry func()) bool
+	// RequestEviction reports whether the rate limit lets key begin an eviction. If not, State.EvictionGranted tells when.
+	RequestEviction(key object.Key) bool
 	// ReleaseEviction gives up a place or a turn that RequestEviction gave.
 	ReleaseEviction(key object.Key)
 }

@@ -70,6 +70,15 @@ func (s *State) PresenceChanged(keys ...object.Key) {
 	}
 }
 
+// EvictionGranted enqueues a key whose turn to be evicted has come, and reports true, if it is a Workload's.
+func (s *State) EvictionGranted(key object.Key) bool {
+	isWorkload := key == sharedKey(key)
+	if isWorkload {
+		s.enqueue(object.Key{Namespace: key.Namespace, Name: key.Name}, batchDelay)
+	}
+	return isWorkload
+}
+
 // announce calls the listeners if a template is queued or awaited.
 func (s *State) announce(key object.Key, isQueued bool) {
 	if !queuegate.Applies(key.GroupKind()) {
