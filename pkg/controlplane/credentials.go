@@ -13,13 +13,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	certutil "k8s.io/client-go/util/cert"
-	"k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/apiserver"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/datadir"
 	"github.com/flotilla-federation/flotilla/pkg/controlplane/pki"
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 )
 
 // AdminKubeconfig is the file in a data folder that gives every permission.
@@ -33,14 +32,8 @@ const (
 	longestRenewalWait = time.Minute
 )
 
-var certificateExpiry = metrics.NewGaugeVec(&metrics.GaugeOpts{
-	Name: "flotilla_certificate_expiration_timestamp_seconds",
-	Help: "When each of this server's certificates expires, in seconds since 1970.",
-}, []string{"certificate"})
-
-func init() {
-	legacyregistry.MustRegister(certificateExpiry)
-}
+var certificateExpiry = metric.GaugeVec("flotilla_certificate_expiration_timestamp_seconds",
+	"When each of this server's certificates expires, in seconds since 1970.", "certificate")
 
 func reportExpiry(certificate string, at time.Time) {
 	certificateExpiry.WithLabelValues(certificate).Set(float64(at.Unix()))

@@ -10,8 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -19,6 +17,7 @@ import (
 
 	clusterv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/cluster/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/kube/events"
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 )
 
 const drainPollInterval = 200 * time.Millisecond
@@ -154,12 +153,7 @@ func superseded(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
 }
 
-var readyGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
-	Name: "flotilla_cluster_ready",
-	Help: "1 if the cluster's Ready condition is true, otherwise 0.",
-}, []string{"cluster"})
-
-func init() { legacyregistry.MustRegister(readyGauge) }
+var readyGauge = metric.GaugeVec("flotilla_cluster_ready", "1 if the cluster's Ready condition is true, otherwise 0.", "cluster")
 
 func recordReadiness(cluster *clusterv1alpha1.Cluster) {
 	value := 0.0

@@ -7,39 +7,21 @@ import (
 
 	"github.com/flotilla-federation/flotilla/pkg/controllers/propagation/reconcile"
 	"github.com/flotilla-federation/flotilla/pkg/kube/fairqueue"
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 	"github.com/flotilla-federation/flotilla/pkg/scheduling/failover"
 )
 
 var (
-	placements = metrics.NewCounter(&metrics.CounterOpts{
-		Name: "flotilla_placements_total",
-		Help: "Bindings whose clusters or shares were set or changed.",
-	})
-	evictionsBegun = metrics.NewCounter(&metrics.CounterOpts{
-		Name: "flotilla_evictions_total",
-		Help: "Evictions of one object from one cluster that have begun.",
-	})
-	evictionsWaiting = metrics.NewGauge(&metrics.GaugeOpts{
-		Name: "flotilla_evictions_waiting",
-		Help: "Objects whose eviction waits for the rate limit.",
-	})
-	evictionsPaused = metrics.NewGauge(&metrics.GaugeOpts{
-		Name: "flotilla_evictions_paused",
-		Help: "1 while evictions are paused because more than half of the fleet is unreachable, otherwise 0.",
-	})
-	rolloutsEnded = metrics.NewCounterVec(&metrics.CounterOpts{
-		Name: "flotilla_rollouts_total",
-		Help: "Staged rollouts that have ended, by outcome: Complete, Failed or RolledBack.",
-	}, []string{"outcome"})
-	restoreHold = metrics.NewGauge(&metrics.GaugeOpts{
-		Name: "flotilla_restore_hold",
-		Help: "1 while a hub that was restored from a backup removes nothing from members.",
-	})
+	placements       = metric.Counter("flotilla_placements_total", "Bindings whose clusters or shares were set or changed.")
+	evictionsBegun   = metric.Counter("flotilla_evictions_total", "Evictions of one object from one cluster that have begun.")
+	evictionsWaiting = metric.Gauge("flotilla_evictions_waiting", "Objects whose eviction waits for the rate limit.")
+	evictionsPaused  = metric.Gauge("flotilla_evictions_paused",
+		"1 while evictions are paused because more than half of the fleet is unreachable, otherwise 0.")
+	rolloutsEnded = metric.CounterVec("flotilla_rollouts_total",
+		"Staged rollouts that have ended, by outcome: Complete, Failed or RolledBack.", "outcome")
+	restoreHold = metric.Gauge("flotilla_restore_hold",
+		"1 while a hub that was restored from a backup removes nothing from members.")
 )
-
-func init() {
-	legacyregistry.MustRegister(placements, evictionsBegun, evictionsWaiting, evictionsPaused, rolloutsEnded, restoreHold)
-}
 
 // measureQueue can be called once for each reconciler in a process.
 func measureQueue(reconciler string, queue *fairqueue.Queue) {

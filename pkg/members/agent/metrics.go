@@ -2,28 +2,18 @@ package agent
 
 import (
 	"k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
+
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 )
 
 var (
-	appliesTotal  = counter("applies_total", "Manifests written to the member.")
-	deletesTotal  = counter("deletes_total", "Copies deleted from the member.")
-	releasesTotal = counter("releases_total", "Copies left on the member, unmanaged, instead of being deleted.")
-	errorsTotal   = counter("errors_total", "Failed attempts to apply or withdraw a Work.")
-	unnamedCopies = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Namespace: "flotilla", Subsystem: "agent", Name: "unnamed_copies",
-		Help: "Copies on the member that have this hub's stamp but no Work.",
-	}, []string{"cluster"})
+	appliesTotal  = metric.CounterVec("flotilla_agent_applies_total", "Manifests written to the member.", "cluster")
+	deletesTotal  = metric.CounterVec("flotilla_agent_deletes_total", "Copies deleted from the member.", "cluster")
+	releasesTotal = metric.CounterVec("flotilla_agent_releases_total", "Copies left on the member, unmanaged, instead of being deleted.", "cluster")
+	errorsTotal   = metric.CounterVec("flotilla_agent_errors_total", "Failed attempts to apply or withdraw a Work.", "cluster")
+	unnamedCopies = metric.GaugeVec("flotilla_agent_unnamed_copies",
+		"Copies on the member that have this hub's stamp but no Work.", "cluster")
 )
-
-func init() {
-	legacyregistry.MustRegister(appliesTotal, deletesTotal, releasesTotal, errorsTotal, unnamedCopies)
-}
-
-func counter(name, help string) *metrics.CounterVec {
-	return metrics.NewCounterVec(&metrics.CounterOpts{Namespace: "flotilla", Subsystem: "agent", Name: name, Help: help},
-		[]string{"cluster"})
-}
 
 type clusterMetrics struct {
 	cluster                            string

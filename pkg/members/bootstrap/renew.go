@@ -11,28 +11,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/keyutil"
-	"k8s.io/component-base/metrics"
-	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
+
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 )
 
 // backdating is how long before its issue the hub's signer lets a certificate begin.
 const backdating = 5 * time.Minute
 
 var (
-	certificateExpiry = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Namespace: "flotilla", Subsystem: "agent", Name: "certificate_expiration_timestamp_seconds",
-		Help: "When the agent's certificate for the hub expires, in seconds since 1970.",
-	}, []string{"cluster"})
-	renewalErrors = metrics.NewCounterVec(&metrics.CounterOpts{
-		Namespace: "flotilla", Subsystem: "agent", Name: "certificate_renewal_errors_total",
-		Help: "Failed attempts to renew the agent's certificate.",
-	}, []string{"cluster"})
+	certificateExpiry = metric.GaugeVec("flotilla_agent_certificate_expiration_timestamp_seconds",
+		"When the agent's certificate for the hub expires, in seconds since 1970.", "cluster")
+	renewalErrors = metric.CounterVec("flotilla_agent_certificate_renewal_errors_total",
+		"Failed attempts to renew the agent's certificate.", "cluster")
 )
-
-func init() {
-	legacyregistry.MustRegister(certificateExpiry, renewalErrors)
-}
 
 // renewalTime lies between 40% and 50% of a certificate's life, as spread goes from 0 to 1. An agent can
 // therefore be down for half of that life at any time.

@@ -12,17 +12,13 @@ import (
 	flotillav1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/flotilla/v1alpha1"
 	"github.com/flotilla-federation/flotilla/pkg/apis/object"
 	workv1alpha1 "github.com/flotilla-federation/flotilla/pkg/apis/work/v1alpha1"
+	"github.com/flotilla-federation/flotilla/pkg/kube/metric"
 )
 
 var (
-	worksGauge = metrics.NewGauge(&metrics.GaugeOpts{
-		Name: "flotilla_works",
-		Help: "Number of Works that the hub holds, over all clusters.",
-	})
-	clusterWorksGauge = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Name: "flotilla_cluster_works",
-		Help: "Number of a cluster's Works that are applied, pending, failing, held, removing or retained.",
-	}, []string{"cluster", "state"})
+	worksGauge        = metric.Gauge("flotilla_works", "Number of Works that the hub holds, over all clusters.")
+	clusterWorksGauge = metric.GaugeVec("flotilla_cluster_works",
+		"Number of a cluster's Works that are applied, pending, failing, held, removing or retained.", "cluster", "state")
 	delays = metrics.NewHistogram(&metrics.HistogramOpts{
 		Name:    "flotilla_propagation_delay_seconds",
 		Help:    "Time from a change to a Work until its member has it.",
@@ -31,7 +27,7 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(worksGauge, clusterWorksGauge, delays)
+	legacyregistry.MustRegister(delays)
 }
 
 // state is how far a member is with a Work.

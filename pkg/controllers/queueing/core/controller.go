@@ -79,7 +79,6 @@ type controller struct {
 
 // Add registers the controller with a manager.
 func Add(ctx context.Context, mgr manager.Manager, recorder *events.Recorder, opts Options) error {
-	registerMetrics()
 	c := &controller{
 		Options: opts, client: mgr.GetClient(), recorder: recorder, state: scheduler.New(),
 		workloadsByQueue: map[key]sets.Set[key]{}, dirty: sets.New[key](), changed: make(chan struct{}, 1),
