@@ -11,7 +11,7 @@ import (
 )
 
 // The API server reads these fields as they were stored, so a default in them would not reach older objects.
-func TestlargeResourcesNeedNothingDoneToTheirBulk(t *testing.T) {
+func TestLargeResourcesNeedNothingDoneToTheirBulk(t *testing.T) {
 	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
 	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
 		if schema.Default != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -88,7 +87,7 @@ func TestListsShareOnlyEqualOnesAndSurviveAppends(t *testing.T) {
 func TestSharedReusesOnlyEqualValues(t *testing.T) {
 	parse := func(text string) *unstructured.Unstructured {
 		obj := &unstructured.Unstructured{}
-		if err := json.Unmarshal([]byte(text), &obj.Object); err != nil {
+		if err := utiljson.Unmarshal([]byte(text), &obj.Object); err != nil {
 			t.Fatal(err)
 		}
 		return obj
