@@ -74,6 +74,9 @@ func Decide(terms workv1alpha1.WithdrawalTerms, holds Holdings) Decision {
 	case MayLoseData(terms) && len(holds.OwnedProtected) > 0:
 		return retain("it owns %s", summarize(holds.OwnedProtected))
 	case terms.Prune:
+	case holds.Preserved && terms.Cause == workv1alpha1.CauseUnjoin:
+		// Unjoin lists what has a reason.
+		return retain("it holds objects that were released")
 	case holds.Preserved:
 		return Decision{Action: Release}
 	case len(holds.Content) > 0:

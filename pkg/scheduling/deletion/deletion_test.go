@@ -57,6 +57,12 @@ func TestProtectedDataKeepsItsOwnerFromADeletionAndAPrune(t *testing.T) {
 	}
 }
 
+func TestAnUnjoinSaysWhyItLeavesANamespaceOfReleasedObjects(t *testing.T) {
+	if got := Decide(workv1alpha1.WithdrawalTerms{Cause: workv1alpha1.CauseUnjoin}, Holdings{Preserved: true}); got.Reason == "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestATemplatesProtectionCountsBeforeItReachesTheCopy(t *testing.T) {
 	if got := Decide(workv1alpha1.WithdrawalTerms{Cause: workv1alpha1.CausePlacement, Protected: true}, Holdings{}); got.Action != Retain {
 		t.Errorf("got %+v", got)
