@@ -45,11 +45,14 @@ func startChild(base, program string, args []string) (*child, error) {
 			started <- err
 			return
 		}
-		pidFile := base + ".pid"
-		started <- datadir.WriteFile(pidFile, []byte(strconv.Itoa(c.command.Process.Pid)+"\n"))
+		pidFile, pid := base+".pid", strconv.Itoa(c.command.Process.Pid)+"\n"
+		started <- datadir.WriteFile(pidFile, []byte(pid))
 		// How it ended is in ProcessState. Its id may now pass to another process.
 		_ = c.command.Wait()
-		_ = os.Remove(pidFile)
+		// Whoever killed it may have started a replacement already, and written that one's id.
+		if written, _ := os.ReadFile(pidFile); string(written) == pid {
+			_ = os.Remove(pidFile)
+		}
 	}()
 	return c, <-started
 }
