@@ -136,7 +136,7 @@ func (c *controllers) run(ctx context.Context) error {
 	errs = append(errs,
 		mgr.Add(c.propagation),
 		cluster.Add(ctx, mgr, c.options.cluster, recorder, hooks),
-		registration.Add(mgr, c.live),
+		registration.Add(ctx, mgr, c.live),
 		policyfinalizer.Add(mgr),
 		taintpolicy.Add(mgr, recorder),
 		rebalancer.Add(ctx, mgr, recorder),

@@ -36,6 +36,8 @@ const (
 	workers = 16
 )
 
+var tokenRequest = reconcile.Request{NamespacedName: client.ObjectKey{Name: tokenRole}}
+
 // grant is a role and its binding, which have one name. With no namespace they are cluster-wide.
 type grant struct {
 	namespace, name string
@@ -95,7 +97,7 @@ func addRBAC(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("agent-rights").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&clusterv1alpha1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: tokenRole}})
+			queue.Add(tokenRequest)
 			return nil
 		}))
 	for _, kind := range []client.Object{&corev1.Namespace{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {

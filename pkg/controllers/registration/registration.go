@@ -23,7 +23,9 @@ type AgentFilter struct {
 func NewAgentFilter(live client.Client) *AgentFilter { return &AgentFilter{hub: reviewer{live}} }
 
 // Add registers the controllers with a manager. live must not read from a cache.
-func Add(mgr manager.Manager, live client.Client) error {
+func Add(ctx context.Context, mgr manager.Manager, live client.Client) error {
+	// Tokens get their rights before the hub is ready, so a member can register at once. The controller retries a failure.
+	_, _ = rbacReconciler{live}.Reconcile(ctx, tokenRequest)
 	approvals := builder.ControllerManagedBy(mgr).Named("agent-certificates").For(&certificatesv1.CertificateSigningRequest{})
 	return errors.Join(approvals.Complete(approver{reviewer: reviewer{live}, cache: mgr.GetClient()}), addRBAC(mgr))
 }
