@@ -13,7 +13,7 @@ bin/flotilla serve --data-dir "$dir/hub" --secure-port "${PORT:-16443}" 2>"$dir/
 hub=$!
 kubeconfig=$dir/hub/admin.kubeconfig
 seconds=120
-until [ -f "$kubeconfig" ] && bin/karmadactl --kubeconfig "$kubeconfig" get clusterqueues >/dev/null 2>&1; do
+until [ -f "$kubeconfig" ] && bin/karmadactl --kubeconfig "$kubeconfig" get --raw /readyz >/dev/null 2>&1; do
 	if ! kill -0 "$hub" 2>/dev/null || [ $((seconds -= 1)) -le 0 ]; then
 		tail "$dir/log" >&2
 		echo "The hub did not start." >&2
