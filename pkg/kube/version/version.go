@@ -1,4 +1,3 @@
-// Package version tells which release of Flotilla a program was built from.
 package version
 
 import "runtime/debug"

@@ -1,0 +1,2 @@
+// Package version tells which release of Flotilla a program was built from.
+package version
