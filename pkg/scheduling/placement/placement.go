@@ -95,7 +95,7 @@ type Decision struct {
 	// Clusters is what to store, on failure too. It is sorted by name.
 	Clusters []workv1alpha2.TargetCluster
 	// Retired is the request's counts plus the progress on every cluster that this decision drops. An Indexed Job that
-	// moves starts again, so its successes are retired only if they are complete.
+	// moves takes its succeeded indexes along, so they are retired only if they are complete.
 	Retired workv1alpha2.PodCounts
 	// Reason and Message are those of the Scheduled condition.
 	Reason, Message string
